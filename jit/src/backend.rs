@@ -1,0 +1,70 @@
+//! What the driver asks of a back end.
+//!
+//! Every method takes `&self`: running code calls the runtime, which may compile, run or free other code.
+
+use crate::ir::{OpId, TargetId, Trace};
+
+/// A compiled trace. The driver picks the number, and reuses it only after [`Backend::free`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct CodeId(pub u32);
+
+/// A guard of a compiled trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct GuardId {
+    pub code: CodeId,
+    pub op: OpId,
+}
+
+/// How a trace is reached.
+#[derive(Clone, Copy, Debug)]
+pub enum Attach {
+    /// As the code of [`Trace::entry`]. While it or a bridge of it runs, `keep_alive` is on the native stack.
+    Entry { keep_alive: u64 },
+    /// From a failing guard, whose [`crate::ir::Exit::live`] values are its inputs.
+    Bridge(GuardId),
+}
+
+/// Why a run ended before a `finish`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// A guard with no bridge failed. The words are its live values.
+    Guard(GuardId),
+    /// A target with no code was reached. The words begin with its inputs.
+    Target(TargetId),
+}
+
+#[derive(Debug)]
+pub enum CompileError {
+    /// The system refused executable memory.
+    Memory(std::io::Error),
+    /// The trace exceeds the named limit of the back end.
+    Limit(&'static str),
+}
+
+pub trait Backend {
+    /// Makes a target with no code, which takes `inputs` words.
+    fn new_target(&self, inputs: usize) -> TargetId;
+
+    /// Takes a target's code away from later jumps and calls. Code that is running goes on, and its jumps
+    /// to its own entry may still reach it.
+    fn clear_target(&self, target: TargetId);
+
+    /// Releases a target that no code which can still run names.
+    fn free_target(&self, target: TargetId);
+
+    /// Compiles and attaches a verified trace, and gives the number of bytes of machine code.
+    fn compile(&self, code: CodeId, trace: &Trace, attach: Attach) -> Result<usize, CompileError>;
+
+    /// Releases code that neither runs nor can be reached. A trace and its bridges go together.
+    fn free(&self, code: CodeId);
+
+    /// Runs a target. On a `finish` it gives word 0, with the rest in [`crate::Context::results`].
+    /// Otherwise the caller must [`Backend::take_stop`] before anything allocates.
+    ///
+    /// # Safety
+    /// The inputs are what the traces expect, and their constants and callees are alive.
+    unsafe fn run(&self, target: TargetId, inputs: &[u64]) -> Option<u64>;
+
+    /// Tells why the latest run stopped, and replaces the contents of `words`.
+    fn take_stop(&self, words: &mut Vec<u64>) -> Stop;
+}

@@ -1,0 +1,72 @@
+//! What a failed guard hands back to the front end.
+
+use super::{Field, OpId, Shape, Trace, VirtualId};
+
+/// The state at a guard. Its meaning is the front end's, which finds it again by `tag`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Exit {
+    pub tag: u32,
+    /// Passes keep the length and order of this list.
+    pub state: Vec<Source>,
+    /// Allocations that were removed and must be made on leaving. They may form cycles.
+    pub virtuals: Vec<Virtual>,
+    /// What is known here of live values, for a bridge to assume.
+    pub facts: Vec<(OpId, Fact)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Source {
+    Value(OpId),
+    Virtual(VirtualId),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Virtual {
+    /// The result of `box_int`.
+    Int(OpId),
+    /// The result of `box_float`.
+    Float(OpId),
+    /// The result of `new` or, with a length, of `new_array`. Whatever is not listed is zero.
+    Object {
+        shape: Shape,
+        length: Option<u64>,
+        fields: Vec<(Field, Source)>,
+        items: Vec<(Field, u64, Source)>,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fact {
+    Kind(u32),
+    /// Inclusive signed bounds.
+    Range(i64, i64),
+}
+
+impl Exit {
+    /// Every value that the state and the virtuals name, constants and repeats included.
+    pub fn values(&self) -> impl Iterator<Item = OpId> {
+        let held = self.virtuals.iter().flat_map(|each| {
+            let (boxed, fields, items) = match each {
+                Virtual::Int(value) | Virtual::Float(value) => {
+                    (Some(Source::Value(*value)), &[][..], &[][..])
+                }
+                Virtual::Object { fields, items, .. } => (None, &fields[..], &items[..]),
+            };
+            boxed.into_iter().chain(fields.iter().map(|field| field.1)).chain(items.iter().map(|item| item.2))
+        });
+        self.state.iter().copied().chain(held).filter_map(|source| match source {
+            Source::Value(value) => Some(value),
+            Source::Virtual(_) => None,
+        })
+    }
+
+    /// The values that are not constants, once each and ascending. A back end hands them over in this
+    /// order, and they are the inputs of a bridge.
+    pub fn live(&self, trace: &Trace) -> Vec<OpId> {
+        let mut live: Vec<OpId> =
+            self.values().filter(|&value| trace[value].as_constant().is_none()).collect();
+        live.sort_unstable();
+        live.dedup();
+        live
+    }
+}

@@ -1,0 +1,1 @@
+//! Small VMs and helpers for the cross-crate tests.
