@@ -1,0 +1,171 @@
+//! Code objects: plain data, which the VM turns into objects of its own.
+
+use std::rc::Rc;
+
+use num_bigint::BigInt;
+
+use crate::{Instr, Reg};
+
+/// A compiled module, class body, function, lambda or generator expression.
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    pub name: String,
+    pub qualified_name: String,
+    pub first_line: u32,
+    /// A function's docstring. Modules and classes store `__doc__` themselves.
+    pub docstring: Option<String>,
+    pub parameters: Parameters,
+    /// Calling it makes a generator, which starts at position 0.
+    pub is_generator: bool,
+    /// Register 0 is the only parameter, and holds the mapping that `LoadName` and `StoreName` use.
+    pub has_namespace: bool,
+    /// Its variables are in `locals`: it is not a module or a class body.
+    pub is_function: bool,
+    /// It mentions `locals`, `vars`, `eval`, `exec` or `dir`, so its named locals are always live.
+    pub inspects_locals: bool,
+    /// The size of a frame. All registers but the parameters start empty.
+    pub register_count: u16,
+    /// The named registers: `locals[i]` is register `i`.
+    pub locals: Vec<Local>,
+    /// The names of the closure's cells.
+    pub free_names: Vec<String>,
+    pub instructions: Vec<Instr>,
+    /// Where each instruction comes from.
+    pub positions: Vec<Position>,
+    pub constants: Vec<Constant>,
+    pub names: Vec<String>,
+    pub children: Vec<Rc<Code>>,
+    /// Sorted and disjoint.
+    pub handlers: Vec<Handler>,
+    /// Loop headers and resume points. The entry, position 0, is not among them.
+    pub sites: Vec<Site>,
+    /// For each place that uses an attribute, the index of its name.
+    pub attribute_sites: Vec<u16>,
+    /// For each place that uses a global, the index of its name.
+    pub global_sites: Vec<u16>,
+}
+
+impl Code {
+    /// What catches an exception that the instruction at `pc` raises.
+    pub fn handler_at(&self, pc: u32) -> Option<Handler> {
+        let index = self.handlers.partition_point(|handler| handler.end <= pc);
+        self.handlers.get(index).copied().filter(|handler| handler.start <= pc)
+    }
+}
+
+/// The parameters fill the first registers: positional, keyword-only, `*args`, `**kwargs`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Parameters {
+    /// Includes the positional-only ones.
+    pub positional: u16,
+    pub positional_only: u16,
+    pub keyword_only: u16,
+    pub has_star_args: bool,
+    pub has_star_keywords: bool,
+}
+
+impl Parameters {
+    /// How many registers a call fills.
+    pub fn count(self) -> u16 {
+        self.positional
+            + self.keyword_only
+            + u16::from(self.has_star_args)
+            + u16::from(self.has_star_keywords)
+    }
+}
+
+/// A variable that lives in a register. Names that start with a dot are the compiler's own.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Local {
+    pub name: String,
+    /// The register holds a cell, once the code's first instructions have made it.
+    pub is_cell: bool,
+}
+
+/// A range of source text. Lines count from 1, and columns count bytes from 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Position {
+    pub line: u32,
+    pub end_line: u32,
+    pub column: u32,
+    pub end_column: u32,
+}
+
+/// An exception raised in `start..end` is put in the register `exception`, and control goes to `target`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Handler {
+    pub start: u32,
+    pub end: u32,
+    pub target: u32,
+    pub exception: Reg,
+}
+
+/// A place where a trace may start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub pc: u32,
+    /// None for a loop header.
+    pub resume: Option<Resume>,
+}
+
+/// How a generator that is suspended at a site goes on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Resume {
+    /// The `Yield` or `YieldFrom`: a thrown exception is raised there.
+    pub yield_pc: u32,
+    /// Receives the sent value.
+    pub dst: Reg,
+    /// The iterator of a `yield from`, which `throw` and `close` go to first.
+    pub delegate: Option<Reg>,
+    /// Set inside an `except` or `finally` block, as `(saved, exception)`. Suspending then also does
+    /// `LeaveHandler { saved }`, and resuming in any way does `EnterHandler { saved, exception }`.
+    pub handling: Option<(Reg, Reg)>,
+}
+
+/// A literal, or what folding made of literals.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Constant {
+    None,
+    Ellipsis,
+    Bool(bool),
+    Int(i64),
+    /// Does not fit in 64 bits.
+    BigInt(BigInt),
+    /// The bits of an `f64`, so that `0.0` and `-0.0` differ.
+    Float(u64),
+    Str(String),
+    Bytes(Vec<u8>),
+    Tuple(Vec<Constant>),
+}
+
+/// What a source text is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    /// Statements whose variables are the globals. The code has no parameter, and returns None.
+    Module,
+    /// Statements for `exec`, with a namespace.
+    Exec,
+    /// An expression for `eval`, with a namespace.
+    Eval,
+}
+
+/// The class of exception that a [`SyntaxError`] becomes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SyntaxErrorKind {
+    Syntax,
+    Indentation,
+    Tab,
+}
+
+/// Why a source text was refused. Lines and columns count from 1, and columns count characters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SyntaxError {
+    pub kind: SyntaxErrorKind,
+    pub message: String,
+    pub line: u32,
+    pub column: u32,
+    pub end_line: u32,
+    pub end_column: u32,
+    /// The line, without its ending.
+    pub text: String,
+}
