@@ -4,7 +4,11 @@
 
 pub mod backend;
 pub mod ir;
+pub mod opt;
 pub mod runtime;
+pub mod text;
+mod verify;
 
 pub use backend::Backend;
 pub use runtime::{Context, Runtime};
+pub use verify::{VerifyError, verify};
