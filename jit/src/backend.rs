@@ -55,7 +55,8 @@ pub trait Backend {
     /// Compiles and attaches a verified trace, and gives the number of bytes of machine code.
     fn compile(&self, code: CodeId, trace: &Trace, attach: Attach) -> Result<usize, CompileError>;
 
-    /// Releases code that neither runs nor can be reached. A trace and its bridges go together.
+    /// Releases code that neither runs nor can be reached. A trace and its bridges go together: free each of
+    /// them, in any order.
     fn free(&self, code: CodeId);
 
     /// Runs a target. On a `finish` it gives word 0, with the rest in [`crate::Context::results`].
@@ -67,4 +68,9 @@ pub trait Backend {
 
     /// Tells why the latest run stopped, and replaces the contents of `words`.
     fn take_stop(&self, words: &mut Vec<u64>) -> Stop;
+
+    /// The address and the bytes of a trace's machine code as it is now, if the back end makes any.
+    fn machine_code(&self, _code: CodeId) -> Option<(usize, Vec<u8>)> {
+        None
+    }
 }

@@ -3,12 +3,15 @@
 //! Nothing here knows a guest language or the collector. The heap is described by [`Runtime`].
 
 pub mod backend;
+mod eval;
 pub mod ir;
+pub mod mock;
 pub mod opt;
 pub mod runtime;
 pub mod text;
 mod verify;
 
 pub use backend::Backend;
+pub use eval::Evaluator;
 pub use runtime::{Context, Runtime};
 pub use verify::{VerifyError, verify};
