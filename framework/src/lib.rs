@@ -2,4 +2,14 @@
 
 extern crate self as tracewright;
 
-pub use tracewright_macros::{Traced, elidable, opaque, traced};
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+mod context;
+pub mod heap;
+
+pub use heap::{
+    Array, Buffer, Frozen, Gc, Mut, Native, Object, OutOfMemory, Root, Str, Value, Word, collect, family,
+    intern,
+};
+pub use tracewright_macros::{Object, Traced, elidable, new, opaque, traced};

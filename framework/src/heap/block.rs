@@ -1,0 +1,220 @@
+//! Blocks of equal cells, in aligned chunks whose first block describes the others.
+//!
+//! Alignment lets any address inside a cell find its block's description, and so its cell, by arithmetic.
+//! A cell holds an object if it is marked, or if it is in the block's young range and starts with a header.
+//! Any other cell may hold the remains of one, whose fields must never be followed.
+
+use std::cell::Cell;
+use std::ops::Range;
+
+use super::size_class::SizeClass;
+
+pub(super) const BLOCK_SIZE: usize = 32 << 10;
+pub(super) const CHUNK_SIZE: usize = 2 << 20;
+const BLOCKS_PER_CHUNK: usize = CHUNK_SIZE / BLOCK_SIZE;
+const MARK_WORDS: usize = BLOCK_SIZE / 16 / 64;
+
+const _: () = assert!(BLOCKS_PER_CHUNK * size_of::<Block>() <= BLOCK_SIZE);
+
+/// The description of a block. All zeros describe a free block of untouched memory.
+#[repr(C, align(64))]
+pub(super) struct Block {
+    /// Zero while the block is free.
+    cell_size: Cell<u32>,
+    /// `2^32 / cell_size`, rounded up, which divides any offset in a block exactly.
+    reciprocal: Cell<u32>,
+    cell_count: Cell<u32>,
+    marked_count: Cell<u32>,
+    /// The unmarked cells from `young_start` to `frontier` were zeroed and handed out since the last collection.
+    young_start: Cell<u32>,
+    frontier: Cell<u32>,
+    class: Cell<u8>,
+    /// Whether cells beyond the frontier may be other than zero.
+    dirty: Cell<bool>,
+    marks: [Cell<u64>; MARK_WORDS],
+}
+
+/// The object that contains `address`.
+///
+/// # Safety
+/// `address` is inside an object that lives in a block.
+#[inline(always)]
+pub(super) unsafe fn owner_of(address: usize) -> usize {
+    // SAFETY: the caller promises an address in a chunk.
+    let block = unsafe { Block::containing(address) };
+    (address & !(BLOCK_SIZE - 1)) + block.index_of(address) * block.cell_size()
+}
+
+impl Block {
+    /// # Safety
+    /// `address` is in a chunk, which stays mapped for as long as the result is used.
+    #[inline(always)]
+    pub unsafe fn containing(address: usize) -> &'static Block {
+        let descriptions = (address & !(CHUNK_SIZE - 1)) as *const Block;
+        // SAFETY: a chunk starts with a description for each of its blocks.
+        unsafe { &*descriptions.add(address / BLOCK_SIZE % BLOCKS_PER_CHUNK) }
+    }
+
+    /// The blocks of a chunk that can hold objects.
+    ///
+    /// # Safety
+    /// As for [`Block::containing`].
+    pub unsafe fn all_in(chunk: usize) -> impl DoubleEndedIterator<Item = &'static Block> {
+        // SAFETY: the caller promises the chunk.
+        (1..BLOCKS_PER_CHUNK).map(move |index| unsafe { Block::containing(chunk + index * BLOCK_SIZE) })
+    }
+
+    /// The address of the first cell.
+    #[inline]
+    pub fn start(&self) -> usize {
+        let description = std::ptr::from_ref(self) as usize;
+        let chunk = description & !(CHUNK_SIZE - 1);
+        chunk + (description - chunk) / size_of::<Block>() * BLOCK_SIZE
+    }
+
+    #[inline(always)]
+    pub fn cell_size(&self) -> usize {
+        self.cell_size.get() as usize
+    }
+
+    #[inline(always)]
+    fn index_of(&self, address: usize) -> usize {
+        (address % BLOCK_SIZE * self.reciprocal.get() as usize) >> 32
+    }
+
+    pub fn class_index(&self) -> usize {
+        usize::from(self.class.get())
+    }
+
+    pub fn is_free(&self) -> bool {
+        self.cell_size.get() == 0
+    }
+
+    pub fn marked_bytes(&self) -> usize {
+        self.marked_count.get() as usize * self.cell_size()
+    }
+
+    /// Whether enough is free to repay the short runs that a fuller block would give.
+    pub fn is_worth_reusing(&self) -> bool {
+        self.marked_count.get() * 4 <= self.cell_count.get() * 3
+    }
+
+    /// Divides a free block into cells.
+    pub fn assign(&self, class: SizeClass) {
+        self.class.set(class.index() as u8);
+        self.cell_size.set(class.size() as u32);
+        self.reciprocal.set((1u64 << 32).div_ceil(class.size() as u64) as u32);
+        self.cell_count.set((BLOCK_SIZE / class.size()) as u32);
+    }
+
+    /// Frees a block that has no marks.
+    pub fn unassign(&self) {
+        self.cell_size.set(0);
+        self.cell_count.set(0);
+        self.rewind();
+    }
+
+    /// After a collection: nothing is young, and allocation starts again from the first cell.
+    pub fn rewind(&self) {
+        self.dirty.set(true);
+        self.young_start.set(0);
+        self.frontier.set(0);
+    }
+
+    /// After a collection: nothing is young, and allocation goes on where it stopped.
+    pub fn age(&self) {
+        self.young_start.set(self.frontier.get());
+    }
+
+    /// Notes that the system has taken back the memory of this free block, and will zero it.
+    pub fn set_untouched(&self) {
+        self.dirty.set(false);
+    }
+
+    #[inline(always)]
+    pub fn mark(&self, object: usize) {
+        let index = self.index_of(object);
+        let word = &self.marks[index / 64 % MARK_WORDS];
+        word.set(word.get() | 1 << (index % 64));
+        self.marked_count.set(self.marked_count.get() + 1);
+    }
+
+    pub fn clear_marks(&self) {
+        self.marks.iter().for_each(|word| word.set(0));
+        self.marked_count.set(0);
+    }
+
+    fn is_marked(&self, index: usize) -> bool {
+        self.marks[index / 64].get() >> (index % 64) & 1 == 1
+    }
+
+    /// The first cell in `cells` whose mark is `marked`, or else the end of the range.
+    #[inline(always)]
+    fn seek(&self, cells: Range<usize>, marked: bool) -> usize {
+        let mut index = cells.start;
+        while index < cells.end {
+            let word = self.marks[index / 64 % MARK_WORDS].get();
+            let matches = (if marked { word } else { !word }) >> (index % 64);
+            if matches != 0 {
+                return (index + matches.trailing_zeros() as usize).min(cells.end);
+            }
+            index = (index | 63) + 1;
+        }
+        cells.end
+    }
+
+    /// Zeroes and hands out the next free cells: at least one, and no more than fit in `most` bytes, which is
+    /// below the size of a block.
+    #[inline(always)]
+    pub fn next_run(&self, most: usize) -> Option<Range<usize>> {
+        let count = self.cell_count.get() as usize;
+        let first = self.seek(self.frontier.get() as usize..count, false);
+        if first == count {
+            return None;
+        }
+        let end = self.seek(first + 1..count.min(first + self.index_of(most).max(1)), true);
+        self.frontier.set(end as u32);
+        let run = self.start() + first * self.cell_size()..self.start() + end * self.cell_size();
+        if self.dirty.get() {
+            // SAFETY: the cells are unmarked and were beyond the frontier, so they hold no object.
+            unsafe { (run.start as *mut u8).write_bytes(0, run.len()) };
+        }
+        Some(run)
+    }
+
+    /// The object that contains `address`, which is in this block.
+    #[inline]
+    pub fn object_containing(&self, address: usize) -> Option<usize> {
+        let index = self.index_of(address);
+        if index >= self.cell_count.get() as usize {
+            return None;
+        }
+        let cell = (address & !(BLOCK_SIZE - 1)) + index * self.cell_size();
+        let is_young = (self.young_start.get()..self.frontier.get()).contains(&(index as u32));
+        // SAFETY: the cell is inside the block.
+        (self.is_marked(index) || is_young && unsafe { *(cell as *const u64) } != 0).then_some(cell)
+    }
+
+    /// Overwrites the dead cells: all of them, or only those that were young.
+    pub fn poison(&self, all: bool) {
+        let young = self.young_start.get() as usize..self.frontier.get() as usize;
+        let mut cells = if all { 0..self.cell_count.get() as usize } else { young };
+        self.dirty.set(true);
+        while !cells.is_empty() {
+            let first = self.seek(cells.clone(), false);
+            cells.start = self.seek(first..cells.end, true);
+            let bytes = (cells.start - first) * self.cell_size();
+            // SAFETY: marking is over, so unmarked cells are dead.
+            unsafe { poison(self.start() + first * self.cell_size(), bytes) };
+        }
+    }
+}
+
+/// Fills memory with words that fault if followed as pointers, and are absurd as lengths and kinds.
+///
+/// # Safety
+/// The memory is writable and unused.
+pub(super) unsafe fn poison(start: usize, bytes: usize) {
+    // SAFETY: the caller promises the memory.
+    unsafe { (start as *mut u8).write_bytes(0xD8, bytes) }
+}

@@ -1,0 +1,94 @@
+//! The word that starts every object, and the static description of a type that it leads to.
+//!
+//! Bytes 0 to 3 are the kind, byte 4 the flags and byte 5 the family. The kind is the low half of the
+//! address of a [`TypeInfo`]; all of those lie in one executable, so within 2 GB of each other.
+
+use tracewright_jit::runtime::{object, value};
+
+use super::Marker;
+
+/// The size of a header, and so the offset of an object's Rust struct.
+pub(crate) const HEADER_SIZE: usize = 8;
+const FAMILY_OFFSET: usize = 5;
+
+/// The bits of a header's byte of flags.
+pub(super) mod flag {
+    pub use tracewright_jit::runtime::object::{CARDS, UNLOGGED};
+    /// The two marks. Each major collection changes which one means "old", so that none need be cleared.
+    pub const MARKS: u8 = 4 | 8;
+    pub const FIRST_MARK: u8 = 4;
+    /// The object has an allocation to itself, outside any block.
+    pub const LARGE: u8 = 16;
+    /// The object is the string that the intern table holds for its bytes.
+    pub const INTERNED: u8 = 32;
+}
+
+/// What the collector knows of a type.
+#[doc(hidden)]
+pub struct TypeInfo {
+    /// Marks what the object at this address points to.
+    pub trace: Option<unsafe fn(usize, &mut Marker)>,
+    /// If not zero, the object's items are references that start at this offset, counted by its first word.
+    pub reference_items: usize,
+}
+
+static ANCHOR: TypeInfo = TypeInfo::LEAF;
+
+impl TypeInfo {
+    pub(super) const LEAF: TypeInfo = TypeInfo { trace: None, reference_items: 0 };
+
+    /// The header of a new object of this type.
+    #[inline(always)]
+    pub fn header(&'static self, family: u8) -> u64 {
+        u64::from(std::ptr::from_ref(self) as usize as u32) | u64::from(family) << (8 * FAMILY_OFFSET)
+    }
+
+    /// # Safety
+    /// `object` is the address of an object.
+    #[inline(always)]
+    pub(super) unsafe fn of(object: usize) -> &'static TypeInfo {
+        // SAFETY: the caller promises an object.
+        let kind = unsafe { kind(object) };
+        if kind <= value::SPECIAL {
+            return &ANCHOR;
+        }
+        let anchor = &raw const ANCHOR as usize;
+        let distance = kind.wrapping_sub(anchor as u32) as i32;
+        // SAFETY: `header` made the kind from a static's address, whose upper half the anchor restores.
+        unsafe { &*(anchor.wrapping_add_signed(distance as isize) as *const TypeInfo) }
+    }
+}
+
+/// # Safety
+/// `object` is the address of an object.
+#[inline(always)]
+pub(super) unsafe fn kind(object: usize) -> u32 {
+    // SAFETY: every object starts with its kind.
+    unsafe { *(object as *const u32) }
+}
+
+/// The family in an object's header, which is zero in a box.
+///
+/// # Safety
+/// `object` is the address of an object.
+#[inline(always)]
+pub(super) unsafe fn family(object: usize) -> u8 {
+    // SAFETY: the byte is in the header.
+    unsafe { *((object + FAMILY_OFFSET) as *const u8) }
+}
+
+/// # Safety
+/// `object` is the address of an object.
+#[inline(always)]
+pub(super) unsafe fn flags(object: usize) -> u8 {
+    // SAFETY: the byte is in the header.
+    unsafe { *((object + object::FLAGS as usize) as *const u8) }
+}
+
+/// # Safety
+/// `object` is the address of an object, and `flags` are true of it.
+#[inline(always)]
+pub(super) unsafe fn set_flags(object: usize, flags: u8) {
+    // SAFETY: the byte is in the header, which no Rust reference covers.
+    unsafe { *((object + object::FLAGS as usize) as *mut u8) = flags }
+}

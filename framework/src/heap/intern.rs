@@ -1,0 +1,58 @@
+//! The table of interned strings, which does not keep them alive.
+
+use hashbrown::HashTable;
+
+use super::header::{self, flag};
+use super::state::with_heap;
+use super::{Gc, Marker, Str};
+
+#[derive(Default)]
+pub(super) struct InternTable {
+    strings: HashTable<Gc<Str>>,
+    /// Those added since the last collection, the only ones that a minor one can find dead.
+    recent: Vec<Gc<Str>>,
+}
+
+/// hashbrown takes its tags from the top bits, where a string's hash has none.
+fn spread(hash: u64) -> u64 {
+    hash << 32 | hash
+}
+
+impl InternTable {
+    fn find(&self, hash: u64, bytes: &[u8]) -> Option<Gc<Str>> {
+        self.strings.find(spread(hash), |string| string.as_bytes() == bytes).copied()
+    }
+
+    pub fn forget_dead(&mut self, marker: &Marker) {
+        let is_live = |string: Gc<Str>| marker.is_marked(Gc::address(string));
+        if marker.is_major() {
+            self.recent.clear();
+            self.strings.retain(|string| is_live(*string));
+        }
+        for dead in self.recent.drain(..).filter(|&string| !is_live(string)) {
+            if let Ok(entry) = self.strings.find_entry(spread(dead.hash()), |&string| string == dead) {
+                entry.remove();
+            }
+        }
+    }
+}
+
+/// The one string with these bytes, so that `==` on handles compares contents.
+pub fn intern(bytes: impl AsRef<[u8]>) -> Gc<Str> {
+    let bytes = bytes.as_ref();
+    with_heap(|heap| heap.interned.find(Str::hash_of(bytes), bytes)).unwrap_or_else(|| adopt(Str::new(bytes)))
+}
+
+pub(super) fn adopt(string: Gc<Str>) -> Gc<Str> {
+    with_heap(|heap| {
+        let table = &mut heap.interned;
+        table.find(string.hash(), string.as_bytes()).unwrap_or_else(|| {
+            table.strings.insert_unique(spread(string.hash()), string, |string| spread(string.hash()));
+            table.recent.push(string);
+            let address = Gc::address(string);
+            // SAFETY: the string is alive, and now in the table.
+            unsafe { header::set_flags(address, header::flags(address) | flag::INTERNED) };
+            string
+        })
+    })
+}

@@ -1,0 +1,212 @@
+//! What the variable-size objects share: their allocation, their kinds and unchecked access to their items.
+//!
+//! Each is a header, a count of items that never changes, perhaps one more word, and then the items.
+
+use std::ops::Range;
+
+use super::header::{HEADER_SIZE, TypeInfo};
+use super::trace::Item;
+use super::{Gc, OutOfMemory, Trace, Word, allocator, barrier};
+
+/// A source for bulk copies: a handle to an `Array`, `Buffer` or `Frozen`, or a slice.
+///
+/// # Safety
+/// `raw_items` must give initialised items, which stay in place while `self` is on the stack.
+pub unsafe trait Sequence<T>: Copy {
+    #[doc(hidden)]
+    fn raw_items(self) -> *const [T];
+}
+
+// SAFETY: a slice is its items.
+unsafe impl<T> Sequence<T> for &[T] {
+    #[inline(always)]
+    fn raw_items(self) -> *const [T] {
+        self
+    }
+}
+
+/// The first of the items in `range`. Panics if they are not all in `source`.
+#[inline(always)]
+pub(super) fn start_of<T>(source: impl Sequence<T>, range: &Range<usize>) -> *const T {
+    let items = source.raw_items();
+    check_range(range, items.len());
+    items.cast::<T>().wrapping_add(range.start)
+}
+
+#[inline(always)]
+#[track_caller]
+pub(super) fn check_range(range: &Range<usize>, length: usize) {
+    assert!(range.start <= range.end && range.end <= length, "{range:?} is outside {length} items");
+}
+
+#[cold]
+#[track_caller]
+pub(super) fn out_of_range(index: usize, length: usize) -> ! {
+    panic!("index {index} is outside {length} items")
+}
+
+/// The size of an object whose `count` items of type `T` start at `offset`. It saturates, and so is refused.
+#[inline(always)]
+fn size_with<T>(offset: usize, count: usize) -> usize {
+    const { assert!(align_of::<T>() <= HEADER_SIZE, "items may be aligned to 8 bytes at most") };
+    count.saturating_mul(size_of::<T>()).saturating_add(offset)
+}
+
+/// Whether an allocation may fail. One that may not takes from the reserve, and the guest is told later.
+pub(super) trait Policy {
+    type Error;
+    fn allocate(header: u64, bytes: usize) -> Result<usize, Self::Error>;
+}
+
+pub(super) enum Fallible {}
+pub(super) enum Certain {}
+
+impl Policy for Fallible {
+    type Error = OutOfMemory;
+
+    #[inline(always)]
+    fn allocate(header: u64, bytes: usize) -> Result<usize, OutOfMemory> {
+        allocator::try_allocate_sized(header, bytes)
+    }
+}
+
+impl Policy for Certain {
+    type Error = std::convert::Infallible;
+
+    #[inline(always)]
+    fn allocate(header: u64, bytes: usize) -> Result<usize, Self::Error> {
+        Ok(allocator::allocate_sized(header, bytes))
+    }
+}
+
+/// Makes an `O` with `count` zeroed items of type `T`.
+///
+/// # Safety
+/// The items of an `O` are `T`s that follow its struct, whose first word counts them and whose others may be
+/// zero. If a `T` may not be zero, the caller must fill the items before they can be read.
+#[inline(always)]
+pub(super) unsafe fn allocate<O: super::Object, T, P: Policy>(count: usize) -> Result<Gc<O>, P::Error> {
+    let address = P::allocate(O::header(), size_with::<T>(HEADER_SIZE + size_of::<O>(), count))?;
+    // SAFETY: the caller promises this layout.
+    unsafe {
+        *((address + HEADER_SIZE) as *mut usize) = count;
+        Ok(Gc::from_address(address))
+    }
+}
+
+/// The items of a mutable array, with the barrier that stores need. Nothing here checks bounds.
+#[derive(Clone, Copy)]
+pub(super) struct Items<T> {
+    object: usize,
+    first: *mut T,
+}
+
+impl<T: Word> Items<T> {
+    /// The items that follow `object`, which is an `Array` or a `Buffer`.
+    #[inline(always)]
+    pub fn after<O>(object: &O) -> Items<T> {
+        let fields = std::ptr::from_ref(object) as usize;
+        Items { object: fields - HEADER_SIZE, first: (fields + size_of::<O>()) as *mut T }
+    }
+
+    #[inline(always)]
+    pub fn at(self, index: usize) -> *mut T {
+        self.first.wrapping_add(index)
+    }
+
+    /// # Safety
+    /// The range is inside the array.
+    #[inline(always)]
+    pub unsafe fn written(self, start: usize, count: usize) {
+        if T::HAS_POINTERS {
+            let offset = self.at(start) as usize - self.object;
+            // SAFETY: the caller promises the range.
+            unsafe { barrier::write_barrier_for_items(self.object, offset, count * size_of::<T>()) }
+        }
+    }
+
+    /// # Safety
+    /// The index is inside the array.
+    #[inline(always)]
+    pub unsafe fn set(self, index: usize, value: T) {
+        // SAFETY: the caller promises the index.
+        unsafe {
+            self.at(index).write(value);
+            if barrier::is_needed_for(value) {
+                self.written(index, 1);
+            }
+        }
+    }
+
+    /// # Safety
+    /// There are `count` items at `source`, and room for them from `start`. The two may overlap.
+    #[inline(always)]
+    pub unsafe fn copy(self, start: usize, source: *const T, count: usize) {
+        // SAFETY: the caller promises both ranges.
+        unsafe {
+            self.at(start).copy_from(source, count);
+            self.written(start, count);
+        }
+    }
+
+    /// # Safety
+    /// The range is inside the array.
+    #[inline]
+    pub unsafe fn fill(self, range: Range<usize>, value: T) {
+        // SAFETY: the caller promises the range.
+        unsafe {
+            range.clone().for_each(|index| self.at(index).write(value));
+            if barrier::is_needed_for(value) {
+                self.written(range.start, range.len());
+            }
+        }
+    }
+
+    /// Zeroes items, so that they keep nothing alive.
+    ///
+    /// # Safety
+    /// The range is inside the array, and will be written before it is read.
+    #[inline(always)]
+    pub unsafe fn forget(self, range: Range<usize>) {
+        if T::HAS_POINTERS {
+            // SAFETY: the caller promises the range.
+            unsafe { self.at(range.start).write_bytes(0, range.len()) }
+        }
+    }
+}
+
+/// The descriptions of one sort of mutable array. Their addresses differ, and so do the kinds.
+pub(super) struct Kinds {
+    values: TypeInfo,
+    references: TypeInfo,
+    integers: TypeInfo,
+    floats: TypeInfo,
+    bytes: TypeInfo,
+    /// For other items without pointers, by the logarithm of their size.
+    others: [TypeInfo; 4],
+}
+
+impl Kinds {
+    pub const fn new(items: usize) -> Kinds {
+        Kinds {
+            values: TypeInfo { trace: None, reference_items: items },
+            references: TypeInfo { trace: None, reference_items: items },
+            integers: TypeInfo::LEAF,
+            floats: TypeInfo::LEAF,
+            bytes: TypeInfo::LEAF,
+            others: [TypeInfo::LEAF; 4],
+        }
+    }
+
+    #[inline(always)]
+    pub fn of<T: Trace>(&self) -> &TypeInfo {
+        match T::ITEM {
+            Item::Value => &self.values,
+            Item::I64 => &self.integers,
+            Item::F64 => &self.floats,
+            Item::U8 => &self.bytes,
+            Item::Other if T::HAS_POINTERS => &self.references,
+            Item::Other => &self.others[size_of::<T>().trailing_zeros() as usize % 4],
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Values, objects and the collector. `docs/heap.md` is the manual.
+//!
+//! Each thread has its own heap, made on first use and freed when the thread ends. Objects never move. The
+//! collector is generational, with sticky marks: precise in the heap, conservative on the native stack.
+//!
+//! **The rule:** guest values may sit in locals, slots, heap objects and [`Root`]s, but never only in
+//! Rust-owned memory such as a `Vec`, a `Box` or a thread-local.
+
+mod allocator;
+mod array;
+mod barrier;
+mod block;
+mod buffer;
+mod field;
+mod frozen;
+mod header;
+mod intern;
+mod items;
+mod marker;
+mod object;
+mod root;
+mod size_class;
+mod state;
+mod string;
+mod trace;
+mod value;
+
+pub use allocator::OutOfMemory;
+pub use array::Array;
+pub use buffer::Buffer;
+pub use field::{Field, Mut, Native};
+pub use frozen::Frozen;
+pub use intern::intern;
+pub use items::Sequence;
+pub use marker::Marker;
+pub use object::{Gc, Object};
+pub use root::Root;
+pub use state::{
+    Stats, collect, keep_alive, note_external, set_limit, set_stress, stats, take_out_of_memory,
+};
+pub use string::Str;
+pub use trace::{Trace, Word};
+pub use value::{Value, family};
+
+#[allow(unused_imports)]
+pub(crate) use {
+    allocator::allocate,
+    barrier::write_barrier,
+    header::HEADER_SIZE,
+    size_class::size_class,
+    state::{add_root_source, add_weak_source, object_containing, remember},
+};
+
+/// What generated code needs.
+pub(crate) mod generated {
+    pub use tracewright_jit::ir::Repr;
+
+    pub use super::field::Token;
+    pub use super::header::TypeInfo;
+    pub use super::object::{Fields, ObjectsMustNotImplementDrop, allocate_object};
+    pub use super::trace::{unsigned_repr, unsigned_to_word};
+    pub use super::{Field, Marker, Object, Trace, Word};
+}

@@ -1,0 +1,110 @@
+//! Handles that keep guest values alive from Rust-owned memory.
+//!
+//! The roots form a linked list whose head needs no destructor, so one may be dropped at any time, even by
+//! a collection or after the heap is gone.
+
+use std::cell::Cell;
+use std::fmt;
+use std::ptr::{self, NonNull};
+
+use super::{Marker, Trace};
+
+struct Link {
+    previous: Cell<*const Link>,
+    next: Cell<*const Link>,
+    trace: unsafe fn(*const Link, &mut Marker),
+}
+
+#[repr(C)]
+struct Node<T> {
+    link: Link,
+    value: Cell<T>,
+}
+
+thread_local! {
+    static FIRST: Cell<*const Link> = const { Cell::new(ptr::null()) };
+}
+
+/// Keeps a value alive from anywhere: a `Vec`, a `Box`, a `Native` field or a thread-local.
+///
+/// Every collection visits every root, so keep many values in one rooted `Vector` or `Table`. A thread-local's
+/// destructor may drop a root but must not use its value, since the heap may already be gone.
+pub struct Root<T: Trace + Copy>(NonNull<Node<T>>);
+
+impl<T: Trace + Copy> Root<T> {
+    /// Keeps `value` alive until the root is set or dropped.
+    pub fn new(value: T) -> Root<T> {
+        let next = FIRST.get();
+        let link = Link { previous: Cell::new(ptr::null()), next: Cell::new(next), trace: trace_node::<T> };
+        let node = NonNull::from(Box::leak(Box::new(Node { link, value: Cell::new(value) })));
+        FIRST.set(node.as_ptr().cast());
+        // SAFETY: every link in the list belongs to a live root.
+        if let Some(next) = unsafe { next.as_ref() } {
+            next.previous.set(FIRST.get());
+        }
+        Root(node)
+    }
+
+    /// The value.
+    #[inline(always)]
+    pub fn get(&self) -> T {
+        self.node().value.get()
+    }
+
+    /// Replaces the value.
+    #[inline(always)]
+    pub fn set(&self, value: T) {
+        self.node().value.set(value);
+    }
+
+    #[inline(always)]
+    fn node(&self) -> &Node<T> {
+        // SAFETY: the root owns its node.
+        unsafe { self.0.as_ref() }
+    }
+}
+
+unsafe fn trace_node<T: Trace + Copy>(link: *const Link, marker: &mut Marker) {
+    // SAFETY: this function is stored only in the link that starts a `Node<T>`.
+    unsafe { &*link.cast::<Node<T>>() }.value.get().trace(marker);
+}
+
+pub(super) fn trace_roots(marker: &mut Marker) {
+    let mut link = FIRST.get();
+    while !link.is_null() {
+        // SAFETY: every link in the list belongs to a live root.
+        unsafe {
+            ((*link).trace)(link, marker);
+            link = (*link).next.get();
+        }
+    }
+}
+
+impl<T: Trace + Copy> Drop for Root<T> {
+    fn drop(&mut self) {
+        let (previous, next) = (self.node().link.previous.get(), self.node().link.next.get());
+        // SAFETY: the neighbours belong to live roots, and the node came from a `Box`.
+        unsafe {
+            match previous.as_ref() {
+                Some(previous) => previous.next.set(next),
+                None => FIRST.set(next),
+            }
+            if let Some(next) = next.as_ref() {
+                next.previous.set(previous);
+            }
+            drop(Box::from_raw(self.0.as_ptr()));
+        }
+    }
+}
+
+impl<T: Trace + Copy> Clone for Root<T> {
+    fn clone(&self) -> Root<T> {
+        Root::new(self.get())
+    }
+}
+
+impl<T: Trace + Copy + fmt::Debug> fmt::Debug for Root<T> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_tuple("Root").field(&self.get()).finish()
+    }
+}

@@ -1,0 +1,210 @@
+//! The one-word guest value. Its tags are those of `tracewright_jit::runtime::value`.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use tracewright_jit::ir::Repr;
+use tracewright_jit::runtime::{object, value as tags};
+
+use super::size_class::class_of;
+use super::trace::Item;
+use super::{Gc, Marker, Object, Trace, Word, allocator, header};
+
+/// The numbers that [`Value::family`] gives for what the framework defines.
+pub mod family {
+    use tracewright_jit::runtime::value;
+
+    /// [`Value::EMPTY`](super::Value::EMPTY).
+    pub const EMPTY: u8 = value::EMPTY as u8;
+    /// Any 64-bit integer.
+    pub const INT: u8 = value::INT as u8;
+    /// Any float.
+    pub const FLOAT: u8 = value::FLOAT as u8;
+    /// Any [`Value::special`](super::Value::special).
+    pub const SPECIAL: u8 = value::SPECIAL as u8;
+    /// A [`Str`](crate::Str).
+    pub const STR: u8 = 4;
+    /// A [`Frozen<Value>`](crate::Frozen).
+    pub const FROZEN_VALUES: u8 = 5;
+    /// A [`Frozen<u8>`](crate::Frozen).
+    pub const FROZEN_BYTES: u8 = 6;
+    /// Any object whose type names no family.
+    pub const OBJECT: u8 = 7;
+    /// The lowest number that `#[object(family = ...)]` may give.
+    pub const FIRST_FREE: u8 = 8;
+}
+
+/// An integer, a float, a special constant, an object or nothing. `==` compares the bits, so two boxed
+/// numbers may differ although they are equal.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
+#[repr(transparent)]
+pub struct Value(u64, PhantomData<*const ()>);
+
+impl Value {
+    /// No value: what new slots and arrays hold.
+    pub const EMPTY: Value = Value(0, PhantomData);
+
+    /// The language's `n`th constant, such as its null or true.
+    #[inline(always)]
+    pub const fn special(n: u32) -> Value {
+        Value((n as u64) << 3 | 4, PhantomData)
+    }
+
+    /// An integer. One that needs all 64 bits is boxed.
+    #[inline(always)]
+    pub fn int(number: i64) -> Value {
+        match tags::tag_int(number) {
+            Some(word) => Value(word, PhantomData),
+            None => Value::boxed(tags::INT, number as u64),
+        }
+    }
+
+    /// A float. One of a very large or very small magnitude is boxed.
+    #[inline(always)]
+    pub fn float(number: f64) -> Value {
+        match tags::tag_float(number) {
+            Some(word) => Value(word, PhantomData),
+            None => Value::boxed(tags::FLOAT, number.to_bits()),
+        }
+    }
+
+    /// An object.
+    #[inline(always)]
+    pub fn object<T: Object>(object: Gc<T>) -> Value {
+        Value(object.to_word(), PhantomData)
+    }
+
+    /// The integer, if this is one.
+    #[inline(always)]
+    pub fn as_int(self) -> Option<i64> {
+        if self.0 & 1 == 1 { Some(self.0 as i64 >> 1) } else { self.unbox(tags::INT).map(|bits| bits as i64) }
+    }
+
+    /// The float, if this is one.
+    #[inline(always)]
+    pub fn as_float(self) -> Option<f64> {
+        if self.0 & 3 == 2 {
+            Some(tags::untag_float(self.0))
+        } else {
+            self.unbox(tags::FLOAT).map(f64::from_bits)
+        }
+    }
+
+    /// The object, if this is a `T`.
+    #[inline(always)]
+    pub fn downcast<T: Object>(self) -> Option<Gc<T>> {
+        // SAFETY: the kind belongs to `T` alone.
+        self.is::<T>().then(|| unsafe { Gc::from_word(self.0) })
+    }
+
+    /// Whether this is a `T`.
+    #[inline(always)]
+    pub fn is<T: Object>(self) -> bool {
+        const {
+            assert!(
+                T::DOWNCASTABLE,
+                "of generic types, only arrays of Value, i64, f64 or u8 can be downcast to"
+            );
+        };
+        self.is_object_of_kind(T::kind())
+    }
+
+    /// Whether this is [`Value::EMPTY`].
+    #[inline(always)]
+    pub const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    /// The bits, which stay the same for as long as the value lives.
+    #[inline(always)]
+    pub const fn identity(self) -> u64 {
+        self.0
+    }
+
+    /// The number given by `#[object(family = ...)]`, or one of [`family`].
+    #[inline(always)]
+    pub fn family(self) -> u8 {
+        if !tags::is_pointer(self.0) {
+            // SAFETY: it is no pointer.
+            return unsafe { tags::kind(self.0) } as u8;
+        }
+        // SAFETY: a value that is a pointer points at a live object.
+        unsafe {
+            match header::family(self.0 as usize) {
+                0 => {
+                    std::hint::cold_path();
+                    header::kind(self.0 as usize) as u8
+                }
+                family => family,
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn is_object_of_kind(self, kind: u32) -> bool {
+        // SAFETY: a value that is a pointer points at a live object.
+        tags::is_pointer(self.0) && unsafe { header::kind(self.0 as usize) } == kind
+    }
+
+    #[cold]
+    fn boxed(kind: u32, bits: u64) -> Value {
+        let address = allocator::allocate_small(u64::from(kind), const { class_of(object::BOX_SIZE) });
+        // SAFETY: the new box has room for its payload.
+        unsafe { *((address + object::PAYLOAD as usize) as *mut u64) = bits };
+        Value(address as u64, PhantomData)
+    }
+
+    #[inline(always)]
+    fn unbox(self, kind: u32) -> Option<u64> {
+        if self.is_object_of_kind(kind) {
+            std::hint::cold_path();
+            // SAFETY: only boxes have the kind of a number.
+            Some(unsafe { *((self.0 as usize + object::PAYLOAD as usize) as *const u64) })
+        } else {
+            None
+        }
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(number) = self.as_int() {
+            return number.fmt(f);
+        }
+        if let Some(number) = self.as_float() {
+            return number.fmt(f);
+        }
+        match self.family() {
+            family::EMPTY => f.write_str("EMPTY"),
+            family::SPECIAL => write!(f, "special({})", self.0 >> 3),
+            _ => write!(f, "object@{:#x}", self.0),
+        }
+    }
+}
+
+// SAFETY: the word is marked if it is a pointer.
+unsafe impl Trace for Value {
+    const HAS_POINTERS: bool = true;
+    const ITEM: Item = Item::Value;
+
+    #[inline(always)]
+    fn trace(&self, marker: &mut Marker) {
+        marker.word(self.0);
+    }
+}
+
+// SAFETY: a value is one tagged word, and zero is `EMPTY`.
+unsafe impl Word for Value {
+    const REPR: Repr = Repr::Ref;
+    const ALLOWS_ZERO: bool = true;
+
+    #[inline(always)]
+    fn to_word(self) -> u64 {
+        self.0
+    }
+
+    #[inline(always)]
+    unsafe fn from_word(word: u64) -> Value {
+        Value(word, PhantomData)
+    }
+}

@@ -1,0 +1,3 @@
+//! What generated code names. None of it is for authors.
+
+pub use crate::heap::generated::*;
