@@ -4,6 +4,7 @@ extern crate self as tracewright;
 
 #[doc(hidden)]
 #[path = "private.rs"]
+pub mod support;
 pub mod __private;
 mod context;
 pub mod heap;

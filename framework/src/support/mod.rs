@@ -1,0 +1,9 @@
+//! Small things that most VMs need, and that have nothing to do with any one language.
+
+mod division;
+mod liveness;
+mod source;
+
+pub use division::{floor_div, floor_mod};
+pub use liveness::{Effects, Liveness};
+pub use source::SourceLine;
