@@ -4,10 +4,10 @@ extern crate self as tracewright;
 
 #[doc(hidden)]
 #[path = "private.rs"]
-pub mod support;
 pub mod __private;
 mod context;
 pub mod heap;
+pub mod support;
 
 pub use heap::{
     Array, Buffer, Frozen, Gc, Mut, Native, Object, OutOfMemory, Root, Str, Value, Word, collect, family,
