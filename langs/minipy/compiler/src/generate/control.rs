@@ -1,0 +1,314 @@
+//! Loops, `try` and `with`, and the jumps that leave them.
+//!
+//! Entering a protected region costs nothing: each instruction is tagged with its handler. Clean-up code is
+//! emitted again for each way out.
+
+use ruff_python_ast::{self as ast, Expr, Stmt};
+use ruff_text_size::{Ranged, TextRange};
+
+use super::Generator;
+use crate::assemble::{Catch, Label};
+use crate::{FOR_STATE, Instr, Reg, Special};
+
+/// The items of one `with` statement nest, but no bracket or indentation limits them.
+const MAX_WITH_ITEMS: usize = 1000;
+
+#[derive(Clone, Copy)]
+pub(super) struct Header {
+    label: Label,
+    site: u16,
+}
+
+/// Something that `break`, `continue` and `return` have to leave properly.
+#[derive(Clone, Copy)]
+pub(super) struct Block<'a> {
+    kind: BlockKind<'a>,
+    /// Where exceptions go outside the block.
+    outer: Option<Catch>,
+}
+
+#[derive(Clone, Copy)]
+enum BlockKind<'a> {
+    Loop {
+        header: Header,
+        end: Label,
+    },
+    /// The body of a `try` with `except` clauses.
+    Protected,
+    Finally(&'a [Stmt]),
+    /// `exit` and the next register hold the `__exit__` method.
+    With {
+        exit: Reg,
+        range: TextRange,
+    },
+    Handling {
+        saved: Reg,
+        exception: Reg,
+    },
+    /// The body of `except ... as name`.
+    Named(&'a str),
+}
+
+impl<'a> Generator<'a> {
+    fn enter(&mut self, kind: BlockKind<'a>, catch: Option<Catch>) {
+        self.unit.blocks.push(Block { kind, outer: std::mem::replace(&mut self.unit.catch, catch) });
+    }
+
+    /// Enters a block with a new handler, which the caller must place.
+    fn protect(&mut self, kind: BlockKind<'a>, exception: Reg) -> Label {
+        let label = self.label();
+        self.enter(kind, Some(Catch { label, exception }));
+        label
+    }
+
+    /// Leaves the innermost block, emitting its clean-up.
+    fn leave(&mut self) -> Block<'a> {
+        let block = self.unit.blocks.pop().expect("blocks are left as they were entered");
+        self.unit.catch = block.outer;
+        self.clean_up(block.kind);
+        block
+    }
+
+    fn clean_up(&mut self, kind: BlockKind<'a>) {
+        match kind {
+            BlockKind::Loop { .. } | BlockKind::Protected => {}
+            BlockKind::Finally(body) => self.body(body),
+            BlockKind::With { exit, range } => self.within(range, |this| _ = this.call_exit(exit, None)),
+            BlockKind::Handling { saved, .. } => self.emit(Instr::LeaveHandler { saved }),
+            BlockKind::Named(name) => self.unbind_name(name),
+        }
+    }
+
+    /// Emits the way out to the first `depth` blocks, and then `jump`, but stays where it is.
+    fn leave_to(&mut self, depth: usize, jump: impl FnOnce(&mut Self)) {
+        let catch = self.unit.catch;
+        let left: Vec<_> = (depth..self.unit.blocks.len()).map(|_| self.leave()).collect();
+        jump(self);
+        self.unit.blocks.extend(left.into_iter().rev());
+        self.unit.catch = catch;
+    }
+
+    /// The outermost saved exception and the innermost handled one.
+    pub(super) fn handling(&self) -> Option<(Reg, Reg)> {
+        let handlers = self.unit.blocks.iter().filter_map(|block| match block.kind {
+            BlockKind::Handling { saved, exception } => Some((saved, exception)),
+            _ => None,
+        });
+        handlers.reduce(|(saved, _), (_, exception)| (saved, exception))
+    }
+
+    pub(super) fn return_value(&mut self, value: Option<&'a Expr>) {
+        let may_rebind =
+            |block: &Block<'_>| matches!(block.kind, BlockKind::Finally(_) | BlockKind::Named(_));
+        let instruction = match value {
+            None | Some(Expr::NoneLiteral(_)) => Instr::ReturnNone,
+            Some(value) if self.unit.blocks.iter().any(may_rebind) => {
+                let src = self.temporary();
+                self.expression(src, value);
+                Instr::Return { src }
+            }
+            Some(value) => Instr::Return { src: self.operand(value) },
+        };
+        self.leave_to(0, |this| this.emit(instruction));
+    }
+
+    pub(super) fn leave_iteration(&mut self, is_break: bool) {
+        let innermost =
+            self.unit.blocks.iter().enumerate().rev().find_map(|(depth, block)| match block.kind {
+                BlockKind::Loop { header, end } => Some((depth, header, end)),
+                _ => None,
+            });
+        match innermost {
+            Some((depth, _, end)) if is_break => self.leave_to(depth, |this| this.jump(end)),
+            Some((depth, header, _)) => self.leave_to(depth, |this| this.back_edge(header)),
+            None if is_break => self.fail("'break' outside loop"),
+            None => self.fail("'continue' not properly in loop"),
+        }
+    }
+
+    pub(super) fn loop_header(&mut self) -> Header {
+        let label = self.label();
+        self.place(label);
+        Header { label, site: self.site(self.here(), None) }
+    }
+
+    pub(super) fn back_edge(&mut self, header: Header) {
+        self.branch(Instr::Loop { site: header.site, target: 0 }, header.label);
+    }
+
+    /// Takes the registers of a loop over `iterable`.
+    pub(super) fn prepare_loop(&mut self, iterable: &'a Expr) -> Reg {
+        let state = self.unit.top;
+        self.within(iterable.range(), |this| {
+            let src = this.iterable(iterable);
+            this.emit(Instr::ForPrepare { state, src });
+        });
+        self.temporaries(FOR_STATE.into())
+    }
+
+    pub(super) fn next_item(&mut self, state: Reg, target: &'a Expr, iterable: &Expr, exhausted: Label) {
+        self.within(iterable.range(), |this| {
+            let dst = this.register_for_target(target);
+            this.branch(Instr::ForNext { dst, state, skip: 0 }, exhausted);
+            this.store(target, dst);
+        });
+    }
+
+    pub(super) fn for_loop(&mut self, repeat: &'a ast::StmtFor) {
+        let state = self.prepare_loop(&repeat.iter);
+        let (header, exhausted) = (self.loop_header(), self.label());
+        self.next_item(state, &repeat.target, &repeat.iter, exhausted);
+        self.loop_body(header, exhausted, &repeat.body, &repeat.orelse);
+    }
+
+    pub(super) fn while_loop(&mut self, repeat: &'a ast::StmtWhile) {
+        let (header, exhausted) = (self.loop_header(), self.label());
+        self.jump_if(&repeat.test, false, exhausted);
+        self.loop_body(header, exhausted, &repeat.body, &repeat.orelse);
+    }
+
+    fn loop_body(&mut self, header: Header, exhausted: Label, body: &'a [Stmt], otherwise: &'a [Stmt]) {
+        let end = self.label();
+        self.enter(BlockKind::Loop { header, end }, self.unit.catch);
+        self.body(body);
+        self.leave();
+        self.back_edge(header);
+        self.place(exhausted);
+        self.body(otherwise);
+        self.place(end);
+    }
+
+    /// Leaves a protected block normally towards `end`, and then emits its `handler`, which only cleans up.
+    fn leave_with_handler(&mut self, end: Label, handler: Label, exception: Reg) {
+        let block = self.leave();
+        self.jump(end);
+        self.place(handler);
+        self.clean_up(block.kind);
+        self.emit(Instr::Reraise { src: exception });
+    }
+
+    /// Emits `body` with `exception` as the one being handled, and re-raises it if `body` runs to its end.
+    /// `body` gets the depth of blocks to leave to otherwise.
+    fn handle(&mut self, exception: Reg, body: impl FnOnce(&mut Self, usize)) {
+        let (saved, raised, depth) = (self.temporary(), self.temporary(), self.unit.blocks.len());
+        self.emit(Instr::EnterHandler { saved, exception });
+        let handler = self.protect(BlockKind::Handling { saved, exception }, raised);
+        body(self, depth);
+        self.copy(raised, exception);
+        self.place(handler);
+        self.leave();
+        self.emit(Instr::Reraise { src: raised });
+    }
+
+    pub(super) fn try_statement(&mut self, attempt: &'a ast::StmtTry) {
+        if attempt.finalbody.is_empty() {
+            return self.try_except(attempt);
+        }
+        // The register is written only once the body has been abandoned, so the body may use it too.
+        let (exception, end) = (self.unit.top, self.label());
+        let handler = self.protect(BlockKind::Finally(&attempt.finalbody), exception);
+        self.within(self.range, |this| this.try_except(attempt));
+        self.leave();
+        self.jump(end);
+        self.place(handler);
+        self.temporary();
+        self.handle(exception, |this, _| this.body(&attempt.finalbody));
+        self.place(end);
+    }
+
+    fn try_except(&mut self, attempt: &'a ast::StmtTry) {
+        if attempt.handlers.is_empty() {
+            return self.body(&attempt.body);
+        }
+        let (exception, end) = (self.unit.top, self.label());
+        let handler = self.protect(BlockKind::Protected, exception);
+        self.body(&attempt.body);
+        self.leave();
+        self.body(&attempt.orelse);
+        self.jump(end);
+        self.place(handler);
+        self.temporary();
+        self.handle(exception, |this, depth| {
+            for (index, ast::ExceptHandler::ExceptHandler(clause)) in attempt.handlers.iter().enumerate() {
+                this.within(clause.range, |this| {
+                    if clause.type_.is_none() && index + 1 < attempt.handlers.len() {
+                        this.fail("default 'except:' must be last");
+                    }
+                    this.except_clause(clause, exception, depth, end);
+                });
+            }
+        });
+        self.place(end);
+    }
+
+    fn except_clause(
+        &mut self,
+        clause: &'a ast::ExceptHandlerExceptHandler,
+        exception: Reg,
+        depth: usize,
+        end: Label,
+    ) {
+        let next = self.label();
+        if let Some(class) = &clause.type_ {
+            self.within(class.range(), |this| {
+                let class = this.operand(class);
+                this.branch(Instr::JumpUnlessCaught { exception, class, skip: 0 }, next);
+            });
+        }
+        if let Some(name) = &clause.name {
+            self.store_name(name, exception);
+            let (raised, done) = (self.temporary(), self.label());
+            let handler = self.protect(BlockKind::Named(name), raised);
+            self.body(&clause.body);
+            self.leave_with_handler(done, handler, raised);
+            self.place(done);
+        } else {
+            self.body(&clause.body);
+        }
+        self.leave_to(depth, |this| this.jump(end));
+        self.place(next);
+    }
+
+    pub(super) fn with_statement(&mut self, items: &'a [ast::WithItem], body: &'a [Stmt]) {
+        let Some((item, inner)) = items.split_first() else { return self.body(body) };
+        if items.len() > MAX_WITH_ITEMS {
+            return self
+                .fail(format!("too many items in a 'with' statement (the limit is {MAX_WITH_ITEMS})"));
+        }
+        let range = item.context_expr.range();
+        self.within(range, |this| {
+            let (exit, base, end) = (this.temporaries(2), this.temporaries(2), this.label());
+            let object = this.operand_for(base, &item.context_expr);
+            this.emit(Instr::LoadSpecial { base: exit, object, method: Special::Exit });
+            this.emit(Instr::LoadSpecial { base, object, method: Special::Enter });
+            this.emit(Instr::CallMethod { dst: base, base, count: 0 });
+            let exception = base;
+            let handler = this.protect(BlockKind::With { exit, range }, exception);
+            item.optional_vars.iter().for_each(|target| this.store(target, base));
+            this.with_statement(inner, body);
+            this.leave();
+            this.jump(end);
+            this.place(handler);
+            this.handle(exception, |this, depth| {
+                let (src, unhandled) = (this.call_exit(exit, Some(exception)), this.label());
+                this.branch(Instr::JumpTruth { src, when: false, skip: 0 }, unhandled);
+                this.leave_to(depth, |this| this.jump(end));
+                this.place(unhandled);
+            });
+            this.place(end);
+        });
+    }
+
+    /// Returns the register that holds the result.
+    fn call_exit(&mut self, exit: Reg, exception: Option<Reg>) -> Reg {
+        let base = self.temporaries(5);
+        self.copy(base, exit);
+        self.copy(base + 1, exit + 1);
+        match exception {
+            Some(exception) => self.emit(Instr::ExceptionInfo { dst: base + 2, exception }),
+            None => (base + 2..base + 5).for_each(|dst| self.emit(Instr::LoadNone { dst })),
+        }
+        self.emit(Instr::CallMethod { dst: base, base, count: 3 });
+        base
+    }
+}

@@ -1,0 +1,111 @@
+//! Refuses text that nests too deeply, from its tokens alone, so that later stages may recurse freely.
+
+use ruff_python_ast::token::{TokenKind, Tokens};
+use ruff_python_parser::{Mode, lexer};
+use ruff_text_size::{Ranged, TextRange};
+
+use crate::SyntaxError;
+use crate::source::Source;
+
+/// These two are CPython's limits.
+const MAX_BRACKETS: usize = 200;
+const MAX_INDENTATION: usize = 100;
+/// The most operators, calls, attributes and lambdas on one path down an expression.
+const MAX_CHAIN: usize = 5000;
+
+/// An upper bound on the height of the tree inside one pair of brackets.
+#[derive(Default)]
+struct Level {
+    /// Operators in the current item.
+    chain: usize,
+    /// The highest bracketed part of the current item.
+    inner: usize,
+    /// The highest finished item.
+    finished: usize,
+    /// Lambdas whose colon is still to come: a comma among their parameters ends no item.
+    open_lambdas: usize,
+}
+
+impl Level {
+    fn height(&self) -> usize {
+        self.finished.max(self.chain + self.inner)
+    }
+}
+
+pub(crate) fn check(source: &Source) -> Result<(), SyntaxError> {
+    let text = &source.text;
+    let Some(message) = excess(text) else { return Ok(()) };
+    // The lexer does not give out offsets, so look for the shortest prefix that is refused.
+    let (mut accepted, mut refused) = (0, text.len());
+    while refused - accepted > 1 {
+        let middle = accepted.midpoint(refused);
+        if excess(&text[..text.floor_char_boundary(middle)]).is_some() {
+            refused = middle;
+        } else {
+            accepted = middle;
+        }
+    }
+    Err(source.error_at(text.floor_char_boundary(accepted), message))
+}
+
+fn excess(text: &str) -> Option<String> {
+    use TokenKind as T;
+    let mut lexer = lexer::lex(text, Mode::Module);
+    let (mut outer, mut level, mut indentation) = (Vec::new(), Level::default(), 0_usize);
+    loop {
+        match lexer.next_token() {
+            T::EndOfFile => return None,
+            T::Indent => indentation += 1,
+            T::Dedent => indentation = indentation.saturating_sub(1),
+            T::Lpar | T::Lsqb | T::Lbrace => outer.push(std::mem::take(&mut level)),
+            T::Rpar | T::Rsqb | T::Rbrace => {
+                let height = level.height();
+                level = outer.pop().unwrap_or(level);
+                level.inner = level.inner.max(height);
+                level.chain += 1;
+            }
+            T::Newline | T::Semi => level = Level::default(),
+            T::Comma if level.open_lambdas == 0 => {
+                level = Level { finished: level.height(), ..Level::default() }
+            }
+            T::Lambda => (level.open_lambdas, level.chain) = (level.open_lambdas + 1, level.chain + 1),
+            T::Colon => level.open_lambdas = level.open_lambdas.saturating_sub(1),
+            T::Plus | T::Minus | T::Star | T::Slash | T::DoubleSlash | T::Percent | T::At | T::DoubleStar => {
+                level.chain += 1;
+            }
+            T::Vbar | T::Amper | T::CircumFlex | T::LeftShift | T::RightShift | T::Tilde | T::Dot => {
+                level.chain += 1;
+            }
+            T::Not | T::If | T::For | T::Await | T::Yield | T::Async | T::ColonEqual => level.chain += 1,
+            _ => continue,
+        }
+        if outer.len() > MAX_BRACKETS {
+            return Some(format!("too many nested parentheses (the limit is {MAX_BRACKETS})"));
+        } else if indentation > MAX_INDENTATION {
+            return Some(format!("too many levels of indentation (the limit is {MAX_INDENTATION})"));
+        } else if level.height() > MAX_CHAIN {
+            return Some(format!("expression is too deeply nested (the limit is {MAX_CHAIN} operators)"));
+        }
+    }
+}
+
+/// Blames a bracket that opens before the parser's first error and never closes: that is the likely cause.
+pub(crate) fn unclosed_bracket(source: &Source, tokens: &Tokens, error: TextRange) -> Option<SyntaxError> {
+    let mut open = Vec::new();
+    for token in tokens.iter() {
+        match token.kind() {
+            TokenKind::Lpar | TokenKind::Lsqb | TokenKind::Lbrace => open.push(token.range()),
+            TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace if open.pop().is_none() => {
+                let message = format!("unmatched '{}'", &source.text[token.range()]);
+                return (token.start() <= error.start()).then(|| source.error(token.range(), message));
+            }
+            // An unterminated string swallows the brackets after it.
+            TokenKind::Unknown if token.end().to_usize() < source.text.len() || !token.range().is_empty() => {
+                return None;
+            }
+            _ => {}
+        }
+    }
+    let range = open.into_iter().rfind(|range| range.start() <= error.start())?;
+    Some(source.error(range, format!("'{}' was never closed", &source.text[range])))
+}

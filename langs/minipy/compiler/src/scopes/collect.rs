@@ -1,0 +1,344 @@
+//! Walks the tree, noting how each scope uses each name, and makes the checks that depend only on that.
+
+use hashbrown::HashMap;
+use ruff_python_ast::visitor::{self, Visitor};
+use ruff_python_ast::{self as ast, Expr, ExprContext, Mod, Stmt};
+use ruff_text_size::{Ranged, TextRange, TextSize};
+
+use super::{CLASS_CELL, Kind, NAMESPACE, Scope, ScopeId, Scopes, Symbol};
+use crate::source::Source;
+use crate::{FOR_STATE, Mode, SyntaxError};
+
+pub(super) fn collect(source: &Source, tree: &Mod, mode: Mode) -> Result<Scopes, SyntaxError> {
+    let scopes = Scopes { scopes: Vec::new(), by_range: HashMap::new() };
+    let mut collector =
+        Collector { source, scopes, current: ScopeId::MODULE, statement: TextSize::new(0), error: None };
+    collector.enter(Kind::Module, TextRange::default());
+    if mode != Mode::Module {
+        collector.parameter(NAMESPACE, tree.range());
+    }
+    match tree {
+        Mod::Module(module) => collector.visit_body(&module.body),
+        Mod::Expression(expression) => collector.visit_expr(&expression.body),
+    }
+    collector.error.map_or(Ok(collector.scopes), Err)
+}
+
+struct Collector<'a> {
+    source: &'a Source,
+    scopes: Scopes,
+    current: ScopeId,
+    statement: TextSize,
+    error: Option<SyntaxError>,
+}
+
+impl Collector<'_> {
+    fn fail(&mut self, range: TextRange, message: impl Into<String>) {
+        self.error.get_or_insert_with(|| self.source.error(range, message));
+    }
+
+    fn unsupported(&mut self, range: TextRange, feature: &str) {
+        self.fail(range, format!("minipy does not support {feature}"));
+    }
+
+    fn scope(&mut self) -> &mut Scope {
+        &mut self.scopes.scopes[self.current.0]
+    }
+
+    fn enter(&mut self, kind: Kind, range: TextRange) {
+        let id = ScopeId(self.scopes.scopes.len());
+        let outer = self.scopes.scopes.get(self.current.0);
+        let scope = Scope {
+            kind,
+            host: outer.filter(|_| kind == Kind::Comprehension).map_or(id, |outer| outer.host),
+            parent: outer.map(|_| self.current),
+            class_name: outer.map(|outer| outer.class_name.clone()).unwrap_or_default(),
+            symbols: Vec::new(),
+            indices: HashMap::new(),
+            registers: Vec::new(),
+            free: Vec::new(),
+            is_generator: kind == Kind::GeneratorExpression,
+            inspects_locals: false,
+        };
+        self.scopes.scopes.push(scope);
+        self.scopes.by_range.insert(range, id);
+        self.current = id;
+    }
+
+    fn leave(&mut self) {
+        self.current = self.scope().parent.expect("the module is never left");
+    }
+
+    fn symbol(&mut self, name: &str) -> &mut Symbol {
+        let name = self.scope().mangle(name);
+        self.scope().declare(&name)
+    }
+
+    fn bind(&mut self, name: &str, range: TextRange) -> &mut Symbol {
+        if name == "__debug__" {
+            self.fail(range, "cannot assign to __debug__");
+        }
+        let symbol = self.symbol(name);
+        symbol.is_bound = true;
+        symbol
+    }
+
+    fn parameter(&mut self, name: &str, range: TextRange) {
+        if std::mem::replace(&mut self.bind(name, range).is_parameter, true) {
+            self.fail(range, format!("duplicate argument '{name}' in function definition"));
+        }
+    }
+
+    /// Visits the defaults, and then enters the function.
+    fn enter_function(&mut self, parameters: Option<&ast::Parameters>, range: TextRange) {
+        let named = || parameters.into_iter().flat_map(ast::Parameters::iter_non_variadic_params);
+        named().filter_map(|parameter| parameter.default()).for_each(|default| self.visit_expr(default));
+        self.enter(Kind::Function, range);
+        let variadic = parameters
+            .into_iter()
+            .flat_map(|all| all.vararg.as_deref().into_iter().chain(all.kwarg.as_deref()));
+        for parameter in named().map(|named| &named.parameter).chain(variadic) {
+            self.parameter(&parameter.name, parameter.name.range);
+        }
+    }
+
+    fn comprehension(
+        &mut self,
+        kind: Kind,
+        range: TextRange,
+        loops: &[ast::Comprehension],
+        results: &[&Expr],
+    ) {
+        self.visit_expr(&loops[0].iter);
+        self.enter(kind, range);
+        if kind == Kind::GeneratorExpression {
+            (0..FOR_STATE).for_each(|index| self.parameter(&format!(".{index}"), range));
+        }
+        for (index, clause) in loops.iter().enumerate() {
+            if clause.is_async {
+                self.unsupported(clause.range, "asynchronous comprehensions");
+            }
+            self.visit_expr(&clause.target);
+            if index > 0 {
+                self.visit_expr(&clause.iter);
+            }
+            clause.ifs.iter().for_each(|test| self.visit_expr(test));
+        }
+        results.iter().for_each(|result| self.visit_expr(result));
+        self.leave();
+    }
+
+    /// The target of `:=` belongs to the nearest scope that is not a comprehension.
+    fn bind_named(&mut self, name: &str, range: TextRange) {
+        let start = self.current;
+        while matches!(self.scope().kind, Kind::Comprehension | Kind::GeneratorExpression) {
+            if self.symbol(name).is_bound {
+                let message =
+                    format!("assignment expression cannot rebind comprehension iteration variable '{name}'");
+                self.fail(range, message);
+            }
+            self.leave();
+        }
+        if self.current != start && self.scope().kind == Kind::Class {
+            self.fail(range, "assignment expression within a comprehension cannot be used in a class body");
+        }
+        let statement = self.statement;
+        self.bind(name, range).rebound_in.push(statement);
+        self.current = start;
+    }
+
+    fn declare_outer(&mut self, name: &str, range: TextRange, is_global: bool) {
+        let keyword = if is_global { "global" } else { "nonlocal" };
+        let symbol = self.symbol(name);
+        let is_repeated = if is_global { symbol.is_global } else { symbol.nonlocal.is_some() };
+        let problem = if symbol.is_parameter {
+            Some(format!("is parameter and {keyword}"))
+        } else if !is_repeated && (symbol.is_global || symbol.nonlocal.is_some()) {
+            Some("is nonlocal and global".into())
+        } else if symbol.is_used {
+            Some(format!("is used prior to {keyword} declaration"))
+        } else if symbol.is_bound && !is_repeated {
+            Some(format!("is assigned to before {keyword} declaration"))
+        } else {
+            None
+        };
+        if is_global {
+            symbol.is_global = true;
+        } else {
+            symbol.nonlocal = Some(range);
+        }
+        if let Some(problem) = problem {
+            self.fail(range, format!("name '{name}' {problem}"));
+        } else if !is_global && self.current == ScopeId::MODULE {
+            self.fail(range, "nonlocal declaration not allowed at module level");
+        }
+    }
+
+    fn use_name(&mut self, name: &str) {
+        self.symbol(name).is_used = true;
+        if name == "super" && !matches!(self.scope().kind, Kind::Module | Kind::Class) {
+            self.symbol("__class__");
+        } else if matches!(name, "locals" | "vars" | "eval" | "exec" | "dir") {
+            let host = self.scope().host;
+            self.scopes.scopes[host.0].inspects_locals = true;
+        }
+    }
+
+    fn definition(
+        &mut self,
+        decorators: &[ast::Decorator],
+        name: &ast::Identifier,
+        generic: Option<&ast::TypeParams>,
+    ) {
+        if let Some(parameters) = generic {
+            self.unsupported(parameters.range, "type parameters");
+        }
+        decorators.iter().for_each(|decorator| self.visit_expr(&decorator.expression));
+        self.bind(name, name.range);
+    }
+}
+
+impl<'a> Visitor<'a> for Collector<'_> {
+    fn visit_stmt(&mut self, statement: &'a Stmt) {
+        let range = statement.range();
+        let outer = std::mem::replace(&mut self.statement, range.start());
+        match statement {
+            Stmt::FunctionDef(ast::StmtFunctionDef { is_async: true, .. })
+            | Stmt::For(ast::StmtFor { is_async: true, .. })
+            | Stmt::With(ast::StmtWith { is_async: true, .. }) => {
+                self.unsupported(range, "'async' statements")
+            }
+            Stmt::Try(ast::StmtTry { is_star: true, .. }) => self.unsupported(range, "'except*'"),
+            Stmt::Match(_) => self.unsupported(range, "'match' statements"),
+            Stmt::TypeAlias(_) => self.unsupported(range, "'type' statements"),
+            Stmt::FunctionDef(function) => {
+                self.definition(&function.decorator_list, &function.name, function.type_params.as_deref());
+                self.enter_function(Some(&function.parameters), range);
+                self.visit_body(&function.body);
+                self.leave();
+            }
+            Stmt::ClassDef(class) => {
+                self.definition(&class.decorator_list, &class.name, class.type_params.as_deref());
+                class.arguments.iter().for_each(|arguments| self.visit_arguments(arguments));
+                self.enter(Kind::Class, range);
+                self.scope().class_name = class.name.trim_start_matches('_').into();
+                self.parameter(NAMESPACE, range);
+                self.bind(CLASS_CELL, range);
+                self.visit_body(&class.body);
+                self.leave();
+            }
+            Stmt::Global(global) => {
+                global.names.iter().for_each(|name| self.declare_outer(name, range, true))
+            }
+            Stmt::Nonlocal(names) => {
+                names.names.iter().for_each(|name| self.declare_outer(name, range, false))
+            }
+            _ => visitor::walk_stmt(self, statement),
+        }
+        self.statement = outer;
+    }
+
+    /// Annotations are never evaluated.
+    fn visit_annotation(&mut self, _: &'a Expr) {}
+
+    fn visit_alias(&mut self, alias: &'a ast::Alias) {
+        let name = alias.asname.as_ref().unwrap_or(&alias.name);
+        if name.as_str() != "*" {
+            self.bind(name.split('.').next().unwrap_or_default(), alias.range);
+        } else if self.current != ScopeId::MODULE {
+            self.fail(alias.range, "import * only allowed at module level");
+        }
+    }
+
+    fn visit_except_handler(&mut self, handler: &'a ast::ExceptHandler) {
+        let ast::ExceptHandler::ExceptHandler(clause) = handler;
+        if let Some(name) = &clause.name {
+            self.bind(name, name.range).is_deleted = true;
+        }
+        visitor::walk_except_handler(self, handler);
+    }
+
+    fn visit_expr(&mut self, expression: &'a Expr) {
+        let range = expression.range();
+        match expression {
+            Expr::Name(name) => match name.ctx {
+                ExprContext::Store => _ = self.bind(&name.id, range),
+                ExprContext::Del => self.bind(&name.id, range).is_deleted = true,
+                ExprContext::Load | ExprContext::Invalid => self.use_name(&name.id),
+            },
+            Expr::Named(named) => {
+                self.visit_expr(&named.value);
+                named
+                    .target
+                    .as_name_expr()
+                    .into_iter()
+                    .for_each(|name| self.bind_named(&name.id, name.range));
+            }
+            Expr::Lambda(lambda) => {
+                self.enter_function(lambda.parameters.as_deref(), range);
+                self.visit_expr(&lambda.body);
+                self.leave();
+            }
+            Expr::ListComp(ast::ExprListComp { elt, generators, .. })
+            | Expr::SetComp(ast::ExprSetComp { elt, generators, .. }) => {
+                self.comprehension(Kind::Comprehension, range, generators, &[elt]);
+            }
+            Expr::DictComp(dict) => {
+                let results: Vec<_> = dict.key.as_deref().into_iter().chain([&*dict.value]).collect();
+                self.comprehension(Kind::Comprehension, range, &dict.generators, &results);
+            }
+            Expr::Generator(generator) => {
+                self.comprehension(
+                    Kind::GeneratorExpression,
+                    range,
+                    &generator.generators,
+                    &[&generator.elt],
+                );
+            }
+            Expr::Yield(_) | Expr::YieldFrom(_) => {
+                match self.scope().kind {
+                    Kind::Function => self.scope().is_generator = true,
+                    Kind::Module | Kind::Class => self.fail(range, "'yield' outside function"),
+                    Kind::Comprehension => self.fail(range, "'yield' inside comprehension"),
+                    Kind::GeneratorExpression => self.fail(range, "'yield' inside generator expression"),
+                }
+                visitor::walk_expr(self, expression);
+            }
+            Expr::Await(_) => self.unsupported(range, "'await'"),
+            Expr::TString(_) => self.unsupported(range, "template strings"),
+            Expr::NumberLiteral(ast::ExprNumberLiteral { value: ast::Number::Complex { .. }, .. }) => {
+                self.unsupported(range, "complex numbers");
+            }
+            _ => visitor::walk_expr(self, expression),
+        }
+    }
+
+    fn visit_string_literal(&mut self, literal: &'a ast::StringLiteral) {
+        self.check_surrogates(&literal.value, literal.range);
+    }
+
+    fn visit_interpolated_string_element(&mut self, element: &'a ast::InterpolatedStringElement) {
+        match element {
+            ast::InterpolatedStringElement::Literal(literal) => {
+                self.check_surrogates(&literal.value, literal.range)
+            }
+            ast::InterpolatedStringElement::Interpolation(_) => {
+                visitor::walk_interpolated_string_element(self, element)
+            }
+        }
+    }
+}
+
+impl Collector<'_> {
+    /// The parser silently turns an escaped surrogate into U+FFFD.
+    fn check_surrogates(&mut self, value: &str, range: TextRange) {
+        let replacements = value.matches(char::REPLACEMENT_CHARACTER).count();
+        if replacements > 0 {
+            let text = self.source.text[range].to_lowercase();
+            let spellings = ["\u{fffd}", "\\ufffd", "\\u0000fffd", "\\n{replacement character}"];
+            if replacements > spellings.iter().map(|spelling| text.matches(spelling).count()).sum() {
+                self.unsupported(range, "surrogate code points in strings");
+            }
+        }
+    }
+}
