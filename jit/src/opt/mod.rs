@@ -1,32 +1,79 @@
 //! The optimiser.
-#![allow(dead_code)]
+//!
+//! The passes are not separate walks. Each operation is emitted through all of them at once (`pipeline`),
+//! and a backward sweep (`dce`) then drops what nothing uses. A loop goes through twice: first to shrink
+//! what was recorded, then to be peeled (`peel`), which emits the shrunken trace as preamble and as body.
+//!
+//! Any guard may fail although its condition holds, so no exit relies on what its own guard proves.
 
+mod bounds;
+mod calls;
+mod cse;
+mod dce;
+mod divide;
+mod escape;
+mod exits;
+mod fold;
+mod guards;
+mod heap;
 mod passes;
+mod peel;
+mod pipeline;
+mod ranges;
+mod strength;
 
 pub use passes::Passes;
 
 use crate::Runtime;
 use crate::ir::*;
+use bumpalo::Bump;
+use passes::Pass;
+use pipeline::{Optimiser, Session, Stage};
+use std::cell::RefCell;
 
-/// Optimises a verified trace. The result has no assumptions.
+/// Peeling doubles the code, and in a longer loop there is little left for it to gain.
+const MAX_PEELED_OPS: usize = 4000;
+
+/// Optimises a verified trace. The result has no assumptions. A trace that is peeled already loses only
+/// its dead code.
 ///
-/// Folding calls elidable functions, which may collect. `keep` is given each word that may point at an
-/// object which they made, and must root it until the result's constants are rooted.
+/// Folding calls elidable functions, which may collect and overwrite [`crate::Context::results`]. `keep` is
+/// given each word from them that may be a pointer, and must root it until the result's constants are rooted.
 ///
 /// # Safety
-/// The trace's constants are alive throughout, its callees are what they claim to be, and its guards make
-/// each of its loads and calls valid.
-pub unsafe fn optimise(
-    trace: &Trace,
-    _passes: Passes,
-    _runtime: &Runtime,
-    _keep: &mut dyn FnMut(u64),
-) -> Trace {
-    let mut result = trace.clone();
-    for op in &mut result.ops {
-        if op.opcode.info().class == Class::Guard && op.exit.is_none() {
-            *op = Op::constant(Type::Word, 0);
-        }
+/// The trace's constants stay alive, and its callees are what they claim to be. The loads and calls that
+/// have constant operands are valid, as they are in a recorded trace, or follow a guard that fails on
+/// constant operands.
+pub unsafe fn optimise(trace: &Trace, passes: Passes, runtime: &Runtime, keep: &mut dyn FnMut(u64)) -> Trace {
+    let arena = Bump::new();
+    if trace.ops.iter().any(|op| op.opcode == Opcode::Label) {
+        return dce::sweep(trace.clone(), passes, Stage::Last, &arena);
     }
-    result
+    let keep = RefCell::new(keep);
+    let keep = |word| keep.borrow_mut()(word);
+    let session =
+        Session { passes, runtime, keep: &keep, arena: &arena, lengths: ranges::length_aliases(trace) };
+    if !(passes.has(Pass::Peel) && is_loop(trace)) {
+        return straight(trace, &session, Stage::Last);
+    }
+    let shrunken = straight(trace, &session, Stage::First);
+    let worth_peeling = is_loop(&shrunken) && shrunken.ops.len() <= MAX_PEELED_OPS;
+    let peeled = worth_peeling.then(|| peel::peel(&shrunken, &session)).flatten();
+    peeled.unwrap_or_else(|| straight(&shrunken, &session, Stage::Last))
+}
+
+fn straight(trace: &Trace, session: &Session<'_>, stage: Stage) -> Trace {
+    let mut optimiser = Optimiser::new(trace, session, stage);
+    match optimiser.emit_round() {
+        Ok(()) => optimiser.emit_terminator(),
+        Err(pipeline::AlwaysLeaves) => _ = optimiser.append(Op::new(Opcode::Finish, &[], Detail::None)),
+    }
+    optimiser.finish()
+}
+
+fn is_loop(trace: &Trace) -> bool {
+    let inputs = trace.ops.iter().take_while(|op| op.opcode == Opcode::Input).count();
+    trace.ops.last().zip(trace.entry).is_some_and(|(last, target)| {
+        last.detail == Detail::Target { target, depth: 0 } && last.args.len() == inputs
+    })
 }

@@ -1,0 +1,141 @@
+//! Calls: elidable ones are folded or shared, and the others end what is known of the fields that they write.
+//!
+//! A call is emitted together with its `result`s, since nothing may come between them.
+
+use super::passes::Pass;
+use super::pipeline::{Optimiser, Trust};
+use crate::ir::*;
+use crate::runtime::value;
+use smallvec::SmallVec;
+
+/// A callee's address, and its arguments with each `pack` spelt out. Callees that have no address, as in
+/// a trace written by hand, are told apart by their index.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Key(Result<usize, CalleeId>, SmallVec<[OpId; 6]>);
+
+/// The `result`s of a call in the source, each with its index.
+type Results = SmallVec<[(OpId, u64); 4]>;
+
+impl Optimiser<'_> {
+    pub fn call(&mut self, id: OpId, op: &Op) -> OpId {
+        let source = self.source;
+        let args = self.forced_operands(op);
+        let results = self.results_of(id);
+        let mut key = None;
+        match op.detail {
+            Detail::Call { callee, .. } => match &source[callee].effects {
+                Effects::Elidable => {
+                    let elided = self.fold_call(&source[callee], &args, &results);
+                    let key = key.insert(self.key(callee, &args));
+                    if let Some(value) = elided.or_else(|| self.share_call(key, &results)) {
+                        return value;
+                    }
+                }
+                Effects::Writes(aliases) => aliases.iter().for_each(|&alias| self.heap.forget(alias)),
+                Effects::Anything => self.heap.forget_all(),
+            },
+            _ => self.heap.forget_all(),
+        }
+        let call = self.append(Op { args, ..*op });
+        for (result, index) in results {
+            self.origin = source[result].origin;
+            let value = self.append(Op::new(Opcode::Result, &[call], Detail::Bits(index)));
+            self.remember(Opcode::Result, &[call], Detail::Bits(index), value);
+            self.values[result.index()] = value;
+        }
+        match key {
+            Some(key) if self.has(Pass::Cse) => _ = self.elidable_calls.insert(key, call),
+            _ => self.polled = false,
+        }
+        call
+    }
+
+    /// Unused results are among them: a later call that is shared with this one may want them.
+    fn results_of(&self, call: OpId) -> Results {
+        let following = self.source.ops.iter().zip(0..).skip(call.index() + 1);
+        following
+            .take_while(|(op, _)| matches!(op.opcode, Opcode::Const | Opcode::Result))
+            .filter_map(|(op, id)| match (op.opcode, op.detail) {
+                (Opcode::Result, Detail::Bits(index)) => Some((OpId(id), index)),
+                _ => None,
+            })
+            .collect()
+    }
+
+    /// The words that an argument stands for: those of a `pack`, or itself.
+    fn unpacked(&self, arg: OpId) -> Option<impl Iterator<Item = OpId>> {
+        let op = &self.ops[arg.index()];
+        (op.opcode == Opcode::Pack).then(|| op.args.iter().map(|&word| self.resolve(word)))
+    }
+
+    fn key(&self, callee: CalleeId, args: &[OpId]) -> Key {
+        const BRACKET: OpId = OpId(u32::MAX);
+        let mut words = SmallVec::new();
+        for &arg in args {
+            match self.unpacked(arg) {
+                Some(packed) => words.extend([BRACKET].into_iter().chain(packed).chain([BRACKET])),
+                None => words.push(arg),
+            }
+        }
+        Key(Some(self.source[callee].address).filter(|&address| address != 0).ok_or(callee), words)
+    }
+
+    fn share_call(&mut self, key: &Key, results: &Results) -> Option<OpId> {
+        let &call = self.elidable_calls.get(key)?;
+        for &(result, index) in results {
+            self.values[result.index()] = self.find(Opcode::Result, &[call], Detail::Bits(index))?;
+        }
+        Some(call)
+    }
+
+    fn fold_call(&mut self, callee: &Callee, args: &[OpId], results: &Results) -> Option<OpId> {
+        if !self.has(Pass::Fold) || self.trust < Trust::Everything || callee.address == 0 {
+            return None;
+        }
+        let mut words = SmallVec::<[u64; Callee::MAX_ARGS]>::new();
+        for &arg in args {
+            words.push(match self.unpacked(arg) {
+                Some(packed) => {
+                    let packed = packed.map(|word| self.bits_of(word)).collect::<Option<Vec<_>>>()?;
+                    self.session.arena.alloc_slice_copy(&packed).as_ptr() as u64
+                }
+                None => self.bits_of(arg)?,
+            });
+        }
+        // SAFETY: the caller of `optimise` promises that the callee is as described and takes these constants.
+        let first = unsafe { invoke(callee.address, &words) };
+        // SAFETY: a runtime's context outlives it.
+        let context = unsafe { &*self.session.runtime.context };
+        let further: SmallVec<[u64; 4]> =
+            results.iter().map(|each| context.results[each.1 as usize].get()).collect();
+        for (&(result, _), word) in results.iter().zip(further) {
+            self.values[result.index()] = self.kept(word);
+        }
+        Some(self.kept(first))
+    }
+
+    fn kept(&mut self, word: u64) -> OpId {
+        if value::is_pointer(word) {
+            (self.session.keep)(word);
+        }
+        self.constant(Type::Word, word)
+    }
+}
+
+/// # Safety
+/// `address` is that of an `extern "C"` function which takes these words and gives one.
+unsafe fn invoke(address: usize, words: &[u64]) -> u64 {
+    macro_rules! by_count {
+        (@word $arg:ident) => { u64 };
+        ($([$($arg:ident)*])*) => {
+            match *words {
+                // SAFETY: the caller's promise.
+                $([$($arg),*] => unsafe {
+                    std::mem::transmute::<usize, extern "C" fn($(by_count!(@word $arg)),*) -> u64>(address)($($arg),*)
+                },)*
+                _ => unreachable!("a verified call has at most {} arguments", Callee::MAX_ARGS),
+            }
+        };
+    }
+    by_count!([] [a] [a b] [a b c] [a b c d] [a b c d e] [a b c d e f])
+}

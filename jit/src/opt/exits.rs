@@ -1,0 +1,165 @@
+//! Translates exits: virtual objects and boxes become recipes, and what is known of values becomes facts.
+//!
+//! Neighbouring guards mostly share an exit. Its translation is shared too, until a value in it changes.
+
+use super::bounds::Bounds;
+use super::pipeline::{Known, Optimiser, Role, Stage};
+use crate::ir::*;
+
+/// The latest exit that was translated. It is dropped when it would rebuild the wrong objects.
+#[derive(Clone, Copy)]
+pub(super) struct Translation {
+    pub source: ExitId,
+    pub output: ExitId,
+    /// More is known now than it says.
+    is_dated: bool,
+}
+
+/// An exit in the making.
+struct Draft {
+    id: ExitId,
+    exit: Exit,
+    /// The boxes and virtual objects that it names, in the order of their recipes.
+    pending: Vec<OpId>,
+    /// How many recipes the source exit has. They keep their numbers.
+    inherited: usize,
+}
+
+impl Optimiser<'_> {
+    /// Adds a guard that leaves by an exit of the source. Nothing may have been learnt from it yet.
+    pub fn append_guard(&mut self, op: Op, exit: Option<ExitId>) -> OpId {
+        let exit = exit.map(|source| match self.latest_exit {
+            Some(latest) if latest.source == source && !latest.is_dated => latest.output,
+            _ => self.translate(source),
+        });
+        self.append(Op { exit, ..op })
+    }
+
+    /// To be called when something is learnt of a value.
+    pub fn note_change(&mut self, value: OpId) {
+        let is_mentioned = self.is_in_latest_exit(value);
+        if let Some(latest) = &mut self.latest_exit {
+            latest.is_dated |= is_mentioned;
+        }
+    }
+
+    /// To be called when a virtual object is written or forced.
+    pub fn note_mutation(&mut self, object: OpId) {
+        if self.is_in_latest_exit(object) {
+            self.latest_exit = None;
+        }
+    }
+
+    fn is_in_latest_exit(&self, value: OpId) -> bool {
+        self.latest_exit
+            .zip(self.known(value).mention)
+            .is_some_and(|(latest, (exit, _))| latest.output == exit)
+    }
+
+    fn translate(&mut self, source: ExitId) -> ExitId {
+        let original = &self.source[source];
+        let id = ExitId(self.exits.len() as u32);
+        let exit = Exit { tag: original.tag, ..Exit::default() };
+        let mut draft = Draft { id, exit, pending: Vec::new(), inherited: original.virtuals.len() };
+        draft.exit.state =
+            original.state.iter().map(|&each| self.translate_source(&mut draft, each)).collect();
+        for each in &original.virtuals {
+            let recipe = self.translate_recipe(&mut draft, each);
+            draft.exit.virtuals.push(recipe);
+        }
+        while let Some(&value) = draft.pending.get(draft.exit.virtuals.len() - draft.inherited) {
+            let recipe = self.recipe(&mut draft, value);
+            draft.exit.virtuals.push(recipe);
+        }
+        self.exits.push(draft.exit);
+        self.latest_exit = Some(Translation { source, output: id, is_dated: false });
+        id
+    }
+
+    fn translate_source(&mut self, draft: &mut Draft, source: Source) -> Source {
+        match source {
+            Source::Value(value) => self.mention(draft, self.value_of(value)),
+            Source::Virtual(_) => source,
+        }
+    }
+
+    fn translate_recipe(&mut self, draft: &mut Draft, recipe: &Virtual) -> Virtual {
+        let mut recipe = recipe.clone();
+        match &mut recipe {
+            Virtual::Int(number) | Virtual::Float(number) => {
+                *number = self.mention_number(draft, self.value_of(*number))
+            }
+            Virtual::Object { fields, items, .. } => {
+                for held in
+                    fields.iter_mut().map(|each| &mut each.1).chain(items.iter_mut().map(|each| &mut each.2))
+                {
+                    *held = self.translate_source(draft, *held);
+                }
+            }
+        }
+        recipe
+    }
+
+    fn mention(&mut self, draft: &mut Draft, value: OpId) -> Source {
+        let known = &mut self.known[value.index()];
+        if matches!(known.role, Role::Plain | Role::Constant) {
+            return Source::Value(self.mention_number(draft, value));
+        }
+        Source::Virtual(match known.mention {
+            Some((exit, id)) if exit == draft.id => id,
+            _ => {
+                let id = VirtualId((draft.inherited + draft.pending.len()) as u32);
+                known.mention = Some((draft.id, id));
+                draft.pending.push(value);
+                id
+            }
+        })
+    }
+
+    /// Names a value that the exit needs as it is.
+    fn mention_number(&mut self, draft: &mut Draft, value: OpId) -> OpId {
+        let known = &mut self.known[value.index()];
+        if known.role == Role::Plain && known.mention.is_none_or(|(exit, _)| exit != draft.id) {
+            known.mention = Some((draft.id, VirtualId(0)));
+            if self.stage == Stage::Last {
+                draft.exit.facts.extend(fact(known).map(|fact| (value, fact)));
+            }
+        }
+        value
+    }
+
+    fn recipe(&mut self, draft: &mut Draft, value: OpId) -> Virtual {
+        let Role::Virtual(object) = self.known(value).role else {
+            let number = self.known(value).unboxed.expect("a box knows its number");
+            let number = self.mention_number(draft, self.resolve(number));
+            return if self.ops[number.index()].ty == Type::Float {
+                Virtual::Float(number)
+            } else {
+                Virtual::Int(number)
+            };
+        };
+        let object = object as usize;
+        let (mut fields, mut items) = (Vec::new(), Vec::new());
+        for slot in 0..self.objects[object].slots.len() {
+            let slot = self.objects[object].slots[slot];
+            let held = self.mention(draft, self.resolve(slot.value));
+            match slot.position.index {
+                Some(index) => items.push((slot.position.field, index, held)),
+                None => fields.push((slot.position.field, held)),
+            }
+        }
+        Virtual::Object {
+            shape: self.objects[object].shape,
+            length: self.objects[object].length,
+            fields,
+            items,
+        }
+    }
+}
+
+/// A bridge pays for each fact, so a range counts only if it settles a sign or lies well within a word.
+fn fact(known: &Known) -> Option<Fact> {
+    let Bounds { low, high, .. } = known.bounds;
+    let is_useful = low >= 0 || (low >= i64::MIN / 2 && high <= i64::MAX / 2);
+    known.kind.map(Fact::Kind).or(is_useful.then_some(Fact::Range(low, high)))
+}

@@ -1,0 +1,49 @@
+//! The `peel` pass: emits a loop twice, as a preamble and as a body that starts with all that the preamble
+//! established. The other passes then leave out of the body whatever is invariant.
+//!
+//! What is known of the preamble's values stays true, since they never change. All else that the body takes
+//! for granted is in a [`State`]: the jump's arguments, the virtual objects that they reach, and the cached
+//! heap. The state starts as a guess. If the body does not end in it again, it is generalised and the body
+//! is emitted anew.
+
+mod check;
+mod state;
+
+use super::pipeline::{Optimiser, Session, Stage, Trust};
+use crate::ir::*;
+use check::Verdict;
+use state::State;
+
+/// Most loops settle in one or two. Those that do not are left unpeeled.
+const MAX_ATTEMPTS: usize = 8;
+
+/// Gives nothing if the loop cannot run two rounds in a row, or its state does not settle.
+pub(super) fn peel(trace: &Trace, session: &Session<'_>) -> Option<Trace> {
+    let mut preamble = Optimiser::new(trace, session, Stage::Last);
+    preamble.emit_round().ok()?;
+    let origin = preamble.terminator().origin;
+    preamble.origin = origin;
+    preamble.latest_exit = None;
+    let mut state = State::guess(&mut preamble);
+    let exit_count = preamble.exits.len();
+    for _ in 0..MAX_ATTEMPTS {
+        // The exits are only added to, so they are lent rather than copied.
+        let exits = std::mem::take(&mut preamble.exits);
+        let mut body = Optimiser { exits, ..preamble.clone() };
+        body.trust = body.trust.min(Trust::Kinds);
+        let params = state.enter(&mut body);
+        body.emit_round().ok()?;
+        body.origin = origin;
+        match state.check(&mut preamble, &mut body, &params) {
+            Verdict::Holds(args) => {
+                body.append(Op::new(Opcode::Repeat, &args, Detail::None));
+                return Some(body.finish());
+            }
+            Verdict::Generalised => {}
+            Verdict::Forced => state = State::guess(&mut preamble),
+        }
+        preamble.exits = body.exits;
+        preamble.exits.truncate(exit_count);
+    }
+    None
+}
