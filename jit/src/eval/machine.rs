@@ -201,7 +201,7 @@ fn at<T>(base: u64, offset: i64) -> *mut T {
 
 /// # Safety
 /// `base` is an object with such a field at `offset`.
-unsafe fn load(base: u64, offset: i64, repr: Repr) -> u64 {
+pub(crate) unsafe fn load(base: u64, offset: i64, repr: Repr) -> u64 {
     // SAFETY: promised by the caller.
     repr.normalise(unsafe {
         match repr.size() {
@@ -215,7 +215,7 @@ unsafe fn load(base: u64, offset: i64, repr: Repr) -> u64 {
 
 /// # Safety
 /// `address` is that of a [`Callee`] which takes these arguments.
-unsafe fn call(address: usize, args: &[u64]) -> u64 {
+pub(crate) unsafe fn call(address: usize, args: &[u64]) -> u64 {
     macro_rules! by_arity {
         (@word $arg:ident) => { u64 };
         ($([$($arg:ident)*])*) => {

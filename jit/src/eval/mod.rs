@@ -7,6 +7,8 @@
 mod layout;
 mod machine;
 
+pub(crate) use machine::{call, load};
+
 use crate::backend::{Attach, CodeId, CompileError, GuardId, Stop};
 use crate::ir::{OpId, TargetId, Trace};
 use crate::{Backend, Context, Runtime};

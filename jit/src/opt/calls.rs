@@ -4,6 +4,7 @@
 
 use super::passes::Pass;
 use super::pipeline::{Optimiser, Trust};
+use crate::eval;
 use crate::ir::*;
 use crate::runtime::value;
 use smallvec::SmallVec;
@@ -103,7 +104,7 @@ impl Optimiser<'_> {
             });
         }
         // SAFETY: the caller of `optimise` promises that the callee is as described and takes these constants.
-        let first = unsafe { invoke(callee.address, &words) };
+        let first = unsafe { eval::call(callee.address, &words) };
         // SAFETY: a runtime's context outlives it.
         let context = unsafe { &*self.session.runtime.context };
         let further: SmallVec<[u64; 4]> =
@@ -120,22 +121,4 @@ impl Optimiser<'_> {
         }
         self.constant(Type::Word, word)
     }
-}
-
-/// # Safety
-/// `address` is that of an `extern "C"` function which takes these words and gives one.
-unsafe fn invoke(address: usize, words: &[u64]) -> u64 {
-    macro_rules! by_count {
-        (@word $arg:ident) => { u64 };
-        ($([$($arg:ident)*])*) => {
-            match *words {
-                // SAFETY: the caller's promise.
-                $([$($arg),*] => unsafe {
-                    std::mem::transmute::<usize, extern "C" fn($(by_count!(@word $arg)),*) -> u64>(address)($($arg),*)
-                },)*
-                _ => unreachable!("a verified call has at most {} arguments", Callee::MAX_ARGS),
-            }
-        };
-    }
-    by_count!([] [a] [a b] [a b c] [a b c d] [a b c d e] [a b c d e f])
 }

@@ -5,6 +5,7 @@
 use super::heap::Place;
 use super::passes::Pass;
 use super::pipeline::{Optimiser, Trust};
+use crate::eval;
 use crate::ir::*;
 use crate::runtime::object::PAYLOAD;
 use crate::runtime::value;
@@ -57,7 +58,7 @@ impl Optimiser<'_> {
         }
         let bits = if value::is_pointer(word) {
             // SAFETY: its kind was just read from a live object, and shows it to be a box.
-            unsafe { read(word.wrapping_add(PAYLOAD as u64), Repr::I64) }
+            unsafe { eval::load(word, PAYLOAD.into(), Repr::I64) }
         } else {
             untagged
         };
@@ -71,7 +72,7 @@ impl Optimiser<'_> {
         let offset = index.wrapping_mul(field.repr.size().into()).wrapping_add(field.offset as u64);
         // SAFETY: the caller of `optimise` promises that the load is valid, since no guard before it
         // is known to fail. What it gives is kept alive by the object.
-        let bits = unsafe { read(base.wrapping_add(offset), field.repr) };
+        let bits = unsafe { eval::load(base, offset as i64, field.repr) };
         Some(self.constant(field.repr.ty(), bits))
     }
 
@@ -79,18 +80,4 @@ impl Optimiser<'_> {
         self.bits_of(object)
             .filter(|&word| value::is_pointer(word) && self.trust >= needed && self.has(Pass::Fold))
     }
-}
-
-/// # Safety
-/// `repr.size()` bytes at `address` are readable.
-unsafe fn read(address: u64, repr: Repr) -> u64 {
-    // SAFETY: the caller's promise.
-    repr.normalise(unsafe {
-        match repr.size() {
-            1 => (address as *const u8).read().into(),
-            2 => (address as *const u16).read_unaligned().into(),
-            4 => (address as *const u32).read_unaligned().into(),
-            _ => (address as *const u64).read_unaligned(),
-        }
-    })
 }
