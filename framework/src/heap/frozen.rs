@@ -63,6 +63,13 @@ impl<T: Trace + Copy + 'static> Frozen<T> {
 
     /// A copy of `range` of `source`. Panics if that is out of bounds.
     #[inline]
+    pub fn copy_of(source: impl Sequence<T>, range: Range<usize>) -> Gc<Frozen<T>> {
+        let Ok(frozen) = Self::copy::<Certain>(source, range);
+        frozen
+    }
+
+    /// As [`Frozen::copy_of`], for a length that the guest chose.
+    #[inline]
     pub fn try_copy_of(source: impl Sequence<T>, range: Range<usize>) -> Result<Gc<Frozen<T>>, OutOfMemory> {
         Self::copy::<Fallible>(source, range)
     }

@@ -16,14 +16,22 @@ mod frozen;
 mod header;
 mod intern;
 mod items;
+mod large;
+mod limit;
 mod marker;
 mod object;
+mod pacing;
 mod root;
 mod size_class;
+mod space;
 mod state;
 mod string;
+mod system;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod value;
+mod weak;
 
 pub use allocator::OutOfMemory;
 pub use array::Array;
@@ -32,15 +40,15 @@ pub use field::{Field, Mut, Native};
 pub use frozen::Frozen;
 pub use intern::intern;
 pub use items::Sequence;
+pub use limit::{set_limit, take_out_of_memory};
 pub use marker::Marker;
 pub use object::{Gc, Object};
 pub use root::Root;
-pub use state::{
-    Stats, collect, keep_alive, note_external, set_limit, set_stress, stats, take_out_of_memory,
-};
+pub use state::{Stats, collect, keep_alive, note_external, set_stress, stats};
 pub use string::Str;
 pub use trace::{Trace, Word};
 pub use value::{Value, family};
+pub use weak::Weak;
 
 #[allow(unused_imports)]
 pub(crate) use {

@@ -1,5 +1,6 @@
 //! Objects and the handle to one.
 
+use std::any::Any;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
@@ -87,15 +88,15 @@ pub fn allocate_object<T: Object>(fields: T) -> Gc<T> {
     unsafe {
         ((address + HEADER_SIZE) as *mut T).write(fields);
         if T::NEEDS_DROP {
-            allocator::drop_when_dead(address, drop_object::<T>);
+            allocator::drop_when_dead(address, evict::<T>);
         }
         Gc::from_address(address)
     }
 }
 
-unsafe fn drop_object<T>(object: usize) {
+unsafe fn evict<T: 'static>(object: usize) -> Box<dyn Any> {
     // SAFETY: the collector calls this once, on a dead `T` whose memory is still intact.
-    unsafe { ((object + HEADER_SIZE) as *mut T).drop_in_place() }
+    Box::new(unsafe { ((object + HEADER_SIZE) as *const T).read() })
 }
 
 /// How `#[derive(Object)]` describes a struct's fields. It is not `Trace`, as an object is no field.

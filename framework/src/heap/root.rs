@@ -72,6 +72,7 @@ unsafe fn trace_node<T: Trace + Copy>(link: *const Link, marker: &mut Marker) {
 pub(super) fn trace_roots(marker: &mut Marker) {
     let mut link = FIRST.get();
     while !link.is_null() {
+        marker.root_bytes += size_of::<Link>();
         // SAFETY: every link in the list belongs to a live root.
         unsafe {
             ((*link).trace)(link, marker);

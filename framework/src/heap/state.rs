@@ -1,69 +1,251 @@
-//! This thread's heap, which only grows so far.
-#![allow(dead_code)]
-use super::block::{BLOCK_SIZE, Block, CHUNK_SIZE};
-use super::size_class::SizeClass;
-use super::{Marker, OutOfMemory};
-use std::alloc::{Layout, alloc_zeroed};
-use std::cell::RefCell;
+//! This thread's heap, and one collection of it from start to finish.
 
-#[derive(Default)]
-pub(super) struct Heap {
-    pub interned: super::intern::InternTable,
-    pub droppable: Vec<(usize, unsafe fn(usize))>,
-    free: Vec<&'static Block>,
+use std::any::Any;
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
+
+use super::header::{self, flag};
+use super::intern::InternTable;
+use super::limit::Limit;
+use super::pacing::{Outcome, Pacing};
+use super::space::Space;
+use super::{Gc, Marker, Weak, root, system, weak};
+use crate::context::context;
+
+/// Moves a dead object's fields out of the heap, so that they can be dropped after the collection.
+pub(super) type Evict = unsafe fn(usize) -> Box<dyn Any>;
+
+/// A list about objects, in order of age, of which a minor collection need see only the young end.
+pub(super) struct ByAge<T> {
+    items: Vec<T>,
+    old_count: usize,
 }
-thread_local!(static HEAP: RefCell<Heap> = RefCell::default());
-pub(super) fn with_heap<R>(f: impl FnOnce(&mut Heap) -> R) -> R {
-    HEAP.with_borrow_mut(f)
-}
-impl Heap {
-    pub fn refill(&mut self, class: SizeClass) -> usize {
-        if self.free.is_empty() {
-            let chunk = unsafe { alloc_zeroed(Layout::from_size_align(CHUNK_SIZE, CHUNK_SIZE).unwrap()) };
-            self.free.extend(unsafe { Block::all_in(chunk as usize) });
-        }
-        let block = self.free.pop().unwrap();
-        block.assign(class);
-        let cells = block.next_run(BLOCK_SIZE - 1).unwrap();
-        let run = &crate::context::context().runs[class.index()];
-        run.cursor.set(cells.start + class.size());
-        run.limit.set(cells.end);
-        cells.start
+
+impl<T: Copy> ByAge<T> {
+    const fn new() -> ByAge<T> {
+        ByAge { items: Vec::new(), old_count: 0 }
     }
-    pub fn allocate_large(&mut self, header: u64, bytes: usize) -> usize {
-        self.try_allocate_large(header, bytes).unwrap()
+
+    pub fn push(&mut self, item: T) {
+        self.items.push(item);
     }
-    pub fn try_allocate_large(&mut self, header: u64, bytes: usize) -> Result<usize, OutOfMemory> {
-        let object =
-            unsafe { alloc_zeroed(Layout::from_size_align(bytes, 8).or(Err(OutOfMemory))?) }.cast::<u64>();
-        *unsafe { object.as_mut() }.ok_or(OutOfMemory)? = header;
-        Ok(object as usize)
+
+    fn retain(&mut self, is_major: bool, mut keep: impl FnMut(T) -> bool) {
+        let start = if is_major { 0 } else { self.old_count };
+        self.items.extract_if(start.., |item| !keep(*item)).for_each(drop);
+        self.old_count = self.items.len();
     }
 }
+
+/// What the collector has done on this thread.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stats {
+    /// The number of collections, minor and major.
     pub collections: u64,
+    /// The number of those that could free old objects.
     pub major_collections: u64,
-    pub time: std::time::Duration,
+    /// The time that they took.
+    pub time: Duration,
+    /// The size of the objects that the last collection kept.
     pub live_bytes: usize,
+    /// The bytes that the heap holds from the system.
     pub footprint: usize,
 }
-pub fn stats() -> Stats {
-    Stats::default()
+
+pub(super) struct Heap {
+    pub space: Space,
+    pub pacing: Pacing,
+    pub limit: Limit,
+    pub interned: InternTable,
+    pub weaks: ByAge<Gc<Weak>>,
+    pub droppable: ByAge<(usize, Evict)>,
+    marker: Marker,
+    /// The old objects that have been written to since the last collection.
+    remembered: Vec<usize>,
+    root_sources: Vec<fn(&mut Marker)>,
+    weak_sources: Vec<fn(&Marker)>,
+    stack_base: Option<usize>,
+    stats: Stats,
 }
-pub fn collect() {}
+
+thread_local! {
+    static HEAP: RefCell<Heap> = RefCell::new(Heap {
+        space: Space::new(),
+        pacing: Pacing::new(),
+        limit: Limit::from_system(),
+        interned: InternTable::default(),
+        weaks: ByAge::new(),
+        droppable: ByAge::new(),
+        marker: Marker::new(),
+        remembered: Vec::new(),
+        root_sources: Vec::new(),
+        weak_sources: Vec::new(),
+        stack_base: None,
+        stats: Stats::default(),
+    });
+}
+
+/// `action` must not allocate, nor store a reference into an object.
+#[inline(always)]
+pub(super) fn with_heap<R>(action: impl FnOnce(&mut Heap) -> R) -> R {
+    HEAP.with_borrow_mut(action)
+}
+
+/// Sends the next allocation of every size down the slow path.
+fn close_runs() {
+    for run in &context().runs {
+        run.cursor.set(0);
+        run.limit.set(0);
+    }
+}
+
+impl Heap {
+    /// Gives what is left to drop.
+    fn collect(&mut self, force_major: bool) -> Vec<Box<dyn Any>> {
+        let started = Instant::now();
+        let old_before = self.space.old_bytes();
+        let is_major = force_major || self.pacing.wants_major(old_before);
+        close_runs();
+        self.mark(is_major);
+        let dead = self.forget_dead();
+        self.space.sweep(&self.marker, self.pacing.is_stressed());
+
+        let old_bytes = self.space.old_bytes();
+        let promoted_bytes = old_bytes.saturating_sub(old_before);
+        self.pacing.collected(&Outcome {
+            is_major,
+            old_bytes,
+            promoted_bytes,
+            root_bytes: self.marker.root_bytes,
+        });
+        if is_major {
+            self.space.release(self.pacing.expected_growth(old_bytes));
+        }
+        self.stats.collections += 1;
+        self.stats.major_collections += u64::from(is_major);
+        self.stats.time += started.elapsed();
+        dead
+    }
+
+    fn mark(&mut self, is_major: bool) {
+        let marker = &mut self.marker;
+        marker.begin(is_major, &self.space);
+        let base = *self.stack_base.get_or_insert_with(system::stack_base);
+        let shared = std::ptr::from_ref(context()) as usize;
+        system::scan_stack(base, |word| marker.conservative(word));
+        // Words on their way into or out of compiled code. Most threads have their context inside their stack.
+        if !(&raw const base as usize..base).contains(&shared) {
+            context()
+                .results
+                .iter()
+                .chain(&context().arguments)
+                .for_each(|word| marker.conservative(word.get()));
+        }
+        root::trace_roots(marker);
+        self.root_sources.iter().for_each(|source| source(marker));
+        marker.resolve_candidates(&self.space);
+        if is_major {
+            self.remembered.clear();
+            self.space.clear_marks();
+        }
+        // SAFETY: only old objects are remembered, and none has been freed since.
+        self.remembered.drain(..).for_each(|object| unsafe { marker.rescan(object) });
+        marker.drain();
+    }
+
+    /// Updates everything that names objects without keeping them alive, while the dead are still intact.
+    fn forget_dead(&mut self) -> Vec<Box<dyn Any>> {
+        let marker = &self.marker;
+        self.weak_sources.iter().for_each(|source| source(marker));
+        self.weaks.retain(marker.is_major(), |weak| weak::update(weak, marker));
+        self.interned.forget_dead(marker);
+        let mut dead = Vec::new();
+        self.droppable.retain(marker.is_major(), |(object, evict)| {
+            let is_alive = marker.is_marked(object);
+            if !is_alive {
+                // SAFETY: the object is dead, and leaves the list now.
+                dead.push(unsafe { evict(object) });
+            }
+            is_alive
+        });
+        dead
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        close_runs();
+        // SAFETY: the thread is ending, so every object is dead, and the space is dropped after this.
+        self.droppable.items.drain(..).rev().for_each(|(object, evict)| drop(unsafe { evict(object) }));
+    }
+}
+
+/// Collects the young objects, and the old ones too if they have grown enough.
+#[cold]
+pub(super) fn collect_as_needed() {
+    drop(with_heap(|heap| heap.collect(false)));
+}
+
+/// Frees every object that cannot be reached, clears weak references to them and drops their `Native` fields.
+/// A stale word on the stack can keep a few alive.
+pub fn collect() {
+    drop(with_heap(|heap| heap.collect(true)));
+}
+
+/// What the collector has done on this thread.
+pub fn stats() -> Stats {
+    with_heap(|heap| Stats {
+        live_bytes: heap.space.old_bytes(),
+        footprint: heap.space.footprint(),
+        ..heap.stats
+    })
+}
+
+/// Keeps what `value` points to alive up to this call, for code that uses only Rust-owned memory which an
+/// object owns or vouches for.
+#[inline(always)]
 pub fn keep_alive<T>(value: T) {
     std::hint::black_box(value);
 }
-pub fn note_external(_: usize) {}
-pub fn set_limit(_: usize) {}
-pub fn set_stress(_: u64) {}
-pub fn take_out_of_memory() -> bool {
-    false
+
+/// Counts Rust-owned memory that a `Native` field has taken towards the next collection. It never collects.
+pub fn note_external(bytes: usize) {
+    with_heap(|heap| {
+        heap.pacing.charge_external(bytes);
+        if heap.pacing.is_due() {
+            close_runs();
+        }
+    });
 }
-pub(crate) fn add_root_source(_: fn(&mut Marker)) {}
-pub(crate) fn add_weak_source(_: fn(&Marker)) {}
+
+/// From now on, collects very often, at intervals that `seed` fixes, and poisons what is freed.
+pub fn set_stress(seed: u64) {
+    with_heap(|heap| heap.pacing.set_stress(seed));
+    close_runs();
+}
+
+/// Has `source` report roots in every collection. It must not allocate or store.
+pub(crate) fn add_root_source(source: fn(&mut Marker)) {
+    with_heap(|heap| heap.root_sources.push(source));
+}
+
+/// Has `source` look at the marks after every collection's marking. It must not allocate or store.
+pub(crate) fn add_weak_source(source: fn(&Marker)) {
+    with_heap(|heap| heap.weak_sources.push(source));
+}
+
+/// The address of the object that `address` points into, if there is one.
 pub(crate) fn object_containing(address: usize) -> Option<usize> {
-    Some(unsafe { super::block::owner_of(address) })
+    with_heap(|heap| heap.space.object_containing(address))
 }
-pub(crate) extern "C" fn remember(_: u64) {}
+
+/// The slow half of the write barrier. `object` is an old object that is not yet remembered.
+#[cold]
+#[inline(never)]
+pub(crate) extern "C" fn remember(object: u64) {
+    let object = object as usize;
+    // SAFETY: the barrier passes an object.
+    unsafe { header::set_flags(object, header::flags(object) & !flag::UNLOGGED) };
+    // A heap that is being destroyed will not collect again.
+    let _ = HEAP.try_with(|heap| heap.borrow_mut().remembered.push(object));
+}

@@ -1,0 +1,121 @@
+//! Objects too large for a block. Each has an allocation to itself, with its cards, if any, in front.
+
+use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::collections::BTreeMap;
+
+use tracewright_jit::runtime::object::{CARD_SHIFT, FLAGS};
+
+use super::Marker;
+use super::header::{TypeInfo, flag};
+
+/// The most memory of dead objects that is kept for the next ones. The system allocator would hand it back
+/// to the system, and every page would fault again.
+const SPARE_LIMIT: usize = 8 << 20;
+/// Poisoning more of one object would cost much and catch little.
+const POISON_LIMIT: usize = 64 << 10;
+
+/// Memory from the system allocator.
+struct Allocation {
+    start: usize,
+    layout: Layout,
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: it was allocated with this layout, and its object is dead.
+        unsafe { dealloc(self.start as *mut u8, self.layout) }
+    }
+}
+
+struct LargeObject {
+    bytes: usize,
+    allocation: Allocation,
+}
+
+#[derive(Default)]
+pub(super) struct LargeObjects {
+    by_address: BTreeMap<usize, LargeObject>,
+    young: Vec<usize>,
+    /// What died in the last collection, in order of size.
+    spare: Vec<Allocation>,
+    /// The size of all allocations, and of those of old objects.
+    pub footprint: usize,
+    pub old_bytes: usize,
+}
+
+impl LargeObjects {
+    /// A zeroed object, in spare memory or, if `may_grow`, in any that the system gives.
+    pub fn allocate(&mut self, header: u64, bytes: usize, may_grow: bool) -> Option<usize> {
+        // SAFETY: a description is found from the header alone.
+        let has_cards = unsafe { TypeInfo::of(&raw const header as usize) }.reference_items != 0;
+        let cards = if has_cards { ((bytes >> CARD_SHIFT) + 1).next_multiple_of(16) } else { 0 };
+        let needed = bytes.checked_add(cards)?;
+        // Sixteen sizes to each doubling let objects of about the same size reuse each other's memory.
+        let size = needed.checked_next_multiple_of(1 << (needed.min(SPARE_LIMIT).ilog2() - 4))?;
+        let allocation = match self.spare.binary_search_by_key(&size, |spare| spare.layout.size()) {
+            Ok(index) => {
+                let allocation = self.spare.remove(index);
+                // SAFETY: the allocation is that large, and unused.
+                unsafe { (allocation.start as *mut u8).write_bytes(0, needed) };
+                allocation
+            }
+            Err(_) if may_grow => {
+                let layout = Layout::from_size_align(size, 16).ok()?;
+                // SAFETY: the size is not zero.
+                let start = std::ptr::NonNull::new(unsafe { alloc_zeroed(layout) })?.as_ptr() as usize;
+                self.footprint += size;
+                Allocation { start, layout }
+            }
+            Err(_) => return None,
+        };
+        let object = allocation.start + cards;
+        // SAFETY: the object's first word is inside the allocation.
+        unsafe { *(object as *mut u64) = header | u64::from(flag::LARGE) << (8 * FLAGS) };
+        self.by_address.insert(object, LargeObject { bytes, allocation });
+        self.young.push(object);
+        Some(object)
+    }
+
+    /// The lowest object, and the end of the highest.
+    pub fn extent(&self) -> Option<(usize, usize)> {
+        let (last, object) = self.by_address.last_key_value()?;
+        Some((*self.by_address.first_key_value()?.0, last + object.bytes))
+    }
+
+    pub fn object_containing(&self, address: usize) -> Option<usize> {
+        let (&start, object) = self.by_address.range(..=address).next_back()?;
+        (address - start < object.bytes).then_some(start)
+    }
+
+    pub fn sweep(&mut self, marker: &Marker, poison: bool) {
+        self.release_spare();
+        if marker.is_major() {
+            self.young.clear();
+            self.young.extend(self.by_address.keys());
+            self.old_bytes = 0;
+        }
+        let mut spare_bytes = 0;
+        for address in self.young.drain(..) {
+            if marker.is_marked(address) {
+                self.old_bytes += self.by_address[&address].bytes;
+            } else if let Some(dead) = self.by_address.remove(&address) {
+                if poison {
+                    // SAFETY: the object is dead, and still allocated.
+                    unsafe { super::block::poison(address, dead.bytes.min(POISON_LIMIT)) };
+                }
+                let size = dead.allocation.layout.size();
+                if spare_bytes + size <= SPARE_LIMIT {
+                    spare_bytes += size;
+                    self.spare.push(dead.allocation);
+                } else {
+                    self.footprint -= size;
+                }
+            }
+        }
+        self.spare.sort_unstable_by_key(|spare| spare.layout.size());
+    }
+
+    pub fn release_spare(&mut self) {
+        self.footprint -= self.spare.drain(..).map(|spare| spare.layout.size()).sum::<usize>();
+    }
+}

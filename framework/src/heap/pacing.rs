@@ -1,0 +1,119 @@
+//! When to collect, and whether to collect the old objects too.
+
+/// The least that is allocated between collections: little enough to stay in the cache.
+const MIN_BUDGET: usize = 1 << 20;
+/// The most, unless the heap or the roots are so large that this much would not repay a collection.
+const MAX_BUDGET: usize = 8 << 20;
+/// The least growth of the old generation that earns a major collection.
+const MIN_GROWTH: usize = 6 << 20;
+/// The most that is zeroed at once, so that it is still in the first-level cache when it is used.
+const MAX_RUN: usize = 4 << 10;
+
+/// What a collection found.
+pub(super) struct Outcome {
+    pub is_major: bool,
+    pub old_bytes: usize,
+    pub promoted_bytes: usize,
+    pub root_bytes: usize,
+}
+
+pub(super) struct Pacing {
+    /// The bytes handed out since the last collection, and how many may be before the next.
+    allocated: usize,
+    budget: usize,
+    /// Rust-owned memory noted since the last major collection. It may belong to old objects.
+    external: usize,
+    major_threshold: usize,
+    stress: Option<Stress>,
+}
+
+/// Collections at random intervals. Those lengthen as the program goes on, so that a short program is
+/// collected every few objects, and the number of collections grows only with the logarithm of a long one.
+struct Stress {
+    random: u64,
+    total: usize,
+    since_major: usize,
+}
+
+impl Stress {
+    /// A number below `bound`, by SplitMix64.
+    fn below(&mut self, bound: usize) -> usize {
+        self.random = self.random.wrapping_add(0x9E37_79B9_7F4A_7C15);
+        let mixed = (self.random ^ self.random >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+        (mixed ^ mixed >> 31) as usize % bound
+    }
+}
+
+impl Pacing {
+    pub const fn new() -> Pacing {
+        Pacing { allocated: 0, budget: MIN_BUDGET, external: 0, major_threshold: MIN_GROWTH, stress: None }
+    }
+
+    pub fn set_stress(&mut self, seed: u64) {
+        self.stress = Some(Stress { random: seed, total: 0, since_major: 0 });
+        self.budget = 0;
+    }
+
+    pub fn is_stressed(&self) -> bool {
+        self.stress.is_some()
+    }
+
+    #[inline(always)]
+    pub fn is_due(&self) -> bool {
+        self.allocated > self.budget
+    }
+
+    /// The longest run to hand out now. Under stress, several fit in one budget.
+    #[inline(always)]
+    pub fn run_limit(&self) -> usize {
+        MAX_RUN.min(self.budget / 8)
+    }
+
+    #[inline(always)]
+    pub fn charge(&mut self, bytes: usize) {
+        self.allocated = self.allocated.saturating_add(bytes);
+    }
+
+    pub fn charge_external(&mut self, bytes: usize) {
+        self.charge(bytes);
+        self.external = self.external.saturating_add(bytes);
+    }
+
+    pub fn wants_major(&mut self, old_bytes: usize) -> bool {
+        old_bytes.saturating_add(self.external) > self.major_threshold
+            || self.stress.as_mut().is_some_and(|stress| {
+                stress.since_major >= (old_bytes / 2).min(stress.total / 32) && stress.below(8) == 0
+            })
+    }
+
+    /// The free memory that will be wanted again before the next major collection.
+    pub fn expected_growth(&self, old_bytes: usize) -> usize {
+        self.major_threshold.saturating_sub(old_bytes) + self.budget.max(MIN_BUDGET)
+    }
+
+    pub fn collected(&mut self, outcome: &Outcome) {
+        let allocated = std::mem::take(&mut self.allocated);
+        if outcome.is_major {
+            self.external = 0;
+            self.major_threshold = outcome.old_bytes + MIN_GROWTH.max(outcome.old_bytes / 4 * 3);
+        }
+        if let Some(stress) = &mut self.stress {
+            // One large object must not count as a long life.
+            let progress = allocated.min(self.budget + 1024);
+            stress.total += progress;
+            stress.since_major = if outcome.is_major { 0 } else { stress.since_major + progress };
+            self.budget = stress.below(256 + stress.total / 4096 + outcome.root_bytes / 128);
+        } else if !outcome.is_major {
+            // More time between collections lets more objects die, and spreads the cost of the roots.
+            let work = outcome.promoted_bytes + outcome.root_bytes / 4;
+            if work > self.budget / 16 {
+                self.budget *= 2;
+            } else if work < self.budget / 64 {
+                self.budget -= self.budget / 8;
+            }
+            let most = MAX_BUDGET.max(outcome.old_bytes / 8).max(outcome.root_bytes * 2);
+            self.budget = self.budget.clamp(MIN_BUDGET, most);
+        }
+    }
+}

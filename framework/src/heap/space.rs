@@ -1,0 +1,197 @@
+//! The heap's memory: which blocks are free, which are being filled, and the large objects.
+//!
+//! Sweeping visits no cell. It files each block by its count of marks, and the allocator later reads the gaps
+//! between those marks as runs.
+
+use std::ops::Range;
+
+use super::block::{BLOCK_SIZE, Block, CHUNK_SIZE};
+use super::large::LargeObjects;
+use super::size_class::{SIZES, SizeClass};
+use super::{Marker, system};
+
+/// Heaps of fewer chunks use small pages, so that they cost only what they touch.
+const SMALL_HEAP_CHUNKS: usize = 2;
+
+#[derive(Default)]
+struct ClassBlocks {
+    current: Option<&'static Block>,
+    /// Blocks that have old objects and enough room between them.
+    available: Vec<&'static Block>,
+}
+
+pub(super) struct Space {
+    /// In order of address.
+    chunks: Vec<usize>,
+    classes: [ClassBlocks; SIZES.len()],
+    /// The blocks that may hold young objects, each with the bytes of old ones that it held before.
+    young: Vec<(&'static Block, usize)>,
+    /// The last to be freed is the first to be used, as it is the likeliest to be in the cache.
+    free: Vec<&'static Block>,
+    /// Free blocks whose pages the system has taken back.
+    released: Vec<&'static Block>,
+    old_small_bytes: usize,
+    pub large: LargeObjects,
+}
+
+impl Space {
+    pub fn new() -> Space {
+        Space {
+            chunks: Vec::new(),
+            classes: std::array::from_fn(|_| ClassBlocks::default()),
+            young: Vec::new(),
+            free: Vec::new(),
+            released: Vec::new(),
+            old_small_bytes: 0,
+            large: LargeObjects::default(),
+        }
+    }
+
+    /// The bytes of objects that have survived a collection, some of which may since have died.
+    pub fn old_bytes(&self) -> usize {
+        self.old_small_bytes + self.large.old_bytes
+    }
+
+    /// The memory taken from the system.
+    pub fn footprint(&self) -> usize {
+        self.chunks.len() * CHUNK_SIZE - self.released.len() * BLOCK_SIZE + self.large.footprint
+    }
+
+    /// The memory that small objects can be given without new address space.
+    pub fn released_bytes(&self) -> usize {
+        self.released.len() * BLOCK_SIZE
+    }
+
+    /// Addresses outside this range point neither into an object nor just past one.
+    pub fn bounds(&self) -> Range<usize> {
+        let chunks =
+            self.chunks.first().zip(self.chunks.last()).map(|(&first, last)| (first, last + CHUNK_SIZE));
+        let extents = [chunks, self.large.extent()].into_iter().flatten();
+        extents.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).map_or(0..0, |(start, end)| start..end + 1)
+    }
+
+    pub fn object_containing(&self, address: usize) -> Option<usize> {
+        if self.chunks.binary_search(&(address & !(CHUNK_SIZE - 1))).is_ok() {
+            // SAFETY: the address is in a chunk.
+            unsafe { Block::containing(address) }.object_containing(address)
+        } else {
+            self.large.object_containing(address)
+        }
+    }
+
+    /// Zeroed cells of about `most` bytes at most, unless the space must grow first.
+    #[inline(always)]
+    pub fn next_run(&mut self, class: SizeClass, most: usize) -> Option<Range<usize>> {
+        let blocks = &mut self.classes[class.index()];
+        loop {
+            if let Some(run) = blocks.current.and_then(|block| block.next_run(most)) {
+                return Some(run);
+            }
+            let block =
+                blocks.available.pop().or_else(|| self.free.pop().inspect(|block| block.assign(class)))?;
+            blocks.current = Some(block);
+            self.young.push((block, block.marked_bytes()));
+        }
+    }
+
+    /// Adds up to a chunk of free blocks. Fails if the system refuses.
+    pub fn grow(&mut self) -> bool {
+        if !self.released.is_empty() {
+            let kept = self.released.len().saturating_sub(CHUNK_SIZE / BLOCK_SIZE);
+            self.free.extend(self.released.drain(kept..));
+            return true;
+        }
+        let Some(chunk) = system::map_aligned(CHUNK_SIZE) else { return false };
+        if self.chunks.len() >= SMALL_HEAP_CHUNKS {
+            system::prefer_huge_pages(chunk..chunk + CHUNK_SIZE);
+        }
+        self.chunks.insert(self.chunks.partition_point(|&other| other < chunk), chunk);
+        // SAFETY: the chunk is unmapped only after its blocks are taken off every list.
+        self.free.extend(unsafe { Block::all_in(chunk) }.rev());
+        true
+    }
+
+    fn used_blocks(chunks: &[usize]) -> impl Iterator<Item = &'static Block> {
+        // SAFETY: as in `grow`.
+        chunks.iter().flat_map(|&chunk| unsafe { Block::all_in(chunk) }).filter(|block| !block.is_free())
+    }
+
+    /// Makes every block young and empty of marks, for a major collection.
+    pub fn clear_marks(&mut self) {
+        self.young.clear();
+        self.young.extend(Space::used_blocks(&self.chunks).map(|block| (block, 0)));
+        self.young.iter().for_each(|(block, _)| block.clear_marks());
+        self.classes.iter_mut().for_each(|blocks| blocks.available.clear());
+        self.old_small_bytes = 0;
+    }
+
+    /// Makes the memory of unmarked objects free.
+    pub fn sweep(&mut self, marker: &Marker, poison: bool) {
+        self.large.sweep(marker, poison);
+        self.young.retain_mut(|(block, old_bytes)| {
+            self.old_small_bytes += block.marked_bytes() - *old_bytes;
+            *old_bytes = block.marked_bytes();
+            let blocks = &mut self.classes[block.class_index()];
+            if poison {
+                block.poison(marker.is_major());
+            }
+            if blocks.current.is_some_and(|current| std::ptr::eq(current, *block)) {
+                if poison {
+                    // Going on from the frontier leaves the poison in place for as long as possible.
+                    block.age();
+                    return true;
+                }
+                blocks.current = None;
+            }
+            if block.marked_bytes() == 0 {
+                block.unassign();
+                self.free.push(block);
+            } else {
+                block.rewind();
+                if block.is_worth_reusing() {
+                    blocks.available.push(block);
+                }
+            }
+            false
+        });
+    }
+
+    /// Gives free blocks back to the system, except for `kept_bytes` of them.
+    pub fn release(&mut self, kept_bytes: usize) {
+        let kept = kept_bytes / BLOCK_SIZE;
+        if self.free.len() <= kept {
+            return;
+        }
+        // Keeping the same end of the heap each time lets the chunks at the other end empty.
+        self.free.sort_unstable_by_key(|block| block.start());
+        let surplus: Vec<_> = self.free.drain(..self.free.len() - kept).collect();
+        for adjacent in surplus.chunk_by(|a, b| a.start() + BLOCK_SIZE == b.start()) {
+            let start = adjacent[0].start();
+            // SAFETY: the blocks are free.
+            if unsafe { system::discard(start..start + adjacent.len() * BLOCK_SIZE) } {
+                adjacent.iter().for_each(|block| block.set_untouched());
+            }
+        }
+        let mut released = std::mem::take(&mut self.released);
+        released.extend(surplus);
+        released.sort_unstable_by_key(|block| block.start());
+        let mut unmapped = Vec::new();
+        for blocks in released.chunk_by(|a, b| a.start() / CHUNK_SIZE == b.start() / CHUNK_SIZE) {
+            if (blocks.len() + 1) * BLOCK_SIZE == CHUNK_SIZE {
+                unmapped.push(blocks[0].start() - BLOCK_SIZE);
+            } else {
+                self.released.extend(blocks);
+            }
+        }
+        self.chunks.retain(|chunk| unmapped.binary_search(chunk).is_err());
+        // SAFETY: all the blocks of these chunks were free, and are now on no list.
+        unmapped.into_iter().for_each(|chunk| unsafe { system::unmap(chunk..chunk + CHUNK_SIZE) });
+    }
+}
+
+impl Drop for Space {
+    fn drop(&mut self) {
+        // SAFETY: the thread is ending, and with it every use of its objects.
+        self.chunks.iter().for_each(|&chunk| unsafe { system::unmap(chunk..chunk + CHUNK_SIZE) });
+    }
+}

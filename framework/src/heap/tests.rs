@@ -1,0 +1,94 @@
+//! What compiled code and the rest of the framework rely on, which the public API cannot reach.
+
+use std::cell::Cell;
+
+use super::size_class::{MAX_SMALL_SIZE, SIZES};
+use super::*;
+use crate::{Object, new};
+
+#[derive(Object)]
+struct Pair {
+    left: Gc<Str>,
+    right: Mut<Option<Gc<Pair>>>,
+}
+
+/// Addresses in a `Vec`, where the collector does not see them.
+fn unreachable_pairs() -> Vec<usize> {
+    (0..100).map(|_| Gc::address(new!(Pair { left: Str::new(b"left"), right: None }))).collect()
+}
+
+thread_local!(static WORDS: Cell<Vec<usize>> = const { Cell::new(Vec::new()) });
+
+fn report_words(marker: &mut Marker) {
+    WORDS.take().into_iter().for_each(|word| marker.conservative(word as u64));
+}
+
+#[test]
+fn each_size_gets_the_smallest_class_that_fits() {
+    for bytes in 8..=MAX_SMALL_SIZE {
+        let (index, size) = size_class(bytes).unwrap();
+        assert!(
+            size == SIZES[index]
+                && size >= bytes
+                && size % 8 == 0
+                && (index == 0 || SIZES[index - 1] < bytes)
+        );
+    }
+    assert_eq!(size_class(MAX_SMALL_SIZE + 1), None);
+}
+
+#[test]
+fn every_byte_of_an_object_leads_to_it() {
+    for bytes in SIZES.into_iter().chain([100_000]) {
+        for _ in 0..block::BLOCK_SIZE.div_ceil(bytes) {
+            let object = allocate(Array::<u8>::header(), bytes) as usize;
+            assert_eq!([object, object + bytes - 1].map(object_containing), [Some(object); 2]);
+        }
+    }
+}
+
+#[test]
+fn a_header_alone_makes_an_object() {
+    set_stress(0);
+    let objects = [allocate(Pair::header(), 24), allocate(Buffer::<Value>::header(), 100_000)];
+    std::hint::black_box(&objects);
+    collect();
+    assert!(objects.iter().all(|&object| object_containing(object as usize).is_some()));
+}
+
+#[test]
+fn words_inside_or_just_past_objects_keep_them_alive() {
+    add_root_source(report_words);
+    for offset in [0, 13, 24] {
+        let pairs = unreachable_pairs();
+        WORDS.set(pairs.iter().step_by(3).map(|pair| pair + offset).collect());
+        collect();
+        assert!(pairs.iter().step_by(3).all(|&pair| object_containing(pair) == Some(pair)));
+    }
+}
+
+#[test]
+fn a_word_does_not_bring_a_dead_object_back() {
+    add_root_source(report_words);
+    let neighbour = Root::new(new!(Pair { left: Str::new(b""), right: None }));
+    let mut pairs = unreachable_pairs();
+    collect();
+    pairs.retain(|&pair| object_containing(pair).is_none());
+    assert!(pairs.len() > 80);
+    WORDS.set(pairs.clone());
+    collect();
+    assert!(pairs.iter().all(|&pair| object_containing(pair).is_none()));
+    assert!(neighbour.get().left.is_empty());
+}
+
+#[test]
+fn a_weak_source_sees_what_died() {
+    add_weak_source(|marker| {
+        WORDS.set(WORDS.take().into_iter().filter(|&pair| marker.is_marked(pair)).collect())
+    });
+    let kept = Root::new(Str::new(b"kept"));
+    WORDS.set([vec![Gc::address(kept.get())], unreachable_pairs()].concat());
+    collect();
+    let survivors = WORDS.take();
+    assert!(survivors.len() < 20 && survivors[0] == Gc::address(kept.get()));
+}
