@@ -99,10 +99,6 @@ pub(crate) fn unclosed_bracket(source: &Source, tokens: &Tokens, error: TextRang
                 let message = format!("unmatched '{}'", &source.text[token.range()]);
                 return (token.start() <= error.start()).then(|| source.error(token.range(), message));
             }
-            // An unterminated string swallows the brackets after it.
-            TokenKind::Unknown if token.end().to_usize() < source.text.len() || !token.range().is_empty() => {
-                return None;
-            }
             _ => {}
         }
     }

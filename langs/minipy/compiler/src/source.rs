@@ -48,7 +48,11 @@ impl Source {
         let options = ParseOptions::from(mode).with_target_version(PythonVersion::PY314);
         let parsed = ruff_python_parser::parse_unchecked(&self.text, options);
         if let Some(error) = parsed.errors().first() {
-            let unclosed = nesting::unclosed_bracket(self, parsed.tokens(), error.location);
+            // An unterminated string swallows the brackets after it, so they prove nothing.
+            let is_lexical =
+                matches!(&error.error, ParseErrorType::Lexical(kind) if *kind != LexicalErrorType::Eof);
+            let unclosed =
+                nesting::unclosed_bracket(self, parsed.tokens(), error.location).filter(|_| !is_lexical);
             return Err(unclosed.unwrap_or_else(|| self.parse_error(error)));
         }
         if let Some(error) = parsed.unsupported_syntax_errors().first() {
