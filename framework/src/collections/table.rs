@@ -7,6 +7,7 @@
 
 use std::convert::Infallible;
 
+use crate::heap::{Certain, Fallible, Policy};
 use crate::{Array, Gc, Mut, Object, OutOfMemory, Value, new, traced};
 
 const HASH: usize = 0;
@@ -206,9 +207,28 @@ impl Table {
     #[inline]
     pub fn insert_new(&self, hash: u64, key: Value, value: Value) -> Result<usize, OutOfMemory> {
         if self.room() == 0 {
-            self.rebuild((self.len() * 2).max(4))?;
+            self.refill_from::<Fallible>(self, self.grown_capacity())?;
         }
         Ok(self.append(stored(hash), self.free_slot(stored(hash)), key, value))
+    }
+
+    /// As [`Table::insert_new`], for a table whose size the guest does not control.
+    #[opaque(writes(
+        Table::entries,
+        Table::index,
+        Table::length,
+        Table::end,
+        Table::start,
+        Table::filled,
+        Table::changes,
+        Array<Value>,
+        Array<u32>
+    ))]
+    pub fn push_new(&self, hash: u64, key: Value, value: Value) -> usize {
+        if self.room() == 0 {
+            let Ok(()) = self.refill_from::<Certain>(self, self.grown_capacity());
+        }
+        self.append(stored(hash), self.free_slot(stored(hash)), key, value)
     }
 
     /// Removes the entry at `position`, if there is one, and gives its key and value. Other positions hold.
@@ -264,7 +284,7 @@ impl Table {
     pub fn try_clone(&self) -> Result<Gc<Table>, OutOfMemory> {
         let table = Table::new();
         if !self.is_empty() {
-            table.refill_from(self, self.len())?;
+            table.refill_from::<Fallible>(self, self.len())?;
         }
         Ok(table)
     }
@@ -357,7 +377,7 @@ impl Table {
         if additional <= self.room() {
             return Ok(());
         }
-        self.rebuild(self.len().saturating_add(additional.max(self.len())))
+        self.refill_from::<Fallible>(self, self.len().saturating_add(additional.max(self.len())))
     }
 
     /// The keys and values in order, each read when it is reached.
@@ -409,22 +429,21 @@ impl Table {
         position
     }
 
-    #[cold]
-    fn rebuild(&self, capacity: usize) -> Result<(), OutOfMemory> {
-        self.refill_from(self, capacity)
+    fn grown_capacity(&self) -> usize {
+        (self.len() * 2).max(4)
     }
 
     /// Gives this table new storage for at least `capacity` entries, holding those of `source` without gaps.
-    fn refill_from(&self, source: &Table, mut capacity: usize) -> Result<(), OutOfMemory> {
+    fn refill_from<P: Policy>(&self, source: &Table, mut capacity: usize) -> Result<(), P::Error> {
         let mut index = None;
         if capacity > MAX_SLOTS / 3 * 2 {
-            return Err(OutOfMemory);
+            return Err(P::refuse());
         } else if capacity > SCANNED {
             let slots = (capacity * 3).div_ceil(2).next_power_of_two();
             capacity = slots * 2 / 3;
-            index = Some(Array::<u32>::try_new(slots)?);
+            index = Some(Array::<u32>::zeroed::<P>(slots)?);
         }
-        let entries = Array::<Value>::try_new(capacity * ENTRY_WORDS)?;
+        let entries = Array::<Value>::zeroed::<P>(capacity * ENTRY_WORDS)?;
         let length = source.len();
         match source.entries.get() {
             Some(old) if length == source.end.get() as usize => {

@@ -1,8 +1,12 @@
 //! Allocation: the same bump through a run that compiled code makes, and the slow paths, which may collect.
 
+use std::cell::Cell;
 use std::fmt;
+use std::ops::Range;
 
-use super::block::CHUNK_SIZE;
+use tracewright_jit::runtime::MAX_SIZE_CLASSES;
+
+use super::block::{CHUNK_SIZE, Cells, Holes};
 use super::limit::{self, Use};
 use super::size_class::{MAX_SMALL_SIZE, SizeClass, class_of};
 use super::state::{Evict, collect_as_needed, with_heap};
@@ -36,26 +40,65 @@ pub(super) fn allocate_small(header: u64, class: SizeClass) -> usize {
     address
 }
 
+thread_local! {
+    /// For each size class, the cells to use when its run ends.
+    static HOLES: [Cell<Holes>; MAX_SIZE_CLASSES] = const { [const { Cell::new(Holes::NONE) }; MAX_SIZE_CLASSES] };
+}
+
+/// Sends the next allocation of every size down the slow path.
+pub(super) fn close_runs() {
+    for run in &context().runs {
+        run.cursor.set(0);
+        run.limit.set(0);
+    }
+    HOLES.with(|holes| holes.iter().for_each(|holes| holes.set(Holes::NONE)));
+}
+
 /// Starts a new run, and gives its first cell.
 #[cold]
 #[inline(never)]
 fn refill(class: SizeClass) -> usize {
+    start_in_holes(class, HOLES.with(|holes| holes[class.index()].get()))
+        .unwrap_or_else(|| refill_from_blocks(class))
+}
+
+#[inline(always)]
+fn start_in_holes(class: SizeClass, holes: Holes) -> Option<usize> {
+    let (cells, rest) = holes.split_first(class.size())?;
+    HOLES.with(|holes| holes[class.index()].set(rest));
+    Some(start_run(class, cells))
+}
+
+#[inline(always)]
+fn start_run(class: SizeClass, cells: Range<usize>) -> usize {
+    let run = &context().runs[class.index()];
+    run.cursor.set(cells.start + class.size());
+    run.limit.set(cells.end);
+    cells.start
+}
+
+#[inline(never)]
+fn refill_from_blocks(class: SizeClass) -> usize {
     loop {
-        let cells = with_heap(|heap| {
+        let first_cell = with_heap(|heap| {
             if heap.pacing.is_due() {
                 return None;
             }
-            let cells = heap.space.next_run(class, heap.pacing.run_limit())?;
-            heap.pacing.charge(cells.len());
-            Some(cells)
+            match heap.space.next_cells(class, heap.pacing.run_limit())? {
+                Cells::Run(cells) => {
+                    heap.pacing.charge(cells.len());
+                    Some(start_run(class, cells))
+                }
+                Cells::Scattered(holes) => {
+                    heap.pacing.charge(holes.count() * class.size());
+                    start_in_holes(class, holes)
+                }
+            }
         });
-        if let Some(cells) = cells {
-            let run = &context().runs[class.index()];
-            run.cursor.set(cells.start + class.size());
-            run.limit.set(cells.end);
-            return cells.start;
+        match first_cell {
+            Some(cell) => return cell,
+            None => collect_or_grow(),
         }
-        collect_or_grow();
     }
 }
 

@@ -47,7 +47,7 @@ impl<T: Word + 'static> Array<T> {
     }
 
     #[inline(always)]
-    fn zeroed<P: Policy>(length: usize) -> Result<Gc<Array<T>>, P::Error> {
+    pub(crate) fn zeroed<P: Policy>(length: usize) -> Result<Gc<Array<T>>, P::Error> {
         const { assert!(T::ALLOWS_ZERO, "these items cannot be zero: use `Array::filled` or an `Option`") };
         // SAFETY: this is the layout, and the items may be zero.
         unsafe { items::allocate::<Self, T, P>(length) }

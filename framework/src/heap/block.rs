@@ -34,6 +34,41 @@ pub(super) struct Block {
     marks: [Cell<u64>; MARK_WORDS],
 }
 
+/// Free, zeroed cells.
+pub(super) enum Cells {
+    Run(Range<usize>),
+    Scattered(Holes),
+}
+
+/// The cells between old objects. They are prepared up to 64 at a time, as each run of them is too short to
+/// repay a visit to its block.
+#[derive(Clone, Copy)]
+pub(super) struct Holes {
+    start: usize,
+    /// A bit for each cell from `start` on, set if it is free.
+    mask: u64,
+}
+
+impl Holes {
+    pub const NONE: Holes = Holes { start: 0, mask: 0 };
+
+    pub fn count(self) -> usize {
+        self.mask.count_ones() as usize
+    }
+
+    /// The first run of cells, and the holes after it.
+    #[inline(always)]
+    pub fn split_first(self, cell_size: usize) -> Option<(Range<usize>, Holes)> {
+        if self.mask == 0 {
+            return None;
+        }
+        // Adding the lowest bit carries through the run, and sets the bit just after it.
+        let carried = self.mask.wrapping_add(self.mask & self.mask.wrapping_neg());
+        let address = |bits: u64| self.start + bits.trailing_zeros() as usize * cell_size;
+        Some((address(self.mask)..address(carried), Holes { start: self.start, mask: self.mask & carried }))
+    }
+}
+
 /// The object that contains `address`.
 ///
 /// # Safety
@@ -166,20 +201,35 @@ impl Block {
     /// Zeroes and hands out the next free cells: at least one, and no more than fit in `most` bytes, which is
     /// below the size of a block.
     #[inline(always)]
-    pub fn next_run(&self, most: usize) -> Option<Range<usize>> {
-        let count = self.cell_count.get() as usize;
+    pub fn next_cells(&self, most: usize) -> Option<Cells> {
+        let (count, size) = (self.cell_count.get() as usize, self.cell_size());
         let first = self.seek(self.frontier.get() as usize..count, false);
         if first == count {
             return None;
         }
-        let end = self.seek(first + 1..count.min(first + self.index_of(most).max(1)), true);
+        let limit = count.min(first + self.index_of(most).max(1));
+        let start = self.start() + first * size;
+        let window = limit.min((first | 63) + 1) - first;
+        let in_window = u64::MAX >> (64 - window);
+        let holes = !(self.marks[first / 64 % MARK_WORDS].get() >> (first % 64)) & in_window;
+        if holes != in_window {
+            self.frontier.set((first + window) as u32);
+            let mut rest = holes;
+            while rest != 0 {
+                let cell = (start + rest.trailing_zeros() as usize * size) as *mut u64;
+                // SAFETY: as below. The writes are volatile since a call of `memset` would cost more.
+                (0..size / 8).for_each(|word| unsafe { cell.add(word).write_volatile(0) });
+                rest &= rest - 1;
+            }
+            return Some(Cells::Scattered(Holes { start, mask: holes }));
+        }
+        let end = self.seek(first + window..limit, true);
         self.frontier.set(end as u32);
-        let run = self.start() + first * self.cell_size()..self.start() + end * self.cell_size();
         if self.dirty.get() {
             // SAFETY: the cells are unmarked and were beyond the frontier, so they hold no object.
-            unsafe { (run.start as *mut u8).write_bytes(0, run.len()) };
+            unsafe { (start as *mut u8).write_bytes(0, (end - first) * size) };
         }
-        Some(run)
+        Some(Cells::Run(start..start + (end - first) * size))
     }
 
     /// The object that contains `address`, which is in this block.

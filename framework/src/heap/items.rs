@@ -53,16 +53,22 @@ fn size_with<T>(offset: usize, count: usize) -> usize {
 }
 
 /// Whether an allocation may fail. One that may not takes from the reserve, and the guest is told later.
-pub(super) trait Policy {
+pub(crate) trait Policy {
     type Error;
+    /// The outcome of a request that cannot be met.
+    fn refuse() -> Self::Error;
     fn allocate(header: u64, bytes: usize) -> Result<usize, Self::Error>;
 }
 
-pub(super) enum Fallible {}
-pub(super) enum Certain {}
+pub(crate) enum Fallible {}
+pub(crate) enum Certain {}
 
 impl Policy for Fallible {
     type Error = OutOfMemory;
+
+    fn refuse() -> OutOfMemory {
+        OutOfMemory
+    }
 
     #[inline(always)]
     fn allocate(header: u64, bytes: usize) -> Result<usize, OutOfMemory> {
@@ -72,6 +78,10 @@ impl Policy for Fallible {
 
 impl Policy for Certain {
     type Error = std::convert::Infallible;
+
+    fn refuse() -> Self::Error {
+        super::limit::exhausted()
+    }
 
     #[inline(always)]
     fn allocate(header: u64, bytes: usize) -> Result<usize, Self::Error> {

@@ -5,12 +5,15 @@ use std::collections::BTreeMap;
 
 use tracewright_jit::runtime::object::{CARD_SHIFT, FLAGS};
 
-use super::Marker;
+use super::block::CHUNK_SIZE;
 use super::header::{TypeInfo, flag};
+use super::{Marker, system};
 
 /// The most memory of dead objects that is kept for the next ones. The system allocator would hand it back
 /// to the system, and every page would fault again.
 const SPARE_LIMIT: usize = 8 << 20;
+/// An object this large contains at least one aligned huge page.
+const HUGE: usize = 2 * CHUNK_SIZE;
 /// Poisoning more of one object would cost much and catch little.
 const POISON_LIMIT: usize = 64 << 10;
 
@@ -63,6 +66,11 @@ impl LargeObjects {
                 let layout = Layout::from_size_align(size, 16).ok()?;
                 // SAFETY: the size is not zero.
                 let start = std::ptr::NonNull::new(unsafe { alloc_zeroed(layout) })?.as_ptr() as usize;
+                if size >= HUGE {
+                    system::prefer_huge_pages(
+                        start.next_multiple_of(CHUNK_SIZE)..(start + size) & !(CHUNK_SIZE - 1),
+                    );
+                }
                 self.footprint += size;
                 Allocation { start, layout }
             }

@@ -40,6 +40,7 @@ pub use field::{Field, Mut, Native};
 pub use frozen::Frozen;
 pub use intern::intern;
 pub use items::Sequence;
+pub(crate) use items::{Certain, Fallible, Policy};
 pub use limit::{set_limit, take_out_of_memory};
 pub use marker::Marker;
 pub use object::{Gc, Object};

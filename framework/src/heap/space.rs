@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::block::{BLOCK_SIZE, Block, CHUNK_SIZE};
+use super::block::{BLOCK_SIZE, Block, CHUNK_SIZE, Cells};
 use super::large::LargeObjects;
 use super::size_class::{SIZES, SizeClass};
 use super::{Marker, system};
@@ -81,11 +81,11 @@ impl Space {
 
     /// Zeroed cells of about `most` bytes at most, unless the space must grow first.
     #[inline(always)]
-    pub fn next_run(&mut self, class: SizeClass, most: usize) -> Option<Range<usize>> {
+    pub fn next_cells(&mut self, class: SizeClass, most: usize) -> Option<Cells> {
         let blocks = &mut self.classes[class.index()];
         loop {
-            if let Some(run) = blocks.current.and_then(|block| block.next_run(most)) {
-                return Some(run);
+            if let Some(cells) = blocks.current.and_then(|block| block.next_cells(most)) {
+                return Some(cells);
             }
             let block =
                 blocks.available.pop().or_else(|| self.free.pop().inspect(|block| block.assign(class)))?;

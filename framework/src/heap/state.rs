@@ -4,6 +4,7 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
+use super::allocator::close_runs;
 use super::header::{self, flag};
 use super::intern::InternTable;
 use super::limit::Limit;
@@ -89,14 +90,6 @@ thread_local! {
 #[inline(always)]
 pub(super) fn with_heap<R>(action: impl FnOnce(&mut Heap) -> R) -> R {
     HEAP.with_borrow_mut(action)
-}
-
-/// Sends the next allocation of every size down the slow path.
-fn close_runs() {
-    for run in &context().runs {
-        run.cursor.set(0);
-        run.limit.set(0);
-    }
 }
 
 impl Heap {

@@ -65,11 +65,12 @@ impl Str {
     /// `fill` gives the number of code points that it wrote.
     #[inline(always)]
     fn build<P: Policy>(length: usize, fill: impl FnOnce(&mut [u8]) -> usize) -> Result<Gc<Str>, P::Error> {
-        // No allocator grants the largest size, so an over-long string is refused like any other absurd one.
-        let count = if length > u32::MAX as usize { usize::MAX } else { length };
+        if length > u32::MAX as usize {
+            return Err(P::refuse());
+        }
         // SAFETY: this is the layout, and no one else has the handle until the string is complete.
         unsafe {
-            let string = items::allocate::<Str, u8, P>(count)?;
+            let string = items::allocate::<Str, u8, P>(length)?;
             let address = Gc::address(string);
             let chars = fill(std::slice::from_raw_parts_mut((address + Str::ITEMS) as *mut u8, length));
             *((address + Str::CHAR_COUNT) as *mut u32) = chars as u32;
