@@ -1,0 +1,267 @@
+//! Versioned classes.
+//!
+//! While a class's version stays the same, so do its order and the [`Binding`] of every name that has been
+//! asked for. A class is registered, weakly, with every other class in its order, so a change reaches all
+//! descendants in one pass and without recursion.
+
+use super::cell::State;
+use super::{Cell, Map, Namespace, Plan, Rule};
+use crate::{
+    Frozen, Gc, Mut, Object, Quasi, Str, Value, Vector, WeakList, is_constant, new, options, specialise,
+    traced, traced_fn,
+};
+
+/// What a name means in a class for as long as its version lasts.
+#[derive(Clone, Copy)]
+pub enum Binding {
+    /// No class in the order has the name.
+    Missing,
+    /// A field that has been written once.
+    Constant(Value),
+    /// A field that has been rewritten. If it has also been removed, the cell may be empty; the name then
+    /// means whatever [`Class::lookup`] says.
+    Cell(Gc<Cell>),
+}
+
+/// The fields that a class shares with its instances and descendants, and the root of its instances' maps.
+#[derive(Object)]
+pub struct Class {
+    pub(super) version: Quasi<u64>,
+    /// False under `disable=versions`: nothing is cached or folded.
+    pub(super) versioned: bool,
+    owner: Quasi<Value>,
+    /// Always present once the class is made; the map refers back to the class.
+    root: Quasi<Option<Gc<Map>>>,
+    fields: Gc<Namespace>,
+    order: Mut<Gc<Frozen<Gc<Class>>>>,
+    descendants: Mut<Option<Gc<WeakList>>>,
+    /// How many maps of this class are held strongly.
+    pub(super) pinned_maps: Mut<u32>,
+}
+
+const CONSTANT: u8 = 0;
+const CELL: u8 = 1;
+const LOOKUP: Rule = traced_fn!(|map, name| plan_lookup(map, name));
+
+#[crate::opaque(writes())]
+fn plan_lookup(map: Gc<Map>, name: Gc<Str>) -> Plan {
+    match map.class().binding(name) {
+        Binding::Missing => Plan::new(CONSTANT),
+        Binding::Constant(value) => Plan::new(CONSTANT).with_value(value),
+        Binding::Cell(cell) => Plan::new(CELL).with_value(Value::object(cell)),
+    }
+}
+
+#[traced]
+impl Class {
+    /// Makes a class with no fields, whose order is itself alone.
+    #[opaque]
+    pub fn new() -> Gc<Class> {
+        let class = new!(Class {
+            version: 0,
+            versioned: !options().is_disabled("versions"),
+            owner: Value::EMPTY,
+            root: None,
+            fields: Namespace::new(None),
+            order: Frozen::from_slice(&[]),
+            descendants: None,
+            pinned_maps: 0,
+        });
+        class.fields.class.set(Some(class));
+        class.order.set(Frozen::from_slice(&[class]));
+        class.root.set(Some(Map::root(class)));
+        class
+    }
+
+    /// The language's own class object.
+    #[inline(always)]
+    pub fn owner(&self) -> Value {
+        self.owner.get()
+    }
+
+    /// Says which of the language's objects this class belongs to.
+    #[opaque]
+    pub fn set_owner(&self, owner: Value) {
+        self.owner.set(owner);
+    }
+
+    /// The map of an instance with no attributes.
+    #[inline(always)]
+    pub fn root(&self) -> Gc<Map> {
+        self.root.get().expect("a class has a root map")
+    }
+
+    /// The class's own fields.
+    #[inline]
+    pub fn fields(&self) -> Gc<Namespace> {
+        self.fields
+    }
+
+    /// The first field of that name in the order, or `Value::EMPTY`.
+    ///
+    /// The answer is cached, and is a constant in traces unless the field has been rewritten. Use
+    /// [`Class::find`] for names that the guest computes.
+    #[inline]
+    pub fn lookup(&self, name: Gc<Str>) -> Value {
+        let decision = self.root().decide(name, LOOKUP);
+        if decision.action == CONSTANT {
+            return decision.value;
+        }
+        self.read(decision.value, name)
+    }
+
+    /// As [`Class::lookup`], but skips the order up to and including `start`.
+    pub fn lookup_after(&self, start: Gc<Class>, name: Gc<Str>) -> Value {
+        if is_constant(name)
+            && let Some(class) = specialise(Gc::of(self))
+            && let Some(start) = specialise(start)
+            && class.versioned
+        {
+            let Some(cell) = class.cell_after(class.version.get(), start, name) else {
+                return Value::EMPTY;
+            };
+            let value = cell.get();
+            if !value.is_empty() {
+                return value;
+            }
+        }
+        self.find_after(start, name)
+    }
+
+    /// As [`Class::lookup`], but searches afresh and leaves nothing in any cache.
+    #[opaque(writes())]
+    pub fn find(&self, name: Gc<Str>) -> Value {
+        find_in(self.order.get().as_slice(), name)
+    }
+
+    /// Whether `other` is in this class's order.
+    #[inline]
+    pub fn inherits(&self, other: Gc<Class>) -> bool {
+        if let Some(class) = specialise(Gc::of(self))
+            && let Some(other) = specialise(other)
+            && class.versioned
+        {
+            return class.inherits_at(class.version.get(), other);
+        }
+        self.search_order(other)
+    }
+
+    /// Defines or rewrites one of the class's own fields.
+    #[inline]
+    pub fn set(&self, name: Gc<Str>, value: Value) {
+        self.fields.set(name, value);
+    }
+
+    /// Removes one of the class's own fields and returns its value, or `Value::EMPTY`.
+    pub fn remove(&self, name: Gc<Str>) -> Value {
+        self.fields.remove(name)
+    }
+
+    #[inline]
+    fn read(&self, cell: Value, name: Gc<Str>) -> Value {
+        let value = match cell.downcast::<Cell>() {
+            Some(cell) => cell.value.get(),
+            None => Value::EMPTY,
+        };
+        if value.is_empty() { self.find(name) } else { value }
+    }
+
+    #[elidable]
+    fn cell_after(&self, _version: u64, start: Gc<Class>, name: Gc<Str>) -> Option<Gc<Cell>> {
+        watch_in(after(self.order.get().as_slice(), start), name)
+    }
+
+    #[opaque(writes())]
+    fn find_after(&self, start: Gc<Class>, name: Gc<Str>) -> Value {
+        find_in(after(self.order.get().as_slice(), start), name)
+    }
+
+    #[elidable]
+    fn inherits_at(&self, _version: u64, other: Gc<Class>) -> bool {
+        self.search_order(other)
+    }
+
+    #[opaque(writes())]
+    #[inline]
+    fn search_order(&self, other: Gc<Class>) -> bool {
+        self.order.get().as_slice().contains(&other)
+    }
+}
+
+impl Class {
+    /// The classes in which names are looked up, first to last.
+    pub fn order(&self) -> Gc<Frozen<Gc<Class>>> {
+        self.order.get()
+    }
+
+    /// Sets the resolution order, which normally starts with the class itself. The orders of descendants
+    /// are the language's to recompute.
+    pub fn set_order(&self, order: impl IntoIterator<Item = Gc<Class>>) {
+        let this = Gc::of(self);
+        let (old, new) = (self.order.get(), freeze(order));
+        for &gone in old.as_slice().iter().filter(|&class| !new.as_slice().contains(class)) {
+            if let Some(descendants) = gone.descendants.get() {
+                descendants.remove(Value::object(this));
+            }
+        }
+        for &added in
+            new.as_slice().iter().filter(|&&class| class != this && !old.as_slice().contains(&class))
+        {
+            let descendants = added.descendants.get().unwrap_or_else(WeakList::new);
+            added.descendants.set(Some(descendants));
+            descendants.push(Value::object(this));
+        }
+        self.order.set(new);
+        self.next_version();
+    }
+
+    /// The live classes that have this one in their order, oldest first.
+    pub fn descendants(&self) -> Gc<Frozen<Gc<Class>>> {
+        freeze(self.live_descendants())
+    }
+
+    /// What `name` means until the version changes. This is how a [`Rule`] looks at a class.
+    pub fn binding(&self, name: Gc<Str>) -> Binding {
+        match watch_in(self.order.get().as_slice(), name) {
+            None => Binding::Missing,
+            Some(cell) if cell.state.get() == State::Constant => Binding::Constant(cell.value.get()),
+            Some(cell) => Binding::Cell(cell),
+        }
+    }
+
+    /// Called when a binding that something may have relied on changes.
+    pub(super) fn changed(&self) {
+        self.next_version();
+        self.live_descendants().for_each(|class| class.next_version());
+    }
+
+    fn next_version(&self) {
+        self.version.set(self.version.get() + 1);
+    }
+
+    fn live_descendants(&self) -> impl Iterator<Item = Gc<Class>> {
+        self.descendants.get().into_iter().flat_map(|list| list.iter()).filter_map(|class| class.downcast())
+    }
+}
+
+fn freeze(classes: impl IntoIterator<Item = Gc<Class>>) -> Gc<Frozen<Gc<Class>>> {
+    let collected = Vector::new();
+    classes.into_iter().for_each(|class| collected.push(class));
+    collected.to_frozen()
+}
+
+fn after(order: &[Gc<Class>], start: Gc<Class>) -> &[Gc<Class>] {
+    order.iter().position(|&class| class == start).map_or(&[], |index| &order[index + 1..])
+}
+
+fn find_in(order: &[Gc<Class>], name: Gc<Str>) -> Value {
+    order.iter().map(|class| class.fields.find(name)).find(|value| !value.is_empty()).unwrap_or(Value::EMPTY)
+}
+
+/// The first cell that has a value, or could get one with no change of version.
+fn watch_in(order: &[Gc<Class>], name: Gc<Str>) -> Option<Gc<Cell>> {
+    order
+        .iter()
+        .filter_map(|class| class.fields.watch(name))
+        .find(|cell| cell.state.get() != State::Constant || !cell.value.get().is_empty())
+}

@@ -1,0 +1,160 @@
+//! Maps: the layouts that instances with the same class and attributes share.
+//!
+//! A map is its parent's keys and one more, and never changes. The tree is bounded three ways: in depth, in
+//! fan-out, and by holding a child weakly unless code that names its key in the source has asked for it.
+//! An object that meets the first or second bound keeps its names in a hash table instead.
+
+use super::{Class, Decision};
+use crate::{Array, Gc, Mut, Object, Str, Traced, Value, WeakList, new, options, traced};
+
+/// The most slots that an object may have and still get a new name as a slot.
+pub(super) const MAX_DEPTH: u32 = 96;
+/// The most live children that a map may have and still get a child for a new name.
+pub(super) const MAX_FAN_OUT: usize = 64;
+/// The most maps that one class holds strongly.
+const MAX_PINNED: u32 = 2048;
+
+/// The hidden key of the table that holds an object's names.
+pub(super) const TABLE: Value = Value::special(u32::MAX);
+/// The hidden key of the guest's dictionary that shows an object's names.
+pub(super) const VIEW: Value = Value::special(u32::MAX - 1);
+
+/// The position of a value in the objects of one map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Traced)]
+pub struct Slot {
+    pub(super) index: u32,
+}
+
+/// Where the objects of one map keep a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Traced)]
+pub enum Place {
+    /// In this slot.
+    Slot(Slot),
+    /// They do not have it.
+    Absent,
+    /// In a hash table, if at all.
+    Table,
+}
+
+/// The class of an object, and the slot of each of its attributes.
+#[derive(Object)]
+pub struct Map {
+    pub(super) class: Gc<Class>,
+    parent: Option<Gc<Map>>,
+    /// The key of the last slot: a name, or a hidden key of any other type.
+    key: Value,
+    pub(super) slots: u32,
+    /// Whether names are in a table, so that all keys are hidden ones.
+    pub(super) tabled: bool,
+    pinned: Mut<bool>,
+    children: Mut<Option<Gc<WeakList>>>,
+    /// The head of the list of strongly held children, which runs through `pinned_sibling`.
+    pinned_child: Mut<Option<Gc<Map>>>,
+    pinned_sibling: Mut<Option<Gc<Map>>>,
+    pub(super) decisions: Mut<Option<Gc<Array<Option<Gc<Decision>>>>>>,
+    pub(super) decision_count: Mut<u32>,
+}
+
+#[traced]
+impl Map {
+    /// The class of this map's objects.
+    #[inline(always)]
+    pub fn class(&self) -> Gc<Class> {
+        self.class
+    }
+
+    /// The language's own class object: see [`Class::set_owner`].
+    #[inline(always)]
+    pub fn owner(&self) -> Value {
+        self.class.owner()
+    }
+
+    /// Where this map's objects keep a name.
+    #[elidable]
+    pub fn place(&self, name: Gc<Str>) -> Place {
+        if self.tabled {
+            return Place::Table;
+        }
+        self.hidden_slot(Value::object(name)).map_or(Place::Absent, Place::Slot)
+    }
+
+    /// The slot of a hidden key.
+    #[elidable]
+    #[inline]
+    pub fn hidden_slot(&self, key: Value) -> Option<Slot> {
+        self.keys().find(|&(_, other)| other == key).map(|(slot, _)| slot)
+    }
+
+    /// The map that follows from adding an [absent](Place::Absent) name, if there is room for one that lasts
+    /// as long as this map does.
+    #[elidable]
+    pub fn with(&self, name: Gc<Str>) -> Option<Gc<Map>> {
+        self.with_hidden(Value::object(name))
+    }
+
+    /// As [`Map::with`], for a hidden key that has no slot yet.
+    #[elidable]
+    pub fn with_hidden(&self, key: Value) -> Option<Gc<Map>> {
+        let child = self.child(key)?;
+        if !child.pinned.get() {
+            let count = self.class.pinned_maps.get();
+            if count == MAX_PINNED {
+                return None;
+            }
+            self.class.pinned_maps.set(count + 1);
+            child.pinned.set(true);
+            child.pinned_sibling.set(self.pinned_child.get());
+            self.pinned_child.set(Some(child));
+        }
+        Some(child)
+    }
+}
+
+impl Map {
+    pub(super) fn root(class: Gc<Class>) -> Gc<Map> {
+        Map::make(class, None, Value::EMPTY, options().is_disabled("maps"))
+    }
+
+    fn make(class: Gc<Class>, parent: Option<Gc<Map>>, key: Value, tabled: bool) -> Gc<Map> {
+        new!(Map {
+            class: class,
+            parent: parent,
+            key: key,
+            slots: parent.map_or(0, |parent| parent.slots + 1),
+            tabled: tabled,
+            pinned: false,
+            children: None,
+            pinned_child: None,
+            pinned_sibling: None,
+            decisions: None,
+            decision_count: 0,
+        })
+    }
+
+    /// Every slot with its key, last first.
+    #[inline]
+    pub(super) fn keys(&self) -> impl Iterator<Item = (Slot, Value)> + use<> {
+        std::iter::successors(Some(Gc::of(self)), |map| map.parent)
+            .take(self.slots as usize)
+            .map(|map| (Slot { index: map.slots - 1 }, map.key))
+    }
+
+    /// The weakly held map with one more key. A hidden key always gets one, since no table could hold it.
+    pub(super) fn child(&self, key: Value) -> Option<Gc<Map>> {
+        let children = self.children.get().unwrap_or_else(WeakList::new);
+        self.children.set(Some(children));
+        let mut fan_out = 0;
+        for child in children.iter().filter_map(|child| child.downcast::<Map>()) {
+            if child.key == key {
+                return Some(child);
+            }
+            fan_out += 1;
+        }
+        if key.is::<Str>() && (self.tabled || self.slots >= MAX_DEPTH || fan_out >= MAX_FAN_OUT) {
+            return None;
+        }
+        let child = Map::make(self.class, Some(Gc::of(self)), key, self.tabled || key == TABLE);
+        children.push(Value::object(child));
+        Some(child)
+    }
+}

@@ -1,0 +1,265 @@
+//! Reading, writing and deleting attributes, by Python's rules.
+//!
+//! These functions are the whole semantics, and are traced: with a constant name they fold to a guard on
+//! the map and a load. [`super::sites`] caches the commonest outcomes for the interpreter's instructions.
+
+use crate::prelude::*;
+
+/// Where a name came from. Caching the names that a program computes would only evict those of its source.
+#[derive(Clone, Copy, PartialEq, Eq, Traced)]
+pub(crate) enum Origin {
+    Source,
+    Computed,
+}
+
+/// What the class or an ancestor defines under the name, or empty.
+#[traced]
+#[inline]
+pub(crate) fn class_field(class: Gc<VersionedClass>, name: Gc<Str>, origin: Origin) -> Value {
+    if origin == Origin::Source || is_constant(name) { class.lookup(name) } else { class.find(name) }
+}
+
+/// `getattr(object, name)`
+#[traced]
+pub(crate) fn get_attribute(object: Value, name: Gc<Str>) -> PyResult {
+    complete_load(try_attribute(object, name, Origin::Computed), object, name)
+}
+
+/// The attribute, or empty if there is none.
+#[traced]
+pub(crate) fn find_attribute(object: Value, name: Gc<Str>) -> PyResult {
+    match consult_fallback(try_attribute(object, name, Origin::Computed), object, name) {
+        Err(error) if error.is(Exc::AttributeError) => Ok(Value::EMPTY),
+        outcome => outcome,
+    }
+}
+
+/// What `__getattribute__` gives. The built-in ones give empty for a missing name, and make no exception.
+#[traced]
+pub(crate) fn try_attribute(object: Value, name: Gc<Str>, origin: Origin) -> PyResult {
+    let class = versioned_of(object);
+    let hook = class.lookup(special_name(Special::GetAttribute));
+    let role = role_of(hook);
+    if role == Role::ObjectGetAttribute {
+        return object_attribute(object, class, name, origin);
+    }
+    if role == Role::TypeGetAttribute
+        && let Some(object) = object.downcast::<Class>()
+    {
+        return type_attribute(object, name, origin);
+    }
+    call_unbound(hook, object, Value::object(name), Value::EMPTY)
+}
+
+/// Finishes a load whose first attempt had this outcome: tries `__getattr__`, then raises.
+#[traced]
+#[inline]
+pub(crate) fn complete_load(outcome: PyResult, object: Value, name: Gc<Str>) -> PyResult {
+    require(consult_fallback(outcome, object, name)?, object, name)
+}
+
+#[traced]
+#[inline]
+pub(crate) fn require(value: Value, object: Value, name: Gc<Str>) -> PyResult {
+    if value.is_empty() { Err(missing_attribute(object, name)) } else { Ok(value) }
+}
+
+#[traced]
+#[inline]
+fn consult_fallback(outcome: PyResult, object: Value, name: Gc<Str>) -> PyResult {
+    let is_missing = match outcome {
+        Ok(value) => value.is_empty(),
+        Err(error) => error.is(Exc::AttributeError),
+    };
+    if is_missing { call_fallback(outcome, object, name) } else { outcome }
+}
+
+#[traced]
+fn call_fallback(outcome: PyResult, object: Value, name: Gc<Str>) -> PyResult {
+    if let Some(module) = plain(object).downcast::<Module>()
+        && let Some(hook) = present(module.namespace.get(special_name(Special::GetAttr)))
+    {
+        return call1(hook, Value::object(name));
+    }
+    match present(versioned_of(object).lookup(special_name(Special::GetAttr))) {
+        Some(hook) => call_unbound(hook, object, Value::object(name), Value::EMPTY),
+        None => outcome,
+    }
+}
+
+/// `object.__getattribute__`: a data descriptor, else the object's own attribute, else the class's.
+#[traced]
+pub(crate) fn object_attribute(
+    object: Value,
+    class: Gc<VersionedClass>,
+    name: Gc<Str>,
+    origin: Origin,
+) -> PyResult {
+    let found = class_field(class, name, origin);
+    if !overrides_own(found) {
+        let own = own_attribute(object, name);
+        if !own.is_empty() || found.is_empty() {
+            return Ok(own);
+        }
+    }
+    bind_descriptor(found, object, owner_of(class))
+}
+
+/// `type.__getattribute__`: as for any object, but its own attributes are inherited and may be descriptors.
+#[traced]
+pub(crate) fn type_attribute(class: Gc<Class>, name: Gc<Str>, origin: Origin) -> PyResult {
+    let class = prefer_constant(class);
+    let meta = class.meta.get();
+    let found = class_field(meta, name, origin);
+    if !overrides_own(found) {
+        let own = class_field(class.versioned, name, origin);
+        if !own.is_empty() {
+            return bind_descriptor(own, Value::EMPTY, class);
+        }
+        if found.is_empty() {
+            return Ok(found);
+        }
+    }
+    bind_descriptor(found, Value::object(class), owner_of(meta))
+}
+
+/// What the object's `__dict__` holds under the name, or empty.
+#[traced]
+#[inline]
+fn own_attribute(object: Value, name: Gc<Str>) -> Value {
+    if let Some(module) = plain(object).downcast::<Module>() {
+        prefer_constant(module).namespace.get(name)
+    } else if let Some(instance) = instance_part(object) {
+        instance.attributes.get(name)
+    } else if let Some(class) = object.downcast::<Class>() {
+        class.versioned.fields().get(name)
+    } else {
+        Value::EMPTY
+    }
+}
+
+/// `setattr(object, name, value)`
+#[traced]
+pub(crate) fn set_attribute(object: Value, name: Gc<Str>, value: Value) -> PyResult<()> {
+    change_attribute(object, name, value, Origin::Computed)
+}
+
+/// `delattr(object, name)`
+#[traced]
+pub(crate) fn delete_attribute(object: Value, name: Gc<Str>) -> PyResult<()> {
+    change_attribute(object, name, Value::EMPTY, Origin::Computed)
+}
+
+/// Sets an attribute, or deletes it if `value` is empty.
+#[traced]
+pub(crate) fn change_attribute(object: Value, name: Gc<Str>, value: Value, origin: Origin) -> PyResult<()> {
+    let class = versioned_of(object);
+    let hook = class.lookup(special_name(if value.is_empty() { Special::DelAttr } else { Special::SetAttr }));
+    let role = role_of(hook);
+    let expected = if value.is_empty() { Role::DeleteAttribute } else { Role::SetAttribute };
+    if role == expected {
+        return change_plainly(object, class, name, value, origin);
+    }
+    call_unbound(hook, object, Value::object(name), value)?;
+    Ok(())
+}
+
+/// The built-in `__setattr__` and, if `value` is empty, `__delattr__`.
+#[traced]
+pub(crate) fn change_plainly(
+    object: Value,
+    class: Gc<VersionedClass>,
+    name: Gc<Str>,
+    value: Value,
+    origin: Origin,
+) -> PyResult<()> {
+    if let Some(target) = object.downcast::<Class>()
+        && prefer_constant(target).is_builtin
+    {
+        return Err(immutable_type(target, name));
+    }
+    let found = class_field(class, name, origin);
+    if is_data_descriptor(found) {
+        return change_through_descriptor(found, object, value);
+    }
+    if !owner_of(class).has_dict {
+        return Err(no_room(object, name, found));
+    }
+    if value.is_empty() {
+        require(remove_own(object, name), object, name)?;
+    } else if let Some(target) = object.downcast::<Class>() {
+        prefer_constant(target).versioned.set(name, value);
+    } else if let Some(module) = plain(object).downcast::<Module>() {
+        prefer_constant(module).namespace.set(name, value);
+    } else if let Some(instance) = ensure_instance_part(object) {
+        instance.attributes.set(name, value);
+    } else {
+        return Err(no_room(object, name, found));
+    }
+    Ok(())
+}
+
+#[opaque]
+fn remove_own(object: Value, name: Gc<Str>) -> Value {
+    if let Some(class) = object.downcast::<Class>() {
+        class.versioned.remove(name)
+    } else if let Some(module) = plain(object).downcast::<Module>() {
+        module.namespace.remove(name)
+    } else {
+        instance_part(object).map_or(Value::EMPTY, |instance| instance.attributes.remove(name))
+    }
+}
+
+#[opaque(writes())]
+#[cold]
+pub(crate) fn missing_attribute(object: Value, name: Gc<Str>) -> Gc<Exception> {
+    let owner = if let Some(class) = object.downcast::<Class>() {
+        format!("type object '{}'", text_of(class.name.get()))
+    } else if let Some(module) = plain(object).downcast::<Module>() {
+        module_name(module).map_or("module".to_owned(), |name| format!("module '{}'", text_of(name)))
+    } else {
+        format!("'{}' object", type_name(object))
+    };
+    error!(AttributeError, "{owner} has no attribute '{}'", text_of(name))
+}
+
+#[opaque(writes())]
+#[cold]
+fn no_room(object: Value, name: Gc<Str>, found: Value) -> Gc<Exception> {
+    let (class, name) = (type_name(object), text_of(name));
+    if found.is_empty() {
+        error!(
+            AttributeError,
+            "'{class}' object has no attribute '{name}' and no __dict__ for setting new attributes"
+        )
+    } else {
+        error!(AttributeError, "'{class}' object attribute '{name}' is read-only")
+    }
+}
+
+#[opaque(writes())]
+#[cold]
+pub(crate) fn immutable_type(class: Gc<Class>, name: Gc<Str>) -> Gc<Exception> {
+    error!(
+        TypeError,
+        "cannot set '{}' attribute of immutable type '{}'",
+        text_of(name),
+        text_of(class.name.get())
+    )
+}
+
+/// The name that a guest value stands for.
+#[traced]
+#[inline]
+pub(crate) fn attribute_name(value: Value) -> PyResult<Gc<Str>> {
+    match plain(value).downcast::<Str>() {
+        Some(text) => Ok(interned(text)),
+        None => Err(type_error_about("attribute name must be string, not '{}'", value)),
+    }
+}
+
+#[elidable]
+#[inline]
+fn interned(text: Gc<Str>) -> Gc<Str> {
+    text.interned()
+}

@@ -1,0 +1,181 @@
+//! `type`: the attributes and methods of classes. [`super::creation`] makes new ones.
+
+use crate::containers::{Dict, List, Set};
+use crate::prelude::*;
+
+/// The classes in a tuple of bases or a resolution order.
+pub(crate) fn classes_in(classes: Tuple) -> impl DoubleEndedIterator<Item = Gc<Class>> + Clone {
+    classes.iter().filter_map(|class| class.downcast())
+}
+
+/// The names and values that a class defines itself, in order.
+pub(crate) fn fields_of(class: Gc<Class>) -> impl Iterator<Item = (Value, Value)> {
+    let fields = class.versioned.fields();
+    std::iter::successors(fields.entry(0), move |last| fields.entry(last.next))
+        .map(|entry| (entry.key, entry.value))
+}
+
+fn own_field(class: Gc<Class>, name: Gc<Str>) -> Option<Value> {
+    present(class.versioned.fields().get(name))
+}
+
+/// The qualified name, after the module's unless that is `builtins`.
+pub(crate) fn full_name(class: Gc<Class>) -> String {
+    let module =
+        own_field(class, special_name(Special::Module)).and_then(|name| plain(name).downcast::<Str>());
+    match module.map(text_of).filter(|module| module != "builtins") {
+        Some(module) => format!("{module}.{}", text_of(class.qualified_name.get())),
+        None => text_of(class.qualified_name.get()),
+    }
+}
+
+/// Checks an assignment that came straight to a descriptor of `type`, and so past `__setattr__`.
+pub(super) fn mutable(class: Gc<Class>, attribute: &str) -> PyResult<Gc<Class>> {
+    if class.is_builtin { Err(immutable_type(class, intern(attribute))) } else { Ok(class) }
+}
+
+fn new_name(class: Gc<Class>, attribute: &str, value: Value) -> PyResult<Gc<Str>> {
+    let class = text_of(mutable(class, attribute)?.name.get());
+    plain(value).downcast().ok_or_else(|| {
+        error!(TypeError, "can only assign string to {class}.{attribute}, not '{}'", type_name(value))
+    })
+}
+
+fn set_field(class: Gc<Class>, attribute: &str, value: Value) -> PyResult<()> {
+    mutable(class, attribute).map(|class| class.versioned.set(intern(attribute), value))
+}
+
+fn module_of(class: Gc<Class>) -> PyResult {
+    match own_field(class, special_name(Special::Module)) {
+        Some(module) if !class.is_builtin || module.is::<Str>() => Ok(module),
+        _ if class.is_builtin => Ok(Value::object(intern("builtins"))),
+        _ => Err(error!(AttributeError, "__module__")),
+    }
+}
+
+fn doc_of(class: Gc<Class>) -> PyResult {
+    match own_field(class, special_name(Special::Doc)) {
+        Some(doc) if !class.is_builtin => bind_descriptor(doc, Value::EMPTY, class),
+        _ => Ok(NONE),
+    }
+}
+
+fn annotations_of(class: Gc<Class>) -> PyResult {
+    if class.is_builtin {
+        return Err(missing_attribute(Value::object(class), intern("__annotations__")));
+    }
+    match own_field(class, intern("__annotations__")) {
+        Some(annotations) => Ok(annotations),
+        None => {
+            let empty = Value::object(Dict::new());
+            set_field(class, "__annotations__", empty).and(Ok(empty))
+        }
+    }
+}
+
+fn abstract_methods(class: Gc<Class>) -> PyResult {
+    own_field(class, intern("__abstractmethods__"))
+        .filter(|_| !class.is_builtin)
+        .ok_or_else(|| error!(AttributeError, "__abstractmethods__"))
+}
+
+fn set_abstract_methods(class: Gc<Class>, methods: Value) -> PyResult<()> {
+    let is_abstract = truth(methods)?;
+    set_field(class, "__abstractmethods__", methods).map(|()| class.is_abstract.set(is_abstract))
+}
+
+/// The live classes that name this one as a base, oldest first.
+pub(super) fn subclasses(class: Gc<Class>) -> impl Iterator<Item = Gc<Class>> {
+    let descendants = class.versioned.descendants().iter().map(owner_of);
+    descendants.filter(move |descendant| classes_in(descendant.bases.get()).any(|base| base == class))
+}
+
+fn list_of(classes: impl Iterator<Item = Gc<Class>>) -> Gc<List> {
+    let list = List::new();
+    classes.for_each(|class| list.push(Value::object(class)));
+    list
+}
+
+#[traced]
+fn type_of(object: Value) -> Gc<Class> {
+    class_of(object)
+}
+
+fn call_type(first: Value, rest: Args, keywords: Keywords) -> PyResult {
+    match rest.len() {
+        0 if keywords.is_empty() => Ok(Value::object(class_of(first))),
+        0 => Err(type_error("type() takes no keyword arguments")),
+        2 => Args::with(&[first, rest.get(0), rest.get(1)], |args| {
+            let class = new_class(builtin_class(family::CLASS), args, keywords)?;
+            if class.is::<Class>() {
+                let init = versioned_of(class).lookup(special_name(Special::Init));
+                call_with(bind_descriptor(init, class, class_of(class))?, args, keywords)?;
+            }
+            Ok(class)
+        }),
+        _ => Err(type_error("type() takes 1 or 3 arguments")),
+    }
+}
+
+fn init_class(_class: Gc<Class>, args: Args) -> PyResult<()> {
+    if matches!(args.len(), 1 | 3) {
+        Ok(())
+    } else {
+        Err(type_error("type.__init__() takes 1 or 3 arguments"))
+    }
+}
+
+#[traced]
+fn get_from_class(class: Gc<Class>, name: Value) -> PyResult {
+    let name = attribute_name(name)?;
+    require(type_attribute(class, name, Origin::Computed)?, Value::object(class), name)
+}
+
+pub(crate) const TYPE: TypeDef = TypeDef::new(
+    "type",
+    &[
+        constructor!("type(object, /, *args, **kwargs)", call_type, traced type_of(object)),
+        static_method!("__new__(cls, /, *args, **kwargs)", new_class).role(Role::TypeNew),
+        method!("__init__(*args, **kwargs)", init_class),
+        method!("__call__(*args, **kwargs)", construct).role(Role::TypeCall),
+        method!("__getattribute__(name, /)", traced get_from_class(class, name)).role(Role::TypeGetAttribute),
+        method!("__instancecheck__(instance, /)", traced has_instance(class, value)),
+        method!("__subclasscheck__(subclass, /)", traced has_subclass(class, value)),
+        method!("__repr__()", |class: Gc<Class>| format!("<class '{}'>", full_name(class))),
+        method!("__dir__()", |class: Value| with_field_names(Set::new(), class)),
+        method!("__subclasses__()", |class: Gc<Class>| list_of(subclasses(class))),
+        method!("mro()", |class: Gc<Class>| linearise(class).map(|order| list_of(classes_in(order)))),
+        class_method!("__prepare__(*args, **kwargs)", |_: Gc<Class>| Dict::new()),
+        getter!("__name__", traced name_of(class), |class: Gc<Class>, name: Value| {
+            new_name(class, "__name__", name).map(|name| class.name.set(name))
+        }),
+        getter!(
+            "__qualname__",
+            |class: Gc<Class>| class.qualified_name.get(),
+            |class: Gc<Class>, name: Value| {
+                new_name(class, "__qualname__", name).map(|name| class.qualified_name.set(name))
+            }
+        ),
+        getter!("__module__", module_of, |class: Gc<Class>, name: Value| set_field(
+            class,
+            "__module__",
+            name
+        )),
+        getter!("__doc__", doc_of, |class: Gc<Class>, doc: Value| set_field(class, "__doc__", doc)),
+        getter!("__annotations__", annotations_of, |class: Gc<Class>, annotations: Value| {
+            set_field(class, "__annotations__", annotations)
+        }),
+        getter!("__abstractmethods__", abstract_methods, set_abstract_methods),
+        getter!("__bases__", |class: Gc<Class>| class.bases.get(), assign_bases),
+        getter!("__base__", |class: Gc<Class>| or_none(best_base(class.bases.get()).ok())),
+        getter!("__mro__", |class: Gc<Class>| class.mro.get()),
+        getter!("__dict__", class_dict),
+    ],
+)
+.subclassable()
+.public();
+
+#[traced]
+fn name_of(class: Gc<Class>) -> Gc<Str> {
+    class.name.get()
+}

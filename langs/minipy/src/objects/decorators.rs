@@ -1,0 +1,222 @@
+//! `property`, `classmethod` and `staticmethod`.
+//!
+//! `__init__` can be called again, so what they wrap is quasi-immutable: a constant in traces all the same.
+
+use crate::prelude::*;
+
+/// An absent accessor is None.
+#[derive(Object)]
+#[object(family = family::PROPERTY)]
+pub(crate) struct Property {
+    getter: Quasi<Value>,
+    setter: Quasi<Value>,
+    deleter: Quasi<Value>,
+    /// Empty if it is the getter's.
+    doc: Mut<Value>,
+    /// What `__set_name__` was told, or empty.
+    name: Mut<Value>,
+}
+
+#[traced]
+impl Property {
+    pub fn read(&self, object: Value) -> PyResult {
+        call1(self.accessor(self.getter.get(), "getter", object)?, object)
+    }
+
+    #[inline]
+    fn accessor(&self, function: Value, kind: &'static str, object: Value) -> PyResult {
+        if function == NONE { Err(self.lacks(kind, object)) } else { Ok(function) }
+    }
+
+    #[opaque]
+    #[cold]
+    fn lacks(&self, kind: &'static str, object: Value) -> Gc<Exception> {
+        let class = text_of(class_of(object).qualified_name.get());
+        match self.name().and_then(repr_text) {
+            Ok(name) => error!(AttributeError, "property {name} of '{class}' object has no {kind}"),
+            Err(_) => error!(AttributeError, "property of '{class}' object has no {kind}"),
+        }
+    }
+}
+
+impl Property {
+    fn name(&self) -> PyResult {
+        present(self.name.get()).map_or_else(|| attribute(self.getter.get(), "__name__"), Ok)
+    }
+
+    fn doc(&self) -> PyResult {
+        match present(self.doc.get()) {
+            None if self.getter.get() != NONE => {
+                Ok(optional_attribute(self.getter.get(), "__doc__")?.unwrap_or(NONE))
+            }
+            doc => Ok(doc.unwrap_or(NONE)),
+        }
+    }
+
+    fn accessors(&self) -> [Value; 3] {
+        [self.getter.get(), self.setter.get(), self.deleter.get()]
+    }
+}
+
+fn new_property() -> Gc<Property> {
+    new!(Property { getter: NONE, setter: NONE, deleter: NONE, doc: Value::EMPTY, name: Value::EMPTY })
+}
+
+fn init_property(this: Value, getter: Value, setter: Value, deleter: Value, doc: Value) -> PyResult<()> {
+    let property: Gc<Property> = from_argument(this)?;
+    for (field, function) in
+        [(&property.getter, getter), (&property.setter, setter), (&property.deleter, deleter)]
+    {
+        field.set(present(function).unwrap_or(NONE));
+    }
+    property.doc.set(if doc == NONE { Value::EMPTY } else { doc });
+    // A subclass's own `__doc__` would hide the one that `property` computes.
+    if let Some(instance) = instance_part(this).filter(|_| class_of(this).has_dict) {
+        instance.attributes.set(special_name(Special::Doc), property.doc()?);
+    }
+    Ok(())
+}
+
+/// A property of the same class, with one accessor replaced.
+fn copy_property(this: Value, which: usize, function: Value) -> PyResult {
+    let property: Gc<Property> = from_argument(this)?;
+    let mut accessors = property.accessors();
+    accessors[which] = function;
+    let [getter, setter, deleter] = accessors;
+    let doc = present(property.doc.get()).unwrap_or(NONE);
+    let copy = call(Value::object(class_of(this)), &[getter, setter, deleter, doc])?;
+    if let Some(copy) = plain(copy).downcast::<Property>() {
+        copy.name.set(property.name.get());
+    }
+    Ok(copy)
+}
+
+#[traced]
+fn get_property(this: Value, object: Value, _owner: Value) -> PyResult {
+    let property: Gc<Property> = from_argument(this)?;
+    if object == NONE { Ok(this) } else { property.read(object) }
+}
+
+#[traced]
+fn set_property(property: Gc<Property>, object: Value, value: Value) -> PyResult<()> {
+    call2(property.accessor(property.setter.get(), "setter", object)?, object, value)?;
+    Ok(())
+}
+
+fn delete_property(property: Gc<Property>, object: Value) -> PyResult<()> {
+    call1(property.accessor(property.deleter.get(), "deleter", object)?, object).map(drop)
+}
+
+fn is_abstract(function: Value) -> PyResult<bool> {
+    optional_attribute(function, "__isabstractmethod__")?.map_or(Ok(false), truth)
+}
+
+pub(crate) const PROPERTY: TypeDef = TypeDef::new(
+    "property",
+    &[
+        static_method!("__new__(cls, /, *args, **kwargs)", |class: Gc<Class>| dress(class, new_property())),
+        method!("__init__(fget=, fset=, fdel=, doc=)", init_property),
+        method!("__get__(instance, owner=, /)", traced get_property(this, object, owner)),
+        method!("__set__(instance, value, /)", traced set_property(property, object, value)),
+        method!("__delete__(instance, /)", delete_property),
+        method!("__set_name__(owner, name, /)", |this: Gc<Property>, _: Value, name: Value| this
+            .name
+            .set(name)),
+        method!("getter(function, /)", |this: Value, function: Value| copy_property(this, 0, function)),
+        method!("setter(function, /)", |this: Value, function: Value| copy_property(this, 1, function)),
+        method!("deleter(function, /)", |this: Value, function: Value| copy_property(this, 2, function)),
+        getter!("fget", |this: Gc<Property>| this.getter.get()),
+        getter!("fset", |this: Gc<Property>| this.setter.get()),
+        getter!("fdel", |this: Gc<Property>| this.deleter.get()),
+        getter!("__doc__", |this: Gc<Property>| this.doc(), |this: Gc<Property>, doc: Value| this
+            .doc
+            .set(doc)),
+        getter!("__name__", |this: Gc<Property>| this.name(), |this: Gc<Property>, name: Value| this
+            .name
+            .set(name)),
+        getter!("__isabstractmethod__", |this: Gc<Property>| {
+            this.accessors()
+                .into_iter()
+                .try_fold(false, |any, function| PyResult::Ok(any || is_abstract(function)?))
+        }),
+    ],
+)
+.subclassable()
+.public();
+
+/// A value of a built-in type, as an instance of that type or of the subclass `class`.
+pub(crate) fn dress<T: Object>(class: Gc<Class>, base: Gc<T>) -> Value {
+    if class.is_builtin { Value::object(base) } else { derive_from(class, Value::object(base)) }
+}
+
+#[derive(Object)]
+#[object(family = family::CLASS_METHOD)]
+pub(crate) struct ClassMethod {
+    function: Quasi<Value>,
+}
+
+#[derive(Object)]
+#[object(family = family::STATIC_METHOD)]
+pub(crate) struct StaticMethod {
+    pub function: Quasi<Value>,
+}
+
+pub(crate) fn new_class_method(function: Value) -> Value {
+    Value::object(new!(ClassMethod { function: function }))
+}
+
+pub(crate) fn new_static_method(function: Value) -> Value {
+    Value::object(new!(StaticMethod { function: function }))
+}
+
+#[traced]
+fn get_class_method(method: Gc<ClassMethod>, object: Value, owner: Value) -> Value {
+    let class = if owner.is_empty() || owner == NONE { Value::object(class_of(object)) } else { owner };
+    bind(method.function.get(), class)
+}
+
+#[traced]
+fn get_static_method(method: Gc<StaticMethod>, _object: Value, _owner: Value) -> Value {
+    method.function.get()
+}
+
+macro_rules! wrapper_type {
+    ($name:literal, $type:ident, $($row:expr),*) => {
+        TypeDef::new(
+            $name,
+            &[
+                static_method!("__new__(cls, /, *args, **kwargs)", |class: Gc<Class>| {
+                    dress(class, new!($type { function: NONE }))
+                }),
+                method!("__init__(function, /)", |this: Gc<$type>, function: Value| this.function.set(function)),
+                method!("__repr__()", |this: Gc<$type>| {
+                    repr_text(this.function.get()).map(|function| format!("<{}({function})>", $name))
+                }),
+                getter!("__func__", |this: Gc<$type>| this.function.get()),
+                getter!("__wrapped__", |this: Gc<$type>| this.function.get()),
+                getter!("__name__", |this: Gc<$type>| attribute(this.function.get(), "__name__")),
+                getter!("__qualname__", |this: Gc<$type>| attribute(this.function.get(), "__qualname__")),
+                getter!("__doc__", |this: Gc<$type>| attribute(this.function.get(), "__doc__")),
+                getter!("__isabstractmethod__", |this: Gc<$type>| is_abstract(this.function.get())),
+                $($row),*
+            ],
+        )
+        .subclassable()
+        .public()
+    };
+}
+
+pub(crate) const CLASS_METHOD: TypeDef = wrapper_type!(
+    "classmethod",
+    ClassMethod,
+    method!("__get__(instance, owner=, /)", traced get_class_method(method, object, owner))
+);
+
+pub(crate) const STATIC_METHOD: TypeDef = wrapper_type!(
+    "staticmethod",
+    StaticMethod,
+    method!("__get__(instance, owner=, /)", traced get_static_method(method, object, owner)),
+    method!("__call__(*args, **kwargs)", |this: Gc<StaticMethod>, args: Args, keywords: Keywords| {
+        call_with(this.function.get(), args, keywords)
+    })
+);

@@ -1,0 +1,117 @@
+//! `isinstance` and `issubclass`, with their hooks.
+
+use crate::prelude::*;
+
+/// Tuples of classes up to this long are unrolled in traces.
+const UNROLLED: usize = 8;
+
+#[derive(Clone, Copy, PartialEq, Eq, Traced)]
+enum Check {
+    Instance,
+    Subclass,
+}
+
+/// `isinstance(value, classinfo)`
+#[traced]
+#[inline]
+pub(crate) fn check_instance(value: Value, classinfo: Value) -> PyResult<bool> {
+    check(Check::Instance, value, classinfo)
+}
+
+/// `issubclass(value, classinfo)`
+#[traced]
+#[inline]
+pub(crate) fn check_subclass(value: Value, classinfo: Value) -> PyResult<bool> {
+    check(Check::Subclass, value, classinfo)
+}
+
+#[traced]
+fn check(kind: Check, value: Value, classinfo: Value) -> PyResult<bool> {
+    if let Some(class) = classinfo.downcast::<Class>() {
+        return check_class(kind, value, prefer_constant(class));
+    }
+    if let Some(classes) = classinfo.downcast::<Frozen<Value>>()
+        && classes.len() <= UNROLLED
+    {
+        return check_few(kind, value, classes);
+    }
+    check_generally(kind, value, classinfo)
+}
+
+#[traced(unroll)]
+fn check_few(kind: Check, value: Value, classes: Tuple) -> PyResult<bool> {
+    for index in 0..classes.len() {
+        let item = classes.get(index);
+        let holds = match item.downcast::<Class>() {
+            Some(class) => check_class(kind, value, prefer_constant(class))?,
+            None => check_generally(kind, value, item)?,
+        };
+        if holds {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+#[traced]
+fn check_class(kind: Check, value: Value, class: Gc<Class>) -> PyResult<bool> {
+    if class.meta.get() == builtin_class(family::CLASS).versioned {
+        return if kind == Check::Instance { has_instance(class, value) } else { has_subclass(class, value) };
+    }
+    if kind == Check::Instance && versioned_of(value) == class.versioned {
+        return Ok(true);
+    }
+    check_by_hook(kind, value, Value::object(class))
+}
+
+#[traced]
+fn check_by_hook(kind: Check, value: Value, classinfo: Value) -> PyResult<bool> {
+    let hook = if kind == Check::Instance { Special::InstanceCheck } else { Special::SubclassCheck };
+    match call_special1(classinfo, hook, value)? {
+        Some(answer) => truth(answer),
+        None if kind == Check::Instance => {
+            Err(type_error("isinstance() arg 2 must be a type, a tuple of types, or a union"))
+        }
+        None => Err(type_error("issubclass() arg 2 must be a class, a tuple of classes, or a union")),
+    }
+}
+
+#[opaque]
+fn check_generally(kind: Check, value: Value, classinfo: Value) -> PyResult<bool> {
+    match plain(classinfo).downcast::<Frozen<Value>>() {
+        Some(classes) => guard_recursion(|| check_few(kind, value, classes)),
+        None => check_by_hook(kind, value, classinfo),
+    }
+}
+
+/// `type.__instancecheck__`: the value's real class will do, and so will the one that it claims.
+#[traced]
+pub(super) fn has_instance(class: Gc<Class>, value: Value) -> PyResult<bool> {
+    let real = versioned_of(value);
+    if real == class.versioned || real.inherits(class.versioned) {
+        return Ok(true);
+    }
+    if owner_of(real).is_builtin || !may_claim_a_class(real) {
+        return Ok(false);
+    }
+    Ok(match find_attribute(value, special_name(Special::Class))?.downcast::<Class>() {
+        Some(claimed) => is_subclass(claimed, class),
+        None => false,
+    })
+}
+
+#[traced]
+#[inline]
+fn may_claim_a_class(real: Gc<VersionedClass>) -> bool {
+    role_of(real.lookup(special_name(Special::GetAttribute))) == Role::Ordinary
+        || !real.lookup(special_name(Special::Class)).is::<GetSet>()
+}
+
+/// `type.__subclasscheck__`
+#[traced]
+pub(super) fn has_subclass(class: Gc<Class>, value: Value) -> PyResult<bool> {
+    match value.downcast::<Class>() {
+        Some(subclass) => Ok(is_subclass(prefer_constant(subclass), class)),
+        None => Err(type_error("issubclass() arg 1 must be a class")),
+    }
+}

@@ -1,0 +1,51 @@
+//! The type of modules.
+
+use crate::prelude::*;
+
+pub(crate) fn module_name(module: Gc<Module>) -> Option<Gc<Str>> {
+    plain(module.namespace.get(special_name(Special::Name))).downcast()
+}
+
+fn blank_module(class: Gc<Class>) -> Value {
+    dress(class, new!(Module { namespace: Namespace::new(Some(vm().builtins)) }))
+}
+
+fn init_module(module: Gc<Module>, name: Gc<Str>, doc: Option<Value>) {
+    module.namespace.set(special_name(Special::Name), Value::object(name));
+    module.namespace.set(special_name(Special::Doc), doc.unwrap_or(NONE));
+    for name in ["__package__", "__loader__", "__spec__"] {
+        module.namespace.set(intern(name), NONE);
+    }
+}
+
+fn describe(module: Gc<Module>) -> PyResult<String> {
+    let name = module_name(module).map_or("?".to_owned(), text_of);
+    Ok(match present(module.namespace.get(intern("__file__"))) {
+        Some(file) => format!("<module '{name}' from {}>", repr_text(file)?),
+        None if present(module.namespace.get(intern("__spec__"))) == Some(NONE) => {
+            format!("<module '{name}'>")
+        }
+        None => format!("<module '{name}' (built-in)>"),
+    })
+}
+
+fn list_names(module: Gc<Module>) -> PyResult {
+    match present(module.namespace.get(intern("__dir__"))) {
+        Some(hook) => call0(hook),
+        None => {
+            call1(Value::object(builtin_class(family::LIST)), Value::object(namespace_dict(module.namespace)))
+        }
+    }
+}
+
+pub(crate) const MODULE: TypeDef = TypeDef::new(
+    "module",
+    &[
+        static_method!("__new__(cls, /, *args, **kwargs)", blank_module),
+        method!("__init__(name, doc=)", init_module),
+        method!("__repr__()", describe),
+        method!("__dir__()", list_names),
+        getter!("__dict__", |module: Gc<Module>| namespace_dict(module.namespace)),
+    ],
+)
+.subclassable();
