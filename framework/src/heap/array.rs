@@ -33,7 +33,11 @@ impl<T: Word + 'static> Array<T> {
     /// The offset of the first item from the header.
     pub(crate) const ITEMS: usize = HEADER_SIZE + size_of::<Self>();
 
-    /// An array of zeros, `None`s or `Value::EMPTY`s.
+    /// An array of zeros, `None`s or `Value::EMPTY`s. Other items need [`Array::filled`]:
+    ///
+    /// ```compile_fail,E0080
+    /// tracewright::Array::<tracewright::Gc<tracewright::Str>>::new(1);
+    /// ```
     #[inline]
     pub fn new(length: usize) -> Gc<Array<T>> {
         let Ok(array) = Self::zeroed::<Certain>(length);

@@ -15,7 +15,7 @@ use super::header::{self, HEADER_SIZE, TypeInfo, flag};
 use super::space::Space;
 use super::system;
 
-const PREFETCH_DISTANCE: usize = 8;
+const PREFETCH_DISTANCE: usize = 32;
 /// Long arrays are scanned this many bytes at a time, which bounds the stack.
 const SLICE: usize = 4096;
 /// What each list may keep between collections.

@@ -15,6 +15,36 @@ use super::{Marker, Trace, Word, allocator};
 
 /// A type that lives in the heap, behind a [`Gc`]. Implement it with `#[derive(Object)]`.
 ///
+/// ```
+/// use tracewright::{Gc, Mut, Object, Value, new};
+///
+/// #[derive(Object)]
+/// struct Link {
+///     id: i64,
+///     next: Mut<Option<Gc<Link>>>,
+/// }
+///
+/// let link = new!(Link { id: 1, next: None });
+/// link.next.set(Some(link));
+/// assert_eq!(Value::object(link).downcast::<Link>().unwrap().id, 1);
+/// ```
+///
+/// An object must fit a size class:
+///
+/// ```compile_fail,E0080
+/// #[derive(tracewright::Object)]
+/// struct Page { words: [u64; 1024] }
+/// tracewright::new!(Page { words: [0; 1024] });
+/// ```
+///
+/// It cannot implement `Drop`, which could reach dead objects. A [`Native`](super::Native) field's type can.
+///
+/// ```compile_fail,E0119
+/// #[derive(tracewright::Object)]
+/// struct File { descriptor: i32 }
+/// impl Drop for File { fn drop(&mut self) {} }
+/// ```
+///
 /// # Safety
 /// `header` must lead to a description that traces the whole object, and the constants must be true.
 pub unsafe trait Object: Sized + 'static {
@@ -67,6 +97,12 @@ impl<T> Gc<T> {
 
 impl<T: Object> Gc<T> {
     /// The handle to an object that has a `Mut`, `Quasi` or `Native` field, and so must be in the heap.
+    ///
+    /// ```compile_fail,E0080
+    /// #[derive(tracewright::Object)]
+    /// struct Point { x: i64 }
+    /// tracewright::Gc::of(&Point { x: 1 });
+    /// ```
     #[inline(always)]
     pub fn of(object: &T) -> Gc<T> {
         const { assert!(T::HEAP_ONLY, "`Gc::of` needs a type with a `Mut`, `Quasi` or `Native` field") };

@@ -90,7 +90,13 @@ impl Value {
         }
     }
 
-    /// The object, if this is a `T`.
+    /// The object, if this is a `T`. Of generic types, only arrays of `Value`, `i64`, `f64` and `u8` can be
+    /// told apart:
+    ///
+    /// ```compile_fail,E0080
+    /// use tracewright::{Array, Gc, Str, Value};
+    /// Value::EMPTY.downcast::<Array<Gc<Str>>>();
+    /// ```
     #[inline(always)]
     pub fn downcast<T: Object>(self) -> Option<Gc<T>> {
         // SAFETY: the kind belongs to `T` alone.

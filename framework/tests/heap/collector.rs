@@ -157,3 +157,24 @@ fn stress_collects_often_but_not_for_ever() {
     (0..3_000_000).for_each(|id| _ = std::hint::black_box(node(id)));
     assert!(stats().collections < 60_000, "{:?}", stats());
 }
+
+/// Runs again in a child process, since the limit would hold for every other test too.
+#[test]
+fn a_limit_on_address_space_ends_growth_in_an_error() {
+    const NAME: &str = "collector::a_limit_on_address_space_ends_growth_in_an_error";
+    if std::env::var_os("HEAP_LIMITED").is_none() {
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", r#"ulimit -v 400000 && exec "$0" --exact "$1""#]);
+        let output =
+            shell.arg(std::env::current_exe().unwrap()).arg(NAME).env("HEAP_LIMITED", "1").output().unwrap();
+        return assert!(String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{output:?}");
+    }
+    let chains = Vector::new();
+    while !heap::take_out_of_memory() {
+        chains.push(chain(1000));
+    }
+    assert!(stats().footprint > 100 * MEGABYTE);
+    assert!(Array::<u8>::try_new(50 * MEGABYTE).is_err());
+    chains.buffer().truncate(0);
+    assert!(Array::<u8>::try_new(50 * MEGABYTE).is_ok());
+}
