@@ -1,1 +1,3 @@
 //! Small VMs and helpers for the cross-crate tests.
+
+pub mod fuzz;

@@ -60,6 +60,26 @@ impl Exit {
         })
     }
 
+    /// Replaces every value that it names, those of the facts included.
+    pub fn renumber(&mut self, new_id: impl Fn(OpId) -> OpId) {
+        let source = |source: &mut Source| {
+            if let Source::Value(value) = source {
+                *value = new_id(*value);
+            }
+        };
+        self.state.iter_mut().for_each(source);
+        self.facts.iter_mut().for_each(|fact| fact.0 = new_id(fact.0));
+        for each in &mut self.virtuals {
+            match each {
+                Virtual::Int(number) | Virtual::Float(number) => *number = new_id(*number),
+                Virtual::Object { fields, items, .. } => {
+                    fields.iter_mut().for_each(|field| source(&mut field.1));
+                    items.iter_mut().for_each(|item| source(&mut item.2));
+                }
+            }
+        }
+    }
+
     /// The values that are not constants, once each and ascending. A back end hands them over in this
     /// order, and they are the inputs of a bridge.
     pub fn live(&self, trace: &Trace) -> Vec<OpId> {

@@ -103,7 +103,7 @@ pub(super) fn sweep(trace: Trace, passes: Passes, stage: Stage, arena: &Bump) ->
             *new_exits[old.index()].get_or_insert_with(|| {
                 let mut exit = std::mem::take(&mut exits[old.index()]);
                 exit.facts.retain(|(value, _)| live[value.index()]);
-                renumber(&mut exit, new_ids);
+                exit.renumber(|value| new_ids[value.index()]);
                 swept.push_exit(exit)
             })
         });
@@ -115,24 +115,4 @@ pub(super) fn sweep(trace: Trace, passes: Passes, stage: Stage, arena: &Bump) ->
         panic!("the optimiser made a malformed trace: {error}\n{swept}");
     }
     swept
-}
-
-fn renumber(exit: &mut Exit, new_ids: &[OpId]) {
-    let value = |value: &mut OpId| *value = new_ids[value.index()];
-    let source = |source: &mut Source| {
-        if let Source::Value(id) = source {
-            value(id);
-        }
-    };
-    exit.state.iter_mut().for_each(source);
-    exit.facts.iter_mut().for_each(|fact| value(&mut fact.0));
-    for each in &mut exit.virtuals {
-        match each {
-            Virtual::Int(number) | Virtual::Float(number) => value(number),
-            Virtual::Object { fields, items, .. } => {
-                fields.iter_mut().for_each(|field| source(&mut field.1));
-                items.iter_mut().for_each(|item| source(&mut item.2));
-            }
-        }
-    }
 }

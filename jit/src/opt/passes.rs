@@ -15,7 +15,7 @@ pub(super) enum Pass {
 }
 
 /// Which passes run. Any set gives a correct trace, and with none only assumptions are dropped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Passes(u16);
 
 impl Passes {
@@ -46,5 +46,11 @@ impl Passes {
 impl Default for Passes {
     fn default() -> Passes {
         Passes::ALL
+    }
+}
+
+impl std::fmt::Debug for Passes {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_set().entries(Passes::NAMES.iter().filter(|name| self.with(name) == Some(*self))).finish()
     }
 }

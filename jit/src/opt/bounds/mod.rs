@@ -264,3 +264,6 @@ impl Orderings {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

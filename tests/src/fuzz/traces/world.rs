@@ -1,0 +1,332 @@
+//! The heap that random traces run on: its types, a few old objects, callees, and how to compare two heaps.
+
+use fastrand::Rng;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fmt::Write;
+use tracewright_jit::ir::*;
+use tracewright_jit::mock::Mock;
+use tracewright_jit::runtime::{object, value};
+
+/// What a word stands for. The IR does not tell integers from tagged values, but comparing them must.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sort {
+    Int,
+    Float,
+    Value,
+}
+
+impl Sort {
+    pub fn of(field: Field) -> Sort {
+        match field.repr {
+            Repr::Ref => Sort::Value,
+            Repr::F64 => Sort::Float,
+            _ => Sort::Int,
+        }
+    }
+}
+
+/// A type of object.
+pub struct Layout {
+    pub shape: Shape,
+    pub fields: &'static [Field],
+    pub items: Option<Field>,
+}
+
+const fn field(alias: u64, offset: i32, repr: Repr, mutable: bool) -> Field {
+    Field { alias: Alias(alias), offset, repr, mutable }
+}
+
+const fn array(kind: u64, items: Field) -> Layout {
+    Layout {
+        shape: Shape { header: kind, size: 16, item_size: items.repr.size() },
+        fields: &[],
+        items: Some(items),
+    }
+}
+
+pub const LENGTH: Field = field(0, object::PAYLOAD, Repr::I64, false);
+pub const COUNTER: Field = field(3, 24, Repr::I64, true);
+const LINK: Field = field(1, 8, Repr::Ref, true);
+pub const NODE: u32 = 16;
+
+/// By kind, from [`NODE`] on.
+pub static LAYOUTS: [Layout; 6] = [
+    Layout {
+        shape: Shape { header: NODE as u64, size: 48, item_size: 0 },
+        fields: &[
+            LINK,
+            field(2, 16, Repr::Ref, true),
+            COUNTER,
+            field(4, 32, Repr::F64, true),
+            field(5, 40, Repr::U8, true),
+            field(6, 42, Repr::I16, true),
+            field(7, 44, Repr::U32, true),
+        ],
+        items: None,
+    },
+    Layout {
+        shape: Shape { header: 17, size: 32, item_size: 0 },
+        fields: &[
+            field(8, 8, Repr::I64, false),
+            field(9, 16, Repr::Ref, false),
+            field(10, 24, Repr::Ref, true),
+        ],
+        items: None,
+    },
+    array(18, field(11, 16, Repr::Ref, true)),
+    array(19, field(12, 16, Repr::I32, true)),
+    array(20, field(13, 16, Repr::F64, true)),
+    array(21, field(14, 16, Repr::Ref, false)),
+];
+
+pub fn layout(kind: u32) -> Option<&'static Layout> {
+    LAYOUTS.get(kind.checked_sub(NODE)? as usize)
+}
+
+pub fn integer(random: &mut Rng) -> i64 {
+    match random.u8(..10) {
+        0..6 => random.i64(-2..9),
+        6 => random.i64(-300..300),
+        7 => random.i64(..) >> random.u32(..64),
+        _ => {
+            let bit = [7, 8, 15, 31, 32, 53, 62, 63][random.usize(..8)];
+            (1i64 << bit).wrapping_mul(if random.bool() { 1 } else { -1 }).wrapping_add(random.i64(-2..=2))
+        }
+    }
+}
+
+pub fn float(random: &mut Rng) -> f64 {
+    const FLOATS: [f64; 12] =
+        [0.0, -0.0, 1.0, -1.0, 2.0, 0.25, 0.1, -7.5, 1e300, 5e-324, f64::INFINITY, f64::NAN];
+    FLOATS[random.usize(..FLOATS.len())]
+}
+
+fn read(object: u64, field: Field, index: u64) -> u64 {
+    let mut bytes = [0; 8];
+    // SAFETY: callers name a field or item of an object in the mock heap.
+    unsafe { address(object, field, index).copy_to(bytes.as_mut_ptr(), field.repr.size() as usize) };
+    field.repr.normalise(u64::from_le_bytes(bytes))
+}
+
+fn write(object: u64, field: Field, index: u64, word: u64) {
+    // SAFETY: as for `read`.
+    unsafe {
+        address(object, field, index).copy_from(word.to_le_bytes().as_ptr(), field.repr.size() as usize)
+    };
+}
+
+fn address(object: u64, field: Field, index: u64) -> *mut u8 {
+    (object + field.offset as u64 + index * u64::from(field.repr.size())) as *mut u8
+}
+
+pub fn kind(word: u64) -> u32 {
+    // SAFETY: callers pass tagged values, and the mock frees nothing.
+    unsafe { value::kind(word) }
+}
+
+/// Every field and item of an object.
+fn places(object: u64) -> impl Iterator<Item = (Field, u64)> {
+    let layout = layout(kind(object)).expect("a pointer is to an object of the world");
+    let items = layout
+        .items
+        .into_iter()
+        .flat_map(move |items| (0..read(object, LENGTH, 0)).map(move |at| (items, at)));
+    layout.fields.iter().map(|&field| (field, 0)).chain(items)
+}
+
+thread_local! {
+    /// What `observe` has seen in this run.
+    static LOG: RefCell<String> = const { RefCell::new(String::new()) };
+}
+
+extern "C" fn mix(left: u64, right: u64) -> u64 {
+    Mock::with_context(|context| {
+        (1..3).for_each(|index| context.results[index].set(left.wrapping_add(right) >> index))
+    });
+    (left ^ right) % 7
+}
+
+extern "C" fn bump(node: u64, amount: u64) -> u64 {
+    write(node, COUNTER, 0, read(node, COUNTER, 0).wrapping_add(amount));
+    read(node, COUNTER, 0)
+}
+
+extern "C" fn scramble(word: u64) -> u64 {
+    if layout(kind(word)).is_some() {
+        for (field, index) in places(word).filter(|place| place.0.mutable) {
+            write(word, field, index, if field.repr == Repr::Ref { 7 } else { 3 });
+        }
+    }
+    word
+}
+
+extern "C" fn observe(words: *const [u64; 2]) -> u64 {
+    let mut picture = Picture::default();
+    // SAFETY: the traces pass a pack of two tagged values.
+    unsafe { *words }.into_iter().for_each(|word| picture.word(Sort::Value, word));
+    LOG.with_borrow_mut(|log| *log += &picture.finish());
+    0
+}
+
+pub const MIX: CalleeId = CalleeId(0);
+pub const BUMP: CalleeId = CalleeId(1);
+pub const SCRAMBLE: CalleeId = CalleeId(2);
+pub const OBSERVE: CalleeId = CalleeId(3);
+
+pub fn callees() -> Vec<Callee> {
+    let callee = |name: &'static str, address: *const (), effects| Callee {
+        name: name.into(),
+        address: address as usize,
+        effects,
+    };
+    vec![
+        callee("mix", mix as *const (), Effects::Elidable),
+        callee("bump", bump as *const (), Effects::Writes(vec![COUNTER.alias])),
+        callee("scramble", scramble as *const (), Effects::Anything),
+        callee("observe", observe as *const (), Effects::Writes(Vec::new())),
+    ]
+}
+
+/// The objects that exist before a trace runs. Each run starts with the same contents at the same addresses.
+pub struct World<'a> {
+    pub mock: &'a Mock,
+    pub objects: Vec<u64>,
+    boxes: [u64; 2],
+    contents: Vec<(u64, Field, u64, u64)>,
+}
+
+impl<'a> World<'a> {
+    pub fn new(mock: &'a Mock, random: &mut Rng) -> World<'a> {
+        let boxes =
+            [boxed(mock, value::INT, i64::MAX as u64 - 1), boxed(mock, value::FLOAT, 1e300f64.to_bits())];
+        let objects = [0, 0, 0, 1, 1, 2, 2, 3, 4, 5].map(|index| {
+            let layout = &LAYOUTS[index];
+            allocate(mock, layout.shape, layout.items.map(|_| random.u64(1..6)))
+        });
+        let mut world = World { mock, objects: objects.into(), boxes, contents: Vec::new() };
+        for object in objects {
+            for (field, index) in places(object) {
+                let word = world.word(Sort::of(field), random);
+                world.contents.push((object, field, index, word));
+            }
+        }
+        world.reset();
+        world
+    }
+
+    pub fn word(&self, sort: Sort, random: &mut Rng) -> u64 {
+        match (sort, random.u8(..12)) {
+            (Sort::Int, _) => integer(random) as u64,
+            (Sort::Float, _) => float(random).to_bits(),
+            (_, 0) => random.u64(..2) * 4,
+            (_, 1..4) => value::tag_int(integer(random)).unwrap_or(self.boxes[0]),
+            (_, 4..6) => value::tag_float(float(random)).unwrap_or(self.boxes[1]),
+            _ => self.objects[random.usize(..self.objects.len())],
+        }
+    }
+
+    pub fn reset(&self) {
+        self.contents.iter().for_each(|&(object, field, index, word)| write(object, field, index, word));
+        let flags = field(0, object::FLAGS, Repr::U8, true);
+        self.objects.iter().for_each(|&object| write(object, flags, 0, object::UNLOGGED.into()));
+        self.mock.take_remembered();
+        LOG.take();
+    }
+
+    /// Builds an exit's virtuals as the front end would, and gives its state.
+    pub fn rebuild(&self, exit: &Exit, word_of: impl Fn(OpId) -> u64) -> Vec<u64> {
+        let made: Vec<u64> = (exit.virtuals.iter())
+            .map(|each| match *each {
+                Virtual::Int(number) => boxed(self.mock, value::INT, word_of(number)),
+                Virtual::Float(number) => boxed(self.mock, value::FLOAT, word_of(number)),
+                Virtual::Object { shape, length, .. } => allocate(self.mock, shape, length),
+            })
+            .collect();
+        let word = |source| match source {
+            Source::Value(value) => word_of(value),
+            Source::Virtual(id) => made[id.index()],
+        };
+        for (each, &object) in exit.virtuals.iter().zip(&made) {
+            if let Virtual::Object { fields, items, .. } = each {
+                fields.iter().for_each(|&(field, held)| write(object, field, 0, word(held)));
+                items.iter().for_each(|&(field, index, held)| write(object, field, index, word(held)));
+            }
+        }
+        exit.state.iter().map(|&source| word(source)).collect()
+    }
+
+    /// All that a run has left behind, in a form that does not depend on addresses.
+    pub fn describe(&self, words: impl Iterator<Item = (Sort, u64)>) -> String {
+        let mut picture = Picture::default();
+        self.objects.iter().for_each(|&object| _ = picture.number(object));
+        words.for_each(|(sort, word)| picture.word(sort, word));
+        let remembered = self.mock.take_remembered();
+        let is_young =
+            |word| value::is_pointer(word) && !self.objects.contains(&word) && !self.boxes.contains(&word);
+        let missed = self.contents.iter().any(|&(object, field, index, _)| {
+            field.repr == Repr::Ref && is_young(read(object, field, index)) && !remembered.contains(&object)
+        });
+        format!(
+            "{}calls saw: {}{}",
+            picture.finish(),
+            LOG.take(),
+            if missed { "a missed barrier" } else { "" }
+        )
+    }
+}
+
+fn allocate(mock: &Mock, shape: Shape, length: Option<u64>) -> u64 {
+    let object = mock.object(shape.header, (u64::from(shape.size) + length.unwrap_or(0) * 8) as usize);
+    length.into_iter().for_each(|length| write(object, LENGTH, 0, length));
+    object
+}
+
+fn boxed(mock: &Mock, kind: u32, bits: u64) -> u64 {
+    let object = mock.object(kind.into(), object::BOX_SIZE);
+    write(object, LENGTH, 0, bits);
+    object
+}
+
+/// Text for a graph of objects, numbered as they are met. Boxes show only their number, and all NaNs are one.
+#[derive(Default)]
+struct Picture {
+    text: String,
+    numbers: HashMap<u64, usize>,
+    objects: Vec<u64>,
+}
+
+impl Picture {
+    fn number(&mut self, object: u64) -> usize {
+        *self.numbers.entry(object).or_insert_with(|| {
+            self.objects.push(object);
+            self.objects.len() - 1
+        })
+    }
+
+    fn word(&mut self, sort: Sort, word: u64) {
+        let payload = |untagged| if value::is_pointer(word) { read(word, LENGTH, 0) } else { untagged };
+        _ = match (sort, (sort == Sort::Value).then(|| kind(word))) {
+            (Sort::Float, _) => write!(self.text, "{:?} ", f64::from_bits(word)),
+            (_, Some(value::INT)) => write!(self.text, "int:{} ", payload((word as i64 >> 1) as u64) as i64),
+            (_, Some(value::FLOAT)) => {
+                write!(self.text, "float:{:?} ", f64::from_bits(payload(value::untag_float(word).to_bits())))
+            }
+            (_, Some(NODE..)) => {
+                let number = self.number(word);
+                write!(self.text, "#{number} ")
+            }
+            _ => write!(self.text, "{} ", word as i64),
+        };
+    }
+
+    fn finish(mut self) -> String {
+        let mut next = 0;
+        while let Some(&object) = self.objects.get(next) {
+            _ = write!(self.text, "\n  #{next} of kind {}: ", kind(object));
+            places(object).for_each(|(field, index)| self.word(Sort::of(field), read(object, field, index)));
+            next += 1;
+        }
+        self.text + "\n"
+    }
+}
