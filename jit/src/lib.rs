@@ -3,6 +3,7 @@
 //! Nothing here knows a guest language or the collector. The heap is described by [`Runtime`].
 
 pub mod backend;
+pub mod codegen;
 mod eval;
 pub mod ir;
 pub mod mock;

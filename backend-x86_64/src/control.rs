@@ -1,0 +1,86 @@
+//! Frames, calls, loops and jumps.
+
+use crate::assembler::{Assembler, CARRY};
+use crate::{RAX, RSP};
+use dynasmrt::{DynasmApi, DynasmLabelApi};
+use tracewright_jit::codegen::{CODE_ALIGNMENT, Kind, Location, context};
+
+impl Assembler {
+    pub(crate) fn control(&mut self, kind: Kind, operands: &[Location], result: Option<u8>) {
+        let frame_bytes = self.unit.frame_bytes;
+        let (entry, start, head) = (self.entry, self.start, self.head);
+        match kind {
+            Kind::Enter { keep_alive } => {
+                self.bind(entry);
+                self.load_word(RAX, Location::Constant(keep_alive));
+                asm!(self.ops; push rax);
+                self.move_stack(-frame_bytes);
+            }
+            Kind::Grow(bytes) => self.move_stack(-bytes),
+            Kind::Start { aligned } => {
+                self.align(if aligned { CODE_ALIGNMENT } else { 1 });
+                self.assembly.start = self.ops.offset().0;
+                self.bind(start);
+            }
+            Kind::Label => {
+                self.align(CODE_ALIGNMENT);
+                self.bind(head);
+            }
+            Kind::Repeat => asm!(self.ops; jmp =>head),
+            Kind::Restart => match self.unit.root {
+                Some(root) => {
+                    self.move_stack(frame_bytes - root.frame_bytes);
+                    self.jump_out(root.start);
+                }
+                None => asm!(self.ops; jmp =>start),
+            },
+            Kind::Jump { cell } => {
+                self.move_stack(frame_bytes + 8);
+                self.load_word(RAX, Location::Constant(cell as u64));
+                asm!(self.ops; jmp QWORD [rax]);
+            }
+            Kind::Finish => {
+                self.load_word(RAX, operands[0]);
+                // The addition also clears the carry flag.
+                self.move_stack(frame_bytes + 8);
+                asm!(self.ops; ret);
+            }
+            Kind::Deepen(calls) => asm!(self.ops; add QWORD [BYTE r15 + context::DEPTH as i8], DWORD calls),
+            Kind::PackAddress(position) => {
+                self.load_address(result.expect("a pack has a result"), RSP, position as i32 * 8)
+            }
+            Kind::Call { address } => self.call_function(address),
+            Kind::CallTrace { cell } => self.call_trace(cell),
+            _ => unreachable!("{kind:?} is assembled elsewhere"),
+        }
+        if let (Kind::Call { .. } | Kind::CallTrace { .. }, Some(to)) = (kind, result) {
+            asm!(self.ops; mov Rq(to), rax);
+        }
+    }
+
+    fn move_stack(&mut self, bytes: i32) {
+        match bytes {
+            0 => {}
+            -128..128 => asm!(self.ops; add rsp, BYTE bytes as i8),
+            _ => asm!(self.ops; add rsp, DWORD bytes),
+        }
+    }
+
+    fn call_function(&mut self, address: usize) {
+        self.load_word(RAX, Location::Constant(address as u64));
+        asm!(self.ops; call rax);
+    }
+
+    fn call_trace(&mut self, cell: Option<usize>) {
+        let entry = self.entry;
+        match (cell, self.unit.root) {
+            (Some(cell), _) => {
+                self.load_word(RAX, Location::Constant(cell as u64));
+                asm!(self.ops; call QWORD [rax]);
+            }
+            (None, Some(root)) => self.call_out(root.entry),
+            (None, None) => asm!(self.ops; call =>entry),
+        }
+        self.detour(CARRY, |this| this.call_function(this.unit.runtime.complete as usize));
+    }
+}

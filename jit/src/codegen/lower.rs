@@ -1,0 +1,510 @@
+//! Turns a trace into instructions: fuses tests into guards and unboxing into kind guards, folds constant
+//! indices, spells out barriers and the calling conventions, and drops what is then unused.
+
+use super::barrier::{Barrier, Barriers};
+use super::instruction::*;
+use super::registers::{Home, Location, RegisterSet, Registers, Slot};
+use super::{Machine, context};
+use crate::Runtime;
+use crate::ir::{Class, Detail, Field, Op, OpId, Opcode, Repr, Shape, TargetId, Trace, Type};
+use crate::runtime::{object, value};
+use hashbrown::HashMap;
+use smallvec::{SmallVec, smallvec};
+
+/// How many operations after a kind guard its unboxing may be, and still be done with it.
+const UNBOX_WINDOW: usize = 12;
+
+/// What lowering needs to know of the machine. Plain data keeps it from being compiled once for each.
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub registers: Registers,
+    pub compares_memory: bool,
+    pub constrain: fn(Kind, &[Option<u64>], usize) -> Constraints,
+}
+
+impl Rules {
+    pub fn of<M: Machine>() -> Rules {
+        Rules { registers: M::REGISTERS, compares_memory: M::COMPARES_MEMORY, constrain: M::constrain }
+    }
+}
+
+/// How the trace is reached, and how it reaches others.
+pub(super) struct Linkage<'a> {
+    /// For a bridge, where its parent has the inputs.
+    pub inputs: Option<&'a [Home]>,
+    /// The target whose code is the root of this tree.
+    pub own_target: Option<TargetId>,
+    /// For a bridge, where the root has its inputs at [`Kind::Start`].
+    pub root_inputs: Option<&'a [Home]>,
+    pub cell: &'a dyn Fn(TargetId) -> usize,
+}
+
+type Values = SmallVec<[OpId; 3]>;
+
+struct Lowering<'a> {
+    trace: &'a Trace,
+    rules: &'a Rules,
+    runtime: &'a Runtime,
+    linkage: &'a Linkage<'a>,
+    program: Program,
+    constants: HashMap<(bool, u64), OpId>,
+    /// How often each value is an operand or is live at an exit.
+    uses: Vec<u32>,
+    label: Option<OpId>,
+    /// The latest operation that may have changed memory.
+    last_write: Option<OpId>,
+    nonzero: Vec<bool>,
+    /// Unboxings that their guards have done.
+    done: Vec<bool>,
+    barriers: Barriers,
+    /// The words taken by packs that may still be read, and the last operation that uses one.
+    packed: u32,
+    packed_until: usize,
+}
+
+pub(super) fn lower(trace: &Trace, rules: &Rules, runtime: &Runtime, linkage: &Linkage) -> Program {
+    let count = trace.ops.len();
+    let values =
+        trace.ops.iter().map(|op| ValueInfo { is_float: op.ty == Type::Float, constant: op.as_constant() });
+    let mut lowering = Lowering {
+        trace,
+        rules,
+        runtime,
+        linkage,
+        program: Program {
+            instructions: Vec::with_capacity(count),
+            values: values.collect(),
+            exits: trace.exits.iter().map(|exit| exit.live(trace)).collect(),
+            ..Program::default()
+        },
+        constants: HashMap::new(),
+        uses: vec![0; count],
+        label: None,
+        last_write: None,
+        nonzero: vec![false; count],
+        done: vec![false; count],
+        barriers: Barriers::new(trace),
+        packed: 0,
+        packed_until: 0,
+    };
+    lowering.count_uses();
+    lowering.place_inputs();
+    for (id, op) in trace.iter() {
+        lowering.operation(id, op);
+        lowering.barriers.observe(trace, id, op);
+    }
+    drop_unused(&mut lowering.program);
+    lowering.program
+}
+
+fn is_assumption(op: &Op) -> bool {
+    op.opcode.info().class == Class::Guard && op.exit.is_none()
+}
+
+fn drop_unused(program: &mut Program) {
+    let mut used = vec![false; program.values.len()];
+    let mut kept = vec![true; program.instructions.len()];
+    for (instruction, kept) in program.instructions.iter_mut().zip(&mut kept).rev() {
+        if instruction.result.is_some_and(|result| !used[result.index()]) {
+            if matches!(instruction.kind, Kind::Call { .. } | Kind::CallTrace { .. }) {
+                instruction.result = None;
+            } else if instruction.exit.is_none() {
+                *kept = false;
+                continue;
+            }
+        }
+        let live = instruction.exit.map_or(&[][..], |(_, exit)| &program.exits[exit.index()]);
+        for value in instruction.operands.iter().map(|operand| &operand.value).chain(live) {
+            used[value.index()] = true;
+        }
+    }
+    let mut kept = kept.into_iter();
+    program.instructions.retain(|_| kept.next() == Some(true));
+}
+
+impl Lowering<'_> {
+    fn count_uses(&mut self) {
+        let operands = self.trace.ops.iter().filter(|op| !is_assumption(op)).flat_map(|op| &op.args);
+        for value in operands.chain(self.program.exits.iter().flatten()) {
+            self.uses[value.index()] += 1;
+        }
+    }
+
+    /// An entry trace copies the inputs that come through the context into its first slots.
+    fn place_inputs(&mut self) {
+        let mut slots = (0..).map(|number| Location::Slot(Slot(number)));
+        for index in 0..self.trace.ops.iter().take_while(|op| op.opcode == Opcode::Input).count() {
+            let register = self.rules.registers.trace_arguments.get(index).copied().map(Location::Register);
+            self.program.inputs.push(match self.linkage.inputs {
+                _ if self.uses[index] == 0 => Home::NOWHERE,
+                Some(homes) => homes[index],
+                None => register.or_else(|| slots.next()).map_or(Home::NOWHERE, Home::at),
+            });
+        }
+    }
+
+    fn bits(&self, value: OpId) -> Option<u64> {
+        self.program.values[value.index()].constant
+    }
+
+    /// One value for each constant, so that a register that holds it serves all its uses.
+    fn intern(&mut self, is_float: bool, bits: u64) -> OpId {
+        let values = &mut self.program.values;
+        *self.constants.entry((is_float, bits)).or_insert_with(|| {
+            values.push(ValueInfo { is_float, constant: Some(bits) });
+            OpId(values.len() as u32 - 1)
+        })
+    }
+
+    fn operand(&mut self, value: OpId, need: Need) -> Operand {
+        let info = self.program.values[value.index()];
+        match info.constant {
+            Some(bits) if need != Need::Immediate => {
+                Operand { value: self.intern(info.is_float, bits), need }
+            }
+            _ => Operand { value, need },
+        }
+    }
+
+    fn context(&mut self) -> OpId {
+        self.intern(false, self.runtime.context as u64)
+    }
+
+    fn push(&mut self, kind: Kind, values: &[OpId], result: Option<OpId>) -> &mut Instruction {
+        let constants: SmallVec<[_; 3]> = values.iter().map(|&value| self.bits(value)).collect();
+        let Constraints { needs, shared, clobbers, prefers } =
+            (self.rules.constrain)(kind, &constants, self.runtime.context as usize);
+        let operands = values.iter().zip(needs).map(|(&value, need)| self.operand(value, need)).collect();
+        self.program.instructions.push_mut(Instruction {
+            kind,
+            operands,
+            result,
+            exit: None,
+            shared,
+            clobbers,
+            prefers,
+        })
+    }
+
+    fn push_guard(&mut self, kind: Kind, values: &[OpId], result: Option<OpId>, guard: OpId) {
+        self.push(kind, values, result).exit = self.trace[guard].exit.map(|exit| (guard, exit));
+    }
+
+    /// Appends an instruction whose operands the machine has no say in.
+    fn push_control(
+        &mut self,
+        kind: Kind,
+        operands: impl IntoIterator<Item = (OpId, Need)>,
+    ) -> &mut Instruction {
+        let operands = operands.into_iter().map(|(value, need)| self.operand(value, need)).collect();
+        let clobbers = RegisterSet::EMPTY;
+        let instruction =
+            Instruction { kind, operands, result: None, exit: None, shared: 0, clobbers, prefers: None };
+        self.program.instructions.push_mut(instruction)
+    }
+
+    fn operation(&mut self, id: OpId, op: &Op) {
+        use Opcode::*;
+        let args = &op.args[..];
+        match (op.opcode, op.detail) {
+            (Const | Input | Param, _) => {}
+            (UnboxInt | UnboxFloat, _) if self.done[id.index()] => {}
+            (Guard | GuardNot, _) => self.guard(id, op),
+            (GuardKind, Detail::Bits(kind)) => self.guard_kind(id, args[0], kind as u32),
+            (Eq | Ne | Lt | Le | ULt | ULe | FEq | FNe | FLt | FLe, _) => {
+                let (test, values) = self.comparison(id, true, false);
+                self.push(Kind::Test(test), &values, Some(id));
+            }
+            (Load | LoadItem | Depth | Result, _) => {
+                let (values, offset, repr) = self.read(id).expect("the operation reads memory");
+                self.push(Kind::Load { offset, repr }, &values, Some(id));
+            }
+            (Store | StoreItem, Detail::Field(field)) => self.store(args, field),
+            (New, Detail::Shape(shape)) => self.allocate(id, shape, 0),
+            (NewArray, Detail::Shape(shape)) => match self.bits(args[0]).map(u32::try_from) {
+                Some(Ok(length)) => {
+                    self.allocate(id, shape, length);
+                    self.push(Kind::Store { offset: object::PAYLOAD, repr: Repr::I64 }, &[args[0], id], None);
+                }
+                _ => drop(self.push(Kind::NewArray(shape), args, Some(id))),
+            },
+            (Pack, _) => self.pack(id, args),
+            (Call, Detail::Call { callee, depth }) => {
+                let Registers { c_arguments, caller_saved, .. } = self.rules.registers;
+                let kind = Kind::Call { address: self.trace[callee].address };
+                let needs = c_arguments.map(|register| Need::Fixed(Location::Register(register)));
+                self.call(id, kind, args.iter().copied().zip(needs).collect(), depth, caller_saved);
+            }
+            (CallTrace, Detail::Target { target, depth }) => {
+                let cell = (Some(target) != self.linkage.own_target).then(|| (self.linkage.cell)(target));
+                let operands = self.trace_arguments(args);
+                self.call(id, Kind::CallTrace { cell }, operands, depth, self.rules.registers.allocatable);
+            }
+            (Label | Repeat, _) => self.loop_edge(id, op),
+            (Jump, Detail::Target { target, .. }) => self.jump(target, args),
+            (Finish, _) => {
+                for (index, &word) in args.iter().enumerate().skip(1) {
+                    self.store_in_context(context::result(index), word);
+                }
+                let first = args.first().copied().unwrap_or_else(|| self.intern(false, 0));
+                self.push_control(Kind::Finish, [(first, Need::Anywhere)]);
+            }
+            (opcode, _) => {
+                let mut values = Values::from_slice(args);
+                let commutes = matches!(
+                    opcode,
+                    Add | Mul | MulHigh | UMulHigh | And | Or | Xor | AddChecked | MulChecked | FAdd | FMul
+                );
+                if commutes && self.bits(args[0]).is_some() {
+                    values.reverse();
+                }
+                self.push_guard(Kind::Op(opcode), &values, (op.ty != Type::Void).then_some(id), id);
+            }
+        }
+        if matches!(op.opcode.info().class, Class::Write | Class::Call | Class::Control) {
+            self.last_write = Some(id);
+        }
+    }
+
+    /// Whether an operation was made in this round of the loop, so that repeating it here costs no more.
+    fn is_local(&self, value: OpId) -> bool {
+        self.label < Some(value)
+    }
+
+    fn guard(&mut self, id: OpId, op: &Op) {
+        let (mut value, mut wanted) = (op.args[0], op.opcode == Opcode::Guard);
+        // Whether each value on the way down to the test is needed for nothing else.
+        let mut exclusive = true;
+        loop {
+            exclusive &= self.uses[value.index()] == 1 && self.is_local(value);
+            let tested = &self.trace[value];
+            match (tested.opcode, &tested.args[..]) {
+                (Opcode::Eq | Opcode::Ne, &[inner, zero])
+                    if self.bits(zero) == Some(0) && self.is_local(value) =>
+                {
+                    (value, wanted) = (inner, wanted == (tested.opcode == Opcode::Ne));
+                }
+                _ => break,
+            }
+        }
+        self.nonzero[value.index()] |= wanted;
+        if op.exit.is_none() {
+            return;
+        }
+        use Opcode::*;
+        let (test, values) = match (self.trace[value].opcode, &self.trace[value].args[..]) {
+            (Eq | Ne | Lt | Le | ULt | ULe | FEq | FNe | FLt | FLe, _) if self.is_local(value) => {
+                self.comparison(value, wanted, exclusive)
+            }
+            (And, &[a, b]) if exclusive => (
+                Test::Bits { zero: !wanted },
+                if self.bits(a).is_some() { smallvec![b, a] } else { smallvec![a, b] },
+            ),
+            _ => {
+                let zero = self.intern(false, 0);
+                self.compare(
+                    if wanted { Condition::NotEqual } else { Condition::Equal },
+                    value,
+                    zero,
+                    exclusive,
+                )
+            }
+        };
+        self.push_guard(Kind::Test(test), &values, None, id);
+    }
+
+    /// The test that a comparison of the IR has this outcome.
+    fn comparison(&mut self, id: OpId, outcome: bool, exclusive: bool) -> (Test, Values) {
+        let Op { opcode, ref args, .. } = self.trace[id];
+        let condition = match opcode {
+            Opcode::Eq => Condition::Equal,
+            Opcode::Ne => Condition::NotEqual,
+            Opcode::Lt => Condition::Less,
+            Opcode::Le => Condition::LessOrEqual,
+            Opcode::ULt => Condition::Below,
+            Opcode::ULe => Condition::BelowOrEqual,
+            _ => return (Test::Float { opcode, outcome }, Values::from_slice(args)),
+        };
+        self.compare(if outcome { condition } else { condition.negated() }, args[0], args[1], exclusive)
+    }
+
+    fn compare(&mut self, condition: Condition, a: OpId, b: OpId, exclusive: bool) -> (Test, Values) {
+        let orders = [(condition, a, b), (condition.swapped(), b, a)];
+        for (condition, loaded, other) in orders {
+            let movable = self.uses.get(loaded.index()) == Some(&1) && self.last_write < Some(loaded);
+            if self.rules.compares_memory
+                && exclusive
+                && movable
+                && let Some((address, offset, repr)) = self.read(loaded)
+                && let [base] = address[..]
+                && (repr.size() == 8
+                    || matches!(condition, Condition::Equal | Condition::NotEqual)
+                        && self.bits(other).is_some_and(|bits| repr.normalise(bits) == bits))
+            {
+                return (Test::Memory { condition, offset, repr }, smallvec![base, other]);
+            }
+        }
+        let (condition, a, b) = orders[usize::from(self.bits(a).is_some())];
+        (Test::Compare(condition), smallvec![a, b])
+    }
+
+    fn guard_kind(&mut self, id: OpId, tested: OpId, kind: u32) {
+        let nonzero = std::mem::replace(&mut self.nonzero[tested.index()], kind != value::EMPTY);
+        if self.trace[id].exit.is_none() {
+            return;
+        }
+        let opcode = if kind == value::INT { Opcode::UnboxInt } else { Opcode::UnboxFloat };
+        let unboxing = (id.index()..self.trace.ops.len())
+            .map(|index| (OpId(index as u32), &self.trace.ops[index]))
+            .take(if matches!(kind, value::INT | value::FLOAT) { UNBOX_WINDOW } else { 0 })
+            .take_while(|(_, op)| !matches!(op.opcode.info().class, Class::Call | Class::Control))
+            .find(|(id, op)| op.opcode == opcode && op.args[0] == tested && !self.done[id.index()]);
+        match unboxing {
+            Some((unboxed, _)) if self.uses[unboxed.index()] > 0 => {
+                self.done[unboxed.index()] = true;
+                self.push_guard(Kind::Op(opcode), &[tested], Some(unboxed), id);
+            }
+            _ => self.push_guard(Kind::GuardKind { kind, nonzero }, &[tested], None, id),
+        }
+    }
+
+    /// The base, any index, the offset and the representation of what an operation reads from memory.
+    fn read(&mut self, id: OpId) -> Option<(Values, i32, Repr)> {
+        let op = &self.trace[id];
+        match (op.opcode, op.detail) {
+            (Opcode::Load | Opcode::LoadItem, Detail::Field(field)) => {
+                let (values, offset) = self.address(&op.args, field);
+                Some((values, offset, field.repr))
+            }
+            (Opcode::Depth, _) => Some((smallvec![self.context()], context::DEPTH, Repr::I64)),
+            (Opcode::Result, Detail::Bits(index)) => {
+                Some((smallvec![self.context()], context::result(index as usize), Repr::I64))
+            }
+            _ => None,
+        }
+    }
+
+    /// Moves a constant index, or the constant part of one, into the offset.
+    fn address(&self, place: &[OpId], field: Field) -> (Values, i32) {
+        let shifted = |items: OpId| {
+            let items = i32::try_from(self.bits(items)? as i64).ok()?;
+            items.checked_mul(field.repr.size() as i32)?.checked_add(field.offset)
+        };
+        if let &[base, index] = place {
+            if let Some(offset) = shifted(index) {
+                return (smallvec![base], offset);
+            }
+            if let (Opcode::Add, &[variable, constant]) =
+                (self.trace[index].opcode, &self.trace[index].args[..])
+                && self.uses[index.index()] == 1
+                && let Some(offset) = shifted(constant)
+            {
+                return (smallvec![base, variable], offset);
+            }
+        }
+        (Values::from_slice(place), field.offset)
+    }
+
+    fn store(&mut self, args: &[OpId], field: Field) {
+        let (&stored, place) = args.split_last().expect("a store has a value");
+        let (mut values, offset) = self.address(place, field);
+        let known_offset = (values.len() == 1).then_some(offset);
+        values.insert(0, stored);
+        self.push(Kind::Store { offset, repr: field.repr }, &values, None);
+        if field.repr == Repr::Ref {
+            match self.barriers.for_store(place[0], known_offset, stored) {
+                Barrier::None => {}
+                Barrier::IfBoxed => drop(self.push(Kind::BarrierIfBoxed { offset }, &values, None)),
+                Barrier::Full => drop(self.push(Kind::Barrier { offset }, &values[1..], None)),
+            }
+        }
+    }
+
+    fn store_in_context(&mut self, offset: i32, word: OpId) {
+        let context = self.context();
+        self.push(Kind::Store { offset, repr: Repr::I64 }, &[word, context], None);
+    }
+
+    fn allocate(&mut self, id: OpId, shape: Shape, length: u32) {
+        let bytes =
+            (u64::from(shape.size) + u64::from(length) * u64::from(shape.item_size)).next_multiple_of(8);
+        let class = (self.runtime.size_class)(bytes as usize);
+        let run = class.map(|(class, size)| (context::cursor(class), size as i32));
+        self.nonzero[id.index()] = true;
+        self.push(Kind::New { header: shape.header, bytes, run }, &[], Some(id));
+    }
+
+    fn pack(&mut self, id: OpId, words: &[OpId]) {
+        let start = self.packed;
+        for (&word, position) in words.iter().zip(start..) {
+            self.push_control(Kind::PackItem(position), [(word, Need::Anywhere)]);
+        }
+        self.push(Kind::PackAddress(start), &[], Some(id));
+        self.packed += words.len() as u32;
+        self.program.pack_words = self.program.pack_words.max(self.packed);
+        let mut remaining = self.uses[id.index()] as usize;
+        for (index, op) in self.trace.ops.iter().enumerate().skip(id.index()) {
+            let count = op.args.iter().filter(|&&arg| arg == id).count();
+            if count > 0 {
+                self.packed_until = self.packed_until.max(index);
+            }
+            remaining = remaining.saturating_sub(count);
+            if remaining == 0 {
+                break;
+            }
+        }
+    }
+
+    /// Stores the words that fit no register, and says where the others go.
+    fn trace_arguments(&mut self, words: &[OpId]) -> Vec<(OpId, Need)> {
+        let registers = self.rules.registers.trace_arguments;
+        for (index, &word) in words.iter().enumerate().skip(registers.len()) {
+            self.store_in_context(context::argument(index), word);
+        }
+        words
+            .iter()
+            .zip(registers)
+            .map(|(&word, &register)| (word, Need::Fixed(Location::Register(register))))
+            .collect()
+    }
+
+    fn call(&mut self, id: OpId, kind: Kind, operands: Vec<(OpId, Need)>, depth: u32, clobbers: RegisterSet) {
+        let prefers = Some(self.rules.registers.result);
+        if depth != 0 {
+            self.push_control(Kind::Deepen(depth as i32), []);
+        }
+        let call = self.push_control(kind, operands);
+        (call.result, call.clobbers, call.prefers) = (Some(id), clobbers, prefers);
+        if depth != 0 {
+            self.push_control(Kind::Deepen(-(depth as i32)), []);
+        }
+        if id.index() >= self.packed_until {
+            self.packed = 0;
+        }
+    }
+
+    fn loop_edge(&mut self, id: OpId, op: &Op) {
+        let label = *self.label.get_or_insert(id);
+        let params = (label.0 + 1..).map(OpId);
+        let carried = op.args.iter().zip(params).filter(|(_, param)| self.uses[param.index()] > 0);
+        let (operands, params): (Vec<_>, _) =
+            carried.map(|(&arg, param)| ((arg, Need::Anywhere), param)).unzip();
+        self.program.params = params;
+        self.push_control(if label == id { Kind::Label } else { Kind::Repeat }, operands);
+    }
+
+    fn jump(&mut self, target: TargetId, words: &[OpId]) {
+        if Some(target) == self.linkage.own_target {
+            let homes = self.linkage.root_inputs.unwrap_or(&self.program.inputs);
+            let operands: Vec<_> = words
+                .iter()
+                .zip(homes)
+                .filter_map(|(&word, home)| Some((word, Need::Fixed(home.best()?))))
+                .collect();
+            self.push_control(Kind::Restart, operands);
+        } else {
+            let operands = self.trace_arguments(words);
+            self.push_control(Kind::Jump { cell: (self.linkage.cell)(target) }, operands);
+        }
+    }
+}
