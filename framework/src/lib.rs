@@ -5,8 +5,20 @@ extern crate self as tracewright;
 #[doc(hidden)]
 #[path = "private.rs"]
 pub mod __private;
+#[doc(hidden)]
+pub use twin as __twin;
 mod collections;
 mod context;
+mod driver;
+mod frame;
+mod hints;
+mod launch;
+mod options;
+mod quasi;
+mod record;
+mod traced_fn;
+#[doc(hidden)]
+pub mod twin;
 pub mod heap;
 pub mod support;
 
@@ -15,4 +27,15 @@ pub use heap::{
     Array, Buffer, Frozen, Gc, Mut, Native, Object, OutOfMemory, Root, Str, Value, Weak, Word, collect,
     family, intern,
 };
-pub use tracewright_macros::{Object, Traced, elidable, new, opaque, traced};
+pub use driver::{Stats, run, stats};
+pub use frame::{Args, Flow, Frame, Site, Slots, catch_interrupts, depth_limit, set_depth_limit, stack_is_low, take_interrupt};
+pub use hints::{is_constant, promote, specialise};
+pub use launch::launch;
+pub use options::{Options, OptionsError};
+pub use quasi::Quasi;
+pub use traced_fn::TracedFn;
+pub use tracewright_macros::{Object, Traced, elidable, new, opaque, traced, traced_fn};
+pub use twin::Traced;
+
+pub(crate) use driver::options;
+use tracewright_macros::twins;

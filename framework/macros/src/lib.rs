@@ -1,54 +1,75 @@
 //! The attributes and derives of Tracewright. Use them through the `tracewright` crate.
 
+mod derive;
+mod hints;
+mod names;
 mod object;
+mod primitives;
+mod twin;
 
+use hints::Hint;
 use proc_macro::TokenStream;
-use quote::ToTokens;
-use syn::visit_mut::VisitMut;
+use syn::{Error, parse_macro_input};
 
-struct StripHints;
-
-impl VisitMut for StripHints {
-    fn visit_attributes_mut(&mut self, attributes: &mut Vec<syn::Attribute>) {
-        let hints = ["traced", "elidable", "opaque", "native"];
-        attributes.retain(|attribute| !hints.iter().any(|hint| attribute.path().is_ident(hint)));
-    }
+fn hint(name: &str, arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let item = parse_macro_input!(item);
+    Hint::parse(name, arguments.into()).map_or_else(Error::into_compile_error, |hint| hints::expand(&hint, item)).into()
 }
 
-/// Marks code that traces inline.
+/// Marks a function, an impl block or a trait as code that traces inline.
+///
+/// The body must keep to the traced subset of Rust, and call only functions that have a hint. In a block or
+/// trait, a method may be marked `#[elidable]`, `#[opaque]`, or `#[native]` if traced code never calls it.
+/// `#[traced(unroll)]` allows loops, which a trace unrolls.
 #[proc_macro_attribute]
-pub fn traced(_: TokenStream, item: TokenStream) -> TokenStream {
-    let mut item = syn::parse_macro_input!(item as syn::Item);
-    StripHints.visit_item_mut(&mut item);
-    item.into_token_stream().into()
+pub fn traced(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    hint("traced", arguments, item)
 }
 
-/// Marks a function whose result depends on its arguments alone.
+/// Promises that a function's result depends on its arguments alone. It may hold any Rust.
+///
+/// A trace folds a call whose arguments are constants, and shares or drops any other.
 #[proc_macro_attribute]
-pub fn elidable(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
+pub fn elidable(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    hint("elidable", arguments, item)
 }
 
-/// Marks a function that traces call.
+/// Marks a function that traces call without looking inside. It may hold any Rust.
+///
+/// `#[opaque(writes(Point::x, Array<Value>))]` promises that it runs no guest code, sets no `Quasi`, and
+/// writes only those fields and items, besides objects of its own making. Traces keep all else in registers.
 #[proc_macro_attribute]
-pub fn opaque(_: TokenStream, item: TokenStream) -> TokenStream {
-    item
+pub fn opaque(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    hint("opaque", arguments, item)
 }
 
-/// Lets traced code hold values of a `Copy` struct or enum.
+/// Makes a `TracedFn` of a closure that captures nothing: `traced_fn!(|a, b| add(a, b))`.
+#[proc_macro]
+pub fn traced_fn(closure: TokenStream) -> TokenStream {
+    hints::traced_fn(&parse_macro_input!(closure)).unwrap_or_else(Error::into_compile_error).into()
+}
+
+/// Lets traced code and the heap hold a `Copy` struct or enum. `#[green]` marks a frame's position.
 #[proc_macro_derive(Traced, attributes(green))]
 pub fn derive_traced(item: TokenStream) -> TokenStream {
-    object::storable(&syn::parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()
+    derive::expand(&parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Lets a struct with named fields live in the heap. `#[object(family = N)]` sets what `Value::family` gives.
 #[proc_macro_derive(Object, attributes(object))]
 pub fn derive_object(item: TokenStream) -> TokenStream {
-    object::derive(&syn::parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()
+    object::derive(&parse_macro_input!(item)).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Allocates an object: `new!(Point { x: 1, y })`. A `Mut`, `Quasi` or `Native` field is given its plain value.
 #[proc_macro]
 pub fn new(literal: TokenStream) -> TokenStream {
-    object::new(&syn::parse_macro_input!(literal)).unwrap_or_else(syn::Error::into_compile_error).into()
+    object::new(&parse_macro_input!(literal)).unwrap_or_else(Error::into_compile_error).into()
+}
+
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn twins(extension: TokenStream, item: TokenStream) -> TokenStream {
+    let (extension, item) = (parse_macro_input!(extension), parse_macro_input!(item));
+    primitives::expand(extension, &item).unwrap_or_else(Error::into_compile_error).into()
 }

@@ -52,6 +52,9 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         quote!(#private::TypeInfo::header(const { &<Self as #private::Fields>::INFO }, #family))
     };
 
+    let generics = &input.generics.params;
+    let no_deref = downcastable.then(|| quote_spanned!(name.span()=> ::tracewright::__twin::forbid_deref!(#name);));
+
     Ok(quote! {
         #[automatically_derived]
         unsafe impl #parameters #private::Fields for #name #arguments #bounds {
@@ -77,6 +80,9 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
 
         #[automatically_derived]
         impl #parameters #private::ObjectsMustNotImplementDrop for #name #arguments #bounds {}
+
+        ::tracewright::__twin::held_object!([#generics] #name #arguments #bounds);
+        #no_deref
     })
 }
 
@@ -92,63 +98,4 @@ pub fn new(literal: &ExprStruct) -> Result<TokenStream> {
         quote!(#(#attributes)* #member: #init(#value, #token))
     });
     Ok(quote!(::tracewright::__private::allocate_object(#path { #(#fields),* })))
-}
-
-/// The heap's half of `#[derive(Traced)]`: `Trace`, and `Word` for a fieldless enum.
-pub fn storable(input: &DeriveInput) -> Result<TokenStream> {
-    let private = quote!(::tracewright::__private);
-    let name = &input.ident;
-    let variants: Vec<(TokenStream, &Fields)> = match &input.data {
-        Data::Struct(data) => vec![(quote!(Self), &data.fields)],
-        Data::Enum(data) => {
-            let path = |name: &syn::Ident| quote!(Self::#name);
-            data.variants.iter().map(|variant| (path(&variant.ident), &variant.fields)).collect()
-        }
-        Data::Union(_) => return Err(Error::new(name.span(), "a union cannot be traced")),
-    };
-    let mut generics = input.generics.clone();
-    generics
-        .type_params_mut()
-        .for_each(|parameter| parameter.bounds.push(syn::parse_quote!(#private::Trace)));
-    let (parameters, arguments, bounds) = generics.split_for_impl();
-
-    let mut types: Vec<_> = variants.iter().flat_map(|(_, fields)| *fields).map(|field| &field.ty).collect();
-    let mut seen = std::collections::HashSet::new();
-    types.retain(|ty| seen.insert(quote!(#ty).to_string()));
-    let arms = variants.iter().map(|(path, fields)| {
-        let members = fields.members();
-        let names: Vec<_> = (0..fields.len()).map(|index| quote::format_ident!("field{index}")).collect();
-        quote!(#path { #(#members: ref #names),* } => { #(#private::Trace::trace(#names, _marker);)* })
-    });
-    let mut output = quote! {
-        #[automatically_derived]
-        unsafe impl #parameters #private::Trace for #name #arguments #bounds {
-            const HAS_POINTERS: bool = false #(| <#types as #private::Trace>::HAS_POINTERS)*;
-
-            #[inline]
-            fn trace(&self, _marker: &mut #private::Marker) {
-                match *self { #(#arms)* }
-            }
-        }
-    };
-    let is_fieldless = variants.iter().all(|(_, fields)| matches!(fields, Fields::Unit));
-    if matches!(input.data, Data::Enum(_)) && is_fieldless && variants.len() > 1 {
-        output.extend(quote! {
-            #[automatically_derived]
-            unsafe impl #private::Word for #name {
-                const REPR: #private::Repr = #private::unsigned_repr::<Self>();
-
-                #[inline(always)]
-                fn to_word(self) -> u64 {
-                    unsafe { #private::unsigned_to_word(self) }
-                }
-
-                #[inline(always)]
-                unsafe fn from_word(word: u64) -> Self {
-                    unsafe { ::core::mem::transmute_copy(&word) }
-                }
-            }
-        });
-    }
-    Ok(output)
 }

@@ -29,7 +29,7 @@ pub(crate) unsafe fn write_barrier(object: usize) {
 /// # Safety
 /// `object` is the address of a live object that contains those bytes.
 #[inline(always)]
-pub(super) unsafe fn write_barrier_for_items(object: usize, offset: usize, bytes: usize) {
+pub(crate) unsafe fn write_barrier_for_items(object: usize, offset: usize, bytes: usize) {
     // SAFETY: the caller promises an object. One that has cards has one for each of its bytes.
     unsafe {
         let flags = flags(object);

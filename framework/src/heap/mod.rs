@@ -54,7 +54,7 @@ pub use weak::Weak;
 #[allow(unused_imports)]
 pub(crate) use {
     allocator::allocate,
-    barrier::write_barrier,
+    barrier::{write_barrier, write_barrier_for_items},
     header::HEADER_SIZE,
     size_class::size_class,
     state::{add_root_source, add_weak_source, object_containing, remember},

@@ -44,7 +44,7 @@ pub unsafe trait Trace {
     message = "`{Self}` does not fit in a mutable word",
     note = "use a number, `bool`, `char`, `Value`, `Gc<_>`, `Option<Gc<_>>`, `TracedFn` or a fieldless enum"
 )]
-pub unsafe trait Word: Trace + Copy {
+pub unsafe trait Word: crate::Traced {
     #[doc(hidden)]
     const REPR: Repr;
     /// Whether zeroed memory holds a value of this type.
@@ -75,7 +75,7 @@ macro_rules! pointerless {
 
 pointerless!(i64 => I64, f64 => F64, u8 => U8, i8 => Other, i16 => Other, u16 => Other, i32 => Other);
 pointerless!(u32 => Other, u64 => Other, isize => Other, usize => Other, bool => Other, char => Other);
-pointerless!(() => Other, Ordering => Other, &'static str => Other);
+pointerless!(() => Other, Ordering => Other, std::num::TryFromIntError => Other, &'static str => Other);
 
 macro_rules! words {
     ($($type:ty: $repr:ident, |$value:ident| $to:expr, |$word:ident| $from:expr;)*) => {$(

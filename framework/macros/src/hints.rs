@@ -1,0 +1,286 @@
+//! `#[traced]`, `#[elidable]` and `#[opaque]`: each leaves an item as it is and adds twins beside it.
+
+use crate::names::{hidden, is_capitalised, native_marker, support, twin_of};
+use crate::twin::{self, Parameter, extra_parameters};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::parse::{ParseStream, Parser};
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{
+    Attribute, Block, Error, ExprClosure, FnArg, GenericParam, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Meta, Pat,
+    Signature, Token, TraitItem, Type, parse_quote,
+};
+
+#[derive(Clone)]
+pub enum Hint {
+    Traced { unroll: bool },
+    Elidable,
+    Opaque { writes: Option<Vec<syn::Path>> },
+    Native,
+}
+
+impl Hint {
+    pub fn parse(name: &str, arguments: TokenStream) -> syn::Result<Hint> {
+        let word = |expected: &str, advice: &str, input: ParseStream| match input.parse::<Option<Ident>>()? {
+            Some(found) if found != expected => Err(Error::new(found.span(), advice)),
+            found => Ok(found.is_some()),
+        };
+        let parser = |input: ParseStream| match name {
+            "traced" => Ok(Hint::Traced { unroll: word("unroll", "expected `unroll` or nothing", input)? }),
+            "elidable" => Ok(Hint::Elidable),
+            "native" => Ok(Hint::Native),
+            _ if word("writes", "expected `writes(Type::field, ...)` or nothing", input)? => {
+                let list;
+                syn::parenthesized!(list in input);
+                let writes = Punctuated::<syn::Path, Token![,]>::parse_terminated(&list)?;
+                Ok(Hint::Opaque { writes: Some(writes.into_iter().collect()) })
+            }
+            _ => Ok(Hint::Opaque { writes: None }),
+        };
+        parser.parse2(arguments)
+    }
+
+    /// Removes a method's own hint from its attributes.
+    fn take(attributes: &mut Vec<Attribute>, inherited: &Hint) -> syn::Result<Hint> {
+        let name = |attribute: &Attribute| attribute.path().segments.last().map(|last| last.ident.to_string());
+        let is_hint = |attribute: &mut Attribute| {
+            matches!(name(attribute).as_deref(), Some("traced" | "elidable" | "opaque" | "native"))
+        };
+        match &attributes.extract_if(.., is_hint).collect::<Vec<_>>()[..] {
+            [] => Ok(inherited.clone()),
+            [hint] => {
+                let arguments = if let Meta::List(list) = &hint.meta { list.tokens.clone() } else { TokenStream::new() };
+                Hint::parse(&name(hint).unwrap_or_default(), arguments)
+            }
+            [_, second, ..] => Err(Error::new_spanned(second, "a function takes one hint")),
+        }
+    }
+}
+
+/// The item with its twins. After an error the item still stands, so that only that error is reported.
+pub fn expand(hint: &Hint, mut item: Item) -> TokenStream {
+    let mut errors = Vec::new();
+    let beside = match (&mut item, hint) {
+        (Item::Fn(function), _) => free_function(hint, function, &mut errors),
+        (Item::Impl(block), Hint::Traced { .. }) => impl_block(hint, block, &mut errors),
+        (Item::Trait(definition), Hint::Traced { .. }) => trait_definition(hint, definition, &mut errors),
+        _ => {
+            let advice = "this hint goes on a function; only #[traced] also goes on an impl block or a trait";
+            Error::new_spanned(&item, advice).into_compile_error()
+        }
+    };
+    let errors = errors.iter().map(Error::to_compile_error);
+    quote!(#item #beside #(#errors)*)
+}
+
+pub fn generated_attributes(original: &[Attribute]) -> TokenStream {
+    let conditions = original.iter().filter(|attribute| attribute.path().is_ident("cfg"));
+    quote! {
+        #(#conditions)*
+        #[doc(hidden)]
+        #[allow(warnings, unused, nonstandard_style, irrefutable_let_patterns, clippy::all, clippy::pedantic)]
+    }
+}
+
+fn free_function(hint: &Hint, function: &ItemFn, errors: &mut Vec<Error>) -> TokenStream {
+    if let Some(receiver) = function.sig.receiver() {
+        errors.push(Error::new_spanned(receiver, "a method takes its hint inside a `#[traced] impl`; mark the block too"));
+        return TokenStream::new();
+    }
+    let (name, visibility, attributes) = (&function.sig.ident, &function.vis, generated_attributes(&function.attrs));
+    let twin_name = Ident::new("needs_traced_elidable_or_opaque", name.span());
+    let twin = twin_function(hint, &function.sig, Some(&function.block), twin_name, &quote!(#name), errors);
+    quote! {
+        #attributes #visibility enum #name {}
+        #attributes impl #name { #[cold] #visibility #twin }
+    }
+}
+
+fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -> TokenStream {
+    let (ty, implemented) = (&block.self_ty, block.trait_.as_ref().map(|implemented| &implemented.1));
+    let owner = implemented.map_or(quote!(Self), |implemented| quote!(<Self as #implemented>));
+    let (mut added, mut checks) = (TokenStream::new(), TokenStream::new());
+    for item in &mut block.items {
+        let ImplItem::Fn(method) = item else { continue };
+        let hint = Hint::take(&mut method.attrs, inherited).unwrap_or_else(|error| {
+            errors.push(error);
+            Hint::Native
+        });
+        let (name, visibility, attributes) = (&method.sig.ident, &method.vis, generated_attributes(&method.attrs));
+        if matches!(hint, Hint::Native) {
+            let marker = native_marker(name);
+            added.extend(implemented.map(|_| quote!(#attributes const #marker: () = ();)));
+            continue;
+        }
+        let twin = twin_function(&hint, &method.sig, Some(&method.block), twin_of(name), &quote!(#owner::#name), errors);
+        added.extend(quote!(#attributes #[cold] #visibility #twin));
+        if let Some(implemented) = implemented
+            && method.sig.generics.params.is_empty()
+            && !method.sig.inputs.to_token_stream().to_string().contains("impl ")
+        {
+            checks.extend(quote_spanned! {name.span()=>
+                ::tracewright::__twin::not_hidden(<#ty>::#name, <#ty as #implemented>::#name);
+            });
+        }
+    }
+    if implemented.is_some() {
+        added.extend(quote!(#[doc(hidden)] const THIS_IMPL_NEEDS_THE_TRACED_ATTRIBUTE: () = { #checks };));
+    }
+    block.items.push(ImplItem::Verbatim(added));
+    TokenStream::new()
+}
+
+fn trait_definition(inherited: &Hint, definition: &mut ItemTrait, errors: &mut Vec<Error>) -> TokenStream {
+    let mut added = quote!(#[doc(hidden)] const THIS_IMPL_NEEDS_THE_TRACED_ATTRIBUTE: (););
+    for item in &mut definition.items {
+        let TraitItem::Fn(method) = item else { continue };
+        let hint = Hint::take(&mut method.attrs, inherited).unwrap_or_else(|error| {
+            errors.push(error);
+            Hint::Native
+        });
+        let (name, attributes) = (&method.sig.ident, generated_attributes(&method.attrs));
+        let member = if matches!(hint, Hint::Native) {
+            let marker = native_marker(name);
+            quote!(const #marker: () = ();)
+        } else {
+            twin_function(&hint, &method.sig, method.default.as_ref(), twin_of(name), &quote!(Self::#name), errors)
+        };
+        added.extend(quote!(#attributes #member));
+    }
+    definition.items.push(TraitItem::Verbatim(added));
+    TokenStream::new()
+}
+
+fn reference(ty: &Type) -> Option<&syn::TypeReference> {
+    match ty {
+        Type::Reference(reference) => Some(reference),
+        Type::Group(inner) => reference(&inner.elem),
+        _ => None,
+    }
+}
+
+pub fn twin_function(
+    hint: &Hint,
+    original: &Signature,
+    body: Option<&Block>,
+    name: Ident,
+    native: &TokenStream,
+    errors: &mut Vec<Error>,
+) -> TokenStream {
+    let mut signature = Signature { ident: name, constness: None, ..original.clone() };
+    let body = match (hint, body) {
+        (_, None) => Ok(quote!(;)),
+        (Hint::Traced { unroll }, Some(body)) => twin::translate(&parameters(original), body, *unroll),
+        _ => residual_call(hint, &mut signature, &original.ident, native),
+    };
+    let body = body.unwrap_or_else(|error| {
+        errors.push(error);
+        quote!({ ::core::unreachable!() })
+    });
+    let (support, (shadows, recorder)) = (support(), extra_parameters());
+    signature.inputs.push(parse_quote!(#shadows: &mut [#support::Shadow]));
+    signature.inputs.push(parse_quote!(#recorder: &mut #support::Recorder));
+    quote!(#signature #body)
+}
+
+fn parameters(signature: &Signature) -> Vec<Parameter<'_>> {
+    let is_borrowed = |ty: &Type| reference(ty).is_some_and(|reference| reference.mutability.is_some());
+    let parameter = |input| match input {
+        &FnArg::Receiver(ref receiver) => Parameter::Receiver {
+            token: Ident::new("self", receiver.self_token.span),
+            borrowed: is_borrowed(&receiver.ty),
+            mutable: receiver.mutability.is_some(),
+        },
+        FnArg::Typed(typed) => Parameter::Typed { pattern: &typed.pat, borrowed: is_borrowed(&typed.ty) },
+    };
+    signature.inputs.iter().map(parameter).collect()
+}
+
+/// The body of a twin that records a call of the function in place of its actions.
+fn residual_call(hint: &Hint, signature: &mut Signature, name: &Ident, native: &TokenStream) -> syn::Result<TokenStream> {
+    let support = support();
+    let (mut values, mut pattern, mut arguments) = (quote!(()), quote!(()), Vec::new());
+    for (index, input) in signature.inputs.iter_mut().enumerate().rev() {
+        let parameter = hidden(&format!("__argument{index}"));
+        let (value, ty) = match input {
+            FnArg::Receiver(receiver) => (receiver.self_token.to_token_stream(), &*receiver.ty),
+            FnArg::Typed(typed) => {
+                *typed.pat = parse_quote!(#parameter);
+                (quote!(#parameter), &*typed.ty)
+            }
+        };
+        let is_static = |reference: &&syn::TypeReference| reference.lifetime.as_ref().is_some_and(|it| it.ident == "static");
+        let passed = quote_spanned!(ty.span()=> ::tracewright::__twin::passed::<#ty>);
+        let (value, argument) = match reference(ty).filter(|reference| !is_static(reference)) {
+            Some(reference) if reference.mutability.is_some() => {
+                let advice = "a trace cannot lend `&mut` to a call; pass the value and return the new one";
+                return Err(Error::new_spanned(ty, advice));
+            }
+            Some(reference) => {
+                let held = &reference.elem;
+                let held = quote_spanned!(ty.span()=> <#held as ::tracewright::__twin::Held>);
+                (quote!(#held::carry(#value)), quote!(#held::uncarry(&#parameter)))
+            }
+            None => (quote!(#passed(#value)), quote!(#parameter)),
+        };
+        (values, pattern) = (quote!((#value, #values)), quote!((#parameter, #pattern)));
+        arguments.insert(0, argument);
+    }
+    let effects = match hint {
+        Hint::Opaque { writes: Some(writes) } => {
+            let (writes, list) = (writes.iter().map(written), hidden("__aliases"));
+            quote!(Writes(|#list| { #(#writes(#list);)* }))
+        }
+        Hint::Opaque { writes: None } => quote!(Anything),
+        _ => quote!(Elidable),
+    };
+    let generics = signature.generics.params.iter().filter_map(|parameter| match parameter {
+        GenericParam::Type(parameter) => Some(&parameter.ident),
+        GenericParam::Const(parameter) => Some(&parameter.ident),
+        GenericParam::Lifetime(_) => None,
+    });
+    let (residual, (shadows, recorder)) = (quote_spanned!(signature.output.span()=> ::tracewright::__twin::residual), extra_parameters());
+    let name = name.to_string();
+    Ok(quote!({
+        #residual(#values, |#pattern| #native::<#(#generics),*>(#(#arguments),*), #name, #support::Declared::#effects, #shadows, #recorder)
+    }))
+}
+
+/// A function that adds the aliases of one entry of `writes(...)` to a list.
+fn written(path: &syn::Path) -> TokenStream {
+    let mut owner = path.clone();
+    match owner.segments.pop().map(|last| last.into_value().ident) {
+        Some(field) if !is_capitalised(&field) && !owner.segments.is_empty() => {
+            owner.segments.pop_punct();
+            quote_spanned! {path.span()=>
+                ::tracewright::__twin::writes_field(::core::mem::offset_of!(#owner, #field), |it: &#owner| &it.#field)
+            }
+        }
+        _ => quote_spanned!(path.span()=> ::tracewright::__twin::writes_all::<#path>),
+    }
+}
+
+/// `traced_fn!`: a closure and its twin, as a constant.
+pub fn traced_fn(closure: &ExprClosure) -> syn::Result<TokenStream> {
+    let (patterns, types): (Vec<&Pat>, Vec<TokenStream>) = closure
+        .inputs
+        .iter()
+        .map(|input| match input {
+            Pat::Type(typed) => (&*typed.pat, typed.ty.to_token_stream()),
+            untyped => (untyped, quote!(_)),
+        })
+        .unzip();
+    let (pattern, body, output): (Pat, _, _) = (parse_quote!((#(#patterns,)*)), &closure.body, &closure.output);
+    let parameters = [Parameter::Typed { pattern: &pattern, borrowed: false }];
+    let twin = twin::translate(&parameters, &parse_quote!({ #body }), false)?;
+    let (support, (shadows, recorder), attributes) = (support(), extra_parameters(), generated_attributes(&[]));
+    let attributes = Attribute::parse_outer.parse2(attributes)?.pop();
+    Ok(quote!(#support::traced_fn(&const {
+        #support::Pair {
+            native: |#pattern: (#(#types,)*)| #output { #body },
+            #attributes
+            twin: |#pattern: (#(#types,)*), #shadows, #recorder| #output #twin,
+        }
+    })))
+}

@@ -1,0 +1,58 @@
+//! Naming conventions that generated code and the framework agree on.
+//!
+//! A macro sees no types, so letter case tells types and constants from functions and locals.
+
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+use syn::Member;
+use syn::ext::IdentExt;
+
+/// The path of the framework's support for generated code.
+pub fn support() -> TokenStream {
+    quote!(::tracewright::__twin)
+}
+
+/// A local of generated code, which the author's code can neither see nor hide.
+pub fn hidden(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+/// The twin of a method or associated function. The name is the advice in rustc's "no method" error.
+pub fn twin_of(method: &Ident) -> Ident {
+    format_ident!("{}__needs_traced_elidable_or_opaque", method.unraw(), span = method.span())
+}
+
+/// The constant by which a trait and its impls agree that a method has no twin.
+pub fn native_marker(method: &Ident) -> Ident {
+    format_ident!("{}__is_native_in_the_trait", method.unraw(), span = method.span())
+}
+
+/// The shadow of a local. It has the local's hygiene.
+pub fn shadow_of(local: &Ident) -> Ident {
+    format_ident!("__shadow_{}", local.unraw(), span = local.span())
+}
+
+pub fn is_capitalised(name: &Ident) -> bool {
+    name.unraw().to_string().trim_start_matches('_').starts_with(char::is_uppercase)
+}
+
+pub fn is_constant(name: &Ident) -> bool {
+    is_capitalised(name) && !name.to_string().contains(char::is_lowercase)
+}
+
+pub fn is_primitive(name: &Ident) -> bool {
+    const PRIMITIVES: [&str; 13] =
+        ["i8", "i16", "i32", "i64", "isize", "u8", "u16", "u32", "u64", "usize", "f64", "bool", "char"];
+    PRIMITIVES.iter().any(|primitive| name == primitive)
+}
+
+/// What names a field in the shadow of an aggregate: its position, or a hash of its name.
+pub fn key(member: &Member) -> u64 {
+    match member {
+        Member::Unnamed(index) => index.index.into(),
+        Member::Named(name) => {
+            let mix = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+            name.unraw().to_string().bytes().fold(0xcbf2_9ce4_8422_2325, mix)
+        }
+    }
+}

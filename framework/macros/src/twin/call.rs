@@ -1,0 +1,155 @@
+//! Calls of functions, methods, constructors and the few macros that traced code may use.
+
+use super::expression::{LocalPlace, without_brackets};
+use super::{Binding, Twin, recorder};
+use crate::names::{hidden, is_capitalised, is_primitive, support, twin_of};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::parse::ParseStream;
+use syn::punctuated::Punctuated;
+use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, ExprStruct, Macro, Pat, PathSegment, Token, parse_quote};
+
+/// Arguments that the callee may change, each with the temporary in which its shadow comes back.
+type Lent = Vec<(LocalPlace, usize)>;
+
+/// `f` becomes `f::traced`, since the attribute also declares a type `f`; `T::f` becomes its sibling.
+fn twin_path(mut path: ExprPath) -> ExprPath {
+    let segments = &mut path.path.segments;
+    let owner = segments.iter().rev().nth(1).map(|owner| &owner.ident);
+    let associated = path.qself.is_some() || owner.is_some_and(|owner| is_capitalised(owner) || is_primitive(owner));
+    let last = segments.last_mut().expect("a path has a segment");
+    if associated {
+        last.ident = twin_of(&last.ident);
+    } else {
+        let ident = Ident::new("needs_traced_elidable_or_opaque", last.ident.span());
+        let arguments = std::mem::take(&mut last.arguments);
+        segments.push(PathSegment { ident, arguments });
+    }
+    path
+}
+
+fn parse_matches(input: ParseStream) -> syn::Result<Expr> {
+    let value: Expr = input.parse()?;
+    input.parse::<Token![,]>()?;
+    let pattern = Pat::parse_multi_with_leading_vert(input)?;
+    let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?.into_iter();
+    input.parse::<Option<Token![,]>>()?;
+    Ok(parse_quote!(match (#value) { #pattern #(if #guard)* => true, _ => false }))
+}
+
+impl Twin {
+    pub(super) fn call(&mut self, call: &ExprCall, at: usize) -> TokenStream {
+        let path = match without_brackets(&call.func) {
+            Expr::Path(path) if self.is_constant(&call.func) => path,
+            _ => return self.reject(&call.func, "a function value cannot be traced; use a `TracedFn` and `call`"),
+        };
+        let last = &path.path.segments.last().expect("a path has a segment").ident;
+        if is_capitalised(last) {
+            let parts = self.operands(&call.args, at + 1);
+            return self.aggregate(quote!(#path(#(#parts),*)), (0..parts.len() as u64).collect(), false, path, at);
+        }
+        let mut lent = Lent::new();
+        let (twin, arguments) = (twin_path(path.clone()), self.arguments(&call.args, at + 1, &mut lent));
+        let window = self.window(at);
+        self.take_back(quote!(#twin(#(#arguments,)* #window)), &lent)
+    }
+
+    pub(super) fn method_call(&mut self, call: &ExprMethodCall, at: usize) -> TokenStream {
+        if ["iter", "into_iter", "into", "clone", "to_string"].iter().any(|name| call.method == name) {
+            let advice = "this method cannot be traced; convert numbers with `as` or `i64::from`, \
+                          and move anything else into an #[elidable] or #[opaque] function";
+            return self.reject(&call.method, advice);
+        }
+        let (twin, turbofish, mut lent) = (twin_of(&call.method), &call.turbofish, Lent::new());
+        let arguments = self.arguments(&call.args, at + 2, &mut lent);
+        let (receiver, window) = (self.place(&call.receiver, at + 1), self.window(at));
+        let Some(place) = self.local_place(&call.receiver) else {
+            return self.take_back(quote!(#receiver.#twin #turbofish(#(#arguments,)* #window)), &lent);
+        };
+        // The method may take `&mut self`, so the receiver stays the place that the author wrote.
+        let (original, before, after) = (&call.receiver, hidden("__before"), self.temp(at + 1));
+        let (value, update) = (hidden("__value"), self.set_shadow(&place, &after));
+        let call = self.take_back(quote!((#original).#twin #turbofish(#(#arguments,)* #window)), &lent);
+        quote!(({
+            let _ = &#receiver;
+            let #before = #after;
+            let #value = #call;
+            if #before != #after { #update }
+            #value
+        }))
+    }
+
+    fn arguments(&mut self, arguments: &Punctuated<Expr, Token![,]>, at: usize, lent: &mut Lent) -> Vec<TokenStream> {
+        let translate = |(at, argument): (usize, &Expr)| {
+            let borrowed = match without_brackets(argument) {
+                Expr::Reference(reference) if reference.mutability.is_some() => &*reference.expr,
+                Expr::Path(path) if path.path.get_ident().and_then(|name| self.binding(name)) == Some(Binding::Borrowed) => {
+                    argument
+                }
+                _ => return self.expression(argument, at),
+            };
+            let Some(place) = self.local_place(borrowed) else {
+                return self.reject(argument, "traced code can take `&mut` only of a `mut` local or its fields");
+            };
+            lent.push((place, at));
+            let read = self.place(borrowed, at);
+            quote!({ let _ = &#read; #argument })
+        };
+        (at..).zip(arguments).map(translate).collect()
+    }
+
+    fn take_back(&mut self, call: TokenStream, lent: &Lent) -> TokenStream {
+        if lent.is_empty() {
+            return call;
+        }
+        let update = |(place, at): &(LocalPlace, usize)| {
+            let temp = self.temp(*at);
+            self.set_shadow(place, &temp)
+        };
+        let (updates, value) = (lent.iter().map(update).collect::<TokenStream>(), hidden("__value"));
+        quote!(({ let #value = #call; #updates #value }))
+    }
+
+    pub(super) fn macro_call(&mut self, invocation: &Macro, at: usize) -> TokenStream {
+        let path = &invocation.path;
+        let translated = match path.segments.last().expect("a path has a segment").ident.to_string().as_str() {
+            "panic" | "unreachable" => Ok(invocation.to_token_stream()),
+            "traced_fn" | "concat" | "stringify" | "cfg" => Ok(self.constant(invocation, at)),
+            // Replay sees a later heap, in which the assertion need not hold.
+            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => Ok(quote!(())),
+            "matches" => invocation.parse_body_with(parse_matches).map(|choice| self.expression(&choice, at)),
+            "new" => invocation.parse_body().map(|literal| self.allocation(invocation, &literal, at)),
+            "assert" => invocation.parse_body_with(|input: ParseStream| {
+                let (condition, message) = (self.condition(&input.parse()?, at), input.parse::<TokenStream>()?);
+                let message = if message.is_empty() { quote!(, "assertion failed") } else { message };
+                Ok(quote!(#path!(#condition #message)))
+            }),
+            _ => {
+                let advice = "this macro cannot be traced; move it into an #[opaque] function, \
+                              or put your own macro around the whole annotated function";
+                return self.reject(path, advice);
+            }
+        };
+        translated.unwrap_or_else(|error| self.reject(invocation, &error.to_string()))
+    }
+
+    fn allocation(&mut self, invocation: &Macro, literal: &ExprStruct, at: usize) -> TokenStream {
+        let values = self.operands(literal.fields.iter().map(|field| &field.expr), at + 1);
+        let names: Vec<Ident> = (0..values.len()).map(|index| hidden(&format!("__field{index}"))).collect();
+        let shadows: Vec<TokenStream> = (0..values.len()).map(|index| self.temp(at + 1 + index)).collect();
+        let members: Vec<_> = literal.fields.iter().map(|field| &field.member).collect();
+        let (new, ty, temp) = (&invocation.path, &literal.path, self.temp(at));
+        let (support, recorder, object) = (support(), recorder(), hidden("__object"));
+        let initialise = members.iter().map(|member| Twin::helper("initialise", member));
+        quote!((match (#(#values,)*) {
+            (#(#names,)*) => {
+                let #object = #support::allocate(|| #new!(#ty { #(#members: #names),* }), &mut #temp, #recorder);
+                if #recorder.is_initialising() {
+                    #(#initialise(&#object.#members, #temp, #shadows, #recorder);)*
+                    #recorder.end_initialising();
+                }
+                #object
+            }
+        }))
+    }
+}

@@ -1,0 +1,221 @@
+//! Blocks, branches and loops. A trace is linear, so each decision becomes a guard.
+
+use super::expression::without_brackets;
+use super::{Breakable, Twin, recorder};
+use crate::names::{hidden, support};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{BinOp, Block, Expr, ExprBreak, ExprForLoop, ExprMatch, Label, Local, RangeLimits, Stmt, parse_quote};
+
+/// The operands of a chain of `&&`.
+fn conjuncts<'a>(condition: &'a Expr, found: &mut Vec<&'a Expr>) {
+    match condition {
+        Expr::Binary(binary) if matches!(binary.op, BinOp::And(_)) => {
+            conjuncts(&binary.left, found);
+            conjuncts(&binary.right, found);
+        }
+        _ => found.push(condition),
+    }
+}
+
+impl Twin {
+    pub(super) fn block(&mut self, block: &Block, at: usize) -> TokenStream {
+        let statements: TokenStream =
+            self.scoped(|twin| block.stmts.iter().map(|statement| twin.statement(statement, at)).collect());
+        quote!({ #statements })
+    }
+
+    fn statement(&mut self, statement: &Stmt, at: usize) -> TokenStream {
+        let (twin, semicolon) = match statement {
+            Stmt::Local(local) => return self.local(local, at),
+            Stmt::Item(item) => return item.to_token_stream(),
+            Stmt::Expr(expression, semicolon) => (self.expression(expression, at), semicolon),
+            Stmt::Macro(invocation) => (self.macro_call(&invocation.mac, at), &invocation.semi_token),
+        };
+        // Braces let an expression without a semicolon stand before another statement.
+        if semicolon.is_some() { quote!(#twin;) } else { quote!({ #twin }) }
+    }
+
+    fn local(&mut self, local: &Local, at: usize) -> TokenStream {
+        let pattern = &local.pat;
+        let Some(init) = &local.init else {
+            let shadows = self.declare(pattern);
+            return quote!(let #pattern; #shadows);
+        };
+        let value = self.scrutinee(&init.expr, &[pattern], at);
+        let otherwise = init.diverge.as_ref().map(|(_, otherwise)| self.expression(otherwise, at));
+        let (otherwise, temp) = (otherwise.iter(), self.temp(at));
+        let shadows = self.bind(pattern, &temp);
+        quote!(let #pattern = #value #(else { #otherwise })*; #shadows)
+    }
+
+    /// A `bool` on which the trace depends.
+    pub(super) fn condition(&mut self, condition: &Expr, at: usize) -> TokenStream {
+        let (value, temp, support, recorder) = (self.expression(condition, at), self.temp(at), support(), recorder());
+        quote!(#support::branch(#value, #temp, #recorder))
+    }
+
+    /// The condition of an `if`, `while` or match arm, and statements that its body must start with.
+    fn header(&mut self, condition: &Expr, at: usize) -> (TokenStream, TokenStream) {
+        let mut parts = Vec::new();
+        conjuncts(condition, &mut parts);
+        let (mut tests, mut prologue) = (Vec::new(), TokenStream::new());
+        for (index, part) in parts.iter().enumerate() {
+            let Expr::Let(test) = part else {
+                tests.push(self.condition(part, at));
+                continue;
+            };
+            let (pattern, value, temp) = (&test.pat, self.scrutinee(&test.expr, &[&test.pat], at), self.temp(at));
+            tests.push(quote!(let #pattern = #value));
+            let (names, shadows) = self.bindings(pattern, &temp);
+            let declaration = quote!(let (#(mut #names,)*) = (#(#shadows,)*));
+            if index + 1 < parts.len() {
+                tests.push(declaration);
+            } else {
+                prologue = quote!(#declaration;);
+            }
+        }
+        (quote!(#(#tests)&&*), prologue)
+    }
+
+    /// `condition { body }`
+    fn guarded_block(&mut self, condition: &Expr, body: &Block, at: usize) -> TokenStream {
+        self.scoped(|twin| {
+            let (test, prologue) = twin.header(condition, at);
+            let body = twin.block(body, at);
+            quote!(#test { #prologue #body })
+        })
+    }
+
+    pub(super) fn control(&mut self, expression: &Expr, at: usize) -> TokenStream {
+        let twin = match expression {
+            Expr::Block(block) => {
+                let label = &block.label;
+                let body = self.breakable(label, false, at, |twin| twin.block(&block.block, at));
+                quote!(#label #body)
+            }
+            Expr::If(branch) => {
+                let taken = self.guarded_block(&branch.cond, &branch.then_branch, at);
+                let otherwise = branch.else_branch.iter().map(|(_, otherwise)| self.expression(otherwise, at));
+                quote!(if #taken #(else { #otherwise })*)
+            }
+            Expr::Match(choice) => self.choice(choice, at),
+            Expr::While(_) | Expr::Loop(_) | Expr::ForLoop(_) if !self.unroll => {
+                let keyword = expression.to_token_stream().into_iter().next();
+                self.reject(
+                    &keyword,
+                    "a trace unrolls this loop: if it makes only a few rounds, mark the function \
+                     #[traced(unroll)]; if not, move it into an #[elidable] or #[opaque] function, or a `Frame`",
+                )
+            }
+            Expr::While(repeat) => {
+                let label = &repeat.label;
+                let body = self.breakable(label, true, at, |twin| twin.guarded_block(&repeat.cond, &repeat.body, at));
+                quote!(#label while #body)
+            }
+            Expr::Loop(repeat) => {
+                let label = &repeat.label;
+                let body = self.breakable(label, true, at, |twin| twin.block(&repeat.body, at));
+                quote!(#label loop #body)
+            }
+            Expr::ForLoop(repeat) => self.counted_loop(repeat, at),
+            Expr::Break(jump) => self.leave(jump, at),
+            Expr::Continue(jump) => jump.to_token_stream(),
+            Expr::Return(jump) => {
+                let value = jump.expr.as_ref().map(|value| self.expression(value, at));
+                let value = value.map(|value| self.give_result(value, at));
+                quote!(return #value)
+            }
+            Expr::Try(attempt) => self.question_mark(&attempt.expr, &attempt.question_token, at),
+            Expr::Unsafe(_) => self.reject(expression, "`unsafe` cannot be traced; move it into an #[opaque] function"),
+            _ => self.reject(expression, "this expression cannot be traced; move it into an #[opaque] function"),
+        };
+        quote!((#twin))
+    }
+
+    fn breakable(
+        &mut self,
+        label: &Option<Label>,
+        is_loop: bool,
+        at: usize,
+        inside: impl FnOnce(&mut Twin) -> TokenStream,
+    ) -> TokenStream {
+        self.breakables.push(Breakable { label: label.as_ref().map(|label| label.name.clone()), is_loop, at });
+        let body = inside(self);
+        self.breakables.pop();
+        body
+    }
+
+    fn leave(&mut self, jump: &ExprBreak, at: usize) -> TokenStream {
+        let label = &jump.label;
+        let is_target = |each: &&Breakable| if label.is_some() { each.label == *label } else { each.is_loop };
+        let (Some(value), Some(target)) = (&jump.expr, self.breakables.iter().rev().find(is_target)) else {
+            return quote!(break #label);
+        };
+        let (support, target) = (support(), self.temp(target.at));
+        let (value, temp) = (self.expression(value, at), self.temp(at));
+        quote!(break #label #support::give(#value, #temp, &mut #target))
+    }
+
+    fn question_mark(&mut self, operand: &Expr, mark: &dyn ToTokens, at: usize) -> TokenStream {
+        let (operand, temp, recorder) = (self.expression(operand, at), self.temp(at), recorder());
+        let mark = mark.to_token_stream();
+        let (split, propagate) = (Twin::helper("split", &mark), Twin::helper("propagate", &mark));
+        let value = hidden("__value");
+        let failure = self.give_result(quote!(#propagate(#value)), at);
+        quote!(match #split(#operand) {
+            ::core::result::Result::Ok(#value) => { #temp = #recorder.part(#temp, 0); #value }
+            ::core::result::Result::Err(#value) => return #failure,
+        })
+    }
+
+    fn choice(&mut self, choice: &ExprMatch, at: usize) -> TokenStream {
+        let patterns: Vec<_> = choice.arms.iter().map(|arm| &arm.pat).collect();
+        let (value, temp) = (self.scrutinee(&choice.expr, &patterns, at), self.temp(at));
+        let mut arms = TokenStream::new();
+        for arm in &choice.arms {
+            for pattern in super::pattern::alternatives(&arm.pat) {
+                let guard = arm.guard.as_ref().map(|(_, guard)| {
+                    self.scoped(|twin| {
+                        let (shadows, test) = (twin.bind(pattern, &temp), twin.condition(guard, at + 1));
+                        quote!(if { #shadows #test })
+                    })
+                });
+                arms.extend(self.scoped(|twin| {
+                    let (shadows, body) = (twin.bind(pattern, &temp), twin.expression(&arm.body, at));
+                    quote!(#pattern #guard => { #shadows #body })
+                }));
+            }
+        }
+        quote!(match #value { #arms })
+    }
+
+    fn counted_loop(&mut self, repeat: &ExprForLoop, at: usize) -> TokenStream {
+        let (range, reversed) = match without_brackets(&repeat.expr) {
+            Expr::MethodCall(call) if call.method == "rev" => (without_brackets(&call.receiver), true),
+            other => (other, false),
+        };
+        let bounds = match range {
+            Expr::Range(range) if matches!(range.limits, RangeLimits::HalfOpen(_)) => {
+                range.start.as_ref().zip(range.end.as_ref())
+            }
+            _ => None,
+        };
+        let Some((start, end)) = bounds else {
+            let advice = "iterators cannot be traced; write `for i in a..b` or `for i in (a..b).rev()`, \
+                          or move the loop into an #[opaque] function";
+            return self.reject(&repeat.expr, advice);
+        };
+        let (low, high) = (hidden("__low"), hidden("__high"));
+        let (label, pattern, body, support) = (&repeat.label, &repeat.pat, &repeat.body, support());
+        let advance = match reversed {
+            true => quote!(#high -= 1; let #pattern = #high;),
+            false => quote!(let #pattern = #low; #low += 1;),
+        };
+        let lowered: Block = parse_quote!({
+            let (mut #low, mut #high) = #support::same_type(#start, #end);
+            #label while #low < #high { #advance #body }
+        });
+        self.block(&lowered, at)
+    }
+}

@@ -1,0 +1,234 @@
+//! Expressions without control flow or calls: locals, fields, operators, aggregates and assignment.
+
+use super::{Binding, Twin, recorder};
+use crate::names::{self, hidden, support};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote};
+use syn::{BinOp, Expr, ExprBinary, ExprStruct, UnOp};
+
+/// A local, or a field of one at any depth.
+pub struct LocalPlace {
+    root: Ident,
+    keys: Vec<u64>,
+}
+
+pub fn without_brackets(expression: &Expr) -> &Expr {
+    match expression {
+        Expr::Paren(inner) => without_brackets(&inner.expr),
+        Expr::Group(inner) => without_brackets(&inner.expr),
+        _ => expression,
+    }
+}
+
+/// The helper, the operator's name, and the operator without any `=`.
+fn classify(operator: BinOp) -> Option<(&'static str, &'static str, TokenStream)> {
+    Some(match operator {
+        BinOp::Add(_) | BinOp::AddAssign(_) => ("binary", "Add", quote!(+)),
+        BinOp::Sub(_) | BinOp::SubAssign(_) => ("binary", "Sub", quote!(-)),
+        BinOp::Mul(_) | BinOp::MulAssign(_) => ("binary", "Mul", quote!(*)),
+        BinOp::Div(_) | BinOp::DivAssign(_) => ("binary", "Div", quote!(/)),
+        BinOp::Rem(_) | BinOp::RemAssign(_) => ("binary", "Rem", quote!(%)),
+        BinOp::BitAnd(_) | BinOp::BitAndAssign(_) => ("binary", "And", quote!(&)),
+        BinOp::BitOr(_) | BinOp::BitOrAssign(_) => ("binary", "Or", quote!(|)),
+        BinOp::BitXor(_) | BinOp::BitXorAssign(_) => ("binary", "Xor", quote!(^)),
+        BinOp::Shl(_) | BinOp::ShlAssign(_) => ("binary", "Shl", quote!(<<)),
+        BinOp::Shr(_) | BinOp::ShrAssign(_) => ("binary", "Shr", quote!(>>)),
+        BinOp::Lt(_) => ("binary", "Lt", quote!(<)),
+        BinOp::Le(_) => ("binary", "Le", quote!(<=)),
+        BinOp::Gt(_) => ("binary", "Gt", quote!(>)),
+        BinOp::Ge(_) => ("binary", "Ge", quote!(>=)),
+        BinOp::Eq(_) => ("equality", "Eq", quote!(==)),
+        BinOp::Ne(_) => ("equality", "Ne", quote!(!=)),
+        _ => return None,
+    })
+}
+
+fn assigns(operator: BinOp) -> bool {
+    use BinOp::*;
+    matches!(operator, AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_))
+        || matches!(operator, BitAndAssign(_) | BitOrAssign(_) | BitXorAssign(_) | ShlAssign(_) | ShrAssign(_))
+}
+
+impl Twin {
+    /// The twin of an expression, as an operand that needs no further brackets.
+    pub(super) fn expression(&mut self, expression: &Expr, at: usize) -> TokenStream {
+        if self.is_constant(expression) {
+            return self.constant(expression, at);
+        }
+        match without_brackets(expression) {
+            Expr::Path(path) => {
+                let (temp, shadow) = (self.temp(at), self.shadow(&path.path.segments[0].ident));
+                quote!(({ #temp = #shadow; #path }))
+            }
+            Expr::Field(_) => self.place(expression, at),
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.place(expression, at),
+            Expr::Unary(unary) => {
+                let (operand, value, operator) = (self.expression(&unary.expr, at), hidden("__operand"), unary.op);
+                let helper = Twin::helper(if matches!(operator, UnOp::Not(_)) { "not" } else { "negate" }, unary);
+                let window = self.window(at);
+                quote!((match #operand { #value => #helper(#value, #operator #value, #window) }))
+            }
+            Expr::Cast(cast) => {
+                let (operand, value, ty) = (self.expression(&cast.expr, at), hidden("__operand"), &cast.ty);
+                let (helper, window) = (Twin::helper("cast", cast), self.window(at));
+                quote!((match #operand { #value => #helper(#value, #value as #ty, #window) }))
+            }
+            Expr::Binary(binary) => self.binary(binary, at),
+            Expr::Assign(assign) => {
+                let value = self.expression(&assign.right, at);
+                self.assign(&assign.left, &value, at)
+            }
+            Expr::Reference(reference) if reference.mutability.is_none() => {
+                let place = self.place(&reference.expr, at);
+                quote!((&#place))
+            }
+            Expr::Tuple(tuple) => {
+                let items = self.operands(&tuple.elems, at + 1);
+                self.aggregate(quote!((#(#items,)*)), (0..items.len() as u64).collect(), false, tuple, at)
+            }
+            Expr::Struct(literal) => self.struct_literal(literal, at),
+            Expr::Call(call) => self.call(call, at),
+            Expr::MethodCall(call) => self.method_call(call, at),
+            Expr::Macro(invocation) => self.macro_call(&invocation.mac, at),
+            Expr::Reference(_) => self.reject(
+                expression,
+                "in traced code, `&mut` may only be a call's direct argument; assign to the local instead",
+            ),
+            Expr::Closure(_) => self.reject(
+                expression,
+                "closures cannot be traced; use `match`, a #[traced] function or `traced_fn!`, \
+                 or move this into an #[opaque] function",
+            ),
+            Expr::Index(_) | Expr::Array(_) | Expr::Repeat(_) => self.reject(
+                expression,
+                "Rust's arrays, slices and indexing cannot be traced; use `get` and `set` of `Array`, `Frozen` \
+                 or `Args`, or move this into an #[elidable] or #[opaque] function",
+            ),
+            Expr::Range(_) => {
+                self.reject(expression, "a range can be traced only as `for i in a..b`; compare with `<` instead")
+            }
+            other => self.control(other, at),
+        }
+    }
+
+    /// Whether an expression uses no local and calls nothing but constructors.
+    pub(super) fn is_constant(&self, expression: &Expr) -> bool {
+        match without_brackets(expression) {
+            Expr::Lit(_) | Expr::Const(_) => true,
+            Expr::Path(path) => path.path.get_ident().is_none_or(|name| self.binding(name).is_none()),
+            Expr::Unary(unary) => self.is_constant(&unary.expr),
+            Expr::Cast(cast) => self.is_constant(&cast.expr),
+            Expr::Binary(binary) => self.is_constant(&binary.left) && self.is_constant(&binary.right),
+            Expr::Tuple(tuple) => tuple.elems.iter().all(|item| self.is_constant(item)),
+            _ => false,
+        }
+    }
+
+    pub(super) fn operands<'a>(&mut self, items: impl IntoIterator<Item = &'a Expr>, at: usize) -> Vec<TokenStream> {
+        items.into_iter().enumerate().map(|(index, item)| self.expression(item, at + index)).collect()
+    }
+
+    /// Like [`Twin::expression`], but what was a place is not moved out of.
+    pub(super) fn place(&mut self, expression: &Expr, at: usize) -> TokenStream {
+        match without_brackets(expression) {
+            Expr::Path(path) if !self.is_constant(expression) => {
+                let (temp, shadow) = (self.temp(at), self.shadow(&path.path.segments[0].ident));
+                quote!((*{ #temp = #shadow; &#path }))
+            }
+            Expr::Field(field) => {
+                let (base, member, key) = (self.place(&field.base, at), &field.member, names::key(&field.member));
+                let (helper, temp, recorder) = (Twin::helper("field", member), self.temp(at), recorder());
+                quote!((*#helper(&#base.#member, #key, &mut #temp, #recorder)))
+            }
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
+                let pointer = self.place(&unary.expr, at);
+                quote!((*#pointer))
+            }
+            other => self.expression(other, at),
+        }
+    }
+
+    pub(super) fn local_place(&self, expression: &Expr) -> Option<LocalPlace> {
+        match without_brackets(expression) {
+            Expr::Path(path) => {
+                let root = path.path.get_ident()?;
+                (self.binding(root)? != Binding::Fixed).then(|| LocalPlace { root: root.clone(), keys: Vec::new() })
+            }
+            Expr::Field(field) => {
+                let mut place = self.local_place(&field.base)?;
+                place.keys.push(names::key(&field.member));
+                Some(place)
+            }
+            Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.local_place(&unary.expr),
+            _ => None,
+        }
+    }
+
+    /// A statement that gives a place a new shadow.
+    pub(super) fn set_shadow(&self, place: &LocalPlace, new: &TokenStream) -> TokenStream {
+        let (shadow, keys, recorder) = (self.shadow(&place.root), &place.keys, recorder());
+        match keys.len() {
+            0 => quote!(#shadow = #new;),
+            _ => quote!(#shadow = #recorder.replace(#shadow, &[#(#keys),*], #new);),
+        }
+    }
+
+    fn assign(&mut self, target: &Expr, value: &TokenStream, at: usize) -> TokenStream {
+        let Some(place) = self.local_place(target) else {
+            return self.reject(
+                target,
+                "traced code can assign only to a `mut` local or its fields; \
+                 for a field of a heap object, use `Mut<T>` and `set`",
+            );
+        };
+        let temp = self.temp(at);
+        let update = self.set_shadow(&place, &temp);
+        quote!(({ #target = #value; #update }))
+    }
+
+    fn binary(&mut self, binary: &ExprBinary, at: usize) -> TokenStream {
+        let Some((helper, name, operator)) = classify(binary.op) else {
+            let (left, right) = (self.condition(&binary.left, at), self.expression(&binary.right, at));
+            let is_or = matches!(binary.op, BinOp::Or(_));
+            let decided = self.constant(&is_or, at);
+            return if is_or {
+                quote!((if #left { #decided } else { #right }))
+            } else {
+                quote!((if #left { #right } else { #decided }))
+            };
+        };
+        let (support, a, b) = (support(), hidden("__left"), hidden("__right"));
+        let (helper, name, window) = (Twin::helper(helper, &binary.op), hidden(name), self.window(at));
+        // The operator runs in the author's crate, so that it overflows as it does natively.
+        let apply = quote!(#helper(#support::Operator::#name, #a, #b, #a #operator #b, #window));
+        if !assigns(binary.op) {
+            let (left, right) = (self.expression(&binary.left, at), self.expression(&binary.right, at + 1));
+            return quote!((match (#left, #right) { (#a, #b) => #apply }));
+        }
+        // Rust evaluates the right side first here, and reading a place needs no further temporary.
+        let (right, left) = (self.expression(&binary.right, at + 1), self.expression(&binary.left, at));
+        self.assign(&binary.left, &quote!(match (#right, #left) { (#b, #a) => #apply }), at)
+    }
+
+    fn struct_literal(&mut self, literal: &ExprStruct, at: usize) -> TokenStream {
+        let values = self.operands(literal.fields.iter().map(|field| &field.expr), at + 1);
+        let rest = literal.rest.as_ref().map(|rest| self.expression(rest, at + 1 + values.len()));
+        let (path, members) = (&literal.path, literal.fields.iter().map(|field| &field.member));
+        let keys = members.clone().map(names::key).collect();
+        let base = rest.iter();
+        self.aggregate(quote!(#path { #(#members: #values,)* #(..#base)* }), keys, rest.is_some(), path, at)
+    }
+
+    /// `value`, whose parts' shadows follow `at`, and after them that of any base.
+    pub(super) fn aggregate(
+        &mut self,
+        value: TokenStream,
+        keys: Vec<u64>,
+        has_base: bool,
+        source: &dyn ToTokens,
+        at: usize,
+    ) -> TokenStream {
+        let (helper, window) = (Twin::helper("aggregate", &source.to_token_stream()), self.window(at));
+        quote!(#helper(#value, &[#(#keys),*], #has_base, #window))
+    }
+}

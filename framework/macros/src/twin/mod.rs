@@ -1,0 +1,154 @@
+//! Turns a function's body into its twin: the same expressions with the same types, which also record.
+//!
+//! Each local has a shadow beside it. An expression translated "at `n`" leaves its shadow in `temps[n]`
+//! and may overwrite the later entries, so a call's operands end up in a row, after its result.
+
+mod call;
+mod control;
+mod expression;
+mod pattern;
+
+use crate::names::{hidden, shadow_of, support};
+use proc_macro2::{Ident, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Block, Error, Lifetime, Pat};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Binding {
+    Fixed,
+    Mutable,
+    /// A `&mut` parameter, whose shadow is the caller's.
+    Borrowed,
+}
+
+/// A parameter of the function being translated.
+pub enum Parameter<'a> {
+    Receiver { token: Ident, borrowed: bool, mutable: bool },
+    Typed { pattern: &'a Pat, borrowed: bool },
+}
+
+/// A loop or labelled block, and where `break` leaves its shadow.
+struct Breakable {
+    label: Option<Lifetime>,
+    is_loop: bool,
+    at: usize,
+}
+
+pub struct Twin {
+    locals: Vec<(Ident, Binding)>,
+    breakables: Vec<Breakable>,
+    temps: usize,
+    unroll: bool,
+    error: Option<Error>,
+}
+
+/// The names of a twin's two extra parameters: its result's and arguments' shadows, and the recorder.
+pub fn extra_parameters() -> (Ident, Ident) {
+    (hidden("__shadows"), hidden("__recorder"))
+}
+
+fn recorder() -> Ident {
+    extra_parameters().1
+}
+
+/// The body of the twin of a function.
+pub fn translate(parameters: &[Parameter], body: &Block, unroll: bool) -> syn::Result<TokenStream> {
+    let mut twin = Twin { locals: Vec::new(), breakables: Vec::new(), temps: 0, unroll, error: None };
+    let support = support();
+    let incoming: Vec<Ident> = (0..parameters.len()).map(|index| hidden(&format!("__incoming{index}"))).collect();
+    let prologue: TokenStream =
+        parameters.iter().zip(&incoming).map(|(parameter, shadow)| twin.parameter(parameter, shadow)).collect();
+    let body = twin.block(body, 0);
+    let body = twin.give_result(body, 0);
+    if let Some(error) = twin.error {
+        return Err(error);
+    }
+    let (shadows, result, temps) = (extra_parameters().0, hidden("__result"), hidden("__temps"));
+    let count = twin.temps + 1;
+    Ok(quote!({
+        use #support::methods::*;
+        let [#result, #(#incoming,)* ..] = #shadows else { #support::wrong_arity() };
+        let mut #temps = [#support::CONST; #count];
+        #prologue
+        #body
+    }))
+}
+
+impl Twin {
+    fn parameter(&mut self, parameter: &Parameter, incoming: &Ident) -> TokenStream {
+        let (name, binding) = match *parameter {
+            Parameter::Receiver { ref token, borrowed: true, .. } => (token, Binding::Borrowed),
+            Parameter::Receiver { ref token, mutable: true, .. } => (token, Binding::Mutable),
+            Parameter::Receiver { ref token, .. } => (token, Binding::Fixed),
+            Parameter::Typed { pattern: Pat::Ident(pattern), borrowed: true } => (&pattern.ident, Binding::Borrowed),
+            Parameter::Typed { pattern, .. } => return self.bind(pattern, &quote!(*#incoming)),
+        };
+        self.locals.push((name.clone(), binding));
+        let shadow = shadow_of(name);
+        match binding {
+            Binding::Borrowed => quote!(let #shadow = #incoming;),
+            _ => quote!(let mut #shadow = *#incoming;),
+        }
+    }
+
+    fn temp(&mut self, at: usize) -> TokenStream {
+        self.temps = self.temps.max(at);
+        let temps = hidden("__temps");
+        quote!(#temps[#at])
+    }
+
+    /// The last two arguments of a twin or recording helper whose shadows start at `at`.
+    fn window(&mut self, at: usize) -> TokenStream {
+        self.temps = self.temps.max(at);
+        let (temps, recorder) = (hidden("__temps"), recorder());
+        quote!(&mut #temps[#at..], #recorder)
+    }
+
+    /// `value`, which is the same whenever the trace runs.
+    fn constant(&mut self, value: &dyn ToTokens, at: usize) -> TokenStream {
+        let (support, temp) = (support(), self.temp(at));
+        quote!(({ #temp = #support::CONST; #value }))
+    }
+
+    /// `value`, whose shadow at `at` becomes that of the function's result.
+    fn give_result(&mut self, value: TokenStream, at: usize) -> TokenStream {
+        let (support, temp, result) = (support(), self.temp(at), hidden("__result"));
+        quote!(#support::give(#value, #temp, #result))
+    }
+
+    fn binding(&self, name: &Ident) -> Option<Binding> {
+        self.locals.iter().rev().find(|local| local.0 == *name).map(|local| local.1)
+    }
+
+    /// The place that holds a local's shadow.
+    fn shadow(&self, name: &Ident) -> TokenStream {
+        let shadow = shadow_of(name);
+        match self.binding(name) {
+            Some(Binding::Borrowed) => quote!((*#shadow)),
+            _ => quote!(#shadow),
+        }
+    }
+
+    fn scoped<T>(&mut self, inside: impl FnOnce(&mut Twin) -> T) -> T {
+        let outer = self.locals.len();
+        let result = inside(self);
+        self.locals.truncate(outer);
+        result
+    }
+
+    fn reject(&mut self, what: &dyn ToTokens, advice: &str) -> TokenStream {
+        let error = Error::new_spanned(what, advice);
+        match &mut self.error {
+            Some(earlier) => earlier.combine(error),
+            None => self.error = Some(error),
+        }
+        TokenStream::new()
+    }
+
+    /// The path of a support function, placed so that a failed trait bound points at the author's code.
+    fn helper(name: &str, at: &dyn Spanned) -> TokenStream {
+        let name = Ident::new(name, at.span());
+        quote_spanned!(at.span()=> ::tracewright::__twin::#name)
+    }
+}

@@ -1,0 +1,162 @@
+//! Patterns: the shadows of their bindings, and guards for the values that they test.
+//!
+//! The variant of an enum is always a constant, so only literals, ranges and constants need guards.
+
+use super::{Binding, Twin, recorder};
+use crate::names::{self, is_capitalised, is_constant, shadow_of, support};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+use syn::{Expr, Lit, Pat, PatIdent, RangeLimits};
+
+type Path = Vec<u64>;
+
+/// Calls `visit` on a pattern and all those inside it, each with the keys that lead to it.
+fn walk<'a>(pattern: &'a Pat, path: &mut Path, visit: &mut dyn FnMut(&'a Pat, &Path)) {
+    visit(pattern, path);
+    let parts: Vec<(Option<u64>, &Pat)> = match pattern {
+        Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) => vec![(None, inner)],
+        Pat::Paren(inner) => vec![(None, &inner.pat)],
+        Pat::Reference(inner) => vec![(None, &inner.pat)],
+        Pat::Type(inner) => vec![(None, &inner.pat)],
+        Pat::Or(choice) => choice.cases.iter().map(|case| (None, case)).collect(),
+        Pat::Tuple(tuple) => (0..).map(Some).zip(&tuple.elems).collect(),
+        Pat::TupleStruct(tuple) => (0..).map(Some).zip(&tuple.elems).collect(),
+        Pat::Struct(record) => record.fields.iter().map(|field| (Some(names::key(&field.member)), &*field.pat)).collect(),
+        _ => Vec::new(),
+    };
+    for (key, part) in parts {
+        let depth = path.len();
+        path.extend(key);
+        walk(part, path, visit);
+        path.truncate(depth);
+    }
+}
+
+/// Each binding once for every place that it may come from.
+fn sources(pattern: &Pat) -> Vec<(&PatIdent, Path)> {
+    let mut found: Vec<(&PatIdent, Path)> = Vec::new();
+    walk(pattern, &mut Vec::new(), &mut |part, path| {
+        if let Pat::Ident(binding) = part
+            && !is_capitalised(&binding.ident)
+            && !found.iter().any(|other| other.0.ident == binding.ident && other.1 == *path)
+        {
+            found.push((binding, path.clone()));
+        }
+    });
+    found
+}
+
+fn ambiguous<'a>(sources: &[(&'a PatIdent, Path)]) -> Option<&'a PatIdent> {
+    let bindings = sources.iter().map(|source| source.0);
+    bindings.clone().find(|each| bindings.clone().filter(|other| other.ident == each.ident).count() > 1)
+}
+
+/// The pattern of a match arm, split up if its cases bind a name from different places.
+pub fn alternatives(pattern: &Pat) -> Vec<&Pat> {
+    match pattern {
+        Pat::Or(choice) if ambiguous(&sources(pattern)).is_some() => choice.cases.iter().collect(),
+        _ => vec![pattern],
+    }
+}
+
+fn unsupported(pattern: &Pat) -> Option<&'static str> {
+    let rest_before_end = |items: Vec<&Pat>| items.iter().rev().skip(1).any(|item| matches!(item, Pat::Rest(_)));
+    let early_rest = "in traced code `..` must end its pattern; write `_` for each skipped field";
+    match pattern {
+        Pat::Slice(_) => Some("slice patterns cannot be traced; match on the length and call `get`"),
+        Pat::Macro(_) => Some("a macro in a pattern cannot be traced; write the pattern out"),
+        Pat::Lit(literal) if matches!(literal.lit, Lit::Float(_)) => {
+            Some("a float pattern cannot be traced; compare with `==`")
+        }
+        Pat::Ident(binding) if binding.by_ref.is_some() && binding.mutability.is_some() => {
+            Some("`ref mut` cannot be traced; bind a copy, and assign the whole value back")
+        }
+        Pat::Tuple(tuple) if rest_before_end(tuple.elems.iter().collect()) => Some(early_rest),
+        Pat::TupleStruct(tuple) if rest_before_end(tuple.elems.iter().collect()) => Some(early_rest),
+        _ => None,
+    }
+}
+
+/// What a pattern asks of the number at its own place.
+fn test(pattern: &Pat) -> Option<TokenStream> {
+    let support = support();
+    let names_constant = |path: &syn::Path| path.segments.last().is_some_and(|last| is_constant(&last.ident));
+    match pattern {
+        Pat::Lit(literal) if !matches!(literal.lit, Lit::Str(_)) => {
+            Some(quote!(#support::Test::Is((#literal) as i128 as u64)))
+        }
+        Pat::Ident(name) if is_constant(&name.ident) => Some(quote!(#support::Local::test(#name))),
+        Pat::Path(path) if names_constant(&path.path) => Some(quote!(#support::Local::test(#path))),
+        Pat::Range(range) => {
+            let excluded = u64::from(matches!(range.limits, RangeLimits::HalfOpen(_)));
+            let word = |bound: &Expr| quote!(((#bound) as i128 as u64));
+            Some(match (range.start.as_deref().map(word), range.end.as_deref().map(word)) {
+                (Some(low), Some(high)) => quote!(#support::Test::Within(#low, #high.wrapping_sub(#excluded))),
+                (Some(low), None) => quote!(#support::Test::Below(#low)),
+                (None, high) => quote!(#support::Test::Below(#high.wrapping_add(1 - #excluded))),
+            })
+        }
+        _ => None,
+    }
+}
+
+impl Twin {
+    /// `value`, guarded so that each of `patterns` matches it, or not, whenever the trace runs.
+    pub(super) fn scrutinee(&mut self, value: &Expr, patterns: &[&Pat], at: usize) -> TokenStream {
+        let mut tests: Vec<(Path, Vec<TokenStream>)> = Vec::new();
+        for pattern in patterns {
+            walk(pattern, &mut Vec::new(), &mut |part, path| match (test(part), tests.iter_mut().find(|each| each.0 == *path)) {
+                (Some(test), Some(group)) => group.1.push(test),
+                (Some(test), None) => tests.push((path.clone(), vec![test])),
+                (None, _) => {}
+            });
+        }
+        let value = self.expression(value, at);
+        let (support, temp, recorder) = (support(), self.temp(at), recorder());
+        tests.iter().fold(value, |value, (path, tests)| {
+            quote!(#support::probe(#value, #temp, &[#(#path),*], &[#(#tests),*], #recorder))
+        })
+    }
+
+    /// Brings a pattern's bindings into scope, and gives their names and where they come from.
+    fn introduce<'a>(&mut self, pattern: &'a Pat) -> Vec<(&'a PatIdent, Path)> {
+        walk(pattern, &mut Vec::new(), &mut |part, _| {
+            if let Some(advice) = unsupported(part) {
+                self.reject(part, advice);
+            }
+        });
+        let sources = sources(pattern);
+        if let Some(binding) = ambiguous(&sources) {
+            self.reject(binding, "in traced code a name must come from one place in a pattern; use one match arm for each");
+        }
+        for (binding, _) in &sources {
+            let kind = if binding.mutability.is_some() { Binding::Mutable } else { Binding::Fixed };
+            self.locals.push((binding.ident.clone(), kind));
+        }
+        sources
+    }
+
+    /// The names of the shadows of a pattern's bindings, and their values, given the shadow of the whole.
+    pub(super) fn bindings(&mut self, pattern: &Pat, whole: &TokenStream) -> (Vec<Ident>, Vec<TokenStream>) {
+        let recorder = recorder();
+        let shadow = |(binding, path): (&PatIdent, Path)| {
+            let (name, helper) = (&binding.ident, Twin::helper("bind", &binding.ident));
+            let shadow = path.iter().fold(whole.clone(), |shadow, key| quote!(#recorder.part(#shadow, #key)));
+            (shadow_of(name), quote!(#helper(&#name, #shadow)))
+        };
+        self.introduce(pattern).into_iter().map(shadow).unzip()
+    }
+
+    pub(super) fn bind(&mut self, pattern: &Pat, whole: &TokenStream) -> TokenStream {
+        let (names, shadows) = self.bindings(pattern, whole);
+        quote!(#(let mut #names = #shadows;)*)
+    }
+
+    /// The shadows of bindings that are assigned later.
+    pub(super) fn declare(&mut self, pattern: &Pat) -> TokenStream {
+        let (support, outer) = (support(), self.locals.len());
+        let names: Vec<Ident> = self.introduce(pattern).iter().map(|source| shadow_of(&source.0.ident)).collect();
+        self.locals[outer..].iter_mut().for_each(|local| local.1 = Binding::Mutable);
+        quote!(#(let mut #names = #support::CONST;)*)
+    }
+}

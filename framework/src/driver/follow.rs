@@ -1,0 +1,292 @@
+//! The twin of the dispatch loop: it steps a frame's twin, takes snapshots, and decides where a trace ends.
+
+use tracewright_jit::ir::{Detail, Op, OpId, Opcode};
+
+use super::tree::Anchor;
+use super::{Outcome, compile, finish, floor_of};
+use crate::context::context;
+use crate::frame::stack::{self, stack};
+use crate::frame::{Flow, Frame, Site};
+use crate::heap::{Gc, Value, Word};
+use crate::record::{CONST, Recorder, Role, Shadow};
+use crate::twin::{Traced, flatten};
+use crate::twins;
+
+/// The most calls that a trace inlines within each other.
+const MAX_INLINED_DEPTH: usize = 24;
+/// The most activations of one function that a trace holds at once.
+const MAX_RECURSION: usize = 1;
+/// The back edges that an inlined generator may take on its way to the next yield.
+const RESUMED_BACK_EDGES: u8 = 2;
+
+/// Why a twin stopped stepping.
+enum Ending<F: Frame> {
+    Done(F::Output, Shadow),
+    /// The trace goes on in the code of this site. The frame's snapshot has just been taken.
+    Leaves(F, Gc<Site>),
+    /// Nothing is being recorded.
+    Native(Outcome<F>),
+}
+
+/// Makes a frame from its words, and reserves its slots at `base`.
+///
+/// # Safety
+/// The words are those of an `F`.
+pub(super) unsafe fn rebuild_frame<F: Frame>(words: &[u64], base: *mut Value) -> F {
+    let top = stack().top.replace(base);
+    // SAFETY: the caller promises it.
+    let frame = unsafe { F::read(words) };
+    stack().take(frame.slots().count().into());
+    stack().top.set(stack().top.get().max(top));
+    frame
+}
+
+/// Takes a frame and its slots from the replay.
+fn restore<F: Frame>(base: *mut Value, recorder: &mut Recorder) -> (F, Shadow) {
+    let (words, shadows) = recorder.replay_words(F::WORDS);
+    // SAFETY: replay has made the same calls as the recording, so this snapshot is of an `F`.
+    let frame: F = unsafe { rebuild_frame(&words, base) };
+    let slots = frame.slots();
+    for slot in 0..slots.count() {
+        let (word, id) = recorder.replay_word();
+        // SAFETY: the snapshot holds the slots' values.
+        slots.set(slot, unsafe { Value::from_word(word) });
+        if id.is_some() {
+            *recorder.slot(slots.at(slot) as usize) = id;
+        }
+    }
+    recorder.replayed_snapshot();
+    if !recorder.is_recording() {
+        return (frame, CONST);
+    }
+    let shadow = frame.lift(&shadows, recorder);
+    // A snapshot with no events after it may be one whose green fields failed to be promoted.
+    (frame, if recorder.is_replaying() { shadow } else { merge_point(frame, shadow, recorder) })
+}
+
+/// Takes a snapshot and promotes the green fields. It gives the frame's shadow after that.
+fn merge_point<F: Frame>(frame: F, shadow: Shadow, recorder: &mut Recorder) -> Shadow {
+    let (words, slots) = (recorder.lower(frame, shadow), frame.slots());
+    for slot in 0..slots.count() {
+        let operand = recorder.slot(slots.at(slot) as usize);
+        if operand.is_some() && !frame.is_live(slot) {
+            *operand = None;
+            slots.set(slot, Value::EMPTY);
+        }
+    }
+    let range = recorder.slot_range(slots.base() as usize, slots.count().into());
+    recorder.snapshot(&words, range.clone());
+    let Some(words) = promote_green(&words, F::GREEN, recorder) else { return shadow };
+    recorder.snapshot(&words, range);
+    recorder.lift(frame, &words)
+}
+
+/// The words with constants for the green ones, unless they were constants already.
+fn promote_green(words: &[OpId], green: u64, recorder: &mut Recorder) -> Option<Vec<OpId>> {
+    let varies = |recorder: &Recorder, index: usize| green >> index & 1 == 1 && recorder.op(words[index]).as_constant().is_none();
+    if !(0..words.len()).any(|index| varies(recorder, index)) {
+        return None;
+    }
+    let promoted = |index: usize| {
+        if !varies(recorder, index) {
+            return words[index];
+        }
+        recorder.fix(recorder.shadow(words[index]));
+        recorder.constant(recorder.word(words[index]))
+    };
+    Some((0..words.len()).map(promoted).collect())
+}
+
+/// Steps a frame's twin from a merge point whose snapshot has been taken or replayed.
+fn follow<F: Frame>(mut frame: F, mut shadow: Shadow, recorder: &mut Recorder) -> Ending<F> {
+    if !recorder.is_recording() && !recorder.is_replaying() {
+        return Ending::Native(Outcome::Step(frame));
+    }
+    loop {
+        let (mut row, before) = ([CONST, shadow], flatten(frame));
+        let site = match frame.step__needs_traced_elidable_or_opaque(&mut row, recorder) {
+            Flow::Done(output) => return Ending::Done(output, recorder.part(row[0], 0)),
+            Flow::Loop(site) => Some(site),
+            Flow::Next => None,
+        };
+        assert!(!recorder.is_replaying(), "replay took another path than the trace: a hint is wrong");
+        if recorder.is_recording() {
+            shadow = merge_point(frame, row[1], recorder);
+            recorder.end_step();
+        }
+        if !recorder.is_recording() {
+            return Ending::Native(site.map_or(Outcome::Step(frame), |site| Outcome::AtSite(frame, site)));
+        }
+        let (position, previous) = (Anchor::position::<F>(&flatten(frame)), Anchor::position::<F>(&before));
+        if let Some(site) = super::recording::next_site(site, position, &previous, recorder) {
+            return Ending::Leaves(frame, site);
+        }
+    }
+}
+
+/// Replays and records the frame with which a trace starts, and compiles what was recorded.
+pub(super) fn outermost<F: Frame>(mut recorder: Recorder, base: *mut Value) -> Outcome<F> {
+    let (frame, shadow) = restore::<F>(base, &mut recorder);
+    let outcome = match follow(frame, shadow, &mut recorder) {
+        Ending::Native(outcome) => outcome,
+        Ending::Done(output, shadow) => {
+            if recorder.is_recording() {
+                let results = results(frame, output, shadow, &mut recorder);
+                let results = recorder.as_words(&results);
+                recorder.emit(Op::new(Opcode::Finish, &results, Detail::None), 0);
+            }
+            Outcome::Done(output)
+        }
+        Ending::Leaves(frame, site) => {
+            let jump = transfer(Opcode::Jump, frame, site, &mut recorder);
+            recorder.emit(jump, 0);
+            Outcome::AtSite(frame, site)
+        }
+    };
+    if let Some((goal, recorded)) = recorder.finish() {
+        compile::conclude(&goal, recorded, &|| frame.describe());
+    }
+    outcome
+}
+
+/// The words of an output, and then those of shared slots.
+fn results<F: Frame>(frame: F, output: F::Output, shadow: Shadow, recorder: &mut Recorder) -> Vec<OpId> {
+    let mut results = recorder.lower(output, shadow).into_vec();
+    if F::SHARES_SLOTS {
+        results.extend(frame.slots().operands(recorder));
+    }
+    results
+}
+
+/// A jump to, or a call of, the code of a site, whose inputs come from the latest snapshot.
+fn transfer<F: Frame>(opcode: Opcode, frame: F, site: Gc<Site>, recorder: &mut Recorder) -> Op {
+    let anchor = Anchor::at(site, frame);
+    if !anchor.is_reachable() {
+        recorder.abort("a frame has too many live slots");
+    }
+    // As a constant, the anchor lives until the tree takes it over.
+    recorder.constant(anchor.to_word());
+    recorder.goal().needed.push(anchor.to_word());
+    anchor.join(recorder.goal().tree.family);
+    recorder.goal().last_site = Some(site);
+    let snapshot = recorder.innermost_words();
+    let inputs: Vec<OpId> = anchor.inputs.iter().map(|&position| snapshot[position as usize]).collect();
+    let detail = Detail::Target { target: anchor.target(), depth: recorder.level() as u32 };
+    Op::new(opcode, &recorder.as_words(&inputs), detail)
+}
+
+#[twins]
+pub fn run<F: Frame>(site: Gc<Site>, frame: F, row: &mut [Shadow], recorder: &mut Recorder) -> F::Output {
+    row[0] = CONST;
+    let (depth, floor) = (context().depth.get(), floor_of(frame));
+    let ending = if recorder.is_replaying() {
+        if !recorder.enter_replayed_call() {
+            stack().top.set(floor);
+            return replay_results(frame, &mut row[0], recorder);
+        }
+        context().depth.set(depth + 1);
+        let (frame, shadow) = restore::<F>(frame.slots().base(), recorder);
+        follow(frame, shadow, recorder)
+    } else {
+        if stack::is_exhausted() {
+            recorder.abort("the recursion limit was reached");
+        }
+        if !recorder.is_recording() {
+            return super::run(site, frame);
+        }
+        context().depth.set(depth + 1);
+        call(site, frame, row[2], recorder)
+    };
+    let output = come_back(frame, ending, &mut row[0], recorder);
+    context().depth.set(depth);
+    stack().top.set(floor);
+    output
+}
+
+/// Records the start of a call, and follows it if it is to be inlined.
+fn call<F: Frame>(site: Gc<Site>, frame: F, shadow: Shadow, recorder: &mut Recorder) -> Ending<F> {
+    let level = recorder.level();
+    let outer_depth = recorder.emit(Op::new(Opcode::Depth, &[], Detail::None), context().depth.get() - 1 - level as u64);
+    recorder.decide(Opcode::Lt, outer_depth, stack().depth_limit.get() - level as u64);
+    // The site follows from the green fields, which are promoted while a failure still resumes the caller.
+    let words = recorder.lower(frame, shadow);
+    let shadow = promote_green(&words, F::GREEN, recorder).map_or(shadow, |words| recorder.lift(frame, &words));
+
+    let recursion = recorder.activations().iter().filter(|outer| outer.site == Gc::address(site)).count();
+    let is_resumed = std::mem::take(&mut recorder.goal().resumed_slots) == frame.slots().base() as usize;
+    recorder.push_activation(Gc::address(site), if is_resumed { RESUMED_BACK_EDGES } else { 0 });
+    let shadow = merge_point(frame, shadow, recorder);
+    recorder.end_step();
+    if recursion >= MAX_RECURSION || level >= MAX_INLINED_DEPTH || super::recording::is_too_long(recorder) {
+        return Ending::Leaves(frame, site);
+    }
+    follow(frame, shadow, recorder)
+}
+
+/// Finishes an inlined call, and logs its results for the caller.
+fn come_back<F: Frame>(frame: F, ending: Ending<F>, shadow: &mut Shadow, recorder: &mut Recorder) -> F::Output {
+    match ending {
+        Ending::Native(outcome) => finish(outcome),
+        Ending::Done(output, _) if !recorder.is_recording() => output,
+        Ending::Done(output, output_shadow) => {
+            let results = results(frame, output, output_shadow, recorder);
+            recorder.pop_activation();
+            recorder.log(&results);
+            recorder.commit();
+            *shadow = output_shadow;
+            output
+        }
+        Ending::Leaves(moved, site) => {
+            let call = transfer(Opcode::CallTrace, moved, site, recorder);
+            let output = finish(Outcome::AtSite(moved, site));
+            if recorder.is_recording() {
+                *shadow = record_results(frame, output, call, recorder);
+            }
+            output
+        }
+    }
+}
+
+fn record_results<F: Frame>(frame: F, output: F::Output, call: Op, recorder: &mut Recorder) -> Shadow {
+    let slots = frame.slots();
+    let shared = 0..if F::SHARES_SLOTS { slots.count() } else { 0 };
+    let mut words = flatten(output)[..F::Output::WORDS].to_vec();
+    words.extend(shared.clone().map(|slot| slots.get(slot).identity()));
+    let results = recorder.emit_call(call, &words);
+    recorder.pop_activation();
+    recorder.log(&results);
+    recorder.commit_and_revalidate();
+    for (slot, &value) in shared.zip(&results[F::Output::WORDS..]) {
+        *recorder.slot(slots.at(slot) as usize) = Some(value);
+    }
+    recorder.lift(output, &results[..F::Output::WORDS])
+}
+
+/// Takes the results of a call that had finished from the replay.
+fn replay_results<F: Frame>(frame: F, shadow: &mut Shadow, recorder: &mut Recorder) -> F::Output {
+    let (words, shadows) = recorder.replay_words(F::Output::WORDS);
+    let slots = frame.slots();
+    for slot in 0..if F::SHARES_SLOTS { slots.count() } else { 0 } {
+        let (word, id) = recorder.replay_word();
+        // SAFETY: the values of shared slots were logged after the output.
+        slots.set(slot, unsafe { Value::from_word(word) });
+        if id.is_some() {
+            *recorder.slot(slots.at(slot) as usize) = id;
+        }
+    }
+    recorder.replayed_event();
+    // SAFETY: replay has made the same calls as the recording, so these words are of this output.
+    let output = unsafe { F::Output::read(&words) };
+    if recorder.is_recording() {
+        *shadow = output.lift(&shadows, recorder);
+    }
+    output
+}
+
+impl Recorder {
+    /// Lets an interrupt or a low stack end each run of the trace, and each round of its loop.
+    pub(super) fn poll(&mut self) {
+        let (exit, _) = self.exit();
+        self.emit(Op { exit: Some(exit), origin: Role::Exit as u32, ..Op::new(Opcode::Poll, &[], Detail::None) }, 0);
+    }
+}

@@ -1,0 +1,129 @@
+//! The dispatch loop, and the passages between it and compiled code.
+//!
+//! A *merge point* is "about to call `step`". Traces start and end at merge points, and whatever leaves
+//! compiled code comes back to the interpreter at one.
+
+mod compile;
+mod engine;
+mod follow;
+mod host;
+mod recording;
+mod resume;
+mod stats;
+mod tree;
+
+pub(crate) use engine::{engine, options, start};
+pub use follow::run;
+pub(crate) use recording::Recording;
+pub use stats::{Stats, stats};
+pub(crate) use tree::{Anchor, Validity};
+
+use crate::Traced;
+use crate::context::context;
+use crate::frame::stack::{self, Event, stack};
+use crate::frame::{Flow, Frame, Site};
+use crate::heap::{Gc, Value};
+
+/// Where a frame stands when compiled code or a twin lets go of it.
+enum Outcome<F: Frame> {
+    Done(F::Output),
+    Step(F),
+    AtSite(F, Gc<Site>),
+}
+
+/// Makes a guest call: steps `frame` from `site` until it is done, and releases its slots.
+///
+/// Hot sites are traced and run as machine code. A trace inlines the call, unless it is recursive.
+#[inline(always)]
+pub fn run<F: Frame>(site: Gc<Site>, frame: F) -> F::Output {
+    let (depth, floor) = (context().depth.get(), floor_of(frame));
+    context().depth.set(depth + 1);
+    let output = interpret(frame, Start::Call(site));
+    context().depth.set(depth);
+    stack().top.set(floor);
+    output
+}
+
+/// Where the top of the slot stack belongs once this frame is done.
+#[inline(always)]
+fn floor_of<F: Frame>(frame: F) -> *mut Value {
+    const {
+        assert!(F::SLOTS <= 1, "a frame may have one `Slots` field at most");
+        assert!(!F::HOLDS_ARGS, "a frame cannot hold `Args`; copy them to its slots");
+        assert!(F::Output::SLOTS == 0 && !F::Output::HOLDS_ARGS, "a frame cannot return `Slots` or `Args`");
+    };
+    if F::SHARES_SLOTS { stack().top.get() } else { frame.slots().base() }
+}
+
+/// Why the interpreter is entered.
+#[derive(Clone, Copy)]
+enum Start {
+    /// A new call, which has been counted in the depth but not yet checked against the limits.
+    Call(Gc<Site>),
+    Site(Gc<Site>),
+    Step,
+}
+
+/// The one place in which `step` runs natively. Slow paths get copies, so that the frame stays in registers.
+#[inline(never)]
+fn interpret<F: Frame>(start_frame: F, start: Start) -> F::Output {
+    let mut frame = start_frame;
+    let mut detour = match start {
+        Start::Call(site) => {
+            let is_plain = context().depth.get() <= stack().depth_limit.get() && !stack::needs_attention();
+            if !is_plain && is_refused() {
+                return F::overflow();
+            }
+            (site.visit(Site::CALL) || !is_plain).then_some(site)
+        }
+        Start::Site(site) => site.visit(Site::LOOP).then_some(site),
+        Start::Step => None,
+    };
+    loop {
+        if let Some(site) = detour {
+            match resume::attend(frame, site) {
+                Ok(resumed) => frame = resumed,
+                Err(output) => return output,
+            }
+        }
+        detour = loop {
+            match frame.step() {
+                Flow::Next => {}
+                Flow::Loop(site) if site.visit(Site::LOOP) | stack::needs_attention() => {
+ site.is_loop.set(true);
+ break Some(site);
+}
+                Flow::Loop(_) => {}
+                Flow::Done(output) => return output,
+            }
+        };
+    }
+}
+
+/// Whether the call that has just been counted is one too many.
+#[cold]
+fn is_refused() -> bool {
+    let depth = &context().depth;
+    depth.set(depth.get() - 1);
+    let is_exhausted = stack::is_exhausted();
+    depth.set(depth.get() + 1);
+    is_exhausted
+}
+
+/// Lets a frame handle Ctrl-C or a full heap, if either is pending.
+fn deliver_event<F: Frame>(mut frame: F) -> Option<Outcome<F>> {
+    let flow = match stack::needs_attention().then(stack::take_event)?? {
+        Event::Interrupt => frame.interrupt(),
+        Event::OutOfMemory => frame.out_of_memory(),
+    };
+    Some(if let Flow::Done(output) = flow { Outcome::Done(output) } else { Outcome::Step(frame) })
+}
+
+/// Interprets a frame that is already counted in the depth.
+fn finish<F: Frame>(outcome: Outcome<F>) -> F::Output {
+    match outcome {
+        Outcome::Done(output) => output,
+        Outcome::Step(frame) => interpret(frame, Start::Step),
+        Outcome::AtSite(frame, site) => interpret(frame, Start::Site(site)),
+    }
+}

@@ -1,0 +1,121 @@
+//! When a recording starts, and where it ends.
+
+use std::cell::Cell;
+
+use tracewright_jit::backend::GuardId;
+use tracewright_jit::ir::Opcode;
+
+use super::engine;
+use super::tree::{Anchor, Code, Position, Tree};
+use crate::frame::Site;
+use crate::heap::Gc;
+use crate::record::{Recorder, Role};
+
+/// The recorded length past which a trace is cut at its next merge point, and goes on in another.
+const CUT_LENGTH: usize = 12_000;
+/// The most recordings that may be in progress within each other.
+const MAX_NESTING: u32 = 16;
+/// The most values that one place is promoted to. Any others stay interpreted.
+const MAX_CHAIN: u8 = 40;
+/// The most bridges that one tree grows.
+const MAX_BRIDGES: usize = 1000;
+/// The number of bridges past which new ones end where paths join, and share what follows.
+const BUSHY: u32 = 16;
+
+thread_local! {
+    static NESTING: Cell<u32> = const { Cell::new(0) };
+}
+
+/// What is being recorded.
+pub(crate) struct Recording {
+    pub(super) tree: Gc<Tree>,
+    /// The guard that this is to be the bridge of.
+    pub(super) guard: Option<GuardId>,
+    /// How many promotions failed in a row at the place where the trace starts.
+    pub chain: u8,
+    pub stresses_guards: bool,
+    /// The address of the slots that were last restored from the heap.
+    pub resumed_slots: usize,
+    /// The site that was last jumped to or called.
+    pub(super) last_site: Option<Gc<Site>>,
+    /// The anchors that the trace jumps to or calls, which must live as long as it does.
+    pub(super) needed: Vec<u64>,
+    pub(super) depth_limit: usize,
+}
+
+impl Recording {
+    fn new(tree: Gc<Tree>, guard: Option<GuardId>, chain: u8) -> Option<Recording> {
+        if NESTING.get() >= MAX_NESTING || crate::frame::stack::is_exhausted() {
+            return None;
+        }
+        NESTING.set(NESTING.get() + 1);
+        let stresses_guards = engine().options.stress_guards.is_some();
+        Some(Recording { tree, guard, chain, stresses_guards, resumed_slots: 0, last_site: None, needed: Vec::new(), depth_limit: crate::depth_limit() })
+    }
+
+    /// Starts on a hot site that has no code, unless it must wait or can never have any.
+    pub(super) fn of_site(anchor: Gc<Anchor>) -> Option<Recording> {
+        // The count starts again, so that a recursive call may be traced before this one returns.
+        anchor.wait();
+        if anchor.discard_invalid_tree() || !anchor.is_reachable() {
+            return None;
+        }
+        Recording::new(Tree::new(anchor), None, 0)
+    }
+
+    /// Counts a guard's failure, and starts on its bridge if that makes it hot.
+    pub(super) fn of_failure(code: &Code, guard: GuardId) -> Option<Recording> {
+        let (engine, op) = (engine(), &code.trace[guard.op]);
+        engine.count(|stats| stats.deopts += 1);
+        if op.opcode == Opcode::Countdown {
+            engine.count(|stats| stats.forced_deopts += 1);
+            engine.rewind_countdown();
+        }
+        if op.origin == Role::Exit as u32 || !engine.is_enabled() || !code.count_failure(guard.op) {
+            return None;
+        }
+        let in_first_step = code.resumes[code.exit(guard.op).0.tag as usize].in_first_step;
+        let chain = if in_first_step { code.chain } else { 0 } + u8::from(op.origin == Role::Promotion as u32);
+        let may_grow = code.tree.is_valid() && chain <= MAX_CHAIN && code.tree.size() <= MAX_BRIDGES;
+        if may_grow { Recording::new(code.tree, Some(guard), chain) } else { None }
+    }
+
+    /// The address of a byte that is zero once the tree has been invalidated.
+    pub fn validity_flag(&self) -> u64 {
+        self.tree.validity.flag_address()
+    }
+}
+
+impl Drop for Recording {
+    fn drop(&mut self) {
+        NESTING.set(NESTING.get() - 1);
+    }
+}
+
+pub(super) fn is_too_long(recorder: &Recorder) -> bool {
+    recorder.len() > CUT_LENGTH
+}
+
+/// At a merge point, the site whose code is to take over the innermost frame, if it is not to be followed
+/// further. `header` is the site of a back edge just taken.
+pub(super) fn next_site(
+    header: Option<Gc<Site>>,
+    position: Position,
+    previous: &Position,
+    recorder: &mut Recorder,
+) -> Option<Gc<Site>> {
+    let (level, is_too_long) = (recorder.level(), is_too_long(recorder));
+    if header.is_some() {
+        let back_edges = &mut recorder.activations()[level].back_edges;
+        if *back_edges == 0 || is_too_long {
+            return header;
+        }
+        *back_edges -= 1;
+        return None;
+    }
+    let Recording { tree, guard, .. } = *recorder.goal();
+    let family = tree.family;
+    // Independent branches would otherwise need a bridge for each combination.
+    let joins = level == 0 && family.note_arrival(&position, previous) && guard.is_some() && family.bridges.get() >= BUSHY;
+    (joins || is_too_long).then(|| super::tree::Family::cut(family, position))
+}

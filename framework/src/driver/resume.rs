@@ -1,0 +1,152 @@
+//! Entering compiled code from the interpreter, and picking up the frame when compiled code stops.
+
+use smallvec::SmallVec;
+use tracewright_jit::backend::{GuardId, Stop};
+
+use super::follow::{self, rebuild_frame};
+use super::recording::Recording;
+use super::tree::Anchor;
+use super::{Outcome, deliver_event, engine, finish};
+use crate::context::context;
+use crate::frame::stack::stack;
+use crate::frame::{Frame, Site};
+use crate::heap::{Gc, Value, Word};
+use crate::record::{Pins, Recorder, Resume};
+use crate::twin::{Traced, Words, flatten, return_words};
+
+/// Deals with a site that is hot or compiled, or with a pending event. It gives the frame to step next, or
+/// the output if the call is over.
+#[cold]
+#[inline(never)]
+pub(super) fn attend<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, F::Output> {
+    loop {
+        let outcome = deliver_event(frame).unwrap_or_else(|| {
+            if site.countdown.get() < 0 { enter(frame, site) } else { Outcome::Step(frame) }
+        });
+        match outcome {
+            Outcome::Done(output) => return Err(output),
+            Outcome::Step(frame) => return Ok(frame),
+            Outcome::AtSite(next_frame, next_site) => (frame, site) = (next_frame, next_site),
+        }
+        site.visit(Site::LOOP);
+    }
+}
+
+/// Runs the site's code, or records some.
+fn enter<F: Frame>(frame: F, site: Gc<Site>) -> Outcome<F> {
+    let engine = engine();
+    if !engine.is_enabled() {
+        site.countdown.set(i32::MAX);
+        return Outcome::Step(frame);
+    }
+    let (anchor, slots, words) = (Anchor::at(site, frame), frame.slots(), flatten(frame));
+    if !anchor.has_code() {
+        return match Recording::of_site(anchor) {
+            Some(goal) => record(frame, anchor, goal),
+            None => Outcome::Step(frame),
+        };
+    }
+    site.countdown.set(-1);
+    let input = |&position: &u32| match (position as usize).checked_sub(F::WORDS) {
+        Some(slot) => slots.get(slot as u16).identity(),
+        None => words[position as usize],
+    };
+    let inputs: SmallVec<[u64; 24]> = anchor.inputs.iter().map(input).collect();
+    // SAFETY: the inputs are those that the anchor lists, and the code keeps its constants alive.
+    match unsafe { engine.backend.run(anchor.target(), &inputs) } {
+        Some(first) => Outcome::Done(take_results(frame, first)),
+        None => {
+            let words = Pins::new();
+            let stop = words.with(|words| engine.backend.take_stop(words));
+            pick_up(stop, &words, slots.base())
+        }
+    }
+}
+
+/// The output that compiled code has just returned. Shared slots follow it.
+fn take_results<F: Frame>(frame: F, first: u64) -> F::Output {
+    let word = |index: usize| if index == 0 { first } else { context().results[index].get() };
+    if F::SHARES_SLOTS {
+        let slots = frame.slots();
+        // SAFETY: the trace returned the value of each slot.
+        (0..slots.count()).for_each(|slot| slots.set(slot, unsafe { Value::from_word(word(F::Output::WORDS + usize::from(slot))) }));
+    }
+    let words: Words<u64> = std::array::from_fn(|index| if index < F::Output::WORDS { word(index) } else { 0 });
+    // SAFETY: the trace returned the words of an output.
+    unsafe { F::Output::read(&words) }
+}
+
+#[inline(never)]
+fn record<F: Frame>(frame: F, anchor: Gc<Anchor>, goal: Recording) -> Outcome<F> {
+    let slots = frame.slots();
+    let mut words = anchor.template();
+    let value = |position: usize| match position.checked_sub(F::WORDS) {
+        Some(slot) => slots.get(slot as u16).identity(),
+        None => flatten(frame)[position],
+    };
+    anchor.inputs.iter().for_each(|&position| words[position as usize] = value(position as usize));
+    let mut recorder = Recorder::new(Some(goal), Pins::new(), slots.base() as usize);
+    recorder.record_entry(&words, &anchor.inputs);
+    recorder.start_replay(&Resume::at_entry(Gc::address(anchor.site)));
+    recorder.poll();
+    follow::outermost(recorder, slots.base())
+}
+
+/// Rebuilds the frame of compiled code that has stopped, with its slots at `base`.
+#[inline(never)]
+fn pick_up<F: Frame>(stop: Stop, words: &Pins, base: *mut Value) -> Outcome<F> {
+    let target = match stop {
+        Stop::Target(target) => target,
+        Stop::Guard(guard) => return follow::outermost(replay(guard, words, base), base),
+    };
+    let anchor = engine().anchor(target);
+    let mut state = anchor.template();
+    anchor.inputs.iter().enumerate().for_each(|(index, &position)| state[position as usize] = words.get(index));
+    // SAFETY: the anchor was made for a frame of this type, and these are the words of one.
+    let frame: F = unsafe { rebuild_frame(&state, base) };
+    for (slot, &word) in (0..).zip(&state[F::WORDS..]) {
+        // SAFETY: each word is that of a value, or zero.
+        frame.slots().set(slot, unsafe { Value::from_word(word) });
+    }
+    Outcome::AtSite(frame, anchor.site)
+}
+
+/// A recorder that is set to replay a failed guard's log, and to record a bridge if the guard is hot.
+fn replay(guard: GuardId, words: &Pins, base: *mut Value) -> Recorder {
+    let code = engine().code(guard.code);
+    let (exit, live) = code.exit(guard.op);
+    let mut recorder = Recorder::new(Recording::of_failure(&code, guard), Pins::new(), base as usize);
+    recorder.rebuild(&code.trace, exit, &live, words);
+    recorder.start_replay(&code.resumes[exit.tag as usize]);
+    crate::heap::keep_alive(code.tree);
+    recorder
+}
+
+/// Finishes a call that compiled code made of a trace that then stopped.
+pub(super) extern "C" fn complete() -> u64 {
+    let (engine, words) = (engine(), Pins::new());
+    let stop = words.with(|words| engine.backend.take_stop(words));
+    let anchor = match stop {
+        Stop::Target(target) => engine.anchor(target),
+        Stop::Guard(guard) => engine.code(guard.code).tree.anchor,
+    };
+    let first = (anchor.frame_type.complete)(stop, &words);
+    crate::heap::keep_alive(anchor);
+    first
+}
+
+pub(super) fn complete_as<F: Frame>(stop: Stop, words: &Pins) -> u64 {
+    let base = stack().take(0);
+    let outcome = match pick_up::<F>(stop, words, base) {
+        // Compiled code has not checked the native stack for this call, unless it got as far as a poll.
+        Outcome::AtSite(..) if crate::stack_is_low() => Outcome::Done(F::overflow()),
+        outcome => outcome,
+    };
+    let output = flatten(finish(outcome));
+    // SAFETY: the frame's slots, and no others, are still reserved.
+    let slots = unsafe { std::slice::from_raw_parts(base.cast::<u64>(), stack().top.replace(base).offset_from_unsigned(base)) };
+    if F::SHARES_SLOTS {
+        return return_words(&[&output[..F::Output::WORDS], slots].concat());
+    }
+    return_words(&output[..F::Output::WORDS])
+}

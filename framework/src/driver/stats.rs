@@ -1,0 +1,49 @@
+//! The counters behind `--jit stats`.
+
+use std::fmt;
+use std::time::Duration;
+
+use super::engine;
+use crate::heap;
+
+/// What this thread's JIT and collector have done. It displays as one line of JSON.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Traces compiled for loops and functions.
+    pub loops: u64,
+    /// Traces compiled for guards.
+    pub bridges: u64,
+    /// Recordings that were given up.
+    pub aborts: u64,
+    /// Failures of guards that had no bridge.
+    pub deopts: u64,
+    /// Those of them that `stress-guards` caused.
+    pub forced_deopts: u64,
+    /// Traces discarded, with their bridges, as something that they took for constant changed.
+    pub invalidations: u64,
+    /// Machine code made, in total.
+    pub code_bytes: u64,
+    /// Collections, minor and major.
+    pub collections: u64,
+    /// Time spent optimising and assembling.
+    pub compile_time: Duration,
+    /// Time spent collecting.
+    pub collection_time: Duration,
+}
+
+/// This thread's counters so far.
+pub fn stats() -> Stats {
+    let heap = heap::stats();
+    Stats { collections: heap.collections, collection_time: heap.time, ..*engine().stats.borrow() }
+}
+
+impl fmt::Display for Stats {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Stats { loops, bridges, aborts, deopts, forced_deopts, invalidations, code_bytes, collections, .. } = self;
+        let [compile_ms, gc_ms] = [self.compile_time, self.collection_time].map(|time| time.as_secs_f64() * 1e3);
+        write!(f, r#"{{"loops": {loops}, "bridges": {bridges}, "aborts": {aborts}, "deopts": {deopts}, "#)?;
+        write!(f, r#""forced_deopts": {forced_deopts}, "invalidations": {invalidations}, "code_bytes": {code_bytes}, "#)?;
+        write!(f, r#""collections": {collections}, "compile_ms": {compile_ms:.3}, "gc_ms": {gc_ms:.3}}}"#)
+    }
+}

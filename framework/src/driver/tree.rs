@@ -1,0 +1,350 @@
+//! What the driver keeps of compiled code. All of it is owned by heap objects, and so goes with its site.
+//!
+//! A site that has been hot, or jumped to, has an [`Anchor`]. An anchor has at most one valid [`Tree`]: a trace
+//! and its bridges, which are invalidated together. A tree keeps its constants alive, and is itself kept
+//! alive by the native stack while it runs.
+
+use std::cell::{Cell, RefCell};
+use std::hash::BuildHasher;
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+use smallvec::SmallVec;
+use tracewright_jit::backend::{CodeId, Stop};
+use tracewright_jit::ir::{Exit, OpId, TargetId, Trace};
+use tracewright_jit::runtime::MAX_WORDS;
+
+use super::engine::{Engine, engine};
+use crate::frame::{Frame, Site};
+use crate::heap::generated::Token;
+use crate::heap::{self, Field, Gc, Marker, Mut, Native, Word};
+use crate::record::{Pins, Resume};
+use crate::twin::{Traced, flatten};
+use crate::{Object, new};
+
+/// The most times that the wait before tracing a site or a guard again is doubled.
+const MAX_SETBACKS: u32 = 30;
+
+/// A field of words that keep alive whatever they point into.
+pub(super) struct Constants(RefCell<Vec<u64>>);
+
+impl Constants {
+    pub fn extend<T>(&self, owner: Gc<T>, words: &[u64]) {
+        let may_point = |word: &&u64| **word >= 4096 && heap::object_containing(**word as usize).is_some();
+        self.0.borrow_mut().extend(words.iter().filter(may_point));
+        // SAFETY: the owner is a live object.
+        unsafe { heap::write_barrier(Gc::address(owner)) };
+    }
+}
+
+// SAFETY: every word is marked.
+unsafe impl heap::Trace for Constants {
+    const HAS_POINTERS: bool = true;
+
+    fn trace(&self, marker: &mut Marker) {
+        self.0.borrow().iter().for_each(|&word| marker.conservative(word));
+    }
+}
+
+// SAFETY: there is no other constructor.
+unsafe impl Field for Constants {
+    type Plain = Vec<u64>;
+    const HEAP_ONLY: bool = true;
+
+    fn init(words: Vec<u64>, _: Token) -> Constants {
+        Constants(RefCell::new(words))
+    }
+}
+
+/// A frame's green words, with zeros for its others, after a word that stands for its type.
+pub(super) type Position = SmallVec<[u64; 8]>;
+
+/// What the driver knows of a frame's type where it has no type parameter.
+pub(super) struct FrameType {
+    pub complete: fn(Stop, &Pins) -> u64,
+}
+
+/// A back end's target, which is freed with this.
+pub(super) struct Target {
+    id: TargetId,
+    engine: Rc<Engine>,
+}
+
+impl Drop for Target {
+    fn drop(&mut self) {
+        self.engine.forget_anchor(self.id);
+    }
+}
+
+/// The entry to a site's code, and the layout of the inputs that it takes.
+#[derive(Object)]
+pub(crate) struct Anchor {
+    pub(super) site: Gc<Site>,
+    /// A snapshot in which all but the green words are zero.
+    template: Constants,
+    /// Where in a snapshot each input comes from: the words that are not green, and the live slots.
+    pub(super) inputs: Native<Box<[u32]>>,
+    pub(super) frame_type: Native<FrameType>,
+    target: Native<Rc<Target>>,
+    tree: Mut<Option<Gc<Tree>>>,
+    /// Set if this site was made to continue other traces.
+    family: Mut<Option<Gc<Family>>>,
+    /// The recordings that came to nothing, and the trees that were invalidated.
+    pub(super) setbacks: Mut<u32>,
+    /// The recordings that were dropped for leaving the loop.
+    pub(super) retries: Mut<u32>,
+}
+
+impl Anchor {
+    pub(super) fn position<F: Frame>(words: &[u64]) -> Position {
+        let green = |index: usize| if F::GREEN >> index & 1 == 1 { words[index] } else { 0 };
+        let ty = foldhash::fast::FixedState::default().hash_one(std::any::TypeId::of::<F>());
+        std::iter::once(ty).chain((0..F::WORDS).map(green)).collect()
+    }
+
+    /// The anchor of the site at which `frame` stands.
+    #[inline]
+    pub(super) fn at<F: Frame>(site: Gc<Site>, frame: F) -> Gc<Anchor> {
+        let anchor = site.anchor.get().unwrap_or_else(|| Anchor::new(site, frame));
+        let (template, words) = (anchor.template.0.borrow(), flatten(frame));
+        assert!(
+            (0..F::WORDS).all(|index| F::GREEN >> index & 1 == 0 || template.get(index) == Some(&words[index])),
+            "a site has been used with different green fields; each position needs a `Site` of its own"
+        );
+        drop(template);
+        anchor
+    }
+
+    #[cold]
+    fn new<F: Frame>(site: Gc<Site>, frame: F) -> Gc<Anchor> {
+        let count = frame.slots().count();
+        let mut template = Anchor::position::<F>(&flatten(frame))[1..].to_vec();
+        template.resize(F::WORDS + usize::from(count), 0);
+        let red = (0..F::WORDS as u32).filter(|index| F::GREEN >> index & 1 == 0);
+        let live = (0..count).filter(|&slot| frame.is_live(slot)).map(|slot| F::WORDS as u32 + u32::from(slot));
+        let inputs: Box<[u32]> = red.chain(live).collect();
+        let results = F::Output::WORDS + if F::SHARES_SLOTS { count.into() } else { 0 };
+        let setbacks = if inputs.len().max(results) > MAX_WORDS { u32::MAX } else { 0 };
+
+        let engine = engine();
+        let id = engine.backend.new_target(inputs.len().min(MAX_WORDS));
+        let anchor = new!(Anchor {
+            site,
+            template,
+            inputs,
+            frame_type: FrameType { complete: super::resume::complete_as::<F> },
+            target: Rc::new(Target { id, engine: engine.clone() }),
+            tree: None,
+            family: None,
+            setbacks,
+            retries: 0,
+        });
+        engine.note_anchor(id, anchor);
+        site.anchor.set(Some(anchor));
+        anchor
+    }
+
+    pub(super) fn target(&self) -> TargetId {
+        self.target.id
+    }
+
+    pub(super) fn template(&self) -> SmallVec<[u64; 32]> {
+        self.template.0.borrow()[..].into()
+    }
+
+    /// Whether compiled code can pass the inputs and take the results.
+    pub(super) fn is_reachable(&self) -> bool {
+        self.setbacks.get() != u32::MAX
+    }
+
+    #[inline]
+    pub(super) fn has_code(&self) -> bool {
+        self.tree.get().is_some_and(|tree| tree.is_valid())
+    }
+
+    /// Makes the site's trees part of a family, if it was made to continue that family's traces.
+    pub(super) fn join(&self, family: Gc<Family>) {
+        if family.cuts.borrow().values().any(|&site| site == self.site) {
+            self.family.set(Some(family));
+        }
+    }
+
+    pub(super) fn install(&self, tree: Gc<Tree>) {
+        self.tree.set(Some(tree));
+        self.site.countdown.set(-1);
+    }
+
+    /// Lets the site be interpreted for a while: twice as long after each setback.
+    pub(super) fn wait(&self) {
+        let patience = i64::from(engine().patience()) << self.setbacks.get().min(MAX_SETBACKS);
+        self.site.countdown.set(patience.try_into().unwrap_or(i32::MAX));
+    }
+
+    pub(super) fn note_setback(&self) {
+        self.setbacks.set(self.setbacks.get().saturating_add(1));
+    }
+
+    /// Lets go of a tree that has been invalidated, and tells whether there was one.
+    pub(super) fn discard_invalid_tree(&self) -> bool {
+        let had_tree = self.tree.get().is_some();
+        if had_tree {
+            self.tree.set(None);
+            self.note_setback();
+        }
+        had_tree
+    }
+}
+
+/// Whether a tree's assumptions still hold. Compiled code reads the flag after each call that may clear it.
+pub(crate) struct Validity {
+    is_valid: Cell<bool>,
+    is_installed: Cell<bool>,
+    target: Rc<Target>,
+}
+
+impl Validity {
+    pub fn invalidate(&self) {
+        if self.retire() {
+            self.target.engine.count(|stats| stats.invalidations += 1);
+        }
+    }
+
+    /// Makes the code unreachable, and tells whether it was reachable.
+    fn retire(&self) -> bool {
+        let was_reachable = self.is_valid.replace(false) && self.is_installed.get();
+        if was_reachable {
+            self.target.engine.backend.clear_target(self.target.id);
+        }
+        was_reachable
+    }
+
+    pub(super) fn flag_address(&self) -> u64 {
+        self.is_valid.as_ptr() as u64
+    }
+}
+
+/// A tree's compiled traces, which are freed with this.
+struct Codes {
+    ids: RefCell<Vec<CodeId>>,
+    validity: Rc<Validity>,
+}
+
+impl Drop for Codes {
+    fn drop(&mut self) {
+        self.validity.retire();
+        self.ids.get_mut().iter().for_each(|&id| self.validity.target.engine.free_code(id));
+    }
+}
+
+/// A trace and its bridges.
+#[derive(Object)]
+pub(super) struct Tree {
+    pub anchor: Gc<Anchor>,
+    pub family: Gc<Family>,
+    pub constants: Constants,
+    pub validity: Native<Rc<Validity>>,
+    codes: Native<Codes>,
+}
+
+impl Tree {
+    pub fn new(anchor: Gc<Anchor>) -> Gc<Tree> {
+        let family = anchor.family.get().unwrap_or_else(|| {
+            new!(Family { bridges: 0, arrivals: RefCell::default(), cuts: RefCell::default(), alive: Vec::new() })
+        });
+        let target = Rc::clone(&anchor.target);
+        let validity = Rc::new(Validity { is_valid: Cell::new(true), is_installed: Cell::new(false), target });
+        let codes = Codes { ids: RefCell::default(), validity: validity.clone() };
+        new!(Tree { anchor, family, constants: Vec::new(), validity, codes })
+    }
+
+    #[inline]
+    pub fn is_valid(&self) -> bool {
+        self.validity.is_valid.get()
+    }
+
+    /// The number of its traces.
+    pub fn size(&self) -> usize {
+        self.codes.ids.borrow().len()
+    }
+
+    pub fn add(&self, id: CodeId) {
+        self.codes.ids.borrow_mut().push(id);
+        self.validity.is_installed.set(true);
+    }
+}
+
+/// A tree, and the trees that go on from where its traces were cut.
+#[derive(Object)]
+pub(super) struct Family {
+    pub bridges: Mut<u32>,
+    /// The hash of each position that has been recorded, with that of the first position it was reached from.
+    arrivals: Native<RefCell<HashMap<u64, u64>>>,
+    cuts: Native<RefCell<HashMap<Position, Gc<Site>>>>,
+    /// The sites of the cuts, and the objects in their positions.
+    alive: Constants,
+}
+
+impl Family {
+    /// Notes a step from `previous`, and tells whether other paths join it at `position`.
+    pub fn note_arrival(&self, position: &Position, previous: &Position) -> bool {
+        let hash = |position| foldhash::fast::FixedState::default().hash_one(position);
+        *self.arrivals.borrow_mut().entry(hash(position)).or_insert(hash(previous)) != hash(previous)
+    }
+
+    /// The site of a position for which the VM has none.
+    pub fn cut(family: Gc<Family>, position: Position) -> Gc<Site> {
+        let known = family.cuts.borrow().get(&position).copied();
+        known.unwrap_or_else(|| {
+            let site = Site::new();
+            // It is only ever reached from code that is hot already.
+            site.countdown.set(site.countdown.get().min(engine().options.bridge_threshold as i32));
+            family.alive.extend(family, &[&position[..], &[site.to_word()]].concat());
+            family.cuts.borrow_mut().insert(position, site);
+            site
+        })
+    }
+}
+
+/// A compiled trace.
+pub(super) struct Code {
+    pub tree: Gc<Tree>,
+    /// As optimised.
+    pub trace: Trace,
+    pub resumes: Vec<Resume>,
+    /// As [`super::Recording::chain`].
+    pub chain: u8,
+    pub guards: RefCell<HashMap<OpId, Guard>>,
+}
+
+/// A guard that has failed.
+pub(super) struct Guard {
+    live: Rc<[OpId]>,
+    failures: u64,
+    pub setbacks: u32,
+    pub has_bridge: bool,
+}
+
+impl Code {
+    /// The exit of a guard, and its live values.
+    pub fn exit(&self, guard: OpId) -> (&Exit, Rc<[OpId]>) {
+        (self.exit_of(guard), self.with_guard(guard, |guard| guard.live.clone()))
+    }
+
+    fn exit_of(&self, guard: OpId) -> &Exit {
+        &self.trace[self.trace[guard].exit.expect("a guard that fails has an exit")]
+    }
+
+    pub fn with_guard<R>(&self, guard: OpId, inspect: impl FnOnce(&mut Guard) -> R) -> R {
+        let new = || Guard { live: self.exit_of(guard).live(&self.trace).into(), failures: 0, setbacks: 0, has_bridge: false };
+        inspect(self.guards.borrow_mut().entry(guard).or_insert_with(new))
+    }
+
+    /// Counts a failure, and tells whether it is time to record a bridge. The count then starts again.
+    pub fn count_failure(&self, guard: OpId) -> bool {
+        self.with_guard(guard, |guard| {
+            let threshold = u64::from(engine().options.bridge_threshold) << guard.setbacks.min(MAX_SETBACKS);
+            guard.failures = (guard.failures + 1) % threshold;
+            guard.failures == 0
+        })
+    }
+}

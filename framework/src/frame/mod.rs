@@ -1,0 +1,71 @@
+//! Frames: the state of a guest call, and the one function that a VM writes to advance it.
+
+mod site;
+mod slots;
+pub(crate) mod stack;
+
+pub use site::Site;
+pub use slots::{Args, Slots};
+pub use stack::{catch_interrupts, depth_limit, set_depth_limit, stack_is_low, take_interrupt};
+
+use crate::heap::Gc;
+use crate::{Traced, traced};
+
+/// What follows a step.
+#[derive(Clone, Copy, Traced)]
+pub enum Flow<T> {
+    /// Another step.
+    Next,
+    /// Another step, at the head of a loop: the frame has just taken a back edge to this site.
+    Loop(Gc<Site>),
+    /// Nothing: the call is over.
+    Done(T),
+}
+
+/// The state of one guest call, which [`run`](crate::run) steps until it is done.
+///
+/// Fields marked `#[green]` name the position in the guest program, and are constants in a trace. The rest
+/// vary. A frame lives in registers, so keep it small, mark `step` and whatever else takes `&mut self`
+/// `#[inline(always)]`, and pass slow paths its values in place of the frame.
+#[traced]
+pub trait Frame: Traced + 'static {
+    /// What the call gives.
+    type Output: Traced;
+
+    /// Whether the frame works on its caller's slots, as a loop in a tree-walking interpreter does.
+    const SHARES_SLOTS: bool = false;
+
+    /// Does one instruction's work.
+    fn step(&mut self) -> Flow<Self::Output>;
+
+    /// What a call gives when the depth limit or the native stack is exhausted.
+    fn overflow() -> Self::Output;
+
+    /// Called in place of a step after Ctrl-C. See [`catch_interrupts`].
+    fn interrupt(&mut self) -> Flow<Self::Output> {
+        Flow::Done(Self::overflow())
+    }
+
+    /// Called in place of a step once the heap has reached its limit.
+    fn out_of_memory(&mut self) -> Flow<Self::Output> {
+        Flow::Done(Self::overflow())
+    }
+
+    /// The frame's one `Slots` field, if it has one.
+    #[native]
+    fn slots(&self) -> Slots {
+        Slots::reserve(0)
+    }
+
+    /// Whether a slot may be read before it is next written. Traces carry only such slots along.
+    #[native]
+    fn is_live(&self, _slot: u16) -> bool {
+        true
+    }
+
+    /// The position in the guest program, for logs.
+    #[native]
+    fn describe(&self) -> String {
+        std::any::type_name::<Self>().to_owned()
+    }
+}

@@ -1,0 +1,41 @@
+//! The places at which traces start.
+
+use crate::driver::{Anchor, engine};
+use crate::heap::{Gc, Mut};
+use crate::{Object, new, traced};
+
+/// A place at which a trace may start: the head of a loop, a function's entry, or where a generator resumes.
+///
+/// Keep one for each such place in your code objects. A site always goes with the same green fields, and
+/// its machine code is freed with it.
+#[derive(Object)]
+pub struct Site {
+    /// Negative when the driver has something to do here.
+    pub(crate) countdown: Mut<i32>,
+    /// Whether it has been hot at a back edge.
+    pub(crate) is_loop: Mut<bool>,
+    pub(crate) anchor: Mut<Option<Gc<Anchor>>>,
+}
+
+#[traced]
+impl Site {
+    /// A site that has not been reached yet.
+    #[opaque(writes())]
+    pub fn new() -> Gc<Site> {
+        new!(Site { countdown: engine().patience(), is_loop: false, anchor: None })
+    }
+}
+
+impl Site {
+    /// A back edge counts double, so that a loop is traced before the functions that it calls.
+    pub(crate) const LOOP: i32 = 2;
+    pub(crate) const CALL: i32 = 1;
+
+    /// Counts a visit, and tells whether the site is hot or compiled.
+    #[inline(always)]
+    pub(crate) fn visit(&self, weight: i32) -> bool {
+        let left = self.countdown.get().wrapping_sub(weight);
+        self.countdown.set(left);
+        left < 0
+    }
+}

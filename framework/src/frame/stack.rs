@@ -1,0 +1,208 @@
+//! The slot stack, the limits on recursion, and interrupts.
+//!
+//! Whatever needs the driver's attention raises the context's stack limit to the maximum. So one comparison,
+//! on calls and back edges, covers a low native stack, a full slot stack, Ctrl-C and a full heap.
+
+use std::cell::Cell;
+use std::ptr;
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::Relaxed};
+
+use crate::context::context;
+use crate::heap::{self, Marker, Value};
+
+/// Address space for slots. Pages are used only once they are reached.
+const SLOT_STACK_BYTES: usize = 128 << 20;
+/// Room above the limit for what is reserved before the next call is refused.
+const SLOT_STACK_SLACK: usize = 8 << 20;
+/// Native stack kept for the work between two checks, compiling included.
+const NATIVE_STACK_SLACK: usize = 512 << 10;
+const DEFAULT_DEPTH_LIMIT: u64 = 1000;
+
+pub(crate) struct Stack {
+    pub top: Cell<*mut Value>,
+    end: Cell<*mut Value>,
+    pub depth_limit: Cell<u64>,
+    native_limit: Cell<usize>,
+}
+
+/// The slot stack's memory.
+struct Mapping(*mut Value);
+
+thread_local! {
+    static STACK: Stack = const {
+        Stack {
+            top: Cell::new(ptr::null_mut()),
+            end: Cell::new(ptr::null_mut()),
+            depth_limit: Cell::new(DEFAULT_DEPTH_LIMIT),
+            native_limit: Cell::new(0),
+        }
+    };
+    static MAPPING: Mapping = Mapping::new();
+}
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// The stack limit of the thread that takes interrupts.
+static INTERRUPTIBLE: AtomicPtr<AtomicUsize> = AtomicPtr::new(ptr::null_mut());
+
+#[inline(always)]
+pub(crate) fn stack() -> &'static Stack {
+    // SAFETY: it has no destructor and is not `Sync`, so it outlives any use that its thread can make.
+    STACK.with(|stack| unsafe { &*ptr::from_ref(stack) })
+}
+
+impl Mapping {
+    fn new() -> Mapping {
+        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE);
+        // SAFETY: a new anonymous mapping overlaps nothing.
+        let start = unsafe { libc::mmap(ptr::null_mut(), SLOT_STACK_BYTES, access, flags, -1, 0) };
+        assert!(start != libc::MAP_FAILED, "there is no address space for the slot stack");
+        stack().top.set(start.cast());
+        stack().end.set(start.wrapping_byte_add(SLOT_STACK_BYTES - SLOT_STACK_SLACK).cast());
+        stack().native_limit.set(native_stack_end() + NATIVE_STACK_SLACK);
+        context().stack_limit.fetch_max(stack().native_limit.get(), Relaxed);
+        heap::add_root_source(mark_slots);
+        Mapping(start.cast())
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        let _ = INTERRUPTIBLE.compare_exchange(limit_cell(), ptr::null_mut(), Relaxed, Relaxed);
+        // SAFETY: the thread is ending, so no frame is running.
+        unsafe { libc::munmap(self.0.cast(), SLOT_STACK_BYTES) };
+    }
+}
+
+fn limit_cell() -> *mut AtomicUsize {
+    ptr::from_ref(&context().stack_limit).cast_mut()
+}
+
+fn mark_slots(marker: &mut Marker) {
+    let _ = MAPPING.try_with(|mapping| {
+        // SAFETY: the slots below the top are mapped, and nothing writes them during a collection.
+        let slots = unsafe { std::slice::from_raw_parts(mapping.0, stack().top.get().offset_from_unsigned(mapping.0)) };
+        slots.iter().for_each(|slot| marker.word(slot.identity()));
+    });
+}
+
+/// The lowest address of this thread's stack.
+fn native_stack_end() -> usize {
+    let (mut start, mut size) = (ptr::null_mut(), 0);
+    // SAFETY: the attributes are initialised by the first call, and destroyed by the last.
+    unsafe {
+        let mut attributes = std::mem::zeroed();
+        assert_eq!(libc::pthread_getattr_np(libc::pthread_self(), &mut attributes), 0);
+        libc::pthread_attr_getstack(&attributes, &mut start, &mut size);
+        libc::pthread_attr_destroy(&mut attributes);
+    }
+    start as usize
+}
+
+impl Stack {
+    /// Takes `count` slots, whose contents are stale.
+    #[inline(always)]
+    pub fn take(&self, count: usize) -> *mut Value {
+        if self.top.get().wrapping_add(count) >= self.end.get() {
+            self.start_or_overflow(count);
+        }
+        self.top.replace(self.top.get().wrapping_add(count))
+    }
+
+    #[cold]
+    fn start_or_overflow(&self, count: usize) {
+        let start = MAPPING.with(|mapping| mapping.0);
+        let wanted = self.top.get().wrapping_add(count);
+        assert!(wanted < start.wrapping_byte_add(SLOT_STACK_BYTES), "slots are being reserved and never released");
+        if wanted >= self.end.get() {
+            context().stack_limit.store(usize::MAX, Relaxed);
+        }
+    }
+}
+
+#[inline(always)]
+fn stack_pointer() -> usize {
+    let marker = std::mem::MaybeUninit::<u8>::uninit();
+    marker.as_ptr() as usize
+}
+
+/// Whether the driver must look at the limits and at [`take_event`].
+#[inline(always)]
+pub(crate) fn needs_attention() -> bool {
+    stack_pointer() < context().stack_limit.load(Relaxed)
+}
+
+/// Whether another guest call would be one too many.
+pub(crate) fn is_exhausted() -> bool {
+    context().depth.get() >= stack().depth_limit.get() || stack_is_low() || stack().top.get() >= stack().end.get()
+}
+
+/// What a frame is told in place of a step.
+pub(crate) enum Event {
+    Interrupt,
+    OutOfMemory,
+}
+
+#[cold]
+pub(crate) fn take_event() -> Option<Event> {
+    context().stack_limit.store(stack().native_limit.get(), Relaxed);
+    if take_interrupt() { Some(Event::Interrupt) } else { heap::take_out_of_memory().then_some(Event::OutOfMemory) }
+}
+
+/// Whether native code that recurses over guest data, such as a printer or a compiler, must stop now.
+#[inline]
+pub fn stack_is_low() -> bool {
+    if stack().native_limit.get() == 0 {
+        MAPPING.with(|_| ());
+    }
+    stack_pointer() < stack().native_limit.get()
+}
+
+/// The most guest calls that may be in progress. It starts at 1000.
+pub fn depth_limit() -> usize {
+    stack().depth_limit.get() as usize
+}
+
+/// Sets [`depth_limit`]. Compiled code has the old limit built in, and is discarded.
+pub fn set_depth_limit(limit: usize) {
+    let limit = limit.min(i32::MAX as usize) as u64;
+    if stack().depth_limit.replace(limit) != limit {
+        crate::driver::engine().invalidate_all();
+    }
+}
+
+/// Makes Ctrl-C call [`Frame::interrupt`](super::Frame::interrupt) on this thread, at its next guest call or
+/// back edge. It also makes a blocked system call fail.
+pub fn catch_interrupts() {
+    extern "C" fn on_interrupt(_: libc::c_int) {
+        INTERRUPTED.store(true, Relaxed);
+        // SAFETY: the pointer is cleared before its thread ends.
+        if let Some(limit) = unsafe { INTERRUPTIBLE.load(Relaxed).as_ref() } {
+            limit.store(usize::MAX, Relaxed);
+        }
+    }
+    MAPPING.with(|_| INTERRUPTIBLE.store(limit_cell(), Relaxed));
+    // SAFETY: the handler only writes atomics.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        action.sa_sigaction = on_interrupt as *const () as usize;
+        libc::sigaction(libc::SIGINT, &action, ptr::null_mut());
+    }
+    mask_interrupts(libc::SIG_UNBLOCK);
+}
+
+/// Blocks or unblocks Ctrl-C's signal for this thread.
+pub(crate) fn mask_interrupts(how: libc::c_int) {
+    // SAFETY: the set is initialised before it is used.
+    unsafe {
+        let mut signals = std::mem::zeroed();
+        libc::sigemptyset(&mut signals);
+        libc::sigaddset(&mut signals, libc::SIGINT);
+        libc::pthread_sigmask(how, &signals, ptr::null_mut());
+    }
+}
+
+/// Whether Ctrl-C has been pressed and not yet handled, for native code that loops or blocks for long.
+#[inline]
+pub fn take_interrupt() -> bool {
+    INTERRUPTED.load(Relaxed) && INTERRUPTIBLE.load(Relaxed) == limit_cell() && INTERRUPTED.swap(false, Relaxed)
+}

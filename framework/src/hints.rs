@@ -1,0 +1,72 @@
+//! The hints that are functions. Natively they do nothing.
+
+use crate::twin::{CONST, Recorder, Shadow, Traced, give};
+
+/// The number of values that one place specialises on before it gives up.
+const MAX_SPECIALISATIONS: u8 = 4;
+
+/// Makes a value a constant in traces, by guarding on it. Each further value costs a bridge, so promote
+/// only what varies little at any one place in a guest program.
+#[inline(always)]
+pub fn promote<T: Traced>(value: T) -> T {
+    value
+}
+
+/// Promotes a value where that pays. It gives `None` natively, and in a trace once this place has seen many
+/// values. Both outcomes must lead to the same behaviour.
+///
+/// This is how an inline cache is written: a trace folds the lookup, and all else goes through the cache.
+///
+/// ```ignore
+/// match specialise(map) {
+///     Some(map) => map.find(name),  // #[elidable]
+///     None => cache.find(map, name), // #[opaque(writes())]
+/// }
+/// ```
+#[inline(always)]
+pub fn specialise<T: Traced>(_value: T) -> Option<T> {
+    None
+}
+
+/// Whether a trace is being recorded in which the value is a constant. Both outcomes must lead to the same
+/// behaviour.
+#[inline(always)]
+pub fn is_constant<T: Traced>(_value: T) -> bool {
+    false
+}
+
+#[crate::twins]
+pub fn promote<T: Traced>(value: T, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+    recorder.fix(row[1]);
+    give(value, CONST, &mut row[0])
+}
+
+#[crate::twins]
+pub fn specialise<T: Traced>(value: T, row: &mut [Shadow], recorder: &mut Recorder) -> Option<T> {
+    let specialises = decide(recorder, |recorder| {
+        // A bridge starts in the step whose guard failed, so its first step is where the values were many.
+        let is_megamorphic = recorder.in_first_step() && recorder.goal().chain >= MAX_SPECIALISATIONS;
+        !is_megamorphic || recorder.is_constant(row[1])
+    });
+    if specialises {
+        recorder.fix(row[1]);
+    }
+    give(specialises.then_some(value), CONST, &mut row[0])
+}
+
+#[crate::twins]
+pub fn is_constant<T: Traced>(_value: T, row: &mut [Shadow], recorder: &mut Recorder) -> bool {
+    give(decide(recorder, |recorder| recorder.is_constant(row[1])), CONST, &mut row[0])
+}
+
+/// A choice that depends on the state of the JIT. It is logged, so that replay takes the same path.
+fn decide(recorder: &mut Recorder, choose: impl FnOnce(&mut Recorder) -> bool) -> bool {
+    if let Some(choice) = recorder.replay(&mut { CONST }) {
+        return choice;
+    }
+    recorder.is_recording() && {
+        let choice = choose(recorder);
+        recorder.log_constant(choice);
+        choice
+    }
+}

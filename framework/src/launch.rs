@@ -1,0 +1,33 @@
+//! Starting a VM.
+
+use crate::driver;
+use crate::frame::stack::mask_interrupts;
+use crate::options::Options;
+
+/// Address space for the VM's native stack. Pages are used only once they are reached.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Runs a VM on a thread of its own, which has a large stack, a fresh heap and these options. It prints the
+/// statistics at the end if they were asked for.
+pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
+    let run = || {
+        mask_interrupts(libc::SIG_UNBLOCK);
+        let prints_stats = options.stats;
+        driver::start(options);
+        let result = vm();
+        if prints_stats {
+            use std::io::Write;
+            // A closed stderr is no reason to fail.
+            let _ = writeln!(std::io::stderr(), "{}", driver::stats());
+        }
+        result
+    };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().name("vm".to_owned()).stack_size(STACK_BYTES);
+        // Ctrl-C must reach the VM's thread, to wake it from a system call.
+        mask_interrupts(libc::SIG_BLOCK);
+        let result = thread.spawn_scoped(scope, run).expect("the VM's thread can start").join();
+        mask_interrupts(libc::SIG_UNBLOCK);
+        result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -1,0 +1,163 @@
+//! The `--jit` options, which are the same in every VM.
+
+use std::fmt;
+use std::fs::File;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use tracewright_jit::opt::Passes;
+
+/// The structures of the object model that `disable` can swap for naive ones.
+const STRUCTURES: [&str; 3] = ["maps", "versions", "cells"];
+const MAX_THRESHOLD: u32 = 1_000_000_000;
+
+/// How the JIT and the collector behave. Later options add to, or replace, earlier ones.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub(crate) enabled: bool,
+    pub(crate) threshold: u32,
+    pub(crate) bridge_threshold: u32,
+    pub(crate) evaluates: bool,
+    pub(crate) stress_guards: Option<u64>,
+    pub(crate) stress_gc: Option<u64>,
+    pub(crate) passes: Passes,
+    pub(crate) stats: bool,
+    pub(crate) log: Option<Arc<File>>,
+    disabled: Vec<&'static str>,
+}
+
+/// Why options were not accepted.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum OptionsError {
+    /// The user asked for the list of options, which is this error's text.
+    Help,
+    /// One line that says what is wrong.
+    Invalid(String),
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options {
+            enabled: true,
+            threshold: 200,
+            bridge_threshold: 30,
+            evaluates: false,
+            stress_guards: None,
+            stress_gc: None,
+            passes: Passes::ALL,
+            stats: false,
+            log: None,
+            disabled: Vec::new(),
+        }
+    }
+}
+
+fn invalid<T>(message: String) -> Result<T, OptionsError> {
+    Err(OptionsError::Invalid(message))
+}
+
+fn number<T: FromStr>(name: &str, text: &str) -> Result<T, OptionsError> {
+    text.parse().or_else(|_| invalid(format!("the --jit option {name} needs a whole number, not {text:?}")))
+}
+
+fn threshold(name: &str, text: &str) -> Result<u32, OptionsError> {
+    match u32::try_from(number::<u64>(name, text)?) {
+        Ok(count @ 1..=MAX_THRESHOLD) => Ok(count),
+        _ => invalid(format!("the --jit option {name} must be from 1 to {MAX_THRESHOLD}")),
+    }
+}
+
+impl Options {
+    /// The defaults, with the options in the variable `TRACEWRIGHT_JIT`.
+    pub fn from_env() -> Result<Options, OptionsError> {
+        let mut options = Options::default();
+        options.parse(&std::env::var_os("TRACEWRIGHT_JIT").unwrap_or_default().to_string_lossy())?;
+        Ok(options)
+    }
+
+    /// [`Options::from_env`], and then each `--jit X` or `--jit=X` that `arguments` starts with. Those are
+    /// removed from it.
+    pub fn from_args(arguments: &mut Vec<String>) -> Result<Options, OptionsError> {
+        let mut options = Options::from_env()?;
+        loop {
+            let (text, used) = match &arguments[..] {
+                [flag, text, ..] if flag == "--jit" => (text.as_str(), 2),
+                [flag] if flag == "--jit" => return invalid("--jit needs a value; try --jit help".to_owned()),
+                [flag, ..] if flag.starts_with("--jit=") => (&flag["--jit=".len()..], 1),
+                _ => return Ok(options),
+            };
+            options.parse(text)?;
+            arguments.drain(..used);
+        }
+    }
+
+    /// Applies options of the form `key=value,flag,...`. `log=FILE` creates its file at once.
+    pub fn parse(&mut self, text: &str) -> Result<(), OptionsError> {
+        for option in text.split(',').map(str::trim).filter(|option| !option.is_empty()) {
+            match option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))) {
+                ("help", None) => return Err(OptionsError::Help),
+                (name @ ("on" | "off"), None) => self.enabled = name == "on",
+                ("stats", None) => self.stats = true,
+                (name @ "threshold", Some(count)) => self.threshold = threshold(name, count)?,
+                (name @ "bridge-threshold", Some(count)) => self.bridge_threshold = threshold(name, count)?,
+                ("backend", Some(name @ ("eval" | "native"))) => self.evaluates = name == "eval",
+                (name @ "stress-guards", Some(seed)) => self.stress_guards = Some(number(name, seed)?),
+                (name @ "stress-gc", Some(seed)) => self.stress_gc = Some(number(name, seed)?),
+                ("disable", Some(names)) => names.split('+').try_for_each(|name| self.disable(name))?,
+                ("log", Some(path)) => match File::create(path) {
+                    Ok(file) => self.log = Some(Arc::new(file)),
+                    Err(error) => return invalid(format!("cannot write the log {path:?}: {error}")),
+                },
+                _ => return invalid(format!("{option:?} is no --jit option; try --jit help")),
+            }
+        }
+        Ok(())
+    }
+
+    fn disable(&mut self, name: &str) -> Result<(), OptionsError> {
+        let Some(name) = switches().find(|&known| known == name) else {
+            return invalid(format!("cannot disable {name:?}; choose from {}", switches().collect::<Vec<_>>().join(", ")));
+        };
+        self.passes = self.passes.without(name).unwrap_or(self.passes);
+        self.disabled.push(name);
+        Ok(())
+    }
+
+    /// Whether `disable` has named this pass or structure.
+    pub(crate) fn is_disabled(&self, name: &str) -> bool {
+        self.disabled.contains(&name)
+    }
+}
+
+fn switches() -> impl Iterator<Item = &'static str> {
+    Passes::NAMES.iter().copied().chain(STRUCTURES)
+}
+
+impl fmt::Display for OptionsError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Options { threshold, bridge_threshold, .. } = Options::default();
+        let switches = switches().collect::<Vec<_>>().join(" ");
+        match self {
+            OptionsError::Invalid(message) => f.write_str(message),
+            OptionsError::Help => write!(
+                f,
+                "\
+--jit OPTION,...      also the variable TRACEWRIGHT_JIT; repeated options merge
+
+  off, on             only interpret, or not
+  threshold=N         rounds of a loop before it is traced; twice as many calls ({threshold})
+  bridge-threshold=N  failures of a guard before it gets a bridge ({bridge_threshold})
+  backend=eval        run traces in the reference evaluator; `native` is the default
+  stress-guards=SEED  make guards fail at random
+  stress-gc=SEED      collect very often, and poison what is freed
+  disable=A+B         switch off any of: {switches}
+  stats               at exit, print counters as a line of JSON on stderr
+  log=FILE            write each trace before and after optimisation
+  help                print this list"
+            ),
+        }
+    }
+}
+
+impl std::error::Error for OptionsError {}

@@ -1,0 +1,263 @@
+//! The resume log, and the shadows of slots.
+//!
+//! The state of a guard is one stack of words. Each inlined call has on it its frame and slots as they were
+//! at its last merge point, and then its *events* since: what it loaded from mutable memory, allocated, was
+//! returned, or stored. A guard keeps the events up to the last *commit*, which follows each effect, so to
+//! resume is to run the twins again, feeding them those events, and then to go on for real.
+
+use smallvec::SmallVec;
+use tracewright_jit::ir::{Exit, ExitId, OpId, Source, Type};
+
+use super::{CONST, Recorder, Shadow};
+use crate::twin::{Traced, Words, flatten};
+
+/// A guest call that is in progress within a trace.
+#[derive(Clone, Copy)]
+pub(crate) struct Activation {
+    /// Where its words start on the stack.
+    start: u32,
+    events: u32,
+    /// The site that it was entered by, as an identity only.
+    pub site: usize,
+    /// How many more back edges it may take before its loop is called in place of being inlined.
+    pub back_edges: u8,
+}
+
+/// How the state of a guard divides into activations.
+pub(crate) struct Resume {
+    pub(super) activations: SmallVec<[Activation; 2]>,
+    /// Whether the guard belongs to the step with which its trace starts.
+    pub in_first_step: bool,
+}
+
+pub(super) struct Log {
+    pub state: Vec<OpId>,
+    activations: SmallVec<[Activation; 2]>,
+    /// The height of the stack, and the events of the innermost activation, at the last commit.
+    committed: (usize, u32),
+    exit: Option<ExitId>,
+    pub resumes: Vec<Resume>,
+    in_first_step: bool,
+    /// The activation whose twins are running.
+    level: usize,
+    /// In replay: the next word, and the events left at this level.
+    cursor: usize,
+    events_left: u32,
+    slot_base: usize,
+    /// `None` for a slot that is dead.
+    slots: Vec<Option<OpId>>,
+}
+
+impl Log {
+    pub fn new(slot_base: usize) -> Log {
+        Log {
+            state: Vec::new(),
+            activations: SmallVec::new(),
+            committed: (0, 0),
+            exit: None,
+            resumes: Vec::new(),
+            in_first_step: true,
+            level: 0,
+            cursor: 0,
+            events_left: 0,
+            slot_base,
+            slots: Vec::new(),
+        }
+    }
+}
+
+impl Resume {
+    /// The state at the start of a trace: one activation with no events.
+    pub fn at_entry(site: usize) -> Resume {
+        let activation = Activation { start: 0, events: 0, site, back_edges: 0 };
+        Resume { activations: smallvec::smallvec![activation], in_first_step: true }
+    }
+}
+
+impl Recorder {
+    /// Starts to replay the state whose words are the first of the pins.
+    pub(crate) fn start_replay(&mut self, resume: &Resume) {
+        self.log.activations.clone_from(&resume.activations);
+        self.log.events_left = resume.activations[0].events;
+        self.replaying = true;
+        self.commit();
+    }
+
+    /// The number of inlined calls around the running twin.
+    pub(crate) fn level(&self) -> usize {
+        self.log.level
+    }
+
+    pub(crate) fn in_first_step(&self) -> bool {
+        self.log.in_first_step
+    }
+
+    pub(crate) fn activations(&mut self) -> &mut [Activation] {
+        &mut self.log.activations
+    }
+
+    /// Opens an activation, which needs a snapshot before anything else is recorded.
+    pub(crate) fn push_activation(&mut self, site: usize, back_edges: u8) {
+        self.log.activations.push(Activation { start: self.log.state.len() as u32, events: 0, site, back_edges });
+        self.log.level += 1;
+    }
+
+    /// Closes an activation. Its caller must log and commit the result.
+    pub(crate) fn pop_activation(&mut self) {
+        let finished = self.log.activations.pop().expect("a call is in progress");
+        self.log.state.truncate(finished.start as usize);
+        self.log.level -= 1;
+    }
+
+    /// In replay: whether the call being made is the one that was in progress. If so, enters it.
+    pub(crate) fn enter_replayed_call(&mut self) -> bool {
+        let enters = self.log.events_left == 0;
+        if enters {
+            self.log.level += 1;
+            self.log.events_left = self.log.activations[self.log.level].events;
+        }
+        enters
+    }
+
+    /// Cuts the innermost activation back to a frame and its slots.
+    pub(crate) fn snapshot(&mut self, frame: &[OpId], slots: std::ops::Range<usize>) {
+        let empty = self.constant(0);
+        let log = &mut self.log;
+        let innermost = log.activations.last_mut().expect("a call is in progress");
+        innermost.events = 0;
+        log.state.truncate(innermost.start as usize);
+        log.state.extend(frame);
+        log.state.extend(log.slots[slots].iter().map(|slot| slot.unwrap_or(empty)));
+        self.commit();
+    }
+
+    pub(crate) fn end_step(&mut self) {
+        self.log.in_first_step = false;
+    }
+
+    /// The words of the innermost activation's snapshot, and then of its events.
+    pub(crate) fn innermost_words(&self) -> &[OpId] {
+        &self.log.state[self.log.activations[self.log.level].start as usize..]
+    }
+
+    pub(crate) fn log(&mut self, words: &[OpId]) {
+        self.log.state.extend(words);
+        self.log.activations[self.log.level].events += 1;
+    }
+
+    /// Marks an effect: no later guard repeats what has been logged so far.
+    pub(crate) fn commit(&mut self) {
+        let innermost = self.log.activations.last().expect("a call is in progress");
+        self.log.committed = (self.log.state.len(), innermost.events);
+        self.log.exit = None;
+    }
+
+    /// The exit for the last commit, and whether this is its first use.
+    pub(crate) fn exit(&mut self) -> (ExitId, bool) {
+        let log = &mut self.log;
+        if let Some(exit) = log.exit {
+            return (exit, false);
+        }
+        let mut activations = log.activations.clone();
+        activations[log.level].events = log.committed.1;
+        let state = log.state[..log.committed.0].iter().map(|&id| Source::Value(id)).collect();
+        let exit = self.trace.push_exit(Exit { tag: log.resumes.len() as u32, state, ..Exit::default() });
+        log.resumes.push(Resume { activations, in_first_step: log.in_first_step });
+        log.exit = Some(exit);
+        (exit, true)
+    }
+
+    /// The next word of the replay, with its operation if recording.
+    pub(crate) fn replay_word(&mut self) -> (u64, Option<OpId>) {
+        self.log.cursor += 1;
+        (self.pins.get(self.log.cursor - 1), self.log.state.get(self.log.cursor - 1).copied())
+    }
+
+    #[inline(never)]
+    pub(crate) fn replay_words(&mut self, count: usize) -> (Words<u64>, Words<Shadow>) {
+        let (mut words, mut shadows) = (Words::default(), [CONST; _]);
+        for index in 0..count {
+            let (word, id) = self.replay_word();
+            (words[index], shadows[index]) = (word, id.map_or(CONST, |id| self.shadow(id)));
+        }
+        (words, shadows)
+    }
+
+    /// Ends the replay of a snapshot. Guards are real from the end of the log on.
+    pub(crate) fn replayed_snapshot(&mut self) {
+        self.replaying = self.log.events_left > 0 || self.log.level + 1 < self.log.activations.len();
+    }
+
+    pub(crate) fn replayed_event(&mut self) {
+        self.log.events_left -= 1;
+        self.replayed_snapshot();
+    }
+
+    /// In replay, the next event: a value that must not be computed again. Its shadow goes to `shadow`.
+    #[inline]
+    pub(crate) fn replay<T: Traced>(&mut self, shadow: &mut Shadow) -> Option<T> {
+        if !self.replaying {
+            *shadow = CONST;
+            return None;
+        }
+        let (words, shadows) = self.replay_words(T::WORDS);
+        self.replayed_event();
+        // SAFETY: replay repeats the actions that logged these words, so they are those of a `T`.
+        let value = unsafe { T::read(&words) };
+        *shadow = if self.recording { value.lift(&shadows, self) } else { CONST };
+        Some(value)
+    }
+
+    /// Whether the effect about to happen has happened already.
+    pub(crate) fn skips_effect(&mut self) -> bool {
+        self.replay::<()>(&mut { CONST }).is_some()
+    }
+
+    /// Logs a value that depends on the state of the JIT or was folded away, so that replay finds it.
+    pub(crate) fn log_constant<T: Traced>(&mut self, value: T) {
+        let words = self.lower(value, CONST);
+        self.log(&words);
+    }
+
+    /// The operations behind the words of a value.
+    pub(crate) fn lower<T: Traced>(&mut self, value: T, shadow: Shadow) -> SmallVec<[OpId; 8]> {
+        let mut shadows: Words<Shadow> = [CONST; _];
+        value.lower(shadow, &mut shadows, self);
+        self.operands(&shadows[..T::WORDS], &flatten(value))
+    }
+
+    #[inline(never)]
+    pub(crate) fn operands(&mut self, shadows: &[Shadow], words: &[u64]) -> SmallVec<[OpId; 8]> {
+        let operand = |(&shadow, &word): (&Shadow, &u64)| match shadow.op() {
+            Some(id) => self.operand(shadow, word, self.op(id).ty),
+            None => self.operand(CONST, word, Type::Word),
+        };
+        shadows.iter().zip(words).map(operand).collect()
+    }
+
+    /// The shadow of a value, given the operations behind its words. Its tags are guarded.
+    pub(crate) fn lift<T: Traced>(&mut self, value: T, words: &[OpId]) -> Shadow {
+        let mut shadows: Words<Shadow> = [CONST; _];
+        shadows.iter_mut().zip(words).for_each(|(shadow, &id)| *shadow = self.shadow(id));
+        value.lift(&shadows, self)
+    }
+
+    /// The numbers by which the recorder knows `count` slots at `address`.
+    pub(crate) fn slot_range(&mut self, address: usize, count: usize) -> std::ops::Range<usize> {
+        if count == 0 {
+            return 0..0;
+        }
+        let offset = address.checked_sub(self.log.slot_base).expect("these slots belong to a frame outside the trace");
+        let start = offset / size_of::<u64>();
+        if self.log.slots.len() < start + count {
+            self.log.slots.resize(start + count, None);
+        }
+        start..start + count
+    }
+
+    /// The operation whose value a slot holds, unless the slot is dead or new, and so empty.
+    pub(crate) fn slot(&mut self, address: usize) -> &mut Option<OpId> {
+        let index = self.slot_range(address, 1).start;
+        &mut self.log.slots[index]
+    }
+}

@@ -1,0 +1,232 @@
+//! Recording loads, stores, allocations and calls.
+//!
+//! Offsets come from the addresses of this run, and a field's alias is its object's kind with its offset.
+
+use std::any::TypeId;
+use std::ops::Range;
+
+use hashbrown::{HashMap, HashSet};
+use smallvec::SmallVec;
+use tracewright_jit::ir::{Alias, Callee, CalleeId, Detail, Effects, Field, Op, OpId, Opcode, Repr, Shape, Trace, Type};
+use tracewright_jit::runtime::{object, value};
+
+use super::{Recorder, Role, Shadow};
+use crate::heap;
+use crate::quasi::Dependency;
+use crate::twin::Declared;
+
+/// Memory that an opaque function declares it writes.
+#[derive(Clone)]
+pub enum Written {
+    /// These offsets in objects of this kind.
+    Object(u32, Range<usize>),
+    /// These offsets in a part of this type, whatever object it is in.
+    Part(TypeId, Range<usize>),
+}
+
+#[derive(Default)]
+pub(super) struct Memory {
+    /// The immutable fields loaded or stored so far, by object and offset.
+    immutable: HashMap<(OpId, i32), OpId>,
+    aliases: HashSet<Alias>,
+    /// Each part seen so far, with the kind of its object and its offset there.
+    parts: HashSet<(TypeId, u32, usize)>,
+    callees: HashMap<usize, CalleeId>,
+    writes: Vec<(CalleeId, Vec<Written>)>,
+    dependencies: Vec<Dependency>,
+    /// The new object whose fields are being stored.
+    initialising: Option<OpId>,
+}
+
+impl Memory {
+    /// Resolves declared writes against the fields that the trace uses.
+    pub fn finish(&mut self, trace: &mut Trace) -> Vec<Dependency> {
+        for (callee, writes) in &self.writes {
+            let is_written = |alias: &Alias| {
+                let (kind, offset) = ((alias.0 >> 32) as u32, alias.0 as u32 as usize);
+                writes.iter().any(|written| match written {
+                    Written::Object(owner, offsets) => *owner == kind && offsets.contains(&offset),
+                    Written::Part(ty, offsets) => self.parts.iter().any(|&(part, owner, start)| {
+                        (part, owner) == (*ty, kind) && offsets.contains(&offset.wrapping_sub(start))
+                    }),
+                })
+            };
+            let mut aliases: Vec<Alias> = self.aliases.iter().copied().filter(is_written).collect();
+            aliases.sort_unstable();
+            trace.callees[callee.index()].effects = Effects::Writes(aliases);
+        }
+        std::mem::take(&mut self.dependencies)
+    }
+}
+
+/// The field that tells compiled code whether it has been invalidated. No kind is zero.
+const VALIDITY: Field = Field { alias: Alias(0), offset: 0, repr: Repr::U8, mutable: true };
+
+impl Recorder {
+    /// The object that holds the field at `address`, given the shadow of a reference to that field.
+    pub(crate) fn owner(&mut self, shadow: Shadow, address: usize) -> OpId {
+        shadow.op().unwrap_or_else(|| {
+            self.constant(heap::object_containing(address).expect("a field is in an object") as u64)
+        })
+    }
+
+    fn kind_and_offset(&self, owner: OpId, address: usize) -> (u32, usize) {
+        // SAFETY: the twin holds a reference into this object.
+        (unsafe { value::kind(self.word(owner)) }, address - self.word(owner) as usize)
+    }
+
+    /// Describes the field, or the first item, at `address`.
+    pub(crate) fn field(&mut self, owner: OpId, address: usize, repr: Repr, mutable: bool) -> Field {
+        let (kind, offset) = self.kind_and_offset(owner, address);
+        let field = Field { alias: Alias(u64::from(kind) << 32 | offset as u64), offset: offset as i32, repr, mutable };
+        self.note_field(field);
+        field
+    }
+
+    pub(super) fn note_field(&mut self, field: Field) {
+        if field.mutable {
+            self.memory.aliases.insert(field.alias);
+        }
+    }
+
+    pub(crate) fn note_part(&mut self, ty: TypeId, shadow: Shadow, address: usize) {
+        let owner = self.owner(shadow, address);
+        let (kind, offset) = self.kind_and_offset(owner, address);
+        self.memory.parts.insert((ty, kind, offset));
+    }
+
+    /// The key of an immutable field, or item with a constant index.
+    fn immutable_key(&self, owner: OpId, field: Field, index: Option<OpId>) -> Option<(OpId, i32)> {
+        let index = index.map_or(Some(0), |index| self.op(index).as_constant())?;
+        let offset = i32::try_from(index * u64::from(field.repr.size())).ok()?;
+        (!field.mutable).then_some((owner, field.offset.checked_add(offset)?))
+    }
+
+    /// Loads a field or an item, which holds `word`. A mutable one is logged.
+    pub(crate) fn load(&mut self, owner: OpId, field: Field, index: Option<OpId>, word: u64) -> OpId {
+        let key = self.immutable_key(owner, field, index);
+        if let Some(&known) = key.and_then(|key| self.memory.immutable.get(&key)) {
+            return known;
+        }
+        let op = match index {
+            Some(index) => Op::new(Opcode::LoadItem, &[owner, index], Detail::Field(field)),
+            None => Op::new(Opcode::Load, &[owner], Detail::Field(field)),
+        };
+        let id = self.emit(op, word);
+        self.memory.immutable.extend(key.map(|key| (key, id)));
+        if field.mutable {
+            self.log(&[id]);
+        }
+        id
+    }
+
+    /// Stores to an object that has only just been allocated, and so is zero there.
+    pub(crate) fn initialise(&mut self, owner: OpId, field: Field, index: Option<OpId>, value: OpId) {
+        let key = self.immutable_key(owner, field, index);
+        self.memory.immutable.extend(key.map(|key| (key, value)));
+        if self.op(value).as_constant() != Some(0) {
+            self.emit_store(owner, field, index, value);
+        }
+    }
+
+    pub(crate) fn store(&mut self, owner: OpId, field: Field, index: Option<OpId>, value: OpId) {
+        self.emit_store(owner, field, index, value);
+        self.log(&[]);
+        self.commit();
+    }
+
+    pub(crate) fn emit_store(&mut self, owner: OpId, field: Field, index: Option<OpId>, value: OpId) {
+        let op = match index {
+            Some(index) => Op::new(Opcode::StoreItem, &[owner, index, value], Detail::Field(field)),
+            None => Op::new(Opcode::Store, &[owner, value], Detail::Field(field)),
+        };
+        self.emit(op, 0);
+    }
+
+    /// Allocates an object, or an array if there is a length. It is at `address` in this run.
+    pub(crate) fn allocate(&mut self, shape: Shape, length: Option<OpId>, address: u64) -> OpId {
+        let opcode = if length.is_some() { Opcode::NewArray } else { Opcode::New };
+        let id = self.emit_value(Op::new(opcode, length.as_slice(), Detail::Shape(shape)), address);
+        self.memory.immutable.extend(length.map(|length| ((id, object::PAYLOAD), length)));
+        id
+    }
+
+    pub(crate) fn begin_initialising(&mut self, object: OpId) {
+        self.memory.initialising = Some(object);
+    }
+
+    /// Whether `new!` has just recorded an allocation, whose fields must follow.
+    #[inline]
+    pub fn is_initialising(&self) -> bool {
+        self.memory.initialising.is_some()
+    }
+
+    /// Logs the finished object.
+    pub fn end_initialising(&mut self) {
+        let object = self.memory.initialising.take();
+        self.log(object.as_slice());
+    }
+
+    pub(crate) fn depend_on(&mut self, dependency: Dependency) {
+        self.memory.dependencies.push(dependency);
+    }
+
+    /// Calls the shim at `address`, whose result is `words` in this run, and logs that result.
+    pub(crate) fn call(
+        &mut self,
+        (name, address): (&'static str, usize),
+        declared: Declared,
+        arguments: &[OpId],
+        words: &[u64],
+    ) -> SmallVec<[OpId; 8]> {
+        let next = CalleeId(self.trace.callees.len() as u32);
+        let callee = *self.memory.callees.entry(address).or_insert(next);
+        // The linker may give one address to functions that were declared differently.
+        let callee = if callee != next && self.trace[callee].name != name { next } else { callee };
+        if callee == next {
+            let effects = if matches!(declared, Declared::Elidable) { Effects::Elidable } else { Effects::Anything };
+            self.trace.callees.push(Callee { name: name.into(), address, effects });
+            if let Declared::Writes(list) = declared {
+                let mut writes = Vec::new();
+                list(&mut writes);
+                self.memory.writes.push((callee, writes));
+            }
+        }
+        let mut arguments = self.as_words(arguments);
+        if arguments.len() > Callee::MAX_ARGS {
+            arguments = smallvec::smallvec![self.emit(Op::new(Opcode::Pack, &arguments, Detail::None), 0)];
+        }
+        let depth = if matches!(declared, Declared::Anything) { self.level() as u32 } else { 0 };
+        let results = self.emit_call(Op::new(Opcode::Call, &arguments, Detail::Call { callee, depth }), words);
+        self.log(&results);
+        match declared {
+            Declared::Elidable => {}
+            Declared::Writes(_) => self.commit(),
+            Declared::Anything => self.commit_and_revalidate(),
+        }
+        results
+    }
+
+    pub(crate) fn as_words(&mut self, values: &[OpId]) -> SmallVec<[OpId; 8]> {
+        values.iter().map(|&id| self.convert(id, Type::Word)).collect()
+    }
+
+    /// Appends a call, and gives an operation for each word of its result.
+    pub(crate) fn emit_call(&mut self, op: Op, words: &[u64]) -> SmallVec<[OpId; 8]> {
+        let call = self.emit(op, words.first().copied().unwrap_or(0));
+        let result = |(index, &word): (usize, &u64)| match index {
+            0 => call,
+            _ => self.emit(Op::new(Opcode::Result, &[call], Detail::Bits(index as u64)), word),
+        };
+        words.iter().enumerate().map(result).collect()
+    }
+
+    /// Follows a call that may have written a `Quasi` on which this trace, or a later bridge, depends.
+    pub(crate) fn commit_and_revalidate(&mut self) {
+        self.commit();
+        let flag = self.goal().validity_flag();
+        let flag = self.constant(flag);
+        let valid = self.emit(Op::new(Opcode::Load, &[flag], Detail::Field(VALIDITY)), 1);
+        self.guard(valid, Role::Exit);
+    }
+}

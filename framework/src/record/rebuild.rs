@@ -1,0 +1,153 @@
+//! Turns the live values of a failed guard back into its state, making the objects that were optimised away.
+//!
+//! A bridge starts with the same allocations as operations, so that its own optimiser removes them again.
+
+use tracewright_jit::ir::{Detail, Exit, Fact, Field, Op, OpId, Opcode, Source, Trace, Virtual};
+use tracewright_jit::runtime::object;
+
+use super::{Pins, Recorder};
+use crate::heap::{self, Value};
+
+/// An exit of `trace`, and its live values' words followed by its virtuals' addresses.
+struct Failure<'a> {
+    trace: &'a Trace,
+    exit: &'a Exit,
+    live: &'a [OpId],
+    words: &'a Pins,
+}
+
+impl Failure<'_> {
+    /// The position of a source among the words, or else the constant that it is.
+    fn position(&self, source: Source) -> Result<usize, &Op> {
+        match source {
+            Source::Value(id) => self.live.binary_search(&id).map_err(|_| &self.trace[id]),
+            Source::Virtual(id) => Ok(self.live.len() + id.index()),
+        }
+    }
+
+    fn word(&self, source: Source) -> u64 {
+        match self.position(source) {
+            Ok(position) => self.words.get(position),
+            Err(constant) => constant.as_constant().expect("a value that is not live is a constant"),
+        }
+    }
+
+    fn allocate(&self, object: &Virtual) -> u64 {
+        match *object {
+            Virtual::Int(number) => Value::int(self.word(Source::Value(number)) as i64).identity(),
+            Virtual::Float(number) => Value::float(f64::from_bits(self.word(Source::Value(number)))).identity(),
+            Virtual::Object { shape, length, .. } => {
+                let items = length.unwrap_or(0) as usize * shape.item_size as usize;
+                let address = heap::allocate(shape.header, shape.size as usize + items);
+                if let Some(length) = length {
+                    // SAFETY: the shape of an array has room for its length.
+                    unsafe { *((address + object::PAYLOAD as u64) as *mut u64) = length };
+                }
+                address
+            }
+        }
+    }
+
+    /// Each store that completes the virtuals: the object's position, the field, any index, and the value.
+    fn stores(&self) -> impl Iterator<Item = (usize, Field, Option<u64>, Source)> {
+        let objects = self.exit.virtuals.iter().zip(self.live.len()..).filter_map(|(each, position)| match each {
+            Virtual::Object { fields, items, .. } => Some((position, fields, items)),
+            _ => None,
+        });
+        objects.flat_map(|(position, fields, items)| {
+            let fields = fields.iter().map(move |&(field, value)| (position, field, None, value));
+            fields.chain(items.iter().map(move |&(field, index, value)| (position, field, Some(index), value)))
+        })
+    }
+
+    fn materialise(&self) {
+        // All are allocated before any is filled, as they may form cycles. Until then they are zero.
+        for object in &self.exit.virtuals {
+            self.words.push(self.allocate(object));
+        }
+        for (position, field, index, value) in self.stores() {
+            let (object, size) = (self.words.get(position) as usize, field.repr.size() as usize);
+            let address = object + field.offset as usize + index.unwrap_or(0) as usize * size;
+            // SAFETY: the trace would have made this store, to an object of this shape. It is too small
+            // for cards, and the host is little-endian.
+            unsafe {
+                (address as *mut u8).copy_from_nonoverlapping(self.word(value).to_le_bytes().as_ptr(), size);
+                heap::write_barrier(object);
+            }
+        }
+    }
+}
+
+impl Recorder {
+    /// Loads the state of `exit` for replay. `words` holds the values of `live`.
+    pub(crate) fn rebuild(&mut self, trace: &Trace, exit: &Exit, live: &[OpId], words: &Pins) {
+        words.with(|words| words.truncate(live.len()));
+        let failure = Failure { trace, exit, live, words };
+        failure.materialise();
+        self.pins.with(|state| state.extend(exit.state.iter().map(|&source| failure.word(source))));
+        if self.recording {
+            self.record_bridge_inputs(&failure);
+        }
+    }
+
+    /// Loads the state at the start of a trace: these words, of which `inputs` vary.
+    pub(crate) fn record_entry(&mut self, words: &[u64], inputs: &[u32]) {
+        self.pins.with(|state| state.extend(words));
+        let mut state = vec![None; words.len()];
+        for &position in inputs {
+            let input = Op::input(tracewright_jit::ir::Type::Word);
+            state[position as usize] = Some(self.emit(input, words[position as usize]));
+        }
+        self.log.state = state.iter().zip(words).map(|(id, &word)| id.unwrap_or_else(|| self.constant(word))).collect();
+    }
+
+    fn record_bridge_inputs(&mut self, failure: &Failure) {
+        let input = |(position, &id): (usize, &OpId)| self.emit(Op::input(failure.trace[id].ty), failure.words.get(position));
+        let mut values: Vec<OpId> = failure.live.iter().enumerate().map(input).collect();
+        let find = |recorder: &mut Recorder, values: &[OpId], source: Source| match failure.position(source) {
+            Ok(position) => values[position],
+            Err(constant) => recorder.typed_constant(constant.ty, failure.word(source)),
+        };
+        for &(id, fact) in &failure.exit.facts {
+            if let Ok(position) = failure.position(Source::Value(id)) {
+                self.assume(values[position], fact);
+            }
+        }
+        for object in &failure.exit.virtuals {
+            let word = failure.words.get(values.len());
+            let mut boxed = |opcode, number| {
+                let number = find(self, &values, Source::Value(number));
+                self.emit_value(Op::new(opcode, &[number], Detail::None), word)
+            };
+            let id = match *object {
+                Virtual::Int(number) => boxed(Opcode::BoxInt, number),
+                Virtual::Float(number) => boxed(Opcode::BoxFloat, number),
+                Virtual::Object { shape, length, .. } => {
+                    let length = length.map(|length| self.constant(length));
+                    self.allocate(shape, length, word)
+                }
+            };
+            values.push(id);
+        }
+        for (position, field, index, value) in failure.stores() {
+            let (index, value) = (index.map(|index| self.constant(index)), find(self, &values, value));
+            self.note_field(field);
+            self.initialise(values[position], field, index, value);
+        }
+        self.log.state = failure.exit.state.iter().map(|&source| find(self, &values, source)).collect();
+    }
+
+    /// Tells the optimiser what holds without a guard.
+    pub(crate) fn assume(&mut self, value: OpId, fact: Fact) {
+        match fact {
+            Fact::Kind(kind) => self.guard_kind(value, kind, true),
+            Fact::Range(low, high) => {
+                let (low, high) = (self.constant(low as u64), self.constant(high as u64));
+                for operands in [[low, value], [value, high]] {
+                    let holds = self.pure(Opcode::Le, &operands);
+                    self.emit(Op::new(Opcode::Guard, &[holds], Detail::None), 0);
+                }
+            }
+        }
+    }
+}

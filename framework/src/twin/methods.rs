@@ -1,0 +1,485 @@
+//! Twins for the standard library's methods of numbers, `Option` and `Result`. Twins import them all.
+
+use std::cmp::Ordering;
+use std::num::TryFromIntError;
+use std::ops::{Add, Div, Rem, Sub};
+
+use tracewright_jit::ir::{Opcode, Type};
+
+use super::arithmetic::{Overflow, record_binary, record_cast, unary};
+use super::{CONST, Comparable, Local, Operator, Recorder, Scalar, Shadow, give};
+use crate::{elidable, twins};
+
+/// The primitive integers.
+pub trait Integer:
+    Scalar + Comparable + Ord + Add<Output = Self> + Sub<Output = Self> + Div<Output = Self> + Rem<Output = Self> + 'static
+{
+    type Unsigned: Integer;
+    const REPR_BITS: u32 = size_of::<Self>() as u32 * 8;
+    const ZERO: Self;
+    const ONE: Self;
+    const LEAST: Self;
+    const MOST: Self;
+
+    fn counted(self, count: Count) -> u32;
+    fn raised(self, exponent: u32) -> (Self, bool);
+}
+
+#[derive(Clone, Copy, crate::Traced)]
+pub enum Count {
+    Ones,
+    LeadingZeros,
+    TrailingZeros,
+}
+
+macro_rules! integers {
+    ($($type:ty: $unsigned:ty),*) => {$(
+        impl Integer for $type {
+            type Unsigned = $unsigned;
+            const ZERO: Self = 0;
+            const ONE: Self = 1;
+            const LEAST: Self = <$type>::MIN;
+            const MOST: Self = <$type>::MAX;
+
+            fn counted(self, count: Count) -> u32 {
+                match count {
+                    Count::Ones => self.count_ones(),
+                    Count::LeadingZeros => self.leading_zeros(),
+                    Count::TrailingZeros => self.trailing_zeros(),
+                }
+            }
+
+            fn raised(self, exponent: u32) -> (Self, bool) {
+                self.overflowing_pow(exponent)
+            }
+        }
+    )*};
+}
+
+integers!(i8: u8, i16: u16, i32: u32, i64: u64, isize: usize, u8: u8, u16: u16, u32: u32, u64: u64, usize: usize);
+
+fn integer<T: Integer>(word: u64) -> T {
+    // SAFETY: any bits are an integer.
+    unsafe { T::from_word(word) }
+}
+
+#[elidable]
+fn count_bits<T: Integer>(number: T, count: Count) -> u32 {
+    number.counted(count)
+}
+
+#[elidable]
+fn power<T: Integer>(number: T, exponent: u32) -> (T, bool) {
+    number.raised(exponent)
+}
+
+fn arithmetic<T: Integer>(operator: Operator, overflow: Overflow, left: T, right: T, row: &mut [Shadow], recorder: &mut Recorder) -> (T, bool) {
+    let words = [left.to_word(), right.to_word()];
+    row.copy_within(1..3, 0);
+    record_binary(operator, T::NUMBER, words, overflow, row, recorder);
+    let (word, is_exact) = T::NUMBER.compute(operator, words[0], words[1]);
+    (integer(word), is_exact)
+}
+
+fn checked<T: Integer>(operator: Operator, left: T, right: T, row: &mut [Shadow], recorder: &mut Recorder) -> Option<T> {
+    let (result, is_exact) = arithmetic(operator, Overflow::Checked, left, right, row, recorder);
+    row[0] = if is_exact { recorder.aggregate(&[0], &[row[0]]) } else { CONST };
+    is_exact.then_some(result)
+}
+
+fn shift<T: Integer>(operator: Operator, number: T, count: u32, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+    row.copy_within(1..3, 0);
+    record_binary(operator, T::NUMBER, [number.to_word(), count.into()], Overflow::Wraps, row, recorder);
+    let (value, count) = (T::NUMBER.value(number.to_word()), count % T::NUMBER.bits());
+    integer(if operator == Operator::Shl { value << count } else { value >> count } as u64)
+}
+
+/// `as` between integers of generic types.
+#[twins]
+fn convert<From: Scalar, To: Integer>(number: From, row: &mut [Shadow], recorder: &mut Recorder) -> To {
+    row[0] = row[1];
+    record_cast(From::NUMBER, To::NUMBER, number.to_word(), &mut row[0], recorder);
+    integer(number.to_word())
+}
+
+/// Euclidean division by a positive signed number.
+#[twins]
+fn floored<T: Integer>(left: T, right: T, wants_quotient: bool, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+    let (opcode, words) = (if wants_quotient { Opcode::FloorDiv } else { Opcode::FloorMod }, [left.to_word(), right.to_word()]);
+    row[0] = CONST;
+    if recorder.tracks(row[1]) || recorder.tracks(row[2]) {
+        let operands = [recorder.operand(row[1], words[0], Type::Word), recorder.operand(row[2], words[1], Type::Word)];
+        let result = recorder.pure(opcode, &operands);
+        row[0] = recorder.shadow(result);
+    }
+    integer(opcode.evaluate(&words).expect("the divisor is positive"))
+}
+
+#[twins(IntegerTwins)]
+impl<T: Integer> T {
+    fn wrapping_add(self, other: Self, row: &mut [Shadow], recorder: &mut Recorder) -> Self {
+        arithmetic(Operator::Add, Overflow::Wraps, self, other, row, recorder).0
+    }
+
+    fn wrapping_sub(self, other: Self, row: &mut [Shadow], recorder: &mut Recorder) -> Self {
+        arithmetic(Operator::Sub, Overflow::Wraps, self, other, row, recorder).0
+    }
+
+    fn wrapping_mul(self, other: Self, row: &mut [Shadow], recorder: &mut Recorder) -> Self {
+        arithmetic(Operator::Mul, Overflow::Wraps, self, other, row, recorder).0
+    }
+
+    fn wrapping_shl(self, count: u32, row: &mut [Shadow], recorder: &mut Recorder) -> Self {
+        shift(Operator::Shl, self, count, row, recorder)
+    }
+
+    fn wrapping_shr(self, count: u32, row: &mut [Shadow], recorder: &mut Recorder) -> Self {
+        shift(Operator::Shr, self, count, row, recorder)
+    }
+
+    fn checked_add(self, other: Self, row: &mut [Shadow], recorder: &mut Recorder) -> Option<Self> {
+        checked(Operator::Add, self, other, row, recorder)
+    }
+
+    fn checked_sub(self, other: Self, row: &mut [Shadow], recorder: &mut Recorder) -> Option<Self> {
+        checked(Operator::Sub, self, other, row, recorder)
+    }
+
+    fn checked_mul(self, other: Self, row: &mut [Shadow], recorder: &mut Recorder) -> Option<Self> {
+        checked(Operator::Mul, self, other, row, recorder)
+    }
+
+    fn wrapping_neg(self) -> Self {
+        T::ZERO.wrapping_sub(self)
+    }
+
+    fn checked_neg(self) -> Option<Self> {
+        T::ZERO.checked_sub(self)
+    }
+
+    fn checked_shl(self, count: u32) -> Option<Self> {
+        if count < T::REPR_BITS { Some(self.wrapping_shl(count)) } else { None }
+    }
+
+    fn checked_shr(self, count: u32) -> Option<Self> {
+        if count < T::REPR_BITS { Some(self.wrapping_shr(count)) } else { None }
+    }
+
+    fn checked_div(self, other: Self) -> Option<Self> {
+        if divides(self, other) { Some(self / other) } else { None }
+    }
+
+    fn checked_rem(self, other: Self) -> Option<Self> {
+        if divides(self, other) { Some(self % other) } else { None }
+    }
+
+    fn wrapping_div(self, other: Self) -> Self {
+        if other == T::ZERO || divides(self, other) { self / other } else { self }
+    }
+
+    fn wrapping_rem(self, other: Self) -> Self {
+        if other == T::ZERO || divides(self, other) { self % other } else { T::ZERO }
+    }
+
+    fn div_euclid(self, other: Self) -> Self {
+        if T::SIGNED && other > T::ZERO {
+            return floored(self, other, true);
+        }
+        if self % other < T::ZERO { self / other + T::ONE } else { self / other }
+    }
+
+    fn rem_euclid(self, other: Self) -> Self {
+        if T::SIGNED && other > T::ZERO {
+            return floored(self, other, false);
+        }
+        if self % other < T::ZERO { (self % other).wrapping_sub(other) } else { self % other }
+    }
+
+    fn saturating_add(self, other: Self) -> Self {
+        self.checked_add(other).unwrap_or(if T::SIGNED && self < T::ZERO { T::LEAST } else { T::MOST })
+    }
+
+    fn saturating_sub(self, other: Self) -> Self {
+        self.checked_sub(other).unwrap_or(if T::SIGNED && self >= T::ZERO { T::MOST } else { T::LEAST })
+    }
+
+    fn abs(self) -> Self {
+        if self < T::ZERO { T::ZERO - self } else { self }
+    }
+
+    fn checked_abs(self) -> Option<Self> {
+        if self < T::ZERO { self.checked_neg() } else { Some(self) }
+    }
+
+    fn wrapping_abs(self) -> Self {
+        if self < T::ZERO { self.wrapping_neg() } else { self }
+    }
+
+    fn unsigned_abs(self) -> T::Unsigned {
+        convert(self.wrapping_abs())
+    }
+
+    fn signum(self) -> Self {
+        convert((self > T::ZERO) as i8 - (self < T::ZERO) as i8)
+    }
+
+    fn is_negative(self) -> bool {
+        self < T::ZERO
+    }
+
+    fn is_positive(self) -> bool {
+        self > T::ZERO
+    }
+
+    fn is_multiple_of(self, other: Self) -> bool {
+        if other == T::ZERO { self == T::ZERO } else { self % other == T::ZERO }
+    }
+
+    fn min(self, other: Self) -> Self {
+        if other < self { other } else { self }
+    }
+
+    fn max(self, other: Self) -> Self {
+        if other < self { self } else { other }
+    }
+
+    fn clamp(self, least: Self, most: Self) -> Self {
+        assert!(least <= most);
+        self.max(least).min(most)
+    }
+
+    fn cmp(&self, other: &Self) -> Ordering {
+        if *self < *other {
+            Ordering::Less
+        } else if *self == *other {
+            Ordering::Equal
+        } else {
+            Ordering::Greater
+        }
+    }
+
+    fn count_ones(self) -> u32 {
+        count_bits(self, Count::Ones)
+    }
+
+    fn leading_zeros(self) -> u32 {
+        count_bits(self, Count::LeadingZeros)
+    }
+
+    fn trailing_zeros(self) -> u32 {
+        count_bits(self, Count::TrailingZeros)
+    }
+
+    fn checked_pow(self, exponent: u32) -> Option<Self> {
+        let (result, overflows) = power(self, exponent);
+        if overflows { None } else { Some(result) }
+    }
+
+    fn wrapping_pow(self, exponent: u32) -> Self {
+        power(self, exponent).0
+    }
+
+    fn from<From: Scalar>(number: From) -> Self {
+        convert(number)
+    }
+
+    fn try_from<From: Integer>(number: From) -> Result<Self, TryFromIntError> {
+        let result: T = convert(number);
+        let is_same = convert::<T, From>(result) == number && (result < T::ZERO) == (number < From::ZERO);
+        if is_same { Ok(result) } else { Err(out_of_range()) }
+    }
+}
+
+#[twins]
+fn out_of_range(row: &mut [Shadow], _recorder: &mut Recorder) -> TryFromIntError {
+    give(u8::try_from(-1).expect_err("-1 is no byte"), CONST, &mut row[0])
+}
+
+#[twins]
+fn divides<T: Integer>(left: T, right: T) -> bool {
+    right != T::ZERO && !(T::SIGNED && right == T::ZERO.wrapping_sub(T::ONE) && left == T::LEAST)
+}
+
+fn float_operation<T>(opcode: Opcode, word: u64, result: T, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+    row[0] = row[1];
+    unary(opcode, word, &mut row[0], recorder);
+    result
+}
+
+macro_rules! float_twins {
+    ($($function:ident = $method:ident($($other:ident: $type:ty)?)),*) => {
+        $(
+            #[elidable]
+            fn $function(number: f64 $(, $other: $type)?) -> f64 {
+                number.$method($($other)?)
+            }
+        )*
+
+        #[twins(FloatLibraryTwins)]
+        impl f64 {
+            $(fn $method(self $(, $other: $type)?) -> f64 { $function(self $(, $other)?) })*
+        }
+    };
+}
+
+float_twins! {
+    float_floor = floor(), float_ceil = ceil(), float_trunc = trunc(), float_round = round(), float_fract = fract(),
+    float_sin = sin(), float_cos = cos(), float_exp = exp(), float_ln = ln(), float_powf = powf(other: f64),
+    float_powi = powi(other: i32), float_min = min(other: f64), float_max = max(other: f64)
+}
+
+#[twins(FloatTwins)]
+impl f64 {
+    fn abs(self, row: &mut [Shadow], recorder: &mut Recorder) -> f64 {
+        float_operation(Opcode::FAbs, self.to_bits(), self.abs(), row, recorder)
+    }
+
+    fn sqrt(self, row: &mut [Shadow], recorder: &mut Recorder) -> f64 {
+        float_operation(Opcode::FSqrt, self.to_bits(), self.sqrt(), row, recorder)
+    }
+
+    fn to_bits(self, row: &mut [Shadow], recorder: &mut Recorder) -> u64 {
+        float_operation(Opcode::FloatToBits, self.to_bits(), self.to_bits(), row, recorder)
+    }
+
+    fn from_bits(bits: u64, row: &mut [Shadow], recorder: &mut Recorder) -> f64 {
+        float_operation(Opcode::BitsToFloat, bits, f64::from_bits(bits), row, recorder)
+    }
+
+    fn from<From: Scalar>(number: From) -> f64 {
+        convert::<From, i64>(number) as f64
+    }
+
+    fn is_nan(self) -> bool {
+        self != self
+    }
+
+    fn is_finite(self) -> bool {
+        self.abs() < f64::INFINITY
+    }
+
+    fn is_infinite(self) -> bool {
+        self.abs() == f64::INFINITY
+    }
+
+    fn is_sign_negative(self) -> bool {
+        (self.to_bits() as i64) < 0
+    }
+
+    fn copysign(self, sign: f64) -> f64 {
+        f64::from_bits(self.abs().to_bits() | sign.to_bits() & 1 << 63)
+    }
+
+    fn partial_cmp(&self, other: &f64) -> Option<Ordering> {
+        if *self < *other {
+            Some(Ordering::Less)
+        } else if *self > *other {
+            Some(Ordering::Greater)
+        } else if *self == *other {
+            Some(Ordering::Equal)
+        } else {
+            None
+        }
+    }
+}
+
+#[twins(BoolTwins)]
+impl bool {
+    fn then_some<T: Local>(self, value: T) -> Option<T> {
+        if self { Some(value) } else { None }
+    }
+}
+
+#[twins(OrderingTwins)]
+impl Ordering {
+    fn is_lt(self) -> bool {
+        (self as i8) < 0
+    }
+
+    fn is_le(self) -> bool {
+        self as i8 <= 0
+    }
+
+    fn is_gt(self) -> bool {
+        self as i8 > 0
+    }
+
+    fn is_ge(self) -> bool {
+        self as i8 >= 0
+    }
+
+    fn is_eq(self) -> bool {
+        self as i8 == 0
+    }
+
+    fn is_ne(self) -> bool {
+        self as i8 != 0
+    }
+
+    fn reverse(self, row: &mut [Shadow], _recorder: &mut Recorder) -> Ordering {
+        give(self.reverse(), CONST, &mut row[0])
+    }
+}
+
+#[twins(OptionTwins)]
+impl<T: Local> Option<T> {
+    fn is_some(&self) -> bool {
+        matches!(*self, Some(_))
+    }
+
+    fn is_none(&self) -> bool {
+        matches!(*self, None)
+    }
+
+    fn unwrap(self) -> T {
+        self.expect("called `unwrap` on `None`")
+    }
+
+    fn expect(self, message: &'static str) -> T {
+        let Some(value) = self else { panic!("{message}") };
+        value
+    }
+
+    fn unwrap_or(self, default: T) -> T {
+        if let Some(value) = self { value } else { default }
+    }
+
+    fn ok_or<E: Local>(self, error: E) -> Result<T, E> {
+        if let Some(value) = self { Ok(value) } else { Err(error) }
+    }
+
+    fn or(self, other: Option<T>) -> Option<T> {
+        if self.is_some() { self } else { other }
+    }
+}
+
+#[twins(ResultTwins)]
+impl<T: Local, E: Local> Result<T, E> {
+    fn is_ok(&self) -> bool {
+        matches!(*self, Ok(_))
+    }
+
+    fn is_err(&self) -> bool {
+        matches!(*self, Err(_))
+    }
+
+    fn ok(self) -> Option<T> {
+        if let Ok(value) = self { Some(value) } else { None }
+    }
+
+    fn err(self) -> Option<E> {
+        if let Err(error) = self { Some(error) } else { None }
+    }
+
+    fn unwrap(self) -> T {
+        self.expect("called `unwrap` on an `Err`")
+    }
+
+    fn expect(self, message: &'static str) -> T {
+        self.ok().expect(message)
+    }
+
+    fn unwrap_or(self, default: T) -> T {
+        self.ok().unwrap_or(default)
+    }
+}
