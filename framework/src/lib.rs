@@ -11,24 +11,27 @@ mod collections;
 mod context;
 mod driver;
 mod frame;
+pub mod heap;
 mod hints;
 mod launch;
 mod options;
 mod quasi;
 mod record;
+pub mod support;
 mod traced_fn;
 #[doc(hidden)]
 pub mod twin;
-pub mod heap;
-pub mod support;
 
 pub use collections::{Entry, SortError, Table, Vacant, Vector, WeakList, sort, sort_by_keys};
+pub use driver::{Stats, run, stats};
+pub use frame::{
+    Args, Flow, Frame, Site, Slots, catch_interrupts, depth_limit, set_depth_limit, stack_is_low,
+    take_interrupt,
+};
 pub use heap::{
     Array, Buffer, Frozen, Gc, Mut, Native, Object, OutOfMemory, Root, Str, Value, Weak, Word, collect,
     family, intern,
 };
-pub use driver::{Stats, run, stats};
-pub use frame::{Args, Flow, Frame, Site, Slots, catch_interrupts, depth_limit, set_depth_limit, stack_is_low, take_interrupt};
 pub use hints::{is_constant, promote, specialise};
 pub use launch::launch;
 pub use options::{Options, OptionsError};

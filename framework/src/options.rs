@@ -83,7 +83,9 @@ impl Options {
         loop {
             let (text, used) = match &arguments[..] {
                 [flag, text, ..] if flag == "--jit" => (text.as_str(), 2),
-                [flag] if flag == "--jit" => return invalid("--jit needs a value; try --jit help".to_owned()),
+                [flag] if flag == "--jit" => {
+                    return invalid("--jit needs a value; try --jit help".to_owned());
+                }
                 [flag, ..] if flag.starts_with("--jit=") => (&flag["--jit=".len()..], 1),
                 _ => return Ok(options),
             };
@@ -117,7 +119,10 @@ impl Options {
 
     fn disable(&mut self, name: &str) -> Result<(), OptionsError> {
         let Some(name) = switches().find(|&known| known == name) else {
-            return invalid(format!("cannot disable {name:?}; choose from {}", switches().collect::<Vec<_>>().join(", ")));
+            return invalid(format!(
+                "cannot disable {name:?}; choose from {}",
+                switches().collect::<Vec<_>>().join(", ")
+            ));
         };
         self.passes = self.passes.without(name).unwrap_or(self.passes);
         self.disabled.push(name);

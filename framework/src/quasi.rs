@@ -58,7 +58,12 @@ impl<T: Word> Quasi<T> {
         recorder.constant(address as u64);
         // SAFETY: the address is that of a live `Quasi<T>`.
         let read = |address| unsafe { &*(address as *const Quasi<T>) }.get().to_word();
-        recorder.depend_on(Dependency { address, word: value.to_word(), read, readers: &raw const self.readers });
+        recorder.depend_on(Dependency {
+            address,
+            word: value.to_word(),
+            read,
+            readers: &raw const self.readers,
+        });
         recorder.log_constant(value);
         row[0] = CONST;
         value

@@ -24,7 +24,10 @@ impl Variant<'_> {
     fn new(path: TokenStream, fields: &Fields) -> Variant<'_> {
         let names: Vec<Ident> = (0..fields.len()).map(|index| format_ident!("field{index}")).collect();
         let types: Vec<&Type> = fields.iter().map(|field| &field.ty).collect();
-        let sizes: Vec<_> = types.iter().map(|ty| quote_spanned!(ty.span()=> <#ty as ::tracewright::Traced>::WORDS)).collect();
+        let sizes: Vec<_> = types
+            .iter()
+            .map(|ty| quote_spanned!(ty.span()=> <#ty as ::tracewright::Traced>::WORDS))
+            .collect();
         let start = |index: usize| {
             let before = &sizes[..index];
             quote!((0 #(+ #before)*))
@@ -59,7 +62,9 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     };
     let is_enum = matches!(input.data, Data::Enum(_));
     let mut generics = input.generics.clone();
-    generics.type_params_mut().for_each(|parameter| parameter.bounds.push(parse_quote!(::tracewright::Traced)));
+    generics
+        .type_params_mut()
+        .for_each(|parameter| parameter.bounds.push(parse_quote!(::tracewright::Traced)));
     let (parameters, arguments, bounds) = generics.split_for_impl();
 
     let mut types: Vec<&Type> = Vec::new();
@@ -88,9 +93,9 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
         let tag = tag(number);
         quote!(#(::tracewright::Traced::write(#names, &mut words[#starts..]);)* #tag)
     });
-    let lower = arms(&|_, Variant { names, starts, keys, .. }| {
-        quote!(#(::tracewright::Traced::lower(#names, recorder.part(shadow, #keys), &mut words[#starts..], recorder);)*)
-    });
+    let lower = arms(
+        &|_, Variant { names, starts, keys, .. }| quote!(#(::tracewright::Traced::lower(#names, recorder.part(shadow, #keys), &mut words[#starts..], recorder);)*),
+    );
     let lift = arms(&|_, Variant { names, starts, keys, .. }| {
         quote! {
             let parts = [#(::tracewright::Traced::lift(#names, &words[#starts..], recorder)),*];
@@ -103,7 +108,12 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     });
 
     let Variant { shape, names, keys, starts, fields, types: first_types } = &variants[0];
-    let is_green = |index: &usize| fields.iter().nth(*index).is_some_and(|field| field.attrs.iter().any(|it| it.path().is_ident("green")));
+    let is_green = |index: &usize| {
+        fields
+            .iter()
+            .nth(*index)
+            .is_some_and(|field| field.attrs.iter().any(|it| it.path().is_ident("green")))
+    };
     let green = (0..if is_enum { 0 } else { names.len() }).map(|index| {
         let (start, end, ty) = (&starts[index], &starts[index + 1], first_types[index]);
         match is_green(&index) {
@@ -129,7 +139,11 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             }
         }
     };
-    let no_deref = input.generics.params.is_empty().then(|| quote_spanned!(name.span()=> ::tracewright::__twin::forbid_deref!(#name);));
+    let no_deref = input
+        .generics
+        .params
+        .is_empty()
+        .then(|| quote_spanned!(name.span()=> ::tracewright::__twin::forbid_deref!(#name);));
 
     Ok(quote! {
         #[allow(warnings, unused, clippy::all, clippy::pedantic)]

@@ -8,8 +8,8 @@ use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
-    Attribute, Block, Error, ExprClosure, FnArg, GenericParam, ImplItem, Item, ItemFn, ItemImpl, ItemTrait, Meta, Pat,
-    Signature, Token, TraitItem, Type, parse_quote,
+    Attribute, Block, Error, ExprClosure, FnArg, GenericParam, ImplItem, Item, ItemFn, ItemImpl, ItemTrait,
+    Meta, Pat, Signature, Token, TraitItem, Type, parse_quote,
 };
 
 #[derive(Clone)]
@@ -43,14 +43,16 @@ impl Hint {
 
     /// Removes a method's own hint from its attributes.
     fn take(attributes: &mut Vec<Attribute>, inherited: &Hint) -> syn::Result<Hint> {
-        let name = |attribute: &Attribute| attribute.path().segments.last().map(|last| last.ident.to_string());
+        let name =
+            |attribute: &Attribute| attribute.path().segments.last().map(|last| last.ident.to_string());
         let is_hint = |attribute: &mut Attribute| {
             matches!(name(attribute).as_deref(), Some("traced" | "elidable" | "opaque" | "native"))
         };
         match &attributes.extract_if(.., is_hint).collect::<Vec<_>>()[..] {
             [] => Ok(inherited.clone()),
             [hint] => {
-                let arguments = if let Meta::List(list) = &hint.meta { list.tokens.clone() } else { TokenStream::new() };
+                let arguments =
+                    if let Meta::List(list) = &hint.meta { list.tokens.clone() } else { TokenStream::new() };
                 Hint::parse(&name(hint).unwrap_or_default(), arguments)
             }
             [_, second, ..] => Err(Error::new_spanned(second, "a function takes one hint")),
@@ -85,10 +87,14 @@ pub fn generated_attributes(original: &[Attribute]) -> TokenStream {
 
 fn free_function(hint: &Hint, function: &ItemFn, errors: &mut Vec<Error>) -> TokenStream {
     if let Some(receiver) = function.sig.receiver() {
-        errors.push(Error::new_spanned(receiver, "a method takes its hint inside a `#[traced] impl`; mark the block too"));
+        errors.push(Error::new_spanned(
+            receiver,
+            "a method takes its hint inside a `#[traced] impl`; mark the block too",
+        ));
         return TokenStream::new();
     }
-    let (name, visibility, attributes) = (&function.sig.ident, &function.vis, generated_attributes(&function.attrs));
+    let (name, visibility, attributes) =
+        (&function.sig.ident, &function.vis, generated_attributes(&function.attrs));
     let twin_name = Ident::new("needs_traced_elidable_or_opaque", name.span());
     let twin = twin_function(hint, &function.sig, Some(&function.block), twin_name, &quote!(#name), errors);
     quote! {
@@ -107,13 +113,21 @@ fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -
             errors.push(error);
             Hint::Native
         });
-        let (name, visibility, attributes) = (&method.sig.ident, &method.vis, generated_attributes(&method.attrs));
+        let (name, visibility, attributes) =
+            (&method.sig.ident, &method.vis, generated_attributes(&method.attrs));
         if matches!(hint, Hint::Native) {
             let marker = native_marker(name);
             added.extend(implemented.map(|_| quote!(#attributes const #marker: () = ();)));
             continue;
         }
-        let twin = twin_function(&hint, &method.sig, Some(&method.block), twin_of(name), &quote!(#owner::#name), errors);
+        let twin = twin_function(
+            &hint,
+            &method.sig,
+            Some(&method.block),
+            twin_of(name),
+            &quote!(#owner::#name),
+            errors,
+        );
         added.extend(quote!(#attributes #[cold] #visibility #twin));
         if let Some(implemented) = implemented
             && method.sig.generics.params.is_empty()
@@ -132,7 +146,10 @@ fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -
 }
 
 fn trait_definition(inherited: &Hint, definition: &mut ItemTrait, errors: &mut Vec<Error>) -> TokenStream {
-    let mut added = quote!(#[doc(hidden)] const THIS_IMPL_NEEDS_THE_TRACED_ATTRIBUTE: (););
+    let mut added = quote!(
+        #[doc(hidden)]
+        const THIS_IMPL_NEEDS_THE_TRACED_ATTRIBUTE: ();
+    );
     for item in &mut definition.items {
         let TraitItem::Fn(method) = item else { continue };
         let hint = Hint::take(&mut method.attrs, inherited).unwrap_or_else(|error| {
@@ -144,7 +161,14 @@ fn trait_definition(inherited: &Hint, definition: &mut ItemTrait, errors: &mut V
             let marker = native_marker(name);
             quote!(const #marker: () = ();)
         } else {
-            twin_function(&hint, &method.sig, method.default.as_ref(), twin_of(name), &quote!(Self::#name), errors)
+            twin_function(
+                &hint,
+                &method.sig,
+                method.default.as_ref(),
+                twin_of(name),
+                &quote!(Self::#name),
+                errors,
+            )
         };
         added.extend(quote!(#attributes #member));
     }
@@ -198,7 +222,12 @@ fn parameters(signature: &Signature) -> Vec<Parameter<'_>> {
 }
 
 /// The body of a twin that records a call of the function in place of its actions.
-fn residual_call(hint: &Hint, signature: &mut Signature, name: &Ident, native: &TokenStream) -> syn::Result<TokenStream> {
+fn residual_call(
+    hint: &Hint,
+    signature: &mut Signature,
+    name: &Ident,
+    native: &TokenStream,
+) -> syn::Result<TokenStream> {
     let support = support();
     let (mut values, mut pattern, mut arguments) = (quote!(()), quote!(()), Vec::new());
     for (index, input) in signature.inputs.iter_mut().enumerate().rev() {
@@ -210,7 +239,9 @@ fn residual_call(hint: &Hint, signature: &mut Signature, name: &Ident, native: &
                 (quote!(#parameter), &*typed.ty)
             }
         };
-        let is_static = |reference: &&syn::TypeReference| reference.lifetime.as_ref().is_some_and(|it| it.ident == "static");
+        let is_static = |reference: &&syn::TypeReference| {
+            reference.lifetime.as_ref().is_some_and(|it| it.ident == "static")
+        };
         let passed = quote_spanned!(ty.span()=> ::tracewright::__twin::passed::<#ty>);
         let (value, argument) = match reference(ty).filter(|reference| !is_static(reference)) {
             Some(reference) if reference.mutability.is_some() => {
@@ -240,7 +271,8 @@ fn residual_call(hint: &Hint, signature: &mut Signature, name: &Ident, native: &
         GenericParam::Const(parameter) => Some(&parameter.ident),
         GenericParam::Lifetime(_) => None,
     });
-    let (residual, (shadows, recorder)) = (quote_spanned!(signature.output.span()=> ::tracewright::__twin::residual), extra_parameters());
+    let (residual, (shadows, recorder)) =
+        (quote_spanned!(signature.output.span()=> ::tracewright::__twin::residual), extra_parameters());
     let name = name.to_string();
     Ok(quote!({
         #residual(#values, |#pattern| #native::<#(#generics),*>(#(#arguments),*), #name, #support::Declared::#effects, #shadows, #recorder)
@@ -271,10 +303,12 @@ pub fn traced_fn(closure: &ExprClosure) -> syn::Result<TokenStream> {
             untyped => (untyped, quote!(_)),
         })
         .unzip();
-    let (pattern, body, output): (Pat, _, _) = (parse_quote!((#(#patterns,)*)), &closure.body, &closure.output);
+    let (pattern, body, output): (Pat, _, _) =
+        (parse_quote!((#(#patterns,)*)), &closure.body, &closure.output);
     let parameters = [Parameter::Typed { pattern: &pattern, borrowed: false }];
     let twin = twin::translate(&parameters, &parse_quote!({ #body }), false)?;
-    let (support, (shadows, recorder), attributes) = (support(), extra_parameters(), generated_attributes(&[]));
+    let (support, (shadows, recorder), attributes) =
+        (support(), extra_parameters(), generated_attributes(&[]));
     let attributes = Attribute::parse_outer.parse2(attributes)?.pop();
     Ok(quote!(#support::traced_fn(&const {
         #support::Pair {

@@ -13,7 +13,9 @@ use syn::{Error, parse_macro_input};
 
 fn hint(name: &str, arguments: TokenStream, item: TokenStream) -> TokenStream {
     let item = parse_macro_input!(item);
-    Hint::parse(name, arguments.into()).map_or_else(Error::into_compile_error, |hint| hints::expand(&hint, item)).into()
+    Hint::parse(name, arguments.into())
+        .map_or_else(Error::into_compile_error, |hint| hints::expand(&hint, item))
+        .into()
 }
 
 /// Marks a function, an impl block or a trait as code that traces inline.

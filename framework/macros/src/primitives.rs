@@ -21,7 +21,8 @@ pub fn expand(extension: Option<Ident>, item: &Item) -> syn::Result<TokenStream>
     let (attributes, mut errors) = (generated_attributes(&[]), Vec::new());
     let expansion = match item {
         Item::Fn(ItemFn { vis, sig, block, .. }) => {
-            let (name, twin_name) = (&sig.ident, Ident::new("needs_traced_elidable_or_opaque", sig.ident.span()));
+            let (name, twin_name) =
+                (&sig.ident, Ident::new("needs_traced_elidable_or_opaque", sig.ident.span()));
             let twin = twin(sig, block, twin_name, &mut errors);
             quote!(#attributes #vis enum #name {} #attributes impl #name { #vis #twin })
         }
@@ -29,7 +30,8 @@ pub fn expand(extension: Option<Ident>, item: &Item) -> syn::Result<TokenStream>
             let mut methods: Vec<ItemFn> = Vec::new();
             for item in &block.items {
                 let ImplItem::Fn(method) = item else { continue };
-                let (visibility, twin) = (&method.vis, twin(&method.sig, &method.block, twin_of(&method.sig.ident), &mut errors));
+                let (visibility, twin) =
+                    (&method.vis, twin(&method.sig, &method.block, twin_of(&method.sig.ident), &mut errors));
                 methods.push(syn::parse2(quote!(#visibility #twin))?);
             }
             let (ty, (parameters, arguments, _)) = (&block.self_ty, block.generics.split_for_impl());

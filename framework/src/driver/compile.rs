@@ -16,11 +16,17 @@ use crate::record::Recorded;
 const MAX_RETRIES: u32 = 2;
 
 /// Compiles a recording, or notes that it came to nothing. `describe` names the place where it started.
-pub(super) fn conclude(goal: &Recording, recorded: Result<Recorded, &'static str>, describe: &dyn Fn() -> String) {
+pub(super) fn conclude(
+    goal: &Recording,
+    recorded: Result<Recorded, &'static str>,
+    describe: &dyn Fn() -> String,
+) {
     let (engine, anchor, start) = (engine(), goal.tree.anchor, Instant::now());
     // Code may have been compiled for the same place, or invalidated, while the recording was in a call.
     let is_wanted = match goal.guard {
-        Some(guard) => goal.tree.is_valid() && !engine.code(guard.code).with_guard(guard.op, |guard| guard.has_bridge),
+        Some(guard) => {
+            goal.tree.is_valid() && !engine.code(guard.code).with_guard(guard.op, |guard| guard.has_bridge)
+        }
         None => !anchor.has_code(),
     };
     if !is_wanted || recorded.as_ref().is_ok_and(|recorded| should_retry(goal, recorded)) {
@@ -46,7 +52,8 @@ fn should_retry(goal: &Recording, recorded: &Recorded) -> bool {
     let jumps = recorded.trace.ops.last().is_some_and(|last| last.opcode == Opcode::Jump);
     let has_code = |site: crate::Gc<crate::Site>| site.anchor.get().is_some_and(|target| target.has_code());
     let stays = jumps && goal.last_site.is_some_and(|site| site == anchor.site || has_code(site));
-    let retries = goal.guard.is_none() && anchor.site.is_loop.get() && !stays && anchor.retries.get() < MAX_RETRIES;
+    let retries =
+        goal.guard.is_none() && anchor.site.is_loop.get() && !stays && anchor.retries.get() < MAX_RETRIES;
     if retries {
         anchor.retries.set(anchor.retries.get() + 1);
         anchor.site.countdown.set(0);
@@ -62,7 +69,11 @@ fn compile(goal: &Recording, recorded: Recorded, describe: &dyn Fn() -> String) 
     }
     trace.entry = goal.guard.is_none().then(|| tree.anchor.target());
     // SAFETY: the trace's constants are pinned, and it has just run with them.
-    let optimised = unsafe { tracewright_jit::opt::optimise(&trace, engine.options.passes, &engine.runtime, &mut |word| pins.push(word)) };
+    let optimised = unsafe {
+        tracewright_jit::opt::optimise(&trace, engine.options.passes, &engine.runtime, &mut |word| {
+            pins.push(word)
+        })
+    };
 
     let id = engine.new_code_id();
     log(|| {
@@ -89,7 +100,10 @@ fn compile(goal: &Recording, recorded: Recorded, describe: &dyn Fn() -> String) 
     tree.constants.extend(tree, &constants);
     tree.constants.extend(tree, &goal.needed);
     tree.add(id);
-    engine.add_code(id, Code { tree, trace: optimised, resumes, chain: goal.chain, guards: RefCell::default() });
+    engine.add_code(
+        id,
+        Code { tree, trace: optimised, resumes, chain: goal.chain, guards: RefCell::default() },
+    );
     engine.count(|stats| stats.code_bytes += bytes as u64);
     match goal.guard {
         Some(guard) => {

@@ -113,7 +113,8 @@ impl Engine {
 
     /// Picks how many exits compiled code passes before it is next made to take one.
     pub(super) fn rewind_countdown(&self) {
-        let state = self.random.get().wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        let state =
+            self.random.get().wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         self.random.set(state);
         // Short and long runs alternate, so that both early exits and late ones are taken.
         let scale = (state >> 60) % 12;

@@ -83,7 +83,9 @@ fn merge_point<F: Frame>(frame: F, shadow: Shadow, recorder: &mut Recorder) -> S
 
 /// The words with constants for the green ones, unless they were constants already.
 fn promote_green(words: &[OpId], green: u64, recorder: &mut Recorder) -> Option<Vec<OpId>> {
-    let varies = |recorder: &Recorder, index: usize| green >> index & 1 == 1 && recorder.op(words[index]).as_constant().is_none();
+    let varies = |recorder: &Recorder, index: usize| {
+        green >> index & 1 == 1 && recorder.op(words[index]).as_constant().is_none()
+    };
     if !(0..words.len()).any(|index| varies(recorder, index)) {
         return None;
     }
@@ -206,11 +208,13 @@ pub fn run<F: Frame>(site: Gc<Site>, frame: F, row: &mut [Shadow], recorder: &mu
 /// Records the start of a call, and follows it if it is to be inlined.
 fn call<F: Frame>(site: Gc<Site>, frame: F, shadow: Shadow, recorder: &mut Recorder) -> Ending<F> {
     let level = recorder.level();
-    let outer_depth = recorder.emit(Op::new(Opcode::Depth, &[], Detail::None), context().depth.get() - 1 - level as u64);
+    let outer_depth =
+        recorder.emit(Op::new(Opcode::Depth, &[], Detail::None), context().depth.get() - 1 - level as u64);
     recorder.decide(Opcode::Lt, outer_depth, stack().depth_limit.get() - level as u64);
     // The site follows from the green fields, which are promoted while a failure still resumes the caller.
     let words = recorder.lower(frame, shadow);
-    let shadow = promote_green(&words, F::GREEN, recorder).map_or(shadow, |words| recorder.lift(frame, &words));
+    let shadow =
+        promote_green(&words, F::GREEN, recorder).map_or(shadow, |words| recorder.lift(frame, &words));
 
     let recursion = recorder.activations().iter().filter(|outer| outer.site == Gc::address(site)).count();
     let is_resumed = std::mem::take(&mut recorder.goal().resumed_slots) == frame.slots().base() as usize;
@@ -224,7 +228,12 @@ fn call<F: Frame>(site: Gc<Site>, frame: F, shadow: Shadow, recorder: &mut Recor
 }
 
 /// Finishes an inlined call, and logs its results for the caller.
-fn come_back<F: Frame>(frame: F, ending: Ending<F>, shadow: &mut Shadow, recorder: &mut Recorder) -> F::Output {
+fn come_back<F: Frame>(
+    frame: F,
+    ending: Ending<F>,
+    shadow: &mut Shadow,
+    recorder: &mut Recorder,
+) -> F::Output {
     match ending {
         Ending::Native(outcome) => finish(outcome),
         Ending::Done(output, _) if !recorder.is_recording() => output,
@@ -287,6 +296,9 @@ impl Recorder {
     /// Lets an interrupt or a low stack end each run of the trace, and each round of its loop.
     pub(super) fn poll(&mut self) {
         let (exit, _) = self.exit();
-        self.emit(Op { exit: Some(exit), origin: Role::Exit as u32, ..Op::new(Opcode::Poll, &[], Detail::None) }, 0);
+        self.emit(
+            Op { exit: Some(exit), origin: Role::Exit as u32, ..Op::new(Opcode::Poll, &[], Detail::None) },
+            0,
+        );
     }
 }

@@ -90,9 +90,9 @@ fn interpret<F: Frame>(start_frame: F, start: Start) -> F::Output {
             match frame.step() {
                 Flow::Next => {}
                 Flow::Loop(site) if site.visit(Site::LOOP) | stack::needs_attention() => {
- site.is_loop.set(true);
- break Some(site);
-}
+                    site.is_loop.set(true);
+                    break Some(site);
+                }
                 Flow::Loop(_) => {}
                 Flow::Done(output) => return output,
             }

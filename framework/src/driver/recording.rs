@@ -50,7 +50,16 @@ impl Recording {
         }
         NESTING.set(NESTING.get() + 1);
         let stresses_guards = engine().options.stress_guards.is_some();
-        Some(Recording { tree, guard, chain, stresses_guards, resumed_slots: 0, last_site: None, needed: Vec::new(), depth_limit: crate::depth_limit() })
+        Some(Recording {
+            tree,
+            guard,
+            chain,
+            stresses_guards,
+            resumed_slots: 0,
+            last_site: None,
+            needed: Vec::new(),
+            depth_limit: crate::depth_limit(),
+        })
     }
 
     /// Starts on a hot site that has no code, unless it must wait or can never have any.
@@ -75,7 +84,8 @@ impl Recording {
             return None;
         }
         let in_first_step = code.resumes[code.exit(guard.op).0.tag as usize].in_first_step;
-        let chain = if in_first_step { code.chain } else { 0 } + u8::from(op.origin == Role::Promotion as u32);
+        let chain =
+            if in_first_step { code.chain } else { 0 } + u8::from(op.origin == Role::Promotion as u32);
         let may_grow = code.tree.is_valid() && chain <= MAX_CHAIN && code.tree.size() <= MAX_BRIDGES;
         if may_grow { Recording::new(code.tree, Some(guard), chain) } else { None }
     }
@@ -116,6 +126,9 @@ pub(super) fn next_site(
     let Recording { tree, guard, .. } = *recorder.goal();
     let family = tree.family;
     // Independent branches would otherwise need a bridge for each combination.
-    let joins = level == 0 && family.note_arrival(&position, previous) && guard.is_some() && family.bridges.get() >= BUSHY;
+    let joins = level == 0
+        && family.note_arrival(&position, previous)
+        && guard.is_some()
+        && family.bridges.get() >= BUSHY;
     (joins || is_too_long).then(|| super::tree::Family::cut(family, position))
 }

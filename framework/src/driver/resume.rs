@@ -69,9 +69,12 @@ fn take_results<F: Frame>(frame: F, first: u64) -> F::Output {
     if F::SHARES_SLOTS {
         let slots = frame.slots();
         // SAFETY: the trace returned the value of each slot.
-        (0..slots.count()).for_each(|slot| slots.set(slot, unsafe { Value::from_word(word(F::Output::WORDS + usize::from(slot))) }));
+        (0..slots.count()).for_each(|slot| {
+            slots.set(slot, unsafe { Value::from_word(word(F::Output::WORDS + usize::from(slot))) })
+        });
     }
-    let words: Words<u64> = std::array::from_fn(|index| if index < F::Output::WORDS { word(index) } else { 0 });
+    let words: Words<u64> =
+        std::array::from_fn(|index| if index < F::Output::WORDS { word(index) } else { 0 });
     // SAFETY: the trace returned the words of an output.
     unsafe { F::Output::read(&words) }
 }
@@ -101,7 +104,11 @@ fn pick_up<F: Frame>(stop: Stop, words: &Pins, base: *mut Value) -> Outcome<F> {
     };
     let anchor = engine().anchor(target);
     let mut state = anchor.template();
-    anchor.inputs.iter().enumerate().for_each(|(index, &position)| state[position as usize] = words.get(index));
+    anchor
+        .inputs
+        .iter()
+        .enumerate()
+        .for_each(|(index, &position)| state[position as usize] = words.get(index));
     // SAFETY: the anchor was made for a frame of this type, and these are the words of one.
     let frame: F = unsafe { rebuild_frame(&state, base) };
     for (slot, &word) in (0..).zip(&state[F::WORDS..]) {
@@ -144,7 +151,9 @@ pub(super) fn complete_as<F: Frame>(stop: Stop, words: &Pins) -> u64 {
     };
     let output = flatten(finish(outcome));
     // SAFETY: the frame's slots, and no others, are still reserved.
-    let slots = unsafe { std::slice::from_raw_parts(base.cast::<u64>(), stack().top.replace(base).offset_from_unsigned(base)) };
+    let slots = unsafe {
+        std::slice::from_raw_parts(base.cast::<u64>(), stack().top.replace(base).offset_from_unsigned(base))
+    };
     if F::SHARES_SLOTS {
         return return_words(&[&output[..F::Output::WORDS], slots].concat());
     }

@@ -40,10 +40,24 @@ pub fn stats() -> Stats {
 
 impl fmt::Display for Stats {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Stats { loops, bridges, aborts, deopts, forced_deopts, invalidations, code_bytes, collections, .. } = self;
-        let [compile_ms, gc_ms] = [self.compile_time, self.collection_time].map(|time| time.as_secs_f64() * 1e3);
+        let Stats {
+            loops,
+            bridges,
+            aborts,
+            deopts,
+            forced_deopts,
+            invalidations,
+            code_bytes,
+            collections,
+            ..
+        } = self;
+        let [compile_ms, gc_ms] =
+            [self.compile_time, self.collection_time].map(|time| time.as_secs_f64() * 1e3);
         write!(f, r#"{{"loops": {loops}, "bridges": {bridges}, "aborts": {aborts}, "deopts": {deopts}, "#)?;
-        write!(f, r#""forced_deopts": {forced_deopts}, "invalidations": {invalidations}, "code_bytes": {code_bytes}, "#)?;
+        write!(
+            f,
+            r#""forced_deopts": {forced_deopts}, "invalidations": {invalidations}, "code_bytes": {code_bytes}, "#
+        )?;
         write!(f, r#""collections": {collections}, "compile_ms": {compile_ms:.3}, "gc_ms": {gc_ms:.3}}}"#)
     }
 }

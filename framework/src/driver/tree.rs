@@ -108,7 +108,8 @@ impl Anchor {
         let anchor = site.anchor.get().unwrap_or_else(|| Anchor::new(site, frame));
         let (template, words) = (anchor.template.0.borrow(), flatten(frame));
         assert!(
-            (0..F::WORDS).all(|index| F::GREEN >> index & 1 == 0 || template.get(index) == Some(&words[index])),
+            (0..F::WORDS)
+                .all(|index| F::GREEN >> index & 1 == 0 || template.get(index) == Some(&words[index])),
             "a site has been used with different green fields; each position needs a `Site` of its own"
         );
         drop(template);
@@ -121,7 +122,8 @@ impl Anchor {
         let mut template = Anchor::position::<F>(&flatten(frame))[1..].to_vec();
         template.resize(F::WORDS + usize::from(count), 0);
         let red = (0..F::WORDS as u32).filter(|index| F::GREEN >> index & 1 == 0);
-        let live = (0..count).filter(|&slot| frame.is_live(slot)).map(|slot| F::WORDS as u32 + u32::from(slot));
+        let live =
+            (0..count).filter(|&slot| frame.is_live(slot)).map(|slot| F::WORDS as u32 + u32::from(slot));
         let inputs: Box<[u32]> = red.chain(live).collect();
         let results = F::Output::WORDS + if F::SHARES_SLOTS { count.into() } else { 0 };
         let setbacks = if inputs.len().max(results) > MAX_WORDS { u32::MAX } else { 0 };
@@ -249,10 +251,16 @@ pub(super) struct Tree {
 impl Tree {
     pub fn new(anchor: Gc<Anchor>) -> Gc<Tree> {
         let family = anchor.family.get().unwrap_or_else(|| {
-            new!(Family { bridges: 0, arrivals: RefCell::default(), cuts: RefCell::default(), alive: Vec::new() })
+            new!(Family {
+                bridges: 0,
+                arrivals: RefCell::default(),
+                cuts: RefCell::default(),
+                alive: Vec::new()
+            })
         });
         let target = Rc::clone(&anchor.target);
-        let validity = Rc::new(Validity { is_valid: Cell::new(true), is_installed: Cell::new(false), target });
+        let validity =
+            Rc::new(Validity { is_valid: Cell::new(true), is_installed: Cell::new(false), target });
         let codes = Codes { ids: RefCell::default(), validity: validity.clone() };
         new!(Tree { anchor, family, constants: Vec::new(), validity, codes })
     }
@@ -335,7 +343,12 @@ impl Code {
     }
 
     pub fn with_guard<R>(&self, guard: OpId, inspect: impl FnOnce(&mut Guard) -> R) -> R {
-        let new = || Guard { live: self.exit_of(guard).live(&self.trace).into(), failures: 0, setbacks: 0, has_bridge: false };
+        let new = || Guard {
+            live: self.exit_of(guard).live(&self.trace).into(),
+            failures: 0,
+            setbacks: 0,
+            has_bridge: false,
+        };
         inspect(self.guards.borrow_mut().entry(guard).or_insert_with(new))
     }
 

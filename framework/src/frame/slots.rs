@@ -169,7 +169,8 @@ impl Slots {
     }
 
     pub fn restore(array: Gc<Array<Value>>) -> Slots {
-        let slots = Slots::reserve(u16::try_from(promote(array.len())).expect("a frame has at most 65,535 slots"));
+        let slots =
+            Slots::reserve(u16::try_from(promote(array.len())).expect("a frame has at most 65,535 slots"));
         for index in 0..slots.count() {
             slots.set(index, array.get_unchecked(index as usize));
         }

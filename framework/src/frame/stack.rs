@@ -52,7 +52,10 @@ pub(crate) fn stack() -> &'static Stack {
 
 impl Mapping {
     fn new() -> Mapping {
-        let (access, flags) = (libc::PROT_READ | libc::PROT_WRITE, libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE);
+        let (access, flags) = (
+            libc::PROT_READ | libc::PROT_WRITE,
+            libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE,
+        );
         // SAFETY: a new anonymous mapping overlaps nothing.
         let start = unsafe { libc::mmap(ptr::null_mut(), SLOT_STACK_BYTES, access, flags, -1, 0) };
         assert!(start != libc::MAP_FAILED, "there is no address space for the slot stack");
@@ -80,7 +83,9 @@ fn limit_cell() -> *mut AtomicUsize {
 fn mark_slots(marker: &mut Marker) {
     let _ = MAPPING.try_with(|mapping| {
         // SAFETY: the slots below the top are mapped, and nothing writes them during a collection.
-        let slots = unsafe { std::slice::from_raw_parts(mapping.0, stack().top.get().offset_from_unsigned(mapping.0)) };
+        let slots = unsafe {
+            std::slice::from_raw_parts(mapping.0, stack().top.get().offset_from_unsigned(mapping.0))
+        };
         slots.iter().for_each(|slot| marker.word(slot.identity()));
     });
 }
@@ -112,7 +117,10 @@ impl Stack {
     fn start_or_overflow(&self, count: usize) {
         let start = MAPPING.with(|mapping| mapping.0);
         let wanted = self.top.get().wrapping_add(count);
-        assert!(wanted < start.wrapping_byte_add(SLOT_STACK_BYTES), "slots are being reserved and never released");
+        assert!(
+            wanted < start.wrapping_byte_add(SLOT_STACK_BYTES),
+            "slots are being reserved and never released"
+        );
         if wanted >= self.end.get() {
             context().stack_limit.store(usize::MAX, Relaxed);
         }
@@ -133,7 +141,9 @@ pub(crate) fn needs_attention() -> bool {
 
 /// Whether another guest call would be one too many.
 pub(crate) fn is_exhausted() -> bool {
-    context().depth.get() >= stack().depth_limit.get() || stack_is_low() || stack().top.get() >= stack().end.get()
+    context().depth.get() >= stack().depth_limit.get()
+        || stack_is_low()
+        || stack().top.get() >= stack().end.get()
 }
 
 /// What a frame is told in place of a step.
@@ -145,7 +155,11 @@ pub(crate) enum Event {
 #[cold]
 pub(crate) fn take_event() -> Option<Event> {
     context().stack_limit.store(stack().native_limit.get(), Relaxed);
-    if take_interrupt() { Some(Event::Interrupt) } else { heap::take_out_of_memory().then_some(Event::OutOfMemory) }
+    if take_interrupt() {
+        Some(Event::Interrupt)
+    } else {
+        heap::take_out_of_memory().then_some(Event::OutOfMemory)
+    }
 }
 
 /// Whether native code that recurses over guest data, such as a printer or a compiler, must stop now.
@@ -204,5 +218,7 @@ pub(crate) fn mask_interrupts(how: libc::c_int) {
 /// Whether Ctrl-C has been pressed and not yet handled, for native code that loops or blocks for long.
 #[inline]
 pub fn take_interrupt() -> bool {
-    INTERRUPTED.load(Relaxed) && INTERRUPTIBLE.load(Relaxed) == limit_cell() && INTERRUPTED.swap(false, Relaxed)
+    INTERRUPTED.load(Relaxed)
+        && INTERRUPTIBLE.load(Relaxed) == limit_cell()
+        && INTERRUPTED.swap(false, Relaxed)
 }

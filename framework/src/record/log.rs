@@ -98,7 +98,12 @@ impl Recorder {
 
     /// Opens an activation, which needs a snapshot before anything else is recorded.
     pub(crate) fn push_activation(&mut self, site: usize, back_edges: u8) {
-        self.log.activations.push(Activation { start: self.log.state.len() as u32, events: 0, site, back_edges });
+        self.log.activations.push(Activation {
+            start: self.log.state.len() as u32,
+            events: 0,
+            site,
+            back_edges,
+        });
         self.log.level += 1;
     }
 
@@ -247,7 +252,8 @@ impl Recorder {
         if count == 0 {
             return 0..0;
         }
-        let offset = address.checked_sub(self.log.slot_base).expect("these slots belong to a frame outside the trace");
+        let offset =
+            address.checked_sub(self.log.slot_base).expect("these slots belong to a frame outside the trace");
         let start = offset / size_of::<u64>();
         if self.log.slots.len() < start + count {
             self.log.slots.resize(start + count, None);

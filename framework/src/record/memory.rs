@@ -7,7 +7,9 @@ use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
-use tracewright_jit::ir::{Alias, Callee, CalleeId, Detail, Effects, Field, Op, OpId, Opcode, Repr, Shape, Trace, Type};
+use tracewright_jit::ir::{
+    Alias, Callee, CalleeId, Detail, Effects, Field, Op, OpId, Opcode, Repr, Shape, Trace, Type,
+};
 use tracewright_jit::runtime::{object, value};
 
 use super::{Recorder, Role, Shadow};
@@ -78,7 +80,12 @@ impl Recorder {
     /// Describes the field, or the first item, at `address`.
     pub(crate) fn field(&mut self, owner: OpId, address: usize, repr: Repr, mutable: bool) -> Field {
         let (kind, offset) = self.kind_and_offset(owner, address);
-        let field = Field { alias: Alias(u64::from(kind) << 32 | offset as u64), offset: offset as i32, repr, mutable };
+        let field = Field {
+            alias: Alias(u64::from(kind) << 32 | offset as u64),
+            offset: offset as i32,
+            repr,
+            mutable,
+        };
         self.note_field(field);
         field
     }
@@ -184,7 +191,8 @@ impl Recorder {
         // The linker may give one address to functions that were declared differently.
         let callee = if callee != next && self.trace[callee].name != name { next } else { callee };
         if callee == next {
-            let effects = if matches!(declared, Declared::Elidable) { Effects::Elidable } else { Effects::Anything };
+            let effects =
+                if matches!(declared, Declared::Elidable) { Effects::Elidable } else { Effects::Anything };
             self.trace.callees.push(Callee { name: name.into(), address, effects });
             if let Declared::Writes(list) = declared {
                 let mut writes = Vec::new();
@@ -197,7 +205,8 @@ impl Recorder {
             arguments = smallvec::smallvec![self.emit(Op::new(Opcode::Pack, &arguments, Detail::None), 0)];
         }
         let depth = if matches!(declared, Declared::Anything) { self.level() as u32 } else { 0 };
-        let results = self.emit_call(Op::new(Opcode::Call, &arguments, Detail::Call { callee, depth }), words);
+        let results =
+            self.emit_call(Op::new(Opcode::Call, &arguments, Detail::Call { callee, depth }), words);
         self.log(&results);
         match declared {
             Declared::Elidable => {}

@@ -124,7 +124,10 @@ impl Recorder {
             return Some((goal, Err(self.abort_reason)));
         }
         let dependencies = self.memory.finish(&mut self.trace);
-        Some((goal, Ok(Recorded { trace: self.trace, resumes: self.log.resumes, dependencies, pins: self.pins })))
+        Some((
+            goal,
+            Ok(Recorded { trace: self.trace, resumes: self.log.resumes, dependencies, pins: self.pins }),
+        ))
     }
 
     /// Appends an operation whose value in this run is `word`.
@@ -248,7 +251,11 @@ impl Recorder {
             return;
         }
         let op = Op::new(Opcode::GuardKind, &[value], Detail::Bits(kind.into()));
-        if is_certain { self.emit(op, 0) } else { self.emit_guard(op, 0, Role::Branch) };
+        if is_certain {
+            self.emit(op, 0)
+        } else {
+            self.emit_guard(op, 0, Role::Branch)
+        };
     }
 
     /// Appends an allocation or a box, whose kind needs no guard.

@@ -35,7 +35,9 @@ impl Failure<'_> {
     fn allocate(&self, object: &Virtual) -> u64 {
         match *object {
             Virtual::Int(number) => Value::int(self.word(Source::Value(number)) as i64).identity(),
-            Virtual::Float(number) => Value::float(f64::from_bits(self.word(Source::Value(number)))).identity(),
+            Virtual::Float(number) => {
+                Value::float(f64::from_bits(self.word(Source::Value(number)))).identity()
+            }
             Virtual::Object { shape, length, .. } => {
                 let items = length.unwrap_or(0) as usize * shape.item_size as usize;
                 let address = heap::allocate(shape.header, shape.size as usize + items);
@@ -50,13 +52,15 @@ impl Failure<'_> {
 
     /// Each store that completes the virtuals: the object's position, the field, any index, and the value.
     fn stores(&self) -> impl Iterator<Item = (usize, Field, Option<u64>, Source)> {
-        let objects = self.exit.virtuals.iter().zip(self.live.len()..).filter_map(|(each, position)| match each {
-            Virtual::Object { fields, items, .. } => Some((position, fields, items)),
-            _ => None,
-        });
+        let objects =
+            self.exit.virtuals.iter().zip(self.live.len()..).filter_map(|(each, position)| match each {
+                Virtual::Object { fields, items, .. } => Some((position, fields, items)),
+                _ => None,
+            });
         objects.flat_map(|(position, fields, items)| {
             let fields = fields.iter().map(move |&(field, value)| (position, field, None, value));
-            fields.chain(items.iter().map(move |&(field, index, value)| (position, field, Some(index), value)))
+            fields
+                .chain(items.iter().map(move |&(field, index, value)| (position, field, Some(index), value)))
         })
     }
 
@@ -98,11 +102,14 @@ impl Recorder {
             let input = Op::input(tracewright_jit::ir::Type::Word);
             state[position as usize] = Some(self.emit(input, words[position as usize]));
         }
-        self.log.state = state.iter().zip(words).map(|(id, &word)| id.unwrap_or_else(|| self.constant(word))).collect();
+        self.log.state =
+            state.iter().zip(words).map(|(id, &word)| id.unwrap_or_else(|| self.constant(word))).collect();
     }
 
     fn record_bridge_inputs(&mut self, failure: &Failure) {
-        let input = |(position, &id): (usize, &OpId)| self.emit(Op::input(failure.trace[id].ty), failure.words.get(position));
+        let input = |(position, &id): (usize, &OpId)| {
+            self.emit(Op::input(failure.trace[id].ty), failure.words.get(position))
+        };
         let mut values: Vec<OpId> = failure.live.iter().enumerate().map(input).collect();
         let find = |recorder: &mut Recorder, values: &[OpId], source: Source| match failure.position(source) {
             Ok(position) => values[position],

@@ -121,7 +121,8 @@ pub(super) fn record_binary(
     recorder: &mut Recorder,
 ) {
     if number.repr == Repr::F64 && operator == Operator::Rem {
-        let (left, right, mut call) = (f64::from_bits(words[0]), f64::from_bits(words[1]), [CONST, row[0], row[1]]);
+        let (left, right, mut call) =
+            (f64::from_bits(words[0]), f64::from_bits(words[1]), [CONST, row[0], row[1]]);
         float_remainder::needs_traced_elidable_or_opaque(left, right, &mut call, recorder);
         row[0] = call[0];
     } else if recorder.tracks(row[0]) || recorder.tracks(row[1]) {
@@ -168,7 +169,9 @@ impl Integers<'_> {
         let signed = self.number.signed;
         let pick = |if_signed, otherwise| if signed { if_signed } else { otherwise };
         let (opcode, operands) = match operator {
-            Operator::Add | Operator::Sub | Operator::Mul => return self.arithmetic(operator, left, right, overflow),
+            Operator::Add | Operator::Sub | Operator::Mul => {
+                return self.arithmetic(operator, left, right, overflow);
+            }
             Operator::Shl => {
                 let count = self.shift_count(right, overflow);
                 let shifted = self.recorder.pure(Opcode::Shl, &[left, count]);
@@ -220,7 +223,8 @@ impl Integers<'_> {
 
     /// A replay assumes nothing here, as the parent trace may have recorded a run that wrapped.
     fn must_guard(&self, overflow: Overflow, is_exact: bool) -> bool {
-        !self.recorder.is_replaying() && (overflow == Overflow::Checked || overflow == Overflow::Native && is_exact)
+        !self.recorder.is_replaying()
+            && (overflow == Overflow::Checked || overflow == Overflow::Native && is_exact)
     }
 
     fn arithmetic(&mut self, operator: Operator, left: OpId, right: OpId, overflow: Overflow) -> OpId {
@@ -229,10 +233,15 @@ impl Integers<'_> {
             Operator::Sub => (Opcode::Sub, Opcode::SubChecked),
             _ => (Opcode::Mul, Opcode::MulChecked),
         };
-        let (word, is_exact) = self.number.compute(operator, self.recorder.word(left), self.recorder.word(right));
+        let (word, is_exact) =
+            self.number.compute(operator, self.recorder.word(left), self.recorder.word(right));
         let must_guard = self.must_guard(overflow, is_exact);
         if must_guard && is_exact && self.number.signed && self.number.bits() == 64 {
-            return self.recorder.emit_guard(Op::new(checked, &[left, right], Detail::None), word, Role::Branch);
+            return self.recorder.emit_guard(
+                Op::new(checked, &[left, right], Detail::None),
+                word,
+                Role::Branch,
+            );
         }
         let result = self.recorder.pure(plain, &[left, right]);
         if must_guard {
@@ -246,7 +255,8 @@ impl Integers<'_> {
     fn overflow_test(&mut self, operator: Operator, [left, right]: [OpId; 2], result: OpId) -> OpId {
         let (bits, recorder) = (self.number.bits(), &mut *self.recorder);
         let sign_change = |recorder: &mut Recorder, other: [OpId; 2]| {
-            let differences = [recorder.pure(Opcode::Xor, &[left, result]), recorder.pure(Opcode::Xor, &other)];
+            let differences =
+                [recorder.pure(Opcode::Xor, &[left, result]), recorder.pure(Opcode::Xor, &other)];
             let both = recorder.pure(Opcode::And, &differences);
             recorder.pure_with(Opcode::Lt, both, 0)
         };
@@ -261,7 +271,10 @@ impl Integers<'_> {
             (Operator::Add, true) => sign_change(recorder, [right, result]),
             (Operator::Sub, true) => sign_change(recorder, [left, right]),
             (_, true) => {
-                let halves = [recorder.pure(Opcode::MulHigh, &[left, right]), recorder.pure_with(Opcode::Sar, result, 63)];
+                let halves = [
+                    recorder.pure(Opcode::MulHigh, &[left, right]),
+                    recorder.pure_with(Opcode::Sar, result, 63),
+                ];
                 recorder.pure(Opcode::Eq, &halves)
             }
         }
@@ -305,7 +318,14 @@ pub fn negate<T: Scalar>(operand: T, result: T, row: &mut [Shadow], recorder: &m
         return result;
     }
     let mut operands = [CONST, row[0]];
-    record_binary(Operator::Sub, T::NUMBER, [0, operand.to_word()], Overflow::Native, &mut operands, recorder);
+    record_binary(
+        Operator::Sub,
+        T::NUMBER,
+        [0, operand.to_word()],
+        Overflow::Native,
+        &mut operands,
+        recorder,
+    );
     super::give(result, operands[0], &mut row[0])
 }
 
@@ -320,7 +340,12 @@ pub(super) fn unary(opcode: Opcode, word: u64, shadow: &mut Shadow, recorder: &m
 }
 
 #[inline(always)]
-pub fn cast<From: Scalar, To: Scalar>(operand: From, result: To, row: &mut [Shadow], recorder: &mut Recorder) -> To {
+pub fn cast<From: Scalar, To: Scalar>(
+    operand: From,
+    result: To,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> To {
     record_cast(From::NUMBER, To::NUMBER, operand.to_word(), &mut row[0], recorder);
     result
 }

@@ -26,7 +26,12 @@ fn first_item<O, T>(array: &O) -> *mut T {
 #[twins]
 fn fixed_field<O, T: Traced>(object: &O, offset: usize, row: &mut [Shadow], recorder: &mut Recorder) -> T {
     // SAFETY: each caller names a field that its object has.
-    *super::field(unsafe { &*((address_of(object) - HEADER_SIZE + offset) as *const T) }, 0, give_shadow(row), recorder)
+    *super::field(
+        unsafe { &*((address_of(object) - HEADER_SIZE + offset) as *const T) },
+        0,
+        give_shadow(row),
+        recorder,
+    )
 }
 
 /// Makes the first argument's shadow that of the result.
@@ -43,7 +48,13 @@ fn used<'a, T>(buffer: &'a Buffer<T>, row: &mut [Shadow], _recorder: &mut Record
 
 /// Reads an item whose index has been checked.
 #[twins]
-fn item<O, T: Traced>(array: &O, index: usize, mutable: bool, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+fn item<O, T: Traced>(
+    array: &O,
+    index: usize,
+    mutable: bool,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> T {
     row[0] = CONST;
     if mutable && let Some(value) = recorder.replay(&mut row[0]) {
         return value;
@@ -90,17 +101,27 @@ fn set_item<O, T: Word>(array: &O, index: usize, value: T, row: &mut [Shadow], r
         }
     }
     if recorder.is_recording() {
-        let ((owner, index), value) = (operands(array, index, row, recorder), stored(value, row[3], recorder));
+        let ((owner, index), value) =
+            (operands(array, index, row, recorder), stored(value, row[3], recorder));
         let items = recorder.field(owner, first_item::<O, T>(array) as usize, T::REPR, true);
         recorder.store(owner, items, Some(index), value);
     }
 }
 
 fn shape_of<O: Object, T>() -> Shape {
-    Shape { header: O::header(), size: (HEADER_SIZE + size_of::<O>()) as u32, item_size: size_of::<T>() as u32 }
+    Shape {
+        header: O::header(),
+        size: (HEADER_SIZE + size_of::<O>()) as u32,
+        item_size: size_of::<T>() as u32,
+    }
 }
 
-fn record_array<O: Object, T>(length: usize, make: fn(usize) -> Gc<O>, row: &mut [Shadow], recorder: &mut Recorder) -> Gc<O> {
+fn record_array<O: Object, T>(
+    length: usize,
+    make: fn(usize) -> Gc<O>,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> Gc<O> {
     if let Some(array) = recorder.replay(&mut row[0]) {
         return array;
     }

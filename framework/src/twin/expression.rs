@@ -24,7 +24,11 @@ pub fn bind<T: Local>(_: &T, shadow: Shadow) -> Shadow {
 }
 
 /// Refuses a trait's method that an inherent one hides: native code would call one, and twins the other.
-pub const fn not_hidden<RenameTheInherentMethod: Copy>(_: RenameTheInherentMethod, _: RenameTheInherentMethod) {}
+pub const fn not_hidden<RenameTheInherentMethod: Copy>(
+    _: RenameTheInherentMethod,
+    _: RenameTheInherentMethod,
+) {
+}
 
 /// The bounds of a `for` loop.
 #[inline(always)]
@@ -36,7 +40,12 @@ pub fn same_type<T>(start: T, end: T) -> (T, T) {
 pub enum same_type {}
 
 impl same_type {
-    pub fn needs_traced_elidable_or_opaque<T>(start: T, end: T, row: &mut [Shadow], recorder: &mut Recorder) -> (T, T) {
+    pub fn needs_traced_elidable_or_opaque<T>(
+        start: T,
+        end: T,
+        row: &mut [Shadow],
+        recorder: &mut Recorder,
+    ) -> (T, T) {
         assemble(&[0, 1], false, row, recorder);
         (start, end)
     }
@@ -44,7 +53,13 @@ impl same_type {
 
 /// A new struct, tuple or variant, the shadows of whose fields follow its own in the row.
 #[inline(always)]
-pub fn aggregate<T: Local>(value: T, keys: &[u64], has_base: bool, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+pub fn aggregate<T: Local>(
+    value: T,
+    keys: &[u64],
+    has_base: bool,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> T {
     assemble(keys, has_base, row, recorder);
     value
 }
@@ -112,7 +127,9 @@ fn guard_tests(whole: Shadow, path: &[u64], tests: &[Test], recorder: &mut Recor
                 recorder.decide(Opcode::ULe, above, high.wrapping_sub(low))
             }
             // The macro cannot see whether the type is signed.
-            Test::Below(bound) => recorder.decide(Opcode::Lt, id, bound) | recorder.decide(Opcode::ULt, id, bound),
+            Test::Below(bound) => {
+                recorder.decide(Opcode::Lt, id, bound) | recorder.decide(Opcode::ULt, id, bound)
+            }
             Test::Whole => continue,
         };
     }

@@ -50,7 +50,13 @@ pub(super) fn stored<T: Traced>(value: T, shadow: Shadow, recorder: &mut Recorde
     recorder.convert(word, repr_of::<T>().ty())
 }
 
-pub fn initialise_word<T: Traced>(field: &T, mutable: bool, owner: Shadow, shadow: Shadow, recorder: &mut Recorder) {
+pub fn initialise_word<T: Traced>(
+    field: &T,
+    mutable: bool,
+    owner: Shadow,
+    shadow: Shadow,
+    recorder: &mut Recorder,
+) {
     if size_of::<T>() > 0 {
         let (owner, value) = (recorder.owner(owner, address_of(field)), stored(*field, shadow, recorder));
         let description = recorder.field(owner, address_of(field), repr_of::<T>(), mutable);
@@ -59,14 +65,22 @@ pub fn initialise_word<T: Traced>(field: &T, mutable: bool, owner: Shadow, shado
 }
 
 /// The first half of `new!`. If it records an allocation, [`initialise`] must follow for each field.
-pub fn allocate<T: Object>(make: impl FnOnce() -> Gc<T>, shadow: &mut Shadow, recorder: &mut Recorder) -> Gc<T> {
+pub fn allocate<T: Object>(
+    make: impl FnOnce() -> Gc<T>,
+    shadow: &mut Shadow,
+    recorder: &mut Recorder,
+) -> Gc<T> {
     const { assert!(!T::NEEDS_DROP, "allocate an object with a `Native` field in an #[opaque] function") };
     if let Some(object) = recorder.replay(shadow) {
         return object;
     }
     let object = make();
     if recorder.is_recording() {
-        let shape = Shape { header: T::header(), size: (HEADER_SIZE + size_of::<T>()).next_multiple_of(8) as u32, item_size: 0 };
+        let shape = Shape {
+            header: T::header(),
+            size: (HEADER_SIZE + size_of::<T>()).next_multiple_of(8) as u32,
+            item_size: 0,
+        };
         let id = recorder.allocate(shape, None, object.to_word());
         recorder.begin_initialising(id);
         *shadow = recorder.shadow(id);
@@ -187,12 +201,21 @@ macro_rules! held_part {
             $crate::__carried_in_heap!(0);
             const IS_PART: bool = true;
 
-            fn load(&self, owner: $crate::twin::Shadow, recorder: &mut $crate::twin::Recorder) -> $crate::twin::Shadow {
+            fn load(
+                &self,
+                owner: $crate::twin::Shadow,
+                recorder: &mut $crate::twin::Recorder,
+            ) -> $crate::twin::Shadow {
                 recorder.note_part(std::any::TypeId::of::<Self>(), owner, std::ptr::from_ref(self) as usize);
                 owner
             }
 
-            fn initialise(&self, owner: $crate::twin::Shadow, shadow: $crate::twin::Shadow, recorder: &mut $crate::twin::Recorder) {
+            fn initialise(
+                &self,
+                owner: $crate::twin::Shadow,
+                shadow: $crate::twin::Shadow,
+                recorder: &mut $crate::twin::Recorder,
+            ) {
                 self.load(owner, recorder);
                 $crate::twin::Held::initialise(&self.$first, owner, shadow, recorder);
             }
@@ -209,7 +232,9 @@ macro_rules! held_part {
 pub(crate) use held_part;
 
 /// What `writes(...)` may name, or name a field of.
-#[diagnostic::on_unimplemented(message = "`writes` takes `Object::field`, an object or an array, not `{Self}`")]
+#[diagnostic::on_unimplemented(
+    message = "`writes` takes `Object::field`, an object or an array, not `{Self}`"
+)]
 pub trait Container: Sized + 'static {
     /// These offsets from the start of the struct.
     fn written(offsets: std::ops::Range<usize>) -> Written;

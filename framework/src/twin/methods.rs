@@ -12,7 +12,14 @@ use crate::{elidable, twins};
 
 /// The primitive integers.
 pub trait Integer:
-    Scalar + Comparable + Ord + Add<Output = Self> + Sub<Output = Self> + Div<Output = Self> + Rem<Output = Self> + 'static
+    Scalar
+    + Comparable
+    + Ord
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Div<Output = Self>
+    + Rem<Output = Self>
+    + 'static
 {
     type Unsigned: Integer;
     const REPR_BITS: u32 = size_of::<Self>() as u32 * 8;
@@ -73,7 +80,14 @@ fn power<T: Integer>(number: T, exponent: u32) -> (T, bool) {
     number.raised(exponent)
 }
 
-fn arithmetic<T: Integer>(operator: Operator, overflow: Overflow, left: T, right: T, row: &mut [Shadow], recorder: &mut Recorder) -> (T, bool) {
+fn arithmetic<T: Integer>(
+    operator: Operator,
+    overflow: Overflow,
+    left: T,
+    right: T,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> (T, bool) {
     let words = [left.to_word(), right.to_word()];
     row.copy_within(1..3, 0);
     record_binary(operator, T::NUMBER, words, overflow, row, recorder);
@@ -81,13 +95,25 @@ fn arithmetic<T: Integer>(operator: Operator, overflow: Overflow, left: T, right
     (integer(word), is_exact)
 }
 
-fn checked<T: Integer>(operator: Operator, left: T, right: T, row: &mut [Shadow], recorder: &mut Recorder) -> Option<T> {
+fn checked<T: Integer>(
+    operator: Operator,
+    left: T,
+    right: T,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> Option<T> {
     let (result, is_exact) = arithmetic(operator, Overflow::Checked, left, right, row, recorder);
     row[0] = if is_exact { recorder.aggregate(&[0], &[row[0]]) } else { CONST };
     is_exact.then_some(result)
 }
 
-fn shift<T: Integer>(operator: Operator, number: T, count: u32, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+fn shift<T: Integer>(
+    operator: Operator,
+    number: T,
+    count: u32,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> T {
     row.copy_within(1..3, 0);
     record_binary(operator, T::NUMBER, [number.to_word(), count.into()], Overflow::Wraps, row, recorder);
     let (value, count) = (T::NUMBER.value(number.to_word()), count % T::NUMBER.bits());
@@ -104,11 +130,19 @@ fn convert<From: Scalar, To: Integer>(number: From, row: &mut [Shadow], recorder
 
 /// Euclidean division by a positive signed number.
 #[twins]
-fn floored<T: Integer>(left: T, right: T, wants_quotient: bool, row: &mut [Shadow], recorder: &mut Recorder) -> T {
-    let (opcode, words) = (if wants_quotient { Opcode::FloorDiv } else { Opcode::FloorMod }, [left.to_word(), right.to_word()]);
+fn floored<T: Integer>(
+    left: T,
+    right: T,
+    wants_quotient: bool,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> T {
+    let (opcode, words) =
+        (if wants_quotient { Opcode::FloorDiv } else { Opcode::FloorMod }, [left.to_word(), right.to_word()]);
     row[0] = CONST;
     if recorder.tracks(row[1]) || recorder.tracks(row[2]) {
-        let operands = [recorder.operand(row[1], words[0], Type::Word), recorder.operand(row[2], words[1], Type::Word)];
+        let operands =
+            [recorder.operand(row[1], words[0], Type::Word), recorder.operand(row[2], words[1], Type::Word)];
         let result = recorder.pure(opcode, &operands);
         row[0] = recorder.shadow(result);
     }
@@ -300,7 +334,13 @@ fn divides<T: Integer>(left: T, right: T) -> bool {
     right != T::ZERO && !(T::SIGNED && right == T::ZERO.wrapping_sub(T::ONE) && left == T::LEAST)
 }
 
-fn float_operation<T>(opcode: Opcode, word: u64, result: T, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+fn float_operation<T>(
+    opcode: Opcode,
+    word: u64,
+    result: T,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> T {
     row[0] = row[1];
     unary(opcode, word, &mut row[0], recorder);
     result

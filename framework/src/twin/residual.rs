@@ -50,8 +50,17 @@ pub fn residual<A: Arguments, R: Traced, F: Fn(A) -> R>(
         let mut shadows: Words<Shadow> = [CONST; _];
         arguments.lower_each(&row[1..], &mut shadows, recorder);
         let operands = recorder.operands(&shadows[..A::WORDS], &flatten(arguments));
-        let declared = if is_foldable || !matches!(declared, Declared::Elidable) { declared } else { Declared::Writes(|_| ()) };
-        let results = recorder.call((name, shim::<A, R, F> as *const () as usize), declared, &operands, &flatten(result)[..R::WORDS]);
+        let declared = if is_foldable || !matches!(declared, Declared::Elidable) {
+            declared
+        } else {
+            Declared::Writes(|_| ())
+        };
+        let results = recorder.call(
+            (name, shim::<A, R, F> as *const () as usize),
+            declared,
+            &operands,
+            &flatten(result)[..R::WORDS],
+        );
         row[0] = recorder.lift(result, &results);
     }
     result
@@ -80,11 +89,22 @@ impl<First: Traced, Rest: Arguments> Arguments for (First, Rest) {
 }
 
 /// A panic prints its message and then aborts, since nothing can unwind through compiled code.
-extern "C" fn shim<A: Arguments, R: Traced, F: Fn(A) -> R>(a: u64, b: u64, c: u64, d: u64, e: u64, f: u64) -> u64 {
+extern "C" fn shim<A: Arguments, R: Traced, F: Fn(A) -> R>(
+    a: u64,
+    b: u64,
+    c: u64,
+    d: u64,
+    e: u64,
+    f: u64,
+) -> u64 {
     // SAFETY: the closure has no state. The recorder passed the words of an `A`, packed if they are many.
     let result = unsafe {
         let registers = [a, b, c, d, e, f];
-        let words = if A::WORDS > Callee::MAX_ARGS { std::slice::from_raw_parts(a as *const u64, A::WORDS) } else { &registers };
+        let words = if A::WORDS > Callee::MAX_ARGS {
+            std::slice::from_raw_parts(a as *const u64, A::WORDS)
+        } else {
+            &registers
+        };
         std::mem::zeroed::<F>()(A::read(words))
     };
     return_words(&flatten(result)[..R::WORDS])

@@ -132,12 +132,22 @@ macro_rules! __layout_unknown {
     () => {
         const STORABLE: bool = false;
 
-        fn load(&self, owner: $crate::__twin::Shadow, recorder: &mut $crate::__twin::Recorder) -> $crate::__twin::Shadow {
+        fn load(
+            &self,
+            owner: $crate::__twin::Shadow,
+            recorder: &mut $crate::__twin::Recorder,
+        ) -> $crate::__twin::Shadow {
             recorder.fix(owner);
             $crate::__twin::CONST
         }
 
-        fn initialise(&self, _: $crate::__twin::Shadow, _: $crate::__twin::Shadow, _: &mut $crate::__twin::Recorder) {}
+        fn initialise(
+            &self,
+            _: $crate::__twin::Shadow,
+            _: $crate::__twin::Shadow,
+            _: &mut $crate::__twin::Recorder,
+        ) {
+        }
     };
 }
 

@@ -14,7 +14,14 @@ fn guard_kind(value: Value, shadow: Shadow, is_certain: bool, recorder: &mut Rec
     }
 }
 
-fn record_box(opcode: Opcode, ty: Type, bits: u64, value: Value, row: &mut [Shadow], recorder: &mut Recorder) -> Value {
+fn record_box(
+    opcode: Opcode,
+    ty: Type,
+    bits: u64,
+    value: Value,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> Value {
     row[0] = CONST;
     if recorder.tracks(row[1]) {
         let number = recorder.operand(row[1], bits, ty);
@@ -24,7 +31,13 @@ fn record_box(opcode: Opcode, ty: Type, bits: u64, value: Value, row: &mut [Shad
     value
 }
 
-fn record_unbox(opcode: Opcode, value: Value, bits: Option<u64>, row: &mut [Shadow], recorder: &mut Recorder) {
+fn record_unbox(
+    opcode: Opcode,
+    value: Value,
+    bits: Option<u64>,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) {
     row[0] = CONST;
     guard_kind(value, row[1], false, recorder);
     let (Some(id), Some(bits)) = (row[1].op().filter(|_| recorder.is_recording()), bits) else { return };

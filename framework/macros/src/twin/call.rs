@@ -7,7 +7,9 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
-use syn::{Expr, ExprCall, ExprMethodCall, ExprPath, ExprStruct, Macro, Pat, PathSegment, Token, parse_quote};
+use syn::{
+    Expr, ExprCall, ExprMethodCall, ExprPath, ExprStruct, Macro, Pat, PathSegment, Token, parse_quote,
+};
 
 /// Arguments that the callee may change, each with the temporary in which its shadow comes back.
 type Lent = Vec<(LocalPlace, usize)>;
@@ -16,7 +18,8 @@ type Lent = Vec<(LocalPlace, usize)>;
 fn twin_path(mut path: ExprPath) -> ExprPath {
     let segments = &mut path.path.segments;
     let owner = segments.iter().rev().nth(1).map(|owner| &owner.ident);
-    let associated = path.qself.is_some() || owner.is_some_and(|owner| is_capitalised(owner) || is_primitive(owner));
+    let associated =
+        path.qself.is_some() || owner.is_some_and(|owner| is_capitalised(owner) || is_primitive(owner));
     let last = segments.last_mut().expect("a path has a segment");
     if associated {
         last.ident = twin_of(&last.ident);
@@ -41,12 +44,21 @@ impl Twin {
     pub(super) fn call(&mut self, call: &ExprCall, at: usize) -> TokenStream {
         let path = match without_brackets(&call.func) {
             Expr::Path(path) if self.is_constant(&call.func) => path,
-            _ => return self.reject(&call.func, "a function value cannot be traced; use a `TracedFn` and `call`"),
+            _ => {
+                return self
+                    .reject(&call.func, "a function value cannot be traced; use a `TracedFn` and `call`");
+            }
         };
         let last = &path.path.segments.last().expect("a path has a segment").ident;
         if is_capitalised(last) {
             let parts = self.operands(&call.args, at + 1);
-            return self.aggregate(quote!(#path(#(#parts),*)), (0..parts.len() as u64).collect(), false, path, at);
+            return self.aggregate(
+                quote!(#path(#(#parts),*)),
+                (0..parts.len() as u64).collect(),
+                false,
+                path,
+                at,
+            );
         }
         let mut lent = Lent::new();
         let (twin, arguments) = (twin_path(path.clone()), self.arguments(&call.args, at + 1, &mut lent));
@@ -79,17 +91,26 @@ impl Twin {
         }))
     }
 
-    fn arguments(&mut self, arguments: &Punctuated<Expr, Token![,]>, at: usize, lent: &mut Lent) -> Vec<TokenStream> {
+    fn arguments(
+        &mut self,
+        arguments: &Punctuated<Expr, Token![,]>,
+        at: usize,
+        lent: &mut Lent,
+    ) -> Vec<TokenStream> {
         let translate = |(at, argument): (usize, &Expr)| {
             let borrowed = match without_brackets(argument) {
                 Expr::Reference(reference) if reference.mutability.is_some() => &*reference.expr,
-                Expr::Path(path) if path.path.get_ident().and_then(|name| self.binding(name)) == Some(Binding::Borrowed) => {
+                Expr::Path(path)
+                    if path.path.get_ident().and_then(|name| self.binding(name))
+                        == Some(Binding::Borrowed) =>
+                {
                     argument
                 }
                 _ => return self.expression(argument, at),
             };
             let Some(place) = self.local_place(borrowed) else {
-                return self.reject(argument, "traced code can take `&mut` only of a `mut` local or its fields");
+                return self
+                    .reject(argument, "traced code can take `&mut` only of a `mut` local or its fields");
             };
             lent.push((place, at));
             let read = self.place(borrowed, at);
@@ -112,7 +133,8 @@ impl Twin {
 
     pub(super) fn macro_call(&mut self, invocation: &Macro, at: usize) -> TokenStream {
         let path = &invocation.path;
-        let translated = match path.segments.last().expect("a path has a segment").ident.to_string().as_str() {
+        let translated = match path.segments.last().expect("a path has a segment").ident.to_string().as_str()
+        {
             "panic" | "unreachable" => Ok(invocation.to_token_stream()),
             "traced_fn" | "concat" | "stringify" | "cfg" => Ok(self.constant(invocation, at)),
             // Replay sees a later heap, in which the assertion need not hold.
@@ -120,7 +142,8 @@ impl Twin {
             "matches" => invocation.parse_body_with(parse_matches).map(|choice| self.expression(&choice, at)),
             "new" => invocation.parse_body().map(|literal| self.allocation(invocation, &literal, at)),
             "assert" => invocation.parse_body_with(|input: ParseStream| {
-                let (condition, message) = (self.condition(&input.parse()?, at), input.parse::<TokenStream>()?);
+                let (condition, message) =
+                    (self.condition(&input.parse()?, at), input.parse::<TokenStream>()?);
                 let message = if message.is_empty() { quote!(, "assertion failed") } else { message };
                 Ok(quote!(#path!(#condition #message)))
             }),

@@ -5,7 +5,9 @@ use super::{Breakable, Twin, recorder};
 use crate::names::{hidden, support};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
-use syn::{BinOp, Block, Expr, ExprBreak, ExprForLoop, ExprMatch, Label, Local, RangeLimits, Stmt, parse_quote};
+use syn::{
+    BinOp, Block, Expr, ExprBreak, ExprForLoop, ExprMatch, Label, Local, RangeLimits, Stmt, parse_quote,
+};
 
 /// The operands of a chain of `&&`.
 fn conjuncts<'a>(condition: &'a Expr, found: &mut Vec<&'a Expr>) {
@@ -51,7 +53,8 @@ impl Twin {
 
     /// A `bool` on which the trace depends.
     pub(super) fn condition(&mut self, condition: &Expr, at: usize) -> TokenStream {
-        let (value, temp, support, recorder) = (self.expression(condition, at), self.temp(at), support(), recorder());
+        let (value, temp, support, recorder) =
+            (self.expression(condition, at), self.temp(at), support(), recorder());
         quote!(#support::branch(#value, #temp, #recorder))
     }
 
@@ -65,7 +68,8 @@ impl Twin {
                 tests.push(self.condition(part, at));
                 continue;
             };
-            let (pattern, value, temp) = (&test.pat, self.scrutinee(&test.expr, &[&test.pat], at), self.temp(at));
+            let (pattern, value, temp) =
+                (&test.pat, self.scrutinee(&test.expr, &[&test.pat], at), self.temp(at));
             tests.push(quote!(let #pattern = #value));
             let (names, shadows) = self.bindings(pattern, &temp);
             let declaration = quote!(let (#(mut #names,)*) = (#(#shadows,)*));
@@ -96,7 +100,8 @@ impl Twin {
             }
             Expr::If(branch) => {
                 let taken = self.guarded_block(&branch.cond, &branch.then_branch, at);
-                let otherwise = branch.else_branch.iter().map(|(_, otherwise)| self.expression(otherwise, at));
+                let otherwise =
+                    branch.else_branch.iter().map(|(_, otherwise)| self.expression(otherwise, at));
                 quote!(if #taken #(else { #otherwise })*)
             }
             Expr::Match(choice) => self.choice(choice, at),
@@ -110,7 +115,8 @@ impl Twin {
             }
             Expr::While(repeat) => {
                 let label = &repeat.label;
-                let body = self.breakable(label, true, at, |twin| twin.guarded_block(&repeat.cond, &repeat.body, at));
+                let body = self
+                    .breakable(label, true, at, |twin| twin.guarded_block(&repeat.cond, &repeat.body, at));
                 quote!(#label while #body)
             }
             Expr::Loop(repeat) => {
@@ -127,8 +133,11 @@ impl Twin {
                 quote!(return #value)
             }
             Expr::Try(attempt) => self.question_mark(&attempt.expr, &attempt.question_token, at),
-            Expr::Unsafe(_) => self.reject(expression, "`unsafe` cannot be traced; move it into an #[opaque] function"),
-            _ => self.reject(expression, "this expression cannot be traced; move it into an #[opaque] function"),
+            Expr::Unsafe(_) => {
+                self.reject(expression, "`unsafe` cannot be traced; move it into an #[opaque] function")
+            }
+            _ => self
+                .reject(expression, "this expression cannot be traced; move it into an #[opaque] function"),
         };
         quote!((#twin))
     }
@@ -140,7 +149,11 @@ impl Twin {
         at: usize,
         inside: impl FnOnce(&mut Twin) -> TokenStream,
     ) -> TokenStream {
-        self.breakables.push(Breakable { label: label.as_ref().map(|label| label.name.clone()), is_loop, at });
+        self.breakables.push(Breakable {
+            label: label.as_ref().map(|label| label.name.clone()),
+            is_loop,
+            at,
+        });
         let body = inside(self);
         self.breakables.pop();
         body

@@ -46,7 +46,10 @@ fn classify(operator: BinOp) -> Option<(&'static str, &'static str, TokenStream)
 fn assigns(operator: BinOp) -> bool {
     use BinOp::*;
     matches!(operator, AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_))
-        || matches!(operator, BitAndAssign(_) | BitOrAssign(_) | BitXorAssign(_) | ShlAssign(_) | ShrAssign(_))
+        || matches!(
+            operator,
+            BitAndAssign(_) | BitOrAssign(_) | BitXorAssign(_) | ShlAssign(_) | ShrAssign(_)
+        )
 }
 
 impl Twin {
@@ -124,7 +127,11 @@ impl Twin {
         }
     }
 
-    pub(super) fn operands<'a>(&mut self, items: impl IntoIterator<Item = &'a Expr>, at: usize) -> Vec<TokenStream> {
+    pub(super) fn operands<'a>(
+        &mut self,
+        items: impl IntoIterator<Item = &'a Expr>,
+        at: usize,
+    ) -> Vec<TokenStream> {
         items.into_iter().enumerate().map(|(index, item)| self.expression(item, at + index)).collect()
     }
 
@@ -136,7 +143,8 @@ impl Twin {
                 quote!((*{ #temp = #shadow; &#path }))
             }
             Expr::Field(field) => {
-                let (base, member, key) = (self.place(&field.base, at), &field.member, names::key(&field.member));
+                let (base, member, key) =
+                    (self.place(&field.base, at), &field.member, names::key(&field.member));
                 let (helper, temp, recorder) = (Twin::helper("field", member), self.temp(at), recorder());
                 quote!((*#helper(&#base.#member, #key, &mut #temp, #recorder)))
             }
@@ -152,7 +160,8 @@ impl Twin {
         match without_brackets(expression) {
             Expr::Path(path) => {
                 let root = path.path.get_ident()?;
-                (self.binding(root)? != Binding::Fixed).then(|| LocalPlace { root: root.clone(), keys: Vec::new() })
+                (self.binding(root)? != Binding::Fixed)
+                    .then(|| LocalPlace { root: root.clone(), keys: Vec::new() })
             }
             Expr::Field(field) => {
                 let mut place = self.local_place(&field.base)?;

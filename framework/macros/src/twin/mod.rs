@@ -56,9 +56,13 @@ fn recorder() -> Ident {
 pub fn translate(parameters: &[Parameter], body: &Block, unroll: bool) -> syn::Result<TokenStream> {
     let mut twin = Twin { locals: Vec::new(), breakables: Vec::new(), temps: 0, unroll, error: None };
     let support = support();
-    let incoming: Vec<Ident> = (0..parameters.len()).map(|index| hidden(&format!("__incoming{index}"))).collect();
-    let prologue: TokenStream =
-        parameters.iter().zip(&incoming).map(|(parameter, shadow)| twin.parameter(parameter, shadow)).collect();
+    let incoming: Vec<Ident> =
+        (0..parameters.len()).map(|index| hidden(&format!("__incoming{index}"))).collect();
+    let prologue: TokenStream = parameters
+        .iter()
+        .zip(&incoming)
+        .map(|(parameter, shadow)| twin.parameter(parameter, shadow))
+        .collect();
     let body = twin.block(body, 0);
     let body = twin.give_result(body, 0);
     if let Some(error) = twin.error {
@@ -81,7 +85,9 @@ impl Twin {
             Parameter::Receiver { ref token, borrowed: true, .. } => (token, Binding::Borrowed),
             Parameter::Receiver { ref token, mutable: true, .. } => (token, Binding::Mutable),
             Parameter::Receiver { ref token, .. } => (token, Binding::Fixed),
-            Parameter::Typed { pattern: Pat::Ident(pattern), borrowed: true } => (&pattern.ident, Binding::Borrowed),
+            Parameter::Typed { pattern: Pat::Ident(pattern), borrowed: true } => {
+                (&pattern.ident, Binding::Borrowed)
+            }
             Parameter::Typed { pattern, .. } => return self.bind(pattern, &quote!(*#incoming)),
         };
         self.locals.push((name.clone(), binding));

@@ -21,7 +21,9 @@ fn walk<'a>(pattern: &'a Pat, path: &mut Path, visit: &mut dyn FnMut(&'a Pat, &P
         Pat::Or(choice) => choice.cases.iter().map(|case| (None, case)).collect(),
         Pat::Tuple(tuple) => (0..).map(Some).zip(&tuple.elems).collect(),
         Pat::TupleStruct(tuple) => (0..).map(Some).zip(&tuple.elems).collect(),
-        Pat::Struct(record) => record.fields.iter().map(|field| (Some(names::key(&field.member)), &*field.pat)).collect(),
+        Pat::Struct(record) => {
+            record.fields.iter().map(|field| (Some(names::key(&field.member)), &*field.pat)).collect()
+        }
         _ => Vec::new(),
     };
     for (key, part) in parts {
@@ -60,7 +62,8 @@ pub fn alternatives(pattern: &Pat) -> Vec<&Pat> {
 }
 
 fn unsupported(pattern: &Pat) -> Option<&'static str> {
-    let rest_before_end = |items: Vec<&Pat>| items.iter().rev().skip(1).any(|item| matches!(item, Pat::Rest(_)));
+    let rest_before_end =
+        |items: Vec<&Pat>| items.iter().rev().skip(1).any(|item| matches!(item, Pat::Rest(_)));
     let early_rest = "in traced code `..` must end its pattern; write `_` for each skipped field";
     match pattern {
         Pat::Slice(_) => Some("slice patterns cannot be traced; match on the length and call `get`"),
@@ -91,7 +94,9 @@ fn test(pattern: &Pat) -> Option<TokenStream> {
             let excluded = u64::from(matches!(range.limits, RangeLimits::HalfOpen(_)));
             let word = |bound: &Expr| quote!(((#bound) as i128 as u64));
             Some(match (range.start.as_deref().map(word), range.end.as_deref().map(word)) {
-                (Some(low), Some(high)) => quote!(#support::Test::Within(#low, #high.wrapping_sub(#excluded))),
+                (Some(low), Some(high)) => {
+                    quote!(#support::Test::Within(#low, #high.wrapping_sub(#excluded)))
+                }
                 (Some(low), None) => quote!(#support::Test::Below(#low)),
                 (None, high) => quote!(#support::Test::Below(#high.wrapping_add(1 - #excluded))),
             })
@@ -105,7 +110,10 @@ impl Twin {
     pub(super) fn scrutinee(&mut self, value: &Expr, patterns: &[&Pat], at: usize) -> TokenStream {
         let mut tests: Vec<(Path, Vec<TokenStream>)> = Vec::new();
         for pattern in patterns {
-            walk(pattern, &mut Vec::new(), &mut |part, path| match (test(part), tests.iter_mut().find(|each| each.0 == *path)) {
+            walk(pattern, &mut Vec::new(), &mut |part, path| match (
+                test(part),
+                tests.iter_mut().find(|each| each.0 == *path),
+            ) {
                 (Some(test), Some(group)) => group.1.push(test),
                 (Some(test), None) => tests.push((path.clone(), vec![test])),
                 (None, _) => {}
@@ -127,7 +135,10 @@ impl Twin {
         });
         let sources = sources(pattern);
         if let Some(binding) = ambiguous(&sources) {
-            self.reject(binding, "in traced code a name must come from one place in a pattern; use one match arm for each");
+            self.reject(
+                binding,
+                "in traced code a name must come from one place in a pattern; use one match arm for each",
+            );
         }
         for (binding, _) in &sources {
             let kind = if binding.mutability.is_some() { Binding::Mutable } else { Binding::Fixed };
@@ -155,7 +166,8 @@ impl Twin {
     /// The shadows of bindings that are assigned later.
     pub(super) fn declare(&mut self, pattern: &Pat) -> TokenStream {
         let (support, outer) = (support(), self.locals.len());
-        let names: Vec<Ident> = self.introduce(pattern).iter().map(|source| shadow_of(&source.0.ident)).collect();
+        let names: Vec<Ident> =
+            self.introduce(pattern).iter().map(|source| shadow_of(&source.0.ident)).collect();
         self.locals[outer..].iter_mut().for_each(|local| local.1 = Binding::Mutable);
         quote!(#(let mut #names = #support::CONST;)*)
     }
