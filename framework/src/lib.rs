@@ -14,6 +14,7 @@ mod frame;
 pub mod heap;
 mod hints;
 mod launch;
+pub mod object;
 mod options;
 mod quasi;
 mod record;

@@ -114,6 +114,18 @@ impl<T: Word + 'static> Array<T> {
         unsafe { self.items().set(index, value) }
     }
 
+    /// As [`Array::get`]. The caller must have proved the index, since traces do not check it.
+    #[inline(always)]
+    pub(crate) fn get_unchecked(&self, index: usize) -> T {
+        self.get(index)
+    }
+
+    /// As [`Array::set`]. The caller must have proved the index, since traces do not check it.
+    #[inline(always)]
+    pub(crate) fn set_unchecked(&self, index: usize, value: T) {
+        self.set(index, value);
+    }
+
     /// Sets every item in `range` to `value`.
     #[inline]
     pub fn fill(&self, range: Range<usize>, value: T) {

@@ -141,8 +141,10 @@ macro_rules! attribute_methods {
                 let index = slot.index as usize;
                 if index < Self::INLINE {
                     self.read_inline(index)
+                } else if self.is_known_to_have(index) {
+                    self.overflow().get_unchecked(index - Self::INLINE)
                 } else {
-                    self.overflow.get().expect("the slot is the map's").get(index - Self::INLINE)
+                    self.overflow().get(index - Self::INLINE)
                 }
             }
 
@@ -152,9 +154,26 @@ macro_rules! attribute_methods {
                 let index = slot.index as usize;
                 if index < Self::INLINE {
                     self.write_inline(index, value);
+                } else if self.is_known_to_have(index) {
+                    self.overflow().set_unchecked(index - Self::INLINE, value);
                 } else {
-                    self.overflow.get().expect("the slot is the map's").set(index - Self::INLINE, value);
+                    self.overflow().set(index - Self::INLINE, value);
                 }
+            }
+
+            #[inline(always)]
+            fn overflow(&self) -> Overflow {
+                self.overflow.get().expect("the slot is the map's")
+            }
+
+            /// Whether this is a trace in which the guard on the map proves that the slot exists. `append`
+            /// checks the capacity before it changes the map.
+            #[inline(always)]
+            fn is_known_to_have(&self, index: usize) -> bool {
+                if is_constant(index) && let Some(map) = specialise(self.map.get()) {
+                    return index < map.slots as usize;
+                }
+                false
             }
 
             /// Adds a value. `next` is what [`Map::with`] gave for the current map.
@@ -335,7 +354,7 @@ macro_rules! attribute_methods {
                 self.map.get()
             }
 
-            fn load(&self, slot: Slot) -> Value {
+            fn value_in(&self, slot: Slot) -> Value {
                 self.read(slot)
             }
 
@@ -353,6 +372,8 @@ macro_rules! attribute_methods {
                 self.overflow.set(None);
             }
         }
+
+        crate::twin::held_part!($holder, map);
 
         // SAFETY: every field is traced.
         unsafe impl Trace for $holder {

@@ -9,7 +9,7 @@ use crate::{Array, Gc, Str, Table, Value};
 /// Storage for the slots that a map describes.
 pub(super) trait Holder {
     fn current_map(&self) -> Gc<Map>;
-    fn load(&self, slot: Slot) -> Value;
+    fn value_in(&self, slot: Slot) -> Value;
     fn store(&self, slot: Slot, value: Value);
     fn push(&self, next: Gc<Map>, value: Value);
     /// Drops every slot and takes a map that has none.
@@ -17,7 +17,7 @@ pub(super) trait Holder {
 }
 
 pub(super) fn get_hidden(holder: &impl Holder, key: Value) -> Value {
-    holder.current_map().hidden_slot(key).map_or(Value::EMPTY, |slot| holder.load(slot))
+    holder.current_map().hidden_slot(key).map_or(Value::EMPTY, |slot| holder.value_in(slot))
 }
 
 pub(super) fn set_hidden(holder: &impl Holder, key: Value, value: Value) {
@@ -35,7 +35,7 @@ fn table(holder: &impl Holder) -> Option<Gc<Table>> {
 
 pub(super) fn get(holder: &impl Holder, name: Gc<Str>) -> Value {
     match holder.current_map().place(name) {
-        Place::Slot(slot) => holder.load(slot),
+        Place::Slot(slot) => holder.value_in(slot),
         Place::Absent => Value::EMPTY,
         Place::Table => table(holder).map_or(Value::EMPTY, |table| names::get(table, name)),
     }
@@ -58,7 +58,7 @@ pub(super) fn remove(holder: &impl Holder, name: Gc<Str>) -> Value {
     let map = holder.current_map();
     match map.place(name) {
         Place::Slot(slot) => {
-            let value = holder.load(slot);
+            let value = holder.value_in(slot);
             rebuild(holder, map.class, |key| key != Value::object(name));
             value
         }
@@ -118,7 +118,7 @@ pub(super) fn last(holder: &impl Holder) -> Option<Entry> {
 fn entries(holder: &impl Holder) -> impl Iterator<Item = Entry> {
     let named = || holder.current_map().keys().filter(|(_, key)| key.is::<Str>());
     let positions = (1..=named().count()).rev();
-    named().zip(positions).map(|((slot, key), next)| Entry { key, value: holder.load(slot), next })
+    named().zip(positions).map(|((slot, key), next)| Entry { key, value: holder.value_in(slot), next })
 }
 
 /// A copy of every key and value, in order.
@@ -127,7 +127,7 @@ fn pairs<H: Holder>(holder: &H) -> impl Iterator<Item = (Value, Value)> + use<H>
     let copy = Array::<Value>::new(map.slots as usize * 2);
     for (slot, key) in map.keys() {
         copy.set(slot.index as usize * 2, key);
-        copy.set(slot.index as usize * 2 + 1, holder.load(slot));
+        copy.set(slot.index as usize * 2 + 1, holder.value_in(slot));
     }
     (0..copy.len()).step_by(2).map(move |index| (copy.get(index), copy.get(index + 1)))
 }
