@@ -1,3 +1,7 @@
 //! Small VMs and helpers for the cross-crate tests.
 
 pub mod fuzz;
+
+pub mod harness;
+pub mod register_vm;
+pub mod tree_vm;

@@ -4,6 +4,6 @@ use tracewright_jit::backend::CompileError;
 use tracewright_jit::{Backend, Runtime};
 
 /// The host's back end. On a CPU that has none, traces run in the evaluator.
-pub(super) fn backend(_runtime: Runtime) -> Option<Result<Box<dyn Backend>, CompileError>> {
-    None
+pub(super) fn backend(runtime: Runtime) -> Option<Result<Box<dyn Backend>, CompileError>> {
+    cfg!(target_arch = "x86_64").then(|| Ok(Box::new(tracewright_x86_64::X86_64::new(runtime)?) as _))
 }
