@@ -1,0 +1,193 @@
+//! The built-in functions on containers and iterators, and `print` and `input`.
+
+use std::io::BufRead;
+
+use super::adapters::iterate_calls;
+use crate::containers::{Job, List, consume, sort_list, to_list};
+use crate::prelude::*;
+
+#[traced]
+#[inline]
+fn builtin_iter(source: Value, sentinel: Value) -> PyResult {
+    if sentinel.is_empty() { iterate(source) } else { iterate_calls(source, sentinel) }
+}
+
+#[traced]
+#[inline]
+fn builtin_next(iterator: Value, default: Value) -> PyResult {
+    if default.is_empty() {
+        // Calling the method keeps the StopIteration that it raises, which may carry a value.
+        return match call_special0(iterator, Special::Next)? {
+            Some(item) => Ok(item),
+            None => Err(type_error_about("'{}' object is not an iterator", iterator)),
+        };
+    }
+    Ok(next(iterator)?.unwrap_or(default))
+}
+
+#[traced]
+fn sum(iterable: Value, start: Value) -> PyResult {
+    if start.is_empty()
+        && let Some(list) = iterable.downcast::<List>()
+        && let Some(total) = list.unboxed_sum()
+    {
+        return Ok(total);
+    }
+    let iterator = iterate(iterable)?;
+    match plain(start).family() {
+        family::STR => Err(type_error("sum() can't sum strings [use ''.join(seq) instead]")),
+        family::BYTES => Err(type_error("sum() can't sum bytes [use b''.join(seq) instead]")),
+        _ => consume(Job::Sum, iterator, present(start).unwrap_or(Value::int(0)), Value::EMPTY),
+    }
+}
+
+#[traced]
+fn any(iterable: Value) -> PyResult {
+    consume(Job::Any, iterate(iterable)?, FALSE, Value::EMPTY)
+}
+
+#[traced]
+fn all(iterable: Value) -> PyResult {
+    consume(Job::All, iterate(iterable)?, TRUE, Value::EMPTY)
+}
+
+/// `key` and `default` may be empty.
+#[traced]
+fn best_item(job: Job, iterable: Value, key: Value, default: Value) -> PyResult {
+    if key.is_empty()
+        && let Some(list) = iterable.downcast::<List>()
+        && let Some(best) = list.unboxed_extreme(job == Job::Greatest)
+    {
+        return Ok(best);
+    }
+    match present(consume(job, iterate(iterable)?, default, key)?) {
+        Some(best) => Ok(best),
+        None if job == Job::Least => Err(value_error("min() iterable argument is empty")),
+        None => Err(value_error("max() iterable argument is empty")),
+    }
+}
+
+/// Between ints there is no branch, so a trace does not split on which of them wins.
+#[traced]
+#[inline(always)]
+fn better(job: Job, best: Value, rival: Value) -> PyResult {
+    if let (Some(a), Some(b)) = (best.as_int(), rival.as_int()) {
+        return Ok(Value::int(if job == Job::Least { a.min(b) } else { a.max(b) }));
+    }
+    let op = if job == Job::Least { CompareOp::Lt } else { CompareOp::Gt };
+    Ok(if truth(compare(op, rival, best)?)? { rival } else { best })
+}
+
+#[traced]
+#[inline(always)]
+fn best_of_few(job: Job, first: Value, second: Value, third: Value) -> PyResult {
+    if second.is_empty() {
+        return best_item(job, first, Value::EMPTY, Value::EMPTY);
+    }
+    let best = better(job, first, second)?;
+    if third.is_empty() { Ok(best) } else { better(job, best, third) }
+}
+
+#[traced]
+fn least_of_few(first: Value, second: Value, third: Value) -> PyResult {
+    best_of_few(Job::Least, first, second, third)
+}
+
+#[traced]
+fn greatest_of_few(first: Value, second: Value, third: Value) -> PyResult {
+    best_of_few(Job::Greatest, first, second, third)
+}
+
+fn best_in_general(job: Job, first: Value, rest: Args, key: Value, default: Value) -> PyResult {
+    let key = if key == NONE { Value::EMPTY } else { key };
+    if rest.len() == 0 {
+        return best_item(job, first, key, default);
+    }
+    if !default.is_empty() {
+        let name = if job == Job::Least { "min" } else { "max" };
+        return Err(error!(TypeError, "Cannot specify a default for {name}() with multiple positional arguments"));
+    }
+    let items = Frozen::from_fn(1 + rest.len(), |nth| if nth == 0 { first } else { rest.get(nth - 1) });
+    best_item(job, Value::object(items), key, default)
+}
+
+fn sorted(arguments: Args, keywords: Keywords) -> PyResult<Gc<List>> {
+    if arguments.len() != 1 {
+        return Err(error!(TypeError, "sorted expected 1 argument, got {}", arguments.len()));
+    }
+    let list = to_list(arguments.get(0))?;
+    if keywords.len() == 0 {
+        sort_list(list, None, false)?;
+    } else {
+        call_with(attribute(Value::object(list), "sort")?, Args::NONE, keywords)?;
+    }
+    Ok(list)
+}
+
+fn text_option(name: &str, given: Option<Value>) -> PyResult<Option<Gc<Str>>> {
+    let Some(given) = given.filter(|&given| given != NONE) else { return Ok(None) };
+    match plain(given).downcast::<Str>() {
+        Some(text) => Ok(Some(text)),
+        None => Err(error!(TypeError, "{name} must be None or a string, not {}", type_name(given))),
+    }
+}
+
+fn print(items: Args, sep: Option<Value>, end: Option<Value>, file: Option<Value>, flush: bool) -> PyResult<()> {
+    let (separator, end) = (text_option("sep", sep)?, text_option("end", end)?);
+    let target = print_target(file)?;
+    if target == Some(NONE) {
+        return Ok(());
+    }
+    let write = |text: Option<Gc<Str>>, default: &str| match target {
+        Some(file) => call_method(file, "write", &[text.map_or_else(|| new_str(default), Value::object)]).map(drop),
+        None => write_stdout(text.as_ref().map_or(default.as_bytes(), |text| text.as_bytes())),
+    };
+    for nth in 0..items.len() {
+        if nth > 0 {
+            write(separator, " ")?;
+        }
+        write(Some(to_str(items.get(nth))?), "")?;
+    }
+    write(end, "\n")?;
+    match target {
+        Some(file) if flush => call_method(file, "flush", &[]).map(drop),
+        None if flush => flush_stdout(),
+        _ => Ok(()),
+    }
+}
+
+fn input(prompt: Args) -> PyResult<String> {
+    if prompt.len() > 1 {
+        return Err(error!(TypeError, "input expected at most 1 argument, got {}", prompt.len()));
+    }
+    print(prompt, None, Some(new_str("")), None, true)?;
+    let mut line = String::new();
+    if std::io::stdin().lock().read_line(&mut line).map_err(|error| os_error(&error))? == 0 {
+        return Err(error!(EOFError, "EOF when reading a line"));
+    }
+    Ok(line.lines().next().unwrap_or_default().to_owned())
+}
+
+pub(crate) const FUNCTIONS: &[Member] = &[
+    function!("len(obj, /)", traced length(value)),
+    function!("repr(obj, /)", traced repr(value)),
+    function!("hash(obj, /)", traced hash(value)),
+    function!("iter(object, sentinel=, /)", traced builtin_iter(source, sentinel)),
+    function!("next(iterator, default=, /)", traced builtin_next(iterator, default)),
+    function!("sum(iterable, /, start=)", traced sum(iterable, start)),
+    function!("any(iterable, /)", traced any(iterable)),
+    function!("all(iterable, /)", traced all(iterable)),
+    function!(
+        "min(first, /, *rest, key=, default=)",
+        |first, rest, key, default| best_in_general(Job::Least, first, rest, key, default),
+        traced least_of_few(first, second, third)
+    ),
+    function!(
+        "max(first, /, *rest, key=, default=)",
+        |first, rest, key, default| best_in_general(Job::Greatest, first, rest, key, default),
+        traced greatest_of_few(first, second, third)
+    ),
+    function!("sorted(*args, **kwargs)", sorted),
+    function!("print(*args, sep=, end=, file=, flush=)", print),
+    function!("input(*prompt)", input),
+];

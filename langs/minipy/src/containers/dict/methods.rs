@@ -1,0 +1,204 @@
+//! The methods of `dict`.
+
+use super::{Dict, Part, iterate_keys, items_of, keys_of, reverse_part, values_of};
+use crate::containers::keys::items_equal;
+use crate::containers::sequence::Listing;
+use crate::containers::{to_list, to_tuple};
+use crate::prelude::*;
+
+#[traced]
+impl Dict {
+    /// `this[key]`, where `this` may be an instance of a subclass that has `__missing__`.
+    #[inline]
+    pub fn item(this: Value, key: Value) -> PyResult {
+        let dict: Gc<Dict> = from_argument(this)?;
+        if let Some(value) = dict.get(key)? {
+            return Ok(value);
+        }
+        if !this.is::<Dict>()
+            && let Some(value) = call_special1(this, Special::Missing, key)?
+        {
+            return Ok(value);
+        }
+        Err(error_with(Exc::KeyError, key))
+    }
+
+    /// `{**mapping}`.
+    #[opaque]
+    pub fn update(&self, mapping: Value) -> PyResult<()> {
+        if self.update_from_mapping(mapping)? {
+            Ok(())
+        } else {
+            Err(type_error_about("'{}' object is not a mapping", mapping))
+        }
+    }
+}
+
+impl Dict {
+    /// Says whether `source` is a mapping, that is, has `keys`.
+    fn update_from_mapping(&self, source: Value) -> PyResult<bool> {
+        if let Some(other) = plain(source).downcast::<Dict>()
+            && lookup_special(source, Special::Iter) == lookup_special(Value::object(other), Special::Iter)
+        {
+            self.merge(other)?;
+            return Ok(true);
+        }
+        let Some(keys) = optional_attribute(source, "keys")? else { return Ok(false) };
+        to_list(call0(keys)?)?.iter().try_for_each(|key| self.set(key, get_item(source, key)?))?;
+        Ok(true)
+    }
+
+    fn update_from_pairs(&self, pairs: Value) -> PyResult<()> {
+        let mut number = 0;
+        for_each(pairs, |item| {
+            let iterable = if item.is::<Frozen<Value>>() { Some(item) } else { unless_raised(Exc::TypeError, iterate(item))? };
+            let parts = to_tuple(iterable.ok_or_else(|| type_error("object is not iterable"))?)?;
+            let &[key, value] = parts.as_slice() else {
+                let found = parts.len();
+                return Err(error!(
+                    ValueError,
+                    "dictionary update sequence element #{number} has length {found}; 2 is required"
+                ));
+            };
+            number += 1;
+            self.set(key, value)
+        })
+    }
+}
+
+fn update(dict: Gc<Dict>, source: Option<Value>, keywords: Keywords) -> PyResult<()> {
+    if let Some(source) = source
+        && !dict.update_from_mapping(source)?
+    {
+        dict.update_from_pairs(source)?;
+    }
+    (0..keywords.len()).try_for_each(|nth| dict.set(Value::object(keywords.name(nth)), keywords.value(nth)))
+}
+
+fn construct(source: Option<Value>, keywords: Keywords) -> PyResult<Gc<Dict>> {
+    let dict = Dict::new();
+    update(dict, source, keywords)?;
+    Ok(dict)
+}
+
+fn from_keys(class: Gc<Class>, keys: Value, value: Option<Value>) -> PyResult {
+    let mapping = call0(Value::object(class))?;
+    for_each(keys, |key| set_item(mapping, key, value.unwrap_or(NONE)))?;
+    Ok(mapping)
+}
+
+#[traced]
+#[inline]
+fn dict_length(dict: Gc<Dict>) -> usize {
+    dict.len()
+}
+
+#[traced]
+fn assign(dict: Gc<Dict>, key: Value, value: Value) -> PyResult<()> {
+    dict.set(key, value)
+}
+
+#[traced]
+fn delete(dict: Gc<Dict>, key: Value) -> PyResult<()> {
+    if dict.remove(key)?.is_some() { Ok(()) } else { Err(error_with(Exc::KeyError, key)) }
+}
+
+#[traced]
+fn has_key(dict: Gc<Dict>, key: Value) -> PyResult<bool> {
+    dict.has(key)
+}
+
+#[traced]
+fn get(dict: Gc<Dict>, key: Value, default: Value) -> PyResult {
+    Ok(match dict.get(key)? {
+        Some(value) => value,
+        None => present(default).unwrap_or(NONE),
+    })
+}
+
+#[traced]
+fn set_default(dict: Gc<Dict>, key: Value, default: Value) -> PyResult {
+    dict.set_default(key, present(default).unwrap_or(NONE))
+}
+
+#[traced]
+fn pop(dict: Gc<Dict>, key: Value, default: Value) -> PyResult {
+    match dict.remove(key)? {
+        Some(value) => Ok(value),
+        None if default.is_empty() => Err(error_with(Exc::KeyError, key)),
+        None => Ok(default),
+    }
+}
+
+fn pop_item(dict: Gc<Dict>) -> PyResult {
+    let (key, value) = dict.pop_last().ok_or_else(|| error!(KeyError, "popitem(): dictionary is empty"))?;
+    Ok(pair(key, value))
+}
+
+fn dicts_equal(dict: Gc<Dict>, other: Value) -> PyResult {
+    let Some(other) = plain(other).downcast::<Dict>() else { return Ok(NOT_IMPLEMENTED) };
+    if dict.len() != other.len() {
+        return Ok(FALSE);
+    }
+    for (key, value) in dict.iter() {
+        match other.get(key)? {
+            Some(found) if items_equal(value, found)? => {}
+            _ => return Ok(FALSE),
+        }
+    }
+    Ok(TRUE)
+}
+
+fn union(left: Value, right: Value) -> PyResult {
+    let Some(first) = plain(left).downcast::<Dict>().filter(|_| plain(right).is::<Dict>()) else {
+        return Ok(NOT_IMPLEMENTED);
+    };
+    let dict = first.copy()?;
+    dict.update(right)?;
+    Ok(Value::object(dict))
+}
+
+fn update_in_place(this: Value, source: Value) -> PyResult {
+    update(from_argument(this)?, Some(source), Keywords::NONE)?;
+    Ok(this)
+}
+
+fn describe(dict: Gc<Dict>) -> PyResult<Gc<Str>> {
+    Listing::of(Value::object(dict), ["{", "}", "{...}"], |listing| {
+        dict.iter().try_for_each(|(key, value)| listing.entry(key, value))
+    })
+}
+
+pub(crate) const DICT: TypeDef = TypeDef::new(
+    "dict",
+    &[
+        constructor!("dict(iterable=, /, **kwargs)", construct, traced Dict::new()),
+        method!("__init__(iterable=, /, **kwargs)", update),
+        method!("__len__()", traced dict_length(dict)),
+        method!("__getitem__(key, /)", traced Dict::item(dict, key)),
+        method!("__setitem__(key, value, /)", traced assign(dict, key, value)),
+        method!("__delitem__(key, /)", traced delete(dict, key)),
+        method!("__contains__(key, /)", traced has_key(dict, key)),
+        method!("__iter__()", traced iterate_keys(dict)),
+        method!("__reversed__()", |dict: Gc<Dict>| reverse_part(dict, Part::Keys)),
+        method!("__eq__(value, /)", dicts_equal),
+        method!("__or__(value, /)", union),
+        method!("__ror__(value, /)", |right: Value, left: Value| union(left, right)),
+        method!("__ior__(value, /)", update_in_place),
+        method!("__repr__()", describe),
+        constant!("__hash__", || NONE),
+        method!("get(key, default=, /)", traced get(dict, key, default)),
+        method!("setdefault(key, default=, /)", traced set_default(dict, key, default)),
+        method!("pop(key, default=, /)", traced pop(dict, key, default)),
+        method!("popitem()", pop_item),
+        method!("keys()", traced keys_of(dict)),
+        method!("values()", traced values_of(dict)),
+        method!("items()", traced items_of(dict)),
+        method!("update(iterable=, /, **kwargs)", update),
+        method!("copy()", |dict: Gc<Dict>| dict.copy()),
+        method!("clear()", |dict: Gc<Dict>| dict.clear()),
+        class_method!("fromkeys(iterable, value=, /)", from_keys),
+    ],
+)
+.subclassable()
+.public();

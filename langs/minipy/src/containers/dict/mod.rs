@@ -1,0 +1,320 @@
+//! `dict`: its storage, and the primitives on which every method rests.
+//!
+//! A dict is a hash table, or a live view of an instance's attributes or a namespace. A view has only
+//! strings for keys. Any other key turns it into the table that its owner uses from then on.
+
+mod methods;
+mod views;
+
+pub(crate) use methods::DICT;
+pub(crate) use views::*;
+
+use super::keys::{Probe, hash_key, items_equal, quick_equal};
+use crate::prelude::*;
+
+const KEY: &str = "dict key";
+
+#[derive(Object)]
+#[object(family = family::DICT)]
+pub(crate) struct Dict {
+    /// A [`Table`], or the owner of a [`View`].
+    storage: Mut<Value>,
+}
+
+#[derive(Clone, Copy, Traced)]
+enum View {
+    Attributes(Gc<Instance>),
+    Namespace(Gc<Namespace>),
+}
+
+/// Evaluates `$body` with the holder of the names, whichever kind it is.
+macro_rules! with_names {
+    ($view:expr, |$names:ident| $body:expr) => {
+        match $view {
+            View::Attributes(instance) => {
+                let $names = &instance.attributes;
+                $body
+            }
+            View::Namespace($names) => $body,
+        }
+    };
+}
+
+#[traced]
+impl View {
+    fn get(self, key: Value) -> PyResult<Option<Value>> {
+        let Some(name) = name_for(key)? else { return Ok(None) };
+        Ok(present(match self {
+            View::Attributes(instance) => instance.attributes.get(name),
+            View::Namespace(namespace) => namespace.get(name),
+        }))
+    }
+
+    fn set(self, name: Gc<Str>, value: Value) {
+        match self {
+            View::Attributes(instance) => instance.attributes.set(name, value),
+            View::Namespace(namespace) => namespace.set(name, value),
+        }
+    }
+
+    #[opaque]
+    fn remove(self, key: Value) -> PyResult<Option<Value>> {
+        Ok(name_for(key)?.and_then(|name| present(with_names!(self, |names| names.remove(name)))))
+    }
+
+    #[opaque(writes())]
+    fn len(self) -> usize {
+        with_names!(self, |names| names.len())
+    }
+
+    #[opaque(writes())]
+    fn entry_from(self, position: usize) -> Option<(usize, Value, Value)> {
+        with_names!(self, |names| names.entry(position)).map(|entry| (entry.next, entry.key, entry.value))
+    }
+}
+
+/// The name that a key stands for in a view, if any.
+#[traced]
+fn name_for(key: Value) -> PyResult<Option<Gc<Str>>> {
+    if let Some(text) = plain(key).downcast::<Str>() {
+        return Ok(Some(text.interned()));
+    }
+    hash_key(key, KEY)?;
+    Ok(None)
+}
+
+#[opaque(writes())]
+#[inline]
+fn probe(table: Gc<Table>, code: u64, key: Value) -> Probe<usize> {
+    match table.find(code, key, |stored| quick_equal(stored, key).ok_or(())) {
+        Ok(Some(position)) => Probe::Found(position),
+        Ok(None) => Probe::Missing,
+        Err(()) => Probe::Unsure,
+    }
+}
+
+#[opaque]
+fn search(table: Gc<Table>, code: u64, key: Value) -> PyResult<Option<usize>> {
+    table.find(code, key, |stored| items_equal(stored, key))
+}
+
+#[traced]
+#[inline(always)]
+fn position_of(table: Gc<Table>, code: u64, key: Value) -> PyResult<Option<usize>> {
+    match probe(table, code, key) {
+        Probe::Found(position) => Ok(Some(position)),
+        Probe::Missing => Ok(None),
+        Probe::Unsure => search(table, code, key),
+    }
+}
+
+#[traced]
+#[inline(always)]
+fn add_entry(table: Gc<Table>, code: u64, key: Value, value: Value) -> PyResult<()> {
+    if table.insert_new(code, key, value).is_ok() { Ok(()) } else { Err(memory_error()) }
+}
+
+#[traced]
+#[inline(always)]
+fn store(table: Gc<Table>, code: u64, key: Value, value: Value) -> PyResult<()> {
+    let Some(position) = position_of(table, code, key)? else { return add_entry(table, code, key, value) };
+    table.set_value_at(position, value);
+    Ok(())
+}
+
+#[traced]
+impl Dict {
+    #[inline]
+    pub fn new() -> Gc<Dict> {
+        Dict::of_table(Table::new())
+    }
+
+    #[inline]
+    fn of_table(table: Gc<Table>) -> Gc<Dict> {
+        new!(Dict { storage: Value::object(table) })
+    }
+
+    pub fn of_instance(instance: Gc<Instance>) -> Gc<Dict> {
+        new!(Dict { storage: Value::object(instance) })
+    }
+
+    pub fn of_namespace(namespace: Gc<Namespace>) -> Gc<Dict> {
+        new!(Dict { storage: Value::object(namespace) })
+    }
+
+    /// The namespace of which this is a view.
+    pub fn namespace(&self) -> Option<Gc<Namespace>> {
+        self.storage.get().downcast::<Namespace>()
+    }
+
+    #[inline(always)]
+    pub(super) fn own_table(&self) -> Option<Gc<Table>> {
+        self.storage.get().downcast::<Table>()
+    }
+
+    /// Only for a dict without a table.
+    fn view(&self) -> View {
+        match self.namespace() {
+            Some(namespace) => View::Namespace(namespace),
+            None => View::Attributes(self.storage.get().downcast::<Instance>().expect("a view has an owner")),
+        }
+    }
+
+    /// The hash table, to which a view and its owner both change.
+    #[opaque]
+    pub fn table(&self) -> Gc<Table> {
+        let table = self.own_table().unwrap_or_else(|| with_names!(self.view(), |names| names.materialise()));
+        self.storage.set(Value::object(table));
+        table
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        match self.own_table() {
+            Some(table) => table.len(),
+            None => self.view().len(),
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, key: Value) -> PyResult<Option<Value>> {
+        let Some(table) = self.own_table() else { return self.view().get(key) };
+        Ok(match position_of(table, hash_key(key, KEY)? as u64, key)? {
+            Some(position) => Some(table.value_at(position)),
+            None => None,
+        })
+    }
+
+    /// Unlike `get`, this leaves the value's kind out of a trace.
+    #[inline]
+    pub fn has(&self, key: Value) -> PyResult<bool> {
+        match self.own_table() {
+            Some(table) => Ok(position_of(table, hash_key(key, KEY)? as u64, key)?.is_some()),
+            None => Ok(self.view().get(key)?.is_some()),
+        }
+    }
+
+    #[inline]
+    pub fn set(&self, key: Value, value: Value) -> PyResult<()> {
+        match self.own_table() {
+            Some(table) => store(table, hash_key(key, KEY)? as u64, key, value),
+            None => self.set_in_view(key, value),
+        }
+    }
+
+    fn set_in_view(&self, key: Value, value: Value) -> PyResult<()> {
+        if let Some(text) = key.downcast::<Str>() {
+            self.view().set(text.interned(), value);
+            return Ok(());
+        }
+        let code = hash_key(key, KEY)? as u64;
+        store(self.table(), code, key, value)
+    }
+
+    pub fn remove(&self, key: Value) -> PyResult<Option<Value>> {
+        let Some(table) = self.own_table() else { return self.view().remove(key) };
+        let Some(position) = position_of(table, hash_key(key, KEY)? as u64, key)? else { return Ok(None) };
+        let value = table.value_at(position);
+        table.remove_at(position);
+        Ok(Some(value))
+    }
+
+    /// The key's value, which is `default` if the key is new.
+    fn set_default(&self, key: Value, default: Value) -> PyResult {
+        if let Some(table) = self.own_table() {
+            let code = hash_key(key, KEY)? as u64;
+            if let Some(position) = position_of(table, code, key)? {
+                return Ok(table.value_at(position));
+            }
+            add_entry(table, code, key, default)?;
+        } else if let Some(value) = self.get(key)? {
+            return Ok(value);
+        } else {
+            self.set(key, default)?;
+        }
+        Ok(default)
+    }
+
+    /// The first entry at or after `position`: where to go on from, the key and the value.
+    #[inline]
+    pub fn entry_from(&self, position: usize) -> Option<(usize, Value, Value)> {
+        let Some(table) = self.own_table() else { return self.view().entry_from(position) };
+        let position = table.next_position(position)?;
+        Some((position.wrapping_add(1), table.key_at(position), table.value_at(position)))
+    }
+
+    /// The last entry before `position`, in the same form.
+    #[opaque(writes())]
+    fn entry_before(&self, position: usize) -> Option<(usize, Value, Value)> {
+        if let Some(table) = self.own_table() {
+            let position = table.previous_position(position)?;
+            return Some((position, table.key_at(position), table.value_at(position)));
+        }
+        // Views only go forwards, so here a position counts entries.
+        let position = position.min(self.len()).checked_sub(1)?;
+        self.iter().nth(position).map(|(key, value)| (position, key, value))
+    }
+
+    #[opaque]
+    pub fn copy(&self) -> PyResult<Gc<Dict>> {
+        if let Some(table) = self.own_table() {
+            return Ok(Dict::of_table(table.try_clone()?));
+        }
+        let copy = Dict::new();
+        self.iter().try_for_each(|(key, value)| copy.set(key, value))?;
+        Ok(copy)
+    }
+
+    pub fn clear(&self) {
+        match self.own_table() {
+            Some(table) => table.clear(),
+            None => clear_view(self.view()),
+        }
+    }
+}
+
+#[opaque]
+fn clear_view(view: View) {
+    with_names!(view, |names| names.clear());
+}
+
+impl Dict {
+    /// The keys and values, each read when it is reached.
+    pub fn iter(&self) -> impl Iterator<Item = (Value, Value)> + use<> {
+        let (dict, mut position) = (Gc::of(self), 0);
+        std::iter::from_fn(move || {
+            let (after, key, value) = dict.entry_from(position)?;
+            position = after;
+            Some((key, value))
+        })
+    }
+
+    fn pop_last(&self) -> Option<(Value, Value)> {
+        if let Some(table) = self.own_table() {
+            return table.pop_last();
+        }
+        with_names!(self.view(), |names| {
+            let entry = names.last()?;
+            names.remove(entry.key.downcast::<Str>()?.interned());
+            Some((entry.key, entry.value))
+        })
+    }
+
+    /// Adds the entries of another dict, without hashing its keys again.
+    fn merge(&self, other: Gc<Dict>) -> PyResult<()> {
+        let (Some(table), Some(source)) = (self.own_table(), other.own_table()) else {
+            return other.iter().try_for_each(|(key, value)| self.set(key, value));
+        };
+        if table.is_empty() {
+            table.try_reserve(source.len())?;
+        }
+        let size = source.len();
+        for position in source.positions() {
+            store(table, source.hash_at(position), source.key_at(position), source.value_at(position))?;
+            if source.len() != size {
+                return Err(error!(RuntimeError, "dict mutated during update"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,268 @@
+//! What `keys`, `values` and `items` give, and the iterators over a dict.
+
+use super::Dict;
+use crate::containers::keys::items_equal;
+use crate::containers::sequence::Listing;
+use crate::containers::{Set, is_any_set, to_list};
+use crate::prelude::*;
+
+/// The position of an iterator that has ended.
+const SPENT: usize = usize::MAX;
+
+#[derive(Clone, Copy, PartialEq, Eq, Traced)]
+pub(crate) enum Part {
+    Keys,
+    Values,
+    Items,
+}
+
+#[traced]
+impl Part {
+    #[inline(always)]
+    fn of(self, key: Value, value: Value) -> Value {
+        match self {
+            Part::Keys => key,
+            Part::Values => value,
+            Part::Items => pair(key, value),
+        }
+    }
+}
+
+/// The state of an iterator, which each type of iterator wraps.
+#[derive(Object)]
+struct Cursor {
+    dict: Gc<Dict>,
+    /// The size that the dict must keep.
+    size: usize,
+    position: Mut<usize>,
+    remaining: Mut<usize>,
+}
+
+#[traced]
+impl Cursor {
+    #[inline]
+    fn new(dict: Gc<Dict>, position: usize) -> Gc<Cursor> {
+        let size = dict.len();
+        new!(Cursor { dict: dict, size: size, position: position, remaining: size })
+    }
+
+    #[inline(always)]
+    fn advance(&self, part: Part, backwards: bool) -> PyResult<Option<Value>> {
+        let (position, remaining) = (self.position.get(), self.remaining.get());
+        if self.dict.len() != self.size && position != SPENT {
+            return Err(new_error(Exc::RuntimeError, "dictionary changed size during iteration"));
+        }
+        let entry = if !backwards {
+            self.dict.entry_from(position)
+        } else if remaining > 0 {
+            self.dict.entry_before(position)
+        } else {
+            None
+        };
+        let Some((after, key, value)) = entry else {
+            self.position.set(SPENT);
+            self.remaining.set(0);
+            return Ok(None);
+        };
+        if remaining == 0 {
+            return Err(new_error(Exc::RuntimeError, "dictionary keys changed during iteration"));
+        }
+        self.position.set(after);
+        self.remaining.set(remaining.wrapping_sub(1));
+        Ok(Some(part.of(key, value)))
+    }
+}
+
+macro_rules! iterators {
+    ($($family:ident $name:literal: $type:ident, $advance:ident($part:ident, $backwards:literal);)*) => {$(
+        #[derive(Object)]
+        #[object(family = family::$family)]
+        pub(crate) struct $type {
+            cursor: Gc<Cursor>,
+        }
+
+        #[traced]
+        #[inline]
+        fn $advance(iterator: Gc<$type>) -> PyResult<Option<Value>> {
+            iterator.cursor.advance(Part::$part, $backwards)
+        }
+
+        pub(crate) const $family: TypeDef = TypeDef::new(
+            $name,
+            &[next!(traced $advance(iterator)), length_hint!(|this: Gc<$type>| this.cursor.remaining.get())],
+        );
+    )*};
+}
+
+iterators! {
+    KEY_ITERATOR "dict_keyiterator": KeyIterator, next_key(Keys, false);
+    VALUE_ITERATOR "dict_valueiterator": ValueIterator, next_value(Values, false);
+    ITEM_ITERATOR "dict_itemiterator": ItemIterator, next_item(Items, false);
+    KEY_REVERSE_ITERATOR "dict_reversekeyiterator": KeyReverseIterator, previous_key(Keys, true);
+    VALUE_REVERSE_ITERATOR "dict_reversevalueiterator": ValueReverseIterator, previous_value(Values, true);
+    ITEM_REVERSE_ITERATOR "dict_reverseitemiterator": ItemReverseIterator, previous_item(Items, true);
+}
+
+#[derive(Object)]
+#[object(family = family::DICT_KEYS)]
+pub(crate) struct DictKeys {
+    dict: Gc<Dict>,
+}
+
+#[derive(Object)]
+#[object(family = family::DICT_VALUES)]
+pub(crate) struct DictValues {
+    dict: Gc<Dict>,
+}
+
+#[derive(Object)]
+#[object(family = family::DICT_ITEMS)]
+pub(crate) struct DictItems {
+    dict: Gc<Dict>,
+}
+
+#[traced]
+pub(crate) fn keys_of(dict: Gc<Dict>) -> Gc<DictKeys> {
+    new!(DictKeys { dict: dict })
+}
+
+#[traced]
+pub(crate) fn values_of(dict: Gc<Dict>) -> Gc<DictValues> {
+    new!(DictValues { dict: dict })
+}
+
+#[traced]
+pub(crate) fn items_of(dict: Gc<Dict>) -> Gc<DictItems> {
+    new!(DictItems { dict: dict })
+}
+
+/// The dict and the part of it that a view shows.
+#[traced]
+#[inline]
+fn shown_by(view: Value) -> (Gc<Dict>, Part) {
+    if let Some(items) = view.downcast::<DictItems>() {
+        (items.dict, Part::Items)
+    } else if let Some(values) = view.downcast::<DictValues>() {
+        (values.dict, Part::Values)
+    } else {
+        (view.downcast::<DictKeys>().expect("the receiver is a view").dict, Part::Keys)
+    }
+}
+
+#[traced]
+pub(crate) fn iterate_keys(dict: Gc<Dict>) -> Value {
+    Value::object(new!(KeyIterator { cursor: Cursor::new(dict, 0) }))
+}
+
+#[traced]
+fn iterate_view(view: Value) -> Value {
+    let (dict, part) = shown_by(view);
+    match part {
+        Part::Keys => iterate_keys(dict),
+        Part::Values => Value::object(new!(ValueIterator { cursor: Cursor::new(dict, 0) })),
+        Part::Items => Value::object(new!(ItemIterator { cursor: Cursor::new(dict, 0) })),
+    }
+}
+
+pub(crate) fn reverse_part(dict: Gc<Dict>, part: Part) -> Value {
+    let cursor = Cursor::new(dict, SPENT - 1);
+    match part {
+        Part::Keys => Value::object(new!(KeyReverseIterator { cursor: cursor })),
+        Part::Values => Value::object(new!(ValueReverseIterator { cursor: cursor })),
+        Part::Items => Value::object(new!(ItemReverseIterator { cursor: cursor })),
+    }
+}
+
+#[traced]
+fn view_length(view: Value) -> usize {
+    shown_by(view).0.len()
+}
+
+#[traced]
+fn shows_key(keys: Gc<DictKeys>, key: Value) -> PyResult<bool> {
+    keys.dict.has(key)
+}
+
+fn shows_item(items: Gc<DictItems>, item: Value) -> PyResult<bool> {
+    let Some(item) = plain(item).downcast::<Frozen<Value>>().filter(|item| item.len() == 2) else {
+        return Ok(false);
+    };
+    items.dict.get(item.get(0))?.map_or(Ok(false), |found| items_equal(found, item.get(1)))
+}
+
+fn describe(view: Value) -> PyResult<Gc<Str>> {
+    let open = format!("{}([", type_name(view));
+    Listing::of(view, [&open, "])", "..."], |listing| listing.items(to_list(view)?))
+}
+
+/// Whether `container` holds `item` as `expected` says, for each item of `iterable`.
+fn each_is_in(iterable: Value, container: Value, expected: bool) -> PyResult<bool> {
+    let iterator = iterate(iterable)?;
+    while let Some(item) = next(iterator)? {
+        if contains(container, item)? != expected {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+fn compare_as_sets(op: CompareOp, view: Value, other: Value) -> PyResult {
+    if !is_any_set(other) && !other.is::<DictKeys>() && !other.is::<DictItems>() {
+        return Ok(NOT_IMPLEMENTED);
+    }
+    let (inner, outer) = if matches!(op, CompareOp::Gt | CompareOp::Ge) { (other, view) } else { (view, other) };
+    Ok(boolean(holds(op, length(view)?.cmp(&length(other)?)) && each_is_in(inner, outer, true)?))
+}
+
+/// Only the common items need be hashable.
+fn intersect(view: Value, other: Value) -> PyResult<Gc<Set>> {
+    let common = Set::new();
+    for_each(other, |item| if contains(view, item)? { common.add(item) } else { Ok(()) })?;
+    Ok(common)
+}
+
+fn combine(op: BinaryOp, left: Value, right: Value) -> PyResult {
+    let (first, second) = (Set::of_items(left)?, Set::of_items(right)?);
+    in_place(op, Value::object(first), Value::object(second))
+}
+
+macro_rules! view_type {
+    ($name:literal, $($row:expr),*) => {
+        TypeDef::new($name, &[
+            method!("__len__()", traced view_length(view)),
+            method!("__iter__()", traced iterate_view(view)),
+            method!("__reversed__()", |view: Value| reverse_part(shown_by(view).0, shown_by(view).1)),
+            method!("__repr__()", describe),
+            $($row),*
+        ])
+    };
+}
+
+macro_rules! set_like_view_type {
+    ($name:literal, $contains:expr) => {
+        view_type!(
+            $name,
+            $contains,
+            constant!("__hash__", || NONE),
+            method!("isdisjoint(other, /)", |view: Value, other: Value| each_is_in(other, view, false)),
+            method!("__and__(value, /)", intersect),
+            method!("__rand__(value, /)", intersect),
+            method!("__or__(value, /)", |view, other| combine(BinaryOp::Or, view, other)),
+            method!("__ror__(value, /)", |view, other| combine(BinaryOp::Or, other, view)),
+            method!("__sub__(value, /)", |view, other| combine(BinaryOp::Sub, view, other)),
+            method!("__rsub__(value, /)", |view, other| combine(BinaryOp::Sub, other, view)),
+            method!("__xor__(value, /)", |view, other| combine(BinaryOp::Xor, view, other)),
+            method!("__rxor__(value, /)", |view, other| combine(BinaryOp::Xor, other, view)),
+            comparison!("__eq__", compare_as_sets(Eq)),
+            comparison!("__lt__", compare_as_sets(Lt)),
+            comparison!("__le__", compare_as_sets(Le)),
+            comparison!("__gt__", compare_as_sets(Gt)),
+            comparison!("__ge__", compare_as_sets(Ge))
+        )
+    };
+}
+
+pub(crate) const DICT_KEYS: TypeDef =
+    set_like_view_type!("dict_keys", method!("__contains__(key, /)", traced shows_key(keys, key)));
+pub(crate) const DICT_ITEMS: TypeDef = set_like_view_type!("dict_items", method!("__contains__(key, /)", shows_item));
+pub(crate) const DICT_VALUES: TypeDef = view_type!("dict_values",);

@@ -1,0 +1,90 @@
+//! `list.sort`. Unboxed keys go to Rust's sorts, and the rest to the heap's, which lets a comparison fail.
+
+use super::{List, Storage, no_items};
+use crate::containers::keys::quick_order;
+use crate::prelude::*;
+
+/// The list looks empty while guest code runs, so that nothing can disturb the items.
+pub(crate) fn sort_list(list: Gc<List>, key: Option<Value>, reverse: bool) -> PyResult<()> {
+    let detached = List::holding(list.items.get());
+    list.clear();
+    let outcome = match key.filter(|&key| key != NONE) {
+        Some(key) => sort_by_key(detached, key, reverse),
+        None => in_direction(&[detached], reverse, || sort_items(detached.storage())),
+    };
+    let was_changed = list.items.get() != no_items();
+    list.items.set(detached.items.get());
+    outcome?;
+    if was_changed { Err(value_error("list modified during sort")) } else { Ok(()) }
+}
+
+/// Reversing before as well as after keeps equal items in their order.
+fn in_direction(lists: &[Gc<List>], reverse: bool, ascend: impl FnOnce() -> PyResult<()>) -> PyResult<()> {
+    let turn = || lists.iter().filter(|_| reverse).for_each(|list| list.reverse());
+    turn();
+    let outcome = ascend();
+    turn();
+    outcome
+}
+
+#[inline]
+fn precedes(a: Value, b: Value) -> PyResult<bool> {
+    quick_order(a, b).map_or_else(|| less(a, b), |order| Ok(order.is_lt()))
+}
+
+/// An integer that sorts as the float does, with both zeros alike. NaN has no place in that order.
+fn rank(number: f64) -> Option<i64> {
+    let bits = (number + 0.0).to_bits() as i64;
+    (!number.is_nan()).then_some(if bits < 0 { bits ^ i64::MAX } else { bits })
+}
+
+fn sort_items(storage: Storage) -> PyResult<()> {
+    match storage {
+        Storage::Ints(ints) => {
+            let mut numbers = ints.to_vec();
+            numbers.sort_unstable();
+            ints.copy_from(0, &numbers[..], 0..numbers.len());
+        }
+        Storage::Floats(floats) if floats.iter().any(f64::is_nan) => sort(floats, |a, b| Ok(a < b)).map_err(raised)?,
+        Storage::Floats(floats) => {
+            let mut numbers = floats.to_vec();
+            numbers.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
+            floats.copy_from(0, &numbers[..], 0..numbers.len());
+        }
+        Storage::Values(values) => sort(values, precedes).map_err(raised)?,
+    }
+    Ok(())
+}
+
+fn sort_by_key(list: Gc<List>, key: Value, reverse: bool) -> PyResult<()> {
+    let keys = List::new();
+    for item in list.iter() {
+        keys.push(call1(key, item)?);
+    }
+    in_direction(&[list, keys], reverse, || {
+        let ranked: Option<Vec<(i64, usize)>> = match keys.storage() {
+            Storage::Ints(ints) => Some(ints.iter().zip(0..).collect()),
+            Storage::Floats(floats) => floats.iter().zip(0..).map(|(key, at)| Some((rank(key)?, at))).collect(),
+            Storage::Values(_) => None,
+        };
+        with_buffer!(list.storage(), |buffer| {
+            let Some(mut ranked) = ranked else {
+                return sort_by_keys(buffer, keys.storage().to_values(), precedes).map_err(raised);
+            };
+            ranked.sort_unstable();
+            let sorted = Buffer::try_with_capacity(buffer.len())?;
+            for item in ranked.iter().filter_map(|&(_, position)| buffer.get(position)) {
+                sorted.push(item);
+            }
+            list.items.set(Value::object(sorted));
+        });
+        Ok(())
+    })
+}
+
+fn raised(error: SortError<Gc<Exception>>) -> Gc<Exception> {
+    match error {
+        SortError::Comparison(error) => error,
+        SortError::OutOfMemory => memory_error(),
+    }
+}

@@ -1,0 +1,46 @@
+//! The built-in containers and their iterators.
+//!
+//! Hot operations are traced and small. Bulk work is opaque, and declares its effects where it runs no guest
+//! code. Whatever does run guest code reads the container afresh afterwards, as it may have changed.
+
+/// The row of one rich comparison, from a function of the operator and both operands.
+macro_rules! comparison {
+    ($name:literal, traced $compare:ident($op:ident)) => {{
+        #[traced]
+        fn with_operator(this: Value, other: Value) -> PyResult {
+            $compare(CompareOp::$op, from_argument(this)?, other)
+        }
+        method!(concat!($name, "(value, /)"), traced with_operator(this, other))
+    }};
+    ($name:literal, $compare:ident($op:ident)) => {
+        method!(concat!($name, "(value, /)"), |this, other: Value| $compare(CompareOp::$op, this, other))
+    };
+}
+
+/// The row that makes an iterator's `__length_hint__`.
+macro_rules! length_hint {
+    ($hint:expr) => {
+        method!("__length_hint__()", $hint)
+    };
+}
+
+mod consume;
+mod dict;
+mod iterators;
+mod keys;
+mod list;
+mod range;
+mod sequence;
+mod set;
+mod slice;
+mod tuple;
+
+pub(crate) use consume::{Job, consume};
+pub(crate) use dict::*;
+pub(crate) use iterators::*;
+pub(crate) use list::*;
+pub(crate) use range::*;
+pub(crate) use sequence::{subscript, wrap_index};
+pub(crate) use set::*;
+pub(crate) use slice::*;
+pub(crate) use tuple::*;

@@ -1,0 +1,302 @@
+//! `range` and its iterators. Ranges within 64 bits have traced paths; the rest use the generic operators.
+
+use super::Slice;
+use super::sequence::wrap_index;
+use super::tuple::hash_tuple;
+use crate::prelude::*;
+
+/// All three are exact ints, and the step is not zero.
+#[derive(Object)]
+#[object(family = family::RANGE)]
+pub(crate) struct Range {
+    start: Value,
+    stop: Value,
+    step: Value,
+}
+
+#[derive(Object)]
+#[object(family = family::RANGE_ITERATOR)]
+pub(crate) struct RangeIterator {
+    upcoming: Mut<i64>,
+    remaining: Mut<u64>,
+    step: i64,
+}
+
+#[derive(Object)]
+#[object(family = family::LONG_RANGE_ITERATOR)]
+pub(crate) struct LongRangeIterator {
+    upcoming: Mut<Value>,
+    remaining: Mut<Value>,
+    step: Value,
+}
+
+/// The items of a range within 64 bits. Wrapping arithmetic gives each of them exactly.
+#[derive(Clone, Copy, Traced)]
+pub(super) struct Progression {
+    pub first: i64,
+    pub step: i64,
+    pub count: u64,
+}
+
+#[traced]
+impl Progression {
+    #[inline(always)]
+    pub fn at(self, nth: u64) -> i64 {
+        self.first.wrapping_add((nth as i64).wrapping_mul(self.step))
+    }
+
+    #[inline]
+    fn iterator(self) -> Value {
+        Value::object(new!(RangeIterator { upcoming: self.first, remaining: self.count, step: self.step }))
+    }
+}
+
+#[traced]
+impl Range {
+    /// Start, stop and step, unless one of them is too big.
+    #[inline(always)]
+    pub fn bounds(&self) -> Option<(i64, i64, i64)> {
+        Some((self.start.as_int()?, self.stop.as_int()?, self.step.as_int()?))
+    }
+
+    #[inline]
+    pub(super) fn progression(&self) -> Option<Progression> {
+        let (first, stop, step) = self.bounds()?;
+        let (low, high) = if step > 0 { (first, stop) } else { (stop, first) };
+        let distance = high.max(low).wrapping_sub(low) as u64;
+        let stride = if step > 0 { step } else { step.wrapping_neg() } as u64;
+        let count = if stride == 1 || distance == 0 { distance } else { (distance - 1) / stride + 1 };
+        Some(Progression { first, step, count })
+    }
+}
+
+impl Range {
+    /// The length, as an int of any size.
+    fn count(&self) -> PyResult {
+        let negated = binary(BinaryOp::FloorDiv, binary(BinaryOp::Sub, self.start, self.stop)?, self.step)?;
+        if is_negative(negated)? { unary(UnaryOp::Neg, negated) } else { Ok(Value::int(0)) }
+    }
+
+    fn at(&self, nth: Value) -> PyResult {
+        binary(BinaryOp::Add, self.start, binary(BinaryOp::Mul, nth, self.step)?)
+    }
+
+    fn position_of(&self, wanted: Value) -> PyResult<Option<Value>> {
+        if !matches!(wanted.family(), family::INT | family::BIG_INT) && as_bool(wanted).is_none() {
+            let (iterator, mut position) = (iterate(Value::object(Gc::of(self)))?, 0);
+            while let Some(item) = next(iterator)? {
+                if equal(item, wanted)? {
+                    return Ok(Some(Value::int(position)));
+                }
+                check_interrupt()?;
+                position += 1;
+            }
+            return Ok(None);
+        }
+        let nth = binary(BinaryOp::FloorDiv, binary(BinaryOp::Sub, wanted, self.start)?, self.step)?;
+        Ok((!is_negative(nth)? && less(nth, self.count()?)? && equal(self.at(nth)?, wanted)?).then_some(nth))
+    }
+
+    /// What equality and the hash go by.
+    fn essence(&self) -> PyResult<Tuple> {
+        let count = self.count()?;
+        Ok(Frozen::from_slice(&match count.as_int() {
+            Some(0) => [count, NONE, NONE],
+            Some(1) => [count, self.start, NONE],
+            _ => [count, self.start, self.step],
+        }))
+    }
+}
+
+fn is_negative(number: Value) -> PyResult<bool> {
+    less(number, Value::int(0))
+}
+
+/// `operator.index(value)`.
+#[traced]
+#[inline(always)]
+pub(crate) fn exact_int(value: Value) -> PyResult {
+    if value.as_int().is_some() {
+        return Ok(value);
+    }
+    match try_index(value)? {
+        Some(number) => Ok(number),
+        None => Err(type_error_about("'{}' object cannot be interpreted as an integer", value)),
+    }
+}
+
+#[traced]
+#[inline]
+fn new_range(first: Value, stop: Value, step: Value) -> PyResult<Gc<Range>> {
+    let first = exact_int(first)?;
+    if stop.is_empty() {
+        return Ok(new!(Range { start: Value::int(0), stop: first, step: Value::int(1) }));
+    }
+    let stop = exact_int(stop)?;
+    let step = if step.is_empty() { Value::int(1) } else { exact_int(step)? };
+    if let Some(0) = step.as_int() {
+        return Err(value_error("range() arg 3 must not be zero"));
+    }
+    Ok(new!(Range { start: first, stop: stop, step: step }))
+}
+
+#[traced]
+fn range_length(range: Gc<Range>) -> PyResult<i64> {
+    match range.progression() {
+        Some(items) if items.count as i64 >= 0 => Ok(items.count as i64),
+        _ => long_length(range),
+    }
+}
+
+#[opaque]
+fn long_length(range: Gc<Range>) -> PyResult<i64> {
+    let too_large = || new_error(Exc::OverflowError, "Python int too large to convert to C ssize_t");
+    range.count()?.as_int().ok_or_else(too_large)
+}
+
+#[traced]
+fn range_item(range: Gc<Range>, key: Value) -> PyResult {
+    if let Some(number) = key.as_int()
+        && let Some(items) = range.progression()
+        && let Some(position) = wrap_index(number, items.count as usize)
+    {
+        return Ok(Value::int(items.at(position as u64)));
+    }
+    item_in_general(range, key)
+}
+
+#[opaque]
+fn item_in_general(range: Gc<Range>, key: Value) -> PyResult {
+    let count = range.count()?;
+    if let Some(slice) = key.downcast::<Slice>() {
+        let [start, stop, step] = slice.indices(count)?;
+        let step = binary(BinaryOp::Mul, step, range.step)?;
+        return Ok(Value::object(new_range(range.at(start)?, range.at(stop)?, step)?));
+    }
+    let Some(nth) = try_index(key)? else {
+        return Err(type_error_about("range indices must be integers or slices, not {}", key));
+    };
+    let nth = if is_negative(nth)? { binary(BinaryOp::Add, nth, count)? } else { nth };
+    if is_negative(nth)? || !less(nth, count)? {
+        return Err(new_error(Exc::IndexError, "range object index out of range"));
+    }
+    range.at(nth)
+}
+
+#[traced]
+fn range_contains(range: Gc<Range>, wanted: Value) -> PyResult<bool> {
+    match (wanted.as_int(), range.bounds()) {
+        (Some(number), Some((start, stop, 1))) => Ok(start <= number && number < stop),
+        _ => contains_in_general(range, wanted),
+    }
+}
+
+#[opaque]
+fn contains_in_general(range: Gc<Range>, wanted: Value) -> PyResult<bool> {
+    Ok(range.position_of(wanted)?.is_some())
+}
+
+fn count_equal(range: Gc<Range>, wanted: Value) -> PyResult<i64> {
+    if matches!(wanted.family(), family::INT | family::BIG_INT) {
+        return Ok(range_contains(range, wanted)?.into());
+    }
+    let mut count = 0;
+    for_each(Value::object(range), |item| equal(item, wanted).map(|matches| count += i64::from(matches)))?;
+    Ok(count)
+}
+
+#[traced]
+fn iterate_range(range: Gc<Range>) -> PyResult {
+    match range.progression() {
+        Some(items) => Ok(items.iterator()),
+        None => iterate_long_range(range, false),
+    }
+}
+
+#[traced]
+fn reverse_range(range: Gc<Range>) -> PyResult {
+    let Some(items) = range.progression() else { return iterate_long_range(range, true) };
+    let first = items.at(items.count.wrapping_sub(1));
+    Ok(Progression { first, step: items.step.wrapping_neg(), count: items.count }.iterator())
+}
+
+#[opaque]
+fn iterate_long_range(range: Gc<Range>, backwards: bool) -> PyResult {
+    let count = range.count()?;
+    let (first, step) = if backwards {
+        (range.at(binary(BinaryOp::Sub, count, Value::int(1))?)?, unary(UnaryOp::Neg, range.step)?)
+    } else {
+        (range.start, range.step)
+    };
+    Ok(Value::object(new!(LongRangeIterator { upcoming: first, remaining: count, step: step })))
+}
+
+#[traced]
+#[inline]
+fn advance(iterator: Gc<RangeIterator>) -> Option<Value> {
+    let (number, remaining) = (iterator.upcoming.get(), iterator.remaining.get());
+    if remaining == 0 {
+        return None;
+    }
+    iterator.remaining.set(remaining.wrapping_sub(1));
+    iterator.upcoming.set(number.wrapping_add(iterator.step));
+    Some(Value::int(number))
+}
+
+fn advance_long(iterator: Gc<LongRangeIterator>) -> PyResult<Option<Value>> {
+    let (number, remaining) = (iterator.upcoming.get(), iterator.remaining.get());
+    if remaining.as_int() == Some(0) {
+        return Ok(None);
+    }
+    iterator.remaining.set(binary(BinaryOp::Sub, remaining, Value::int(1))?);
+    iterator.upcoming.set(binary(BinaryOp::Add, number, iterator.step)?);
+    Ok(Some(number))
+}
+
+fn ranges_equal(range: Gc<Range>, other: Value) -> PyResult {
+    let Some(other) = other.downcast::<Range>() else { return Ok(NOT_IMPLEMENTED) };
+    equal(Value::object(range.essence()?), Value::object(other.essence()?)).map(boolean)
+}
+
+fn describe(range: Gc<Range>) -> PyResult<String> {
+    let parts = [range.start, range.stop, range.step];
+    let shown = if range.step.as_int() == Some(1) { &parts[..2] } else { &parts };
+    Ok(format!("range{}", repr_text(new_tuple(shown))?))
+}
+
+pub(crate) const RANGE: TypeDef = TypeDef::new(
+    "range",
+    &[
+        constructor!("range(start, stop=, step=, /)", traced new_range(start, stop, step)),
+        getter!("start", |range: Gc<Range>| range.start),
+        getter!("stop", |range: Gc<Range>| range.stop),
+        getter!("step", |range: Gc<Range>| range.step),
+        method!("__len__()", traced range_length(range)),
+        method!("__bool__()", |range: Gc<Range>| truth(range.count()?)),
+        method!("__getitem__(key, /)", traced range_item(range, key)),
+        method!("__contains__(key, /)", traced range_contains(range, key)),
+        method!("__iter__()", traced iterate_range(range)),
+        method!("__reversed__()", traced reverse_range(range)),
+        method!("__eq__(value, /)", ranges_equal),
+        method!("__hash__()", |range: Gc<Range>| hash_tuple(range.essence()?)),
+        method!("__repr__()", describe),
+        method!("count(value, /)", count_equal),
+        method!("index(value, /)", |range: Gc<Range>, wanted: Value| {
+            range.position_of(wanted)?.ok_or_else(|| value_error("range.index(x): x not in range"))
+        }),
+    ],
+)
+.public();
+
+pub(crate) const RANGE_ITERATOR: TypeDef = TypeDef::new(
+    "range_iterator",
+    &[
+        next!(traced advance(iterator)),
+        length_hint!(|iterator: Gc<RangeIterator>| i64::try_from(iterator.remaining.get()).unwrap_or(i64::MAX)),
+    ],
+);
+
+pub(crate) const LONG_RANGE_ITERATOR: TypeDef = TypeDef::new(
+    "longrange_iterator",
+    &[next!(advance_long), length_hint!(|iterator: Gc<LongRangeIterator>| iterator.remaining.get())],
+);

@@ -1,0 +1,170 @@
+//! What lists and tuples share: indexing, searching, comparing and printing.
+
+use super::keys::{Probe, items_equal, quick_equal};
+use super::slice_index;
+use crate::prelude::*;
+
+/// Items by position. A list may change between any two calls.
+pub(super) trait Items: Copy {
+    fn count(self) -> usize;
+    fn item(self, position: usize) -> Option<Value>;
+}
+
+impl Items for Tuple {
+    #[inline(always)]
+    fn count(self) -> usize {
+        self.len()
+    }
+
+    #[inline(always)]
+    fn item(self, position: usize) -> Option<Value> {
+        self.as_slice().get(position).copied()
+    }
+}
+
+/// The position that an index means, counting from the end if it is negative.
+#[traced]
+#[inline(always)]
+pub(crate) fn wrap_index(index: i64, length: usize) -> Option<usize> {
+    let position = if index < 0 { index.wrapping_add(length as i64) } else { index } as usize;
+    if position < length { Some(position) } else { None }
+}
+
+/// A subscript as a number, or `None` if it has no `__index__`.
+#[traced]
+#[inline(always)]
+pub(crate) fn subscript(key: Value) -> PyResult<Option<i64>> {
+    match key.as_int() {
+        Some(number) => Ok(Some(number)),
+        None => fitting_index(key, Exc::IndexError),
+    }
+}
+
+/// The right operand of a repetition, or `None` if it has no `__index__`.
+#[traced]
+#[inline]
+pub(super) fn repetitions(times: Value) -> PyResult<Option<usize>> {
+    Ok(match fitting_index(times, Exc::OverflowError)? {
+        Some(times) => Some(times.max(0) as usize),
+        None => None,
+    })
+}
+
+#[traced]
+fn fitting_index(value: Value, too_big: Exc) -> PyResult<Option<i64>> {
+    let Some(number) = try_index(value)? else { return Ok(None) };
+    match number.as_int() {
+        Some(number) => Ok(Some(number)),
+        None => Err(new_error(too_big, "cannot fit 'int' into an index-sized integer")),
+    }
+}
+
+/// Looks for `wanted` without running guest code.
+#[inline]
+pub(super) fn quick_find(items: impl Iterator<Item = Value>, wanted: Value) -> Probe<usize> {
+    for (position, item) in items.enumerate() {
+        match quick_equal(item, wanted) {
+            Some(true) => return Probe::Found(position),
+            Some(false) => {}
+            None => return Probe::Unsure,
+        }
+    }
+    Probe::Missing
+}
+
+pub(super) fn find(items: impl Items, wanted: Value, start: usize, stop: usize) -> PyResult<Option<usize>> {
+    for position in start..stop {
+        let Some(item) = items.item(position) else { break };
+        if items_equal(item, wanted)? {
+            return Ok(Some(position));
+        }
+    }
+    Ok(None)
+}
+
+/// The search of the `index` method.
+pub(super) fn find_between(
+    items: impl Items,
+    wanted: Value,
+    start: Option<Value>,
+    stop: Option<Value>,
+) -> PyResult<Option<usize>> {
+    let number = |bound: Option<Value>, default| match bound {
+        Some(NONE) => Err(type_error("slice indices must be integers or have an __index__ method")),
+        Some(bound) => slice_index(bound),
+        None => Ok(default),
+    };
+    let (start, stop) = (number(start, 0)?, number(stop, i64::MAX)?);
+    let position = |bound: i64| if bound < 0 { (bound + items.count() as i64).max(0) } else { bound } as usize;
+    find(items, wanted, position(start), position(stop))
+}
+
+pub(super) fn count_equal(items: impl Items, wanted: Value) -> PyResult<usize> {
+    let (mut count, mut start) = (0, 0);
+    while let Some(position) = find(items, wanted, start, usize::MAX)? {
+        (count, start) = (count + 1, position + 1);
+    }
+    Ok(count)
+}
+
+/// Compares by the first items that differ, or else by length.
+pub(super) fn compare_items<T: Items>(op: CompareOp, left: T, right: T) -> PyResult {
+    let mut position = 0;
+    while let (Some(a), Some(b)) = (left.item(position), right.item(position)) {
+        if !items_equal(a, b)? {
+            // That comparison may have changed either list.
+            let (Some(a), Some(b)) = (left.item(position), right.item(position)) else { break };
+            return match op {
+                CompareOp::Eq | CompareOp::Ne => Ok(boolean(op == CompareOp::Ne)),
+                _ => guard_recursion(|| compare(op, a, b)),
+            };
+        }
+        position += 1;
+    }
+    Ok(boolean(holds(op, left.count().cmp(&right.count()))))
+}
+
+/// Builds the `repr` of a container.
+pub(super) struct Listing {
+    text: Vec<u8>,
+    is_first: bool,
+}
+
+impl Listing {
+    /// The text between `open` and `close`, or `again` if the container is already being printed.
+    pub fn of(
+        container: Value,
+        [open, close, again]: [&str; 3],
+        fill: impl FnOnce(&mut Listing) -> PyResult<()>,
+    ) -> PyResult<Gc<Str>> {
+        let mut listing = Listing { text: open.into(), is_first: true };
+        if repr_once(container, || fill(&mut listing))?.is_none() {
+            return Ok(Str::new(again.as_bytes()));
+        }
+        listing.write(close.as_bytes())?;
+        Ok(Str::try_new(&listing.text)?)
+    }
+
+    pub fn item(&mut self, item: Value) -> PyResult<()> {
+        if !std::mem::take(&mut self.is_first) {
+            self.write(b", ")?;
+        }
+        self.write(repr(item)?.as_bytes())
+    }
+
+    pub fn items(&mut self, items: impl Items) -> PyResult<()> {
+        (0..).map_while(|position| items.item(position)).try_for_each(|item| self.item(item))
+    }
+
+    pub fn entry(&mut self, key: Value, value: Value) -> PyResult<()> {
+        self.item(key)?;
+        self.write(b": ")?;
+        self.write(repr(value)?.as_bytes())
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> PyResult<()> {
+        self.text.try_reserve(bytes.len()).map_err(|_| memory_error())?;
+        self.text.extend_from_slice(bytes);
+        Ok(())
+    }
+}

@@ -1,0 +1,196 @@
+//! `tuple`, which is the framework's `Frozen<Value>`.
+
+use std::cmp::Ordering;
+
+use super::keys::{Probe, TupleHasher, quick_equal, quick_hash, quick_order};
+use super::sequence::{self, Listing, repetitions, subscript, wrap_index};
+use super::{List, Slice, Span, iterate_tuple};
+use crate::prelude::*;
+
+/// Room for the items of most tuples that are made from an iterator.
+const USUAL_LENGTH: usize = 13;
+
+/// Traces compare tuples of a known length up to this item by item, so that they need not exist.
+const UNROLLED_LENGTH: usize = 4;
+
+/// `tuple(iterable)`.
+#[traced]
+pub(crate) fn to_tuple(iterable: Value) -> PyResult<Tuple> {
+    if let Some(tuple) = iterable.downcast::<Frozen<Value>>() {
+        return Ok(tuple);
+    }
+    if let Some(list) = iterable.downcast::<List>() {
+        return Ok(list.to_tuple());
+    }
+    let list = List::holding(Value::object(Buffer::<Value>::with_capacity(USUAL_LENGTH)));
+    list.extend(iterable)?;
+    Ok(list.to_tuple())
+}
+
+#[traced]
+fn construct(iterable: Value) -> PyResult<Tuple> {
+    if iterable.is_empty() { Ok(empty_tuple()) } else { to_tuple(iterable) }
+}
+
+#[traced]
+#[inline]
+fn tuple_length(tuple: Tuple) -> usize {
+    tuple.len()
+}
+
+#[traced]
+fn tuple_item(tuple: Tuple, key: Value) -> PyResult {
+    if let Some(slice) = key.downcast::<Slice>() {
+        return Ok(Value::object(select(tuple, slice.span(tuple.len())?)));
+    }
+    let Some(number) = subscript(key)? else {
+        return Err(type_error_about("tuple indices must be integers or slices, not {}", key));
+    };
+    match wrap_index(number, tuple.len()) {
+        Some(position) => Ok(tuple.get(position)),
+        None => Err(new_error(Exc::IndexError, "tuple index out of range")),
+    }
+}
+
+#[opaque(writes())]
+fn select(tuple: Tuple, span: Span) -> Tuple {
+    match span.contiguous() {
+        _ if span.count == 0 => empty_tuple(),
+        Some(range) if range.len() == tuple.len() => tuple,
+        Some(range) => Frozen::from_slice(&tuple.as_slice()[range]),
+        None => Frozen::from_fn(span.count, |nth| tuple.get(span.at(nth))),
+    }
+}
+
+#[opaque(writes())]
+fn concatenate(left: Tuple, other: Value) -> PyResult {
+    let Some(right) = plain(other).downcast::<Frozen<Value>>() else { return Ok(NOT_IMPLEMENTED) };
+    let (left, right) = (left.as_slice(), right.as_slice());
+    let item = |position| left.get(position).copied().unwrap_or_else(|| right[position - left.len()]);
+    Ok(Value::object(Frozen::try_from_fn(left.len() + right.len(), item)?))
+}
+
+fn repeat(tuple: Tuple, times: Value) -> PyResult {
+    let Some(times) = repetitions(times)? else { return Ok(NOT_IMPLEMENTED) };
+    let length = tuple.len().checked_mul(times).ok_or_else(memory_error)?;
+    let mut items = tuple.iter().cycle();
+    Ok(Value::object(Frozen::try_from_fn(length, |_| items.next().unwrap_or(NONE))?))
+}
+
+#[traced]
+fn tuple_contains(tuple: Tuple, wanted: Value) -> PyResult<bool> {
+    match probe(tuple, wanted) {
+        Probe::Found(_) => Ok(true),
+        Probe::Missing => Ok(false),
+        Probe::Unsure => search(tuple, wanted),
+    }
+}
+
+#[opaque(writes())]
+fn probe(tuple: Tuple, wanted: Value) -> Probe<usize> {
+    sequence::quick_find(tuple.as_slice().iter().copied(), wanted)
+}
+
+#[opaque]
+fn search(tuple: Tuple, wanted: Value) -> PyResult<bool> {
+    Ok(sequence::find(tuple, wanted, 0, usize::MAX)?.is_some())
+}
+
+fn position_of(tuple: Tuple, wanted: Value, start: Option<Value>, stop: Option<Value>) -> PyResult<usize> {
+    sequence::find_between(tuple, wanted, start, stop)?.ok_or_else(|| value_error("tuple.index(x): x not in tuple"))
+}
+
+#[traced]
+pub(super) fn compare_tuples(op: CompareOp, left: Tuple, other: Value) -> PyResult {
+    let Some(right) = plain(other).downcast::<Frozen<Value>>() else { return Ok(NOT_IMPLEMENTED) };
+    if op == CompareOp::Eq || op == CompareOp::Ne {
+        if let Some(are_equal) = tuples_equal(left, right) {
+            return Ok(boolean(are_equal == (op == CompareOp::Eq)));
+        }
+    } else if let Some(answer) = tuples_ordered(op, left, right) {
+        return Ok(boolean(answer));
+    }
+    compare_in_general(op, left, right)
+}
+
+#[traced(unroll)]
+fn tuples_equal(left: Tuple, right: Tuple) -> Option<bool> {
+    let length = if is_constant(left.len()) { left.len() } else { right.len() };
+    if !is_constant(length) || length > UNROLLED_LENGTH || left.len() != right.len() {
+        return equal_quickly(left, right);
+    }
+    let mut difference = 0;
+    for position in 0..length {
+        match (left.get(position).as_int(), right.get(position).as_int()) {
+            (Some(a), Some(b)) => difference |= a ^ b,
+            _ => return equal_quickly(left, right),
+        }
+    }
+    Some(difference == 0)
+}
+
+#[opaque(writes())]
+fn equal_quickly(left: Tuple, right: Tuple) -> Option<bool> {
+    quick_equal(Value::object(left), Value::object(right))
+}
+
+#[opaque(writes())]
+fn tuples_ordered(op: CompareOp, left: Tuple, right: Tuple) -> Option<bool> {
+    quick_order(Value::object(left), Value::object(right)).map(|order: Ordering| holds(op, order))
+}
+
+#[opaque]
+fn compare_in_general(op: CompareOp, left: Tuple, right: Tuple) -> PyResult {
+    sequence::compare_items(op, left, right)
+}
+
+#[traced]
+pub(super) fn hash_tuple(tuple: Tuple) -> PyResult<i64> {
+    match quick_hash(tuple) {
+        Some(code) => Ok(code),
+        None => hash_in_general(tuple),
+    }
+}
+
+#[opaque]
+fn hash_in_general(tuple: Tuple) -> PyResult<i64> {
+    guard_recursion(|| {
+        let mut hasher = TupleHasher::START;
+        for item in tuple.iter() {
+            hasher = hasher.add(hash(item)?);
+        }
+        Ok(hasher.finish(tuple.len()))
+    })
+}
+
+fn describe(tuple: Tuple) -> PyResult<Gc<Str>> {
+    let close = if tuple.len() == 1 { ",)" } else { ")" };
+    Listing::of(Value::object(tuple), ["(", close, "(...)"], |listing| listing.items(tuple))
+}
+
+pub(crate) const TUPLE: TypeDef = TypeDef::new(
+    "tuple",
+    &[
+        constructor!("tuple(iterable=, /)", traced construct(iterable)),
+        method!("__len__()", traced tuple_length(tuple)),
+        method!("__getitem__(key, /)", traced tuple_item(tuple, key)),
+        method!("__contains__(key, /)", traced tuple_contains(tuple, key)),
+        method!("__iter__()", traced iterate_tuple(tuple)),
+        method!("__add__(value, /)", traced concatenate(tuple, other)),
+        method!("__mul__(value, /)", repeat),
+        method!("__rmul__(value, /)", repeat),
+        method!("__hash__()", traced hash_tuple(tuple)),
+        method!("__repr__()", describe),
+        method!("__getnewargs__()", |tuple: Tuple| singleton_tuple(Value::object(tuple))),
+        method!("count(value, /)", |tuple: Tuple, wanted: Value| sequence::count_equal(tuple, wanted)),
+        method!("index(value, start=, stop=, /)", position_of),
+        comparison!("__eq__", traced compare_tuples(Eq)),
+        comparison!("__ne__", traced compare_tuples(Ne)),
+        comparison!("__lt__", traced compare_tuples(Lt)),
+        comparison!("__le__", traced compare_tuples(Le)),
+        comparison!("__gt__", traced compare_tuples(Gt)),
+        comparison!("__ge__", traced compare_tuples(Ge)),
+    ],
+)
+.subclassable()
+.public();
