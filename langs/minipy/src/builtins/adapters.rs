@@ -1,6 +1,6 @@
 //! Iterators that draw on other iterators: `enumerate`, `zip`, `map`, `filter` and `iter(callable, sentinel)`.
 
-use crate::containers::{Job, consume, exact_int};
+use crate::containers::{Job, consume, whole_number};
 use crate::prelude::*;
 
 /// A count that starts below this cannot overflow in a lifetime.
@@ -87,7 +87,7 @@ fn unless_stopped(outcome: PyResult) -> PyResult<Option<Value>> {
 
 #[traced]
 fn new_enumerate(iterable: Value, start: Value) -> PyResult<Gc<Enumerate>> {
-    let start = if start.is_empty() { Value::int(0) } else { exact_int(start)? };
+    let start = if start.is_empty() { Value::int(0) } else { whole_number(start)? };
     let (count, offset) = match start.as_int() {
         Some(count) if count < SMALL_START => (count, Value::EMPTY),
         _ => (0, start),

@@ -75,7 +75,7 @@ fn better(job: Job, best: Value, rival: Value) -> PyResult {
         return Ok(Value::int(if job == Job::Least { a.min(b) } else { a.max(b) }));
     }
     let op = if job == Job::Least { CompareOp::Lt } else { CompareOp::Gt };
-    Ok(if truth(compare(op, rival, best)?)? { rival } else { best })
+    Ok(if test(op, rival, best)? { rival } else { best })
 }
 
 #[traced]

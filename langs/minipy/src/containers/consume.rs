@@ -125,7 +125,7 @@ fn apply(function: Value, item: Value) -> PyResult {
 #[inline]
 fn keep_best(slots: Slots, item: Value, op: CompareOp) -> PyResult<()> {
     let (key, best) = (apply(slots.get(FUNCTION), item)?, slots.get(SCRATCH));
-    if best.is_empty() || truth(compare(op, key, best)?)? {
+    if best.is_empty() || test(op, key, best)? {
         slots.set(RESULT, item);
         slots.set(SCRATCH, key);
     }

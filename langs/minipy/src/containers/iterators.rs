@@ -1,4 +1,4 @@
-//! Iterators over lists, tuples and anything that has `__getitem__`. Once spent, they stay so.
+//! Iterators over lists and tuples, and `reversed`. Once spent, they stay so.
 
 use super::List;
 use crate::prelude::*;
@@ -27,13 +27,6 @@ pub(crate) struct TupleIterator {
     position: Mut<usize>,
 }
 
-#[derive(Object)]
-#[object(family = family::SEQUENCE_ITERATOR)]
-pub(crate) struct SequenceIterator {
-    sequence: Value,
-    position: Mut<usize>,
-}
-
 /// What `reversed` gives for a sequence that has no `__reversed__`.
 #[derive(Object)]
 #[object(family = family::REVERSED)]
@@ -58,12 +51,6 @@ pub(super) fn iterate_list_backwards(list: Gc<List>) -> Gc<ListReverseIterator> 
 #[inline]
 pub(super) fn iterate_tuple(tuple: Tuple) -> Gc<TupleIterator> {
     new!(TupleIterator { tuple: tuple, position: 0 })
-}
-
-/// An iterator that tries the indices from 0 until IndexError.
-#[traced]
-pub(crate) fn iterate_sequence(sequence: Value) -> Value {
-    Value::object(new!(SequenceIterator { sequence: sequence, position: 0 }))
 }
 
 #[traced]
@@ -124,14 +111,6 @@ fn item_unless_past_end(sequence: Value, position: usize) -> PyResult<Option<Val
 }
 
 #[traced]
-fn advance_sequence(iterator: Gc<SequenceIterator>) -> PyResult<Option<Value>> {
-    let position = iterator.position.get();
-    let item = item_unless_past_end(iterator.sequence, position)?;
-    iterator.position.set(if item.is_some() { position.wrapping_add(1) } else { SPENT });
-    Ok(item)
-}
-
-#[traced]
 fn advance_reversed(iterator: Gc<Reversed>) -> PyResult<Option<Value>> {
     let position = iterator.position.get();
     let item = item_unless_past_end(iterator.sequence, position)?;
@@ -167,8 +146,6 @@ pub(crate) const TUPLE_ITERATOR: TypeDef = TypeDef::new(
         length_hint!(|this: Gc<TupleIterator>| this.tuple.len() - this.position.get()),
     ],
 );
-
-pub(crate) const SEQUENCE_ITERATOR: TypeDef = TypeDef::new("iterator", &[next!(traced advance_sequence(iterator))]);
 
 pub(crate) const REVERSED: TypeDef = TypeDef::new(
     "reversed",

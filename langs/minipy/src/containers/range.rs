@@ -115,7 +115,7 @@ fn is_negative(number: Value) -> PyResult<bool> {
 /// `operator.index(value)`.
 #[traced]
 #[inline(always)]
-pub(crate) fn exact_int(value: Value) -> PyResult {
+pub(crate) fn whole_number(value: Value) -> PyResult {
     if value.as_int().is_some() {
         return Ok(value);
     }
@@ -128,12 +128,12 @@ pub(crate) fn exact_int(value: Value) -> PyResult {
 #[traced]
 #[inline]
 fn new_range(first: Value, stop: Value, step: Value) -> PyResult<Gc<Range>> {
-    let first = exact_int(first)?;
+    let first = whole_number(first)?;
     if stop.is_empty() {
         return Ok(new!(Range { start: Value::int(0), stop: first, step: Value::int(1) }));
     }
-    let stop = exact_int(stop)?;
-    let step = if step.is_empty() { Value::int(1) } else { exact_int(step)? };
+    let stop = whole_number(stop)?;
+    let step = if step.is_empty() { Value::int(1) } else { whole_number(step)? };
     if let Some(0) = step.as_int() {
         return Err(value_error("range() arg 3 must not be zero"));
     }

@@ -161,7 +161,7 @@ fn new_slice(first: Value, stop: Value, step: Value) -> Gc<Slice> {
 }
 
 fn indices(slice: Gc<Slice>, length: Value) -> PyResult {
-    let length = super::range::exact_int(length)?;
+    let length = super::range::whole_number(length)?;
     if less(length, Value::int(0))? {
         return Err(value_error("length should not be negative"));
     }
