@@ -1,0 +1,194 @@
+//! Functions and methods that are written in Rust.
+
+use crate::prelude::*;
+
+#[derive(Object)]
+#[object(family = family::BUILTIN)]
+pub(crate) struct Builtin {
+    pub name: Gc<Str>,
+    /// The type that declares it.
+    pub owner: Option<Gc<Class>>,
+    pub kind: MemberKind,
+    pub role: Role,
+    /// A receiver of this family needs no further check.
+    family: u8,
+    /// `hot` takes calls with `hot_least..hot_end` positional arguments.
+    hot_least: u8,
+    hot_end: u8,
+    hot: Option<HotFn>,
+    member: Native<&'static Member>,
+}
+
+#[traced]
+impl Builtin {
+    #[native]
+    pub fn new(member: &'static Member, owner: Option<Gc<Class>>) -> Gc<Builtin> {
+        new!(Builtin {
+            name: intern(member.signature.name()),
+            owner: owner,
+            kind: member.kind,
+            role: member.role,
+            family: owner.map_or(0, |owner| owner.layout),
+            hot_least: member.signature.required,
+            hot_end: member.hot.map_or(0, |(count, _)| count.min(member.signature.positional) + 1),
+            hot: member.hot.map(|(_, hot)| hot),
+            member: member,
+        })
+    }
+
+    /// The traced form, if it takes a call with this many positional arguments.
+    #[inline(always)]
+    pub fn hot_form(&self, count: usize, first: Value) -> Option<HotFn> {
+        let fits = count >= self.hot_least as usize && count < self.hot_end as usize;
+        if fits && self.accepts(first) { self.hot } else { None }
+    }
+
+    /// Whether `first` will do as the first argument, which matters if that is a receiver.
+    #[inline(always)]
+    fn accepts(&self, first: Value) -> bool {
+        let Some(owner) = self.owner else { return true };
+        if self.kind != MemberKind::Method && self.kind != MemberKind::Getter {
+            return true;
+        }
+        let is_exact = self.family != family::EXCEPTION && first.family() == self.family;
+        is_exact || self.family == family::INSTANCE || is_instance(first, owner)
+    }
+
+    /// Takes any call. `names` names the last of `args`.
+    #[opaque]
+    pub fn call_general(&self, args: Args, names: Option<Tuple>) -> PyResult {
+        let (args, keywords) = Keywords::split(args, names);
+        if args.len() > 0 {
+            self.check_first(args.get(0))?;
+        }
+        let member: &Member = &self.member;
+        guard_recursion(|| {
+            member.signature.bind(args, keywords, &|| self.qualified_name(), |bound| match member.general {
+                Some(general) => general(bound),
+                None => {
+                    let arguments = (bound.take_named(), bound.take_named(), bound.take_named());
+                    self.hot.expect("a built-in has one form or the other").call(arguments)
+                }
+            })
+        })
+    }
+}
+
+impl Builtin {
+    fn check_first(&self, first: Value) -> PyResult<()> {
+        let Some(owner) = self.owner else { return Ok(()) };
+        let owner_name = || text_of(owner.name.get());
+        if !self.accepts(first) {
+            let (name, owner, found) = (text_of(self.name), owner_name(), type_name(first));
+            return Err(error!(
+                TypeError,
+                "descriptor '{name}' for '{owner}' objects doesn't apply to a '{found}' object"
+            ));
+        }
+        if self.kind != MemberKind::StaticMethod || self.name != special_name(Special::New) {
+            return Ok(());
+        }
+        let Some(class) = first.downcast::<Class>() else {
+            let (owner, found) = (owner_name(), type_name(first));
+            return Err(error!(TypeError, "{owner}.__new__(X): X is not a type object ({found})"));
+        };
+        if is_subclass(class, owner) && class.layout == owner.layout {
+            return Ok(());
+        }
+        let (name, owner_name) = (text_of(class.name.get()), owner_name());
+        Err(if is_subclass(class, owner) {
+            error!(TypeError, "{owner_name}.__new__({name}) is not safe, use {name}.__new__()")
+        } else {
+            error!(TypeError, "{owner_name}.__new__({name}): {name} is not a subtype of {owner_name}")
+        })
+    }
+
+    pub fn qualified_name(&self) -> String {
+        match self.owner {
+            Some(owner) => format!("{}.{}", text_of(owner.name.get()), text_of(self.name)),
+            None => text_of(self.name),
+        }
+    }
+}
+
+#[traced]
+#[inline]
+pub(crate) fn role_of(value: Value) -> Role {
+    match value.downcast::<Builtin>() {
+        Some(builtin) => builtin.role,
+        None => Role::Ordinary,
+    }
+}
+
+/// Python has several types for what are two structs here: the family whose class this one has.
+#[traced]
+pub(crate) fn callable_family(value: Value) -> u8 {
+    if let Some(builtin) = value.downcast::<Builtin>() {
+        if builtin.kind == MemberKind::Method { family::METHOD_DESCRIPTOR } else { family::BUILTIN }
+    } else if let Some(method) = value.downcast::<BoundMethod>()
+        && let Some(builtin) = method.function.downcast::<Builtin>()
+        && builtin.owner.is_some()
+    {
+        family::BUILTIN_METHOD
+    } else {
+        family::BOUND_METHOD
+    }
+}
+
+fn describe_function(builtin: Gc<Builtin>) -> String {
+    match builtin.owner {
+        Some(owner) => {
+            format!("<built-in method {} of type object at {:#x}>", text_of(builtin.name), Gc::address(owner))
+        }
+        None => format!("<built-in function {}>", text_of(builtin.name)),
+    }
+}
+
+fn describe_descriptor(builtin: Gc<Builtin>) -> String {
+    let owner = builtin.owner.map(|owner| text_of(owner.name.get())).unwrap_or_default();
+    format!("<method '{}' of '{owner}' objects>", text_of(builtin.name))
+}
+
+fn describe_bound(method: Gc<BoundMethod>) -> PyResult<String> {
+    let name = text_of(to_str(attribute(method.function, "__name__")?)?);
+    let (class, address) = (type_name(method.receiver), method.receiver.identity());
+    Ok(format!("<built-in method {name} of {class} object at {address:#x}>"))
+}
+
+pub(crate) const CALL_ITSELF: Member = method!("__call__(*args, **kwargs)", call_with);
+
+pub(crate) const BUILTIN: TypeDef = TypeDef::new(
+    "builtin_function_or_method",
+    &[
+        CALL_ITSELF,
+        method!("__repr__()", describe_function),
+        getter!("__name__", |builtin: Gc<Builtin>| builtin.name),
+        getter!("__qualname__", |builtin: Gc<Builtin>| builtin.qualified_name()),
+        getter!("__module__", |_: Value| "builtins"),
+    ],
+);
+
+pub(crate) const METHOD_DESCRIPTOR: TypeDef = TypeDef::new(
+    "method_descriptor",
+    &[
+        CALL_ITSELF,
+        method!("__get__(instance, owner=, /)", traced bind_unless_none(method, instance, owner)),
+        method!("__repr__()", describe_descriptor),
+        getter!("__name__", |builtin: Gc<Builtin>| builtin.name),
+        getter!("__qualname__", |builtin: Gc<Builtin>| builtin.qualified_name()),
+        getter!("__objclass__", |builtin: Gc<Builtin>| or_none(builtin.owner)),
+    ],
+);
+
+pub(crate) const BUILTIN_METHOD: TypeDef = TypeDef::new(
+    "builtin_function_or_method",
+    &[
+        method!("__repr__()", describe_bound),
+        method!("__eq__(other, /)", methods_equal),
+        method!("__hash__()", hash_method),
+        getter!("__self__", |method: Gc<BoundMethod>| method.receiver),
+        getter!("__name__", |method: Gc<BoundMethod>| attribute(method.function, "__name__")),
+        getter!("__qualname__", |method: Gc<BoundMethod>| attribute(method.function, "__qualname__")),
+    ],
+)
+.base(family::BUILTIN);

@@ -1,0 +1,218 @@
+//! Exception objects: making, chaining and matching them. All of it is traced, so that raising and catching
+//! in a hot loop needs no call.
+
+use crate::interpreter::Code;
+use crate::prelude::*;
+
+/// An instance of `BaseException` or of any subclass.
+#[derive(Object)]
+#[object(family = family::EXCEPTION)]
+pub(crate) struct Exception {
+    pub class: Mut<Gc<Class>>,
+    pub args: Mut<Tuple>,
+    /// The outermost frame that it has reached.
+    pub traceback: Mut<Option<Gc<Traceback>>>,
+    pub context: Mut<Option<Gc<Exception>>>,
+    pub cause: Mut<Option<Gc<Exception>>>,
+    pub suppresses_context: Mut<bool>,
+    pub instance: Mut<Option<Gc<Instance>>>,
+}
+
+#[traced]
+pub(crate) fn new_exception(class: Gc<Class>, args: Tuple) -> Gc<Exception> {
+    new!(Exception {
+        class: class,
+        args: args,
+        traceback: None,
+        context: None,
+        cause: None,
+        suppresses_context: false,
+        instance: None,
+    })
+}
+
+#[elidable]
+#[inline]
+pub(crate) fn exception_class(kind: Exc) -> Gc<Class> {
+    vm().exceptions.get(kind as usize).expect("the VM has started")
+}
+
+#[traced]
+impl Exception {
+    pub fn is(&self, kind: Exc) -> bool {
+        is_subclass(prefer_constant(self.class.get()), exception_class(kind))
+    }
+
+    pub fn set_cause(&self, cause: Option<Gc<Exception>>) {
+        self.cause.set(cause);
+        self.suppresses_context.set(true);
+    }
+
+    /// Records that the exception has reached an instruction. One that a built-in raised is chained here.
+    #[inline(never)]
+    pub fn add_frame(&self, code: Gc<Code>, pc: u32) {
+        let inner = self.traceback.get();
+        if inner.is_none() && self.context.get().is_none() {
+            self.follow(vm().handled.get());
+        }
+        self.traceback.set(Some(new!(Traceback { next: inner, code: code, pc: pc })));
+    }
+
+    /// Records that it was raised while handling `handled`, which may be empty.
+    pub fn follow(&self, handled: Value) {
+        if let Some(handled) = handled.downcast::<Exception>()
+            && handled != Gc::of(self)
+        {
+            if handled.context.get().is_some() {
+                self.leave_chain_of(handled);
+            }
+            self.context.set(Some(handled));
+        }
+    }
+
+    /// Cuts the link that would close a cycle. The chain may already hold one that the program made.
+    #[opaque(writes(Exception::context))]
+    fn leave_chain_of(&self, handled: Gc<Exception>) {
+        let (mut link, mut behind, mut steps) = (handled, handled, 0u64);
+        while let Some(next) = link.context.get() {
+            if next == Gc::of(self) {
+                return link.context.set(None);
+            }
+            if next == behind {
+                return;
+            }
+            (link, steps) = (next, steps + 1);
+            if steps.is_power_of_two() {
+                behind = link;
+            }
+        }
+    }
+
+    /// Whether `except classes:` catches it.
+    #[traced(unroll)]
+    pub fn is_caught_by(&self, classes: Value) -> PyResult<bool> {
+        let Some(tuple) = classes.downcast::<Frozen<Value>>() else { return self.is_caught_by_class(classes) };
+        let mut is_caught = false;
+        for position in 0..promote(tuple.len()) {
+            is_caught |= self.is_caught_by_class(tuple.get(position))?;
+        }
+        Ok(is_caught)
+    }
+
+    fn is_caught_by_class(&self, class: Value) -> PyResult<bool> {
+        match as_exception_class(class) {
+            Some(class) => Ok(is_subclass(prefer_constant(self.class.get()), class)),
+            None => Err(type_error("catching classes that do not inherit from BaseException is not allowed")),
+        }
+    }
+
+    /// The argument at `position`, or None.
+    #[native]
+    pub fn argument(&self, position: usize) -> Value {
+        self.args.get().as_slice().get(position).copied().unwrap_or(NONE)
+    }
+}
+
+#[traced]
+#[inline]
+fn as_exception_class(value: Value) -> Option<Gc<Class>> {
+    let class = prefer_constant(value.downcast::<Class>()?);
+    if class.layout == family::EXCEPTION { Some(class) } else { None }
+}
+
+/// What `raise value` raises.
+#[traced]
+pub(crate) fn to_exception(value: Value) -> PyResult<Gc<Exception>> {
+    exception_from(value, "exceptions must derive from BaseException")
+}
+
+#[traced]
+pub(crate) fn exception_from(value: Value, complaint: &'static str) -> PyResult<Gc<Exception>> {
+    let value = if as_exception_class(value).is_some() { call0(value)? } else { value };
+    match value.downcast::<Exception>() {
+        Some(exception) => Ok(exception),
+        None => Err(type_error(complaint)),
+    }
+}
+
+pub(crate) fn set_traceback(exception: Gc<Exception>, traceback: Value) -> PyResult<()> {
+    if traceback != NONE && !traceback.is::<Traceback>() {
+        return Err(type_error("__traceback__ must be a traceback or None"));
+    }
+    exception.traceback.set(traceback.downcast());
+    Ok(())
+}
+
+fn linked(value: Value, what: &str) -> PyResult<Option<Gc<Exception>>> {
+    if value != NONE && !value.is::<Exception>() {
+        return Err(error!(TypeError, "exception {what} must be None or derive from BaseException"));
+    }
+    Ok(value.downcast())
+}
+
+pub(super) fn initialise_exception(exception: Gc<Exception>, args: Args, keywords: Keywords) -> PyResult<()> {
+    if !keywords.is_empty() {
+        return Err(type_error_about("{}() takes no keyword arguments", Value::object(exception)));
+    }
+    exception.args.set(Frozen::of(args));
+    Ok(())
+}
+
+pub(super) fn exception_text(exception: Gc<Exception>) -> PyResult<Gc<Str>> {
+    match exception.args.get().as_slice() {
+        [] => Ok(Str::new(b"")),
+        &[only] => guard_recursion(|| to_str(only)),
+        _ => repr(Value::object(exception.args.get())),
+    }
+}
+
+fn describe(exception: Gc<Exception>) -> PyResult<String> {
+    let name = type_name(Value::object(exception));
+    match exception.args.get().as_slice() {
+        &[only] => Ok(format!("{name}({})", repr_text(only)?)),
+        _ => Ok(format!("{name}{}", repr_text(Value::object(exception.args.get()))?)),
+    }
+}
+
+fn add_note(exception: Value, note: Gc<Str>) -> PyResult<()> {
+    let notes = match optional_attribute(exception, "__notes__")? {
+        Some(notes) => notes,
+        None => Value::object(crate::containers::List::new()),
+    };
+    let list = plain(notes).downcast::<crate::containers::List>();
+    list.ok_or_else(|| type_error("Cannot add note: __notes__ is not a list"))?.push(Value::object(note));
+    set_attribute(exception, intern("__notes__"), notes)
+}
+
+#[traced]
+fn arguments_of(exception: Gc<Exception>) -> Tuple {
+    exception.args.get()
+}
+
+type E = Gc<Exception>;
+
+pub(super) const BASE_EXCEPTION: &[Member] = &[
+    static_method!("__new__(cls, /, *args, **kwargs)", |class: Gc<Class>, args: Args, _: Keywords| {
+        new_exception(class, Frozen::of(args))
+    })
+    .role(Role::ExceptionNew),
+    method!("__init__(*args, **kwargs)", initialise_exception).role(Role::ExceptionInit),
+    method!("__str__()", exception_text),
+    method!("__repr__()", describe),
+    method!("with_traceback(tb, /)", |e: E, traceback: Value| set_traceback(e, traceback).map(|()| e)),
+    method!("add_note(note, /)", add_note),
+    getter!("args", traced arguments_of(exception), |e: E, args: Value| {
+        crate::containers::to_tuple(args).map(|args| e.args.set(args))
+    }),
+    getter!("__traceback__", |e: E| or_none(e.traceback.get()), set_traceback),
+    getter!("__context__", |e: E| or_none(e.context.get()), |e: E, context: Value| {
+        linked(context, "context").map(|context| e.context.set(context))
+    }),
+    getter!("__cause__", |e: E| or_none(e.cause.get()), |e: E, cause: Value| {
+        linked(cause, "cause").map(|cause| e.set_cause(cause))
+    }),
+    getter!("__suppress_context__", |e: E| e.suppresses_context.get(), |e: E, suppresses: bool| {
+        e.suppresses_context.set(suppresses)
+    }),
+    getter!("__dict__", instance_dict, replace_instance_dict),
+];

@@ -1,0 +1,250 @@
+//! Functions written in Python, their closures, and bound methods.
+
+use crate::containers::Dict;
+use crate::interpreter::Code;
+use crate::prelude::*;
+
+#[derive(Object)]
+#[object(family = family::FUNCTION)]
+pub(crate) struct Function {
+    /// It also knows the globals.
+    pub code: Quasi<Gc<Code>>,
+    /// A tuple of [`Variable`]s.
+    pub closure: Tuple,
+    pub defaults: Quasi<Option<Tuple>>,
+    /// Empty, or a tuple with an item (perhaps empty) for each keyword-only parameter. It turns into a dict
+    /// when the program asks for `__kwdefaults__`, as that may then be changed in place.
+    pub keyword_defaults: Quasi<Value>,
+    pub instance: Mut<Option<Gc<Instance>>>,
+}
+
+/// A variable that an inner function uses: Python's `cell`.
+#[derive(Object)]
+#[object(family = family::VARIABLE)]
+pub(crate) struct Variable {
+    /// Empty while it is unbound.
+    pub value: Mut<Value>,
+}
+
+#[derive(Object)]
+#[object(family = family::BOUND_METHOD)]
+pub(crate) struct BoundMethod {
+    pub function: Value,
+    pub receiver: Value,
+}
+
+/// Each of the three parts may be empty.
+#[traced]
+pub(crate) fn new_function(code: Gc<Code>, defaults: Value, keyword_defaults: Value, closure: Value) -> Value {
+    let keyword_defaults = match keyword_defaults.downcast::<Dict>() {
+        Some(dict) => defaults_by_position(code, dict),
+        None => Value::EMPTY,
+    };
+    Value::object(new!(Function {
+        code: code,
+        closure: closure.downcast::<Frozen<Value>>().unwrap_or(empty_tuple()),
+        defaults: defaults.downcast::<Frozen<Value>>(),
+        keyword_defaults: keyword_defaults,
+        instance: None,
+    }))
+}
+
+/// The dict is the compiler's, so its keys are plain strings.
+#[opaque(writes())]
+fn defaults_by_position(code: Gc<Code>, dict: Gc<Dict>) -> Value {
+    Value::object(Frozen::from_fn(usize::from(code.keyword_only), |position| {
+        let name = code.parameter_name(code.positional + position as u16);
+        dict.get(Value::object(name)).ok().flatten().unwrap_or(Value::EMPTY)
+    }))
+}
+
+#[traced]
+#[inline]
+pub(crate) fn bind(function: Value, receiver: Value) -> Value {
+    Value::object(new!(BoundMethod { function: function, receiver: receiver }))
+}
+
+/// A function's `__get__`.
+#[traced]
+pub(crate) fn bind_unless_none(function: Value, instance: Value, _owner: Value) -> Value {
+    if instance == NONE { function } else { bind(function, instance) }
+}
+
+impl Function {
+    pub fn qualified_name(&self) -> String {
+        match rare_field(Value::object(Gc::of(self)), "__qualname__").and_then(|name| name.downcast()) {
+            Some(name) => text_of(name),
+            None => self.code.get().compiled().qualified_name.clone(),
+        }
+    }
+}
+
+fn keyword_defaults(function: Gc<Function>) -> PyResult {
+    if let Some(defaults) = function.keyword_defaults.get().downcast::<Frozen<Value>>() {
+        let (code, dict) = (function.code.get(), Dict::new());
+        for (register, value) in (code.positional..).zip(defaults.iter()).filter(|(_, value)| !value.is_empty()) {
+            dict.set(Value::object(code.parameter_name(register)), value)?;
+        }
+        function.keyword_defaults.set(Value::object(dict));
+    }
+    Ok(present(function.keyword_defaults.get()).unwrap_or(NONE))
+}
+
+fn set_keyword_defaults(function: Gc<Function>, value: Value) -> PyResult<()> {
+    if value != NONE && !plain(value).is::<Dict>() {
+        return Err(type_error("__kwdefaults__ must be set to a dict object"));
+    }
+    function.keyword_defaults.set(if value == NONE { Value::EMPTY } else { plain(value) });
+    Ok(())
+}
+
+fn set_defaults(function: Gc<Function>, value: Value) -> PyResult<()> {
+    let defaults = plain(value).downcast();
+    if value != NONE && defaults.is_none() {
+        return Err(type_error("__defaults__ must be set to a tuple object"));
+    }
+    function.defaults.set(defaults);
+    Ok(())
+}
+
+fn set_code(function: Gc<Function>, value: Value) -> PyResult<()> {
+    let code = value.downcast::<Code>().ok_or_else(|| type_error("__code__ must be set to a code object"))?;
+    let (old, needed) = (function.code.get(), code.compiled().free_names.len());
+    if needed != function.closure.len() {
+        let (name, count) = (&old.compiled().name, function.closure.len());
+        return Err(error!(ValueError, "{name}() requires a code object with {count} free vars, not {needed}"));
+    }
+    // These were read from the old code, and must outlast it.
+    keyword_defaults(function)?;
+    for name in ["__name__", "__qualname__", "__doc__"] {
+        let function = Value::object(function);
+        set_rare_field(function, name, attribute(function, name)?);
+    }
+    function.code.set(code.with_globals(old.globals));
+    Ok(())
+}
+
+fn set_name(function: Value, attribute: &'static str, name: Value) -> PyResult<()> {
+    if !plain(name).is::<Str>() {
+        return Err(error!(TypeError, "{attribute} must be set to a string object"));
+    }
+    set_rare_field(function, attribute, plain(name));
+    Ok(())
+}
+
+fn construct_function(
+    code: Gc<Code>,
+    globals: Gc<Dict>,
+    name: Option<Value>,
+    defaults: Option<Value>,
+    closure: Option<Value>,
+) -> PyResult {
+    let closure = closure.and_then(|closure| closure.downcast::<Frozen<Value>>()).unwrap_or(empty_tuple());
+    let needed = code.compiled().free_names.len();
+    if closure.len() != needed {
+        let (name, given) = (&code.compiled().name, closure.len());
+        return Err(error!(ValueError, "{name} requires closure of length {needed}, not {given}"));
+    }
+    if let Some(stranger) = closure.iter().find(|item| !item.is::<Variable>()) {
+        return Err(type_error_about("arg 5 (closure) expected cell, found {}", stranger));
+    }
+    let code = code.with_globals(globals_from(globals)?);
+    let function = new_function(code, defaults.unwrap_or(Value::EMPTY), Value::EMPTY, Value::object(closure));
+    if let Some(name) = name.filter(|&name| name != NONE) {
+        set_name(function, "__name__", name)?;
+    }
+    Ok(function)
+}
+
+type F = Gc<Function>;
+
+pub(crate) const FUNCTION: TypeDef = TypeDef::new(
+    "function",
+    &[
+        constructor!("function(code, globals, name=, argdefs=, closure=)", construct_function),
+        CALL_ITSELF,
+        method!("__get__(instance, owner=, /)", traced bind_unless_none(function, instance, owner)),
+        method!("__repr__()", |f: F| format!("<function {} at {:#x}>", f.qualified_name(), Gc::address(f))),
+        getter!(
+            "__name__",
+            |f: F| rare_field(Value::object(f), "__name__").unwrap_or(Value::object(f.code.get().name)),
+            |f: Value, name: Value| set_name(f, "__name__", name)
+        ),
+        getter!("__qualname__", |f: F| f.qualified_name(), |f: Value, name: Value| set_name(
+            f,
+            "__qualname__",
+            name
+        )),
+        rare_attribute!("__doc__", Function, |f: F| {
+            f.code.get().compiled().docstring.as_deref().map_or(NONE, new_str)
+        }),
+        rare_attribute!("__module__", Function, |f: F| {
+            present(f.code.get().globals.get(special_name(Special::Name))).unwrap_or(NONE)
+        }),
+        getter!("__code__", |f: F| f.code.get(), set_code),
+        getter!("__defaults__", |f: F| or_none(f.defaults.get()), set_defaults),
+        getter!("__kwdefaults__", keyword_defaults, set_keyword_defaults),
+        getter!("__closure__", |f: F| or_none(Some(f.closure).filter(|closure| !closure.is_empty()))),
+        getter!("__globals__", |f: F| namespace_dict(f.code.get().globals)),
+        getter!("__dict__", instance_dict, replace_instance_dict),
+    ],
+);
+
+fn describe_variable(variable: Gc<Variable>) -> String {
+    let contents = match present(variable.value.get()) {
+        Some(value) => format!("{} object at {:#x}", type_name(value), value.identity()),
+        None => "empty".to_owned(),
+    };
+    format!("<cell at {:#x}: {contents}>", Gc::address(variable))
+}
+
+pub(crate) const VARIABLE: TypeDef = TypeDef::new(
+    "cell",
+    &[
+        constructor!("cell(contents=, /)", |value: Value| new!(Variable { value: value })),
+        method!("__repr__()", describe_variable),
+        getter!(
+            "cell_contents",
+            |variable: Gc<Variable>| present(variable.value.get()).ok_or_else(|| value_error("Cell is empty")),
+            |variable: Gc<Variable>, value: Value| variable.value.set(value)
+        ),
+    ],
+);
+
+fn construct_method(function: Value, receiver: Value) -> PyResult {
+    if lookup_special(function, Special::Call).is_none() {
+        return Err(type_error("first argument must be callable"));
+    }
+    if receiver == NONE { Err(type_error("instance must not be None")) } else { Ok(bind(function, receiver)) }
+}
+
+fn describe_method(method: Gc<BoundMethod>) -> PyResult<String> {
+    let name = optional_attribute(method.function, "__qualname__")?.and_then(|name| name.downcast());
+    Ok(format!("<bound method {} of {}>", name.map_or("?".to_owned(), text_of), repr_text(method.receiver)?))
+}
+
+pub(super) fn methods_equal(method: Gc<BoundMethod>, other: Value) -> PyResult {
+    let Some(other) = other.downcast::<BoundMethod>() else { return Ok(NOT_IMPLEMENTED) };
+    Ok(boolean(method.receiver == other.receiver && equal(method.function, other.function)?))
+}
+
+pub(super) fn hash_method(method: Gc<BoundMethod>) -> PyResult<i64> {
+    Ok(hash(method.function)? ^ (method.receiver.identity() >> 4) as i64)
+}
+
+type M = Gc<BoundMethod>;
+
+pub(crate) const BOUND_METHOD: TypeDef = TypeDef::new(
+    "method",
+    &[
+        constructor!("method(function, instance, /)", construct_method),
+        CALL_ITSELF,
+        method!("__repr__()", describe_method),
+        method!("__eq__(other, /)", methods_equal),
+        method!("__hash__()", hash_method),
+        method!("__getattr__(name, /)", |m: M, name: Gc<Str>| get_attribute(m.function, name.interned())),
+        getter!("__self__", |m: M| m.receiver),
+        getter!("__func__", |m: M| m.function),
+        getter!("__doc__", |m: M| attribute(m.function, "__doc__")),
+    ],
+);

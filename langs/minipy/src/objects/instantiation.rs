@@ -1,0 +1,83 @@
+//! Calling a class. In a trace the allocation and `__init__` are inlined, so a temporary object vanishes.
+
+use crate::prelude::*;
+
+#[traced]
+#[inline]
+pub(crate) fn call_class(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
+    match specialise(class) {
+        Some(class) => call_known_class(class, args, names),
+        None => call_unknown_class(class, args, names),
+    }
+}
+
+#[opaque]
+#[inline]
+fn call_unknown_class(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
+    call_known_class(class, args, names)
+}
+
+#[traced]
+fn call_known_class(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
+    let meta = class.meta.get();
+    if meta != builtin_class(family::CLASS).versioned {
+        let method = meta.lookup(special_name(Special::Call));
+        if role_of(method) != Role::TypeCall {
+            return invoke_method(method, Value::object(class), args, names);
+        }
+    }
+    instantiate(class, args, names)
+}
+
+/// `type.__call__`.
+pub(crate) fn construct(class: Gc<Class>, args: Args, keywords: Keywords) -> PyResult {
+    with_joined(args, keywords, |args, names| instantiate(class, args, names))
+}
+
+#[traced]
+#[inline]
+fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
+    if let Some(constructor) = class.constructor {
+        return call_builtin(constructor, args, names);
+    }
+    let new = class.versioned.lookup(special_name(Special::New));
+    let init = class.versioned.lookup(special_name(Special::Init));
+    match role_of(new) {
+        Role::ObjectNew if class.layout == family::INSTANCE => {
+            if args.len() != 0 && role_of(init) == Role::ObjectInit {
+                return Err(refusal("{}() takes no arguments", class));
+            }
+            initialise(Value::object(new_instance(class)), init, args, names)
+        }
+        Role::ObjectNew if class.is_builtin => Err(refusal("cannot create '{}' instances", class)),
+        Role::ExceptionNew if class.layout == family::EXCEPTION && names.is_none() => {
+            let exception = Value::object(new_exception(class, Frozen::of(args)));
+            if role_of(init) == Role::ExceptionInit { Ok(exception) } else { initialise(exception, init, args, None) }
+        }
+        _ => {
+            let maker = bind_descriptor(new, Value::EMPTY, class)?;
+            let object = invoke_after(maker, Value::object(class), args, names)?;
+            let actual = versioned_of(object);
+            if !actual.inherits(class.versioned) {
+                return Ok(object);
+            }
+            initialise(object, actual.lookup(special_name(Special::Init)), args, names)
+        }
+    }
+}
+
+#[traced]
+#[inline]
+fn initialise(object: Value, init: Value, args: Args, names: Option<Tuple>) -> PyResult {
+    if role_of(init) == Role::ObjectInit {
+        return Ok(object);
+    }
+    let result = invoke_method(init, object, args, names)?;
+    if result == NONE { Ok(object) } else { Err(type_error_about("__init__() should return None, not '{}'", result)) }
+}
+
+#[opaque(writes())]
+#[cold]
+fn refusal(message: &'static str, class: Gc<Class>) -> Gc<Exception> {
+    error!(TypeError, "{}", message.replacen("{}", &text_of(class.name.get()), 1))
+}

@@ -1,0 +1,15 @@
+//! Python's generic operations. Each tries the commonest exact types first, then the special methods.
+
+mod calls;
+mod comparisons;
+mod conversions;
+mod items;
+mod iteration;
+mod operators;
+
+pub(crate) use calls::*;
+pub(crate) use comparisons::*;
+pub(crate) use conversions::*;
+pub(crate) use items::*;
+pub(crate) use iteration::*;
+pub(crate) use operators::*;

@@ -1,0 +1,178 @@
+//! Start-up: turns the constant tables into classes, functions and modules.
+
+use crate::containers::Dict;
+use crate::prelude::*;
+use crate::{builtins, modules, numbers, text};
+
+const FUNCTIONS: &[&[Member]] = &[
+    builtins::FUNCTIONS,
+    builtins::reflection::FUNCTIONS,
+    builtins::scopes::FUNCTIONS,
+    numbers::FUNCTIONS,
+    text::FUNCTIONS,
+    &[constant!("NotImplemented", || NOT_IMPLEMENTED), constant!("Ellipsis", || ELLIPSIS)],
+];
+
+const DERIVED_NEW: Member = static_method!("__new__(cls, /, *args, **kwargs)", new_from_constructor);
+const NEXT: Member = method!("__next__()", traced next_or_stop(iterator));
+const ITER: Member = method!("__iter__()", traced itself(iterator));
+
+/// Makes this thread's VM. `arguments` becomes `sys.argv`, and `path` becomes `sys.path`.
+pub(crate) fn start_vm(arguments: &[String], path: &[String]) -> PyResult<()> {
+    let vm = new!(Vm {
+        classes: Array::new(usize::from(u8::MAX) + 1),
+        exceptions: Array::new(EXCEPTIONS.len()),
+        special_names: Frozen::from_fn(SPECIAL_NAMES.len(), |index| intern(SPECIAL_NAMES[index])),
+        empty_tuple: Frozen::from_slice(&[]),
+        consumer_sites: Array::new(usize::from(u8::MAX) + 1),
+        builtins: Namespace::new(None),
+        sys: Namespace::new(None),
+        modules: Dict::new(),
+        handled: Value::EMPTY,
+        caller: None,
+    });
+    install(vm);
+
+    let meta = VersionedClass::new();
+    for (family, _) in family::TYPES {
+        ensure_class(*family, meta);
+    }
+    vm.classes.set(usize::from(family::BIG_INT), Some(builtin_class(family::INT)));
+    for (family, definition) in family::TYPES {
+        fill_class(builtin_class(*family), definition)?;
+    }
+    for (kind, base, definition) in EXCEPTIONS {
+        let base = if kind == base { builtin_class(family::INSTANCE) } else { exception_class(*base) };
+        let class = make_class(definition, family::EXCEPTION, Some(base), VersionedClass::new(), meta);
+        vm.exceptions.set(*kind as usize, Some(class));
+        fill_class(class, definition)?;
+    }
+    for alias in ["IOError", "EnvironmentError"] {
+        vm.builtins.set(intern(alias), Value::object(exception_class(Exc::OSError)));
+    }
+    for members in FUNCTIONS {
+        fill_namespace(vm.builtins, members)?;
+    }
+    register_module("builtins", vm.builtins)?;
+    modules::start_sys(arguments, path)
+}
+
+fn ensure_class(family: u8, meta: Gc<VersionedClass>) -> Gc<Class> {
+    if let Some(class) = vm().classes.get(usize::from(family)) {
+        return class;
+    }
+    let (_, definition) = family::TYPES.iter().find(|row| row.0 == family).expect("a base is in the table");
+    let base = (family != family::INSTANCE).then(|| ensure_class(definition.base, meta));
+    let versioned = if family == family::CLASS { meta } else { VersionedClass::new() };
+    let class = make_class(definition, family, base, versioned, meta);
+    vm().classes.set(usize::from(family), Some(class));
+    class
+}
+
+fn make_class(
+    definition: &'static TypeDef,
+    layout: u8,
+    base: Option<Gc<Class>>,
+    versioned: Gc<VersionedClass>,
+    meta: Gc<VersionedClass>,
+) -> Gc<Class> {
+    let name = intern(definition.name);
+    let constructor = definition.members.iter().find(|member| member.kind == MemberKind::Constructor);
+    let class = new!(Class {
+        versioned: versioned,
+        meta: meta,
+        name: name,
+        qualified_name: name,
+        bases: base.map_or(empty_tuple(), |base| Frozen::from_slice(&[Value::object(base)])),
+        mro: empty_tuple(),
+        layout: layout,
+        slot_names: empty_tuple(),
+        has_dict: matches!(layout, family::EXCEPTION | family::FUNCTION | family::MODULE | family::CLASS),
+        is_builtin: true,
+        is_subclassable: definition.is_subclassable,
+        constructor: constructor.map(|member| Builtin::new(member, None)),
+        advance: definition.members.iter().find_map(|member| member.advance),
+    });
+    versioned.set_owner(Value::object(class));
+    let inherited = base.map_or(empty_tuple(), |base| base.mro.get());
+    let mro = Frozen::from_fn(inherited.len() + 1, |at| match at {
+        0 => Value::object(class),
+        _ => inherited.get(at - 1),
+    });
+    class.mro.set(mro);
+    versioned.set_order(mro.iter().filter_map(|class| class.downcast::<Class>()).map(|class| class.versioned));
+    class
+}
+
+fn fill_class(class: Gc<Class>, definition: &'static TypeDef) -> PyResult<()> {
+    let define = |member: &'static Member| -> PyResult<()> {
+        let name = intern(member.signature.name());
+        class.versioned.set(name, realise(member, Some(class))?);
+        Ok(())
+    };
+    let declares = |name: &str| definition.members.iter().any(|member| member.signature.name() == name);
+    for member in definition.members {
+        match member.kind {
+            MemberKind::Constructor if declares("__new__") => {}
+            MemberKind::Constructor => define(&DERIVED_NEW)?,
+            MemberKind::Next if declares("__next__") => define(&ITER)?,
+            MemberKind::Next if declares("__iter__") => define(&NEXT)?,
+            MemberKind::Next => define(&NEXT).and(define(&ITER))?,
+            _ => define(member)?,
+        }
+    }
+    for (name, value) in [(Special::Module, Value::object(intern(definition.module))), (Special::Doc, NONE)] {
+        let is_default = name == Special::Module && definition.module == "builtins";
+        if !is_default && class.versioned.fields().get(special_name(name)).is_empty() {
+            class.versioned.set(special_name(name), value);
+        }
+    }
+    if definition.is_public {
+        vm().builtins.set(class.name.get(), Value::object(class));
+    }
+    Ok(())
+}
+
+pub(crate) fn fill_namespace(namespace: Gc<Namespace>, members: &'static [Member]) -> PyResult<()> {
+    for member in members {
+        namespace.set(intern(member.signature.name()), realise(member, None)?);
+    }
+    Ok(())
+}
+
+fn realise(member: &'static Member, owner: Option<Gc<Class>>) -> PyResult {
+    Ok(match member.kind {
+        MemberKind::Constant => return member.general.expect("a constant has a function")(&mut Bound::empty()),
+        MemberKind::ClassMethod => new_class_method(Value::object(Builtin::new(member, owner))),
+        MemberKind::Getter => Value::object(new!(GetSet {
+            getter: Builtin::new(member, owner),
+            setter: member.setter.map(|setter| Builtin::new(setter, owner)),
+        })),
+        _ => Value::object(Builtin::new(member, owner)),
+    })
+}
+
+/// `T.__new__(class, ...)` for a built-in type `T` with a constructor. A mutable type leaves its arguments
+/// to `__init__`.
+fn new_from_constructor(class: Gc<Class>, args: Args, keywords: Keywords) -> PyResult {
+    let base = builtin_class(class.layout);
+    let Some(constructor) = base.constructor.map(Value::object) else {
+        return Err(error!(TypeError, "cannot create '{}' instances", text_of(class.name.get())));
+    };
+    let has_init = role_of(base.versioned.lookup(special_name(Special::Init))) != Role::ObjectInit;
+    let value = if has_init { call0(constructor)? } else { call_with(constructor, args, keywords)? };
+    Ok(if class == base { value } else { derive_from(class, plain(value)) })
+}
+
+#[traced]
+fn next_or_stop(iterator: Value) -> PyResult {
+    match next(plain(iterator))? {
+        Some(item) => Ok(item),
+        None => Err(bare_error(Exc::StopIteration)),
+    }
+}
+
+#[traced]
+pub(crate) fn itself(value: Value) -> Value {
+    value
+}

@@ -1,0 +1,196 @@
+//! Declaring built-in types, functions and modules as constant tables.
+//!
+//! A row gives Python's signature as text, and a Rust function whose parameter types say how to convert the
+//! arguments. A row marked `traced` inlines into traces; any other is plain Rust that traces call.
+
+use crate::prelude::*;
+
+/// A built-in with up to three parameters, of which the absent ones are empty.
+pub(crate) type HotFn = TracedFn<(Value, Value, Value), PyResult>;
+/// Steps a built-in iterator.
+pub(crate) type AdvanceFn = TracedFn<(Value,), PyResult<Option<Value>>>;
+pub(crate) type GeneralFn = fn(&mut Bound) -> PyResult;
+
+#[derive(Clone, Copy)]
+pub(crate) struct TypeDef {
+    pub name: &'static str,
+    pub module: &'static str,
+    /// The family of the base class.
+    pub base: u8,
+    pub is_subclassable: bool,
+    pub is_public: bool,
+    pub members: &'static [Member],
+}
+
+impl TypeDef {
+    pub const fn new(name: &'static str, members: &'static [Member]) -> TypeDef {
+        TypeDef {
+            name,
+            module: "builtins",
+            base: family::INSTANCE,
+            is_subclassable: false,
+            is_public: false,
+            members,
+        }
+    }
+
+    pub const fn subclassable(self) -> TypeDef {
+        TypeDef { is_subclassable: true, ..self }
+    }
+
+    /// Gives the type a name in `builtins`.
+    pub const fn public(self) -> TypeDef {
+        TypeDef { is_public: true, ..self }
+    }
+
+    pub const fn base(self, base: u8) -> TypeDef {
+        TypeDef { base, ..self }
+    }
+
+    pub const fn module(self, module: &'static str) -> TypeDef {
+        TypeDef { module, ..self }
+    }
+}
+
+pub(crate) struct ModuleDef {
+    pub name: &'static str,
+    pub members: &'static [Member],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Traced)]
+pub(crate) enum MemberKind {
+    Function,
+    Method,
+    ClassMethod,
+    StaticMethod,
+    Constructor,
+    Getter,
+    Next,
+    Constant,
+}
+
+/// Marks the built-ins that the VM recognises, mostly to skip calling them.
+#[derive(Clone, Copy, PartialEq, Eq, Traced)]
+pub(crate) enum Role {
+    Ordinary,
+    /// It reads [`Vm::caller`].
+    NeedsScope,
+    ObjectNew,
+    ObjectInit,
+    ExceptionNew,
+    ExceptionInit,
+    TypeCall,
+}
+
+/// One row of a table.
+#[derive(Clone, Copy)]
+pub(crate) struct Member {
+    pub kind: MemberKind,
+    pub signature: Signature,
+    pub role: Role,
+    /// Takes any call. Without it, `hot` does.
+    pub general: Option<GeneralFn>,
+    /// How many parameters it has, and the function.
+    pub hot: Option<(u8, HotFn)>,
+    pub setter: Option<&'static Member>,
+    pub advance: Option<AdvanceFn>,
+}
+
+impl Member {
+    pub const fn new(kind: MemberKind, text: &'static str) -> Member {
+        let has_receiver =
+            matches!(kind, MemberKind::Method | MemberKind::ClassMethod | MemberKind::Getter | MemberKind::Next);
+        Member {
+            kind,
+            signature: Signature::parse(text, has_receiver),
+            role: Role::Ordinary,
+            general: None,
+            hot: None,
+            setter: None,
+            advance: None,
+        }
+    }
+
+    pub const fn general(self, general: GeneralFn) -> Member {
+        Member { general: Some(general), ..self }
+    }
+
+    pub const fn hot(self, hot: (u8, HotFn)) -> Member {
+        assert!(
+            self.general.is_some() || self.signature.is_fixed_at(hot.0),
+            "a traced function must take exactly the parameters of the signature"
+        );
+        Member { hot: Some(hot), ..self }
+    }
+
+    pub const fn role(self, role: Role) -> Member {
+        Member { role, ..self }
+    }
+}
+
+macro_rules! hot_fn {
+    ($($f:ident)::+ ()) => { hot_fn!(@ 0, $($f)::+, [], [_a, _b, _c]) };
+    ($($f:ident)::+ ($a:ident)) => { hot_fn!(@ 1, $($f)::+, [a], [a, _b, _c]) };
+    ($($f:ident)::+ ($a:ident, $b:ident)) => { hot_fn!(@ 2, $($f)::+, [a, b], [a, b, _c]) };
+    ($($f:ident)::+ ($a:ident, $b:ident, $c:ident)) => { hot_fn!(@ 3, $($f)::+, [a, b, c], [a, b, c]) };
+    (@ $count:literal, $($f:ident)::+, [$($used:ident),*], [$($all:ident),*]) => {{
+        #[traced]
+        fn converting($($all: Value),*) -> PyResult {
+            into_outcome($($f)::+($(from_argument($used)?),*))
+        }
+        ($count, traced_fn!(|a, b, c| converting(a, b, c)))
+    }};
+}
+
+macro_rules! member {
+    ($kind:ident, $text:expr, traced $($hot:tt)+) => {
+        Member::new(MemberKind::$kind, $text).hot(hot_fn!($($hot)+))
+    };
+    ($kind:ident, $text:expr, $general:expr, traced $($hot:tt)+) => {
+        member!($kind, $text, $general).hot(hot_fn!($($hot)+))
+    };
+    ($kind:ident, $text:expr, $general:expr $(,)?) => {
+        Member::new(MemberKind::$kind, $text).general(|bound| Handler::handle($general, bound))
+    };
+}
+
+macro_rules! function { ($($row:tt)+) => { member!(Function, $($row)+) }; }
+macro_rules! method { ($($row:tt)+) => { member!(Method, $($row)+) }; }
+macro_rules! class_method { ($($row:tt)+) => { member!(ClassMethod, $($row)+) }; }
+macro_rules! static_method { ($($row:tt)+) => { member!(StaticMethod, $($row)+) }; }
+macro_rules! constant { ($($row:tt)+) => { member!(Constant, $($row)+) }; }
+/// Makes a value of exactly the type. `__new__` is derived from it.
+macro_rules! constructor { ($($row:tt)+) => { member!(Constructor, $($row)+) }; }
+
+/// An attribute, which a second function makes writable.
+macro_rules! getter {
+    ($name:expr, traced $($f:ident)::+ ($this:ident) $(,)?) => { member!(Getter, $name, traced $($f)::+ ($this)) };
+    ($name:expr, traced $($f:ident)::+ ($this:ident), $set:expr $(,)?) => {
+        getter!(@ getter!($name, traced $($f)::+ ($this)), $name, $set)
+    };
+    (@ $getter:expr, $name:expr, $set:expr) => {
+        Member { setter: Some(&const { method!(concat!($name, "(value, /)"), $set) }), ..$getter }
+    };
+    ($name:expr, $get:expr $(,)?) => { member!(Getter, $name, $get) };
+    ($name:expr, $get:expr, $set:expr $(,)?) => { getter!(@ getter!($name, $get), $name, $set) };
+}
+
+/// Makes the type an iterator, from a function that gives `None` at the end.
+macro_rules! next {
+    (traced $($f:ident)::+ ($this:ident)) => { next!(@ traced, $($f)::+) };
+    (@ $hint:ident, $($f:tt)+) => {{
+        #[$hint]
+        fn converting(iterator: Value) -> PyResult<Option<Value>> {
+            into_step($($f)+(from_argument(iterator)?))
+        }
+        Member {
+            advance: Some(traced_fn!(|iterator| converting(iterator))),
+            ..Member::new(MemberKind::Next, "__next__()")
+        }
+    }};
+    ($f:expr) => { next!(@ opaque, ($f)) };
+}
+
+pub(crate) use {
+    class_method, constant, constructor, function, getter, hot_fn, member, method, next, static_method,
+};

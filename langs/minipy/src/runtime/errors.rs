@@ -1,0 +1,81 @@
+//! Making exceptions. Traced code builds its errors with these small opaque functions.
+
+use crate::prelude::*;
+
+pub(crate) type PyResult<T = Value> = Result<T, Gc<Exception>>;
+
+/// A built-in exception with a formatted message: `error!(TypeError, "bad {x}")`.
+macro_rules! error {
+    ($kind:ident, $($format:tt)+) => {
+        crate::runtime::formatted_error(crate::objects::Exc::$kind, format_args!($($format)+))
+    };
+}
+pub(crate) use error;
+
+#[cold]
+pub(crate) fn formatted_error(kind: Exc, message: std::fmt::Arguments) -> Gc<Exception> {
+    error_with(kind, new_str(&message.to_string()))
+}
+
+/// An exception with one argument.
+#[traced]
+pub(crate) fn error_with(kind: Exc, argument: Value) -> Gc<Exception> {
+    new_exception(exception_class(kind), singleton_tuple(argument))
+}
+
+/// An exception with no arguments.
+#[traced]
+pub(crate) fn bare_error(kind: Exc) -> Gc<Exception> {
+    new_exception(exception_class(kind), empty_tuple())
+}
+
+#[traced]
+#[cold]
+pub(crate) fn new_error(kind: Exc, message: &'static str) -> Gc<Exception> {
+    error_with(kind, message_text(message))
+}
+
+#[elidable]
+fn message_text(message: &'static str) -> Value {
+    new_str(message)
+}
+
+#[traced]
+#[cold]
+pub(crate) fn type_error(message: &'static str) -> Gc<Exception> {
+    new_error(Exc::TypeError, message)
+}
+
+#[traced]
+#[cold]
+pub(crate) fn value_error(message: &'static str) -> Gc<Exception> {
+    new_error(Exc::ValueError, message)
+}
+
+/// A TypeError whose message has the name of `value`'s type in place of `{}`.
+#[opaque(writes())]
+#[cold]
+pub(crate) fn type_error_about(message: &'static str, value: Value) -> Gc<Exception> {
+    error_with(Exc::TypeError, new_str(&message.replacen("{}", &type_name(value), 1)))
+}
+
+#[traced]
+#[cold]
+pub(crate) fn memory_error() -> Gc<Exception> {
+    bare_error(Exc::MemoryError)
+}
+
+impl From<OutOfMemory> for Gc<Exception> {
+    fn from(_: OutOfMemory) -> Gc<Exception> {
+        memory_error()
+    }
+}
+
+/// `Ok(None)` in place of an exception of the given kind.
+pub(crate) fn unless_raised<T>(kind: Exc, result: PyResult<T>) -> PyResult<Option<T>> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(error) if error.is(kind) => Ok(None),
+        Err(error) => Err(error),
+    }
+}

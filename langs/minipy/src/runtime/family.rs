@@ -1,0 +1,65 @@
+//! The built-in types. Each has a number that its objects carry in their header, so that finding the
+//! class of a value is one table load.
+
+pub(crate) use tracewright::family::{FLOAT, FROZEN_VALUES as TUPLE, INT, SPECIAL, STR};
+
+use super::TypeDef;
+use crate::{containers, interpreter, numbers, objects, text};
+
+macro_rules! families {
+    (without_a_type: $($extra:ident),*; $($name:ident => $definition:expr,)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Row { $($extra,)* $($name,)* }
+
+        $(pub(crate) const $extra: u8 = tracewright::family::FIRST_FREE + Row::$extra as u8;)*
+        $(pub(crate) const $name: u8 = tracewright::family::FIRST_FREE + Row::$name as u8;)*
+
+        pub(super) const TYPES: &[(u8, TypeDef)] = &[
+            (INT, numbers::INT),
+            (FLOAT, numbers::FLOAT),
+            (STR, text::STR),
+            (TUPLE, containers::TUPLE),
+            $(($name, $definition),)*
+        ];
+    };
+}
+
+families! {
+    without_a_type: DERIVED, EXCEPTION, BIG_INT;
+    INSTANCE => objects::OBJECT,
+    CLASS => objects::TYPE,
+    NONE_TYPE => objects::NONE_TYPE,
+    NOT_IMPLEMENTED_TYPE => objects::NOT_IMPLEMENTED_TYPE,
+    ELLIPSIS_TYPE => objects::ELLIPSIS_TYPE,
+    FUNCTION => objects::FUNCTION,
+    BOUND_METHOD => objects::BOUND_METHOD,
+    BUILTIN => objects::BUILTIN,
+    BUILTIN_METHOD => objects::BUILTIN_METHOD,
+    METHOD_DESCRIPTOR => objects::METHOD_DESCRIPTOR,
+    VARIABLE => objects::VARIABLE,
+    CODE => interpreter::CODE,
+    GENERATOR => objects::GENERATOR,
+    TRACEBACK => objects::TRACEBACK,
+    FRAME => objects::FRAME,
+    STREAM => crate::modules::STREAM,
+    SEQUENCE_ITERATOR => crate::protocol::SEQUENCE_ITERATOR,
+
+    MODULE => objects::MODULE,
+    PROPERTY => objects::PROPERTY,
+    CLASS_METHOD => objects::CLASS_METHOD,
+    STATIC_METHOD => objects::STATIC_METHOD,
+    MEMBER => objects::MEMBER,
+    GET_SET => objects::GET_SET,
+    MAPPING_PROXY => objects::MAPPING_PROXY,
+    SUPER => objects::SUPER,
+
+    BOOL => numbers::BOOL,
+    BYTES => text::BYTES,
+
+    LIST => containers::LIST,
+    DICT => containers::DICT,
+    SET => containers::SET,
+    FROZEN_SET => containers::FROZEN_SET,
+    RANGE => containers::RANGE,
+    SLICE => containers::SLICE,
+}

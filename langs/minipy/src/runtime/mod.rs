@@ -1,0 +1,30 @@
+//! The ground that the rest of the VM stands on: values, errors, built-in declarations and per-VM state.
+
+mod bootstrap;
+mod convert;
+mod declare;
+mod errors;
+pub(crate) mod family;
+mod import;
+mod load;
+mod output;
+mod recursion;
+mod report;
+mod signature;
+mod special;
+mod values;
+mod vm;
+
+pub(crate) use bootstrap::*;
+pub(crate) use convert::*;
+pub(crate) use declare::*;
+pub(crate) use errors::*;
+pub(crate) use import::*;
+pub(crate) use load::*;
+pub(crate) use output::*;
+pub(crate) use recursion::*;
+pub(crate) use report::*;
+pub(crate) use signature::*;
+pub(crate) use special::*;
+pub(crate) use values::*;
+pub(crate) use vm::*;

@@ -1,0 +1,38 @@
+//! Guards for native code that may recurse or loop without end.
+
+use std::cell::RefCell;
+
+use crate::prelude::*;
+
+thread_local! {
+    /// The identities of the containers being printed. Their callers keep them alive.
+    static PRINTING: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Runs `body`, unless the native stack is nearly used up.
+#[inline]
+pub(crate) fn guard_recursion<T>(body: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    if stack_is_low() { Err(recursion_error()) } else { body() }
+}
+
+#[cold]
+pub(crate) fn recursion_error() -> Gc<Exception> {
+    new_error(Exc::RecursionError, "maximum recursion depth exceeded")
+}
+
+/// Runs `body`, or gives `None` if it is already running for this container.
+pub(crate) fn repr_once<T>(container: Value, body: impl FnOnce() -> PyResult<T>) -> PyResult<Option<T>> {
+    if PRINTING.with_borrow(|printing| printing.contains(&container.identity())) {
+        return Ok(None);
+    }
+    PRINTING.with_borrow_mut(|printing| printing.push(container.identity()));
+    let result = guard_recursion(body);
+    PRINTING.with_borrow_mut(Vec::pop);
+    result.map(Some)
+}
+
+/// Raises KeyboardInterrupt if Ctrl-C was pressed.
+#[inline]
+pub(crate) fn check_interrupt() -> PyResult<()> {
+    if take_interrupt() { Err(bare_error(Exc::KeyboardInterrupt)) } else { Ok(()) }
+}

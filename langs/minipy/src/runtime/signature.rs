@@ -1,0 +1,232 @@
+//! The signatures of built-ins, parsed at compile time, and binding a call's arguments to one.
+
+use crate::prelude::*;
+
+/// The most named parameters that a built-in may have.
+const MAX_NAMED: usize = 8;
+
+/// The keyword arguments of a call.
+#[derive(Clone, Copy)]
+pub(crate) struct Keywords {
+    /// Interned strings.
+    pub names: Option<Tuple>,
+    pub values: Args,
+}
+
+impl Keywords {
+    pub const NONE: Keywords = Keywords { names: None, values: Args::NONE };
+
+    /// Splits arguments, of which `names` names the last, into the positional ones and the keywords.
+    pub fn split(args: Args, names: Option<Tuple>) -> (Args, Keywords) {
+        let count = args.len() - names.map_or(0, |names| names.len());
+        (args.take(count), Keywords { names, values: args.skip(count) })
+    }
+
+    pub fn len(self) -> usize {
+        self.values.len()
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn name(self, index: usize) -> Gc<Str> {
+        self.names.and_then(|names| names.get(index).downcast()).expect("a keyword is a string")
+    }
+
+    pub fn value(self, index: usize) -> Value {
+        self.values.get(index)
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = (Gc<Str>, Value)> {
+        (0..self.len()).map(move |index| (self.name(index), self.value(index)))
+    }
+
+    /// Calls `then` with the keywords whose names pass `keep`.
+    pub fn filter<R>(self, keep: impl Fn(Gc<Str>) -> bool, then: impl FnOnce(Keywords) -> R) -> R {
+        let kept: Vec<usize> = (0..self.len()).filter(|&index| keep(self.name(index))).collect();
+        if kept.is_empty() {
+            return then(Keywords::NONE);
+        }
+        let names = Frozen::from_fn(kept.len(), |index| Value::object(self.name(kept[index])));
+        let values = Frozen::from_fn(kept.len(), |index| self.value(kept[index]));
+        Args::with(values.as_slice(), |values| then(Keywords { names: Some(names), values }))
+    }
+}
+
+/// A call's arguments, in the order of a built-in's parameters.
+pub(crate) struct Bound {
+    named: [Value; MAX_NAMED],
+    taken: usize,
+    pub rest: Args,
+    pub keywords: Keywords,
+}
+
+impl Bound {
+    pub fn empty() -> Bound {
+        Bound { named: [Value::EMPTY; MAX_NAMED], taken: 0, rest: Args::NONE, keywords: Keywords::NONE }
+    }
+
+    #[inline]
+    pub fn take_named(&mut self) -> Value {
+        self.taken += 1;
+        self.named[self.taken - 1]
+    }
+}
+
+/// What a text such as `sorted(iterable, /, *, key=, reverse=)` says. The counts include the receiver.
+#[derive(Clone, Copy)]
+pub(crate) struct Signature {
+    text: &'static str,
+    receivers: u8,
+    /// How many of the positional parameters are required.
+    pub required: u8,
+    positional_only: u8,
+    pub positional: u8,
+    named: u8,
+    takes_rest: bool,
+    takes_keywords: bool,
+}
+
+impl Signature {
+    pub const fn parse(text: &'static str, has_receiver: bool) -> Signature {
+        let receivers = has_receiver as u8;
+        let mut signature = Signature {
+            text,
+            receivers,
+            required: receivers,
+            positional_only: receivers,
+            positional: receivers,
+            named: receivers,
+            takes_rest: false,
+            takes_keywords: false,
+        };
+        let bytes = text.as_bytes();
+        let (mut at, mut start, mut after_star) = (0, 0, false);
+        while at < bytes.len() {
+            match bytes[at] {
+                b'(' | b' ' => start = at + 1,
+                b',' | b')' if start == at => {}
+                b',' | b')' => match (bytes[start], bytes[start + 1 - (at == start + 1) as usize]) {
+                    (b'/', _) => signature.positional_only = signature.named,
+                    (b'*', b'*') if at > start + 1 => signature.takes_keywords = true,
+                    (b'*', _) => (after_star, signature.takes_rest) = (true, at > start + 1),
+                    _ => {
+                        signature.named += 1;
+                        signature.positional += !after_star as u8;
+                        signature.required += (!after_star && bytes[at - 1] != b'=') as u8;
+                    }
+                },
+                _ => {}
+            }
+            at += 1;
+        }
+        assert!(signature.named as usize <= MAX_NAMED, "too many parameters");
+        signature
+    }
+
+    pub const fn is_fixed_at(self, count: u8) -> bool {
+        self.named == count && !self.takes_rest && !self.takes_keywords
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.text.split_once('(').map_or(self.text, |(name, _)| name)
+    }
+
+    /// The named parameters after the receiver, with their positions. An optional one ends in `=`.
+    fn parameters(&self) -> impl Iterator<Item = (usize, &'static str)> {
+        let list = self.text.split_once('(').map_or("", |(_, list)| list.trim_end_matches(')'));
+        let names = list.split(", ").filter(|part| !part.is_empty() && !part.starts_with(['/', '*']));
+        (usize::from(self.receivers)..).zip(names)
+    }
+
+    /// Binds the arguments, and hands them to `body`. `title` gives the function's name for messages.
+    #[inline]
+    pub fn bind(
+        &self,
+        args: Args,
+        keywords: Keywords,
+        title: &dyn Fn() -> String,
+        body: impl FnOnce(&mut Bound) -> PyResult,
+    ) -> PyResult {
+        let count = args.len().min(usize::from(self.positional));
+        let is_short = count < usize::from(self.required);
+        if args.len() > count && !self.takes_rest || is_short && keywords.is_empty() {
+            return Err(self.count_error(args.len(), &title()));
+        }
+        let mut bound = Bound { rest: args.skip(count), ..Bound::empty() };
+        for position in 0..count {
+            bound.named[position] = args.get(position);
+        }
+        if keywords.is_empty() {
+            return body(&mut bound);
+        }
+        self.bind_keywords(&mut bound, keywords, title)?;
+        if bound.named[..usize::from(self.required)].contains(&Value::EMPTY) {
+            return Err(self.count_error(args.len(), &title()));
+        }
+        if !self.takes_keywords {
+            return body(&mut bound);
+        }
+        keywords.filter(|name| self.position_of(name).is_none(), |keywords| body(&mut Bound { keywords, ..bound }))
+    }
+
+    fn position_of(&self, name: Gc<Str>) -> Option<usize> {
+        self.parameters()
+            .find(|(_, parameter)| parameter.trim_end_matches('=').as_bytes() == name.as_bytes())
+            .map(|(position, _)| position)
+            .filter(|&position| position >= usize::from(self.positional_only))
+    }
+
+    fn bind_keywords(&self, bound: &mut Bound, keywords: Keywords, title: &dyn Fn() -> String) -> PyResult<()> {
+        for (name, value) in keywords.iter() {
+            match self.position_of(name) {
+                Some(position) if bound.named[position].is_empty() => bound.named[position] = value,
+                Some(position) => {
+                    let (function, name) = (self.name(), text_of(name));
+                    let position = position + 1 - usize::from(self.receivers);
+                    return Err(error!(
+                        TypeError,
+                        "argument for {function}() given by name ('{name}') and position ({position})"
+                    ));
+                }
+                None if self.takes_keywords => {}
+                None if self.named == self.positional_only => {
+                    return Err(error!(TypeError, "{}() takes no keyword arguments", title()));
+                }
+                None => {
+                    let (function, name) = (self.name(), text_of(name));
+                    return Err(error!(TypeError, "{function}() got an unexpected keyword argument '{name}'"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn count_error(&self, given: usize, title: &str) -> Gc<Exception> {
+        let receivers = usize::from(self.receivers);
+        if given < receivers {
+            return error!(TypeError, "unbound method {title}() needs an argument");
+        }
+        let (name, given) = (self.name(), given - receivers);
+        let (least, most) = (usize::from(self.required) - receivers, usize::from(self.positional) - receivers);
+        let is_exact = least == most && !self.takes_rest;
+        let only_positional = self.named == self.positional_only;
+        let (limit, bound) = if given < least { (least, "at least ") } else { (most, "at most ") };
+        let plural = if limit == 1 { "" } else { "s" };
+        if is_exact && only_positional && most <= 1 {
+            let expected = if most == 0 { "no arguments" } else { "exactly one argument" };
+            error!(TypeError, "{title}() takes {expected} ({given} given)")
+        } else if only_positional || given + receivers < usize::from(self.positional_only.min(self.required)) {
+            let bound = if is_exact { "" } else { bound };
+            error!(TypeError, "{name} expected {bound}{limit} argument{plural}, got {given}")
+        } else if let Some((_, missing)) = self.parameters().nth(given).filter(|_| given < least) {
+            error!(TypeError, "{name}() missing required argument '{missing}' (pos {})", given + 1)
+        } else if most == 0 {
+            error!(TypeError, "{name}() takes no positional arguments")
+        } else {
+            error!(TypeError, "{name}() takes at most {limit} argument{plural} ({given} given)")
+        }
+    }
+}

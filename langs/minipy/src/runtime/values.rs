@@ -1,0 +1,91 @@
+//! The singletons, and shorthands for making common values.
+
+use crate::prelude::*;
+
+pub(crate) const NONE: Value = Value::special(0);
+pub(crate) const FALSE: Value = Value::special(1);
+pub(crate) const TRUE: Value = Value::special(2);
+pub(crate) const NOT_IMPLEMENTED: Value = Value::special(3);
+pub(crate) const ELLIPSIS: Value = Value::special(4);
+
+/// A value of exactly the type `tuple`.
+pub(crate) type Tuple = Gc<Frozen<Value>>;
+
+#[traced]
+#[inline(always)]
+pub(crate) fn boolean(truth: bool) -> Value {
+    if truth { TRUE } else { FALSE }
+}
+
+#[traced]
+#[inline(always)]
+pub(crate) fn as_bool(value: Value) -> Option<bool> {
+    if value == TRUE {
+        Some(true)
+    } else if value == FALSE {
+        Some(false)
+    } else {
+        None
+    }
+}
+
+/// The value, unless it is empty.
+#[traced]
+#[inline(always)]
+pub(crate) fn present(value: Value) -> Option<Value> {
+    if value.is_empty() { None } else { Some(value) }
+}
+
+#[traced]
+#[inline]
+pub(crate) fn pair(first: Value, second: Value) -> Value {
+    let window = Slots::reserve(2);
+    window.set(0, first);
+    window.set(1, second);
+    let tuple = Frozen::of(window.args(0, 2));
+    window.release();
+    Value::object(tuple)
+}
+
+#[traced]
+#[inline]
+pub(crate) fn singleton_tuple(item: Value) -> Tuple {
+    let window = Slots::reserve(1);
+    window.set(0, item);
+    let tuple = Frozen::of(window.args(0, 1));
+    window.release();
+    tuple
+}
+
+#[elidable]
+#[inline]
+pub(crate) fn empty_tuple() -> Tuple {
+    vm().empty_tuple
+}
+
+pub(crate) fn new_str(text: &str) -> Value {
+    Value::object(Str::new(text.as_bytes()))
+}
+
+pub(crate) fn new_tuple(items: &[Value]) -> Value {
+    Value::object(Frozen::from_slice(items))
+}
+
+/// The object, or None.
+pub(crate) fn or_none<T: Object>(object: Option<Gc<T>>) -> Value {
+    object.map_or(NONE, Value::object)
+}
+
+/// The text of a string, for messages.
+pub(crate) fn text_of(string: Gc<Str>) -> String {
+    String::from_utf8_lossy(string.as_bytes()).into_owned()
+}
+
+pub(crate) fn type_name(value: Value) -> String {
+    text_of(class_of(value).name.get())
+}
+
+/// `repr(value)`, for messages.
+pub(crate) fn repr_text(value: Value) -> PyResult<String> {
+    repr(value).map(text_of)
+}

@@ -1,0 +1,62 @@
+//! The state of the one VM of this thread.
+
+use std::cell::Cell;
+
+use crate::containers::Dict;
+use crate::prelude::*;
+
+#[derive(Object)]
+pub(crate) struct Vm {
+    /// By family. Like `exceptions`, it is filled at start-up and never changes afterwards.
+    pub classes: Gc<Array<Option<Gc<Class>>>>,
+    /// By [`Exc`].
+    pub exceptions: Gc<Array<Option<Gc<Class>>>>,
+    /// By [`Special`].
+    pub special_names: Gc<Frozen<Gc<Str>>>,
+    pub empty_tuple: Tuple,
+    /// By the family of the iterator.
+    pub consumer_sites: Gc<Array<Option<Gc<ConsumerSites>>>>,
+    pub builtins: Gc<Namespace>,
+    pub sys: Gc<Namespace>,
+    /// `sys.modules`.
+    pub modules: Gc<Dict>,
+    /// The exception that the innermost `except` or `finally` block is handling, or empty.
+    pub handled: Mut<Value>,
+    /// The scope of the latest call to a built-in that looks at its caller.
+    pub caller: Mut<Option<Gc<Scope>>>,
+}
+
+/// Where a call was made.
+#[derive(Object)]
+pub(crate) struct Scope {
+    pub globals: Gc<Namespace>,
+    /// What `locals()` gives there. It is empty if that is the globals.
+    pub locals: Value,
+}
+
+thread_local! {
+    static VM: Cell<Option<Gc<Vm>>> = const { Cell::new(None) };
+    /// Keeps the VM alive. It has a destructor, which makes it slower to read than `VM`.
+    static ROOT: Cell<Option<Root<Gc<Vm>>>> = const { Cell::new(None) };
+}
+
+pub(super) fn install(vm: Gc<Vm>) {
+    ROOT.set(Some(Root::new(vm)));
+    VM.set(Some(vm));
+}
+
+#[elidable]
+#[inline(always)]
+pub(crate) fn vm() -> Gc<Vm> {
+    VM.get().expect("the VM has started")
+}
+
+#[elidable]
+#[inline(always)]
+pub(crate) fn builtin_class(family: u8) -> Gc<Class> {
+    vm().classes.get(usize::from(family)).expect("every guest value has a class")
+}
+
+pub(crate) fn caller_globals() -> Option<Gc<Namespace>> {
+    vm().caller.get().map(|scope| scope.globals)
+}
