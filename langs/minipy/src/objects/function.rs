@@ -26,6 +26,24 @@ pub(crate) struct Variable {
     pub value: Mut<Value>,
 }
 
+#[traced]
+impl Variable {
+    #[inline]
+    pub fn new(value: Value) -> Gc<Variable> {
+        new!(Variable { value: value })
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> Value {
+        self.value.get()
+    }
+
+    #[inline(always)]
+    pub fn set(&self, value: Value) {
+        self.value.set(value);
+    }
+}
+
 #[derive(Object)]
 #[object(family = family::BOUND_METHOD)]
 pub(crate) struct BoundMethod {

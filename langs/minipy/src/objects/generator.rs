@@ -30,7 +30,7 @@ pub(crate) enum Resumed {
 impl Generator {
     /// `slots` holds the arguments.
     pub fn new(code: Gc<Code>, closure: Tuple, slots: Slots) -> Gc<Generator> {
-        let saved = Array::new(code.saved_count as usize);
+        let saved = Array::new(code.register_count as usize);
         let generator = new!(Generator { code: code, closure: closure, saved: saved, state: RUNNING });
         generator.suspend(code.resume_point(NOT_STARTED), slots);
         generator

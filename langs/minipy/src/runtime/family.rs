@@ -42,7 +42,6 @@ families! {
     TRACEBACK => objects::TRACEBACK,
     FRAME => objects::FRAME,
     STREAM => crate::modules::STREAM,
-    SEQUENCE_ITERATOR => crate::protocol::SEQUENCE_ITERATOR,
 
     MODULE => objects::MODULE,
     PROPERTY => objects::PROPERTY,

@@ -72,8 +72,13 @@ pub(crate) fn new_tuple(items: &[Value]) -> Value {
 }
 
 /// The object, or None.
+#[traced]
+#[inline]
 pub(crate) fn or_none<T: Object>(object: Option<Gc<T>>) -> Value {
-    object.map_or(NONE, Value::object)
+    match object {
+        Some(object) => Value::object(object),
+        None => NONE,
+    }
 }
 
 /// The text of a string, for messages.

@@ -1,0 +1,265 @@
+//! Code objects: the compiler's output, with constants, caches and sites in the heap.
+//!
+//! A code object belongs to one set of globals, so a trace that knows the code knows those too.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use minipy_compiler::{Constant, Instr, Liveness, Reg};
+use tracewright::object::{AttributeCaches, GlobalCaches};
+
+use crate::prelude::*;
+use crate::{numbers, text};
+
+type Names = Gc<Frozen<Gc<Str>>>;
+
+#[derive(Object)]
+#[object(family = family::CODE)]
+pub(crate) struct Code {
+    pub instructions: Gc<Frozen<Instr>>,
+    pub constants: Tuple,
+    pub globals: Gc<Namespace>,
+    pub entry: Gc<Site>,
+    pub register_count: u16,
+    pub positional: u16,
+    pub keyword_only: u16,
+    pub has_star_args: bool,
+    pub has_star_keywords: bool,
+    /// All its parameters are positional.
+    pub is_simple: bool,
+    pub is_generator: bool,
+    /// How many registers, from the first, a built-in such as `locals` sees.
+    pub visible_count: u16,
+    pub name: Gc<Str>,
+    pub file: Gc<Str>,
+    pub names: Names,
+    pub attribute_names: Names,
+    pub attribute_caches: AttributeCaches,
+    pub global_names: Names,
+    pub global_caches: GlobalCaches,
+    pub sites: Gc<Frozen<Gc<Site>>>,
+    parameter_names: Names,
+    /// These three are filled on first use.
+    children: Gc<Array<Option<Gc<Code>>>>,
+    resume_points: Gc<Array<Option<Gc<ResumePoint>>>>,
+    consumers: Mut<Option<Gc<ConsumerSites>>>,
+    source: Native<Source>,
+}
+
+struct Source {
+    compiled: Rc<minipy_compiler::Code>,
+    liveness: OnceCell<Liveness>,
+}
+
+/// A place where a generator can be suspended. Number 0 is its start, and number `n + 1` is site `n`.
+#[derive(Object)]
+pub(crate) struct ResumePoint {
+    pub number: u32,
+    pub pc: u32,
+    pub yield_pc: u32,
+    /// Receives the sent value.
+    pub destination: Reg,
+    pub delegate: Option<Reg>,
+    /// Inside an `except` block: the registers of the exception handled outside it, and of its own.
+    pub handling: Option<(Reg, Reg)>,
+    /// The registers that must be kept.
+    pub live: Gc<Frozen<Reg>>,
+    pub site: Gc<Site>,
+    /// Where it goes on when it catches a thrown exception.
+    pub in_handler: Gc<Site>,
+    /// Where it goes on when a thrown exception makes the delegate finish.
+    pub after_delegate: Gc<Site>,
+}
+
+fn realise_constant(constant: &Constant) -> Value {
+    match constant {
+        Constant::None => NONE,
+        Constant::Ellipsis => ELLIPSIS,
+        Constant::Bool(truth) => boolean(*truth),
+        Constant::Int(number) => Value::int(*number),
+        Constant::BigInt(number) => numbers::big_constant(number),
+        Constant::Float(bits) => Value::float(f64::from_bits(*bits)),
+        Constant::Str(text) => Value::object(intern(text)),
+        Constant::Bytes(bytes) => text::new_bytes(bytes),
+        Constant::Tuple(items) if items.is_empty() => Value::object(empty_tuple()),
+        Constant::Tuple(items) => Value::object(Frozen::from_fn(items.len(), |at| realise_constant(&items[at]))),
+    }
+}
+
+impl Code {
+    pub fn new(compiled: Rc<minipy_compiler::Code>, file: Gc<Str>, globals: Gc<Namespace>) -> Gc<Code> {
+        let parameters = compiled.parameters;
+        let names = Frozen::from_fn(compiled.names.len(), |at| intern(&compiled.names[at]));
+        let names_at = |sites: &[u16]| Frozen::from_fn(sites.len(), |at| names.get(usize::from(sites[at])));
+        let named = usize::from(parameters.positional + parameters.keyword_only);
+        let visible = if compiled.inspects_locals { compiled.locals.len() as u16 } else { 0 };
+        new!(Code {
+            instructions: Frozen::from_slice(&compiled.instructions),
+            constants: Frozen::from_fn(compiled.constants.len(), |at| realise_constant(&compiled.constants[at])),
+            globals: globals,
+            entry: Site::new(),
+            register_count: compiled.register_count,
+            positional: parameters.positional,
+            keyword_only: parameters.keyword_only,
+            has_star_args: parameters.has_star_args,
+            has_star_keywords: parameters.has_star_keywords,
+            is_simple: parameters.count() == parameters.positional,
+            is_generator: compiled.is_generator,
+            visible_count: visible,
+            name: intern(&compiled.name),
+            file: file,
+            names: names,
+            attribute_names: names_at(&compiled.attribute_sites),
+            attribute_caches: AttributeCaches::new(compiled.attribute_sites.len()),
+            global_names: names_at(&compiled.global_sites),
+            global_caches: GlobalCaches::new(compiled.global_sites.len()),
+            sites: Frozen::from_fn(compiled.sites.len(), |_| Site::new()),
+            parameter_names: Frozen::from_fn(named, |at| intern(&compiled.locals[at].name)),
+            children: Array::new(compiled.children.len()),
+            resume_points: Array::new(if compiled.is_generator { compiled.sites.len() + 1 } else { 0 }),
+            consumers: None,
+            source: Source { compiled: compiled.clone(), liveness: OnceCell::new() },
+        })
+    }
+
+    pub fn compiled(&self) -> &minipy_compiler::Code {
+        &self.source.compiled
+    }
+
+    /// The same code, running in other globals.
+    pub fn with_globals(&self, globals: Gc<Namespace>) -> Gc<Code> {
+        if globals == self.globals { Gc::of(self) } else { Code::new(self.source.compiled.clone(), self.file, globals) }
+    }
+
+    pub fn is_live(&self, pc: u32, register: Reg) -> bool {
+        self.source.liveness.get_or_init(|| Liveness::of(self.compiled())).is_live(pc, register)
+    }
+
+    #[cold]
+    fn make_resume_point(&self, number: u32) -> Gc<ResumePoint> {
+        let compiled = self.compiled();
+        let site = number.checked_sub(1).map(|index| index as usize);
+        let pc = site.map_or(0, |site| compiled.sites[site].pc);
+        let resume = site.and_then(|site| compiled.sites[site].resume);
+        let handler = resume.and_then(|resume| compiled.handler_at(resume.yield_pc));
+        let is_kept = |&register: &Reg| match resume {
+            None => register < compiled.parameters.count() && self.is_live(0, register),
+            Some(resume) => {
+                register != resume.dst && self.is_live(pc, register)
+                    || resume.handling.is_some_and(|(_, exception)| exception == register)
+                    || handler.is_some_and(|it| it.exception != register && self.is_live(it.target, register))
+            }
+        };
+        let live: Vec<Reg> = (0..self.register_count).filter(is_kept).collect();
+        new!(ResumePoint {
+            number: number,
+            pc: pc,
+            yield_pc: resume.map_or(0, |resume| resume.yield_pc),
+            destination: resume.map_or(0, |resume| resume.dst),
+            delegate: resume.and_then(|resume| resume.delegate),
+            handling: resume.and_then(|resume| resume.handling),
+            live: Frozen::from_slice(&live),
+            site: site.map_or(self.entry, |site| self.sites.get(site)),
+            in_handler: Site::new(),
+            after_delegate: Site::new(),
+        })
+    }
+}
+
+/// The item at `index`, which `make` supplies the first time.
+#[inline]
+fn cached<T>(cache: Gc<Array<Option<Gc<T>>>>, index: usize, make: impl FnOnce() -> Gc<T>) -> Gc<T> {
+    cache.get(index).unwrap_or_else(|| {
+        let made = make();
+        cache.set(index, Some(made));
+        made
+    })
+}
+
+#[traced]
+impl Code {
+    #[elidable]
+    #[inline]
+    pub fn child(&self, index: u16) -> Gc<Code> {
+        let index = usize::from(index);
+        cached(self.children, index, || Code::new(self.compiled().children[index].clone(), self.file, self.globals))
+    }
+
+    #[elidable]
+    #[inline]
+    pub fn resume_point(&self, number: u32) -> Gc<ResumePoint> {
+        cached(self.resume_points, number as usize, || self.make_resume_point(number))
+    }
+
+    #[elidable]
+    pub fn consumer_site(&self, consumer: u8) -> Gc<Site> {
+        let sites = self.consumers.get().unwrap_or_else(ConsumerSites::new);
+        self.consumers.set(Some(sites));
+        sites.site(consumer)
+    }
+
+    /// Where an exception raised at `pc` is caught, and the register that receives it.
+    #[elidable]
+    pub fn handler_at(&self, pc: u32) -> Option<(u32, Reg)> {
+        self.compiled().handler_at(pc).map(|handler| (handler.target, handler.exception))
+    }
+
+    pub fn parameter_name(&self, register: Reg) -> Gc<Str> {
+        self.parameter_names.get(register as usize)
+    }
+
+    /// The parameter that a keyword, which is an interned string, names.
+    #[elidable]
+    pub fn parameter_for(&self, keyword: Value) -> Option<Reg> {
+        let first = self.compiled().parameters.positional_only;
+        (first..self.positional + self.keyword_only).find(|&at| Value::object(self.parameter_name(at)) == keyword)
+    }
+}
+
+fn flags(code: Gc<Code>) -> i64 {
+    let is_function = code.compiled().is_function;
+    [(is_function, 0x3), (code.has_star_args, 0x4), (code.has_star_keywords, 0x8), (code.is_generator, 0x20)]
+        .into_iter()
+        .map(|(is_set, bits)| if is_set { bits } else { 0 })
+        .sum()
+}
+
+fn name_tuple<'a>(names: impl Iterator<Item = &'a String>) -> Tuple {
+    let names: Vec<&String> = names.collect();
+    Frozen::from_fn(names.len(), |at| new_str(names[at]))
+}
+
+fn variable_names(code: Gc<Code>) -> Tuple {
+    let parameters = usize::from(code.compiled().parameters.count());
+    let locals = code.compiled().locals.iter().enumerate();
+    let shown = locals.filter(|(at, local)| (*at < parameters || !local.is_cell) && !local.name.starts_with('.'));
+    name_tuple(shown.map(|(_, local)| &local.name))
+}
+
+fn describe(code: Gc<Code>) -> String {
+    let (compiled, file) = (code.compiled(), text_of(code.file));
+    let (name, line) = (&compiled.name, compiled.first_line);
+    format!("<code object {name} at {:#x}, file \"{file}\", line {line}>", Gc::address(code))
+}
+
+type C = Gc<Code>;
+
+pub(crate) const CODE: TypeDef = TypeDef::new(
+    "code",
+    &[
+        method!("__repr__()", describe),
+        getter!("co_name", |code: C| code.name),
+        getter!("co_qualname", |code: C| code.compiled().qualified_name.clone()),
+        getter!("co_filename", |code: C| code.file),
+        getter!("co_firstlineno", |code: C| i64::from(code.compiled().first_line)),
+        getter!("co_argcount", |code: C| i64::from(code.positional)),
+        getter!("co_posonlyargcount", |code: C| i64::from(code.compiled().parameters.positional_only)),
+        getter!("co_kwonlyargcount", |code: C| i64::from(code.keyword_only)),
+        getter!("co_flags", flags),
+        getter!("co_varnames", variable_names),
+        getter!("co_freevars", |code: C| name_tuple(code.compiled().free_names.iter())),
+        getter!("co_cellvars", |code: C| {
+            name_tuple(code.compiled().locals.iter().filter(|local| local.is_cell).map(|local| &local.name))
+        }),
+    ],
+);

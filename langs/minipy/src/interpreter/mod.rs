@@ -1,0 +1,15 @@
+//! The interpreter, from which the framework derives the JIT.
+
+mod binding;
+mod binding_errors;
+mod calling;
+mod code;
+mod loops;
+mod raising;
+mod step;
+mod unpacking;
+mod variables;
+
+pub(crate) use binding::call_function;
+pub(crate) use code::{CODE, Code, ResumePoint};
+pub(crate) use step::Activation;
