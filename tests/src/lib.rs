@@ -3,5 +3,6 @@
 pub mod fuzz;
 
 pub mod harness;
+pub mod process;
 pub mod register_vm;
 pub mod tree_vm;

@@ -25,34 +25,34 @@ use crate::{Object, new};
 /// The most times that the wait before tracing a site or a guard again is doubled.
 const MAX_SETBACKS: u32 = 30;
 
-/// A field of words that keep alive whatever they point into.
+/// A field that keeps alive the objects that some words point into.
 pub(super) struct Constants(RefCell<Vec<u64>>);
 
 impl Constants {
     pub fn extend<T>(&self, owner: Gc<T>, words: &[u64]) {
-        let may_point = |word: &&u64| **word >= 4096 && heap::object_containing(**word as usize).is_some();
-        self.0.borrow_mut().extend(words.iter().filter(may_point));
-        // SAFETY: the owner is a live object.
+        let objects = words.iter().filter_map(|&word| heap::object_containing(word as usize));
+        self.0.borrow_mut().extend(objects.map(|object| object as u64));
+        // SAFETY: the owner is a live object, and no array.
         unsafe { heap::write_barrier(Gc::address(owner)) };
     }
 }
 
-// SAFETY: every word is marked.
+// SAFETY: every object is marked.
 unsafe impl heap::Trace for Constants {
     const HAS_POINTERS: bool = true;
 
     fn trace(&self, marker: &mut Marker) {
-        self.0.borrow().iter().for_each(|&word| marker.conservative(word));
+        self.0.borrow().iter().for_each(|&object| marker.word(object));
     }
 }
 
 // SAFETY: there is no other constructor.
 unsafe impl Field for Constants {
-    type Plain = Vec<u64>;
+    type Plain = ();
     const HEAP_ONLY: bool = true;
 
-    fn init(words: Vec<u64>, _: Token) -> Constants {
-        Constants(RefCell::new(words))
+    fn init((): (), _: Token) -> Constants {
+        Constants(RefCell::default())
     }
 }
 
@@ -81,7 +81,9 @@ impl Drop for Target {
 pub(crate) struct Anchor {
     pub(super) site: Gc<Site>,
     /// A snapshot in which all but the green words are zero.
-    template: Constants,
+    template: Native<Box<[u64]>>,
+    /// The objects in the template.
+    alive: Constants,
     /// Where in a snapshot each input comes from: the words that are not green, and the live slots.
     pub(super) inputs: Native<Box<[u32]>>,
     pub(super) frame_type: Native<FrameType>,
@@ -106,13 +108,12 @@ impl Anchor {
     #[inline]
     pub(super) fn at<F: Frame>(site: Gc<Site>, frame: F) -> Gc<Anchor> {
         let anchor = site.anchor.get().unwrap_or_else(|| Anchor::new(site, frame));
-        let (template, words) = (anchor.template.0.borrow(), flatten(frame));
+        let (template, words) = (&anchor.template, flatten(frame));
         assert!(
             (0..F::WORDS)
                 .all(|index| F::GREEN >> index & 1 == 0 || template.get(index) == Some(&words[index])),
             "a site has been used with different green fields; each position needs a `Site` of its own"
         );
-        drop(template);
         anchor
     }
 
@@ -132,7 +133,8 @@ impl Anchor {
         let id = engine.backend.new_target(inputs.len().min(MAX_WORDS));
         let anchor = new!(Anchor {
             site,
-            template,
+            template: template.into(),
+            alive: (),
             inputs,
             frame_type: FrameType { complete: super::resume::complete_as::<F> },
             target: Rc::new(Target { id, engine: engine.clone() }),
@@ -141,6 +143,8 @@ impl Anchor {
             setbacks,
             retries: 0,
         });
+        anchor.alive.extend(anchor, &anchor.template);
+        heap::keep_alive(frame);
         engine.note_anchor(id, anchor);
         site.anchor.set(Some(anchor));
         anchor
@@ -151,7 +155,7 @@ impl Anchor {
     }
 
     pub(super) fn template(&self) -> SmallVec<[u64; 32]> {
-        self.template.0.borrow()[..].into()
+        self.template[..].into()
     }
 
     /// Whether compiled code can pass the inputs and take the results.
@@ -251,18 +255,13 @@ pub(super) struct Tree {
 impl Tree {
     pub fn new(anchor: Gc<Anchor>) -> Gc<Tree> {
         let family = anchor.family.get().unwrap_or_else(|| {
-            new!(Family {
-                bridges: 0,
-                arrivals: RefCell::default(),
-                cuts: RefCell::default(),
-                alive: Vec::new()
-            })
+            new!(Family { bridges: 0, arrivals: RefCell::default(), cuts: RefCell::default(), alive: () })
         });
         let target = Rc::clone(&anchor.target);
         let validity =
             Rc::new(Validity { is_valid: Cell::new(true), is_installed: Cell::new(false), target });
         let codes = Codes { ids: RefCell::default(), validity: validity.clone() };
-        new!(Tree { anchor, family, constants: Vec::new(), validity, codes })
+        new!(Tree { anchor, family, constants: (), validity, codes })
     }
 
     #[inline]
