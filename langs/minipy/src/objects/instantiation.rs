@@ -47,6 +47,7 @@ fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
             if args.len() != 0 && role_of(init) == Role::ObjectInit {
                 return Err(refusal("{}() takes no arguments", class));
             }
+            check_concrete(class)?;
             initialise(Value::object(new_instance(class)), init, args, names)
         }
         Role::ObjectNew if class.is_builtin => Err(refusal("cannot create '{}' instances", class)),

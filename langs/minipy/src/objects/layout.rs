@@ -26,6 +26,8 @@ pub(crate) struct Class {
     /// It is declared in Rust, and cannot be changed.
     pub is_builtin: bool,
     pub is_subclassable: bool,
+    /// It has abstract methods.
+    pub is_abstract: Quasi<bool>,
     /// What calling a built-in type does. Subclasses have none.
     pub constructor: Option<Gc<Builtin>>,
     /// Steps a built-in iterator. Subclasses have none.

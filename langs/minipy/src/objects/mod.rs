@@ -1,21 +1,47 @@
 //! The objects of Python's data model: types, instances, functions, generators and exceptions.
 
+mod attribute;
+mod base;
 mod builtin;
+mod class;
+mod creation;
+mod decorators;
+mod descriptor;
+mod dictionaries;
 mod exception;
 mod exception_types;
 mod function;
 mod generator;
+mod instance_check;
 mod instantiation;
 mod layout;
+mod module;
+mod mro;
 mod singletons;
+mod sites;
+mod solid;
+mod supers;
 mod traceback;
 
+pub(crate) use attribute::*;
+pub(crate) use base::*;
 pub(crate) use builtin::*;
+pub(crate) use class::*;
+pub(crate) use creation::*;
+pub(crate) use decorators::*;
+pub(crate) use descriptor::*;
+pub(crate) use dictionaries::*;
 pub(crate) use exception::*;
 pub(crate) use exception_types::*;
 pub(crate) use function::*;
 pub(crate) use generator::*;
+pub(crate) use instance_check::*;
 pub(crate) use instantiation::*;
 pub(crate) use layout::*;
+pub(crate) use module::*;
+pub(crate) use mro::*;
 pub(crate) use singletons::*;
+pub(crate) use sites::*;
+pub(crate) use solid::*;
+pub(crate) use supers::*;
 pub(crate) use traceback::*;

@@ -95,7 +95,7 @@ pub(crate) fn delete_item(object: Value, key: Value) -> PyResult<()> {
 #[traced]
 pub(crate) fn contains(container: Value, item: Value) -> PyResult<bool> {
     if let Some(dict) = container.downcast::<Dict>() {
-        return Ok(dict.get(item)?.is_some());
+        return dict.has(item);
     }
     match lookup_special(container, Special::Contains) {
         Some(method) if method == NONE => Err(type_error_about("'{}' object is not a container", container)),

@@ -23,7 +23,7 @@ pub(crate) fn iterate(iterable: Value) -> PyResult {
             Ok(iterator)
         }
         None if lookup_special(iterable, Special::GetItem).is_some() => {
-            Ok(crate::containers::iterate_sequence(iterable))
+            Ok(Value::object(new!(SequenceIterator { sequence: iterable, position: 0 })))
         }
         _ => Err(type_error_about("'{}' object is not iterable", iterable)),
     }
@@ -105,3 +105,32 @@ fn site_for_family(family: u8, consumer: u8) -> Gc<Site> {
     by_family.set(usize::from(family), Some(sites));
     sites.site(consumer)
 }
+
+/// Iterates over an object that has only `__getitem__`.
+#[derive(Object)]
+#[object(family = family::SEQUENCE_ITERATOR)]
+pub(crate) struct SequenceIterator {
+    /// Empty once it is exhausted.
+    sequence: Mut<Value>,
+    position: Mut<i64>,
+}
+
+#[traced]
+fn next_in_sequence(iterator: Gc<SequenceIterator>) -> PyResult<Option<Value>> {
+    let Some(sequence) = present(iterator.sequence.get()) else { return Ok(None) };
+    let position = iterator.position.get();
+    match get_item(sequence, Value::int(position)) {
+        Ok(item) => {
+            iterator.position.set(position + 1);
+            Ok(Some(item))
+        }
+        Err(error) if error.is(Exc::IndexError) || error.is(Exc::StopIteration) => {
+            iterator.sequence.set(Value::EMPTY);
+            Ok(None)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+pub(crate) const SEQUENCE_ITERATOR: TypeDef =
+    TypeDef::new("iterator", &[next!(traced next_in_sequence(iterator))]);

@@ -24,6 +24,7 @@ pub(crate) fn start_vm(arguments: &[String], path: &[String]) -> PyResult<()> {
         exceptions: Array::new(EXCEPTIONS.len()),
         special_names: Frozen::from_fn(SPECIAL_NAMES.len(), |index| intern(SPECIAL_NAMES[index])),
         empty_tuple: Frozen::from_slice(&[]),
+        no_items: Buffer::with_capacity(0),
         consumer_sites: Array::new(usize::from(u8::MAX) + 1),
         builtins: Namespace::new(None),
         sys: Namespace::new(None),
@@ -89,6 +90,7 @@ fn make_class(
         slot_names: empty_tuple(),
         has_dict: matches!(layout, family::EXCEPTION | family::FUNCTION | family::MODULE | family::CLASS),
         is_builtin: true,
+        is_abstract: false,
         is_subclassable: definition.is_subclassable,
         constructor: constructor.map(|member| Builtin::new(member, None)),
         advance: definition.members.iter().find_map(|member| member.advance),
@@ -140,7 +142,7 @@ pub(crate) fn fill_namespace(namespace: Gc<Namespace>, members: &'static [Member
     Ok(())
 }
 
-fn realise(member: &'static Member, owner: Option<Gc<Class>>) -> PyResult {
+pub(crate) fn realise(member: &'static Member, owner: Option<Gc<Class>>) -> PyResult {
     Ok(match member.kind {
         MemberKind::Constant => return member.general.expect("a constant has a function")(&mut Bound::empty()),
         MemberKind::ClassMethod => new_class_method(Value::object(Builtin::new(member, owner))),

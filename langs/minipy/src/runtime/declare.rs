@@ -80,6 +80,11 @@ pub(crate) enum Role {
     ExceptionNew,
     ExceptionInit,
     TypeCall,
+    TypeNew,
+    ObjectGetAttribute,
+    TypeGetAttribute,
+    SetAttribute,
+    DeleteAttribute,
 }
 
 /// One row of a table.

@@ -4,7 +4,7 @@
 pub(crate) use tracewright::family::{FLOAT, FROZEN_VALUES as TUPLE, INT, SPECIAL, STR};
 
 use super::TypeDef;
-use crate::{containers, interpreter, numbers, objects, text};
+use crate::{builtins, containers, interpreter, numbers, objects, text};
 
 macro_rules! families {
     (without_a_type: $($extra:ident),*; $($name:ident => $definition:expr,)*) => {
@@ -41,6 +41,7 @@ families! {
     GENERATOR => objects::GENERATOR,
     TRACEBACK => objects::TRACEBACK,
     FRAME => objects::FRAME,
+    SEQUENCE_ITERATOR => crate::protocol::SEQUENCE_ITERATOR,
     STREAM => crate::modules::STREAM,
 
     MODULE => objects::MODULE,
@@ -61,4 +62,25 @@ families! {
     FROZEN_SET => containers::FROZEN_SET,
     RANGE => containers::RANGE,
     SLICE => containers::SLICE,
+    LIST_ITERATOR => containers::LIST_ITERATOR,
+    LIST_REVERSE_ITERATOR => containers::LIST_REVERSE_ITERATOR,
+    TUPLE_ITERATOR => containers::TUPLE_ITERATOR,
+    REVERSED => containers::REVERSED,
+    RANGE_ITERATOR => containers::RANGE_ITERATOR,
+    LONG_RANGE_ITERATOR => containers::LONG_RANGE_ITERATOR,
+    SET_ITERATOR => containers::SET_ITERATOR,
+    DICT_KEYS => containers::DICT_KEYS,
+    DICT_VALUES => containers::DICT_VALUES,
+    DICT_ITEMS => containers::DICT_ITEMS,
+    KEY_ITERATOR => containers::KEY_ITERATOR,
+    VALUE_ITERATOR => containers::VALUE_ITERATOR,
+    ITEM_ITERATOR => containers::ITEM_ITERATOR,
+    KEY_REVERSE_ITERATOR => containers::KEY_REVERSE_ITERATOR,
+    VALUE_REVERSE_ITERATOR => containers::VALUE_REVERSE_ITERATOR,
+    ITEM_REVERSE_ITERATOR => containers::ITEM_REVERSE_ITERATOR,
+    ENUMERATE => builtins::ENUMERATE,
+    ZIP => builtins::ZIP,
+    MAP => builtins::MAP,
+    FILTER => builtins::FILTER,
+    CALLABLE_ITERATOR => builtins::CALLABLE_ITERATOR,
 }

@@ -15,6 +15,7 @@ specials! {
     New = "__new__", Init = "__init__", Call = "__call__",
     GetAttribute = "__getattribute__", GetAttr = "__getattr__", SetAttr = "__setattr__", DelAttr = "__delattr__",
     Get = "__get__", Set = "__set__", Delete = "__delete__",
+    InitSubclass = "__init_subclass__", SetName = "__set_name__",
     InstanceCheck = "__instancecheck__", SubclassCheck = "__subclasscheck__",
     Class = "__class__", Dict = "__dict__", Doc = "__doc__", Module = "__module__", Name = "__name__",
     Len = "__len__", LengthHint = "__length_hint__", Iter = "__iter__", Next = "__next__",

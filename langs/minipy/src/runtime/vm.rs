@@ -14,6 +14,8 @@ pub(crate) struct Vm {
     /// By [`Special`].
     pub special_names: Gc<Frozen<Gc<Str>>>,
     pub empty_tuple: Tuple,
+    /// The storage that all new empty lists share. Its capacity is zero.
+    pub no_items: Gc<Buffer<Value>>,
     /// By the family of the iterator.
     pub consumer_sites: Gc<Array<Option<Gc<ConsumerSites>>>>,
     pub builtins: Gc<Namespace>,
