@@ -284,8 +284,9 @@ impl Tree {
 #[derive(Object)]
 pub(super) struct Family {
     pub bridges: Mut<u32>,
-    /// The hash of each position that has been recorded, with that of the first position it was reached from.
-    arrivals: Native<RefCell<HashMap<u64, u64>>>,
+    /// The hash of each position that has been recorded, with that of the one position that it has been
+    /// reached from, unless there have been several.
+    arrivals: Native<RefCell<HashMap<u64, Option<u64>>>>,
     cuts: Native<RefCell<HashMap<Position, Gc<Site>>>>,
     /// The sites of the cuts, and the objects in their positions.
     alive: Constants,
@@ -295,7 +296,10 @@ impl Family {
     /// Notes a step from `previous`, and tells whether other paths join it at `position`.
     pub fn note_arrival(&self, position: &Position, previous: &Position) -> bool {
         let hash = |position| foldhash::fast::FixedState::default().hash_one(position);
-        *self.arrivals.borrow_mut().entry(hash(position)).or_insert(hash(previous)) != hash(previous)
+        let mut arrivals = self.arrivals.borrow_mut();
+        let only = arrivals.entry(hash(position)).or_insert(Some(hash(previous)));
+        *only = only.filter(|&only| only == hash(previous));
+        only.is_none()
     }
 
     /// The site of a position for which the VM has none.
