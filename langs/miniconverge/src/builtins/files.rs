@@ -1,0 +1,217 @@
+//! Files and paths: the Rust half of `lib/File.cv`, and printing.
+
+use std::cell::RefCell;
+use std::fs::{self, OpenOptions};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
+
+use tracewright::support::{flush_stdout, write_stdout};
+
+use super::*;
+use crate::modules::as_path;
+
+pub const FILE: Rows = builtins! {
+    "init" => open(0, 1, 2),
+    "read" => read(0, 1),
+    "write" => write(0, 1),
+    "flush" => flush(0),
+    "seek" => seek(0, 1),
+    "fileno" => fileno(0),
+    "close" => close(0),
+};
+
+pub const FUNCTIONS: Rows = builtins! {
+    "print" => print(..),
+    "println" => println(..),
+    "read_line" => read_line(0),
+    "standard_file" => standard_file(0, 1),
+    "file_kind" => file_kind(0),
+    "iter_dir_entries" => iter_dir_entries(0),
+    "canon_path" => canon_path(0),
+};
+
+enum Stream {
+    Input,
+    Output,
+    Errors,
+    /// Only reading is buffered, so nothing is lost if the file is never closed.
+    Disk(BufReader<fs::File>),
+    Closed,
+}
+
+/// What a `File` keeps in its hidden slot.
+#[derive(Object)]
+struct Handle {
+    stream: Native<RefCell<Stream>>,
+}
+
+fn file_error(error: io::Error) -> Stop {
+    raise_text("File", format!("{error}."))
+}
+
+fn path_error(path: Gc<Str>) -> impl Fn(io::Error) -> Stop {
+    move |error| raise_text("File", format!("'{path}': {error}."))
+}
+
+fn attach(file: Gc<Instance>, stream: Stream) {
+    file.attributes.set_hidden(NULL, Value::object(new!(Handle { stream: RefCell::new(stream) })));
+}
+
+fn with_stream<T>(file: Gc<Instance>, action: impl FnOnce(&mut Stream) -> io::Result<T>) -> Attempt<T> {
+    let Some(handle) = file.attributes.get_hidden(NULL).downcast::<Handle>() else {
+        return Err(type_error("File", Value::object(file)));
+    };
+    let result = match &mut *handle.stream.borrow_mut() {
+        Stream::Closed => Err(io::Error::other("The file is closed")),
+        stream => action(stream),
+    };
+    result.map_err(file_error)
+}
+
+/// Reads up to `limit` bytes, or to the end of the line.
+fn take_bytes(file: Gc<Instance>, limit: u64, by_line: bool) -> Attempt<Gc<Str>> {
+    let mut bytes = Vec::new();
+    let mut fill = |reader: &mut dyn BufRead| {
+        let mut reader = reader.take(limit.min(MAX_BYTES as u64 + 1));
+        if by_line { reader.read_until(b'\n', &mut bytes) } else { reader.read_to_end(&mut bytes) }
+    };
+    with_stream(file, |stream| match stream {
+        Stream::Input => flush_stdout().and_then(|()| fill(&mut io::stdin().lock())),
+        Stream::Disk(reader) => fill(reader),
+        _ => Err(io::Error::other("The file is not open for reading")),
+    })?;
+    if bytes.len() > MAX_BYTES {
+        Err(vm_error("The String would be too long."))
+    } else {
+        Ok(Str::try_new(&bytes)?)
+    }
+}
+
+#[opaque]
+fn open(file: Gc<Instance>, path: Gc<Str>, mode: Gc<Str>) -> Attempt<()> {
+    let (mut options, letters) = (OpenOptions::new(), mode.to_string().replace(['b', 't'], ""));
+    match letters.strip_suffix('+').unwrap_or(&letters) {
+        "r" => options.read(true),
+        "w" => options.write(true).create(true).truncate(true),
+        "a" => options.append(true).create(true),
+        _ => return Err(raise_text("File", format!("'{mode}' is not a mode."))),
+    };
+    if letters.ends_with('+') {
+        options.read(true).write(true);
+    }
+    attach(
+        file,
+        Stream::Disk(BufReader::new(options.open(as_path(path.as_bytes())).map_err(path_error(path))?)),
+    );
+    Ok(())
+}
+
+#[opaque]
+fn standard_file(class: Gc<Class>, number: i64) -> Gc<Instance> {
+    let file = Instance::new(class.fields);
+    attach(
+        file,
+        if number == 0 {
+            Stream::Input
+        } else if number == 1 {
+            Stream::Output
+        } else {
+            Stream::Errors
+        },
+    );
+    file
+}
+
+#[opaque(writes())]
+fn read(file: Gc<Instance>, count: Option<i64>) -> Attempt<Gc<Str>> {
+    let count = count.map_or(Ok(u64::MAX), u64::try_from);
+    take_bytes(file, count.map_err(|_| raise_text("File", "Cannot read a negative number of bytes."))?, false)
+}
+
+#[opaque(writes())]
+fn read_line(file: Gc<Instance>) -> Attempt<Option<Gc<Str>>> {
+    Ok(Some(take_bytes(file, u64::MAX, true)?).filter(|line| !line.is_empty()))
+}
+
+#[opaque(writes())]
+fn write(file: Gc<Instance>, text: Gc<Str>) -> Attempt<()> {
+    with_stream(file, |stream| match stream {
+        Stream::Output => write_stdout(text.as_bytes()),
+        Stream::Errors => flush_stdout().and_then(|()| io::stderr().write_all(text.as_bytes())),
+        Stream::Disk(reader) => {
+            if !reader.buffer().is_empty() {
+                let position = reader.stream_position()?;
+                reader.seek(SeekFrom::Start(position))?;
+            }
+            reader.get_mut().write_all(text.as_bytes())
+        }
+        _ => Err(io::Error::other("The file is not open for writing")),
+    })
+}
+
+#[opaque(writes())]
+fn flush(file: Gc<Instance>) -> Attempt<()> {
+    with_stream(file, |stream| if matches!(stream, Stream::Output) { flush_stdout() } else { Ok(()) })
+}
+
+#[opaque(writes())]
+fn seek(file: Gc<Instance>, position: i64) -> Attempt<()> {
+    with_stream(file, |stream| match stream {
+        Stream::Disk(reader) if position >= 0 => reader.seek(SeekFrom::Start(position as u64)).map(drop),
+        _ => Err(io::Error::other("Cannot seek there")),
+    })
+}
+
+#[opaque(writes())]
+fn fileno(file: Gc<Instance>) -> Attempt<i64> {
+    with_stream(file, |stream| match stream {
+        Stream::Disk(reader) => Ok(reader.get_ref().as_raw_fd().into()),
+        Stream::Input => Ok(0),
+        Stream::Output => Ok(1),
+        _ => Ok(2),
+    })
+}
+
+#[opaque(writes())]
+fn close(file: Gc<Instance>) -> Attempt<()> {
+    flush(file)?;
+    with_stream(file, |stream| Ok(std::mem::replace(stream, Stream::Closed))).map(drop)
+}
+
+#[opaque]
+fn print(args: Args) -> Attempt<()> {
+    (0..args.len()).try_for_each(|index| write_stdout(text(args.get(index))?.as_bytes()).map_err(file_error))
+}
+
+#[opaque]
+fn println(args: Args) -> Attempt<()> {
+    print(args).and_then(|()| write_stdout(b"\n").map_err(file_error))
+}
+
+/// Fails if there is nothing at `path`.
+#[opaque(writes())]
+fn file_kind(path: Gc<Str>) -> Option<Value> {
+    let metadata = fs::metadata(as_path(path.as_bytes())).ok()?;
+    Some(string(if metadata.is_file() {
+        "file"
+    } else if metadata.is_dir() {
+        "directory"
+    } else {
+        "other"
+    }))
+}
+
+#[opaque(writes())]
+fn iter_dir_entries(path: Gc<Str>) -> Attempt<Choice> {
+    let names = fs::read_dir(as_path(path.as_bytes()))
+        .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
+    let mut names: Vec<_> = names.map_err(path_error(path))?;
+    names.sort();
+    Choice::each(names.iter().map(|name| string(name.as_bytes())))
+}
+
+#[opaque(writes())]
+fn canon_path(path: Gc<Str>) -> Attempt {
+    Ok(string(as_path(path.as_bytes()).canonicalize().map_err(path_error(path))?.as_os_str().as_bytes()))
+}
