@@ -24,6 +24,18 @@ impl fmt::Display for OutOfMemory {
 
 impl std::error::Error for OutOfMemory {}
 
+/// Lets `?` turn [`OutOfMemory`] into a `Gc<Self>`, for a VM whose errors are heap objects.
+pub trait FromOutOfMemory: Sized {
+    /// The guest's error for a refused allocation.
+    fn out_of_memory() -> super::Gc<Self>;
+}
+
+impl<T: FromOutOfMemory> From<OutOfMemory> for super::Gc<T> {
+    fn from(_: OutOfMemory) -> Self {
+        T::out_of_memory()
+    }
+}
+
 /// A zeroed cell that starts with `header`.
 #[inline(always)]
 pub(super) fn allocate_small(header: u64, class: SizeClass) -> usize {

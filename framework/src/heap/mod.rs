@@ -33,7 +33,7 @@ mod trace;
 mod value;
 mod weak;
 
-pub use allocator::OutOfMemory;
+pub use allocator::{FromOutOfMemory, OutOfMemory};
 pub use array::Array;
 pub use buffer::Buffer;
 pub use field::{Field, Mut, Native};

@@ -70,9 +70,11 @@ pub fn main(arguments: impl Iterator<Item = OsString>) -> i32 {
 fn parse(mut arguments: impl Iterator<Item = OsString>) -> Result<(Options, Program), Stop> {
     let mut options = Options::from_env()?;
     let mut program = loop {
-        let argument = arguments.next().ok_or_else(|| Stop::Misuse("no program given; see --help".to_owned()))?;
+        let argument =
+            arguments.next().ok_or_else(|| Stop::Misuse("no program given; see --help".to_owned()))?;
         let text = argument.to_string_lossy();
-        let mut operand = || arguments.next().ok_or_else(|| Stop::Misuse(format!("{text} needs an argument")));
+        let mut operand =
+            || arguments.next().ok_or_else(|| Stop::Misuse(format!("{text} needs an argument")));
         match &*text {
             "-h" | "--help" => return Err(Stop::Information(USAGE.to_owned())),
             "-V" | "--version" => {
@@ -83,7 +85,9 @@ fn parse(mut arguments: impl Iterator<Item = OsString>) -> Result<(Options, Prog
             "-c" => break from_text(operand()?.into_encoded_bytes(), "<string>", "-c"),
             "-" => break from_standard_input()?,
             "--" => break from_file(Path::new(&operand()?))?,
-            _ if text.starts_with('-') => return Err(Stop::Misuse(format!("unknown option {text}; see --help"))),
+            _ if text.starts_with('-') => {
+                return Err(Stop::Misuse(format!("unknown option {text}; see --help")));
+            }
             _ => break from_file(Path::new(&argument))?,
         }
     };
@@ -104,7 +108,8 @@ fn from_standard_input() -> Result<Program, Stop> {
 }
 
 fn from_file(path: &Path) -> Result<Program, Stop> {
-    let refusal = |error| Stop::Misuse(format!("can't open file '{}': {}", path.display(), describe_os_error(&error)));
+    let refusal =
+        |error| Stop::Misuse(format!("can't open file '{}': {}", path.display(), describe_os_error(&error)));
     let text = |path: &Path| path.to_string_lossy().into_owned();
     Ok(Program {
         source: std::fs::read(path).map_err(refusal)?,

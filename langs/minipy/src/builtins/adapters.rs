@@ -210,7 +210,11 @@ fn advance_map(this: Gc<Mapped>) -> PyResult<Option<Value>> {
         return unless_stopped(call1(this.function, item));
     }
     let Some(row) = pull_row(this.sources, this.is_strict, family::MAP)? else { return Ok(None) };
-    unless_stopped(if row.len() == 2 { call2(this.function, row.get(0), row.get(1)) } else { spread(this.function, row) })
+    unless_stopped(if row.len() == 2 {
+        call2(this.function, row.get(0), row.get(1))
+    } else {
+        spread(this.function, row)
+    })
 }
 
 #[opaque]
@@ -278,10 +282,12 @@ pub(crate) const ZIP: TypeDef = TypeDef::new(
 .subclassable()
 .public();
 
-pub(crate) const MAP: TypeDef =
-    TypeDef::new("map", &[constructor!("map(*arguments, strict=)", new_map), next!(traced advance_map(this))])
-        .subclassable()
-        .public();
+pub(crate) const MAP: TypeDef = TypeDef::new(
+    "map",
+    &[constructor!("map(*arguments, strict=)", new_map), next!(traced advance_map(this))],
+)
+.subclassable()
+.public();
 
 pub(crate) const FILTER: TypeDef = TypeDef::new(
     "filter",

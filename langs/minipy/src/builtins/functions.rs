@@ -105,7 +105,10 @@ fn best_in_general(job: Job, first: Value, rest: Args, key: Value, default: Valu
     }
     if !default.is_empty() {
         let name = if job == Job::Least { "min" } else { "max" };
-        return Err(error!(TypeError, "Cannot specify a default for {name}() with multiple positional arguments"));
+        return Err(error!(
+            TypeError,
+            "Cannot specify a default for {name}() with multiple positional arguments"
+        ));
     }
     let items = Frozen::from_fn(1 + rest.len(), |nth| if nth == 0 { first } else { rest.get(nth - 1) });
     best_item(job, Value::object(items), key, default)
@@ -132,14 +135,22 @@ fn text_option(name: &str, given: Option<Value>) -> PyResult<Option<Gc<Str>>> {
     }
 }
 
-fn print(items: Args, sep: Option<Value>, end: Option<Value>, file: Option<Value>, flush: bool) -> PyResult<()> {
+fn print(
+    items: Args,
+    sep: Option<Value>,
+    end: Option<Value>,
+    file: Option<Value>,
+    flush: bool,
+) -> PyResult<()> {
     let (separator, end) = (text_option("sep", sep)?, text_option("end", end)?);
     let target = print_target(file)?;
     if target == Some(NONE) {
         return Ok(());
     }
     let write = |text: Option<Gc<Str>>, default: &str| match target {
-        Some(file) => call_method(file, "write", &[text.map_or_else(|| new_str(default), Value::object)]).map(drop),
+        Some(file) => {
+            call_method(file, "write", &[text.map_or_else(|| new_str(default), Value::object)]).map(drop)
+        }
         None => write_stdout(text.as_ref().map_or(default.as_bytes(), |text| text.as_bytes())),
     };
     for nth in 0..items.len() {

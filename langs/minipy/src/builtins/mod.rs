@@ -3,6 +3,7 @@
 mod adapters;
 mod functions;
 pub(crate) mod reflection;
+pub(crate) mod scopes;
 
 pub(crate) use adapters::{CALLABLE_ITERATOR, ENUMERATE, FILTER, MAP, ZIP};
 pub(crate) use functions::FUNCTIONS;

@@ -20,7 +20,8 @@ fn locals() -> PyResult {
 
 fn vars(object: Option<Value>) -> PyResult {
     let Some(object) = object else { return locals() };
-    optional_attribute(object, "__dict__")?.ok_or_else(|| type_error("vars() argument must have __dict__ attribute"))
+    optional_attribute(object, "__dict__")?
+        .ok_or_else(|| type_error("vars() argument must have __dict__ attribute"))
 }
 
 fn dir(object: Option<Value>) -> PyResult {
@@ -44,7 +45,14 @@ fn compile_text(source: &[u8], file: &str, mode: Mode, globals: Gc<Namespace>) -
     compile_source(if mode == Mode::Eval { source.trim_ascii_start() } else { source }, file, mode, globals)
 }
 
-fn compile(source: Value, file: Gc<Str>, mode: Gc<Str>, flags: Option<i64>, _: Value, _: Value) -> PyResult<Gc<Code>> {
+fn compile(
+    source: Value,
+    file: Gc<Str>,
+    mode: Gc<Str>,
+    flags: Option<i64>,
+    _: Value,
+    _: Value,
+) -> PyResult<Gc<Code>> {
     let mode = match mode.as_bytes() {
         b"exec" => Mode::Exec,
         b"eval" => Mode::Eval,
@@ -54,16 +62,25 @@ fn compile(source: Value, file: Gc<Str>, mode: Gc<Str>, flags: Option<i64>, _: V
     if flags.is_some_and(|flags| flags != 0) {
         return Err(error!(NotImplementedError, "compile() flags are not supported"));
     }
-    let source = source_bytes(source).ok_or_else(|| type_error("compile() arg 1 must be a string, bytes or AST object"))?;
+    let source = source_bytes(source)
+        .ok_or_else(|| type_error("compile() arg 1 must be a string, bytes or AST object"))?;
     compile_text(&source, &text_of(file), mode, vm().builtins)
 }
 
-fn evaluate(name: &str, mode: Mode, source: Value, given_globals: Option<Value>, given_locals: Option<Value>) -> PyResult {
+fn evaluate(
+    name: &str,
+    mode: Mode,
+    source: Value,
+    given_globals: Option<Value>,
+    given_locals: Option<Value>,
+) -> PyResult {
     let given_globals = given_globals.filter(|&globals| globals != NONE);
     let locals = given_locals.filter(|&locals| locals != NONE).or(given_globals).map_or_else(locals, Ok)?;
     let globals = match given_globals.map(|globals| (globals, plain(globals).downcast::<Dict>())) {
         Some((_, Some(dict))) => globals_from(dict)?,
-        Some((other, None)) => return Err(error!(TypeError, "{name}() globals must be a dict, not {}", type_name(other))),
+        Some((other, None)) => {
+            return Err(error!(TypeError, "{name}() globals must be a dict, not {}", type_name(other)));
+        }
         None => caller()?.globals,
     };
     if lookup_special(locals, Special::GetItem).is_none() {
@@ -71,9 +88,13 @@ fn evaluate(name: &str, mode: Mode, source: Value, given_globals: Option<Value>,
     }
     let code = match (source.downcast::<Code>(), source_bytes(source)) {
         (Some(code), _) if code.compiled().free_names.is_empty() => code.with_globals(globals),
-        (Some(_), _) => return Err(error!(TypeError, "code object passed to {name}() may not contain free variables")),
+        (Some(_), _) => {
+            return Err(error!(TypeError, "code object passed to {name}() may not contain free variables"));
+        }
         (None, Some(text)) => compile_text(&text, "<string>", mode, globals)?,
-        (None, None) => return Err(error!(TypeError, "{name}() arg 1 must be a string, bytes or code object")),
+        (None, None) => {
+            return Err(error!(TypeError, "{name}() arg 1 must be a string, bytes or code object"));
+        }
     };
     run_code(code, locals)
 }

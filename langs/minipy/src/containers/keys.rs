@@ -55,7 +55,8 @@ fn distinct_equal(a: Value, b: Value, depth: u32) -> Option<bool> {
         return Some(a == b);
     }
     let is_number = |value: Value| matches!(value.family(), family::INT | family::FLOAT);
-    let is_unlike_numbers = |value: Value| value == NONE || matches!(value.family(), family::STR | family::TUPLE);
+    let is_unlike_numbers =
+        |value: Value| value == NONE || matches!(value.family(), family::STR | family::TUPLE);
     let differ = |a, b| is_unlike_numbers(a) && (is_number(b) || is_unlike_numbers(b));
     (differ(a, b) || differ(b, a)).then_some(false)
 }

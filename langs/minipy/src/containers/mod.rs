@@ -24,7 +24,7 @@ macro_rules! length_hint {
     };
 }
 
-mod consume;
+mod consumers;
 mod dict;
 mod iterators;
 mod keys;
@@ -35,7 +35,7 @@ mod set;
 mod slice;
 mod tuple;
 
-pub(crate) use consume::{Job, consume};
+pub(crate) use consumers::{Job, consume};
 pub(crate) use dict::*;
 pub(crate) use iterators::*;
 pub(crate) use list::*;

@@ -292,7 +292,9 @@ pub(crate) const RANGE_ITERATOR: TypeDef = TypeDef::new(
     "range_iterator",
     &[
         next!(traced advance(iterator)),
-        length_hint!(|iterator: Gc<RangeIterator>| i64::try_from(iterator.remaining.get()).unwrap_or(i64::MAX)),
+        length_hint!(
+            |iterator: Gc<RangeIterator>| i64::try_from(iterator.remaining.get()).unwrap_or(i64::MAX)
+        ),
     ],
 );
 

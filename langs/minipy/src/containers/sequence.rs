@@ -95,7 +95,8 @@ pub(super) fn find_between(
         None => Ok(default),
     };
     let (start, stop) = (number(start, 0)?, number(stop, i64::MAX)?);
-    let position = |bound: i64| if bound < 0 { (bound + items.count() as i64).max(0) } else { bound } as usize;
+    let position =
+        |bound: i64| if bound < 0 { (bound + items.count() as i64).max(0) } else { bound } as usize;
     find(items, wanted, position(start), position(stop))
 }
 

@@ -97,7 +97,8 @@ fn search(tuple: Tuple, wanted: Value) -> PyResult<bool> {
 }
 
 fn position_of(tuple: Tuple, wanted: Value, start: Option<Value>, stop: Option<Value>) -> PyResult<usize> {
-    sequence::find_between(tuple, wanted, start, stop)?.ok_or_else(|| value_error("tuple.index(x): x not in tuple"))
+    sequence::find_between(tuple, wanted, start, stop)?
+        .ok_or_else(|| value_error("tuple.index(x): x not in tuple"))
 }
 
 #[traced]

@@ -45,7 +45,13 @@ fn enter(function: Gc<Function>, code: Gc<Code>, args: Args, names: Option<Tuple
 /// Fills the parameters' slots. It gives `false` if the arguments do not fit, and leaves the why to others.
 #[traced(unroll)]
 #[inline(never)]
-fn bind_arguments(function: Gc<Function>, code: Gc<Code>, args: Args, names: Option<Tuple>, slots: Slots) -> bool {
+fn bind_arguments(
+    function: Gc<Function>,
+    code: Gc<Code>,
+    args: Args,
+    names: Option<Tuple>,
+    slots: Slots,
+) -> bool {
     let names = names.unwrap_or(empty_tuple());
     let given = args.len() - promote(names.len());
     let copied = given.min(code.positional as usize) as u16;

@@ -20,7 +20,9 @@ fn complaint(function: Gc<Function>, given: usize, keywords: Keywords) -> String
     let mut is_filled: Vec<bool> = (0..usize::from(named)).map(|at| at < given.min(positional)).collect();
     for (name, _) in keywords.iter() {
         match code.parameter_for(Value::object(name)).map(usize::from) {
-            Some(at) if is_filled[at] => return format!("got multiple values for argument '{}'", text_of(name)),
+            Some(at) if is_filled[at] => {
+                return format!("got multiple values for argument '{}'", text_of(name));
+            }
             Some(at) => is_filled[at] = true,
             None if code.has_star_keywords => {}
             None => return unexpected_keyword(function, name, keywords),
@@ -40,7 +42,11 @@ fn complaint(function: Gc<Function>, given: usize, keywords: Keywords) -> String
             [first, second] => format!("{first} and {second}"),
             [others @ .., last] => format!("{}, and {last}", others.join(", ")),
         };
-        return format!("missing {} required {kind} argument{}: {list}", missing.len(), plural(missing.len()));
+        return format!(
+            "missing {} required {kind} argument{}: {list}",
+            missing.len(),
+            plural(missing.len())
+        );
     }
     "got arguments that it cannot take".to_owned()
 }

@@ -106,17 +106,20 @@ fn call_spreading_in_heap(callee: Value, arguments: Value, keywords: Value) -> P
         values.set(at, value);
         position = after;
     }
-    let all = Frozen::try_from_fn(arguments.len() + values.len(), |at| match at.checked_sub(arguments.len()) {
-        Some(keyword) => values.get(keyword),
-        None => arguments.get(at),
-    })?;
+    let all =
+        Frozen::try_from_fn(arguments.len() + values.len(), |at| match at.checked_sub(arguments.len()) {
+            Some(keyword) => values.get(keyword),
+            None => arguments.get(at),
+        })?;
     let names = Frozen::from_fn(names.len(), |at| names.get(at));
     Args::with(all.as_slice(), |all| invoke(callee, all, Some(names)))
 }
 
 /// How messages name a callee, such as `__main__.f()`.
 fn title_of(callee: Value) -> PyResult<String> {
-    let text = |name| Ok::<_, Gc<Exception>>(optional_attribute(callee, name)?.and_then(Value::downcast).map(text_of));
+    let text = |name| {
+        Ok::<_, Gc<Exception>>(optional_attribute(callee, name)?.and_then(Value::downcast).map(text_of))
+    };
     Ok(match (text("__module__")?, text("__qualname__")?) {
         (_, None) => text_of(to_str(callee)?),
         (Some(module), Some(name)) if module != "builtins" => format!("{module}.{name}()"),
@@ -191,9 +194,10 @@ pub(super) fn context_method(manager: Value, which: ContextMethod) -> PyResult<(
             Special::Enter,
             "'{}' object does not support the context manager protocol (missed __enter__ method)",
         ),
-        ContextMethod::Exit => {
-            (Special::Exit, "'{}' object does not support the context manager protocol (missed __exit__ method)")
-        }
+        ContextMethod::Exit => (
+            Special::Exit,
+            "'{}' object does not support the context manager protocol (missed __exit__ method)",
+        ),
     };
     match lookup_special(manager, special) {
         Some(method) if takes_receiver(method) => Ok((method, manager)),

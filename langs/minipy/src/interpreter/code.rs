@@ -82,7 +82,9 @@ fn realise_constant(constant: &Constant) -> Value {
         Constant::Str(text) => Value::object(intern(text)),
         Constant::Bytes(bytes) => text::new_bytes(bytes),
         Constant::Tuple(items) if items.is_empty() => Value::object(empty_tuple()),
-        Constant::Tuple(items) => Value::object(Frozen::from_fn(items.len(), |at| realise_constant(&items[at]))),
+        Constant::Tuple(items) => {
+            Value::object(Frozen::from_fn(items.len(), |at| realise_constant(&items[at])))
+        }
     }
 }
 
@@ -95,7 +97,9 @@ impl Code {
         let visible = if compiled.inspects_locals { compiled.locals.len() as u16 } else { 0 };
         new!(Code {
             instructions: Frozen::from_slice(&compiled.instructions),
-            constants: Frozen::from_fn(compiled.constants.len(), |at| realise_constant(&compiled.constants[at])),
+            constants: Frozen::from_fn(compiled.constants.len(), |at| realise_constant(
+                &compiled.constants[at]
+            )),
             globals: globals,
             entry: Site::new(),
             register_count: compiled.register_count,
@@ -128,7 +132,11 @@ impl Code {
 
     /// The same code, running in other globals.
     pub fn with_globals(&self, globals: Gc<Namespace>) -> Gc<Code> {
-        if globals == self.globals { Gc::of(self) } else { Code::new(self.source.compiled.clone(), self.file, globals) }
+        if globals == self.globals {
+            Gc::of(self)
+        } else {
+            Code::new(self.source.compiled.clone(), self.file, globals)
+        }
     }
 
     pub fn is_live(&self, pc: u32, register: Reg) -> bool {
@@ -168,7 +176,7 @@ impl Code {
 
 /// The item at `index`, which `make` supplies the first time.
 #[inline]
-fn cached<T>(cache: Gc<Array<Option<Gc<T>>>>, index: usize, make: impl FnOnce() -> Gc<T>) -> Gc<T> {
+fn cached<T: Object>(cache: Gc<Array<Option<Gc<T>>>>, index: usize, make: impl FnOnce() -> Gc<T>) -> Gc<T> {
     cache.get(index).unwrap_or_else(|| {
         let made = make();
         cache.set(index, Some(made));
@@ -182,7 +190,9 @@ impl Code {
     #[inline]
     pub fn child(&self, index: u16) -> Gc<Code> {
         let index = usize::from(index);
-        cached(self.children, index, || Code::new(self.compiled().children[index].clone(), self.file, self.globals))
+        cached(self.children, index, || {
+            Code::new(self.compiled().children[index].clone(), self.file, self.globals)
+        })
     }
 
     #[elidable]
@@ -212,7 +222,8 @@ impl Code {
     #[elidable]
     pub fn parameter_for(&self, keyword: Value) -> Option<Reg> {
         let first = self.compiled().parameters.positional_only;
-        (first..self.positional + self.keyword_only).find(|&at| Value::object(self.parameter_name(at)) == keyword)
+        (first..self.positional + self.keyword_only)
+            .find(|&at| Value::object(self.parameter_name(at)) == keyword)
     }
 }
 
@@ -232,7 +243,8 @@ fn name_tuple<'a>(names: impl Iterator<Item = &'a String>) -> Tuple {
 fn variable_names(code: Gc<Code>) -> Tuple {
     let parameters = usize::from(code.compiled().parameters.count());
     let locals = code.compiled().locals.iter().enumerate();
-    let shown = locals.filter(|(at, local)| (*at < parameters || !local.is_cell) && !local.name.starts_with('.'));
+    let shown =
+        locals.filter(|(at, local)| (*at < parameters || !local.is_cell) && !local.name.starts_with('.'));
     name_tuple(shown.map(|(_, local)| &local.name))
 }
 

@@ -37,7 +37,11 @@ fn loop_state(iterable: Value) -> PyResult<(Value, Value, Value)> {
 #[traced]
 #[inline]
 fn count_steps(start: i64, stop: i64, step: i64) -> Option<i64> {
-    let (span, stride) = if step > 0 { (stop.checked_sub(start)?, step) } else { (start.checked_sub(stop)?, step.checked_neg()?) };
+    let (span, stride) = if step > 0 {
+        (stop.checked_sub(start)?, step)
+    } else {
+        (start.checked_sub(stop)?, step.checked_neg()?)
+    };
     Some(if stride == 1 || span <= 0 { span } else { (span - 1) / stride + 1 })
 }
 

@@ -45,7 +45,9 @@ fn prepare(value: Value, cause: Option<Value>) -> PyResult<Gc<Exception>> {
     let error = to_exception(value)?;
     match cause {
         Some(cause) if cause == NONE => error.set_cause(None),
-        Some(cause) => error.set_cause(Some(exception_from(cause, "exception causes must derive from BaseException")?)),
+        Some(cause) => {
+            error.set_cause(Some(exception_from(cause, "exception causes must derive from BaseException")?))
+        }
         None => {}
     }
     error.follow(vm().handled.get());
@@ -55,7 +57,11 @@ fn prepare(value: Value, cause: Option<Value>) -> PyResult<Gc<Exception>> {
 #[traced]
 #[inline(never)]
 pub(super) fn failed_assertion(message: Value) -> Gc<Exception> {
-    if message.is_empty() { bare_error(Exc::AssertionError) } else { error_with(Exc::AssertionError, message) }
+    if message.is_empty() {
+        bare_error(Exc::AssertionError)
+    } else {
+        error_with(Exc::AssertionError, message)
+    }
 }
 
 #[traced]

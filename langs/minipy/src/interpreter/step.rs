@@ -50,6 +50,11 @@ impl Frame for Activation {
         self.raise_at(self.pc, bare_error(Exc::KeyboardInterrupt))
     }
 
+    #[inline(always)]
+    fn out_of_memory(&mut self) -> Flow<PyResult> {
+        self.raise_at(self.pc, memory_error())
+    }
+
     #[native]
     fn slots(&self) -> Slots {
         self.slots
@@ -77,7 +82,13 @@ fn small(value: i16) -> Value {
 #[traced]
 impl Activation {
     #[inline(always)]
-    pub fn new(code: Gc<Code>, pc: u32, closure: Tuple, generator: Option<Gc<Generator>>, slots: Slots) -> Self {
+    pub fn new(
+        code: Gc<Code>,
+        pc: u32,
+        closure: Tuple,
+        generator: Option<Gc<Generator>>,
+        slots: Slots,
+    ) -> Self {
         Activation { code, instructions: code.instructions, pc, closure, generator, slots }
     }
 

@@ -49,7 +49,11 @@ pub(super) fn unpack(source: Value, count: u16, slots: Slots, first: Reg) -> PyR
 }
 
 fn iterate_to_unpack(source: Value) -> PyResult {
-    if is_iterable(source) { iterate(source) } else { Err(type_error_about("cannot unpack non-iterable {} object", source)) }
+    if is_iterable(source) {
+        iterate(source)
+    } else {
+        Err(type_error_about("cannot unpack non-iterable {} object", source))
+    }
 }
 
 #[opaque]

@@ -67,7 +67,9 @@ fn unbound_free(code: Gc<Code>, index: u16) -> Gc<Exception> {
     name_error(
         Exc::NameError,
         intern(name),
-        format_args!("cannot access free variable '{name}' where it is not associated with a value in enclosing scope"),
+        format_args!(
+            "cannot access free variable '{name}' where it is not associated with a value in enclosing scope"
+        ),
     )
 }
 
@@ -101,12 +103,14 @@ pub(super) fn store_name(namespace: Value, name: Gc<Str>, value: Value) -> PyRes
 
 #[opaque]
 pub(super) fn delete_name(namespace: Value, name: Gc<Str>) -> PyResult<()> {
-    unless_raised(Exc::KeyError, delete_item(namespace, Value::object(name)))?.ok_or_else(|| undefined_name(name))
+    unless_raised(Exc::KeyError, delete_item(namespace, Value::object(name)))?
+        .ok_or_else(|| undefined_name(name))
 }
 
 #[opaque]
 pub(super) fn class_builder() -> PyResult {
-    present(vm().builtins.get(intern("__build_class__"))).ok_or_else(|| error!(NameError, "__build_class__ not found"))
+    present(vm().builtins.get(intern("__build_class__")))
+        .ok_or_else(|| error!(NameError, "__build_class__ not found"))
 }
 
 /// Sets [`Vm::caller`]. `registers` are the code's visible ones.

@@ -35,7 +35,8 @@ pub(crate) const STREAM: TypeDef = TypeDef::new(
     "TextIOWrapper",
     &[
         method!("write(text, /)", write),
-        method!("writelines(lines, /)", |s: S, lines: Value| for_each(lines, |line| write(s, line).map(drop))),
+        method!("writelines(lines, /)", |s: S, lines: Value| for_each(lines, |line| write(s, line)
+            .map(drop))),
         method!("flush()", |s: S| if s.is_stdout() { flush_stdout() } else { Ok(()) }),
         method!("fileno()", |s: S| s.descriptor),
         method!("isatty()", is_terminal),
@@ -66,7 +67,8 @@ fn set_recursion_limit(limit: i64) -> PyResult<()> {
     if limit < 1 {
         return Err(value_error("recursion limit must be greater or equal than 1"));
     }
-    let limit = i32::try_from(limit).map_err(|_| error!(OverflowError, "Python int too large to convert to C int"))?;
+    let limit = i32::try_from(limit)
+        .map_err(|_| error!(OverflowError, "Python int too large to convert to C int"))?;
     set_depth_limit(limit as _);
     Ok(())
 }

@@ -30,7 +30,7 @@ pub(crate) fn full_name(class: Gc<Class>) -> String {
 }
 
 /// Checks an assignment that came straight to a descriptor of `type`, and so past `__setattr__`.
-pub(super) fn mutable(class: Gc<Class>, attribute: &str) -> PyResult<Gc<Class>> {
+pub(crate) fn mutable(class: Gc<Class>, attribute: &str) -> PyResult<Gc<Class>> {
     if class.is_builtin { Err(immutable_type(class, intern(attribute))) } else { Ok(class) }
 }
 
@@ -85,7 +85,7 @@ fn set_abstract_methods(class: Gc<Class>, methods: Value) -> PyResult<()> {
 }
 
 /// The live classes that name this one as a base, oldest first.
-pub(super) fn subclasses(class: Gc<Class>) -> impl Iterator<Item = Gc<Class>> {
+pub(crate) fn subclasses(class: Gc<Class>) -> impl Iterator<Item = Gc<Class>> {
     let descendants = class.versioned.descendants().iter().map(owner_of);
     descendants.filter(move |descendant| classes_in(descendant.bases.get()).any(|base| base == class))
 }

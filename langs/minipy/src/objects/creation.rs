@@ -103,7 +103,7 @@ fn argument<T: Object>(args: Args, index: usize, expected: &str) -> PyResult<Gc<
 }
 
 /// `type.__new__(meta, name, bases, namespace, **keywords)`
-pub(super) fn new_class(meta: Gc<Class>, args: Args, keywords: Keywords) -> PyResult {
+pub(crate) fn new_class(meta: Gc<Class>, args: Args, keywords: Keywords) -> PyResult {
     if args.len() != 3 {
         return Err(error!(TypeError, "type.__new__() takes exactly 3 arguments ({} given)", args.len()));
     }

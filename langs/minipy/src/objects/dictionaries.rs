@@ -71,7 +71,7 @@ pub(crate) struct MappingProxy {
 }
 
 #[traced]
-pub(super) fn class_dict(class: Gc<Class>) -> Gc<MappingProxy> {
+pub(crate) fn class_dict(class: Gc<Class>) -> Gc<MappingProxy> {
     new!(MappingProxy {
         mapping: Value::object(Dict::of_namespace(class.versioned.fields())),
         is_private: true
@@ -109,7 +109,7 @@ pub(crate) const MAPPING_PROXY: TypeDef = TypeDef::new(
         method!("__reversed__()", |proxy: Proxy| call_method(proxy.mapping, "__reversed__", &[])),
         method!("__hash__()", |proxy: Proxy| hash(proxy.mapping)),
         method!("__eq__(value, /)", |proxy: Proxy, other: Value| compare(
-            CompareOp::Equal,
+            CompareOp::Eq,
             operand(proxy)?,
             other
         )),

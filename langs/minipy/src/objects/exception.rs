@@ -91,7 +91,9 @@ impl Exception {
     /// Whether `except classes:` catches it.
     #[traced(unroll)]
     pub fn is_caught_by(&self, classes: Value) -> PyResult<bool> {
-        let Some(tuple) = classes.downcast::<Frozen<Value>>() else { return self.is_caught_by_class(classes) };
+        let Some(tuple) = classes.downcast::<Frozen<Value>>() else {
+            return self.is_caught_by_class(classes);
+        };
         let mut is_caught = false;
         for position in 0..promote(tuple.len()) {
             is_caught |= self.is_caught_by_class(tuple.get(position))?;
@@ -150,7 +152,7 @@ fn linked(value: Value, what: &str) -> PyResult<Option<Gc<Exception>>> {
     Ok(value.downcast())
 }
 
-pub(super) fn initialise_exception(exception: Gc<Exception>, args: Args, keywords: Keywords) -> PyResult<()> {
+pub(crate) fn initialise_exception(exception: Gc<Exception>, args: Args, keywords: Keywords) -> PyResult<()> {
     if !keywords.is_empty() {
         return Err(type_error_about("{}() takes no keyword arguments", Value::object(exception)));
     }
@@ -158,7 +160,7 @@ pub(super) fn initialise_exception(exception: Gc<Exception>, args: Args, keyword
     Ok(())
 }
 
-pub(super) fn exception_text(exception: Gc<Exception>) -> PyResult<Gc<Str>> {
+pub(crate) fn exception_text(exception: Gc<Exception>) -> PyResult<Gc<Str>> {
     match exception.args.get().as_slice() {
         [] => Ok(Str::new(b"")),
         &[only] => guard_recursion(|| to_str(only)),
@@ -191,7 +193,7 @@ fn arguments_of(exception: Gc<Exception>) -> Tuple {
 
 type E = Gc<Exception>;
 
-pub(super) const BASE_EXCEPTION: &[Member] = &[
+pub(crate) const BASE_EXCEPTION: &[Member] = &[
     static_method!("__new__(cls, /, *args, **kwargs)", |class: Gc<Class>, args: Args, _: Keywords| {
         new_exception(class, Frozen::of(args))
     })

@@ -132,8 +132,11 @@ macro_rules! initialiser {
     };
 }
 
-const ATTRIBUTE_ERROR: &[Member] =
-    &[initialiser!("name", "obj"), rare_attribute!("name", Exception, none), rare_attribute!("obj", Exception, none)];
+const ATTRIBUTE_ERROR: &[Member] = &[
+    initialiser!("name", "obj"),
+    rare_attribute!("name", Exception, none),
+    rare_attribute!("obj", Exception, none),
+];
 
 const NAME_ERROR: &[Member] = &[initialiser!("name"), rare_attribute!("name", Exception, none)];
 
@@ -205,7 +208,8 @@ pub(crate) fn os_error(error: &io::Error) -> E {
 
 /// `OSError(number, ...)` makes the subclass that goes with the number.
 fn new_os_error(class: Gc<Class>, args: Args, _: Keywords) -> E {
-    let number = (args.len() >= 2).then(|| args.get(0).as_int()).flatten().and_then(|n| i32::try_from(n).ok());
+    let number =
+        (args.len() >= 2).then(|| args.get(0).as_int()).flatten().and_then(|n| i32::try_from(n).ok());
     let class = match number.filter(|_| class == exception_class(Exc::OSError)) {
         Some(number) => exception_class(os_error_kind(io::Error::from_raw_os_error(number).kind())),
         None => class,

@@ -53,7 +53,12 @@ pub(crate) struct BoundMethod {
 
 /// Each of the three parts may be empty.
 #[traced]
-pub(crate) fn new_function(code: Gc<Code>, defaults: Value, keyword_defaults: Value, closure: Value) -> Value {
+pub(crate) fn new_function(
+    code: Gc<Code>,
+    defaults: Value,
+    keyword_defaults: Value,
+    closure: Value,
+) -> Value {
     let keyword_defaults = match keyword_defaults.downcast::<Dict>() {
         Some(dict) => defaults_by_position(code, dict),
         None => Value::EMPTY,
@@ -100,7 +105,9 @@ impl Function {
 fn keyword_defaults(function: Gc<Function>) -> PyResult {
     if let Some(defaults) = function.keyword_defaults.get().downcast::<Frozen<Value>>() {
         let (code, dict) = (function.code.get(), Dict::new());
-        for (register, value) in (code.positional..).zip(defaults.iter()).filter(|(_, value)| !value.is_empty()) {
+        for (register, value) in
+            (code.positional..).zip(defaults.iter()).filter(|(_, value)| !value.is_empty())
+        {
             dict.set(Value::object(code.parameter_name(register)), value)?;
         }
         function.keyword_defaults.set(Value::object(dict));
@@ -130,7 +137,10 @@ fn set_code(function: Gc<Function>, value: Value) -> PyResult<()> {
     let (old, needed) = (function.code.get(), code.compiled().free_names.len());
     if needed != function.closure.len() {
         let (name, count) = (&old.compiled().name, function.closure.len());
-        return Err(error!(ValueError, "{name}() requires a code object with {count} free vars, not {needed}"));
+        return Err(error!(
+            ValueError,
+            "{name}() requires a code object with {count} free vars, not {needed}"
+        ));
     }
     // These were read from the old code, and must outlast it.
     keyword_defaults(function)?;
@@ -223,7 +233,8 @@ pub(crate) const VARIABLE: TypeDef = TypeDef::new(
         method!("__repr__()", describe_variable),
         getter!(
             "cell_contents",
-            |variable: Gc<Variable>| present(variable.value.get()).ok_or_else(|| value_error("Cell is empty")),
+            |variable: Gc<Variable>| present(variable.value.get())
+                .ok_or_else(|| value_error("Cell is empty")),
             |variable: Gc<Variable>, value: Value| variable.value.set(value)
         ),
     ],
@@ -241,12 +252,12 @@ fn describe_method(method: Gc<BoundMethod>) -> PyResult<String> {
     Ok(format!("<bound method {} of {}>", name.map_or("?".to_owned(), text_of), repr_text(method.receiver)?))
 }
 
-pub(super) fn methods_equal(method: Gc<BoundMethod>, other: Value) -> PyResult {
+pub(crate) fn methods_equal(method: Gc<BoundMethod>, other: Value) -> PyResult {
     let Some(other) = other.downcast::<BoundMethod>() else { return Ok(NOT_IMPLEMENTED) };
     Ok(boolean(method.receiver == other.receiver && equal(method.function, other.function)?))
 }
 
-pub(super) fn hash_method(method: Gc<BoundMethod>) -> PyResult<i64> {
+pub(crate) fn hash_method(method: Gc<BoundMethod>) -> PyResult<i64> {
     Ok(hash(method.function)? ^ (method.receiver.identity() >> 4) as i64)
 }
 

@@ -253,7 +253,12 @@ pub(crate) fn send_none(generator: Gc<Generator>) -> PyResult {
     send(generator, NONE)
 }
 
-fn throw(generator: Gc<Generator>, raised: Value, value: Option<Value>, traceback: Option<Value>) -> PyResult {
+fn throw(
+    generator: Gc<Generator>,
+    raised: Value,
+    value: Option<Value>,
+    traceback: Option<Value>,
+) -> PyResult {
     let is_class = raised.downcast::<Class>().is_some_and(|class| class.layout == family::EXCEPTION);
     let raised = match value.filter(|&value| value != NONE) {
         _ if !is_class && !raised.is::<Exception>() => {

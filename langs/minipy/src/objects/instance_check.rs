@@ -86,7 +86,7 @@ fn check_generally(kind: Check, value: Value, classinfo: Value) -> PyResult<bool
 
 /// `type.__instancecheck__`: the value's real class will do, and so will the one that it claims.
 #[traced]
-pub(super) fn has_instance(class: Gc<Class>, value: Value) -> PyResult<bool> {
+pub(crate) fn has_instance(class: Gc<Class>, value: Value) -> PyResult<bool> {
     let real = versioned_of(value);
     if real == class.versioned || real.inherits(class.versioned) {
         return Ok(true);
@@ -109,7 +109,7 @@ fn may_claim_a_class(real: Gc<VersionedClass>) -> bool {
 
 /// `type.__subclasscheck__`
 #[traced]
-pub(super) fn has_subclass(class: Gc<Class>, value: Value) -> PyResult<bool> {
+pub(crate) fn has_subclass(class: Gc<Class>, value: Value) -> PyResult<bool> {
     match value.downcast::<Class>() {
         Some(subclass) => Ok(is_subclass(prefer_constant(subclass), class)),
         None => Err(type_error("issubclass() arg 1 must be a class")),

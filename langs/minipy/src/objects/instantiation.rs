@@ -53,7 +53,11 @@ fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
         Role::ObjectNew if class.is_builtin => Err(refusal("cannot create '{}' instances", class)),
         Role::ExceptionNew if class.layout == family::EXCEPTION && names.is_none() => {
             let exception = Value::object(new_exception(class, Frozen::of(args)));
-            if role_of(init) == Role::ExceptionInit { Ok(exception) } else { initialise(exception, init, args, None) }
+            if role_of(init) == Role::ExceptionInit {
+                Ok(exception)
+            } else {
+                initialise(exception, init, args, None)
+            }
         }
         _ => {
             let maker = bind_descriptor(new, Value::EMPTY, class)?;
@@ -74,7 +78,11 @@ fn initialise(object: Value, init: Value, args: Args, names: Option<Tuple>) -> P
         return Ok(object);
     }
     let result = invoke_method(init, object, args, names)?;
-    if result == NONE { Ok(object) } else { Err(type_error_about("__init__() should return None, not '{}'", result)) }
+    if result == NONE {
+        Ok(object)
+    } else {
+        Err(type_error_about("__init__() should return None, not '{}'", result))
+    }
 }
 
 #[opaque(writes())]

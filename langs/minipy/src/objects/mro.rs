@@ -6,7 +6,7 @@ use crate::prelude::*;
 
 /// The C3 linearisation of a class: itself, then a merge of its bases' orders that keeps each of them, and
 /// the bases themselves, in order.
-pub(super) fn linearise(class: Gc<Class>) -> PyResult<Tuple> {
+pub(crate) fn linearise(class: Gc<Class>) -> PyResult<Tuple> {
     let bases = class.bases.get();
     for (index, base) in classes_in(bases).enumerate() {
         if classes_in(bases).take(index).any(|earlier| earlier == base) {
@@ -53,7 +53,7 @@ fn inconsistent(heads: impl Iterator<Item = Value>) -> Gc<Exception> {
 }
 
 /// Works out the class's order from its bases, as its metaclass sees fit, and puts it into effect.
-pub(super) fn update_order(class: Gc<Class>) -> PyResult<()> {
+pub(crate) fn update_order(class: Gc<Class>) -> PyResult<()> {
     let method = class.meta.get().lookup(intern("mro"));
     let is_default = method == builtin_class(family::CLASS).versioned.lookup(intern("mro"));
     let order = if is_default { linearise(class)? } else { custom_order(class, method)? };
@@ -84,7 +84,7 @@ fn set_order(class: Gc<Class>, order: Tuple) {
 }
 
 /// `class.__bases__ = value`. If any descendant is left without an order, nothing changes.
-pub(super) fn assign_bases(class: Gc<Class>, value: Value) -> PyResult<()> {
+pub(crate) fn assign_bases(class: Gc<Class>, value: Value) -> PyResult<()> {
     let name = text_of(mutable(class, "__bases__")?.name.get());
     let Some(bases): Option<Tuple> = plain(value).downcast() else {
         return Err(error!(TypeError, "can only assign tuple to {name}.__bases__, not {}", type_name(value)));

@@ -8,7 +8,7 @@ use crate::containers::Dict;
 use crate::prelude::*;
 
 /// What the instances of a class that is being made will hold.
-pub(super) struct Layout {
+pub(crate) struct Layout {
     /// The base that it extends.
     pub base: Gc<Class>,
     /// The members that it adds: interned, mangled and sorted.
@@ -83,12 +83,12 @@ fn solid_base(class: Gc<Class>) -> Gc<Class> {
 }
 
 /// How many members the class has, its own and inherited.
-pub(super) fn member_count(class: Gc<Class>) -> usize {
+pub(crate) fn member_count(class: Gc<Class>) -> usize {
     lineage(class).map(|class| class.slot_names.len()).sum()
 }
 
 /// The first of the bases with the most derived solid base.
-pub(super) fn best_base(bases: Tuple) -> PyResult<Gc<Class>> {
+pub(crate) fn best_base(bases: Tuple) -> PyResult<Gc<Class>> {
     let mut best: Option<(Gc<Class>, Gc<Class>)> = None;
     for base in bases.iter() {
         let base = base.downcast::<Class>().ok_or_else(|| type_error("bases must be types"))?;
@@ -112,7 +112,7 @@ pub(super) fn best_base(bases: Tuple) -> PyResult<Gc<Class>> {
 }
 
 /// Checks that an instance of `old` can be taken for one of `new`.
-pub(super) fn check_same_layout(attribute: &str, old: Gc<Class>, new: Gc<Class>) -> PyResult<()> {
+pub(crate) fn check_same_layout(attribute: &str, old: Gc<Class>, new: Gc<Class>) -> PyResult<()> {
     let members = |class| lineage(class).flat_map(|class| class.slot_names.iter());
     if old.layout == new.layout && old.has_dict == new.has_dict && members(old).eq(members(new)) {
         return Ok(());

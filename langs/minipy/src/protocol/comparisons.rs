@@ -165,7 +165,12 @@ fn compare_by_methods(op: CompareOp, a: Value, b: Value) -> PyResult {
 #[cold]
 fn unordered(op: CompareOp, a: Value, b: Value) -> Gc<Exception> {
     let symbol = ["<", "<=", "==", "!=", ">", ">="][op as usize];
-    error!(TypeError, "'{symbol}' not supported between instances of '{}' and '{}'", type_name(a), type_name(b))
+    error!(
+        TypeError,
+        "'{symbol}' not supported between instances of '{}' and '{}'",
+        type_name(a),
+        type_name(b)
+    )
 }
 
 /// Equality as containers test it: an object equals itself, whatever its `__eq__` says.

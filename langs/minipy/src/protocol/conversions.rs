@@ -91,7 +91,7 @@ pub(crate) fn length(value: Value) -> PyResult<i64> {
 /// What a `__len__` returned.
 #[traced]
 #[inline]
-pub(super) fn checked_length(answer: Value) -> PyResult<i64> {
+pub(crate) fn checked_length(answer: Value) -> PyResult<i64> {
     let count = index(answer)?;
     if count < 0 { Err(value_error("__len__() should return >= 0")) } else { Ok(count) }
 }

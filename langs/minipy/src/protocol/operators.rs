@@ -103,7 +103,7 @@ fn try_both_sides(forward: Special, reflected: Special, a: Value, b: Value) -> P
 /// Gives `None` if the method is missing or returns NotImplemented.
 #[traced]
 #[inline]
-pub(super) fn try_method(method: Value, receiver: Value, other: Value) -> PyResult<Option<Value>> {
+pub(crate) fn try_method(method: Value, receiver: Value, other: Value) -> PyResult<Option<Value>> {
     if method.is_empty() {
         return Ok(None);
     }
@@ -119,7 +119,9 @@ fn unsupported_operands(op: BinaryOp, a: Value, b: Value, is_in_place: bool) -> 
         |value| matches!(plain(value).family(), family::STR | family::LIST | family::TUPLE | family::BYTES);
     let (left, right) = (type_name(a), type_name(b));
     match op {
-        BinaryOp::Add if plain(a).family() == family::BYTES => error!(TypeError, "can't concat {right} to {left}"),
+        BinaryOp::Add if plain(a).family() == family::BYTES => {
+            error!(TypeError, "can't concat {right} to {left}")
+        }
         BinaryOp::Add if is_sequence(a) => {
             let left = type_name(plain(a));
             error!(TypeError, "can only concatenate {left} (not \"{right}\") to {left}")

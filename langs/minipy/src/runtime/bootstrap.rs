@@ -102,7 +102,8 @@ fn make_class(
         _ => inherited.get(at - 1),
     });
     class.mro.set(mro);
-    versioned.set_order(mro.iter().filter_map(|class| class.downcast::<Class>()).map(|class| class.versioned));
+    versioned
+        .set_order(mro.iter().filter_map(|class| class.downcast::<Class>()).map(|class| class.versioned));
     class
 }
 
@@ -144,7 +145,9 @@ pub(crate) fn fill_namespace(namespace: Gc<Namespace>, members: &'static [Member
 
 pub(crate) fn realise(member: &'static Member, owner: Option<Gc<Class>>) -> PyResult {
     Ok(match member.kind {
-        MemberKind::Constant => return member.general.expect("a constant has a function")(&mut Bound::empty()),
+        MemberKind::Constant => {
+            return member.general.expect("a constant has a function")(&mut Bound::empty());
+        }
         MemberKind::ClassMethod => new_class_method(Value::object(Builtin::new(member, owner))),
         MemberKind::Getter => Value::object(new!(GetSet {
             getter: Builtin::new(member, owner),

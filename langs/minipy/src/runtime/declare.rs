@@ -103,8 +103,10 @@ pub(crate) struct Member {
 
 impl Member {
     pub const fn new(kind: MemberKind, text: &'static str) -> Member {
-        let has_receiver =
-            matches!(kind, MemberKind::Method | MemberKind::ClassMethod | MemberKind::Getter | MemberKind::Next);
+        let has_receiver = matches!(
+            kind,
+            MemberKind::Method | MemberKind::ClassMethod | MemberKind::Getter | MemberKind::Next
+        );
         Member {
             kind,
             signature: Signature::parse(text, has_receiver),

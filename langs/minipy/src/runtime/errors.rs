@@ -65,8 +65,8 @@ pub(crate) fn memory_error() -> Gc<Exception> {
     bare_error(Exc::MemoryError)
 }
 
-impl From<OutOfMemory> for Gc<Exception> {
-    fn from(_: OutOfMemory) -> Gc<Exception> {
+impl heap::FromOutOfMemory for Exception {
+    fn out_of_memory() -> Gc<Exception> {
         memory_error()
     }
 }

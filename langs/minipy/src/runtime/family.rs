@@ -14,7 +14,7 @@ macro_rules! families {
         $(pub(crate) const $extra: u8 = tracewright::family::FIRST_FREE + Row::$extra as u8;)*
         $(pub(crate) const $name: u8 = tracewright::family::FIRST_FREE + Row::$name as u8;)*
 
-        pub(super) const TYPES: &[(u8, TypeDef)] = &[
+        pub(crate) const TYPES: &[(u8, TypeDef)] = &[
             (INT, numbers::INT),
             (FLOAT, numbers::FLOAT),
             (STR, text::STR),

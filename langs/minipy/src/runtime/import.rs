@@ -37,7 +37,12 @@ fn loaded(name: &str) -> PyResult<Option<Value>> {
 
 /// The `import` statement, which goes through `__import__` as the program may have replaced that.
 #[opaque]
-pub(crate) fn import_statement(globals: Gc<Namespace>, name: Gc<Str>, wanted: Value, level: Value) -> PyResult {
+pub(crate) fn import_statement(
+    globals: Gc<Namespace>,
+    name: Gc<Str>,
+    wanted: Value,
+    level: Value,
+) -> PyResult {
     let importer = globals.fallback().and_then(|builtins| present(builtins.get(intern("__import__"))));
     let importer = importer.ok_or_else(|| error!(ImportError, "__import__ not found"))?;
     call(importer, &[Value::object(name), Value::object(namespace_dict(globals)), NONE, wanted, level])
@@ -102,7 +107,9 @@ fn import_submodules(package: Value, package_name: &str, wanted: Value, expands_
 
 fn import_module(name: &str) -> PyResult {
     match find_and_load(name)? {
-        Some(module) if module == NONE => Err(not_found(name, format!("import of {name} halted; None in sys.modules"))),
+        Some(module) if module == NONE => {
+            Err(not_found(name, format!("import of {name} halted; None in sys.modules")))
+        }
         Some(module) => Ok(module),
         None => Err(not_found(name, format!("No module named '{name}'"))),
     }
@@ -124,7 +131,11 @@ fn find_and_load(name: &str) -> PyResult<Option<Value>> {
         return register_module(name, namespace).map(Some);
     }
     let Some((parent_name, last)) = name.rsplit_once('.') else {
-        return search(name, name, present(vm().sys.get(intern("path"))).unwrap_or(Value::object(empty_tuple())));
+        return search(
+            name,
+            name,
+            present(vm().sys.get(intern("path"))).unwrap_or(Value::object(empty_tuple())),
+        );
     };
     let parent = guard_recursion(|| import_module(parent_name))?;
     if let Some(module) = loaded(name)? {
@@ -168,7 +179,10 @@ fn load(name: &str, file: Option<&Path>, folders: Option<&[PathBuf]>) -> PyResul
     let parent = name.rsplit_once('.').map_or("", |(parent, _)| parent);
     namespace.set(intern("__package__"), new_str(if folders.is_some() { name } else { parent }));
     if let Some(folders) = folders {
-        namespace.set(intern("__path__"), modules::string_list(folders.iter().map(|folder| folder.to_string_lossy())));
+        namespace.set(
+            intern("__path__"),
+            modules::string_list(folders.iter().map(|folder| folder.to_string_lossy())),
+        );
     }
     if let Some(file) = file {
         let source = std::fs::read(&*file).map_err(|error| os_error(&error));
@@ -187,7 +201,9 @@ pub(crate) fn import_from(module: Value, name: Gc<Str>) -> PyResult {
     if let Some(value) = optional_attribute(module, &name)? {
         return Ok(value);
     }
-    let text = |name| Ok::<_, Gc<Exception>>(optional_attribute(module, name)?.and_then(Value::downcast).map(text_of));
+    let text = |name| {
+        Ok::<_, Gc<Exception>>(optional_attribute(module, name)?.and_then(Value::downcast).map(text_of))
+    };
     let module_name = text("__name__")?.unwrap_or_else(|| "<unknown module name>".to_owned());
     // In a circular import, a submodule is not yet an attribute of its package.
     if let Some(submodule) = loaded(&format!("{module_name}.{name}"))? {
@@ -202,7 +218,11 @@ pub(crate) fn import_from(module: Value, name: Gc<Str>) -> PyResult {
 /// `from module import *`. `first_register` is the namespace, if the code has one.
 #[opaque]
 pub(crate) fn import_star(code: Gc<Code>, first_register: Value, module: Value) -> PyResult<()> {
-    let target = if code.compiled().has_namespace { first_register } else { Value::object(namespace_dict(code.globals)) };
+    let target = if code.compiled().has_namespace {
+        first_register
+    } else {
+        Value::object(namespace_dict(code.globals))
+    };
     let listed = optional_attribute(module, "__all__")?;
     let names = to_tuple(listed.map_or_else(|| attribute(module, "__dict__"), Ok)?)?;
     for name in names.iter() {

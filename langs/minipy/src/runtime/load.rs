@@ -6,7 +6,12 @@ use crate::containers::Dict;
 use crate::interpreter::Code;
 use crate::prelude::*;
 
-pub(crate) fn compile_source(source: &[u8], file: &str, mode: Mode, globals: Gc<Namespace>) -> PyResult<Gc<Code>> {
+pub(crate) fn compile_source(
+    source: &[u8],
+    file: &str,
+    mode: Mode,
+    globals: Gc<Namespace>,
+) -> PyResult<Gc<Code>> {
     match minipy_compiler::compile(source, mode) {
         Ok(compiled) => Ok(Code::new(compiled, Str::new(file.as_bytes()), globals)),
         Err(error) => Err(syntax_error(&error, file)),
@@ -45,7 +50,9 @@ pub(crate) fn globals_from(dict: Gc<Dict>) -> PyResult<Gc<Namespace>> {
     let key = Value::object(intern("__builtins__"));
     let builtins = match dict.get(key)?.map(plain) {
         Some(module) if module.is::<Module>() => module.downcast::<Module>().map(|module| module.namespace),
-        Some(other) => other.downcast::<Dict>().map(|own| own.namespace().unwrap_or_else(|| Namespace::over(own.table(), None))),
+        Some(other) => other
+            .downcast::<Dict>()
+            .map(|own| own.namespace().unwrap_or_else(|| Namespace::over(own.table(), None))),
         None => {
             dict.set(key, Value::object(namespace_dict(vm().builtins)))?;
             Some(vm().builtins)

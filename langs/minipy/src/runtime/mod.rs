@@ -12,8 +12,8 @@ mod recursion;
 mod report;
 mod signature;
 mod special;
+mod state;
 mod values;
-mod vm;
 
 pub(crate) use bootstrap::*;
 pub(crate) use convert::*;
@@ -26,5 +26,5 @@ pub(crate) use recursion::*;
 pub(crate) use report::*;
 pub(crate) use signature::*;
 pub(crate) use special::*;
+pub(crate) use state::*;
 pub(crate) use values::*;
-pub(crate) use vm::*;

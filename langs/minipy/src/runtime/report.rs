@@ -61,7 +61,9 @@ impl Reporter {
             if run <= MAX_REPEATS {
                 self.entry(entry);
             }
-            let is_same = |next: &Gc<Traceback>| next.code == entry.code && next.position().line == entry.position().line;
+            let is_same = |next: &Gc<Traceback>| {
+                next.code == entry.code && next.position().line == entry.position().line
+            };
             if !entries.peek().is_some_and(is_same) {
                 match std::mem::take(&mut run).saturating_sub(MAX_REPEATS) {
                     0 => {}
@@ -101,10 +103,14 @@ impl Reporter {
         self.line(format_args!("  File \"{file}\", line {line}"));
         if let Some(text) = field("text")?.downcast().map(text_of).filter(|text| !text.trim().is_empty()) {
             self.line(format_args!("    {}", text.trim()));
-            let (indent, length) = (text.chars().take_while(|c| c.is_whitespace()).count(), text.chars().count());
-            if let Some(start) = number("offset").map(|offset| offset.min(length + 1)).filter(|&start| start > indent) {
+            let (indent, length) =
+                (text.chars().take_while(|c| c.is_whitespace()).count(), text.chars().count());
+            if let Some(start) =
+                number("offset").map(|offset| offset.min(length + 1)).filter(|&start| start > indent)
+            {
                 let spans_lines = number("end_lineno").is_some_and(|end| end > line);
-                let end = if spans_lines { length } else { number("end_offset").unwrap_or(start).min(length + 1) };
+                let end =
+                    if spans_lines { length } else { number("end_offset").unwrap_or(start).min(length + 1) };
                 self.carets(start - 1 - indent, end.saturating_sub(start));
             }
         }
@@ -116,7 +122,8 @@ impl Reporter {
         let shown = is_syntax.then(|| self.syntax_location(error)).flatten().unwrap_or(error);
         let class = class_of(error);
         let mut name = text_of(class.qualified_name.get());
-        let module = attribute(Value::object(class), "__module__").ok().and_then(Value::downcast).map(text_of);
+        let module =
+            attribute(Value::object(class), "__module__").ok().and_then(Value::downcast).map(text_of);
         if let Some(module) = module.filter(|module| module != "builtins" && module != "__main__") {
             name = format!("{module}.{name}");
         }

@@ -168,7 +168,13 @@ impl Signature {
         if !self.takes_keywords {
             return body(&mut bound);
         }
-        keywords.filter(|name| self.position_of(name).is_none(), |keywords| body(&mut Bound { keywords, ..bound }))
+        keywords.filter(
+            |name| self.position_of(name).is_none(),
+            |keywords| {
+                bound.keywords = keywords;
+                body(&mut bound)
+            },
+        )
     }
 
     fn position_of(&self, name: Gc<Str>) -> Option<usize> {
@@ -178,7 +184,12 @@ impl Signature {
             .filter(|&position| position >= usize::from(self.positional_only))
     }
 
-    fn bind_keywords(&self, bound: &mut Bound, keywords: Keywords, title: &dyn Fn() -> String) -> PyResult<()> {
+    fn bind_keywords(
+        &self,
+        bound: &mut Bound,
+        keywords: Keywords,
+        title: &dyn Fn() -> String,
+    ) -> PyResult<()> {
         for (name, value) in keywords.iter() {
             match self.position_of(name) {
                 Some(position) if bound.named[position].is_empty() => bound.named[position] = value,
@@ -196,7 +207,10 @@ impl Signature {
                 }
                 None => {
                     let (function, name) = (self.name(), text_of(name));
-                    return Err(error!(TypeError, "{function}() got an unexpected keyword argument '{name}'"));
+                    return Err(error!(
+                        TypeError,
+                        "{function}() got an unexpected keyword argument '{name}'"
+                    ));
                 }
             }
         }
@@ -210,7 +224,8 @@ impl Signature {
             return error!(TypeError, "unbound method {title}() needs an argument");
         }
         let (name, given) = (self.name(), given - receivers);
-        let (least, most) = (usize::from(self.required) - receivers, usize::from(self.positional) - receivers);
+        let (least, most) =
+            (usize::from(self.required) - receivers, usize::from(self.positional) - receivers);
         let is_exact = least == most && !self.takes_rest;
         let only_positional = self.named == self.positional_only;
         let (limit, bound) = if given < least { (least, "at least ") } else { (most, "at most ") };
@@ -218,7 +233,8 @@ impl Signature {
         if is_exact && only_positional && most <= 1 {
             let expected = if most == 0 { "no arguments" } else { "exactly one argument" };
             error!(TypeError, "{title}() takes {expected} ({given} given)")
-        } else if only_positional || given + receivers < usize::from(self.positional_only.min(self.required)) {
+        } else if only_positional || given + receivers < usize::from(self.positional_only.min(self.required))
+        {
             let bound = if is_exact { "" } else { bound };
             error!(TypeError, "{name} expected {bound}{limit} argument{plural}, got {given}")
         } else if let Some((_, missing)) = self.parameters().nth(given).filter(|_| given < least) {

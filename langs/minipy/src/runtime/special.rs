@@ -7,7 +7,7 @@ macro_rules! specials {
         #[derive(Clone, Copy, PartialEq, Eq, Traced)]
         pub(crate) enum Special { $($variant,)* }
 
-        pub(super) const SPECIAL_NAMES: &[&str] = &[$($text,)*];
+        pub(crate) const SPECIAL_NAMES: &[&str] = &[$($text,)*];
     };
 }
 

@@ -1,6 +1,6 @@
 //! The methods of `dict`.
 
-use super::{Dict, Part, iterate_keys, items_of, keys_of, reverse_part, values_of};
+use super::{Dict, Part, items_of, iterate_keys, keys_of, reverse_part, values_of};
 use crate::containers::keys::items_equal;
 use crate::containers::sequence::Listing;
 use crate::containers::{to_list, to_tuple};
@@ -51,7 +51,11 @@ impl Dict {
     fn update_from_pairs(&self, pairs: Value) -> PyResult<()> {
         let mut number = 0;
         for_each(pairs, |item| {
-            let iterable = if item.is::<Frozen<Value>>() { Some(item) } else { unless_raised(Exc::TypeError, iterate(item))? };
+            let iterable = if item.is::<Frozen<Value>>() {
+                Some(item)
+            } else {
+                unless_raised(Exc::TypeError, iterate(item))?
+            };
             let parts = to_tuple(iterable.ok_or_else(|| type_error("object is not iterable"))?)?;
             let &[key, value] = parts.as_slice() else {
                 let found = parts.len();

@@ -210,7 +210,8 @@ fn compare_as_sets(op: CompareOp, view: Value, other: Value) -> PyResult {
     if !is_any_set(other) && !other.is::<DictKeys>() && !other.is::<DictItems>() {
         return Ok(NOT_IMPLEMENTED);
     }
-    let (inner, outer) = if matches!(op, CompareOp::Gt | CompareOp::Ge) { (other, view) } else { (view, other) };
+    let (inner, outer) =
+        if matches!(op, CompareOp::Gt | CompareOp::Ge) { (other, view) } else { (view, other) };
     Ok(boolean(holds(op, length(view)?.cmp(&length(other)?)) && each_is_in(inner, outer, true)?))
 }
 
@@ -264,5 +265,6 @@ macro_rules! set_like_view_type {
 
 pub(crate) const DICT_KEYS: TypeDef =
     set_like_view_type!("dict_keys", method!("__contains__(key, /)", traced shows_key(keys, key)));
-pub(crate) const DICT_ITEMS: TypeDef = set_like_view_type!("dict_items", method!("__contains__(key, /)", shows_item));
+pub(crate) const DICT_ITEMS: TypeDef =
+    set_like_view_type!("dict_items", method!("__contains__(key, /)", shows_item));
 pub(crate) const DICT_VALUES: TypeDef = view_type!("dict_values",);

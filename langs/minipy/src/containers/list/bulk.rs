@@ -5,7 +5,7 @@
 use std::cell::Cell;
 
 use super::{List, Storage, no_items};
-use crate::containers::consume::{add_exactly, compensated};
+use crate::containers::consumers::{add_exactly, compensated};
 use crate::containers::keys::Probe;
 use crate::containers::range::Progression;
 use crate::containers::{Range, Span, sequence};
@@ -216,7 +216,9 @@ impl List {
     #[opaque(writes())]
     pub fn unboxed_sum(&self) -> Option<Value> {
         match self.storage() {
-            Storage::Ints(ints) => ints.as_cells().iter().try_fold(0, |sum, n| n.get().checked_add(sum)).map(Value::int),
+            Storage::Ints(ints) => {
+                ints.as_cells().iter().try_fold(0, |sum, n| n.get().checked_add(sum)).map(Value::int)
+            }
             Storage::Floats(floats) if !floats.is_empty() => {
                 let (sum, error) = floats.as_cells().iter().fold((0.0, 0.0), |(sum, errors), number| {
                     let (sum, error) = add_exactly(sum, number.get());

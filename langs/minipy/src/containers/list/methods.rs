@@ -46,7 +46,9 @@ fn search(list: Gc<List>, wanted: Value) -> PyResult<Option<usize>> {
 
 #[traced]
 fn assigned_items(iterable: Value) -> PyResult<Gc<List>> {
-    if lookup_special(iterable, Special::Iter).is_none() && lookup_special(iterable, Special::GetItem).is_none() {
+    if lookup_special(iterable, Special::Iter).is_none()
+        && lookup_special(iterable, Special::GetItem).is_none()
+    {
         return Err(type_error("must assign iterable to extended slice"));
     }
     to_list(iterable)
@@ -163,7 +165,12 @@ fn first_position(list: Gc<List>, wanted: Value) -> PyResult<usize> {
     found(list.find(wanted)?)
 }
 
-fn position_between(list: Gc<List>, wanted: Value, start: Option<Value>, stop: Option<Value>) -> PyResult<usize> {
+fn position_between(
+    list: Gc<List>,
+    wanted: Value,
+    start: Option<Value>,
+    stop: Option<Value>,
+) -> PyResult<usize> {
     found(sequence::find_between(list, wanted, start, stop)?)
 }
 

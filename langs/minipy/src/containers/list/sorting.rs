@@ -45,7 +45,9 @@ fn sort_items(storage: Storage) -> PyResult<()> {
             numbers.sort_unstable();
             ints.copy_from(0, &numbers[..], 0..numbers.len());
         }
-        Storage::Floats(floats) if floats.iter().any(f64::is_nan) => sort(floats, |a, b| Ok(a < b)).map_err(raised)?,
+        Storage::Floats(floats) if floats.iter().any(f64::is_nan) => {
+            sort(floats, |a, b| Ok(a < b)).map_err(raised)?
+        }
         Storage::Floats(floats) => {
             let mut numbers = floats.to_vec();
             numbers.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
@@ -64,7 +66,9 @@ fn sort_by_key(list: Gc<List>, key: Value, reverse: bool) -> PyResult<()> {
     in_direction(&[list, keys], reverse, || {
         let ranked: Option<Vec<(i64, usize)>> = match keys.storage() {
             Storage::Ints(ints) => Some(ints.iter().zip(0..).collect()),
-            Storage::Floats(floats) => floats.iter().zip(0..).map(|(key, at)| Some((rank(key)?, at))).collect(),
+            Storage::Floats(floats) => {
+                floats.iter().zip(0..).map(|(key, at)| Some((rank(key)?, at))).collect()
+            }
             Storage::Values(_) => None,
         };
         with_buffer!(list.storage(), |buffer| {

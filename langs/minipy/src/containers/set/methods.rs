@@ -166,7 +166,8 @@ fn copy(this: Value) -> PyResult {
 
 fn compare_sets(op: CompareOp, this: Value, other: Value) -> PyResult {
     let (set, Some(other)) = (receiver(this), set_in(other)) else { return Ok(NOT_IMPLEMENTED) };
-    let (inner, outer) = if matches!(op, CompareOp::Gt | CompareOp::Ge) { (other, set) } else { (set, other) };
+    let (inner, outer) =
+        if matches!(op, CompareOp::Gt | CompareOp::Ge) { (other, set) } else { (set, other) };
     Ok(boolean(holds(op, set.len().cmp(&other.len())) && algebra::is_superset(outer, Value::object(inner))?))
 }
 
@@ -234,7 +235,11 @@ pub(crate) const SET: TypeDef = set_type!(
     method!("intersection_update(*others)", |set, others| {
         update_with_all(algebra::intersection_update, set, others)
     }),
-    method!("difference_update(*others)", |set, others| update_with_all(algebra::difference_update, set, others)),
+    method!("difference_update(*others)", |set, others| update_with_all(
+        algebra::difference_update,
+        set,
+        others
+    )),
     method!("symmetric_difference_update(other, /)", algebra::symmetric_difference_update),
     method!("__ior__(value, /)", |a, b| operator_in_place(algebra::update, a, b)),
     method!("__iand__(value, /)", |a, b| operator_in_place(algebra::intersection_update, a, b)),

@@ -75,7 +75,11 @@ type Location = Result<usize, usize>;
 
 impl Set {
     #[inline(always)]
-    fn locate<E>(&self, item: Hashed, mut equals: impl FnMut(Value) -> Result<bool, E>) -> Result<Location, E> {
+    fn locate<E>(
+        &self,
+        item: Hashed,
+        mut equals: impl FnMut(Value) -> Result<bool, E>,
+    ) -> Result<Location, E> {
         let (words, code, mut vacancy) = (self.words.get(), Value::int(item.code), None);
         probe_slots(item.code, words.len() / 2, |slot| {
             let stored = words.get(2 * slot + 1);
@@ -109,7 +113,9 @@ impl Set {
             // A comparison that removes one key and adds another leaves the state as it was.
             let is_taken = |slot: usize| !self.words.get().get(2 * slot).is_empty();
             match outcome {
-                Ok(location @ (Ok(slot) | Err(slot))) if location.is_ok() == is_taken(slot) => return Ok(location),
+                Ok(location @ (Ok(slot) | Err(slot))) if location.is_ok() == is_taken(slot) => {
+                    return Ok(location);
+                }
                 Err(Some(error)) => return Err(error),
                 _ => {}
             }
@@ -245,7 +251,8 @@ impl Set {
     #[opaque(writes())]
     #[inline]
     fn probe(&self, item: Hashed) -> Probe<usize> {
-        self.locate_quickly(item).map_or(Probe::Unsure, |location| location.map_or(Probe::Missing, Probe::Found))
+        self.locate_quickly(item)
+            .map_or(Probe::Unsure, |location| location.map_or(Probe::Missing, Probe::Found))
     }
 
     #[opaque]

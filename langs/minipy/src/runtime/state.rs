@@ -42,7 +42,7 @@ thread_local! {
     static ROOT: Cell<Option<Root<Gc<Vm>>>> = const { Cell::new(None) };
 }
 
-pub(super) fn install(vm: Gc<Vm>) {
+pub(crate) fn install(vm: Gc<Vm>) {
     ROOT.set(Some(Root::new(vm)));
     VM.set(Some(vm));
 }

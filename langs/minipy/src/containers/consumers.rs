@@ -58,7 +58,9 @@ impl Frame for Consumer {
     fn step(&mut self) -> Flow<PyResult> {
         match take_one(self.job, self.slots) {
             Ok(true) => Flow::Loop(self.site),
-            Ok(false) => Flow::Done(Ok(if self.job == Job::Sum { total(self.slots) } else { self.slots.get(RESULT) })),
+            Ok(false) => {
+                Flow::Done(Ok(if self.job == Job::Sum { total(self.slots) } else { self.slots.get(RESULT) }))
+            }
             Err(error) => Flow::Done(Err(error)),
         }
     }
