@@ -85,6 +85,11 @@ impl Slots {
         slots
     }
 
+    /// Says that these slots resume a suspended frame, for a VM that refills them itself. It is the hint that
+    /// [`restore`](Slots::restore) gives.
+    #[inline(always)]
+    pub fn mark_resumed(self) {}
+
     #[inline(always)]
     pub(crate) fn at(self, index: u16) -> *mut Value {
         debug_assert!(index < self.count, "slot {index} is out of range");
@@ -178,7 +183,7 @@ impl Slots {
         slots
     }
 
-    fn mark_resumed(self, _row: &mut [Shadow], recorder: &mut Recorder) {
+    pub fn mark_resumed(self, _row: &mut [Shadow], recorder: &mut Recorder) {
         if recorder.is_recording() {
             recorder.goal().resumed_slots = self.base as usize;
         }

@@ -62,6 +62,7 @@ impl Generator {
             vm().handled.set(slots.get(exception));
         }
         self.state.set(RUNNING);
+        slots.mark_resumed();
         slots
     }
 

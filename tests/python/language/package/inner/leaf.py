@@ -1,0 +1,3 @@
+from ..sibling import base
+
+value = base + 1

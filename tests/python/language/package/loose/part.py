@@ -1,0 +1,1 @@
+"""A module of a package that has no __init__.py."""
