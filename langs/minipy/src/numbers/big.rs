@@ -1,0 +1,253 @@
+//! Integers beyond 64 bits.
+//!
+//! Hashes and random number generators overflow all the time, but only a little. So a magnitude of up to
+//! 128 bits lives in the object itself and uses machine arithmetic, and only longer ones use `num_bigint`.
+
+use std::cmp::Ordering;
+use std::ops::Deref;
+
+pub(crate) use num_bigint::BigInt as Big;
+use num_integer::Integer;
+use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
+
+use super::arithmetic::{Fault, power_fault};
+use crate::prelude::*;
+
+/// The longest integer, which takes 256 MB.
+const MAX_BITS: u64 = 1 << 31;
+
+/// An `int` that does not fit in an `i64`.
+#[derive(Object)]
+#[object(family = family::BIG_INT)]
+pub(crate) struct BigInt {
+    pub is_negative: bool,
+    /// The magnitude, if there are no `limbs`.
+    low: u64,
+    high: u64,
+    limbs: Option<Gc<Limbs>>,
+}
+
+#[derive(Object)]
+pub(crate) struct Limbs {
+    number: Native<Big>,
+}
+
+/// An exact int as `num_bigint` wants it.
+pub(crate) enum Operand {
+    Converted(Big),
+    Shared(Gc<Limbs>),
+}
+
+impl Deref for Operand {
+    type Target = Big;
+
+    fn deref(&self) -> &Big {
+        match self {
+            Operand::Converted(number) => number,
+            Operand::Shared(limbs) => &limbs.number,
+        }
+    }
+}
+
+/// The sign and the magnitude of an exact int that has no limbs.
+#[inline(always)]
+fn narrow(value: Value) -> Option<(bool, u128)> {
+    if let Some(number) = value.as_int() {
+        return Some((number < 0, number.unsigned_abs().into()));
+    }
+    let big = value.downcast::<BigInt>().filter(|big| big.limbs.is_none())?;
+    Some((big.is_negative, u128::from(big.high) << 64 | u128::from(big.low)))
+}
+
+#[inline(always)]
+fn signed((is_negative, magnitude): (bool, u128)) -> Option<i128> {
+    i128::try_from(magnitude).ok().map(|number| if is_negative { -number } else { number })
+}
+
+pub(crate) fn to_big(value: Value) -> Operand {
+    match narrow(value) {
+        Some((true, magnitude)) => Operand::Converted(-Big::from(magnitude)),
+        Some((false, magnitude)) => Operand::Converted(magnitude.into()),
+        None => {
+            Operand::Shared(value.downcast::<BigInt>().and_then(|big| big.limbs).expect("it is an exact int"))
+        }
+    }
+}
+
+#[inline(always)]
+fn from_magnitude(is_negative: bool, magnitude: u128) -> Value {
+    let (low, high) = (magnitude as u64, (magnitude >> 64) as u64);
+    if magnitude <= i64::MAX as u128 + u128::from(is_negative) {
+        return Value::int(if is_negative { low.wrapping_neg() } else { low } as i64);
+    }
+    Value::object(new!(BigInt { is_negative: is_negative, low: low, high: high, limbs: None }))
+}
+
+#[inline(always)]
+pub(super) fn from_i128(number: i128) -> Value {
+    from_magnitude(number < 0, number.unsigned_abs())
+}
+
+pub(crate) fn from_big(number: Big) -> Value {
+    let is_negative = number.is_negative();
+    if let Some(magnitude) = number.magnitude().to_u128() {
+        return from_magnitude(is_negative, magnitude);
+    }
+    heap::note_external((number.bits() / 8) as usize);
+    let limbs = new!(Limbs { number: number });
+    Value::object(new!(BigInt { is_negative: is_negative, low: 0, high: 0, limbs: Some(limbs) }))
+}
+
+pub(crate) fn big_constant(number: &Big) -> Value {
+    from_big(number.clone())
+}
+
+/// Refuses a result of about this many bits before any work is done on it.
+pub(crate) fn check_bits(bits: u64) -> Result<(), Fault> {
+    if bits > MAX_BITS { Err(Fault::OutOfMemory) } else { Ok(()) }
+}
+
+#[elidable]
+pub(super) fn big_binary(op: BinaryOp, a: Value, b: Value) -> Result<Value, Fault> {
+    if let (Some(a), Some(b)) = (narrow(a), narrow(b)) {
+        if let ((false, a), (false, b)) = (a, b)
+            && let Some(result) = unsigned_binary(op, a, b)
+        {
+            return Ok(from_magnitude(false, result));
+        }
+        if let Some(result) = signed(a).zip(signed(b)).and_then(|(a, b)| signed_binary(op, a, b)) {
+            return Ok(from_i128(result));
+        }
+    }
+    long_binary(op, &to_big(a), &to_big(b))
+}
+
+#[inline(always)]
+fn unsigned_binary(op: BinaryOp, a: u128, b: u128) -> Option<u128> {
+    match op {
+        BinaryOp::Add => a.checked_add(b),
+        BinaryOp::Sub => a.checked_sub(b),
+        BinaryOp::Mul => a.checked_mul(b),
+        BinaryOp::FloorDiv => a.checked_div(b),
+        BinaryOp::Mod => a.checked_rem(b),
+        BinaryOp::And => Some(a & b),
+        BinaryOp::Or => Some(a | b),
+        BinaryOp::Xor => Some(a ^ b),
+        BinaryOp::Shl if b < 128 && b <= a.leading_zeros().into() => Some(a << b),
+        BinaryOp::Shr => Some(if b < 128 { a >> b } else { 0 }),
+        BinaryOp::Pow => a.checked_pow(b.try_into().ok()?),
+        _ => None,
+    }
+}
+
+fn signed_binary(op: BinaryOp, a: i128, b: i128) -> Option<i128> {
+    match op {
+        BinaryOp::Add => a.checked_add(b),
+        BinaryOp::Sub => a.checked_sub(b),
+        BinaryOp::Mul => a.checked_mul(b),
+        BinaryOp::FloorDiv if b != 0 => Some(Integer::div_floor(&a, &b)),
+        BinaryOp::Mod if b != 0 => Some(a.mod_floor(&b)),
+        BinaryOp::And => Some(a & b),
+        BinaryOp::Or => Some(a | b),
+        BinaryOp::Xor => Some(a ^ b),
+        BinaryOp::Shl if (0..127).contains(&b) => a.checked_mul(1 << b),
+        BinaryOp::Shr if b >= 0 => Some(a >> b.min(127)),
+        BinaryOp::Pow => a.checked_pow(b.try_into().ok()?),
+        _ => None,
+    }
+}
+
+#[inline(never)]
+fn long_binary(op: BinaryOp, a: &Big, b: &Big) -> Result<Value, Fault> {
+    Ok(from_big(match op {
+        BinaryOp::FloorDiv | BinaryOp::Mod | BinaryOp::TrueDiv if b.is_zero() => {
+            return Err(Fault::DivisionByZero);
+        }
+        BinaryOp::Shl | BinaryOp::Shr if b.is_negative() => return Err(Fault::NegativeShift),
+        BinaryOp::Add => a + b,
+        BinaryOp::Sub => a - b,
+        BinaryOp::Mul => check_bits(a.bits() + b.bits()).map(|()| a * b)?,
+        BinaryOp::FloorDiv => a.div_floor(b),
+        BinaryOp::Mod => a.mod_floor(b),
+        BinaryOp::TrueDiv => return true_divide(a, b).map(Value::float),
+        BinaryOp::And => a & b,
+        BinaryOp::Or => a | b,
+        BinaryOp::Xor => a ^ b,
+        BinaryOp::Shl if a.is_zero() => Big::ZERO,
+        BinaryOp::Shl => {
+            let count = b.to_u64().ok_or(Fault::TooManyDigits)?;
+            check_bits(count.saturating_add(a.bits())).map(|()| a << count)?
+        }
+        BinaryOp::Shr => a >> b.to_u64().unwrap_or(u64::MAX).min(a.bits() + 1),
+        BinaryOp::Pow => return power(a, b),
+        BinaryOp::MatMul => return Ok(NOT_IMPLEMENTED),
+    }))
+}
+
+fn power(base: &Big, exponent: &Big) -> Result<Value, Fault> {
+    if exponent.is_negative() {
+        let (base, exponent) = (big_to_float(base)?, big_to_float(exponent)?);
+        let result = base.powf(exponent);
+        return power_fault(base, exponent)
+            .filter(|_| !result.is_finite())
+            .map_or(Ok(Value::float(result)), Err);
+    }
+    if base.bits() <= 1 && !exponent.is_zero() {
+        return Ok(from_big(if exponent.is_odd() { base.clone() } else { base.abs() }));
+    }
+    let exponent = exponent.to_u32().ok_or(Fault::OutOfMemory)?;
+    check_bits(base.bits().saturating_mul(exponent.into()))?;
+    Ok(from_big(base.pow(exponent)))
+}
+
+pub(super) fn big_to_float(number: &Big) -> Result<f64, Fault> {
+    let shift = number.bits().saturating_sub(64);
+    let top = (number.magnitude() >> shift).to_u64().expect("64 bits are left");
+    // The lowest bit stands for all that were dropped, so that a near tie is not taken for a tie.
+    let is_inexact = number.trailing_zeros().is_some_and(|zeros| zeros < shift);
+    let magnitude = libm::ldexp((top | u64::from(is_inexact)) as f64, shift.min(2000) as i32);
+    let result = if number.is_negative() { -magnitude } else { magnitude };
+    if result.is_finite() { Ok(result) } else { Err(Fault::TooLargeForFloat) }
+}
+
+/// The float nearest to the quotient, rounded once.
+pub(super) fn true_divide(a: &Big, b: &Big) -> Result<f64, Fault> {
+    // Scale so that the quotient has two or three bits more than its float, which may be subnormal.
+    let scale = (a.bits() as i64 - b.bits() as i64).max(f64::MIN_EXP.into()) - 55;
+    if scale > f64::MAX_EXP.into() {
+        return Err(Fault::QuotientTooLarge);
+    }
+    let (quotient, rest) = (a.magnitude() << (-scale).max(0)).div_rem(&(b.magnitude() << scale.max(0)));
+    let quotient = quotient.to_u64().expect("it has at most 56 bits") | u64::from(!rest.is_zero());
+    let extra = if quotient >> 55 == 0 { 2 } else { 3 };
+    let rounded = (quotient + (1 << (extra - 1)) - 1 + (quotient >> extra & 1)) >> extra;
+    let magnitude = libm::ldexp(rounded as f64, scale as i32 + extra);
+    let result = if a.is_negative() != b.is_negative() { -magnitude } else { magnitude };
+    if result.is_finite() { Ok(result) } else { Err(Fault::QuotientTooLarge) }
+}
+
+#[elidable]
+pub(super) fn compare_big(a: Value, b: Value) -> Ordering {
+    match (narrow(a), narrow(b)) {
+        (Some((false, a)), Some((false, b))) => a.cmp(&b),
+        (Some((true, a)), Some((true, b))) => b.cmp(&a),
+        (Some((a_is_negative, _)), Some((b_is_negative, _))) => b_is_negative.cmp(&a_is_negative),
+        _ => to_big(a).cmp(&to_big(b)),
+    }
+}
+
+#[elidable]
+pub(super) fn compare_big_float(a: Value, b: f64) -> Option<Ordering> {
+    match Big::from_f64(b.trunc()) {
+        Some(whole) => Some(to_big(a).cmp(&whole).then(0.0.partial_cmp(&b.fract())?)),
+        None => 0.0.partial_cmp(&b),
+    }
+}
+
+/// The multiple of `unit` that is nearest to `number`, and the even one in a tie.
+pub(super) fn round_to_multiple(number: &Big, unit: &Big) -> Big {
+    let (quotient, rest) = number.div_mod_floor(unit);
+    let half = (rest << 1_u8).cmp(unit);
+    let goes_up = half.is_gt() || (half.is_eq() && quotient.is_odd());
+    (quotient + u8::from(goes_up)) * unit
+}

@@ -1,0 +1,40 @@
+//! The type `bool`: an `int` in all but its text and its bitwise operators.
+
+use super::int::arithmetic;
+use super::operator;
+use crate::prelude::*;
+
+pub(crate) const BOOL: TypeDef = TypeDef::new(
+    "bool",
+    &[
+        constructor!("bool(object=, /)", traced new_bool(value)),
+        method!("__repr__()", |this: bool| if this { "True" } else { "False" }),
+        operator!("__and__", bitwise, BinaryOp::And),
+        operator!("__or__", bitwise, BinaryOp::Or),
+        operator!("__xor__", bitwise, BinaryOp::Xor),
+        operator!("__rand__", bitwise, BinaryOp::And, reflected),
+        operator!("__ror__", bitwise, BinaryOp::Or, reflected),
+        operator!("__rxor__", bitwise, BinaryOp::Xor, reflected),
+    ],
+)
+.base(family::INT)
+.public();
+
+#[traced]
+fn new_bool(truth: bool) -> bool {
+    truth
+}
+
+#[traced]
+fn bitwise(op: BinaryOp, a: Value, b: Value) -> PyResult {
+    if let Some(a) = as_bool(a)
+        && let Some(b) = as_bool(b)
+    {
+        return Ok(boolean(match op {
+            BinaryOp::And => a & b,
+            BinaryOp::Or => a | b,
+            _ => a ^ b,
+        }));
+    }
+    arithmetic(op, a, b)
+}

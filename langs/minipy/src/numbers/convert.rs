@@ -1,0 +1,127 @@
+//! Conversions between kinds of number.
+
+use num_traits::FromPrimitive;
+
+use super::arithmetic::{BEYOND_I64, Fault, raise};
+use super::big::big_to_float;
+use super::{Big, BigInt, from_big, to_big};
+use crate::prelude::*;
+
+/// The exact int that an instance of `int` or of a subclass stands for.
+#[traced]
+#[inline]
+pub(crate) fn exact_int(value: Value) -> Option<Value> {
+    let value = plain(value);
+    match value.family() {
+        family::INT | family::BIG_INT => Some(value),
+        family::SPECIAL if value == TRUE || value == FALSE => Some(Value::int((value == TRUE) as i64)),
+        _ => None,
+    }
+}
+
+/// The exact int that `__index__` gives.
+#[traced]
+pub(crate) fn index_value(value: Value) -> PyResult {
+    match try_index(value)? {
+        Some(number) => Ok(number),
+        None => Err(type_error_about("'{}' object cannot be interpreted as an integer", value)),
+    }
+}
+
+#[traced]
+#[inline(always)]
+pub(crate) fn is_finite(number: f64) -> bool {
+    number.abs() < f64::INFINITY
+}
+
+/// Converts an exact int.
+#[traced]
+#[inline]
+pub(crate) fn int_to_float(number: Value) -> PyResult<f64> {
+    match number.as_int() {
+        Some(number) => Ok(number as f64),
+        None => match nearest_float(number) {
+            Ok(number) => Ok(number),
+            Err(fault) => Err(raise(fault)),
+        },
+    }
+}
+
+#[elidable]
+fn nearest_float(number: Value) -> Result<f64, Fault> {
+    big_to_float(&to_big(number))
+}
+
+/// Rounds towards zero.
+#[traced]
+#[inline]
+pub(crate) fn float_to_int(number: f64) -> PyResult {
+    if number.abs() < BEYOND_I64 { Ok(Value::int(number as i64)) } else { large_float_to_int(number) }
+}
+
+#[opaque(writes())]
+fn large_float_to_int(number: f64) -> PyResult {
+    match Big::from_f64(number) {
+        Some(whole) => Ok(from_big(whole)),
+        None if number.is_nan() => Err(value_error("cannot convert float NaN to integer")),
+        None => Err(new_error(Exc::OverflowError, "cannot convert float infinity to integer")),
+    }
+}
+
+/// What a function that takes a real number makes of its argument.
+#[traced]
+#[inline]
+pub(crate) fn to_float(value: Value) -> PyResult<f64> {
+    if let Some(number) = value.as_float() {
+        Ok(number)
+    } else if let Some(number) = value.as_int() {
+        Ok(number as f64)
+    } else {
+        other_to_float(value)
+    }
+}
+
+#[traced]
+#[inline(never)]
+fn other_to_float(value: Value) -> PyResult<f64> {
+    if let Some(number) = plain(value).as_float() {
+        return Ok(number);
+    }
+    match try_float(value)? {
+        Some(number) => Ok(number),
+        None => Err(type_error_about("must be real number, not {}", value)),
+    }
+}
+
+/// Goes through `__float__`, or else `__index__`.
+#[traced]
+pub(super) fn try_float(value: Value) -> PyResult<Option<f64>> {
+    if value.is::<BigInt>() {
+        return Ok(Some(int_to_float(value)?));
+    }
+    if let Some(result) = call_special0(value, Special::Float)? {
+        return match plain(result).as_float() {
+            Some(number) => Ok(Some(number)),
+            None => Err(not_a_float(value, result)),
+        };
+    }
+    match try_index(value)? {
+        Some(number) => Ok(Some(int_to_float(number)?)),
+        None => Ok(None),
+    }
+}
+
+#[opaque(writes())]
+fn not_a_float(value: Value, result: Value) -> Gc<Exception> {
+    error!(TypeError, "{}.__float__ returned non-float (type {})", type_name(value), type_name(result))
+}
+
+/// Goes through `__int__`, or else `__index__`.
+#[traced]
+pub(crate) fn to_int(value: Value) -> PyResult<Option<Value>> {
+    let Some(result) = call_special0(value, Special::Int)? else { return try_index(value) };
+    match exact_int(result) {
+        Some(number) => Ok(Some(number)),
+        None => Err(type_error_about("__int__ returned non-int (type {})", result)),
+    }
+}

@@ -1,0 +1,93 @@
+//! Writes numbers in decimal.
+
+use std::cell::Cell;
+
+use super::to_big;
+use crate::prelude::*;
+
+/// No float has a digit other than zero further than this from the point, or from its first digit.
+const MAX_EXACT_DIGITS: usize = 1100;
+
+thread_local! {
+    static DIGIT_LIMIT: Cell<usize> = const { Cell::new(4300) };
+}
+
+/// The most digits that an int may have as text, or zero for any number: conversion takes quadratic time.
+pub(crate) fn digit_limit() -> usize {
+    DIGIT_LIMIT.get()
+}
+
+pub(crate) fn set_digit_limit(limit: i64) -> PyResult<()> {
+    if limit != 0 && limit < 640 {
+        return Err(value_error("maxdigits must be >= 640 or 0"));
+    }
+    DIGIT_LIMIT.set(limit as usize);
+    Ok(())
+}
+
+/// `detail` goes between the complaint and the advice.
+pub(super) fn check_digits(count: usize, detail: impl FnOnce() -> String) -> PyResult<()> {
+    let limit = digit_limit();
+    if limit == 0 || count <= limit {
+        return Ok(());
+    }
+    Err(error!(
+        ValueError,
+        "Exceeds the limit ({limit} digits) for integer string conversion{}; \
+         use sys.set_int_max_str_digits() to increase the limit",
+        detail()
+    ))
+}
+
+/// An exact int in any radix, with a minus sign but no prefix.
+pub(crate) fn int_text(number: Value, radix: u32) -> PyResult<String> {
+    if let (Some(number), 10) = (number.as_int(), radix) {
+        return Ok(itoa::Buffer::new().format(number).into());
+    }
+    let number = to_big(number);
+    if radix != 10 {
+        return Ok(number.to_str_radix(radix));
+    }
+    check_digits((number.bits() / 4) as usize, String::new)?;
+    let text = number.to_str_radix(10);
+    check_digits(text.trim_start_matches('-').len(), String::new)?;
+    Ok(text)
+}
+
+/// The shortest text that reads back as `number`.
+pub(crate) fn float_repr(number: f64) -> String {
+    if !number.is_finite() {
+        return number.to_string().to_lowercase();
+    }
+    let mut buffer = ryu::Buffer::new();
+    let text = buffer.format_finite(number);
+    if let Some((mantissa, exponent)) = text.split_once('e') {
+        return with_exponent(mantissa, exponent.parse().expect("an exponent is a number"));
+    }
+    // Ryu turns to an exponent one power of ten later than Python.
+    match text.split_once("0.0000") {
+        Some((sign @ ("" | "-"), digits)) => {
+            let point = if digits.len() > 1 { "." } else { "" };
+            format!("{sign}{}{point}{}e-05", &digits[..1], &digits[1..])
+        }
+        _ => text.into(),
+    }
+}
+
+fn with_exponent(mantissa: &str, exponent: i32) -> String {
+    format!("{mantissa}e{exponent:+03}")
+}
+
+/// A finite number with `precision` digits after the point.
+pub(crate) fn fixed_text(number: f64, precision: usize) -> String {
+    let exact = precision.min(MAX_EXACT_DIGITS);
+    format!("{number:.exact$}") + &"0".repeat(precision - exact)
+}
+
+/// The mantissa of a finite number, with `precision` digits after the point, and its exponent.
+pub(crate) fn exponent_text(number: f64, precision: usize) -> (String, i32) {
+    let exact = precision.min(MAX_EXACT_DIGITS);
+    let text = format!("{number:.exact$e}");
+    let (mantissa, exponent) = text.split_once('e').expect("the number is finite");
+    (mantissa.to_owned() + &"0".repeat(precision - exact), exponent.parse().expect("an exponent is a number"))
+}

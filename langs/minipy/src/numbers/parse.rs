@@ -1,0 +1,102 @@
+//! Reads numbers from `str` and `bytes`.
+
+use super::decimal::check_digits;
+use super::{Big, from_big};
+use crate::prelude::*;
+use crate::text::{self, Bytes, unicode};
+
+/// The text of a `str` or `bytes` without its surrounding space, in lower-case ASCII. Any digit becomes an
+/// ASCII one, and any other foreign character a question mark.
+fn normalise(value: Value) -> Option<String> {
+    let fold = |code: u32| match unicode::decimal_value(code) {
+        Some(digit) => char::from(b'0' + digit),
+        None if code < 0x80 => char::from(code as u8).to_ascii_lowercase(),
+        None if unicode::is_space(code) => ' ',
+        None => '?',
+    };
+    let text: String = match plain(value).downcast::<Str>() {
+        Some(string) => text::code_points(string.as_bytes()).map(fold).collect(),
+        None => plain(value)
+            .downcast::<Bytes>()?
+            .data
+            .as_bytes()
+            .iter()
+            .map(|&byte| fold(byte.min(0x80).into()))
+            .collect(),
+    };
+    Some(text.trim_matches([' ', '\t', '\n', '\x0b', '\x0c', '\r']).into())
+}
+
+/// Drops underscores, each of which must stand between two digits.
+fn without_underscores(text: &str, is_digit: impl Fn(char) -> bool + Copy) -> Option<String> {
+    let is_placed = |(at, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit);
+    text.match_indices('_').all(is_placed).then(|| text.replace('_', ""))
+}
+
+fn split_sign(text: &str) -> (bool, &str) {
+    (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text))
+}
+
+/// None if `value` is not text. A `base` of zero reads it as a literal.
+pub(super) fn parse_int(value: Value, base: u32) -> PyResult<Option<Value>> {
+    if let Some(string) = value.downcast::<Str>().filter(|string| base == 10 && string.len() <= 18)
+        && let Some(number) = std::str::from_utf8(string.as_bytes()).ok().and_then(|text| text.parse().ok())
+    {
+        return Ok(Some(Value::int(number)));
+    }
+    let Some(text) = normalise(value) else { return Ok(None) };
+    let (is_negative, text) = split_sign(&text);
+    let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(|(prefix, radix)| {
+        let digits = text.strip_prefix(prefix).filter(|_| base == 0 || base == radix)?;
+        Some((digits.strip_prefix('_').unwrap_or(digits), radix))
+    });
+    let (digits, radix) = prefixed.unwrap_or((text, if base == 0 { 10 } else { base }));
+    let looks_octal =
+        base == 0 && radix == 10 && digits.starts_with('0') && digits.contains(|c| !matches!(c, '0' | '_'));
+    let is_digit = |digit: char| digit.is_digit(radix);
+    let digits = without_underscores(digits, is_digit)
+        .filter(|digits| !looks_octal && !digits.is_empty() && digits.chars().all(is_digit));
+    let Some(digits) = digits else {
+        let shown: String = repr_text(value)?.chars().take(200).collect();
+        return Err(error!(ValueError, "invalid literal for int() with base {base}: {shown}"));
+    };
+    if !radix.is_power_of_two() {
+        check_digits(digits.len(), || format!(": value has {} digits", digits.len()))?;
+    }
+    let magnitude = Big::parse_bytes(digits.as_bytes(), radix).expect("the digits were checked");
+    Ok(Some(from_big(if is_negative { -magnitude } else { magnitude })))
+}
+
+/// None if `value` is not text.
+pub(super) fn parse_float(value: Value) -> PyResult<Option<f64>> {
+    let Some(text) = normalise(value) else { return Ok(None) };
+    match without_underscores(&text, |digit| digit.is_ascii_digit()).and_then(|text| text.parse().ok()) {
+        Some(number) => Ok(Some(number)),
+        None => Err(error!(ValueError, "could not convert string to float: {}", repr_text(value)?)),
+    }
+}
+
+/// `float.fromhex`.
+pub(super) fn parse_hex_float(string: Gc<Str>) -> PyResult<f64> {
+    let invalid = || value_error("invalid hexadecimal floating-point string");
+    let text = normalise(Value::object(string)).ok_or_else(invalid)?;
+    let (is_negative, unsigned) = split_sign(&text);
+    if matches!(unsigned, "inf" | "infinity" | "nan") {
+        return text.parse().map_err(|_| invalid());
+    }
+    let unsigned = unsigned.strip_prefix("0x").unwrap_or(unsigned);
+    let (mantissa, exponent) = unsigned.split_once('p').unwrap_or((unsigned, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = [whole, fraction].concat();
+    let is_hex = digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+    let digits = Big::parse_bytes(digits.as_bytes(), 16).filter(|_| is_hex).ok_or_else(invalid)?;
+    let exponent =
+        exponent.parse::<i128>().map_err(|_| invalid())?.saturating_sub(4 * fraction.len() as i128);
+    let exponent = exponent.clamp(-i128::from(digits.bits()) - 1100, 1100);
+    let magnitude =
+        super::big::true_divide(&(digits << exponent.max(0)), &(Big::from(1) << (-exponent).max(0)))
+            .map_err(|_| {
+                new_error(Exc::OverflowError, "hexadecimal value too large to represent as a float")
+            })?;
+    Ok(if is_negative { -magnitude } else { magnitude })
+}

@@ -1,0 +1,139 @@
+//! `format`, `str.format` and the `%` operator, which all lay values out through a [`spec::Spec`].
+
+mod number;
+mod percent;
+mod spec;
+mod template;
+
+pub(super) use percent::interpolate;
+use spec::Spec;
+pub(super) use template::{format_arguments, format_mapping};
+
+use super::{decimal_str, string, utf8};
+use crate::numbers::{exact_int, int_to_float};
+use crate::prelude::*;
+
+/// `format(value, spec)`.
+#[traced]
+#[inline]
+pub(crate) fn format_value(value: Value, spec: Option<Gc<Str>>) -> PyResult<Gc<Str>> {
+    if spec.is_none() {
+        if let Some(string) = value.downcast::<Str>() {
+            return Ok(string);
+        }
+        if let Some(number) = value.as_int() {
+            return Ok(decimal_str(number));
+        }
+    }
+    let spec = match spec {
+        Some(spec) => spec,
+        None => string::empty_str(),
+    };
+    match value.family() {
+        family::INT | family::FLOAT | family::STR => format_exact(value, spec),
+        _ => format_object(value, spec),
+    }
+}
+
+/// These types run no guest code.
+#[opaque(writes())]
+fn format_exact(value: Value, spec: Gc<Str>) -> PyResult<Gc<Str>> {
+    match value.family() {
+        family::INT => format_int(value, spec),
+        family::FLOAT => format_float(value, spec),
+        _ => format_str(value, spec),
+    }
+}
+
+#[traced]
+fn format_object(value: Value, spec: Gc<Str>) -> PyResult<Gc<Str>> {
+    let Some(result) = call_special1(value, Special::Format, Value::object(spec))? else {
+        return Err(type_error_about("Type {} doesn't define __format__", value));
+    };
+    match plain(result).downcast::<Str>() {
+        Some(string) => Ok(string),
+        None => Err(type_error_about("__format__ must return a str, not {}", result)),
+    }
+}
+
+/// Does what the `__format__` of every built-in type does, around its own `write`.
+fn with_spec(
+    value: Value,
+    text: Gc<Str>,
+    write: impl FnOnce(&mut Vec<u8>, Spec) -> PyResult<()>,
+) -> PyResult<Gc<Str>> {
+    if text.is_empty() {
+        return to_str(value);
+    }
+    let mut out = Vec::with_capacity(32);
+    write(&mut out, Spec::parse(text, value)?)?;
+    Ok(Str::try_new(&out)?)
+}
+
+fn unknown_code(code: u32, value: Value) -> Gc<Exception> {
+    error!(
+        ValueError,
+        "Unknown format code '{}' for object of type '{}'",
+        spec::show_code(code),
+        type_name(value)
+    )
+}
+
+pub(super) fn format_str(this: Value, text: Gc<Str>) -> PyResult<Gc<Str>> {
+    let string: Gc<Str> = from_argument(this)?;
+    with_spec(this, text, |out, spec| {
+        spec.check_grouping('s')?;
+        let culprit = match spec {
+            Spec { code: Some(code), .. } if code != 's' => return Err(unknown_code(code.into(), this)),
+            Spec { sign: Some(b' '), .. } => "Space",
+            Spec { sign: Some(_), .. } => "Sign",
+            Spec { drops_negative_zero: true, .. } => "Negative zero coercion (z)",
+            Spec { is_alternate: true, .. } => "Alternate form (#)",
+            Spec { align: Some(b'='), .. } => "'=' alignment",
+            _ => return spec.write_text(out, string.as_bytes(), true),
+        };
+        Err(error!(ValueError, "{culprit} not allowed in string format specifier"))
+    })
+}
+
+pub(crate) fn format_int(this: Value, text: Gc<Str>) -> PyResult<Gc<Str>> {
+    let number = exact_int(this).expect("the receiver is an int");
+    with_spec(this, text, |out, spec| {
+        spec.check_grouping('d')?;
+        let complaint = match spec.code.unwrap_or('d') {
+            'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%' => {
+                return number::write_float(out, int_to_float(number)?, spec);
+            }
+            code if !"bcdnoxX".contains(code) => return Err(unknown_code(code.into(), this)),
+            _ if spec.precision.is_some() => "Precision not allowed in integer format specifier",
+            _ if spec.drops_negative_zero => {
+                "Negative zero coercion (z) not allowed in integer format specifier"
+            }
+            'c' if spec.sign.is_some() => "Sign not allowed with integer format specifier 'c'",
+            'c' if spec.is_alternate => "Alternate form (#) not allowed with integer format specifier 'c'",
+            'c' => return spec.write_number(out, "", "", &character_bytes(number)?),
+            _ => return number::write_int(out, number, spec),
+        };
+        Err(value_error(complaint))
+    })
+}
+
+fn character_bytes(number: Value) -> PyResult<Vec<u8>> {
+    let Some(code @ 0..0x11_0000) = number.as_int() else {
+        return Err(new_error(Exc::OverflowError, "%c arg not in range(0x110000)"));
+    };
+    let mut bytes = Vec::new();
+    utf8::push(&mut bytes, code as u32);
+    Ok(bytes)
+}
+
+pub(crate) fn format_float(this: Value, text: Gc<Str>) -> PyResult<Gc<Str>> {
+    let number = plain(this).as_float().expect("the receiver is a float");
+    with_spec(this, text, |out, spec| {
+        spec.check_grouping('g')?;
+        match spec.code {
+            Some(code) if !"eEfFgGn%".contains(code) => Err(unknown_code(code.into(), this)),
+            _ => number::write_float(out, number, spec),
+        }
+    })
+}

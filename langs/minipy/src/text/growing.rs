@@ -1,0 +1,74 @@
+//! Makes `s += piece` take amortised constant time on long strings.
+//!
+//! The sum is then a [`GrowingStr`], whose class is `str` and which `plain` turns into a real one. Sums
+//! share a buffer that is only ever appended to, so each can still find its own text at the start of it.
+
+use crate::prelude::*;
+
+/// Copying less than this is as quick as keeping a buffer.
+const MIN_LENGTH: usize = 1024;
+
+#[derive(Object)]
+#[object(family = family::GROWING_STR)]
+pub(crate) struct GrowingStr {
+    buffer: Gc<Buffer<u8>>,
+    length: usize,
+    pub char_count: usize,
+    /// A cache, which traces never read.
+    flat: Mut<Option<Gc<Str>>>,
+}
+
+#[elidable]
+#[inline(never)]
+pub(crate) fn flatten(string: Gc<GrowingStr>) -> Gc<Str> {
+    string.flat.get().unwrap_or_else(|| {
+        let flat = Str::new(
+            &string.buffer.as_cells()[..string.length].iter().map(|byte| byte.get()).collect::<Vec<_>>(),
+        );
+        string.flat.set(Some(flat));
+        flat
+    })
+}
+
+/// `str.__add__`.
+#[traced]
+pub(super) fn add(this: Value, other: Value) -> PyResult {
+    let Some(right) = plain(other).downcast::<Str>() else { return Ok(NOT_IMPLEMENTED) };
+    let sum = match this.downcast::<GrowingStr>() {
+        Some(left) => append(left, right),
+        None => concatenate(from_argument::<Gc<Str>>(this)?, right),
+    };
+    if sum.is_empty() { Err(memory_error()) } else { Ok(sum) }
+}
+
+/// Gives an empty value if there is no room.
+#[elidable]
+fn concatenate(left: Gc<Str>, right: Gc<Str>) -> Value {
+    let sum = if left.len() < MIN_LENGTH || left.len() < 2 * right.len() {
+        left.try_concat(right).map(Value::object)
+    } else {
+        Buffer::try_with_capacity(left.len() + right.len()).and_then(|buffer| {
+            buffer.extend_from_slice(left.as_bytes());
+            extend(buffer, left.char_count(), right)
+        })
+    };
+    sum.unwrap_or(Value::EMPTY)
+}
+
+#[elidable]
+fn append(left: Gc<GrowingStr>, right: Gc<Str>) -> Value {
+    if left.buffer.len() > left.length {
+        // Another sum has taken the space after this one.
+        return concatenate(flatten(left), right);
+    }
+    let buffer = left.buffer.try_reserve(right.len());
+    buffer.and_then(|buffer| extend(buffer, left.char_count, right)).unwrap_or(Value::EMPTY)
+}
+
+fn extend(buffer: Gc<Buffer<u8>>, char_count: usize, right: Gc<Str>) -> Result<Value, OutOfMemory> {
+    let (length, char_count) = (buffer.len() + right.len(), char_count + right.char_count());
+    if length > u32::MAX as usize || !buffer.extend_from_slice(right.as_bytes()) {
+        return Err(OutOfMemory);
+    }
+    Ok(Value::object(new!(GrowingStr { buffer: buffer, length: length, char_count: char_count, flat: None })))
+}

@@ -1,0 +1,46 @@
+//! `repr` of a text, and `ascii`.
+
+use super::shared::Text;
+use super::{unicode, utf8};
+use crate::prelude::*;
+
+/// The shortest numeric escape.
+pub(super) fn escape(code: u32) -> String {
+    match code {
+        ..0x100 => format!("\\x{code:02x}"),
+        0x100..0x1_0000 => format!("\\u{code:04x}"),
+        _ => format!("\\U{code:08x}"),
+    }
+}
+
+pub(super) fn quote(this: Text) -> PyResult<Gc<Str>> {
+    let bytes = this.bytes();
+    let mark = if bytes.contains(&b'\'') && !bytes.contains(&b'"') { b'"' } else { b'\'' };
+    let mut out = if this.is_str { vec![mark] } else { vec![b'b', mark] };
+    for unit in this.units(bytes) {
+        match unit[0] {
+            b'\n' => out.extend(b"\\n"),
+            b'\r' => out.extend(b"\\r"),
+            b'\t' => out.extend(b"\\t"),
+            byte if byte == mark || byte == b'\\' => out.extend([b'\\', byte]),
+            byte @ b' '..=b'~' => out.push(byte),
+            byte if !this.is_str => out.extend(escape(byte.into()).as_bytes()),
+            _ if unicode::is_printable(utf8::decode(unit)) => out.extend(unit),
+            _ => out.extend(escape(utf8::decode(unit)).as_bytes()),
+        }
+    }
+    out.push(mark);
+    Ok(Str::try_new(&out)?)
+}
+
+#[opaque]
+pub(crate) fn ascii(value: Value) -> PyResult<Gc<Str>> {
+    let (text, mut out) = (repr(value)?, Vec::new());
+    for sequence in utf8::sequences(text.as_bytes()) {
+        match sequence {
+            [byte] => out.push(*byte),
+            _ => out.extend(escape(utf8::decode(sequence)).as_bytes()),
+        }
+    }
+    Ok(Str::try_new(&out)?)
+}

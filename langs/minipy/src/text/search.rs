@@ -1,0 +1,188 @@
+//! Finding, counting and replacing parts of a text.
+
+use memchr::memmem;
+
+use super::bytes::byte_of;
+use super::shared::{Text, put};
+use crate::containers::slice_index;
+use crate::prelude::*;
+
+/// In less text than this, setting up a fast search costs more than it saves.
+const SHORT: usize = 32;
+
+#[inline]
+pub(super) fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    match needle {
+        [byte] if haystack.len() < SHORT => haystack.iter().position(|other| other == byte),
+        [byte] => memchr::memchr(*byte, haystack),
+        _ => memmem::find(haystack, needle),
+    }
+}
+
+/// The part that the optional `start` and `end` select, and the index of its first unit. There is none, not
+/// even an empty one, if they cross.
+fn window(this: &Text, start: Value, end: Value) -> PyResult<Option<(usize, &[u8])>> {
+    let length = this.unit_count() as i64;
+    let bound = |bound: Value, default| -> PyResult<i64> {
+        let index = if bound.is_empty() || bound == NONE { default } else { slice_index(bound)? };
+        Ok(if index < 0 { (index + length).max(0) } else { index })
+    };
+    let (start, end) = (bound(start, 0)? as usize, bound(end, length)?.min(length) as usize);
+    Ok((start <= end).then(|| (start, &this.bytes()[this.offset_of(start)..this.offset_of(end)])))
+}
+
+/// What to look for. In `bytes`, that may be given as a number.
+fn needle(this: Text, value: Value, method: &str) -> PyResult<Gc<Str>> {
+    match this.alike(value) {
+        Some(data) => Ok(data),
+        None if this.is_str => this.argument(value, &format!("{method}() argument 1 ")),
+        None if lookup_special(value, Special::Index).is_some() => {
+            Ok(Str::new(&[byte_of(value, "byte must be in range(0, 256)")?]))
+        }
+        None => Err(type_error_about("argument should be integer or bytes-like object, not '{}'", value)),
+    }
+}
+
+fn locate(this: Text, part: Value, start: Value, end: Value, method: &str) -> PyResult<Option<usize>> {
+    let part = needle(this, part, method)?;
+    let Some((first, haystack)) = window(&this, start, end)? else { return Ok(None) };
+    let search = if method.starts_with('r') { memmem::rfind } else { find_bytes };
+    Ok(search(haystack, part.as_bytes()).map(|offset| first + this.count_units(&haystack[..offset])))
+}
+
+fn not_found(this: Text) -> Gc<Exception> {
+    value_error(if this.is_str { "substring not found" } else { "subsection not found" })
+}
+
+pub(super) fn find(this: Text, part: Value, start: Value, end: Value) -> PyResult<i64> {
+    Ok(locate(this, part, start, end, "find")?.map_or(-1, |index| index as i64))
+}
+
+pub(super) fn find_last(this: Text, part: Value, start: Value, end: Value) -> PyResult<i64> {
+    Ok(locate(this, part, start, end, "rfind")?.map_or(-1, |index| index as i64))
+}
+
+pub(super) fn position(this: Text, part: Value, start: Value, end: Value) -> PyResult<usize> {
+    locate(this, part, start, end, "index")?.ok_or_else(|| not_found(this))
+}
+
+pub(super) fn last_position(this: Text, part: Value, start: Value, end: Value) -> PyResult<usize> {
+    locate(this, part, start, end, "rindex")?.ok_or_else(|| not_found(this))
+}
+
+pub(super) fn count(this: Text, part: Value, start: Value, end: Value) -> PyResult<usize> {
+    let part = needle(this, part, "count")?;
+    Ok(window(&this, start, end)?.map_or(0, |(_, haystack)| match part.as_bytes() {
+        [] => this.count_units(haystack) + 1,
+        [byte] => memchr::memchr_iter(*byte, haystack).count(),
+        part => memmem::find_iter(haystack, part).count(),
+    }))
+}
+
+#[traced]
+pub(super) fn contains_part(this: Text, part: Value) -> PyResult<bool> {
+    match this.alike(part) {
+        Some(part) => Ok(has_part(this.data, part)),
+        None if this.is_str => {
+            Err(type_error_about("'in <string>' requires string as left operand, not {}", part))
+        }
+        None => contains_byte(this, part),
+    }
+}
+
+#[elidable]
+fn has_part(data: Gc<Str>, part: Gc<Str>) -> bool {
+    find_bytes(data.as_bytes(), part.as_bytes()).is_some()
+}
+
+#[opaque]
+fn contains_byte(this: Text, byte: Value) -> PyResult<bool> {
+    let is_number = lookup_special(byte, Special::Index).is_some();
+    Ok(has_part(this.data, if is_number { needle(this, byte, "")? } else { this.argument(byte, "")? }))
+}
+
+fn has_affix(this: Text, affixes: Value, start: Value, end: Value, at_start: bool) -> PyResult<bool> {
+    let (method, kind) = (if at_start { "startswith" } else { "endswith" }, this.type_name());
+    let text = window(&this, start, end)?.map(|(_, text)| text);
+    let test = if at_start { <[u8]>::starts_with } else { <[u8]>::ends_with };
+    let fits = |affix: Gc<Str>| text.is_some_and(|text| test(text, affix.as_bytes()));
+    let Some(tuple) = plain(affixes).downcast::<Frozen<Value>>() else {
+        return this.alike(affixes).map(fits).ok_or_else(|| {
+            error!(
+                TypeError,
+                "{method} first arg must be {kind} or a tuple of {kind}, not {}",
+                type_name(affixes)
+            )
+        });
+    };
+    for affix in tuple.iter() {
+        let wrong =
+            || error!(TypeError, "tuple for {method} must only contain {kind}, not {}", type_name(affix));
+        if fits(this.alike(affix).ok_or_else(wrong)?) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+pub(super) fn starts_with(this: Text, prefix: Value, start: Value, end: Value) -> PyResult<bool> {
+    has_affix(this, prefix, start, end, true)
+}
+
+pub(super) fn ends_with(this: Text, suffix: Value, start: Value, end: Value) -> PyResult<bool> {
+    has_affix(this, suffix, start, end, false)
+}
+
+#[opaque(writes())]
+pub(super) fn has_prefix(this: Text, prefix: Value) -> PyResult<bool> {
+    match this.alike(prefix) {
+        Some(prefix) => Ok(this.bytes().starts_with(prefix.as_bytes())),
+        None => starts_with(this, prefix, NONE, NONE),
+    }
+}
+
+#[opaque(writes())]
+pub(super) fn has_suffix(this: Text, suffix: Value) -> PyResult<bool> {
+    match this.alike(suffix) {
+        Some(suffix) => Ok(this.bytes().ends_with(suffix.as_bytes())),
+        None => ends_with(this, suffix, NONE, NONE),
+    }
+}
+
+pub(super) fn remove_prefix(this: Text, prefix: Value) -> PyResult {
+    let prefix = this.argument(prefix, "removeprefix() argument ")?;
+    Ok(this.part(this.bytes().strip_prefix(prefix.as_bytes()).unwrap_or(this.bytes())))
+}
+
+pub(super) fn remove_suffix(this: Text, suffix: Value) -> PyResult {
+    let suffix = this.argument(suffix, "removesuffix() argument ")?;
+    Ok(this.part(this.bytes().strip_suffix(suffix.as_bytes()).unwrap_or(this.bytes())))
+}
+
+pub(super) fn replace(this: Text, old: Value, new: Value, limit: Option<i64>) -> PyResult {
+    let (old, new) =
+        (this.argument(old, "replace() argument 1 ")?, this.argument(new, "replace() argument 2 ")?);
+    let (bytes, limit) = (this.bytes(), limit.map_or(usize::MAX, |limit| limit as usize));
+    let offsets: Vec<usize> = if old.is_empty() {
+        let ends = this.units(bytes).scan(0, |end, unit| Some(std::mem::replace(end, *end + unit.len())));
+        ends.chain([bytes.len()]).take(limit).collect()
+    } else {
+        let after = |from: usize| find_bytes(&bytes[from..], old.as_bytes()).map(|offset| from + offset);
+        std::iter::successors(after(0), |&offset| after(offset + old.len())).take(limit).collect()
+    };
+    if offsets.is_empty() {
+        return Ok(this.value());
+    }
+    let length =
+        (bytes.len() - offsets.len() * old.len()).saturating_add(offsets.len().saturating_mul(new.len()));
+    let data = Str::try_build(length, |mut target| {
+        let mut from = 0;
+        for offset in offsets {
+            put(&mut target, &bytes[from..offset]);
+            put(&mut target, new.as_bytes());
+            from = offset + old.len();
+        }
+        put(&mut target, &bytes[from..]);
+    })?;
+    Ok(this.wrap(data))
+}

@@ -1,0 +1,195 @@
+//! Taking a text apart, trimming it, and joining parts.
+
+use memchr::memmem;
+
+use super::search::find_bytes;
+use super::shared::{Text, put};
+use super::unicode;
+use crate::containers::{List, to_list};
+use crate::prelude::*;
+
+/// How many bytes the leading units that pass `test` take.
+#[inline]
+fn run_length<'a>(units: impl Iterator<Item = &'a [u8]>, test: impl Fn(&[u8]) -> bool) -> usize {
+    units.take_while(|unit| test(unit)).map(<[u8]>::len).sum()
+}
+
+fn separator_of(this: Text, separator: Value) -> PyResult<Gc<Str>> {
+    let separator = this.argument(separator, "")?;
+    if separator.is_empty() { Err(value_error("empty separator")) } else { Ok(separator) }
+}
+
+/// None stands for any run of white space.
+fn optional_separator(this: Text, separator: Value) -> PyResult<Option<Gc<Str>>> {
+    if separator.is_empty() || separator == NONE {
+        Ok(None)
+    } else if this.is_str && this.alike(separator).is_none() {
+        Err(type_error_about("must be str or None, not {}", separator))
+    } else {
+        separator_of(this, separator).map(Some)
+    }
+}
+
+pub(super) fn split(this: Text, separator: Value, limit: Option<i64>) -> PyResult<Gc<List>> {
+    let (separator, limit) =
+        (optional_separator(this, separator)?, limit.map_or(usize::MAX, |limit| limit as usize));
+    let (parts, mut rest) = (List::new(), this.bytes());
+    loop {
+        let gap = match separator {
+            Some(separator) => {
+                find_bytes(rest, separator.as_bytes()).map(|start| (start, start + separator.len()))
+            }
+            None => {
+                rest = &rest[run_length(this.units(rest), |unit| this.is_space(unit))..];
+                if rest.is_empty() {
+                    return Ok(parts);
+                }
+                let word = run_length(this.units(rest), |unit| !this.is_space(unit));
+                Some((word, word))
+            }
+        };
+        let Some((start, end)) = gap.filter(|_| parts.len() < limit) else {
+            parts.push(this.part(rest));
+            return Ok(parts);
+        };
+        parts.push(this.part(&rest[..start]));
+        rest = &rest[end..];
+    }
+}
+
+pub(super) fn split_from_end(this: Text, separator: Value, limit: Option<i64>) -> PyResult<Gc<List>> {
+    let (separator, limit) =
+        (optional_separator(this, separator)?, limit.map_or(usize::MAX, |limit| limit as usize));
+    let (mut parts, mut rest) = (Vec::new(), this.bytes());
+    loop {
+        let gap = match separator {
+            Some(separator) => {
+                memmem::rfind(rest, separator.as_bytes()).map(|start| (start, start + separator.len()))
+            }
+            None => {
+                rest = &rest[..rest.len() - run_length(this.units(rest).rev(), |unit| this.is_space(unit))];
+                if rest.is_empty() {
+                    break;
+                }
+                let word = rest.len() - run_length(this.units(rest).rev(), |unit| !this.is_space(unit));
+                Some((word, word))
+            }
+        };
+        let Some((start, end)) = gap.filter(|_| parts.len() < limit) else {
+            parts.push(0..rest.len());
+            break;
+        };
+        parts.push(end..rest.len());
+        rest = &rest[..start];
+    }
+    let list = List::new();
+    parts.into_iter().rev().for_each(|range| list.push(this.part(&this.bytes()[range])));
+    Ok(list)
+}
+
+pub(super) fn lines(this: Text, keeps_ends: bool) -> Gc<List> {
+    let is_break = |unit: &[u8]| match this.is_str {
+        true => unicode::is_line_break(this.code(unit)),
+        false => matches!(unit, b"\n" | b"\r"),
+    };
+    let (lines, mut rest) = (List::new(), this.bytes());
+    while !rest.is_empty() {
+        let length = run_length(this.units(rest), |unit| !is_break(unit));
+        let ending = this.units(&rest[length..]).next().map_or(0, <[u8]>::len);
+        let end = length + ending + usize::from(rest[length..].starts_with(b"\r\n"));
+        lines.push(this.part(&rest[..if keeps_ends { end } else { length }]));
+        rest = &rest[end..];
+    }
+    lines
+}
+
+fn cut(this: Text, start: usize, length: usize) -> Value {
+    let (before, rest) = this.bytes().split_at(start);
+    new_tuple(&[before, &rest[..length], &rest[length..]].map(|part| this.part(part)))
+}
+
+pub(super) fn partition(this: Text, separator: Value) -> PyResult {
+    let separator = separator_of(this, separator)?;
+    let found = find_bytes(this.bytes(), separator.as_bytes());
+    Ok(cut(this, found.unwrap_or(this.data.len()), found.map_or(0, |_| separator.len())))
+}
+
+pub(super) fn partition_from_end(this: Text, separator: Value) -> PyResult {
+    let separator = separator_of(this, separator)?;
+    let found = memmem::rfind(this.bytes(), separator.as_bytes());
+    Ok(cut(this, found.unwrap_or(0), found.map_or(0, |_| separator.len())))
+}
+
+#[opaque(writes())]
+pub(super) fn strip_both(this: Text, characters: Value) -> PyResult {
+    strip(this, characters, true, true)
+}
+
+pub(super) fn strip(this: Text, characters: Value, at_start: bool, at_end: bool) -> PyResult {
+    let characters = match characters {
+        Value::EMPTY | NONE => None,
+        _ if this.is_str && this.alike(characters).is_none() => {
+            let side = if !at_end {
+                "l"
+            } else if !at_start {
+                "r"
+            } else {
+                ""
+            };
+            return Err(error!(TypeError, "{side}strip arg must be None or str"));
+        }
+        _ => Some(this.argument(characters, "")?),
+    };
+    let goes = |unit: &[u8]| match characters {
+        Some(characters) => find_bytes(characters.as_bytes(), unit).is_some(),
+        None => this.is_space(unit),
+    };
+    let mut rest = this.bytes();
+    if at_start {
+        rest = &rest[run_length(this.units(rest), goes)..];
+    }
+    if at_end {
+        rest = &rest[..rest.len() - run_length(this.units(rest).rev(), goes)];
+    }
+    Ok(this.part(rest))
+}
+
+#[traced]
+pub(super) fn join(this: Text, iterable: Value) -> PyResult {
+    match iterable.downcast::<List>() {
+        Some(list) => join_list(this, list),
+        None if is_iterable(iterable) => join_list(this, to_list(iterable)?),
+        None => Err(type_error("can only join an iterable")),
+    }
+}
+
+#[traced]
+fn is_iterable(value: Value) -> bool {
+    lookup_special(value, Special::Iter).is_some() || lookup_special(value, Special::GetItem).is_some()
+}
+
+#[opaque(writes())]
+fn join_list(this: Text, list: Gc<List>) -> PyResult {
+    let mut length = this.data.len().saturating_mul(list.len().saturating_sub(1));
+    for (index, item) in list.iter().enumerate() {
+        let Some(data) = this.alike(item) else {
+            let expected = if this.is_str { "str instance" } else { "a bytes-like object" };
+            return Err(error!(
+                TypeError,
+                "sequence item {index}: expected {expected}, {} found",
+                type_name(item)
+            ));
+        };
+        length = length.saturating_add(data.len());
+    }
+    // Measuring has flattened every growing string, so nothing below allocates.
+    let data = Str::try_build(length, |mut target| {
+        for (index, data) in list.iter().filter_map(|item| this.alike(item)).enumerate() {
+            if index > 0 && !this.data.is_empty() {
+                put(&mut target, this.bytes());
+            }
+            put(&mut target, data.as_bytes());
+        }
+    })?;
+    Ok(this.wrap(data))
+}

@@ -1,0 +1,291 @@
+//! The type `str`: its table, indexing and iteration, and the built-in functions on text.
+
+use super::shared::{self, Text, concatenate};
+use super::{GrowingStr, case, codec, format, growing, layout, quote, search, split, unicode, utf8};
+use crate::containers::{Dict, Slice, subscript, wrap_index};
+use crate::prelude::*;
+
+pub(crate) const STR: TypeDef = TypeDef::new(
+    "str",
+    with_shared_methods![
+        constructor!("str(object=, encoding=, errors=)", new_decoded, traced new_string(object)),
+        method!("__len__()", traced char_count(this)),
+        method!("__getitem__(key, /)", traced item(this, key)),
+        method!("__add__(value, /)", traced growing::add(this, other)),
+        method!("__iter__()", traced new_iterator(this)),
+        method!("__str__()", traced exact(this)),
+        method!("__repr__()", quote::quote),
+        method!("__format__(format_spec, /)", format::format_str),
+        method!("format(*args, **kwargs)", format::format_arguments),
+        method!("format_map(mapping, /)", format::format_mapping),
+        method!("encode(encoding=, errors=)", codec::encode_method),
+        method!("translate(table, /)", translate),
+        static_method!("maketrans(x, y=, z=, /)", make_table),
+        method!("casefold()", case::fold),
+        method!("isdecimal()", |this| case::all_are(this, unicode::is_decimal)),
+        method!("isnumeric()", |this| case::all_are(this, unicode::is_numeric)),
+        method!("isprintable()", |this: Gc<Str>| utf8::code_points(this.as_bytes())
+            .all(unicode::is_printable)),
+        method!("isidentifier()", case::is_identifier),
+    ],
+)
+.subclassable()
+.public();
+
+pub(crate) const STR_ITERATOR: TypeDef = TypeDef::new(
+    "str_iterator",
+    &[
+        next!(traced advance(iterator)),
+        method!("__length_hint__()", |it: Gc<StrIterator>| utf8::count(
+            &it.string.as_bytes()[it.offset.get()..]
+        )),
+    ],
+);
+
+pub(crate) const FUNCTIONS: &[Member] = &[
+    function!("chr(i, /)", traced character(code)),
+    function!("ord(character, /)", traced ordinal(character)),
+    function!("format(value, format_spec=, /)", traced format::format_value(value, spec)),
+    function!("ascii(obj, /)", quote::ascii),
+];
+
+/// The strings of one ASCII character, for the VM to keep: indexing and iteration then allocate nothing.
+pub(crate) fn ascii_characters() -> Gc<Frozen<Gc<Str>>> {
+    Frozen::from_fn(0x80, |code| Str::new(&[code as u8]).interned())
+}
+
+#[traced]
+#[inline(always)]
+fn ascii_character(byte: u8) -> Gc<Str> {
+    vm().characters.get(byte as usize)
+}
+
+/// A string of these bytes, which is new unless it is one ASCII character.
+#[inline]
+pub(super) fn shared_str(bytes: &[u8]) -> Gc<Str> {
+    match *bytes {
+        [byte @ ..0x80] => ascii_character(byte),
+        _ => Str::new(bytes),
+    }
+}
+
+#[elidable]
+pub(crate) fn decimal_str(number: i64) -> Gc<Str> {
+    shared_str(itoa::Buffer::new().format(number).as_bytes())
+}
+
+/// Dictionaries share their tables with attribute storage, so this must be the framework's hash.
+#[traced]
+#[inline]
+pub(crate) fn hash_str(string: Gc<Str>) -> i64 {
+    string.hash() as i64
+}
+
+#[traced]
+#[inline]
+pub(crate) fn str_equal(a: Gc<Str>, b: Gc<Str>) -> bool {
+    a.len() == b.len() && if a.len() == 1 { a.byte(0) == b.byte(0) } else { a.equals(b) }
+}
+
+/// Joins the parts of an f-string.
+#[opaque(writes())]
+pub(crate) fn join_strs(parts: Args) -> PyResult {
+    let part = |&part| StrBytes(plain(part).downcast().expect("formatting gives strings"));
+    concatenate(parts.as_slice().iter().map(part)).map(Value::object)
+}
+
+struct StrBytes(Gc<Str>);
+
+impl AsRef<[u8]> for StrBytes {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_bytes()
+    }
+}
+
+#[traced]
+fn exact(this: Gc<Str>) -> Gc<Str> {
+    this
+}
+
+#[traced]
+fn new_string(object: Value) -> PyResult<Gc<Str>> {
+    match object.as_int() {
+        Some(number) => Ok(decimal_str(number)),
+        None if object.is_empty() => Ok(empty_str()),
+        None => to_str(object),
+    }
+}
+
+#[elidable]
+pub(super) fn empty_str() -> Gc<Str> {
+    intern("")
+}
+
+fn new_decoded(object: Value, encoding: Option<Gc<Str>>, errors: Option<Gc<Str>>) -> PyResult<Gc<Str>> {
+    if object.is_empty() || encoding.or(errors).is_none() {
+        return new_string(object);
+    }
+    match plain(object).downcast() {
+        Some(bytes) => codec::decode(bytes, encoding, errors),
+        None if plain(object).is::<Str>() => Err(type_error("decoding str is not supported")),
+        None => Err(type_error_about("decoding to str: need a bytes-like object, {} found", object)),
+    }
+}
+
+#[traced]
+#[inline]
+fn char_count(this: Value) -> PyResult<usize> {
+    match this.downcast::<GrowingStr>() {
+        Some(string) => Ok(string.char_count),
+        None => Ok(from_argument::<Gc<Str>>(this)?.char_count()),
+    }
+}
+
+#[traced]
+#[inline]
+fn item(this: Gc<Str>, key: Value) -> PyResult {
+    if let Some(slice) = key.downcast::<Slice>() {
+        return Ok(Text { data: this, is_str: true }.select(slice.span(this.char_count())?));
+    }
+    let Some(index) = subscript(key)? else {
+        return Err(type_error_about("string indices must be integers, not '{}'", key));
+    };
+    match wrap_index(index, this.char_count()) {
+        Some(index) if this.len() == this.char_count() => {
+            Ok(Value::object(ascii_character(this.byte(index))))
+        }
+        Some(index) => Ok(Value::object(character_at(this, index))),
+        None => Err(new_error(Exc::IndexError, "string index out of range")),
+    }
+}
+
+#[elidable]
+fn character_at(string: Gc<Str>, index: usize) -> Gc<Str> {
+    character_from(string, utf8::offset_of(string, index))
+}
+
+#[elidable]
+fn character_from(string: Gc<Str>, offset: usize) -> Gc<Str> {
+    shared_str(&string.as_bytes()[offset..][..utf8::width(string.byte(offset))])
+}
+
+#[derive(Object)]
+#[object(family = family::STR_ITERATOR)]
+struct StrIterator {
+    string: Gc<Str>,
+    offset: Mut<usize>,
+}
+
+#[traced]
+fn new_iterator(string: Gc<Str>) -> Gc<StrIterator> {
+    new!(StrIterator { string: string, offset: 0 })
+}
+
+#[traced]
+#[inline]
+fn advance(iterator: Gc<StrIterator>) -> Option<Value> {
+    let (string, offset) = (iterator.string, iterator.offset.get());
+    if offset >= string.len() {
+        return None;
+    }
+    let lead = string.byte(offset);
+    if lead < 0x80 {
+        iterator.offset.set(offset + 1);
+        return Some(Value::object(ascii_character(lead)));
+    }
+    let character = character_from(string, offset);
+    iterator.offset.set(offset + character.len());
+    Some(Value::object(character))
+}
+
+#[traced]
+pub(super) fn character(code: Value) -> PyResult<Gc<Str>> {
+    match crate::numbers::index_value(code)?.as_int() {
+        Some(code) if (code as u64) < 0x80 => Ok(ascii_character(code as u8)),
+        Some(code) if (code as u64) < 0x11_0000 => Ok(wide_character(code as u32)),
+        _ => Err(value_error("chr() arg not in range(0x110000)")),
+    }
+}
+
+#[elidable]
+fn wide_character(code: u32) -> Gc<Str> {
+    let mut bytes = Vec::new();
+    utf8::push(&mut bytes, code);
+    Str::new(&bytes)
+}
+
+#[traced]
+fn ordinal(character: Value) -> PyResult<i64> {
+    if let Some(string) = character.downcast::<Str>()
+        && string.len() == 1
+    {
+        return Ok(string.byte(0) as i64);
+    }
+    other_ordinal(character)
+}
+
+#[opaque(writes())]
+fn other_ordinal(character: Value) -> PyResult<i64> {
+    let text = Text::from_value(character)
+        .map_err(|_| type_error_about("ord() expected string of length 1, but {} found", character))?;
+    match text.unit_count() {
+        1 if text.is_str => Ok(utf8::decode(text.bytes()).into()),
+        1 => Ok(text.bytes()[0].into()),
+        count => Err(error!(TypeError, "ord() expected a character, but string of length {count} found")),
+    }
+}
+
+fn translate(this: Gc<Str>, table: Value) -> PyResult<Gc<Str>> {
+    let mut out = Vec::new();
+    for code in utf8::code_points(this.as_bytes()) {
+        let key = Value::int(code.into());
+        let found = match table.downcast::<Dict>() {
+            Some(dict) => dict.get(key)?,
+            None => unless_raised(Exc::LookupError, get_item(table, key))?,
+        };
+        let found = plain(found.unwrap_or(key));
+        match (found.downcast::<Str>(), crate::numbers::exact_int(found).map(Value::as_int)) {
+            (Some(string), _) => shared::push_repeated(&mut out, string.as_bytes(), 1)?,
+            (_, Some(Some(code @ 0..0x11_0000))) => utf8::push(&mut out, code as u32),
+            (_, Some(_)) => return Err(value_error("character mapping must be in range(0x110000)")),
+            _ if found == NONE => {}
+            _ => return Err(type_error("character mapping must return integer, None or str")),
+        }
+    }
+    Ok(Str::try_new(&out)?)
+}
+
+fn make_table(from: Value, to: Option<Gc<Str>>, deleted: Option<Gc<Str>>) -> PyResult<Gc<Dict>> {
+    let table = Dict::new();
+    let Some(to) = to else {
+        let message = "if you give only one argument to maketrans it must be a dict";
+        let source = from.downcast::<Dict>().ok_or_else(|| type_error(message))?;
+        let mut position = 0;
+        while let Some((next, key, value)) = source.entry_from(position) {
+            table.set(table_key(key)?, value)?;
+            position = next;
+        }
+        return Ok(table);
+    };
+    let message = "first maketrans argument must be a string if there is a second argument";
+    let from = plain(from).downcast::<Str>().ok_or_else(|| type_error(message))?;
+    if from.char_count() != to.char_count() {
+        return Err(value_error("the first two maketrans arguments must have equal length"));
+    }
+    for (key, value) in utf8::code_points(from.as_bytes()).zip(utf8::code_points(to.as_bytes())) {
+        table.set(Value::int(key.into()), Value::int(value.into()))?;
+    }
+    for key in deleted.iter().flat_map(|deleted| utf8::code_points(deleted.as_bytes())) {
+        table.set(Value::int(key.into()), NONE)?;
+    }
+    Ok(table)
+}
+
+fn table_key(key: Value) -> PyResult {
+    match plain(key).downcast::<Str>() {
+        Some(string) if string.char_count() == 1 => Ok(Value::int(utf8::decode(string.as_bytes()).into())),
+        Some(_) => Err(value_error("string keys in translate table must be of length 1")),
+        None if crate::numbers::exact_int(key).is_some() => Ok(key),
+        None => Err(type_error("keys in translate table must be strings or integers")),
+    }
+}
