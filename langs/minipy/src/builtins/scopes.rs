@@ -37,7 +37,7 @@ fn dir(object: Option<Value>) -> PyResult {
 fn source_bytes(source: Value) -> Option<Vec<u8>> {
     match plain(source).downcast::<Str>() {
         Some(text) => Some(text.as_bytes().to_vec()),
-        None => crate::text::bytes_of(source).map(|bytes| bytes.as_bytes().to_vec()),
+        None => plain(source).downcast::<crate::text::Bytes>().map(|bytes| bytes.data.as_bytes().to_vec()),
     }
 }
 

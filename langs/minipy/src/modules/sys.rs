@@ -77,6 +77,8 @@ const MEMBERS: &[Member] = &[
     function!("exit(status=, /)", exit),
     function!("exc_info()", exception_info),
     function!("exception()", || present(vm().handled.get()).unwrap_or(NONE)),
+    function!("get_int_max_str_digits()", crate::numbers::digit_limit),
+    function!("set_int_max_str_digits(maxdigits)", crate::numbers::set_digit_limit),
     function!("getrecursionlimit()", || depth_limit() as i64),
     function!("setrecursionlimit(limit, /)", set_recursion_limit),
     function!("intern(string, /)", |string: Gc<Str>| string.interned()),

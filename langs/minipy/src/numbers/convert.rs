@@ -7,18 +7,6 @@ use super::big::big_to_float;
 use super::{Big, BigInt, from_big, to_big};
 use crate::prelude::*;
 
-/// The exact int that an instance of `int` or of a subclass stands for.
-#[traced]
-#[inline]
-pub(crate) fn exact_int(value: Value) -> Option<Value> {
-    let value = plain(value);
-    match value.family() {
-        family::INT | family::BIG_INT => Some(value),
-        family::SPECIAL if value == TRUE || value == FALSE => Some(Value::int((value == TRUE) as i64)),
-        _ => None,
-    }
-}
-
 /// The exact int that `__index__` gives.
 #[traced]
 pub(crate) fn index_value(value: Value) -> PyResult {

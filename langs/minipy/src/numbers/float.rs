@@ -7,8 +7,8 @@ use super::convert::try_float;
 use super::int::{HASH_MODULUS, avoid_minus_one};
 use super::parse::{parse_float, parse_hex_float};
 use super::{
-    Big, compare_int_float, exact_int, fixed_text, float_binary, float_repr, float_to_int, from_big,
-    index_value, int_to_float, operator, to_big,
+    Big, compare_int_float, fixed_text, float_binary, float_repr, float_to_int, from_big, index_value,
+    int_to_float, operator, to_big,
 };
 use crate::prelude::*;
 use crate::text;

@@ -5,9 +5,7 @@ use num_traits::ToPrimitive;
 use super::arithmetic::any_int_binary;
 use super::big::compare_big;
 use super::parse::parse_int;
-use super::{
-    BigInt, exact_int, float_to_int, int_binary, int_methods, int_negate, int_to_float, operator, to_big,
-};
+use super::{BigInt, float_to_int, int_binary, int_methods, int_negate, int_to_float, operator, to_big};
 use crate::prelude::*;
 use crate::text;
 

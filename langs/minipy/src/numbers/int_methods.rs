@@ -6,7 +6,7 @@ use num_traits::{Signed, ToPrimitive, Zero};
 
 use super::big::round_to_multiple;
 use super::int::{arithmetic, receiver};
-use super::{Big, check_bits, exact_int, from_big, index_value, to_big};
+use super::{Big, check_bits, from_big, index_value, to_big};
 use crate::prelude::*;
 use crate::text;
 

@@ -16,7 +16,7 @@ mod parse;
 pub(crate) use arithmetic::{compare_int_float, float_binary, int_binary, int_negate, raw_power};
 pub(crate) use big::{Big, BigInt, big_constant, check_bits, from_big, to_big};
 pub(crate) use boolean::BOOL;
-pub(crate) use convert::{exact_int, float_to_int, index_value, int_to_float, is_finite, to_float, to_int};
+pub(crate) use convert::{float_to_int, index_value, int_to_float, is_finite, to_float, to_int};
 pub(crate) use decimal::{digit_limit, exponent_text, fixed_text, float_repr, int_text, set_digit_limit};
 pub(crate) use float::{FLOAT, ceil_to_int, floor_to_int};
 pub(crate) use functions::FUNCTIONS;

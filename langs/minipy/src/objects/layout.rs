@@ -68,13 +68,17 @@ pub(crate) fn derive_from(class: Gc<Class>, base: Value) -> Value {
     Value::object(new!(Derived { base: base, instance: new_instance(class) }))
 }
 
-/// The built-in value that an instance of a subclass wraps. Other values stay as they are.
+/// The built-in value that an instance of a subclass wraps, or the text of a string that is still
+/// growing. Other values stay as they are.
 #[traced]
 #[inline(always)]
 pub(crate) fn plain(value: Value) -> Value {
     match value.downcast::<Derived>() {
         Some(derived) => derived.base,
-        None => value,
+        None => match value.downcast::<crate::text::GrowingStr>() {
+            Some(string) => Value::object(crate::text::flatten(string)),
+            None => value,
+        },
     }
 }
 

@@ -23,6 +23,7 @@ pub(crate) fn start_vm(arguments: &[String], path: &[String]) -> PyResult<()> {
         classes: Array::new(usize::from(u8::MAX) + 1),
         exceptions: Array::new(EXCEPTIONS.len()),
         special_names: Frozen::from_fn(SPECIAL_NAMES.len(), |index| intern(SPECIAL_NAMES[index])),
+        characters: text::ascii_characters(),
         empty_tuple: Frozen::from_slice(&[]),
         no_items: Buffer::with_capacity(0),
         consumer_sites: Array::new(usize::from(u8::MAX) + 1),
@@ -39,6 +40,7 @@ pub(crate) fn start_vm(arguments: &[String], path: &[String]) -> PyResult<()> {
         ensure_class(*family, meta);
     }
     vm.classes.set(usize::from(family::BIG_INT), Some(builtin_class(family::INT)));
+    vm.classes.set(usize::from(family::GROWING_STR), Some(builtin_class(family::STR)));
     for (family, definition) in family::TYPES {
         fill_class(builtin_class(*family), definition)?;
     }

@@ -25,7 +25,7 @@ macro_rules! families {
 }
 
 families! {
-    without_a_type: DERIVED, EXCEPTION, BIG_INT;
+    without_a_type: DERIVED, EXCEPTION, BIG_INT, GROWING_STR;
     INSTANCE => objects::OBJECT,
     CLASS => objects::TYPE,
     NONE_TYPE => objects::NONE_TYPE,
@@ -55,6 +55,8 @@ families! {
 
     BOOL => numbers::BOOL,
     BYTES => text::BYTES,
+    BYTES_ITERATOR => text::BYTES_ITERATOR,
+    STR_ITERATOR => text::STR_ITERATOR,
 
     LIST => containers::LIST,
     DICT => containers::DICT,

@@ -13,6 +13,8 @@ pub(crate) struct Vm {
     pub exceptions: Gc<Array<Option<Gc<Class>>>>,
     /// By [`Special`].
     pub special_names: Gc<Frozen<Gc<Str>>>,
+    /// The strings of one ASCII character.
+    pub characters: Gc<Frozen<Gc<Str>>>,
     pub empty_tuple: Tuple,
     /// The storage that all new empty lists share. Its capacity is zero.
     pub no_items: Gc<Buffer<Value>>,

@@ -244,7 +244,7 @@ fn translate(this: Gc<Str>, table: Value) -> PyResult<Gc<Str>> {
             None => unless_raised(Exc::LookupError, get_item(table, key))?,
         };
         let found = plain(found.unwrap_or(key));
-        match (found.downcast::<Str>(), crate::numbers::exact_int(found).map(Value::as_int)) {
+        match (found.downcast::<Str>(), exact_int(found).map(Value::as_int)) {
             (Some(string), _) => shared::push_repeated(&mut out, string.as_bytes(), 1)?,
             (_, Some(Some(code @ 0..0x11_0000))) => utf8::push(&mut out, code as u32),
             (_, Some(_)) => return Err(value_error("character mapping must be in range(0x110000)")),
@@ -285,7 +285,7 @@ fn table_key(key: Value) -> PyResult {
     match plain(key).downcast::<Str>() {
         Some(string) if string.char_count() == 1 => Ok(Value::int(utf8::decode(string.as_bytes()).into())),
         Some(_) => Err(value_error("string keys in translate table must be of length 1")),
-        None if crate::numbers::exact_int(key).is_some() => Ok(key),
+        None if exact_int(key).is_some() => Ok(key),
         None => Err(type_error("keys in translate table must be strings or integers")),
     }
 }

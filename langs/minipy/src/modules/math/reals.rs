@@ -79,7 +79,7 @@ fn raw_log(base: Base, x: f64) -> f64 {
 
 #[traced]
 fn logarithm(base: Base, value: Value) -> PyResult<f64> {
-    let whole = numbers::exact_int(value);
+    let whole = exact_int(value);
     if let Some(whole) = whole
         && let Some(big) = whole.downcast::<BigInt>()
         && !big.is_negative
@@ -234,7 +234,7 @@ pub(super) fn frexp(x: f64) -> Value {
 }
 
 pub(super) fn ldexp(x: f64, exponent: Value) -> PyResult<f64> {
-    let exponent = numbers::exact_int(exponent).map(to_big);
+    let exponent = exact_int(exponent).map(to_big);
     let exponent = exponent.ok_or_else(|| type_error("Expected an int as second argument to ldexp."))?;
     let far = if exponent.is_negative() { i32::MIN } else { i32::MAX };
     checked(x, libm::ldexp(x, exponent.to_i32().unwrap_or(far)), "")

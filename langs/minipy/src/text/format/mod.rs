@@ -10,7 +10,7 @@ use spec::Spec;
 pub(super) use template::{format_arguments, format_mapping};
 
 use super::{decimal_str, string, utf8};
-use crate::numbers::{exact_int, int_to_float};
+use crate::numbers::int_to_float;
 use crate::prelude::*;
 
 /// `format(value, spec)`.

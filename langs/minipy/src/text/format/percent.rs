@@ -2,7 +2,7 @@
 
 use super::spec::{Spec, take, take_number};
 use super::{character_bytes, number};
-use crate::numbers::{self, exact_int};
+use crate::numbers::{self};
 use crate::prelude::*;
 use crate::text::search::find_bytes;
 use crate::text::shared::Text;
