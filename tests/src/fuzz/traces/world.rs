@@ -68,8 +68,8 @@ pub static LAYOUTS: [Layout; 6] = [
     Layout {
         shape: Shape { header: 17, size: 32, item_size: 0 },
         fields: &[
-            field(8, 8, Repr::I64, false),
             field(9, 16, Repr::Ref, false),
+            field(8, 8, Repr::I64, false),
             field(10, 24, Repr::Ref, true),
         ],
         items: None,
@@ -192,6 +192,10 @@ pub fn callees() -> Vec<Callee> {
 pub struct World<'a> {
     pub mock: &'a Mock,
     pub objects: Vec<u64>,
+    /// How many of an object's fields are in use.
+    pub field_count: usize,
+    /// One in this many tagged values is no object.
+    immediate_odds: u8,
     boxes: [u64; 2],
     contents: Vec<(u64, Field, u64, u64)>,
 }
@@ -200,12 +204,17 @@ impl<'a> World<'a> {
     pub fn new(mock: &'a Mock, random: &mut Rng) -> World<'a> {
         let boxes =
             [boxed(mock, value::INT, i64::MAX as u64 - 1), boxed(mock, value::FLOAT, 1e300f64.to_bits())];
-        let objects = [0, 0, 0, 1, 1, 2, 2, 3, 4, 5].map(|index| {
-            let layout = &LAYOUTS[index];
-            allocate(mock, layout.shape, layout.items.map(|_| random.u64(1..6)))
-        });
-        let mut world = World { mock, objects: objects.into(), boxes, contents: Vec::new() };
-        for object in objects {
+        // Aliasing and loop-carried objects are rare unless there are few types, objects and fields.
+        let types: &[usize] =
+            [&[0][..], &[0], &[1], &[2], &[0, 1, 2], &[0, 1, 2, 3, 4, 5]][random.usize(..6)];
+        let count = random.usize(1..4) * types.len();
+        let layouts = types.iter().cycle().take(count).map(|&index| &LAYOUTS[index]);
+        let objects: Vec<u64> =
+            layouts.map(|each| allocate(mock, each.shape, each.items.map(|_| random.u64(1..5)))).collect();
+        let (field_count, immediate_odds) =
+            ([1, 3, 3, 7][random.usize(..4)], [1, 2, 2, 10][random.usize(..4)]);
+        let mut world = World { mock, objects, field_count, immediate_odds, boxes, contents: Vec::new() };
+        for object in world.objects.clone() {
             for (field, index) in places(object) {
                 let word = world.word(Sort::of(field), random);
                 world.contents.push((object, field, index, word));
@@ -216,12 +225,12 @@ impl<'a> World<'a> {
     }
 
     pub fn word(&self, sort: Sort, random: &mut Rng) -> u64 {
-        match (sort, random.u8(..12)) {
-            (Sort::Int, _) => integer(random) as u64,
-            (Sort::Float, _) => float(random).to_bits(),
-            (_, 0) => random.u64(..2) * 4,
-            (_, 1..4) => value::tag_int(integer(random)).unwrap_or(self.boxes[0]),
-            (_, 4..6) => value::tag_float(float(random)).unwrap_or(self.boxes[1]),
+        match (sort, random.u8(..self.immediate_odds), random.u8(..8)) {
+            (Sort::Int, ..) => integer(random) as u64,
+            (Sort::Float, ..) => float(random).to_bits(),
+            (_, 0, 0) => random.u64(..2) * 4,
+            (_, 0, 1..6) => value::tag_int(integer(random)).unwrap_or(self.boxes[0]),
+            (_, 0, _) => value::tag_float(float(random)).unwrap_or(self.boxes[1]),
             _ => self.objects[random.usize(..self.objects.len())],
         }
     }

@@ -1,36 +1,14 @@
-//! Builds a well-typed, memory-safe trace from a list of steps. Any list is valid, so steps can be removed.
-//!
-//! Like a recorder, it looks at what values are in the first round and picks guards that pass there.
+//! What one step of a random trace can do. An action gives up if the values at hand do not suit it.
 
-use super::runner::{ELSEWHERE, ENTRY, Runner, WORDS};
-use super::world::{self, Layout, Sort, World};
-use fastrand::Rng;
+use super::Generator;
+use crate::fuzz::traces::world::{self, Layout, Sort};
 use tracewright_jit::ir::Opcode::*;
 use tracewright_jit::ir::*;
 use tracewright_jit::runtime::value;
 
-/// One action of an imaginary interpreter, with the seed for its choices.
-#[derive(Clone, Copy)]
-pub struct Step {
-    action: usize,
-    seed: u64,
-}
-
-/// Each trace draws on its own mix of actions, so that some are all arithmetic and others all heap.
-pub fn steps(random: &mut Rng) -> Vec<Step> {
-    let mut mix = vec![random.usize(..ACTIONS.len())];
-    for action in 0..ACTIONS.len() {
-        mix.extend(std::iter::repeat_n(action, [0, 0, 1, 1, 2, 5][random.usize(..6)]));
-    }
-    let most = [10, 30, 30, 90][random.usize(..4)];
-    (0..random.usize(2..most))
-        .map(|_| Step { action: mix[random.usize(..mix.len())], seed: random.u64(..) })
-        .collect()
-}
-
 type Action = fn(&mut Generator<'_>) -> Option<()>;
 
-const ACTIONS: &[Action] = &[
+pub(super) const ACTIONS: &[Action] = &[
     |generator| generator.arithmetic(),
     |generator| generator.arithmetic(),
     |generator| generator.division(),
@@ -50,62 +28,11 @@ const ACTIONS: &[Action] = &[
     |generator| generator.call(),
     |generator| generator.assign(),
     |generator| generator.assign(),
+    |generator| generator.shuffle(),
+    |generator| generator.shuffle(),
+    |generator| generator.renew(),
     |generator| generator.checkpoint(),
 ];
-
-pub struct Case {
-    pub trace: Trace,
-    pub inputs: Vec<u64>,
-    /// The sorts of the inputs, and of the words that the trace ends with.
-    pub sorts: Vec<Sort>,
-    /// The sorts in each exit's state, by its tag.
-    pub exit_sorts: Vec<Vec<Sort>>,
-}
-
-pub fn generate(world: &World<'_>, evaluator: &Runner, seed: u64, steps: &[Step]) -> Case {
-    let mut random = Rng::with_seed(seed);
-    let sorts: Vec<Sort> =
-        (0..WORDS).map(|_| if random.u8(..4) == 0 { Sort::Int } else { Sort::Value }).collect();
-    let inputs = sorts.iter().map(|&sort| world.word(sort, &mut random)).collect();
-    let trace = Trace { callees: world::callees(), entry: Some(ENTRY), ..Trace::default() };
-    let case = Case { trace, inputs, sorts: sorts.clone(), exit_sorts: Vec::new() };
-    let is_loop = random.u8(..4) != 0;
-    let (values, variables) = (Vec::new(), Vec::new());
-    let mut generator = Generator { world, evaluator, random, case, values, variables, exit: None, is_loop };
-    for sort in sorts {
-        let input = generator.push(Op::input(Type::Word));
-        generator.variables.push(input);
-        generator.offer(sort, input);
-    }
-    let finishes = generator.random.bool();
-    for step in steps {
-        generator.random = Rng::with_seed(step.seed);
-        ACTIONS[step.action](&mut generator);
-    }
-    generator.exit = None;
-    generator.guard(Countdown, &[], Detail::None);
-    let jump = |target| (Jump, Detail::Target { target, depth: 0 });
-    let (opcode, detail) = match (is_loop, finishes) {
-        (true, _) => jump(ENTRY),
-        (false, false) => jump(ELSEWHERE),
-        (false, true) => (Finish, Detail::None),
-    };
-    generator.push(Op::new(opcode, &generator.variables, detail));
-    generator.case
-}
-
-struct Generator<'a> {
-    world: &'a World<'a>,
-    evaluator: &'a Runner,
-    random: Rng,
-    case: Case,
-    /// What later steps may use.
-    values: Vec<(Sort, OpId)>,
-    /// What the trace would hand on if it ended here.
-    variables: Vec<OpId>,
-    exit: Option<ExitId>,
-    is_loop: bool,
-}
 
 impl Generator<'_> {
     fn arithmetic(&mut self) -> Option<()> {
@@ -264,7 +191,7 @@ impl Generator<'_> {
     }
 
     fn update_variable(&mut self) -> Option<()> {
-        let index = self.random.usize(..WORDS);
+        let index = self.variable();
         self.variables[index] = self.successor(self.case.sorts[index], self.variables[index])?;
         Some(())
     }
@@ -279,8 +206,28 @@ impl Generator<'_> {
             self.case.sorts[index] == sort
                 && kind.is_none_or(|kind| world::kind(self.case.inputs[index]) == kind)
         };
-        let index = self.random.choice((0..WORDS).filter(fits).collect::<Vec<_>>())?;
+        let index = self.random.choice((0..self.variable_count).filter(fits).collect::<Vec<_>>())?;
         self.variables[index] = new;
+        Some(())
+    }
+
+    /// Moves values between variables, so that what held in one round need not hold in the next.
+    fn shuffle(&mut self) -> Option<()> {
+        let (to, from) = (self.variable(), self.variable());
+        (self.case.sorts[to] == self.case.sorts[from]).then_some(())?;
+        if self.random.bool() {
+            self.variables.swap(to, from);
+        } else {
+            self.variables[to] = self.variables[from];
+        }
+        Some(())
+    }
+
+    /// Puts a new object in a variable.
+    fn renew(&mut self) -> Option<()> {
+        let index = Some(self.variable()).filter(|&index| self.case.sorts[index] == Sort::Value)?;
+        self.allocate()?;
+        self.variables[index] = self.values.last()?.1;
         Some(())
     }
 
@@ -303,7 +250,7 @@ impl Generator<'_> {
     fn place(&mut self) -> Option<(Vec<OpId>, Field)> {
         let (object, layout) = self.object()?;
         let Some(items) = layout.items else {
-            let popular = if self.random.bool() { 3 } else { layout.fields.len() };
+            let popular = self.world.field_count.min(layout.fields.len());
             return Some((vec![object], self.choose(&layout.fields[..popular])));
         };
         let length = self.push(Op::new(Load, &[object], Detail::Field(world::LENGTH)));
@@ -360,7 +307,7 @@ impl Generator<'_> {
     }
 
     fn allocate(&mut self) -> Option<()> {
-        let layout = &world::LAYOUTS[self.choose(&[0, 0, 0, 1, 1, 2, 2, 3, 4, 5])];
+        let layout = world::layout(world::kind(self.choose(&self.world.objects)))?;
         let mut places: Vec<(Option<i64>, Field)> =
             layout.fields.iter().map(|&field| (None, field)).collect();
         let length = layout.items.map(|items| {
@@ -407,94 +354,5 @@ impl Generator<'_> {
             }
         }
         self.offer(if callee == world::SCRAMBLE { Sort::Value } else { Sort::Int }, call)
-    }
-
-    /// Guards on the kind that a value has in the first round, if that kind is wanted.
-    fn guard_kind(&mut self, subject: OpId, wanted: fn(u32) -> bool) -> Option<u32> {
-        let kind = self.peek(subject).map(world::kind).filter(|&kind| wanted(kind))?;
-        if !self.is_loop && self.chance(4) {
-            self.push(Op::new(GuardKind, &[subject], Detail::Bits(kind.into())));
-        } else {
-            self.guard(GuardKind, &[subject], Detail::Bits(kind.into()));
-        }
-        Some(kind)
-    }
-
-    fn guard(&mut self, opcode: Opcode, args: &[OpId], detail: Detail) -> OpId {
-        if self.exit.is_none() || self.chance(5) {
-            let mut state: Vec<_> =
-                self.case.sorts.iter().copied().zip(self.variables.iter().copied()).collect();
-            let most = self.choose(&[2, 4, 4, 24]);
-            for _ in 0..self.random.usize(..most) {
-                let sort = self.choose(&[Sort::Int, Sort::Float, Sort::Value]);
-                state.push((sort, self.pick(sort)));
-            }
-            let tag = self.case.exit_sorts.len() as u32;
-            self.case.exit_sorts.push(state.iter().map(|each| each.0).collect());
-            let state = state.iter().map(|each| Source::Value(each.1)).collect();
-            self.exit = Some(self.case.trace.push_exit(Exit { tag, state, ..Exit::default() }));
-        }
-        self.push(Op { exit: self.exit, ..Op::new(opcode, args, detail) })
-    }
-
-    /// A word as it is in the first round, unless the trace has left by now.
-    fn peek(&mut self, value: OpId) -> Option<u64> {
-        self.op(Finish, &[value]);
-        let ending = self.evaluator.run(self.world, &self.case.trace, &self.case.inputs, 0);
-        self.case.trace.ops.pop();
-        ending.tag.is_none().then(|| ending.words[0])
-    }
-
-    /// Prefers recent values, so that operations build on each other.
-    fn pick(&mut self, sort: Sort) -> OpId {
-        let candidates: Vec<OpId> =
-            self.values.iter().filter(|each| each.0 == sort).map(|each| each.1).collect();
-        if candidates.is_empty() || self.chance(12) {
-            return self.constant(sort);
-        }
-        let recent = if self.random.bool() { candidates.len().saturating_sub(3) } else { 0 };
-        self.choose(&candidates[recent..])
-    }
-
-    fn operands(&mut self, sort: Sort) -> [OpId; 2] {
-        let mut args =
-            [self.pick(sort), if self.random.bool() { self.constant(sort) } else { self.pick(sort) }];
-        if self.chance(5) {
-            args.reverse();
-        }
-        args
-    }
-
-    fn constant(&mut self, sort: Sort) -> OpId {
-        let bits = self.world.word(sort, &mut self.random);
-        self.push(Op::constant(if sort == Sort::Float { Type::Float } else { Type::Word }, bits))
-    }
-
-    fn word(&mut self, number: i64) -> OpId {
-        self.push(Op::constant(Type::Word, number as u64))
-    }
-
-    fn op(&mut self, opcode: Opcode, args: &[OpId]) -> OpId {
-        self.push(Op::new(opcode, args, Detail::None))
-    }
-
-    /// Every operation has an origin of its own, by which a guard is found again after optimisation.
-    fn push(&mut self, op: Op) -> OpId {
-        let origin = self.case.trace.ops.len() as u32;
-        self.case.trace.push(Op { origin, ..op })
-    }
-
-    fn offer(&mut self, sort: Sort, value: OpId) -> Option<()> {
-        self.values.push((sort, value));
-        Some(())
-    }
-
-    fn choose<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.random.usize(..choices.len())]
-    }
-
-    /// True once in so many times.
-    fn chance(&mut self, times: u8) -> bool {
-        self.random.u8(..times) == 0
     }
 }
