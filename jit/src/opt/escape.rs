@@ -234,9 +234,7 @@ impl<'a> Optimiser<'a> {
     fn append_tagging(&mut self, number: OpId) -> OpId {
         let one = self.word(1);
         let doubled = self.append(Op::new(Opcode::Add, &[number, number], Detail::None));
-        let tagged = self.append(Op::new(Opcode::Or, &[doubled, one], Detail::None));
-        self.known[tagged.index()].bounds.ones = 1;
-        tagged
+        self.append(Op::new(Opcode::Or, &[doubled, one], Detail::None))
     }
 
     /// Emits `unbox_int` or `unbox_float`.

@@ -5,7 +5,7 @@
 
 use super::bounds::Bounds;
 use super::passes::Pass;
-use super::pipeline::{Optimiser, Role, Stage, erased};
+use super::pipeline::{Optimiser, erased};
 use super::ranges::could_be_length;
 use crate::ir::*;
 use hashbrown::HashMap;
@@ -143,7 +143,7 @@ impl Optimiser<'_> {
         }
         let held = self.as_stored(value, place.field.repr);
         if !place.field.mutable {
-            self.append_store(place, value);
+            self.append(place.store(value));
             let load = place.load();
             return self.remember(load.opcode, &load.args, load.detail, held);
         }
@@ -161,17 +161,8 @@ impl Optimiser<'_> {
             !self.may_overlap(entry.place, place)
         });
         self.heap.entries.insert(place.field.alias, entries);
-        let store = self.append_store(place, value);
+        let store = self.append(place.store(value));
         self.heap.insert(place, held, Some(store));
-    }
-
-    /// A reference that is known to be tagged is stored as a plain word, which needs no write barrier.
-    fn append_store(&mut self, mut place: Place, value: OpId) -> OpId {
-        let is_tagged = self.bounds(value).ones & 7 != 0 && self.known(value).role != Role::Constant;
-        if place.field.repr == Repr::Ref && is_tagged && self.stage == Stage::Last {
-            place.field.repr = Repr::I64;
-        }
-        self.append(place.store(value))
     }
 
     /// What a load gives after `value` was stored.

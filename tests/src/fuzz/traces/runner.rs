@@ -4,6 +4,7 @@ use super::world::{self, Sort, World};
 use tracewright_jit::backend::{Attach, CodeId, Stop};
 use tracewright_jit::ir::*;
 use tracewright_jit::{Backend, Evaluator, Runtime};
+use tracewright_x86_64::X86_64;
 
 /// Every trace has this many inputs, and hands on as many words if it jumps or finishes.
 pub const WORDS: usize = 6;
@@ -27,7 +28,11 @@ pub struct Ending {
 impl Runner {
     /// The evaluator, then the host's back end if it has one.
     pub fn all(runtime: Runtime) -> Vec<Runner> {
-        let backends: [(_, Box<dyn Backend>); _] = [("the evaluator", Box::new(Evaluator::new(runtime)))];
+        let mut backends: Vec<(_, Box<dyn Backend>)> =
+            vec![("the evaluator", Box::new(Evaluator::new(runtime)))];
+        if cfg!(target_arch = "x86_64") {
+            backends.push(("x86-64", Box::new(X86_64::new(runtime).expect("executable memory is allowed"))));
+        }
         let runners = backends.into_iter().map(|(name, backend)| {
             assert_eq!([backend.new_target(WORDS), backend.new_target(WORDS)], [ENTRY, ELSEWHERE]);
             Runner { name, backend }
