@@ -44,12 +44,26 @@ impl Variant<'_> {
     }
 }
 
+/// A field access through the author's `Deref` would run code that has no twin.
+pub fn forbid_deref(input: &DeriveInput) -> TokenStream {
+    let (name, (parameters, arguments, bounds)) = (&input.ident, input.generics.split_for_impl());
+    quote_spanned! {proc_macro2::Span::call_site().located_at(name.span())=>
+        const _: () = {
+            #[allow(dead_code)]
+            trait TracedTypesMustNotImplementDerefWriteATracedMethodInstead {}
+            impl<T: ::core::ops::Deref> TracedTypesMustNotImplementDerefWriteATracedMethodInstead for T {}
+            impl #parameters TracedTypesMustNotImplementDerefWriteATracedMethodInstead for #name #arguments #bounds {}
+        };
+    }
+}
+
 pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     let (name, support) = (&input.ident, support());
     let variants: Vec<Variant> = match &input.data {
         Data::Struct(data) => vec![Variant::new(quote!(Self), &data.fields)],
         Data::Enum(data) if data.variants.iter().all(|variant| variant.fields.is_empty()) => {
-            return Ok(quote!(#support::fieldless_enum!(#name);));
+            let no_deref = forbid_deref(input);
+            return Ok(quote!(#support::fieldless_enum!(#name); #no_deref));
         }
         Data::Enum(data) => {
             let variant = |variant| {
@@ -139,11 +153,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             }
         }
     };
-    let no_deref = input
-        .generics
-        .params
-        .is_empty()
-        .then(|| quote_spanned!(name.span()=> ::tracewright::__twin::forbid_deref!(#name);));
+    let no_deref = forbid_deref(input);
 
     Ok(quote! {
         #[allow(warnings, unused, clippy::all, clippy::pedantic)]
@@ -159,6 +169,7 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             }
 
             impl #parameters #support::Local for #name #arguments #bounds {}
+            impl #parameters #support::Destructure for #name #arguments #bounds {}
 
             unsafe impl #parameters #support::Held for #name #arguments #bounds {
                 #support::carried_by_value!();

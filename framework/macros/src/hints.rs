@@ -1,9 +1,10 @@
 //! `#[traced]`, `#[elidable]` and `#[opaque]`: each leaves an item as it is and adds twins beside it.
 
+use crate::location::{self, quote};
 use crate::names::{hidden, is_capitalised, native_marker, support, twin_of};
 use crate::twin::{self, Parameter, extra_parameters};
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
@@ -99,7 +100,7 @@ fn free_function(hint: &Hint, function: &ItemFn, errors: &mut Vec<Error>) -> Tok
     let twin = twin_function(hint, &function.sig, Some(&function.block), twin_name, &quote!(#name), errors);
     quote! {
         #attributes #visibility enum #name {}
-        #attributes impl #name { #[cold] #visibility #twin }
+        #attributes impl #name { #[cold] #[inline(never)] #visibility #twin }
     }
 }
 
@@ -107,6 +108,7 @@ fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -
     let (ty, implemented) = (&block.self_ty, block.trait_.as_ref().map(|implemented| &implemented.1));
     let owner = implemented.map_or(quote!(Self), |implemented| quote!(<Self as #implemented>));
     let (mut added, mut checks) = (TokenStream::new(), TokenStream::new());
+    let (mut shared, mut exclusive) = (Vec::new(), Vec::new());
     for item in &mut block.items {
         let ImplItem::Fn(method) = item else { continue };
         let hint = Hint::take(&mut method.attrs, inherited).unwrap_or_else(|error| {
@@ -117,7 +119,8 @@ fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -
             (&method.sig.ident, &method.vis, generated_attributes(&method.attrs));
         if matches!(hint, Hint::Native) {
             let marker = native_marker(name);
-            added.extend(implemented.map(|_| quote!(#attributes const #marker: () = ();)));
+            let marker = location::at(name.span(), || quote!(const #marker: () = ();));
+            added.extend(implemented.map(|_| quote!(#attributes #marker)));
             continue;
         }
         let twin = twin_function(
@@ -128,7 +131,12 @@ fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -
             &quote!(#owner::#name),
             errors,
         );
-        added.extend(quote!(#attributes #[cold] #visibility #twin));
+        added.extend(quote!(#attributes #[cold] #[inline(never)] #visibility #twin));
+        if let Some(receiver) = method.sig.receiver().and_then(|receiver| reference(&receiver.ty))
+            && !method.attrs.iter().any(|attribute| attribute.path().is_ident("cfg"))
+        {
+            if receiver.mutability.is_some() { &mut exclusive } else { &mut shared }.push(name.clone());
+        }
         if let Some(implemented) = implemented
             && method.sig.generics.params.is_empty()
             && !method.sig.inputs.to_token_stream().to_string().contains("impl ")
@@ -140,6 +148,8 @@ fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -
     }
     if implemented.is_some() {
         added.extend(quote!(#[doc(hidden)] const THIS_IMPL_NEEDS_THE_TRACED_ATTRIBUTE: () = { #checks };));
+    } else {
+        added.extend(crate::hiding::probes(&shared, &exclusive));
     }
     block.items.push(ImplItem::Verbatim(added));
     TokenStream::new()
@@ -193,11 +203,17 @@ pub fn twin_function(
     errors: &mut Vec<Error>,
 ) -> TokenStream {
     let mut signature = Signature { ident: name, constness: None, ..original.clone() };
-    let body = match (hint, body) {
+    let body = location::at(original.ident.span(), || match (hint, body) {
+        _ if original.asyncness.is_some() => Err(Error::new_spanned(
+            original.asyncness,
+            "an `async` function cannot take a hint; suspend a `Frame` with `Slots::save` instead",
+        )),
         (_, None) => Ok(quote!(;)),
-        (Hint::Traced { unroll }, Some(body)) => twin::translate(&parameters(original), body, *unroll),
+        // A constant with a lower-case name would be taken for a binding in a pattern, and get no guard.
+        (Hint::Traced { unroll }, Some(body)) => twin::translate(&parameters(original), body, *unroll)
+            .map(|body| quote!({ #![deny(non_upper_case_globals)] #body })),
         _ => residual_call(hint, &mut signature, &original.ident, native),
-    };
+    });
     let body = body.unwrap_or_else(|error| {
         errors.push(error);
         quote!({ ::core::unreachable!() })
@@ -273,9 +289,14 @@ fn residual_call(
     });
     let (residual, (shadows, recorder)) =
         (quote_spanned!(signature.output.span()=> ::tracewright::__twin::residual), extra_parameters());
-    let name = name.to_string();
+    let (text, place) = (
+        name.to_string(),
+        quote_spanned!(name.span()=> ::core::concat!(::core::file!(), ":", ::core::line!())),
+    );
+    let hinted =
+        quote!(#support::Hinted { name: #text, place: #place, declared: #support::Declared::#effects });
     Ok(quote!({
-        #residual(#values, |#pattern| #native::<#(#generics),*>(#(#arguments),*), #name, #support::Declared::#effects, #shadows, #recorder)
+        #residual(#values, |#pattern| #native::<#(#generics),*>(#(#arguments),*), &const { #hinted }, #shadows, #recorder)
     }))
 }
 

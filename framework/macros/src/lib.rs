@@ -1,18 +1,24 @@
 //! The attributes and derives of Tracewright. Use them through the `tracewright` crate.
 
+mod brackets;
 mod derive;
+mod hiding;
 mod hints;
+mod location;
 mod names;
 mod object;
 mod primitives;
 mod twin;
 
+use brackets::Brackets;
 use hints::Hint;
 use proc_macro::TokenStream;
+use syn::visit_mut::VisitMut;
 use syn::{Error, parse_macro_input};
 
 fn hint(name: &str, arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let item = parse_macro_input!(item);
+    let mut item = parse_macro_input!(item);
+    Brackets.visit_item_mut(&mut item);
     Hint::parse(name, arguments.into())
         .map_or_else(Error::into_compile_error, |hint| hints::expand(&hint, item))
         .into()
@@ -48,7 +54,9 @@ pub fn opaque(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Makes a `TracedFn` of a closure that captures nothing: `traced_fn!(|a, b| add(a, b))`.
 #[proc_macro]
 pub fn traced_fn(closure: TokenStream) -> TokenStream {
-    hints::traced_fn(&parse_macro_input!(closure)).unwrap_or_else(Error::into_compile_error).into()
+    let mut closure = parse_macro_input!(closure);
+    Brackets.visit_expr_closure_mut(&mut closure);
+    hints::traced_fn(&closure).unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Lets traced code and the heap hold a `Copy` struct or enum. `#[green]` marks a frame's position.
@@ -66,7 +74,9 @@ pub fn derive_object(item: TokenStream) -> TokenStream {
 /// Allocates an object: `new!(Point { x: 1, y })`. A `Mut`, `Quasi` or `Native` field is given its plain value.
 #[proc_macro]
 pub fn new(literal: TokenStream) -> TokenStream {
-    object::new(&parse_macro_input!(literal)).unwrap_or_else(Error::into_compile_error).into()
+    let mut literal = parse_macro_input!(literal);
+    Brackets.visit_expr_struct_mut(&mut literal);
+    object::new(&literal).unwrap_or_else(Error::into_compile_error).into()
 }
 
 #[doc(hidden)]

@@ -2,8 +2,9 @@
 //!
 //! A macro sees no types, so letter case tells types and constants from functions and locals.
 
+use crate::location::{self, quote};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::format_ident;
 use syn::Member;
 use syn::ext::IdentExt;
 
@@ -14,7 +15,7 @@ pub fn support() -> TokenStream {
 
 /// A local of generated code, which the author's code can neither see nor hide.
 pub fn hidden(name: &str) -> Ident {
-    Ident::new(name, Span::mixed_site())
+    Ident::new(name, Span::mixed_site().located_at(location::current()))
 }
 
 /// The twin of a method or associated function. The name is the advice in rustc's "no method" error.
@@ -30,6 +31,11 @@ pub fn native_marker(method: &Ident) -> Ident {
 /// The shadow of a local. It has the local's hygiene.
 pub fn shadow_of(local: &Ident) -> Ident {
     format_ident!("__shadow_{}", local.unraw(), span = local.span())
+}
+
+/// The local that says where `break` to this label leaves its shadow. It has the label's hygiene.
+pub fn target_of(label: &syn::Lifetime) -> Ident {
+    format_ident!("__target_{}", label.ident.unraw(), span = label.ident.span())
 }
 
 pub fn is_capitalised(name: &Ident) -> bool {

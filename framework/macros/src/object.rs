@@ -53,8 +53,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     };
 
     let generics = &input.generics.params;
-    let no_deref =
-        downcastable.then(|| quote_spanned!(name.span()=> ::tracewright::__twin::forbid_deref!(#name);));
+    let no_deref = crate::derive::forbid_deref(input);
 
     Ok(quote! {
         #[automatically_derived]

@@ -196,6 +196,7 @@ fn slot_shadow(slot: *const Value, recorder: &mut Recorder) -> Shadow {
 }
 
 impl Local for Slots {}
+impl crate::twin::Destructure for Slots {}
 
 // SAFETY: slots are never in the heap.
 unsafe impl Held for Slots {
@@ -318,6 +319,7 @@ impl Args {
 }
 
 impl Local for Args {}
+impl crate::twin::Destructure for Args {}
 
 // SAFETY: arguments are never in the heap.
 unsafe impl Held for Args {

@@ -19,6 +19,13 @@ pub trait Scalar: Word {
     const NUMBER: Number = Number { repr: Self::REPR, signed: Self::SIGNED };
 }
 
+/// A number, `bool` or `char`: a type whose operators are the language's own.
+#[diagnostic::on_unimplemented(
+    message = "traced code cannot apply this operator to a `{Self}`",
+    note = "operators work on integers of up to 64 bits, `f64` and `bool`; write a #[traced] method instead"
+)]
+pub trait Primitive: Scalar {}
+
 /// A type whose `==` compares its one word.
 #[diagnostic::on_unimplemented(
     message = "traced code cannot compare `{Self}` with `==`",
@@ -98,7 +105,7 @@ pub(super) enum Overflow {
 }
 
 #[inline(always)]
-pub fn binary<L: Scalar, R: Scalar, T>(
+pub fn binary<L: Primitive, R: Primitive, T>(
     operator: Operator,
     left: L,
     right: R,
@@ -107,6 +114,20 @@ pub fn binary<L: Scalar, R: Scalar, T>(
     recorder: &mut Recorder,
 ) -> T {
     record_binary(operator, L::NUMBER, [left.to_word(), right.to_word()], Overflow::Native, row, recorder);
+    result
+}
+
+/// `<` and its kin. Fieldless enums are constants, so their order is never recorded.
+#[inline(always)]
+pub fn compare<T: Scalar>(
+    operator: Operator,
+    left: T,
+    right: T,
+    result: bool,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> bool {
+    record_binary(operator, T::NUMBER, [left.to_word(), right.to_word()], Overflow::Native, row, recorder);
     result
 }
 

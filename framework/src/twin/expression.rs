@@ -2,7 +2,7 @@
 
 use tracewright_jit::ir::{Opcode, Type};
 
-use super::{CONST, Local, Recorder, Shadow};
+use super::{CONST, Destructure, Local, Recorder, Shadow};
 use crate::record::Role;
 
 #[cold]
@@ -21,6 +21,36 @@ pub fn give<T>(value: T, shadow: Shadow, destination: &mut Shadow) -> T {
 #[inline(always)]
 pub fn bind<T: Local>(_: &T, shadow: Shadow) -> Shadow {
     shadow
+}
+
+/// Refuses a constant of such a type.
+#[inline(always)]
+pub fn constant<T: Local>(value: T) -> T {
+    value
+}
+
+/// Refuses a struct pattern on a heap object.
+#[inline(always)]
+pub fn destructured<T: Destructure>(value: T) -> T {
+    value
+}
+
+/// A receiver for code that is only type-checked.
+pub fn any<T>() -> T {
+    wrong_arity()
+}
+
+/// What a range pattern may be of.
+#[diagnostic::on_unimplemented(message = "a range of `{Self}` cannot be traced", note = "compare with `<`")]
+pub trait Discrete: super::Word {}
+
+#[diagnostic::do_not_recommend]
+impl<T: super::methods::Integer> Discrete for T {}
+impl Discrete for char {}
+
+/// The word of a constant that bounds a range pattern.
+pub fn bound<T: Discrete>(bound: T) -> u64 {
+    bound.to_word()
 }
 
 /// Refuses a trait's method that an inherent one hides: native code would call one, and twins the other.

@@ -122,6 +122,7 @@ impl<T, const OFFSET: usize> Clone for InHeap<T, OFFSET> {
 
 impl<T, const OFFSET: usize> Copy for InHeap<T, OFFSET> {}
 impl<T, const OFFSET: usize> Local for InHeap<T, OFFSET> {}
+impl<T, const OFFSET: usize> super::Destructure for InHeap<T, OFFSET> {}
 
 // SAFETY: it is never a field.
 unsafe impl<T, const OFFSET: usize> Held for InHeap<T, OFFSET> {
@@ -160,8 +161,12 @@ unsafe impl<T, const OFFSET: usize> Traced for InHeap<T, OFFSET> {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __carried_in_heap {
-    ($offset:literal) => {
+    (0) => {
+        $crate::__carried_in_heap!(0, $crate::__twin::NoHandle);
+    };
+    ($offset:literal, $handle:ty) => {
         type Carrier = $crate::__twin::InHeap<Self, $offset>;
+        type Handle = $handle;
 
         fn carry(&self) -> Self::Carrier {
             $crate::__twin::InHeap::new(self)
@@ -180,7 +185,7 @@ macro_rules! __held_object {
     ([$($parameters:tt)*] $type:ty $(where $($bounds:tt)*)?) => {
         // SAFETY: an object is never a field.
         unsafe impl<$($parameters)*> $crate::__twin::Held for $type $(where $($bounds)*)? {
-            $crate::__carried_in_heap!(8);
+            $crate::__carried_in_heap!(8, $crate::Gc<Self>);
             $crate::__layout_unknown!();
         }
 

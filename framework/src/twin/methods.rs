@@ -6,13 +6,13 @@ use std::ops::{Add, Div, Rem, Sub};
 
 use tracewright_jit::ir::{Opcode, Type};
 
-use super::arithmetic::{Overflow, record_binary, record_cast, unary};
-use super::{CONST, Comparable, Local, Operator, Recorder, Scalar, Shadow, give};
+use super::arithmetic::{Number, Overflow, record_binary, record_cast, unary};
+use super::{CONST, Comparable, Local, Operator, Primitive, Recorder, Scalar, Shadow, give};
 use crate::{elidable, twins};
 
 /// The primitive integers.
 pub trait Integer:
-    Scalar
+    Primitive
     + Comparable
     + Ord
     + Add<Output = Self>
@@ -80,6 +80,21 @@ fn power<T: Integer>(number: T, exponent: u32) -> (T, bool) {
     number.raised(exponent)
 }
 
+/// Records an operator on a method's two arguments. Their shadows stay as they are, since the caller reads
+/// that of a `mut` receiver back.
+fn record_method(
+    operator: Operator,
+    number: Number,
+    words: [u64; 2],
+    overflow: Overflow,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) {
+    let mut operands = [row[1], row[2]];
+    record_binary(operator, number, words, overflow, &mut operands, recorder);
+    row[0] = operands[0];
+}
+
 fn arithmetic<T: Integer>(
     operator: Operator,
     overflow: Overflow,
@@ -89,8 +104,7 @@ fn arithmetic<T: Integer>(
     recorder: &mut Recorder,
 ) -> (T, bool) {
     let words = [left.to_word(), right.to_word()];
-    row.copy_within(1..3, 0);
-    record_binary(operator, T::NUMBER, words, overflow, row, recorder);
+    record_method(operator, T::NUMBER, words, overflow, row, recorder);
     let (word, is_exact) = T::NUMBER.compute(operator, words[0], words[1]);
     (integer(word), is_exact)
 }
@@ -114,8 +128,7 @@ fn shift<T: Integer>(
     row: &mut [Shadow],
     recorder: &mut Recorder,
 ) -> T {
-    row.copy_within(1..3, 0);
-    record_binary(operator, T::NUMBER, [number.to_word(), count.into()], Overflow::Wraps, row, recorder);
+    record_method(operator, T::NUMBER, [number.to_word(), count.into()], Overflow::Wraps, row, recorder);
     let (value, count) = (T::NUMBER.value(number.to_word()), count % T::NUMBER.bits());
     integer(if operator == Operator::Shl { value << count } else { value >> count } as u64)
 }

@@ -16,17 +16,17 @@ pub use crate::heap::{Marker, Trace, Word};
 pub use crate::record::{CONST, Recorder, Shadow, Written};
 pub use crate::traced_fn::{Pair, traced_fn};
 pub use crate::{
-    __carried_by_value as carried_by_value, __fieldless_enum as fieldless_enum,
-    __forbid_deref as forbid_deref, __held_object as held_object, __layout_unknown as layout_unknown,
+    __carried_by_value as carried_by_value, __fieldless_enum as fieldless_enum, __held_object as held_object,
+    __layout_unknown as layout_unknown,
 };
-pub use arithmetic::{Comparable, Operator, Scalar, binary, cast, equality, negate, not};
+pub use arithmetic::{Comparable, Operator, Primitive, Scalar, binary, cast, compare, equality, negate, not};
 pub use expression::*;
 pub(crate) use fields::held_part;
 pub use fields::{
     Container, InHeap, allocate, field, initialise, initialise_word, load_word, writes_all, writes_field,
 };
 pub(crate) use residual::return_words;
-pub use residual::{Declared, passed, residual};
+pub use residual::{Declared, Hinted, passed, residual};
 pub use tracewright_jit::ir::Repr;
-pub use traits::{Held, Local, Traced, longest};
+pub use traits::{Destructure, Held, Local, NoHandle, Traced, longest};
 pub(crate) use traits::{Words, flatten};

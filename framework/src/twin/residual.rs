@@ -3,7 +3,8 @@
 //! Compiled code calls a shim, which is instantiated for each function, and which turns words into its
 //! arguments and its result into words.
 
-use tracewright_jit::ir::Callee;
+use smallvec::SmallVec;
+use tracewright_jit::ir::{Callee, OpId};
 
 use super::{CONST, Recorder, Shadow, Traced, Words, Written, flatten};
 use crate::context::context;
@@ -16,6 +17,16 @@ pub enum Declared {
     Anything,
 }
 
+/// An elidable or opaque function.
+pub struct Hinted {
+    pub name: &'static str,
+    /// Its file and line.
+    pub place: &'static str,
+    pub declared: Declared,
+}
+
+pub(crate) type Shim = extern "C" fn(u64, u64, u64, u64, u64, u64) -> u64;
+
 /// Refuses an argument that cannot be flattened.
 #[inline(always)]
 pub fn passed<T: Traced>(argument: T) -> T {
@@ -23,12 +34,11 @@ pub fn passed<T: Traced>(argument: T) -> T {
 }
 
 /// Records a call of `function`, whose arguments are nested pairs that end in `()`.
-#[inline]
+#[inline(always)]
 pub fn residual<A: Arguments, R: Traced, F: Fn(A) -> R>(
     arguments: A,
-    function: F,
-    name: &'static str,
-    declared: Declared,
+    _function: F,
+    hinted: &'static Hinted,
     row: &mut [Shadow],
     recorder: &mut Recorder,
 ) -> R {
@@ -37,51 +47,97 @@ pub fn residual<A: Arguments, R: Traced, F: Fn(A) -> R>(
         assert!(A::SLOTS + R::SLOTS == 0, "only #[traced] functions can take or return `Slots`; pass `Args`");
         assert!(!R::HOLDS_ARGS, "only #[traced] functions can return `Args`");
     };
+    call(arguments, shim::<A, R, F>, hinted, row, recorder)
+}
+
+/// Twins too call by way of the shim, so that all functions with one signature share this code.
+#[inline(never)]
+fn call<A: Arguments, R: Traced>(
+    arguments: A,
+    shim: Shim,
+    hinted: &'static Hinted,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> R {
     if let Some(result) = recorder.replay(&mut row[0]) {
         return result;
     }
-    let result = function(arguments);
+    let declared = match hinted.declared {
+        // The words of a window do not tell what is in it.
+        Declared::Elidable if A::HOLDS_ARGS => Declared::Writes(|_| ()),
+        declared => declared,
+    };
+    let function = Function { hinted, declared, shim, arguments: A::WORDS, results: R::WORDS };
+    let words = flatten(arguments);
+    // SAFETY: the shim was made for these types.
+    let results = unsafe { function.call(&words) };
+    // SAFETY: as above.
+    let result = unsafe { R::read(&results) };
     if recorder.is_recording() {
-        let is_foldable = matches!(declared, Declared::Elidable) && !A::HOLDS_ARGS;
-        if is_foldable && row[1..=A::COUNT].iter().all(|&shadow| recorder.is_constant(shadow)) {
-            recorder.log_constant(result);
-            return result;
-        }
         let mut shadows: Words<Shadow> = [CONST; _];
         arguments.lower_each(&row[1..], &mut shadows, recorder);
-        let operands = recorder.operands(&shadows[..A::WORDS], &flatten(arguments));
-        let declared = if is_foldable || !matches!(declared, Declared::Elidable) {
-            declared
-        } else {
-            Declared::Writes(|_| ())
-        };
-        let results = recorder.call(
-            (name, shim::<A, R, F> as *const () as usize),
-            declared,
-            &operands,
-            &flatten(result)[..R::WORDS],
-        );
-        row[0] = recorder.lift(result, &results);
+        if let Some(ids) = function.record(&shadows, &words, &results, recorder) {
+            row[0] = recorder.lift(result, &ids);
+        }
     }
     result
 }
 
+/// A function that compiled code can call.
+#[derive(Clone, Copy)]
+pub(crate) struct Function {
+    pub hinted: &'static Hinted,
+    pub declared: Declared,
+    pub shim: Shim,
+    /// The number of words that it takes.
+    pub arguments: usize,
+    pub results: usize,
+}
+
+impl Function {
+    /// Calls it as compiled code does.
+    ///
+    /// # Safety
+    /// The words are those of its arguments.
+    pub unsafe fn call(&self, words: &Words<u64>) -> Words<u64> {
+        let first = if self.arguments > Callee::MAX_ARGS { words.as_ptr() as u64 } else { words[0] };
+        let mut results = Words::default();
+        results[0] = (self.shim)(first, words[1], words[2], words[3], words[4], words[5]);
+        (1..self.results).for_each(|index| results[index] = context().results[index].get());
+        results
+    }
+
+    /// Records a call that has just been made, and gives the operations of its result unless it is folded.
+    fn record(
+        &self,
+        shadows: &Words<Shadow>,
+        words: &Words<u64>,
+        results: &Words<u64>,
+        recorder: &mut Recorder,
+    ) -> Option<SmallVec<[OpId; 8]>> {
+        let (shadows, results) = (&shadows[..self.arguments], &results[..self.results]);
+        if matches!(self.declared, Declared::Elidable)
+            && shadows.iter().all(|&word| recorder.is_constant(word))
+        {
+            let constants = recorder.operands(&[CONST; size_of::<Words<u8>>()], results);
+            recorder.log(&constants);
+            return None;
+        }
+        let operands = recorder.operands(shadows, words);
+        Some(recorder.call((self.hinted.name, self.shim as usize), self.declared, &operands, results))
+    }
+}
+
 /// A list of arguments, whose shadows are in a row and not in an aggregate.
 pub trait Arguments: Traced {
-    const COUNT: usize;
-
     fn lower_each(self, shadows: &[Shadow], words: &mut [Shadow], recorder: &mut Recorder);
 }
 
 impl Arguments for () {
-    const COUNT: usize = 0;
-
     fn lower_each(self, _: &[Shadow], _: &mut [Shadow], _: &mut Recorder) {}
 }
 
 impl<First: Traced, Rest: Arguments> Arguments for (First, Rest) {
-    const COUNT: usize = 1 + Rest::COUNT;
-
     fn lower_each(self, shadows: &[Shadow], words: &mut [Shadow], recorder: &mut Recorder) {
         self.0.lower(shadows[0], words, recorder);
         self.1.lower_each(&shadows[1..], &mut words[First::WORDS..], recorder);

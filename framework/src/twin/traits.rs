@@ -41,6 +41,23 @@ pub trait Local: Copy {
     }
 }
 
+/// What a struct pattern may be matched against: anything that does not lead into the heap.
+#[diagnostic::on_unimplemented(
+    message = "a pattern cannot be traced into a `{Self}`",
+    note = "read the fields of an object one by one, as `object.field`"
+)]
+pub trait Destructure {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Destructure> Destructure for &T {}
+impl Destructure for &str {}
+impl Destructure for TryFromIntError {}
+impl<T: Destructure> Destructure for Option<T> {}
+impl<T: Destructure, E: Destructure> Destructure for Result<T, E> {}
+
+/// The [`Held::Handle`] of what is no object. It implements no trait.
+pub enum NoHandle {}
+
 /// What traced code may refer to: a [`Traced`] value, an object, or a field of one.
 ///
 /// # Safety
@@ -52,6 +69,8 @@ pub trait Local: Copy {
 pub unsafe trait Held {
     /// What stands for a reference in a residual call.
     type Carrier: Traced;
+    /// The pointer through which its methods are called.
+    type Handle;
     /// Whether compiled code can store it in a new object.
     const STORABLE: bool = true;
     /// Whether `load` must be called even in a constant object.
@@ -77,7 +96,7 @@ pub unsafe trait Held {
     note = "use numbers, `Value`, `Gc`, tuples, `Option`, `Result`, or a type that derives `Clone`, `Copy` and \
             `Traced`; keep anything else inside an #[opaque] function"
 )]
-pub unsafe trait Traced: Local + Held + crate::heap::Trace {
+pub unsafe trait Traced: Local + Held + Destructure + crate::heap::Trace {
     #[doc(hidden)]
     const WORDS: usize;
     /// A bit for each word that names a frame's position.
@@ -114,6 +133,7 @@ pub unsafe trait Traced: Local + Held + crate::heap::Trace {
 macro_rules! __carried_by_value {
     () => {
         type Carrier = Self;
+        type Handle = $crate::__twin::NoHandle;
 
         fn carry(&self) -> Self {
             *self
@@ -151,20 +171,6 @@ macro_rules! __layout_unknown {
     };
 }
 
-/// A field access through the author's `Deref` would run code that has no twin.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __forbid_deref {
-    ($type:ty) => {
-        const _: () = {
-            #[allow(dead_code)]
-            trait TracedTypesMustNotImplementDerefWriteATracedMethodInstead {}
-            impl<T: ::core::ops::Deref> TracedTypesMustNotImplementDerefWriteATracedMethodInstead for T {}
-            impl TracedTypesMustNotImplementDerefWriteATracedMethodInstead for $type {}
-        };
-    };
-}
-
 /// Implements the traits for a [`Word`]. With `fixed`, the word is guarded wherever it enters a trace.
 #[doc(hidden)]
 #[macro_export]
@@ -172,9 +178,15 @@ macro_rules! __traced_word {
     ([$($parameters:tt)*] $type:ty, fixed: $fixed:expr, never_zero: $never_zero:expr) => {
         impl<$($parameters)*> $crate::__twin::Local for $type {
             fn test(self) -> $crate::__twin::Test {
-                $crate::__twin::Test::Is($crate::__twin::Word::to_word(self))
+                match <Self as $crate::__twin::Word>::REPR {
+                    // The two zeros match each other, though their bits differ.
+                    $crate::__twin::Repr::F64 => $crate::__twin::Test::Whole,
+                    _ => $crate::__twin::Test::Is($crate::__twin::Word::to_word(self)),
+                }
             }
         }
+
+        impl<$($parameters)*> $crate::__twin::Destructure for $type {}
 
         // SAFETY: the value is one word in memory, as `Word` promises.
         unsafe impl<$($parameters)*> $crate::__twin::Held for $type {
@@ -228,7 +240,7 @@ macro_rules! __traced_word {
 #[macro_export]
 macro_rules! __fieldless_enum {
     ($type:ty) => {
-        $crate::__forbid_deref!($type);
+
         $crate::__fieldless_enum!(@word $type);
 
         // SAFETY: it has no fields.
@@ -281,6 +293,7 @@ macro_rules! numbers {
         }
 
         impl Comparable for $type {}
+        impl super::Primitive for $type {}
     )*};
 }
 
@@ -444,6 +457,7 @@ unsafe impl<T: Traced, E: Traced> Traced for Result<T, E> {
 macro_rules! tuples {
     ($(($($name:ident $index:tt),*))*) => {$(
         impl<$($name: Local),*> Local for ($($name,)*) {}
+        impl<$($name: Destructure),*> Destructure for ($($name,)*) {}
 
         // SAFETY: each item records its own memory.
         #[allow(unused_variables)]

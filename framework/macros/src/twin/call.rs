@@ -2,11 +2,13 @@
 
 use super::expression::{LocalPlace, without_brackets};
 use super::{Binding, Twin, recorder};
+use crate::location::{self, quote};
 use crate::names::{hidden, is_capitalised, is_primitive, support, twin_of};
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
 use syn::{
     Expr, ExprCall, ExprMethodCall, ExprPath, ExprStruct, Macro, Pat, PathSegment, Token, parse_quote,
 };
@@ -52,13 +54,13 @@ impl Twin {
         let last = &path.path.segments.last().expect("a path has a segment").ident;
         if is_capitalised(last) {
             let parts = self.operands(&call.args, at + 1);
-            return self.aggregate(
-                quote!(#path(#(#parts),*)),
-                (0..parts.len() as u64).collect(),
-                false,
-                path,
-                at,
-            );
+            // Only a constructor can be written with braces, so a function with such a name is an error.
+            let indices = (0..parts.len()).map(syn::Index::from);
+            let value = match path.qself {
+                Some(_) => return self.reject(path, "this path cannot be traced; write `Type::Variant`"),
+                None => quote!(#path { #(#indices: #parts),* }),
+            };
+            return self.aggregate(value, (0..parts.len() as u64).collect(), false, at);
         }
         let mut lent = Lent::new();
         let (twin, arguments) = (twin_path(path.clone()), self.arguments(&call.args, at + 1, &mut lent));
@@ -141,10 +143,30 @@ impl Twin {
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => Ok(quote!(())),
             "matches" => invocation.parse_body_with(parse_matches).map(|choice| self.expression(&choice, at)),
             "new" => invocation.parse_body().map(|literal| self.allocation(invocation, &literal, at)),
+            name @ ("assert_eq" | "assert_ne") => invocation.parse_body_with(|input: ParseStream| {
+                let (left, _, right): (Expr, Token![,], Expr) =
+                    (input.parse()?, input.parse()?, input.parse()?);
+                let (test, message) = if name == "assert_eq" {
+                    (quote!(==), "left == right")
+                } else {
+                    (quote!(!=), "left != right")
+                };
+                let (condition, rest) = (
+                    self.condition(&parse_quote!((#left) #test (#right)), at),
+                    input.parse::<TokenStream>()?,
+                );
+                let message = format!("assertion `{message}` failed");
+                let message = if rest.clone().into_iter().count() < 2 { quote!(, #message) } else { rest };
+                Ok(quote!(::core::assert!(#condition #message)))
+            }),
             "assert" => invocation.parse_body_with(|input: ParseStream| {
                 let (condition, message) =
                     (self.condition(&input.parse()?, at), input.parse::<TokenStream>()?);
-                let message = if message.is_empty() { quote!(, "assertion failed") } else { message };
+                let message = if message.clone().into_iter().count() < 2 {
+                    quote!(, "assertion failed")
+                } else {
+                    message
+                };
                 Ok(quote!(#path!(#condition #message)))
             }),
             _ => {
@@ -163,12 +185,17 @@ impl Twin {
         let members: Vec<_> = literal.fields.iter().map(|field| &field.member).collect();
         let (new, ty, temp) = (&invocation.path, &literal.path, self.temp(at));
         let (support, recorder, object) = (support(), recorder(), hidden("__object"));
-        let initialise = members.iter().map(|member| Twin::helper("initialise", member));
+        let initialise = members.iter().zip(&shadows).map(|(member, shadow)| {
+            location::at(member.span(), || {
+                let (helper, object) = (Twin::helper("initialise"), hidden("__object"));
+                quote!(#helper(&#object.#member, #temp, #shadow, #recorder);)
+            })
+        });
         quote!((match (#(#values,)*) {
             (#(#names,)*) => {
                 let #object = #support::allocate(|| #new!(#ty { #(#members: #names),* }), &mut #temp, #recorder);
                 if #recorder.is_initialising() {
-                    #(#initialise(&#object.#members, #temp, #shadows, #recorder);)*
+                    #(#initialise)*
                     #recorder.end_initialising();
                 }
                 #object

@@ -1,12 +1,15 @@
 //! Blocks, branches and loops. A trace is linear, so each decision becomes a guard.
 
 use super::expression::without_brackets;
-use super::{Breakable, Twin, recorder};
-use crate::names::{hidden, support};
+use super::pattern::{alternatives, checked};
+use super::{Twin, recorder};
+use crate::location::{self, quote};
+use crate::names::{hidden, support, target_of};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
+use quote::ToTokens;
 use syn::{
-    BinOp, Block, Expr, ExprBreak, ExprForLoop, ExprMatch, Label, Local, RangeLimits, Stmt, parse_quote,
+    BinOp, Block, Expr, ExprBreak, ExprForLoop, ExprMatch, Label, Local, RangeLimits, Stmt,
+    parse_quote_spanned,
 };
 
 /// The operands of a chain of `&&`.
@@ -29,10 +32,13 @@ impl Twin {
 
     fn statement(&mut self, statement: &Stmt, at: usize) -> TokenStream {
         let (twin, semicolon) = match statement {
-            Stmt::Local(local) => return self.local(local, at),
+            Stmt::Local(local) => return location::at(local.let_token.span, || self.local(local, at)),
             Stmt::Item(item) => return item.to_token_stream(),
             Stmt::Expr(expression, semicolon) => (self.expression(expression, at), semicolon),
-            Stmt::Macro(invocation) => (self.macro_call(&invocation.mac, at), &invocation.semi_token),
+            Stmt::Macro(invocation) => (
+                location::at(invocation.mac.bang_token.span, || self.macro_call(&invocation.mac, at)),
+                &invocation.semi_token,
+            ),
         };
         // Braces let an expression without a semicolon stand before another statement.
         if semicolon.is_some() { quote!(#twin;) } else { quote!({ #twin }) }
@@ -47,7 +53,7 @@ impl Twin {
         let value = self.scrutinee(&init.expr, &[pattern], at);
         let otherwise = init.diverge.as_ref().map(|(_, otherwise)| self.expression(otherwise, at));
         let (otherwise, temp) = (otherwise.iter(), self.temp(at));
-        let shadows = self.bind(pattern, &temp);
+        let (shadows, pattern) = (self.bind(pattern, &temp), checked(pattern));
         quote!(let #pattern = #value #(else { #otherwise })*; #shadows)
     }
 
@@ -70,7 +76,8 @@ impl Twin {
             };
             let (pattern, value, temp) =
                 (&test.pat, self.scrutinee(&test.expr, &[&test.pat], at), self.temp(at));
-            tests.push(quote!(let #pattern = #value));
+            let checked = checked(pattern);
+            tests.push(quote!(let #checked = #value));
             let (names, shadows) = self.bindings(pattern, &temp);
             let declaration = quote!(let (#(mut #names,)*) = (#(#shadows,)*));
             if index + 1 < parts.len() {
@@ -94,9 +101,7 @@ impl Twin {
     pub(super) fn control(&mut self, expression: &Expr, at: usize) -> TokenStream {
         let twin = match expression {
             Expr::Block(block) => {
-                let label = &block.label;
-                let body = self.breakable(label, false, at, |twin| twin.block(&block.block, at));
-                quote!(#label #body)
+                self.breakable(&block.label, false, at, |twin| twin.block(&block.block, at))
             }
             Expr::If(branch) => {
                 let taken = self.guarded_block(&branch.cond, &branch.then_branch, at);
@@ -113,17 +118,14 @@ impl Twin {
                      #[traced(unroll)]; if not, move it into an #[elidable] or #[opaque] function, or a `Frame`",
                 )
             }
-            Expr::While(repeat) => {
-                let label = &repeat.label;
-                let body = self
-                    .breakable(label, true, at, |twin| twin.guarded_block(&repeat.cond, &repeat.body, at));
-                quote!(#label while #body)
-            }
-            Expr::Loop(repeat) => {
-                let label = &repeat.label;
-                let body = self.breakable(label, true, at, |twin| twin.block(&repeat.body, at));
-                quote!(#label loop #body)
-            }
+            Expr::While(repeat) => self.breakable(&repeat.label, true, at, |twin| {
+                let body = twin.guarded_block(&repeat.cond, &repeat.body, at);
+                quote!(while #body)
+            }),
+            Expr::Loop(repeat) => self.breakable(&repeat.label, true, at, |twin| {
+                let body = twin.block(&repeat.body, at);
+                quote!(loop #body)
+            }),
             Expr::ForLoop(repeat) => self.counted_loop(repeat, at),
             Expr::Break(jump) => self.leave(jump, at),
             Expr::Continue(jump) => jump.to_token_stream(),
@@ -132,7 +134,11 @@ impl Twin {
                 let value = value.map(|value| self.give_result(value, at));
                 quote!(return #value)
             }
-            Expr::Try(attempt) => self.question_mark(&attempt.expr, &attempt.question_token, at),
+            Expr::Try(attempt) => self.question_mark(&attempt.expr, at),
+            Expr::Let(_) => self.reject(
+                expression,
+                "`let` cannot be traced in a match guard; match on it inside the arm, or use `if let`",
+            ),
             Expr::Unsafe(_) => {
                 self.reject(expression, "`unsafe` cannot be traced; move it into an #[opaque] function")
             }
@@ -142,6 +148,7 @@ impl Twin {
         quote!((#twin))
     }
 
+    /// A loop or a block, from `break`s out of which the shadow comes to `at`.
     fn breakable(
         &mut self,
         label: &Option<Label>,
@@ -149,31 +156,31 @@ impl Twin {
         at: usize,
         inside: impl FnOnce(&mut Twin) -> TokenStream,
     ) -> TokenStream {
-        self.breakables.push(Breakable {
-            label: label.as_ref().map(|label| label.name.clone()),
-            is_loop,
-            at,
-        });
+        let outer = self.loops.len();
+        self.loops.extend(is_loop.then_some(at));
         let body = inside(self);
-        self.breakables.pop();
-        body
+        self.loops.truncate(outer);
+        let Some(label) = label else { return body };
+        let target = target_of(&label.name);
+        quote!({ let #target = #at; #label #body })
     }
 
     fn leave(&mut self, jump: &ExprBreak, at: usize) -> TokenStream {
         let label = &jump.label;
-        let is_target = |each: &&Breakable| if label.is_some() { each.label == *label } else { each.is_loop };
-        let (Some(value), Some(target)) = (&jump.expr, self.breakables.iter().rev().find(is_target)) else {
-            return quote!(break #label);
+        let target = match label {
+            Some(label) => Some(target_of(label).to_token_stream()),
+            None => self.loops.last().map(ToTokens::to_token_stream),
         };
-        let (support, target) = (support(), self.temp(target.at));
+        let (Some(value), Some(target)) = (&jump.expr, target) else { return quote!(break #label) };
+        let (support, temps) = (support(), hidden("__temps"));
         let (value, temp) = (self.expression(value, at), self.temp(at));
-        quote!(break #label #support::give(#value, #temp, &mut #target))
+        quote!(break #label #support::give(#value, #temp, &mut #temps[#target]))
     }
 
-    fn question_mark(&mut self, operand: &Expr, mark: &dyn ToTokens, at: usize) -> TokenStream {
+    fn question_mark(&mut self, operand: &Expr, at: usize) -> TokenStream {
         let (operand, temp, recorder) = (self.expression(operand, at), self.temp(at), recorder());
-        let mark = mark.to_token_stream();
-        let (split, propagate) = (Twin::helper("split", &mark), Twin::helper("propagate", &mark));
+
+        let (split, propagate) = (Twin::helper("split"), Twin::helper("propagate"));
         let value = hidden("__value");
         let failure = self.give_result(quote!(#propagate(#value)), at);
         quote!(match #split(#operand) {
@@ -187,7 +194,7 @@ impl Twin {
         let (value, temp) = (self.scrutinee(&choice.expr, &patterns, at), self.temp(at));
         let mut arms = TokenStream::new();
         for arm in &choice.arms {
-            for pattern in super::pattern::alternatives(&arm.pat) {
+            for pattern in alternatives(&arm.pat) {
                 let guard = arm.guard.as_ref().map(|(_, guard)| {
                     self.scoped(|twin| {
                         let (shadows, test) = (twin.bind(pattern, &temp), twin.condition(guard, at + 1));
@@ -196,6 +203,7 @@ impl Twin {
                 });
                 arms.extend(self.scoped(|twin| {
                     let (shadows, body) = (twin.bind(pattern, &temp), twin.expression(&arm.body, at));
+                    let pattern = checked(pattern);
                     quote!(#pattern #guard => { #shadows #body })
                 }));
             }
@@ -225,7 +233,7 @@ impl Twin {
             true => quote!(#high -= 1; let #pattern = #high;),
             false => quote!(let #pattern = #low; #low += 1;),
         };
-        let lowered: Block = parse_quote!({
+        let lowered: Block = parse_quote_spanned!(location::current()=> {
             let (mut #low, mut #high) = #support::same_type(#start, #end);
             #label while #low < #high { #advance #body }
         });

@@ -1,9 +1,12 @@
 //! Expressions without control flow or calls: locals, fields, operators, aggregates and assignment.
 
 use super::{Binding, Twin, recorder};
+use crate::brackets::Brackets;
+use crate::location::{self, quote};
 use crate::names::{self, hidden, support};
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote};
+
+use syn::visit_mut::VisitMut;
 use syn::{BinOp, Expr, ExprBinary, ExprStruct, UnOp};
 
 /// A local, or a field of one at any depth.
@@ -33,10 +36,10 @@ fn classify(operator: BinOp) -> Option<(&'static str, &'static str, TokenStream)
         BinOp::BitXor(_) | BinOp::BitXorAssign(_) => ("binary", "Xor", quote!(^)),
         BinOp::Shl(_) | BinOp::ShlAssign(_) => ("binary", "Shl", quote!(<<)),
         BinOp::Shr(_) | BinOp::ShrAssign(_) => ("binary", "Shr", quote!(>>)),
-        BinOp::Lt(_) => ("binary", "Lt", quote!(<)),
-        BinOp::Le(_) => ("binary", "Le", quote!(<=)),
-        BinOp::Gt(_) => ("binary", "Gt", quote!(>)),
-        BinOp::Ge(_) => ("binary", "Ge", quote!(>=)),
+        BinOp::Lt(_) => ("compare", "Lt", quote!(<)),
+        BinOp::Le(_) => ("compare", "Le", quote!(<=)),
+        BinOp::Gt(_) => ("compare", "Gt", quote!(>)),
+        BinOp::Ge(_) => ("compare", "Ge", quote!(>=)),
         BinOp::Eq(_) => ("equality", "Eq", quote!(==)),
         BinOp::Ne(_) => ("equality", "Ne", quote!(!=)),
         _ => return None,
@@ -55,25 +58,37 @@ fn assigns(operator: BinOp) -> bool {
 impl Twin {
     /// The twin of an expression, as an operand that needs no further brackets.
     pub(super) fn expression(&mut self, expression: &Expr, at: usize) -> TokenStream {
-        if self.is_constant(expression) {
-            return self.constant(expression, at);
-        }
+        // Even an expression that leaves no shadow takes its place in a call's row.
+        self.temps = self.temps.max(at);
+        location::at(location::of(expression), || self.translate(expression, at))
+    }
+
+    fn translate(&mut self, expression: &Expr, at: usize) -> TokenStream {
         match without_brackets(expression) {
+            Expr::Lit(literal) => self.constant(literal, at),
+            constant if self.is_constant(constant) => {
+                let (mut constant, helper) = (constant.clone(), Twin::helper("constant"));
+                Brackets.visit_expr_mut(&mut constant);
+                self.constant(&quote!(#helper(#constant)), at)
+            }
             Expr::Path(path) => {
-                let (temp, shadow) = (self.temp(at), self.shadow(&path.path.segments[0].ident));
-                quote!(({ #temp = #shadow; #path }))
+                let name = &path.path.segments[0].ident;
+                let (temp, shadow) = (self.temp(at), self.shadow(name));
+                // A `&mut` that went on from here could be written through with no shadow to update.
+                let shared = (self.binding(name) == Some(Binding::Borrowed)).then(|| quote!(&*));
+                quote!(({ #temp = #shadow; #shared #path }))
             }
             Expr::Field(_) => self.place(expression, at),
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.place(expression, at),
             Expr::Unary(unary) => {
                 let (operand, value, operator) = (self.expression(&unary.expr, at), hidden("__operand"), unary.op);
-                let helper = Twin::helper(if matches!(operator, UnOp::Not(_)) { "not" } else { "negate" }, unary);
+                let helper = Twin::helper(if matches!(operator, UnOp::Not(_)) { "not" } else { "negate" });
                 let window = self.window(at);
                 quote!((match #operand { #value => #helper(#value, #operator #value, #window) }))
             }
             Expr::Cast(cast) => {
                 let (operand, value, ty) = (self.expression(&cast.expr, at), hidden("__operand"), &cast.ty);
-                let (helper, window) = (Twin::helper("cast", cast), self.window(at));
+                let (helper, window) = (Twin::helper("cast"), self.window(at));
                 quote!((match #operand { #value => #helper(#value, #value as #ty, #window) }))
             }
             Expr::Binary(binary) => self.binary(binary, at),
@@ -87,7 +102,7 @@ impl Twin {
             }
             Expr::Tuple(tuple) => {
                 let items = self.operands(&tuple.elems, at + 1);
-                self.aggregate(quote!((#(#items,)*)), (0..items.len() as u64).collect(), false, tuple, at)
+                self.aggregate(quote!((#(#items,)*)), (0..items.len() as u64).collect(), false, at)
             }
             Expr::Struct(literal) => self.struct_literal(literal, at),
             Expr::Call(call) => self.call(call, at),
@@ -119,7 +134,7 @@ impl Twin {
         match without_brackets(expression) {
             Expr::Lit(_) | Expr::Const(_) => true,
             Expr::Path(path) => path.path.get_ident().is_none_or(|name| self.binding(name).is_none()),
-            Expr::Unary(unary) => self.is_constant(&unary.expr),
+            Expr::Unary(unary) => !matches!(unary.op, UnOp::Deref(_)) && self.is_constant(&unary.expr),
             Expr::Cast(cast) => self.is_constant(&cast.expr),
             Expr::Binary(binary) => self.is_constant(&binary.left) && self.is_constant(&binary.right),
             Expr::Tuple(tuple) => tuple.elems.iter().all(|item| self.is_constant(item)),
@@ -137,7 +152,7 @@ impl Twin {
 
     /// Like [`Twin::expression`], but what was a place is not moved out of.
     pub(super) fn place(&mut self, expression: &Expr, at: usize) -> TokenStream {
-        match without_brackets(expression) {
+        location::at(location::of(expression), || match without_brackets(expression) {
             Expr::Path(path) if !self.is_constant(expression) => {
                 let (temp, shadow) = (self.temp(at), self.shadow(&path.path.segments[0].ident));
                 quote!((*{ #temp = #shadow; &#path }))
@@ -145,7 +160,7 @@ impl Twin {
             Expr::Field(field) => {
                 let (base, member, key) =
                     (self.place(&field.base, at), &field.member, names::key(&field.member));
-                let (helper, temp, recorder) = (Twin::helper("field", member), self.temp(at), recorder());
+                let (helper, temp, recorder) = (Twin::helper("field"), self.temp(at), recorder());
                 quote!((*#helper(&#base.#member, #key, &mut #temp, #recorder)))
             }
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
@@ -153,14 +168,17 @@ impl Twin {
                 quote!((*#pointer))
             }
             other => self.expression(other, at),
-        }
+        })
     }
 
     pub(super) fn local_place(&self, expression: &Expr) -> Option<LocalPlace> {
         match without_brackets(expression) {
             Expr::Path(path) => {
                 let root = path.path.get_ident()?;
-                (self.binding(root)? != Binding::Fixed)
+                // Hygiene may hide a later local of the same name. If this one is not `mut`, rustc says so.
+                self.locals
+                    .iter()
+                    .any(|local| local.0 == *root && local.1 != Binding::Fixed)
                     .then(|| LocalPlace { root: root.clone(), keys: Vec::new() })
             }
             Expr::Field(field) => {
@@ -183,6 +201,12 @@ impl Twin {
     }
 
     fn assign(&mut self, target: &Expr, value: &TokenStream, at: usize) -> TokenStream {
+        if matches!(
+            without_brackets(target),
+            Expr::Tuple(_) | Expr::Infer(_) | Expr::Struct(_) | Expr::Call(_)
+        ) {
+            return self.reject(target, "an assignment to a pattern cannot be traced; destructure with `let`, and then assign each part");
+        }
         let Some(place) = self.local_place(target) else {
             return self.reject(
                 target,
@@ -207,7 +231,7 @@ impl Twin {
             };
         };
         let (support, a, b) = (support(), hidden("__left"), hidden("__right"));
-        let (helper, name, window) = (Twin::helper(helper, &binary.op), hidden(name), self.window(at));
+        let (helper, name, window) = (Twin::helper(helper), hidden(name), self.window(at));
         // The operator runs in the author's crate, so that it overflows as it does natively.
         let apply = quote!(#helper(#support::Operator::#name, #a, #b, #a #operator #b, #window));
         if !assigns(binary.op) {
@@ -225,7 +249,7 @@ impl Twin {
         let (path, members) = (&literal.path, literal.fields.iter().map(|field| &field.member));
         let keys = members.clone().map(names::key).collect();
         let base = rest.iter();
-        self.aggregate(quote!(#path { #(#members: #values,)* #(..#base)* }), keys, rest.is_some(), path, at)
+        self.aggregate(quote!(#path { #(#members: #values,)* #(..#base)* }), keys, rest.is_some(), at)
     }
 
     /// `value`, whose parts' shadows follow `at`, and after them that of any base.
@@ -234,10 +258,10 @@ impl Twin {
         value: TokenStream,
         keys: Vec<u64>,
         has_base: bool,
-        source: &dyn ToTokens,
+
         at: usize,
     ) -> TokenStream {
-        let (helper, window) = (Twin::helper("aggregate", &source.to_token_stream()), self.window(at));
+        let (helper, window) = (Twin::helper("aggregate"), self.window(at));
         quote!(#helper(#value, &[#(#keys),*], #has_base, #window))
     }
 }

@@ -8,11 +8,13 @@ mod control;
 mod expression;
 mod pattern;
 
+use crate::location::{self, quote};
 use crate::names::{hidden, shadow_of, support};
 use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
-use syn::spanned::Spanned;
-use syn::{Block, Error, Lifetime, Pat};
+use quote::ToTokens;
+
+use syn::visit::Visit;
+use syn::{Attribute, Block, Error, Item, Pat};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Binding {
@@ -28,16 +30,10 @@ pub enum Parameter<'a> {
     Typed { pattern: &'a Pat, borrowed: bool },
 }
 
-/// A loop or labelled block, and where `break` leaves its shadow.
-struct Breakable {
-    label: Option<Lifetime>,
-    is_loop: bool,
-    at: usize,
-}
-
 pub struct Twin {
     locals: Vec<(Ident, Binding)>,
-    breakables: Vec<Breakable>,
+    /// Where `break` leaves its shadow, for each loop around the current expression.
+    loops: Vec<usize>,
     temps: usize,
     unroll: bool,
     error: Option<Error>,
@@ -54,7 +50,7 @@ fn recorder() -> Ident {
 
 /// The body of the twin of a function.
 pub fn translate(parameters: &[Parameter], body: &Block, unroll: bool) -> syn::Result<TokenStream> {
-    let mut twin = Twin { locals: Vec::new(), breakables: Vec::new(), temps: 0, unroll, error: None };
+    let mut twin = Twin { locals: Vec::new(), loops: Vec::new(), temps: 0, unroll, error: None };
     let support = support();
     let incoming: Vec<Ident> =
         (0..parameters.len()).map(|index| hidden(&format!("__incoming{index}"))).collect();
@@ -63,6 +59,7 @@ pub fn translate(parameters: &[Parameter], body: &Block, unroll: bool) -> syn::R
         .zip(&incoming)
         .map(|(parameter, shadow)| twin.parameter(parameter, shadow))
         .collect();
+    twin.visit_block(body);
     let body = twin.block(body, 0);
     let body = twin.give_result(body, 0);
     if let Some(error) = twin.error {
@@ -79,6 +76,17 @@ pub fn translate(parameters: &[Parameter], body: &Block, unroll: bool) -> syn::R
     }))
 }
 
+/// An attribute macro sees code before it is configured, and twins keep no attributes.
+impl Visit<'_> for Twin {
+    fn visit_attribute(&mut self, attribute: &Attribute) {
+        if attribute.path().is_ident("cfg") || attribute.path().is_ident("cfg_attr") {
+            self.reject(attribute, "`#[cfg]` cannot be traced inside a function; write `if cfg!(...)`, or put it on the whole function");
+        }
+    }
+
+    fn visit_item(&mut self, _: &Item) {}
+}
+
 impl Twin {
     fn parameter(&mut self, parameter: &Parameter, incoming: &Ident) -> TokenStream {
         let (name, binding) = match *parameter {
@@ -88,7 +96,7 @@ impl Twin {
             Parameter::Typed { pattern: Pat::Ident(pattern), borrowed: true } => {
                 (&pattern.ident, Binding::Borrowed)
             }
-            Parameter::Typed { pattern, .. } => return self.bind(pattern, &quote!(*#incoming)),
+            Parameter::Typed { pattern, .. } => return self.bind_parameter(pattern, incoming),
         };
         self.locals.push((name.clone(), binding));
         let shadow = shadow_of(name);
@@ -152,9 +160,9 @@ impl Twin {
         TokenStream::new()
     }
 
-    /// The path of a support function, placed so that a failed trait bound points at the author's code.
-    fn helper(name: &str, at: &dyn Spanned) -> TokenStream {
-        let name = Ident::new(name, at.span());
-        quote_spanned!(at.span()=> ::tracewright::__twin::#name)
+    /// The path of a support function.
+    fn helper(name: &str) -> TokenStream {
+        let name = Ident::new(name, location::current());
+        quote!(::tracewright::__twin::#name)
     }
 }

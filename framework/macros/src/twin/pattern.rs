@@ -3,9 +3,10 @@
 //! The variant of an enum is always a constant, so only literals, ranges and constants need guards.
 
 use super::{Binding, Twin, recorder};
+use crate::location::{self, quote};
 use crate::names::{self, is_capitalised, is_constant, shadow_of, support};
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Lit, Pat, PatIdent, RangeLimits};
 
 type Path = Vec<u64>;
@@ -61,14 +62,57 @@ pub fn alternatives(pattern: &Pat) -> Vec<&Pat> {
     }
 }
 
+/// Whether a path in a pattern is taken for a variant or a unit struct, which needs no guard.
+fn names_variant(path: &syn::Path) -> bool {
+    path.segments.last().is_some_and(|last| is_capitalised(&last.ident) && !is_constant(&last.ident))
+}
+
+/// The pattern with `Variant {}` for `Variant`, which is an error if that is a constant or a binding.
+pub fn checked(pattern: &Pat) -> Pat {
+    struct Braces;
+
+    impl VisitMut for Braces {
+        fn visit_pat_mut(&mut self, pattern: &mut Pat) {
+            let path = match pattern {
+                Pat::Ident(binding) => binding.ident.clone().into(),
+                Pat::Path(path) if path.qself.is_none() => path.path.clone(),
+                _ => return visit_mut::visit_pat_mut(self, pattern),
+            };
+            if !names_variant(&path) {
+                return visit_mut::visit_pat_mut(self, pattern);
+            }
+            *pattern = Pat::Verbatim(quote!(#path {}));
+        }
+    }
+
+    let mut pattern = pattern.clone();
+    Braces.visit_pat_mut(&mut pattern);
+    pattern
+}
+
+fn is_float(literal: &Lit) -> bool {
+    matches!(literal, Lit::Float(_)) || literal.suffix().starts_with('f')
+}
+
 fn unsupported(pattern: &Pat) -> Option<&'static str> {
     let rest_before_end =
         |items: Vec<&Pat>| items.iter().rev().skip(1).any(|item| matches!(item, Pat::Rest(_)));
     let early_rest = "in traced code `..` must end its pattern; write `_` for each skipped field";
     match pattern {
         Pat::Slice(_) => Some("slice patterns cannot be traced; match on the length and call `get`"),
-        Pat::Macro(_) => Some("a macro in a pattern cannot be traced; write the pattern out"),
-        Pat::Lit(literal) if matches!(literal.lit, Lit::Float(_)) => {
+        Pat::Macro(_) | Pat::Verbatim(_) => {
+            Some("a macro in a pattern cannot be traced; write the pattern out")
+        }
+        Pat::Range(range)
+            if range
+                .start
+                .iter()
+                .chain(&range.end)
+                .any(|bound| matches!(&**bound, Expr::Lit(bound) if is_float(&bound.lit))) =>
+        {
+            Some("a range of floats cannot be traced; compare with `<`")
+        }
+        Pat::Lit(literal) if is_float(&literal.lit) => {
             Some("a float pattern cannot be traced; compare with `==`")
         }
         Pat::Ident(binding) if binding.by_ref.is_some() && binding.mutability.is_some() => {
@@ -83,16 +127,21 @@ fn unsupported(pattern: &Pat) -> Option<&'static str> {
 /// What a pattern asks of the number at its own place.
 fn test(pattern: &Pat) -> Option<TokenStream> {
     let support = support();
-    let names_constant = |path: &syn::Path| path.segments.last().is_some_and(|last| is_constant(&last.ident));
+
     match pattern {
         Pat::Lit(literal) if !matches!(literal.lit, Lit::Str(_)) => {
             Some(quote!(#support::Test::Is((#literal) as i128 as u64)))
         }
         Pat::Ident(name) if is_constant(&name.ident) => Some(quote!(#support::Local::test(#name))),
-        Pat::Path(path) if names_constant(&path.path) => Some(quote!(#support::Local::test(#path))),
+        Pat::Path(path) if path.qself.is_some() || !names_variant(&path.path) => {
+            Some(quote!(#support::Local::test(#path)))
+        }
         Pat::Range(range) => {
             let excluded = u64::from(matches!(range.limits, RangeLimits::HalfOpen(_)));
-            let word = |bound: &Expr| quote!(((#bound) as i128 as u64));
+            let word = |bound: &Expr| match bound {
+                Expr::Lit(_) => quote!(((#bound) as i128 as u64)),
+                _ => quote!(#support::bound(#bound)),
+            };
             Some(match (range.start.as_deref().map(word), range.end.as_deref().map(word)) {
                 (Some(low), Some(high)) => {
                     quote!(#support::Test::Within(#low, #high.wrapping_sub(#excluded)))
@@ -103,6 +152,18 @@ fn test(pattern: &Pat) -> Option<TokenStream> {
         }
         _ => None,
     }
+}
+
+fn has_struct(pattern: &Pat) -> bool {
+    let mut found = false;
+    walk(pattern, &mut Vec::new(), &mut |part, _| found |= matches!(part, Pat::Struct(_)));
+    found
+}
+
+/// `value`, which must not be a heap object, as a pattern would read its fields with no record.
+fn destructured(value: &TokenStream) -> TokenStream {
+    let helper = Twin::helper("destructured");
+    quote!(#helper(#value))
 }
 
 impl Twin {
@@ -119,7 +180,10 @@ impl Twin {
                 (None, _) => {}
             });
         }
-        let value = self.expression(value, at);
+        let (place, mut value) = (location::of(value), self.expression(value, at));
+        if patterns.iter().any(|pattern| has_struct(pattern)) {
+            value = location::at(place, || destructured(&value));
+        }
         let (support, temp, recorder) = (support(), self.temp(at), recorder());
         tests.iter().fold(value, |value, (path, tests)| {
             quote!(#support::probe(#value, #temp, &[#(#path),*], &[#(#tests),*], #recorder))
@@ -151,9 +215,12 @@ impl Twin {
     pub(super) fn bindings(&mut self, pattern: &Pat, whole: &TokenStream) -> (Vec<Ident>, Vec<TokenStream>) {
         let recorder = recorder();
         let shadow = |(binding, path): (&PatIdent, Path)| {
-            let (name, helper) = (&binding.ident, Twin::helper("bind", &binding.ident));
+            let name = &binding.ident;
             let shadow = path.iter().fold(whole.clone(), |shadow, key| quote!(#recorder.part(#shadow, #key)));
-            (shadow_of(name), quote!(#helper(&#name, #shadow)))
+            location::at(name.span(), || {
+                let helper = Twin::helper("bind");
+                (shadow_of(name), quote!(#helper(&#name, #shadow)))
+            })
         };
         self.introduce(pattern).into_iter().map(shadow).unzip()
     }
@@ -161,6 +228,19 @@ impl Twin {
     pub(super) fn bind(&mut self, pattern: &Pat, whole: &TokenStream) -> TokenStream {
         let (names, shadows) = self.bindings(pattern, whole);
         quote!(#(let mut #names = #shadows;)*)
+    }
+
+    pub(super) fn bind_parameter(&mut self, pattern: &Pat, incoming: &Ident) -> TokenStream {
+        walk(pattern, &mut Vec::new(), &mut |part, _| match part {
+            Pat::Ident(binding) if is_capitalised(&binding.ident) => {
+                self.reject(part, "traced code takes this name for a constant; write it in lower case");
+            }
+            Pat::Struct(_) => {
+                self.reject(part, "a struct pattern cannot be traced in a parameter; destructure with `let`");
+            }
+            _ => {}
+        });
+        self.bind(pattern, &quote!(*#incoming))
     }
 
     /// The shadows of bindings that are assigned later.
