@@ -83,7 +83,8 @@ impl Range {
 
     fn position_of(&self, wanted: Value) -> PyResult<Option<Value>> {
         if !matches!(wanted.family(), family::INT | family::BIG_INT) && as_bool(wanted).is_none() {
-            let (iterator, mut position) = (iterate(Value::object(Gc::of(self)))?, 0);
+            let copy = new!(Range { start: self.start, stop: self.stop, step: self.step });
+            let (iterator, mut position) = (iterate(Value::object(copy))?, 0);
             while let Some(item) = next(iterator)? {
                 if equal(item, wanted)? {
                     return Ok(Some(Value::int(position)));
