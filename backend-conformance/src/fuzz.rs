@@ -139,8 +139,8 @@ impl Generator<'_> {
         let repr = self.random.pick(&[Repr::I64, Repr::I64, Repr::U8, Repr::I16, Repr::U32]);
         let items = Detail::Field(Field { alias: Alias(1), offset: 16, repr, mutable: true });
         match self.random.below(if self.has_calls { 28 } else { 25 }) {
-            0..=4 => drop(self.compute(Sort::Word, &[Add, Sub, Mul, And, Or, Xor, Add, Xor], &WORDS[..2])),
-            5 => drop(self.compute(Sort::Word, &[Shl, Shr, Sar, MulHigh, UMulHigh], &WORDS[..2])),
+            0..=4 => _ = self.compute(Sort::Word, &[Add, Sub, Mul, And, Or, Xor, Add, Xor], &WORDS[..2]),
+            5 => _ = self.compute(Sort::Word, &[Shl, Shr, Sar, MulHigh, UMulHigh], &WORDS[..2]),
             6 => {
                 let parts = [self.masked(0xFFFF), self.constant(1)];
                 let args = [self.operand(Sort::Word), self.emit(Add, &parts, Detail::None)];
@@ -148,15 +148,15 @@ impl Generator<'_> {
                 self.define(Sort::Word, opcode, &args, Detail::None);
             }
             7 => {
-                drop(self.compute(Sort::Word, &[AddChecked, AddChecked, SubChecked, MulChecked], &WORDS[..2]))
+                self.compute(Sort::Word, &[AddChecked, AddChecked, SubChecked, MulChecked], &WORDS[..2]);
             }
-            8 => drop(self.compute(Sort::Word, &[Eq, Ne, Lt, Le, ULt, ULe], &WORDS[..2])),
-            9..=11 => drop(self.compute(Sort::Float, &[FAdd, FSub, FMul, FDiv], FLOATS)),
-            12 => drop(self.compute(Sort::Float, &[FNeg, FAbs, FSqrt], &FLOATS[..1])),
-            13 => drop(self.compute(Sort::Float, &[IntToFloat], &WORDS[..1])),
+            8 => _ = self.compute(Sort::Word, &[Eq, Ne, Lt, Le, ULt, ULe], &WORDS[..2]),
+            9..=11 => _ = self.compute(Sort::Float, &[FAdd, FSub, FMul, FDiv], FLOATS),
+            12 => _ = self.compute(Sort::Float, &[FNeg, FAbs, FSqrt], &FLOATS[..1]),
+            13 => _ = self.compute(Sort::Float, &[IntToFloat], &WORDS[..1]),
             14 => match self.random.below(2) {
-                0 => drop(self.compute(Sort::Word, &[FloatToInt], &FLOATS[..1])),
-                _ => drop(self.compute(Sort::Word, &[FEq, FNe, FLt, FLe], FLOATS)),
+                0 => _ = self.compute(Sort::Word, &[FloatToInt], &FLOATS[..1]),
+                _ => _ = self.compute(Sort::Word, &[FEq, FNe, FLt, FLe], FLOATS),
             },
             15 => {
                 let (opcode, sort) = self.random.pick(&[
@@ -171,7 +171,7 @@ impl Generator<'_> {
                 let test = self.emit(opcode, &args, Detail::None);
                 self.emit(Guard, &[test], Detail::None);
             }
-            16 => drop(self.compute(Sort::BoxedInt, &[BoxInt], &WORDS[..1])),
+            16 => _ = self.compute(Sort::BoxedInt, &[BoxInt], &WORDS[..1]),
             17 => {
                 let boxed = self.operand(Sort::BoxedInt);
                 let kind = self.random.pick(&[1, 1, 1, 1, 1, 1, 2, 16]);
@@ -184,7 +184,7 @@ impl Generator<'_> {
                 self.emit(GuardKind, &[boxed], Detail::Bits(2));
                 self.define(Sort::Float, UnboxFloat, &[boxed], Detail::None);
             }
-            19 => drop(self.define(Sort::Object, New, &[], Detail::Shape(SHAPE))),
+            19 => _ = self.define(Sort::Object, New, &[], Detail::Shape(SHAPE)),
             20 => {
                 let args = [self.operand(Sort::Object), self.masked(7)];
                 self.define(Sort::Word, LoadItem, &args, items);

@@ -31,16 +31,6 @@ const RDI: u8 = 7;
 const CONTEXT: u8 = 15;
 const XMM15: u8 = 15;
 
-const fn words<const N: usize>(numbers: [u8; N]) -> [Register; N] {
-    let mut registers = [Register::word(0); N];
-    let mut index = 0;
-    while index < N {
-        registers[index] = Register::word(numbers[index]);
-        index += 1;
-    }
-    registers
-}
-
 const FLOATS: u32 = (1 << XMM15) - 1;
 const CALLER_SAVED: u32 = 1 << RCX | 1 << RDX | 1 << RSI | 1 << RDI | 0b1111 << 8;
 const CALLEE_SAVED: u32 = 1 << RBX | 1 << RBP | 0b111 << 12;
@@ -48,9 +38,9 @@ const CALLEE_SAVED: u32 = 1 << RBX | 1 << RBP | 0b111 << 12;
 const REGISTERS: Registers = Registers {
     allocatable: RegisterSet::from_masks(CALLER_SAVED | CALLEE_SAVED, FLOATS),
     caller_saved: RegisterSet::from_masks(CALLER_SAVED, FLOATS),
-    c_arguments: words([RDI, RSI, RDX, RCX, 8, 9]),
+    c_arguments: Register::words([RDI, RSI, RDX, RCX, 8, 9]),
     // Those that survive C calls come first, and those that shifts and divisions need are left out.
-    trace_arguments: &words([RBX, RBP, 12, 13, 14, RSI, RDI, 8, 9, 10]),
+    trace_arguments: &Register::words([RBX, RBP, 12, 13, 14, RSI, RDI, 8, 9, 10]),
     result: Register::word(RAX),
     word_scratch: Register::word(RAX),
     float_scratch: Register::float(XMM15),

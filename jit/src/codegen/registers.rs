@@ -11,6 +11,16 @@ impl Register {
         Register(number)
     }
 
+    pub const fn words<const N: usize>(numbers: [u8; N]) -> [Register; N] {
+        let mut registers = [Register(0); N];
+        let mut index = 0;
+        while index < N {
+            registers[index] = Register::word(numbers[index]);
+            index += 1;
+        }
+        registers
+    }
+
     pub const fn float(number: u8) -> Register {
         Register(32 + number)
     }
