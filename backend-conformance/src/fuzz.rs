@@ -9,7 +9,7 @@ use crate::world::{Constructor, Outcome, World, canonical, compare, word_at};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
-use tracewright_jit::backend::{GuardId, Stop};
+use tracewright_jit::backend::{CodeId, GuardId, Stop};
 use tracewright_jit::ir::Opcode::*;
 use tracewright_jit::ir::*;
 use tracewright_jit::runtime::object;
@@ -296,6 +296,24 @@ struct Forest {
 }
 
 impl Forest {
+    /// Compiles the entry traces of a seed.
+    fn plant(world: &World, seed: u64) -> Forest {
+        let mut random = Random(seed.wrapping_mul(0x9E37_79B9_7F4A_7C15));
+        let target = |_| {
+            let count = random.pick(&[0, 2, 6, 12, 24]);
+            let sorts =
+                random_sorts(&mut random, count, &[Sort::Word, Sort::Word, Sort::Object, Sort::BoxedInt]);
+            (world.backend.new_target(count), sorts)
+        };
+        let targets: Vec<_> = (0..=seed % 3).map(target).collect();
+        let global = world.mock.object(SHAPE.header, SHAPE.size as usize);
+        let mut forest = Forest { random, targets: targets.clone(), global, guards: HashMap::new() };
+        for (target, sorts) in &targets {
+            forest.grow(world, sorts, Some(*target), None);
+        }
+        forest
+    }
+
     fn grow(&mut self, world: &World, inputs: &[Sort], entry: Option<TargetId>, bridge: Option<GuardId>) {
         let (reach, has_calls) = (self.random.pick(&[2, 5, 12, 20, 40]), self.random.below(2) == 0);
         let trace = Trace { entry, ..Trace::default() };
@@ -335,22 +353,9 @@ impl Forest {
 
 fn random_tree(world: &Rc<World>, seed: u64) {
     let about = format!("seed {seed}");
-    let mut random = Random(seed.wrapping_mul(0x9E37_79B9_7F4A_7C15));
-    let targets: Vec<_> = (0..1 + random.below(3))
-        .map(|_| {
-            let count = random.pick(&[0, 2, 6, 12, 24]);
-            (
-                world.backend.new_target(count),
-                random_sorts(&mut random, count, &[Sort::Word, Sort::Word, Sort::Object, Sort::BoxedInt]),
-            )
-        })
-        .collect();
-    let global = world.mock.object(SHAPE.header, SHAPE.size as usize);
-    let forest =
-        Rc::new(RefCell::new(Forest { random, targets: targets.clone(), global, guards: HashMap::new() }));
-    for (target, sorts) in &targets {
-        forest.borrow_mut().grow(world, sorts, Some(*target), None);
-    }
+    let forest = Forest::plant(world, seed);
+    let (targets, global) = (forest.targets.clone(), forest.global);
+    let forest = Rc::new(RefCell::new(forest));
     let (weak, shared, label) = (Rc::downgrade(world), forest.clone(), about.clone());
     world.mock.on_complete(move || {
         let world = weak.upgrade().expect("the world is running");
@@ -378,11 +383,35 @@ fn random_tree(world: &Rc<World>, seed: u64) {
     }
 }
 
-pub fn random_trees(constructor: Constructor) {
+fn seeds() -> std::ops::Range<u64> {
     let seeds = std::env::var("CONFORMANCE_SEEDS").unwrap_or_else(|_| "0..300".to_owned());
     let bounds: Vec<u64> =
         seeds.split("..").map(|bound| bound.parse().expect("seeds are START..END")).collect();
-    for seed in bounds[0]..bounds[1] {
+    bounds[0]..bounds[1]
+}
+
+/// Runs random trees as they grow.
+pub fn random_trees(constructor: Constructor) {
+    for seed in seeds() {
         compare(constructor, |world| random_tree(world, seed));
     }
+}
+
+/// Compiles random trees without running them, which any host can do. Gives their machine code.
+pub fn assemble_random_trees(constructor: Constructor) -> Vec<Vec<u8>> {
+    let mut codes = Vec::new();
+    for seed in seeds() {
+        let world = World::new(constructor);
+        let mut forest = Forest::plant(&world, seed);
+        let mut guards: Vec<_> =
+            forest.guards.iter().map(|(&guard, (sorts, _))| (guard, sorts.clone())).collect();
+        guards.sort_unstable_by_key(|(guard, _)| (guard.code.0, guard.op));
+        for (guard, sorts) in guards.into_iter().step_by(7) {
+            forest.grow(&world, &sorts, None, Some(guard));
+        }
+        codes.extend(
+            (0..world.new_code().0).filter_map(|code| Some(world.backend.machine_code(CodeId(code))?.1)),
+        );
+    }
+    codes
 }

@@ -5,5 +5,12 @@ use tracewright_jit::{Backend, Runtime};
 
 /// The host's back end. On a CPU that has none, traces run in the evaluator.
 pub(super) fn backend(runtime: Runtime) -> Option<Result<Box<dyn Backend>, CompileError>> {
-    cfg!(target_arch = "x86_64").then(|| Ok(Box::new(tracewright_x86_64::X86_64::new(runtime)?) as _))
+    cfg_select! {
+        target_arch = "x86_64" => Some(tracewright_x86_64::X86_64::new(runtime).map(|it| Box::new(it) as _)),
+        target_arch = "aarch64" => Some(tracewright_aarch64::AArch64::new(runtime).map(|it| Box::new(it) as _)),
+        _ => {
+            let _ = runtime;
+            None
+        }
+    }
 }
