@@ -31,6 +31,8 @@ pub struct Code {
     pub module: Gc<Module>,
     pub is_bound: bool,
     pub is_generator: bool,
+    /// While a generator runs, this slot holds where to save its frame, if it may be resumed.
+    pub generator: Slot,
     /// A frame starts with the parameters, the list for `*rest`, and the variables that it captures.
     pub parameters: u16,
     pub required: u16,
@@ -62,6 +64,13 @@ pub struct Instruction {
 }
 
 #[derive(Clone, Copy, Traced)]
+pub struct Operands {
+    pub to: Slot,
+    pub left: Operand,
+    pub right: Operand,
+}
+
+#[derive(Clone, Copy, Traced)]
 #[rustfmt::skip]
 pub enum Op {
     Move { to: Slot, from: Operand },
@@ -80,8 +89,13 @@ pub enum Op {
     SetSlot { object: Operand, name: Gc<Str>, value: Operand },
     Exbi { to: Slot, class: Operand, name: Gc<Str>, receiver: Operand },
 
-    Binary { to: Slot, operator: Operator, left: Operand, right: Operand },
-    Compare { to: Slot, comparison: Comparison, left: Operand, right: Operand },
+    // The commonest operators are spared the second dispatch of `Binary`.
+    Add(Operands),
+    Subtract(Operands),
+    Multiply(Operands),
+    Get(Operands),
+    Binary(Operator, Operands),
+    Compare(Comparison, Operands),
     SetItem { to: Slot, object: Operand, index: Operand, value: Operand },
     /// `Method` for an operator, whose slot is due before its right operand. Built-in ones stay `EMPTY`.
     Fetch { window: Slot, operator: Operator, object: Operand },
@@ -111,7 +125,8 @@ pub enum Op {
     Jump,
 
     Return { value: Operand },
-    Yield { value: Operand, resume: Gc<Point> },
+    /// A generator returns by yielding with nowhere to resume.
+    Yield { value: Operand, generator: Slot, resume: Option<Gc<Point>> },
     /// Makes the call fail.
     Fail,
     Raise { exception: Operand },
@@ -148,20 +163,18 @@ impl Instruction {
             | Op::Catch { exception: to, unwinding: from } => (vec![from], vec![to], false),
             Op::SetGlobal { value, .. }
             | Op::Return { value }
-            | Op::Yield { value, .. }
             | Op::Raise { exception: value }
             | Op::Reraise { unwinding: value } => (vec![value], vec![], false),
             Op::SetShared { variable: object, value }
             | Op::SetSlot { object, value, .. }
             | Op::Append { list: object, value } => (vec![object, value], vec![], false),
             Op::Missing { parameter: slot } => (vec![slot], vec![], true),
-            Op::Exbi { to, class: left, receiver: right, .. }
-            | Op::Binary { to, left, right, operator: Operator::Add | Operator::Subtract } => {
-                (vec![left, right], vec![to], false)
+            Op::Exbi { to, class, receiver, .. } => (vec![class, receiver], vec![to], false),
+            Op::Add(it) | Op::Subtract(it) => (vec![it.left, it.right], vec![it.to], false),
+            Op::Multiply(it) | Op::Get(it) | Op::Binary(_, it) | Op::Compare(_, it) => {
+                (vec![it.left, it.right], vec![it.to], true)
             }
-            Op::Binary { to, left, right, .. } | Op::Compare { to, left, right, .. } => {
-                (vec![left, right], vec![to], true)
-            }
+            Op::Yield { value, generator, .. } => (vec![value, generator], vec![generator], false),
             Op::SetItem { to, object, index, value } => (vec![object, index, value], vec![to], true),
             Op::Apply { to, window, right, .. } => (vec![window, window + 1, right], vec![to], true),
             Op::List { to, first, count } => (run(first, count), vec![to], false),
@@ -189,7 +202,7 @@ impl Instruction {
         reads.retain(|&operand| operand < FIRST_CONSTANT);
         let successors = match self.op {
             Op::Retry { next: target, .. } | Op::Loop { header: target, .. } => vec![target],
-            Op::Jump | Op::Return { .. } | Op::Fail => vec![],
+            Op::Jump | Op::Return { .. } | Op::Yield { resume: None, .. } | Op::Fail => vec![],
             Op::Raise { .. } | Op::Unmatched | Op::Untrue | Op::Reraise { .. } => vec![],
             _ => vec![pc + 1],
         };

@@ -60,7 +60,6 @@ pub fn partial(function: Value, receiver: Value) -> Value {
 
 /// Calls a function in a plain bound, where only its first value matters.
 #[traced]
-#[inline]
 pub fn call(callee: Value, args: Args) -> Attempt {
     if let Some(closure) = callee.downcast::<Closure>() {
         return match specialise(closure.code) {
@@ -97,12 +96,12 @@ pub fn start(callee: Value, args: Args) -> Attempt<Outcome> {
 #[inline(always)]
 fn enter(code: Gc<Code>, captures: Gc<Frozen<Value>>, args: Args) -> Attempt {
     let slots = pass_arguments(code, captures, args)?;
-    run(code.entry.site, Activation { code, pc: 0, slots, generator: None })
+    run(code.entry.site, Activation { code, pc: 0, slots })
 }
 
 /// A call site that has seen many functions stops inlining them.
 #[opaque]
-#[inline]
+#[inline(always)]
 fn enter_any(code: Gc<Code>, captures: Gc<Frozen<Value>>, args: Args) -> Attempt {
     enter(code, captures, args)
 }

@@ -23,9 +23,9 @@ pub struct Choice {
 #[derive(Object)]
 pub struct Generator {
     code: Gc<Code>,
-    pub slots: Gc<Array<Value>>,
+    slots: Gc<Array<Value>>,
     /// `None` once it has returned.
-    pub resume: Mut<Option<Gc<Point>>>,
+    resume: Mut<Option<Gc<Point>>>,
 }
 
 #[traced]
@@ -108,7 +108,17 @@ impl Generator {
 
     fn next(&self) -> Attempt {
         let Some(point) = promote(self.resume.get()) else { return Err(Stop::Fail) };
-        let slots = Slots::restore(self.slots);
-        run(point.site, Activation { code: self.code, pc: point.pc, slots, generator: Some(Gc::of(self)) })
+        let (code, slots) = (promote(self.code), Slots::restore(self.slots));
+        slots.set(code.generator, Value::object(Gc::of(self)));
+        run(point.site, Activation { code, pc: point.pc, slots })
+    }
+
+    /// Saves a frame in the generator that is in its slot `own`. Outside a header, a call has none.
+    pub fn suspend(frame: Slots, own: Slot, resume: Option<Gc<Point>>) {
+        if let Some(generator) = frame.get(own).downcast::<Generator>() {
+            generator.resume.set(resume);
+            frame.set(own, Value::EMPTY);
+            frame.save(generator.slots);
+        }
     }
 }

@@ -10,6 +10,7 @@ use crate::errors::*;
 use crate::modules::definition;
 use crate::objects::*;
 use crate::operators::*;
+use crate::syntax::ast::Operator;
 use crate::vm::vm;
 
 /// A running call. The green fields say where in the program it is.
@@ -20,8 +21,6 @@ pub struct Activation {
     #[green]
     pub pc: u32,
     pub slots: Slots,
-    /// Where `yield` saves this frame. Without one, it will never be resumed.
-    pub generator: Option<Gc<Generator>>,
 }
 
 #[traced]
@@ -94,11 +93,13 @@ impl Activation {
                 slots.set(to, partial(field(self.read(class)?, name)?, self.read(receiver)?));
             }
 
-            Op::Binary { to, operator, left, right } => {
-                slots.set(to, binary(operator, self.read(left)?, self.read(right)?)?)
-            }
-            Op::Compare { to, comparison, left, right } => {
-                slots.set(to, compare(comparison, self.read(left)?, self.read(right)?)?);
+            Op::Add(operands) => self.binary(Operator::Add, operands)?,
+            Op::Subtract(operands) => self.binary(Operator::Subtract, operands)?,
+            Op::Multiply(operands) => self.binary(Operator::Multiply, operands)?,
+            Op::Get(operands) => self.binary(Operator::Get, operands)?,
+            Op::Binary(operator, operands) => self.binary(operator, operands)?,
+            Op::Compare(comparison, Operands { to, left, right }) => {
+                slots.set(to, compare(comparison, self.read(left)?, self.read(right)?)?)
             }
             Op::SetItem { to, object, index, value } => {
                 slots.set(to, set_item(self.read(object)?, self.read(index)?, self.read(value)?)?);
@@ -152,8 +153,12 @@ impl Activation {
                 slots.set(to, value);
             }
 
-            Op::Return { value } => return Ok(self.leave(self.read(value)?, None)),
-            Op::Yield { value, resume } => return Ok(self.leave(self.read(value)?, Some(resume))),
+            Op::Return { value } => return Ok(Flow::Done(Ok(self.read(value)?))),
+            Op::Yield { value, generator, resume } => {
+                let value = self.read(value)?;
+                Generator::suspend(slots, generator, resume);
+                return Ok(Flow::Done(Ok(value)));
+            }
             Op::Fail => return Ok(Flow::Done(Err(Stop::Fail))),
             Op::Raise { exception } => return Err(raise_value(self.read(exception)?)),
             Op::Unmatched => return Err(error("NDIf", Value::EMPTY, Value::EMPTY)),
@@ -196,14 +201,10 @@ impl Activation {
         }
     }
 
-    /// Hands a value to the caller, who may later ask for another from `resume`.
     #[inline(always)]
-    fn leave(&self, value: Value, resume: Option<Gc<Point>>) -> Flow<Attempt> {
-        if let Some(generator) = self.generator {
-            generator.resume.set(resume);
-            self.slots.save(generator.slots);
-        }
-        Flow::Done(Ok(value))
+    fn binary(&self, operator: Operator, operands: Operands) -> Attempt<()> {
+        self.slots.set(operands.to, binary(operator, self.read(operands.left)?, self.read(operands.right)?)?);
+        Ok(())
     }
 
     /// Goes where the failure, or the exception, of the instruction at `pc` leads.

@@ -171,7 +171,7 @@ impl Module {
         compile_all().map_err(|report| throw(string(report)))?;
         self.state.set(State::Running);
         let code = self.code.get().expect("compiled just now");
-        run(code.entry.site, Activation { code, pc: 0, slots: Slots::reserve(code.slots), generator: None })?;
+        run(code.entry.site, Activation { code, pc: 0, slots: Slots::reserve(code.slots) })?;
         self.state.set(State::Done);
         Ok(())
     }

@@ -344,14 +344,15 @@ fn plan_set(map: Gc<Map>, name: Gc<Str>) -> Plan {
 #[traced]
 #[inline(always)]
 pub fn get_slot(object: Value, name: Gc<Str>, caches: AttributeCaches, pc: u32) -> Attempt {
-    let instance = match holder(object) {
-        Holder::Own(instance) => instance,
-        Holder::Bare(class) => return found(find_field(class.fields, name), object, name),
+    let place = holder(object);
+    let map = match place {
+        Holder::Own(instance) => instance.attributes.map(),
+        Holder::Bare(class) => class.fields.root(),
     };
-    let decision = caches.decide(pc as usize, instance.attributes.map(), name, GET);
-    match decision.action {
-        USE_SLOT => Ok(instance.attributes.read(decision.slot)),
-        USE_FIELD => Ok(decision.value),
+    let decision = caches.decide(pc as usize, map, name, GET);
+    match (decision.action, place) {
+        (USE_SLOT, Holder::Own(instance)) => Ok(instance.attributes.read(decision.slot)),
+        (USE_FIELD, _) => Ok(decision.value),
         _ => found(find_slot(object, name), object, name),
     }
 }

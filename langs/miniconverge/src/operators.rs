@@ -87,22 +87,30 @@ fn overloaded(operator: Operator, left: Value, right: Value) -> Attempt {
 #[traced]
 #[inline(always)]
 pub fn built_in(operator: Operator, left: Value, right: Value) -> Attempt {
-    match (operator, left.as_int(), right.as_int()) {
-        (Operator::Add, Some(a), Some(b)) => Ok(Value::int(a.wrapping_add(b))),
-        (Operator::Subtract, Some(a), Some(b)) => Ok(Value::int(a.wrapping_sub(b))),
-        (Operator::Multiply, Some(a), Some(b)) => Ok(Value::int(a.wrapping_mul(b))),
-        (Operator::Divide, Some(a), Some(b)) if floor_mod(a, divisor(right)?) == 0 => {
-            Ok(Value::int(floor_div(a, b)))
-        }
-        (Operator::Modulo, Some(a), _) => Ok(Value::int(floor_mod(a, divisor(right)?))),
-        (Operator::Get, _, Some(index)) => list_get(left.downcast::<List>().expect("a plain list"), index),
-        (Operator::Add, ..) => Ok(Value::float(number(left)? + number(right)?)),
-        (Operator::Subtract, ..) => Ok(Value::float(number(left)? - number(right)?)),
-        (Operator::Multiply, ..) => Ok(Value::float(number(left)? * number(right)?)),
-        (Operator::Divide, ..) => Ok(Value::float(number(left)? / number(right)?)),
-        (Operator::Modulo, ..) => Err(type_error("Int", left)),
-        (Operator::Get, ..) => Err(type_error("Int", right)),
+    if operator == Operator::Get {
+        let Some(index) = right.as_int() else { return Err(type_error("Int", right)) };
+        return list_get(left.downcast::<List>().expect("a plain list"), index);
     }
+    if let Some(a) = left.as_int() {
+        match (operator, right.as_int()) {
+            (Operator::Add, Some(b)) => return Ok(Value::int(a.wrapping_add(b))),
+            (Operator::Subtract, Some(b)) => return Ok(Value::int(a.wrapping_sub(b))),
+            (Operator::Multiply, Some(b)) => return Ok(Value::int(a.wrapping_mul(b))),
+            (Operator::Divide, Some(b)) if floor_mod(a, divisor(right)?) == 0 => {
+                return Ok(Value::int(floor_div(a, b)));
+            }
+            (Operator::Modulo, _) => return Ok(Value::int(floor_mod(a, divisor(right)?))),
+            _ => {}
+        }
+    }
+    let (a, b) = (number(left)?, number(right)?);
+    Ok(Value::float(match operator {
+        Operator::Add => a + b,
+        Operator::Subtract => a - b,
+        Operator::Multiply => a * b,
+        Operator::Divide => a / b,
+        Operator::Modulo | Operator::Get => return Err(type_error("Int", left)),
+    }))
 }
 
 #[traced]
@@ -179,7 +187,12 @@ fn compare_others(comparison: Comparison, left: Value, right: Value) -> Attempt<
     } else if let (Some(a), Some(b)) = (left.as_float(), right.as_int()) {
         Ok(compare_floats(comparison, 0.0, difference(b, a)))
     } else if let (Some(a), Some(b)) = (left.downcast::<Str>(), right.downcast::<Str>()) {
-        Ok(compare_ints(comparison, order(a, b), 0))
+        let are_bytes = a.len() == 1 && b.len() == 1;
+        Ok(compare_ints(
+            comparison,
+            if are_bytes { a.byte(0) as i64 - b.byte(0) as i64 } else { order(a, b) },
+            0,
+        ))
     } else if !is_number(left) && !left.is::<Str>() {
         call_with(method(left, comparison_slot(comparison))?, right, Value::EMPTY)?;
         Ok(true)

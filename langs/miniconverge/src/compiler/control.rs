@@ -2,11 +2,11 @@
 
 use std::mem::replace;
 
-use tracewright::Value;
+use tracewright::{Gc, Value};
 
 use super::expressions::Argument;
 use super::{Bound, CALL_FAILS, Compiler, Label, LoopLabels, Target};
-use crate::bytecode::Op;
+use crate::bytecode::{Op, Operand, Operands, Point};
 use crate::syntax::Compiled;
 use crate::syntax::ast::{Block, Catch, Comparison, Expr, Kind, Loop};
 
@@ -49,6 +49,14 @@ impl Compiler<'_> {
         self.place(otherwise);
     }
 
+    pub fn leave(&mut self, value: Operand, resume: Option<Gc<Point>>) {
+        self.emit(self.generator.map_or(Op::Return { value }, |generator| Op::Yield {
+            value,
+            generator,
+            resume,
+        }));
+    }
+
     pub fn control(&mut self, expr: &Expr, target: Target) -> Compiled<()> {
         let end = self.label();
         match &expr.kind {
@@ -60,7 +68,7 @@ impl Compiler<'_> {
             Kind::Alternation(arms) => return self.alternation(arms, target),
             Kind::Yield(value) => {
                 let value = self.operand(value, true)?;
-                self.emit(Op::Yield { value, resume: self.point(self.pc() + 1) });
+                self.leave(value, Some(self.point(self.pc() + 1)));
                 self.give(target, value);
                 return Ok(());
             }
@@ -90,7 +98,7 @@ impl Compiler<'_> {
             Kind::Try(body, catches) => self.line(|this| this.attempt(body, catches, end))?,
             Kind::Return(value) => self.bounded(CALL_FAILS, |this| {
                 let value = value.as_ref().map_or(Ok(Self::NULL), |value| this.operand(value, true))?;
-                this.emit(Op::Return { value });
+                this.leave(value, None);
                 Ok(())
             })?,
             Kind::Raise(exception) => {
@@ -133,7 +141,7 @@ impl Compiler<'_> {
             for (left, index, next_arm) in resumptions {
                 let right = self.constant(Value::int(index))?;
                 self.branch(
-                    Op::Compare { to: self.scratch, comparison: Comparison::NotEqual, left, right },
+                    Op::Compare(Comparison::NotEqual, Operands { to: self.scratch, left, right }),
                     next_arm,
                 );
             }

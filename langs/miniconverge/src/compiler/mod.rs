@@ -80,6 +80,7 @@ struct Compiler<'a> {
     slots: Slot,
     /// Takes the values that nobody wants.
     scratch: Slot,
+    generator: Option<Slot>,
     position: Position,
     bound: Bound,
     handler: Label,
@@ -119,6 +120,7 @@ impl<'a> Compiler<'a> {
             next_slot: 0,
             slots: 0,
             scratch: 0,
+            generator: None,
             position,
             bound: Bound { on_failure: CALL_FAILS, resumes: false },
             handler: UNHANDLED,
@@ -180,6 +182,7 @@ impl<'a> Compiler<'a> {
                 .insert(text.clone(), Binding { variable, is_import: function.scope.imports.contains(text) });
         }
         self.scratch = self.reserve(1)?;
+        self.generator = function.scope.yields.then(|| self.reserve(1)).transpose()?;
         for (parameter, (text, default)) in (0..).zip(&function.parameters) {
             let Some(default) = default else { continue };
             self.line(|this| {
@@ -193,7 +196,7 @@ impl<'a> Compiler<'a> {
 
     fn finish(mut self, function: &Function, captures: u16) -> Compiled<Gc<Code>> {
         self.block(&function.body)?;
-        self.emit(Op::Return { value: Self::NULL });
+        self.leave(Self::NULL, None);
         self.place(CALL_FAILS);
         self.emit(Op::Fail);
         for instruction in &mut self.instructions {
@@ -214,10 +217,8 @@ impl<'a> Compiler<'a> {
             name: name(&function.name),
             module: self.unit.module,
             is_bound: function.is_bound,
-            is_generator: self
-                .instructions
-                .iter()
-                .any(|instruction| matches!(instruction.op, Op::Yield { .. })),
+            is_generator: self.generator.is_some(),
+            generator: self.generator.unwrap_or(0),
             parameters: function.parameters.len() as u16,
             required: last_required.map_or(0, |index| index as u16 + 1),
             has_rest: function.rest.is_some(),

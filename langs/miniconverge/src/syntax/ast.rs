@@ -102,6 +102,7 @@ pub struct Scope {
     pub free: BTreeSet<String>,
     /// `rename outer as inner`. A `nonlocal` is a name renamed to itself.
     pub renames: Vec<Rename>,
+    pub yields: bool,
 }
 
 #[derive(Debug)]

@@ -33,12 +33,20 @@ impl fmt::Display for Token {
     }
 }
 
-const RESERVED: &str = "as assert bound_func break broken catch class continue elif else every exbi \
-    exhausted fail for func if import in into is metaclass ndif nonlocal not pass proto raise rename \
-    return then try unbound_func when where while yield";
+#[rustfmt::skip]
+const RESERVED: &[&str] = &[
+    "as", "assert", "bound_func", "break", "broken", "catch", "class", "continue", "elif", "else", "every",
+    "exbi", "exhausted", "fail", "for", "func", "if", "import", "in", "into", "is", "metaclass", "ndif",
+    "nonlocal", "not", "pass", "proto", "raise", "rename", "return", "then", "try", "unbound_func", "when",
+    "where", "while", "yield",
+];
 
 /// A symbol comes before those that it starts with.
-const SYMBOLS: &str = "Dict{ Set{ :: := += -= *= /= == != <= >= < > + - * / % & | ( ) [ ] { } , : .";
+#[rustfmt::skip]
+const SYMBOLS: &[&str] = &[
+    "Dict{", "Set{", "::", ":=", "+=", "-=", "*=", "/=", "==", "!=", "<=", ">=", "<", ">", "+", "-", "*", "/",
+    "%", "&", "|", "(", ")", "[", "]", "{", "}", ",", ":", ".",
+];
 
 /// How each macro feature starts. They are refused on sight, as a DSL block may hold any text.
 const MACROS: [(&str, &str); 11] = [
@@ -142,10 +150,13 @@ impl<'a> Lexer<'a> {
 
     fn token(&mut self, position: Position) -> Compiled<Token> {
         let first = self.rest()[0];
-        if let Some((start, feature)) = MACROS.iter().find(|(start, _)| self.eat(start)) {
+        if matches!(first, b'$' | b'[' | b'|')
+            && let Some((start, feature)) = MACROS.iter().find(|(start, _)| self.eat(start))
+        {
             return unsupported(position, &format!("{feature} ('{start}')"));
         }
-        if let Some(symbol) = SYMBOLS.split(' ').find(|symbol| self.eat(symbol)) {
+        if let Some(symbol) = SYMBOLS.iter().find(|symbol| symbol.as_bytes()[0] == first && self.eat(symbol))
+        {
             return Ok(Token::Fixed(symbol));
         }
         match first {
@@ -156,7 +167,7 @@ impl<'a> Lexer<'a> {
                 if name == b"__SRC_INFO__" {
                     return unsupported(position, "__SRC_INFO__");
                 }
-                let reserved = RESERVED.split(' ').find(|word| word.as_bytes() == name);
+                let reserved = RESERVED.iter().copied().find(|word| word.as_bytes() == name);
                 Ok(reserved.map_or_else(|| Token::Name(String::from_utf8_lossy(name).into()), Token::Fixed))
             }
             0x80.. => error(position, "Non-ASCII text is allowed only in strings and comments."),

@@ -244,6 +244,7 @@ impl Parser {
                 || self.is_at(&[")", "]", "}", ",", ":", "&", "|"]);
             Kind::Return(if is_bare { None } else { Some(self.operand(level)?) })
         } else if self.eat("yield") {
+            self.scope.yields = true;
             Kind::Yield(self.operand(level)?)
         } else if self.eat("raise") {
             Kind::Raise(self.operand(level)?)

@@ -4,50 +4,11 @@ use std::fs;
 
 use super::*;
 
-fn cases() -> Vec<PathBuf> {
-    let entries = |path: PathBuf| fs::read_dir(path).into_iter().flatten().map(|entry| entry.unwrap().path());
-    let files = entries(repository().join("tests/converge")).flat_map(entries);
-    let cases: Vec<_> = files.filter(|path| path.extension().is_some_and(|found| found == "out")).collect();
-    assert!(cases.len() > 30);
-    cases
-}
-
-fn check_cases(jit: &str) {
-    for expected in cases() {
-        let done = run(miniconverge().args(["--jit", jit]).arg(expected.with_extension("cv")));
-        assert_eq!(done.status, Some(0), "{}: {}", expected.display(), done.stderr);
-        assert_eq!(done.stdout, fs::read_to_string(&expected).unwrap(), "{}", expected.display());
-    }
-}
+tracewright_tests::test_every_mode!(VM, "converge");
 
 #[test]
-fn by_default() {
-    check_cases("stats");
-}
-
-#[test]
-fn with_the_jit_off() {
-    check_cases("off");
-}
-
-#[test]
-fn when_everything_is_hot() {
-    check_cases("threshold=1,bridge-threshold=1");
-}
-
-#[test]
-fn in_the_evaluator_with_hints_checked() {
-    check_cases("threshold=3,bridge-threshold=2,backend=eval,check-hints");
-}
-
-#[test]
-fn when_guards_fail_at_random() {
-    check_cases("threshold=20,stress-guards=1");
-}
-
-#[test]
-fn when_collections_are_frequent() {
-    check_cases("threshold=20,stress-gc=1");
+fn when_everything_is_hot_at_once() {
+    tracewright_tests::process::check_cases(VM, "converge", "threshold=1,bridge-threshold=1");
 }
 
 #[test]

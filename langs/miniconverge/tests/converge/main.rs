@@ -3,11 +3,14 @@
 mod cases;
 mod command;
 mod errors;
+mod traces;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
+
+const VM: &str = env!("CARGO_BIN_EXE_miniconverge");
 
 struct Run {
     status: Option<i32>,
@@ -20,9 +23,7 @@ fn repository() -> PathBuf {
 }
 
 fn miniconverge() -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_miniconverge"));
-    command.env_remove("TRACEWRIGHT_JIT");
-    command
+    tracewright_tests::process::command(VM)
 }
 
 fn run(command: &mut Command) -> Run {
