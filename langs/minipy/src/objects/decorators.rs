@@ -19,7 +19,7 @@ pub(crate) struct Property {
 
 #[traced]
 impl Property {
-    pub fn read(&self, object: Value) -> PyResult {
+    pub fn value_of(&self, object: Value) -> PyResult {
         call1(self.accessor(self.getter.get(), "getter", object)?, object)
     }
 
@@ -94,7 +94,7 @@ fn copy_property(this: Value, which: usize, function: Value) -> PyResult {
 #[traced]
 fn get_property(this: Value, object: Value, _owner: Value) -> PyResult {
     let property: Gc<Property> = from_argument(this)?;
-    if object == NONE { Ok(this) } else { property.read(object) }
+    if object == NONE { Ok(this) } else { property.value_of(object) }
 }
 
 #[traced]

@@ -65,7 +65,7 @@ pub(crate) fn bind_descriptor(field: Value, object: Value, class: Gc<Class>) -> 
     }
     if !object.is_empty() {
         if let Some(property) = field.downcast::<Property>() {
-            return property.read(object);
+            return property.value_of(object);
         }
         if let Some(attribute) = field.downcast::<GetSet>() {
             return call1(Value::object(attribute.getter), object);

@@ -94,7 +94,7 @@ fn pop(set: Gc<Set>) -> PyResult {
     let slot = if set.len() == 0 { None } else { set.next_slot(first).or_else(|| set.next_slot(0)) };
     let slot = slot.ok_or_else(|| error!(KeyError, "pop from an empty set"))?;
     set.finger.set(slot + 1);
-    Ok(set.take(slot))
+    Ok(set.vacate(slot))
 }
 
 #[traced]

@@ -269,12 +269,12 @@ impl Set {
     #[inline]
     fn discard(&self, item: Hashed) -> PyResult<bool> {
         let Some(slot) = self.slot_of(item)? else { return Ok(false) };
-        self.take(slot);
+        self.vacate(slot);
         Ok(true)
     }
 
     #[inline]
-    fn take(&self, slot: usize) -> Value {
+    fn vacate(&self, slot: usize) -> Value {
         let words = self.words.get();
         let key = words.get(2 * slot);
         words.set(2 * slot, Value::EMPTY);
