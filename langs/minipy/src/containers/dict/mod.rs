@@ -73,6 +73,13 @@ impl View {
     }
 }
 
+/// A table may come to hold attributes, and then an exact `str` must be a [`Str`].
+#[traced]
+#[inline(always)]
+fn storable(key: Value) -> Value {
+    if key.is::<crate::text::GrowingStr>() { plain(key) } else { key }
+}
+
 /// The name that a key stands for in a view, if any.
 #[traced]
 fn name_for(key: Value) -> PyResult<Option<Gc<Str>>> {
@@ -196,6 +203,7 @@ impl Dict {
 
     #[inline]
     pub fn set(&self, key: Value, value: Value) -> PyResult<()> {
+        let key = storable(key);
         match self.own_table() {
             Some(table) => store(table, hash_key(key, KEY)? as u64, key, value),
             None => self.set_in_view(key, value),
@@ -226,7 +234,7 @@ impl Dict {
             if let Some(position) = position_of(table, code, key)? {
                 return Ok(table.value_at(position));
             }
-            add_entry(table, code, key, default)?;
+            add_entry(table, code, storable(key), default)?;
         } else if let Some(value) = self.get(key)? {
             return Ok(value);
         } else {
