@@ -64,10 +64,10 @@ def grow():
 
 
 def replace():
-    table = {1: 1}
+    table = {1: 1, 2: 2}
     for key in table:
         del table[key]
-        table[key + 1] = 1
+        table[key + 2] = 1
 
 
 show(grow, replace)

@@ -115,7 +115,8 @@ fn fill_class(class: Gc<Class>, definition: &'static TypeDef) -> PyResult<()> {
         class.versioned.set(name, realise(member, Some(class))?);
         Ok(())
     };
-    let declares = |name: &str| definition.members.iter().any(|member| member.signature.name() == name);
+    let written_out = || definition.members.iter().filter(|member| member.kind != MemberKind::Next);
+    let declares = |name: &str| written_out().any(|member| member.signature.name() == name);
     for member in definition.members {
         match member.kind {
             MemberKind::Constructor if declares("__new__") => {}

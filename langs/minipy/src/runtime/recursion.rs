@@ -1,12 +1,13 @@
 //! Guards for native code that may recurse or loop without end.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
 use crate::prelude::*;
 
 thread_local! {
     /// The identities of the containers being printed. Their callers keep them alive.
-    static PRINTING: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
+    static PRINTING: RefCell<BTreeSet<u64>> = const { RefCell::new(BTreeSet::new()) };
 }
 
 /// Runs `body`, unless the native stack is nearly used up.
@@ -22,12 +23,11 @@ pub(crate) fn recursion_error() -> Gc<Exception> {
 
 /// Runs `body`, or gives `None` if it is already running for this container.
 pub(crate) fn repr_once<T>(container: Value, body: impl FnOnce() -> PyResult<T>) -> PyResult<Option<T>> {
-    if PRINTING.with_borrow(|printing| printing.contains(&container.identity())) {
+    if !PRINTING.with_borrow_mut(|printing| printing.insert(container.identity())) {
         return Ok(None);
     }
-    PRINTING.with_borrow_mut(|printing| printing.push(container.identity()));
     let result = guard_recursion(body);
-    PRINTING.with_borrow_mut(Vec::pop);
+    PRINTING.with_borrow_mut(|printing| printing.remove(&container.identity()));
     result.map(Some)
 }
 
