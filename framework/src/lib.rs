@@ -26,8 +26,8 @@ pub mod twin;
 pub use collections::{Entry, SortError, Table, Vacant, Vector, WeakList, sort, sort_by_keys};
 pub use driver::{Stats, run, stats};
 pub use frame::{
-    Args, Flow, Frame, Site, Slots, catch_interrupts, depth_limit, set_depth_limit, stack_is_low,
-    take_interrupt,
+    Args, Flow, Frame, Site, Slots, callers, catch_interrupts, depth_limit, set_depth_limit, stack_is_low,
+    take_interrupt, track_callers,
 };
 pub use heap::{
     Array, Buffer, Frozen, Gc, Mut, Native, Object, OutOfMemory, Root, Str, Value, Weak, Word, collect,

@@ -5,6 +5,7 @@ use tracewright_jit::ir::{Detail, Op, OpId, Opcode};
 use super::tree::Anchor;
 use super::{Outcome, compile, finish, floor_of};
 use crate::context::context;
+use crate::frame::callers::Entry;
 use crate::frame::stack::{self, stack};
 use crate::frame::{Flow, Frame, Site};
 use crate::heap::{Gc, Value, Word};
@@ -105,6 +106,7 @@ fn follow<F: Frame>(mut frame: F, mut shadow: Shadow, recorder: &mut Recorder) -
         return Ending::Native(Outcome::Step(frame));
     }
     loop {
+        Entry::claim(frame).update(frame);
         let (mut row, before) = ([CONST, shadow], flatten(frame));
         let site = match frame.step__needs_traced_elidable_or_opaque(&mut row, recorder) {
             Flow::Done(output) => return Ending::Done(output, recorder.part(row[0], 0)),
@@ -246,6 +248,7 @@ fn come_back<F: Frame>(
             output
         }
         Ending::Leaves(moved, site) => {
+            recorder.publish_callers(recorder.level());
             let call = transfer(Opcode::CallTrace, moved, site, recorder);
             let output = finish(Outcome::AtSite(moved, site));
             if recorder.is_recording() {

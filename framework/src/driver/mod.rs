@@ -20,6 +20,7 @@ pub(crate) use tree::{Anchor, Validity};
 
 use crate::Traced;
 use crate::context::context;
+use crate::frame::callers::Entry;
 use crate::frame::stack::{self, Event, stack};
 use crate::frame::{Flow, Frame, Site};
 use crate::heap::{Gc, Value};
@@ -86,7 +87,9 @@ fn interpret<F: Frame>(start_frame: F, start: Start) -> F::Output {
                 Err(output) => return output,
             }
         }
+        let entry = Entry::claim(frame);
         detour = loop {
+            entry.update(frame);
             match frame.step() {
                 Flow::Next => {}
                 Flow::Loop(site) if site.visit(Site::LOOP) | stack::needs_attention() => {
@@ -110,9 +113,12 @@ fn is_refused() -> bool {
     is_exhausted
 }
 
-/// Lets a frame handle Ctrl-C or a full heap, if either is pending.
+/// Lets a frame handle dead objects, and then Ctrl-C or a full heap, if any is pending.
 fn deliver_event<F: Frame>(mut frame: F) -> Option<Outcome<F>> {
-    let flow = match stack::needs_attention().then(stack::take_event)?? {
+    let event = stack::needs_attention().then(stack::take_event)?;
+    Entry::claim(frame).update(frame);
+    crate::heap::finalise_pending(F::finalise);
+    let flow = match event? {
         Event::Interrupt => frame.interrupt(),
         Event::OutOfMemory => frame.out_of_memory(),
     };

@@ -38,8 +38,10 @@ pub(crate) struct Recording {
     pub resumed_slots: usize,
     /// The site that was last jumped to or called.
     pub(super) last_site: Option<Gc<Site>>,
-    /// The anchors that the trace jumps to or calls, which must live as long as it does.
-    pub(super) needed: Vec<u64>,
+    /// What must live as long as the trace without being a constant of it, such as the anchors it jumps to.
+    pub needed: Vec<u64>,
+    /// The depth of the outermost frame in this run.
+    pub depth: u64,
     pub(super) depth_limit: usize,
 }
 
@@ -58,6 +60,7 @@ impl Recording {
             resumed_slots: 0,
             last_site: None,
             needed: Vec::new(),
+            depth: crate::context::context().depth.get(),
             depth_limit: crate::depth_limit(),
         })
     }

@@ -33,6 +33,7 @@ pub(super) fn attend<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, F:
 }
 
 /// Runs the site's code, or records some.
+#[inline(never)]
 fn enter<F: Frame>(frame: F, site: Gc<Site>) -> Outcome<F> {
     let engine = engine();
     if !engine.is_enabled() {

@@ -24,6 +24,9 @@ use crate::{Object, new};
 
 /// The most times that the wait before tracing a site or a guard again is doubled.
 const MAX_SETBACKS: u32 = 30;
+/// The most of those that invalidation causes. By then compiling costs little beside the wait, and a program
+/// that changes something now and then must not lose its machine code for good.
+const MAX_INVALIDATION_SETBACKS: u32 = 11;
 
 /// A field that keeps alive the objects that some words point into.
 pub(super) struct Constants(RefCell<Vec<u64>>);
@@ -195,7 +198,9 @@ impl Anchor {
         let had_tree = self.tree.get().is_some();
         if had_tree {
             self.tree.set(None);
-            self.note_setback();
+            if self.setbacks.get() < MAX_INVALIDATION_SETBACKS {
+                self.note_setback();
+            }
         }
         had_tree
     }

@@ -1,14 +1,16 @@
 //! Frames: the state of a guest call, and the one function that a VM writes to advance it.
 
+pub(crate) mod callers;
 mod site;
 mod slots;
 pub(crate) mod stack;
 
+pub use callers::{callers, track_callers};
 pub use site::Site;
 pub use slots::{Args, Slots};
 pub use stack::{catch_interrupts, depth_limit, set_depth_limit, stack_is_low, take_interrupt};
 
-use crate::heap::Gc;
+use crate::heap::{Gc, Value};
 use crate::{Traced, traced};
 
 /// What follows a step.
@@ -49,6 +51,20 @@ pub trait Frame: Traced + 'static {
     /// Called in place of a step once the heap has reached its limit.
     fn out_of_memory(&mut self) -> Flow<Self::Output> {
         Flow::Done(Self::overflow())
+    }
+
+    /// Called between two steps with an object that has died, or the token of a weak reference that has been
+    /// cleared. See [`finalise_later`](crate::heap::finalise_later). Every frame type of a VM should do the same.
+    #[native]
+    fn finalise(_object: Value) {}
+
+    /// What [`callers`] shows of this frame, if anything: an object that is the same throughout the call, such
+    /// as its code, and a position in that. Both must follow from the green fields. It is asked before each
+    /// step, so mark it `#[inline(always)]`.
+    #[native]
+    #[inline(always)]
+    fn position(&self) -> Option<(Value, u32)> {
+        None
     }
 
     /// The frame's one `Slots` field, if it has one.

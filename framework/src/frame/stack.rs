@@ -1,17 +1,20 @@
 //! The slot stack, the limits on recursion, and interrupts.
 //!
 //! Whatever needs the driver's attention raises the context's stack limit to the maximum. So one comparison,
-//! on calls and back edges, covers a low native stack, a full slot stack, Ctrl-C and a full heap.
+//! on calls and back edges, covers a low native stack, a full slot stack, Ctrl-C, a full heap and
+//! objects to finalise.
 
 use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::Relaxed};
 
+use super::callers;
 use crate::context::context;
 use crate::heap::{self, Marker, Value};
 
 /// Address space for slots. Pages are used only once they are reached.
 const SLOT_STACK_BYTES: usize = 128 << 20;
+const MAPPED_BYTES: usize = SLOT_STACK_BYTES + callers::BYTES;
 /// Room above the limit for what is reserved before the next call is refused.
 const SLOT_STACK_SLACK: usize = 8 << 20;
 /// Native stack kept for the work between two checks, compiling included.
@@ -22,6 +25,9 @@ pub(crate) struct Stack {
     pub top: Cell<*mut Value>,
     end: Cell<*mut Value>,
     pub depth_limit: Cell<u64>,
+    /// The arrays behind [`callers`], which follow the slots.
+    pub callers: Cell<*mut u64>,
+    pub tracks_callers: Cell<bool>,
     native_limit: Cell<usize>,
 }
 
@@ -34,6 +40,8 @@ thread_local! {
             top: Cell::new(ptr::null_mut()),
             end: Cell::new(ptr::null_mut()),
             depth_limit: Cell::new(DEFAULT_DEPTH_LIMIT),
+            callers: Cell::new(ptr::null_mut()),
+            tracks_callers: Cell::new(false),
             native_limit: Cell::new(0),
         }
     };
@@ -57,9 +65,10 @@ impl Mapping {
             libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE,
         );
         // SAFETY: a new anonymous mapping overlaps nothing.
-        let start = unsafe { libc::mmap(ptr::null_mut(), SLOT_STACK_BYTES, access, flags, -1, 0) };
+        let start = unsafe { libc::mmap(ptr::null_mut(), MAPPED_BYTES, access, flags, -1, 0) };
         assert!(start != libc::MAP_FAILED, "there is no address space for the slot stack");
         stack().top.set(start.cast());
+        stack().callers.set(start.wrapping_byte_add(SLOT_STACK_BYTES).cast());
         stack().end.set(start.wrapping_byte_add(SLOT_STACK_BYTES - SLOT_STACK_SLACK).cast());
         stack().native_limit.set(native_stack_end() + NATIVE_STACK_SLACK);
         context().stack_limit.fetch_max(stack().native_limit.get(), Relaxed);
@@ -72,7 +81,7 @@ impl Drop for Mapping {
     fn drop(&mut self) {
         let _ = INTERRUPTIBLE.compare_exchange(limit_cell(), ptr::null_mut(), Relaxed, Relaxed);
         // SAFETY: the thread is ending, so no frame is running.
-        unsafe { libc::munmap(self.0.cast(), SLOT_STACK_BYTES) };
+        unsafe { libc::munmap(self.0.cast(), MAPPED_BYTES) };
     }
 }
 
@@ -176,9 +185,9 @@ pub fn depth_limit() -> usize {
     stack().depth_limit.get() as usize
 }
 
-/// Sets [`depth_limit`]. Compiled code has the old limit built in, and is discarded.
+/// Sets [`depth_limit`], to four million at most. Compiled code has the old limit built in, and is discarded.
 pub fn set_depth_limit(limit: usize) {
-    let limit = limit.min(i32::MAX as usize) as u64;
+    let limit = limit.min(callers::MAX_DEPTH) as u64;
     if stack().depth_limit.replace(limit) != limit {
         crate::driver::engine().invalidate_all();
     }

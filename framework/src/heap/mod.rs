@@ -12,6 +12,7 @@ mod barrier;
 mod block;
 mod buffer;
 mod field;
+mod finalisers;
 mod frozen;
 mod header;
 mod intern;
@@ -37,6 +38,7 @@ pub use allocator::{FromOutOfMemory, OutOfMemory};
 pub use array::Array;
 pub use buffer::Buffer;
 pub use field::{Field, Mut, Native};
+pub use finalisers::{finalise_later, finalise_pending};
 pub use frozen::Frozen;
 pub use intern::intern;
 pub use items::Sequence;
@@ -51,13 +53,12 @@ pub use trace::{Trace, Word};
 pub use value::{Value, family};
 pub use weak::Weak;
 
-#[allow(unused_imports)]
 pub(crate) use {
     allocator::allocate,
     barrier::{write_barrier, write_barrier_for_items},
     header::HEADER_SIZE,
     size_class::size_class,
-    state::{add_root_source, add_weak_source, object_containing, remember},
+    state::{add_root_source, object_containing, remember},
 };
 
 /// What generated code needs.

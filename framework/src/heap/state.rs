@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use super::allocator::close_runs;
+use super::finalisers::Finalisers;
 use super::header::{self, flag};
 use super::intern::InternTable;
 use super::limit::Limit;
@@ -23,15 +24,20 @@ pub(super) struct ByAge<T> {
 }
 
 impl<T: Copy> ByAge<T> {
-    const fn new() -> ByAge<T> {
+    pub const fn new() -> ByAge<T> {
         ByAge { items: Vec::new(), old_count: 0 }
+    }
+
+    /// The items that a collection must see.
+    pub fn candidates(&self, is_major: bool) -> &[T] {
+        &self.items[if is_major { 0 } else { self.old_count }..]
     }
 
     pub fn push(&mut self, item: T) {
         self.items.push(item);
     }
 
-    fn retain(&mut self, is_major: bool, mut keep: impl FnMut(T) -> bool) {
+    pub fn retain(&mut self, is_major: bool, mut keep: impl FnMut(T) -> bool) {
         let start = if is_major { 0 } else { self.old_count };
         self.items.extract_if(start.., |item| !keep(*item)).for_each(drop);
         self.old_count = self.items.len();
@@ -64,7 +70,7 @@ pub(super) struct Heap {
     /// The old objects that have been written to since the last collection.
     remembered: Vec<usize>,
     root_sources: Vec<fn(&mut Marker)>,
-    weak_sources: Vec<fn(&Marker)>,
+    pub finalisers: Finalisers,
     stack_base: Option<usize>,
     stats: Stats,
 }
@@ -80,7 +86,7 @@ thread_local! {
         marker: Marker::new(),
         remembered: Vec::new(),
         root_sources: Vec::new(),
-        weak_sources: Vec::new(),
+        finalisers: Finalisers::new(),
         stack_base: None,
         stats: Stats::default(),
     });
@@ -135,6 +141,7 @@ impl Heap {
                 .for_each(|word| marker.conservative(word.get()));
         }
         root::trace_roots(marker);
+        self.finalisers.mark_pending(marker);
         self.root_sources.iter().for_each(|source| source(marker));
         marker.resolve_candidates(&self.space);
         if is_major {
@@ -148,9 +155,13 @@ impl Heap {
 
     /// Updates everything that names objects without keeping them alive, while the dead are still intact.
     fn forget_dead(&mut self) -> Vec<Box<dyn Any>> {
+        // Weak references are cleared before anything is revived for its finaliser, as that may revive them too.
+        let weaks = self.weaks.candidates(self.marker.is_major()).iter();
+        self.finalisers.add_pending(weaks.filter_map(|&weak| weak::clear_if_dead(weak, &self.marker)));
+        self.finalisers.revive_dead(&mut self.marker);
         let marker = &self.marker;
-        self.weak_sources.iter().for_each(|source| source(marker));
-        self.weaks.retain(marker.is_major(), |weak| weak::update(weak, marker));
+        self.weaks
+            .retain(marker.is_major(), |weak| marker.is_marked(Gc::address(weak)) && !weak.get().is_empty());
         self.interned.forget_dead(marker);
         let mut dead = Vec::new();
         self.droppable.retain(marker.is_major(), |(object, evict)| {
@@ -220,11 +231,6 @@ pub fn set_stress(seed: u64) {
 /// Has `source` report roots in every collection. It must not allocate or store.
 pub(crate) fn add_root_source(source: fn(&mut Marker)) {
     with_heap(|heap| heap.root_sources.push(source));
-}
-
-/// Has `source` look at the marks after every collection's marking. It must not allocate or store.
-pub(crate) fn add_weak_source(source: fn(&Marker)) {
-    with_heap(|heap| heap.weak_sources.push(source));
 }
 
 /// The address of the object that `address` points into, if there is one.

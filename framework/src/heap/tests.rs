@@ -81,14 +81,3 @@ fn a_word_does_not_bring_a_dead_object_back() {
     assert!(neighbour.get().left.is_empty());
 }
 
-#[test]
-fn a_weak_source_sees_what_died() {
-    add_weak_source(|marker| {
-        WORDS.set(WORDS.take().into_iter().filter(|&pair| marker.is_marked(pair)).collect())
-    });
-    let kept = Root::new(Str::new(b"kept"));
-    WORDS.set([vec![Gc::address(kept.get())], unreachable_pairs()].concat());
-    collect();
-    let survivors = WORDS.take();
-    assert!(survivors.len() < 20 && survivors[0] == Gc::address(kept.get()));
-}

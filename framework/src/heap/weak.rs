@@ -10,6 +10,7 @@ use crate::{Object, new, traced};
 #[derive(Object)]
 pub struct Weak {
     target: Native<Cell<Value>>,
+    token: Value,
 }
 
 #[traced]
@@ -18,7 +19,13 @@ impl Weak {
     /// boxed number.
     #[opaque(writes())]
     pub fn new(target: Value) -> Gc<Weak> {
-        let weak = new!(Weak { target: Cell::new(target) });
+        Weak::with_token(target, Value::EMPTY)
+    }
+
+    /// A weak reference that hands `token` to [`Frame::finalise`](crate::Frame::finalise) if it outlives its target.
+    #[opaque(writes())]
+    pub fn with_token(target: Value, token: Value) -> Gc<Weak> {
+        let weak = new!(Weak { target: Cell::new(target), token });
         if super::barrier::is_needed_for(target) {
             with_heap(|heap| heap.weaks.push(weak));
         }
@@ -33,16 +40,13 @@ impl Weak {
     }
 }
 
-/// Clears a live reference whose target is dead. Gives whether later collections must look at it again.
+/// Clears a reference whose target is dead, and gives its token if it has one and is alive itself.
 ///
 /// A target is older than its reference, so an old reference needs no look in a minor collection.
-pub(super) fn update(weak: Gc<Weak>, marker: &Marker) -> bool {
-    if !marker.is_marked(Gc::address(weak)) {
-        return false;
+pub(super) fn clear_if_dead(weak: Gc<Weak>, marker: &Marker) -> Option<Value> {
+    if marker.is_marked(weak.get().to_word() as usize) {
+        return None;
     }
-    let is_alive = marker.is_marked(weak.get().to_word() as usize);
-    if !is_alive {
-        weak.target.set(Value::EMPTY);
-    }
-    is_alive
+    weak.target.set(Value::EMPTY);
+    Some(weak.token).filter(|token| !token.is_empty() && marker.is_marked(Gc::address(weak)))
 }

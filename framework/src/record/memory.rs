@@ -200,6 +200,9 @@ impl Recorder {
                 self.memory.writes.push((callee, writes));
             }
         }
+        if matches!(declared, Declared::Anything) {
+            self.publish_callers(self.level() + 1);
+        }
         let mut arguments = self.as_words(arguments);
         if arguments.len() > Callee::MAX_ARGS {
             arguments = smallvec::smallvec![self.emit(Op::new(Opcode::Pack, &arguments, Detail::None), 0)];
