@@ -64,13 +64,6 @@ pub struct Instruction {
 }
 
 #[derive(Clone, Copy, Traced)]
-pub struct Operands {
-    pub to: Slot,
-    pub left: Operand,
-    pub right: Operand,
-}
-
-#[derive(Clone, Copy, Traced)]
 #[rustfmt::skip]
 pub enum Op {
     Move { to: Slot, from: Operand },
@@ -90,12 +83,12 @@ pub enum Op {
     Exbi { to: Slot, class: Operand, name: Gc<Str>, receiver: Operand },
 
     // The commonest operators are spared the second dispatch of `Binary`.
-    Add(Operands),
-    Subtract(Operands),
-    Multiply(Operands),
-    Get(Operands),
-    Binary(Operator, Operands),
-    Compare(Comparison, Operands),
+    Add { to: Slot, left: Operand, right: Operand },
+    Subtract { to: Slot, left: Operand, right: Operand },
+    Multiply { to: Slot, left: Operand, right: Operand },
+    Get { to: Slot, left: Operand, right: Operand },
+    Binary { operator: Operator, to: Slot, left: Operand, right: Operand },
+    Compare { comparison: Comparison, to: Slot, left: Operand, right: Operand },
     SetItem { to: Slot, object: Operand, index: Operand, value: Operand },
     /// `Method` for an operator, whose slot is due before its right operand. Built-in ones stay `EMPTY`.
     Fetch { window: Slot, operator: Operator, object: Operand },
@@ -169,11 +162,13 @@ impl Instruction {
             | Op::SetSlot { object, value, .. }
             | Op::Append { list: object, value } => (vec![object, value], vec![], false),
             Op::Missing { parameter: slot } => (vec![slot], vec![], true),
-            Op::Exbi { to, class, receiver, .. } => (vec![class, receiver], vec![to], false),
-            Op::Add(it) | Op::Subtract(it) => (vec![it.left, it.right], vec![it.to], false),
-            Op::Multiply(it) | Op::Get(it) | Op::Binary(_, it) | Op::Compare(_, it) => {
-                (vec![it.left, it.right], vec![it.to], true)
-            }
+            Op::Add { to, left, right }
+            | Op::Subtract { to, left, right }
+            | Op::Exbi { to, class: left, receiver: right, .. } => (vec![left, right], vec![to], false),
+            Op::Multiply { to, left, right }
+            | Op::Get { to, left, right }
+            | Op::Binary { to, left, right, .. }
+            | Op::Compare { to, left, right, .. } => (vec![left, right], vec![to], true),
             Op::Yield { value, generator, .. } => (vec![value, generator], vec![generator], false),
             Op::SetItem { to, object, index, value } => (vec![object, index, value], vec![to], true),
             Op::Apply { to, window, right, .. } => (vec![window, window + 1, right], vec![to], true),

@@ -157,7 +157,19 @@ pub fn method(object: Value, name: Gc<Str>) -> Attempt<(Value, Value)> {
 /// `object.name(args)`
 #[traced]
 pub fn send(object: Value, name: Gc<Str>, args: Args) -> Attempt {
-    call_split(method(object, name)?, args)
+    let callee = method(object, name)?;
+    if callee.1 == object { call_split(callee, args) } else { call_from_rust(callee, args) }
+}
+
+/// Built-ins can be made to call each other for ever, with no frame between them to notice.
+#[opaque]
+fn call_from_rust(callee: (Value, Value), args: Args) -> Attempt {
+    if stack_is_low() { Activation::overflow() } else { call_split(callee, args) }
+}
+
+/// `object.name()`, for a value that the runtime cannot do without.
+pub fn ask(object: Value, text: &str) -> Attempt {
+    must_succeed(call_from_rust(method(object, name(text))?, Args::NONE))
 }
 
 /// Calls with one argument or, unless `second` is `EMPTY`, two.
@@ -172,7 +184,7 @@ pub fn call_with(callee: (Value, Value), first: Value, second: Value) -> Attempt
     result
 }
 
-/// For the calls whose value the runtime cannot do without.
+/// Turns failure into an exception.
 #[traced]
 #[inline]
 pub fn must_succeed(result: Attempt) -> Attempt {

@@ -93,12 +93,12 @@ impl Activation {
                 slots.set(to, partial(field(self.read(class)?, name)?, self.read(receiver)?));
             }
 
-            Op::Add(operands) => self.binary(Operator::Add, operands)?,
-            Op::Subtract(operands) => self.binary(Operator::Subtract, operands)?,
-            Op::Multiply(operands) => self.binary(Operator::Multiply, operands)?,
-            Op::Get(operands) => self.binary(Operator::Get, operands)?,
-            Op::Binary(operator, operands) => self.binary(operator, operands)?,
-            Op::Compare(comparison, Operands { to, left, right }) => {
+            Op::Add { to, left, right } => self.binary(Operator::Add, to, left, right)?,
+            Op::Subtract { to, left, right } => self.binary(Operator::Subtract, to, left, right)?,
+            Op::Multiply { to, left, right } => self.binary(Operator::Multiply, to, left, right)?,
+            Op::Get { to, left, right } => self.binary(Operator::Get, to, left, right)?,
+            Op::Binary { operator, to, left, right } => self.binary(operator, to, left, right)?,
+            Op::Compare { comparison, to, left, right } => {
                 slots.set(to, compare(comparison, self.read(left)?, self.read(right)?)?)
             }
             Op::SetItem { to, object, index, value } => {
@@ -202,8 +202,8 @@ impl Activation {
     }
 
     #[inline(always)]
-    fn binary(&self, operator: Operator, operands: Operands) -> Attempt<()> {
-        self.slots.set(operands.to, binary(operator, self.read(operands.left)?, self.read(operands.right)?)?);
+    fn binary(&self, operator: Operator, to: Slot, left: Operand, right: Operand) -> Attempt<()> {
+        self.slots.set(to, binary(operator, self.read(left)?, self.read(right)?)?);
         Ok(())
     }
 

@@ -9,6 +9,7 @@ use tracewright::support::SourceLine;
 use tracewright::*;
 
 use crate::bytecode::Code;
+use crate::calls::must_succeed;
 use crate::compiler::compile;
 use crate::errors::*;
 use crate::interpreter::Activation;
@@ -171,7 +172,7 @@ impl Module {
         compile_all().map_err(|report| throw(string(report)))?;
         self.state.set(State::Running);
         let code = self.code.get().expect("compiled just now");
-        run(code.entry.site, Activation { code, pc: 0, slots: Slots::reserve(code.slots) })?;
+        must_succeed(run(code.entry.site, Activation { code, pc: 0, slots: Slots::reserve(code.slots) }))?;
         self.state.set(State::Done);
         Ok(())
     }

@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::lists::{element_index, slice_bounds, slice_range};
 use super::*;
-use crate::calls::{elements, must_succeed, send};
+use crate::calls::{ask, elements};
 
 pub const STRING: Rows = builtins! {
     "+" => concatenate(0, 1),
@@ -40,10 +40,7 @@ pub fn character(byte: u8) -> Value {
 /// A String as it is, and anything else as its `to_str()`.
 #[opaque]
 pub fn text(value: Value) -> Attempt<Gc<Str>> {
-    Gc::convert(
-        if value.is::<Str>() { value } else { must_succeed(send(value, name("to_str"), Args::NONE))? },
-        0,
-    )
+    Gc::convert(if value.is::<Str>() { value } else { ask(value, "to_str")? }, 0)
 }
 
 /// A String made of pieces, whose total length is checked before they are copied.

@@ -1,7 +1,7 @@
 //! The methods of `Dict` and `Set`, which are both the framework's ordered `Table`.
 
 use super::*;
-use crate::calls::{must_succeed, send};
+use crate::calls::ask;
 use crate::operators::compare;
 use crate::syntax::ast::Comparison;
 
@@ -58,7 +58,7 @@ fn locate_primitive(table: Gc<Table>, hash: u64, key: Value) -> Option<usize> {
 
 #[opaque]
 fn locate_object(table: Gc<Table>, key: Value) -> Attempt<(u64, Option<usize>)> {
-    let hash = i64::convert(must_succeed(send(key, name("hash"), Args::NONE))?, 0)? as u64;
+    let hash = i64::convert(ask(key, "hash")?, 0)? as u64;
     Ok((hash, table.find(hash, key, |other| succeeds(compare(Comparison::Equal, key, other)))?))
 }
 

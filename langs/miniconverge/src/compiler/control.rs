@@ -6,7 +6,7 @@ use tracewright::{Gc, Value};
 
 use super::expressions::Argument;
 use super::{Bound, CALL_FAILS, Compiler, Label, LoopLabels, Target};
-use crate::bytecode::{Op, Operand, Operands, Point};
+use crate::bytecode::{Op, Operand, Point};
 use crate::syntax::Compiled;
 use crate::syntax::ast::{Block, Catch, Comparison, Expr, Kind, Loop};
 
@@ -141,7 +141,7 @@ impl Compiler<'_> {
             for (left, index, next_arm) in resumptions {
                 let right = self.constant(Value::int(index))?;
                 self.branch(
-                    Op::Compare(Comparison::NotEqual, Operands { to: self.scratch, left, right }),
+                    Op::Compare { comparison: Comparison::NotEqual, to: self.scratch, left, right },
                     next_arm,
                 );
             }

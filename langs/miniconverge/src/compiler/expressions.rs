@@ -8,7 +8,7 @@ use std::mem::replace;
 use tracewright::Value;
 
 use super::{Compiler, MAX_EXPRESSIONS, Target};
-use crate::bytecode::{Op, Operand, Operands, Slot};
+use crate::bytecode::{Op, Operand, Slot};
 use crate::objects::string;
 use crate::syntax::ast::{Class, Expr, Import, Kind, Operator};
 use crate::syntax::{CompileError, Compiled};
@@ -75,8 +75,8 @@ impl Compiler<'_> {
         if self.bound.resumes { Ok(slot) } else { self.reserve(1) }
     }
 
-    fn operands(&mut self, to: Slot, left: &Expr, right: &Expr) -> Compiled<Operands> {
-        Ok(Operands { to, left: self.operand(left, is_simple(right))?, right: self.operand(right, true)? })
+    fn operands(&mut self, left: &Expr, right: &Expr) -> Compiled<(Operand, Operand)> {
+        Ok((self.operand(left, is_simple(right))?, self.operand(right, true)?))
     }
 
     fn dispatch(&mut self, expr: &Expr, target: Target) -> Compiled<()> {
@@ -111,7 +111,8 @@ impl Compiler<'_> {
             }
             Kind::Binary(operator, left, right) => return self.binary(*operator, left, right, to),
             Kind::Compare(comparison, left, right) => {
-                Op::Compare(*comparison, self.operands(to, left, right)?)
+                let (left, right) = self.operands(left, right)?;
+                Op::Compare { comparison: *comparison, to, left, right }
             }
             Kind::Assign(places, value) => return self.assignment(places, value, target),
             Kind::Update(operator, place, right) => {
@@ -158,13 +159,13 @@ impl Compiler<'_> {
             self.emit(Op::Fetch { window, operator, object });
             Op::Apply { to, operator, window, right: self.operand(right, true)? }
         } else {
-            let operands = self.operands(to, left, right)?;
+            let (left, right) = self.operands(left, right)?;
             match operator {
-                Operator::Add => Op::Add(operands),
-                Operator::Subtract => Op::Subtract(operands),
-                Operator::Multiply => Op::Multiply(operands),
-                Operator::Get => Op::Get(operands),
-                _ => Op::Binary(operator, operands),
+                Operator::Add => Op::Add { to, left, right },
+                Operator::Subtract => Op::Subtract { to, left, right },
+                Operator::Multiply => Op::Multiply { to, left, right },
+                Operator::Get => Op::Get { to, left, right },
+                _ => Op::Binary { operator, to, left, right },
             }
         };
         self.emit(op);

@@ -41,6 +41,12 @@ fn a_long_traceback_is_cut_short() {
 }
 
 #[test]
+fn recursion_with_huge_frames_is_stopped_too() {
+    let locals: String = (0..20_000).map(|n| format!("v{n} := 0\n")).collect();
+    assert_refused(program(&format!("main()\n{locals}")), &["VM_Exception"]);
+}
+
+#[test]
 fn wrong_code_is_refused() {
     for (body, message) in [
         ("break", "only in the body of a loop"),
