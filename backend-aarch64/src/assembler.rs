@@ -25,6 +25,7 @@ pub struct Assembler {
     pub(crate) assembly: Assembly,
     pub(crate) entry: DynamicLabel,
     pub(crate) start: DynamicLabel,
+    pub(crate) recheck: DynamicLabel,
     pub(crate) head: DynamicLabel,
     pub(crate) stubs: Vec<DynamicLabel>,
     slow_paths: Vec<SlowPath>,
@@ -35,10 +36,10 @@ impl Assembler {
     pub(crate) fn start(unit: Unit, reach: Reach) -> Assembler {
         let mut ops =
             Ops::new_with_capacity(0, 256 + unit.guards * 64, 0, 0, unit.guards * 3, 0, unit.guards * 4);
-        let [entry, start, head] = [(); 3].map(|()| ops.new_dynamic_label());
+        let [entry, start, recheck, head] = [(); 4].map(|()| ops.new_dynamic_label());
         let stubs = (0..unit.guards).map(|_| ops.new_dynamic_label()).collect();
         let (assembly, slow_paths, literals) = Default::default();
-        Assembler { ops, unit, reach, assembly, entry, start, head, stubs, slow_paths, literals }
+        Assembler { ops, unit, reach, assembly, entry, start, recheck, head, stubs, slow_paths, literals }
     }
 
     pub(crate) fn end(mut self) -> Option<Assembly> {

@@ -58,9 +58,13 @@ impl Assembler {
         }
     }
 
-    pub(crate) fn poll(&mut self, guard: u32) {
+    pub(crate) fn compare_stack_limit(&mut self) {
         self.read(X16, CONTEXT, context::STACK_LIMIT, Repr::I64);
         asm!(self.ops; cmp sp, x16);
+    }
+
+    pub(crate) fn poll(&mut self, guard: u32) {
+        self.compare_stack_limit();
         self.exit(When::Is(Flags::LO), guard);
     }
 

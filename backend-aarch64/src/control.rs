@@ -1,7 +1,7 @@
 //! Frames, calls, loops and jumps. The stack pointer is a multiple of 16 at every instruction.
 
 use crate::assembler::Assembler;
-use crate::branches::When;
+use crate::branches::{Flags, When};
 use crate::{CONTEXT, SP, X16, X17};
 use dynasmrt::{DynasmApi, DynasmLabelApi};
 use tracewright_jit::codegen::{Kind, Location, context};
@@ -13,7 +13,7 @@ const LOOP_ALIGNMENT: usize = 16;
 impl Assembler {
     pub(crate) fn control(&mut self, kind: Kind, operands: &[Location], result: Option<u8>) {
         let frame_bytes = self.unit.frame_bytes;
-        let (entry, start, head) = (self.entry, self.start, self.head);
+        let Assembler { entry, start, recheck, head, .. } = *self;
         match kind {
             Kind::Enter { keep_alive } => {
                 self.bind(entry);
@@ -32,6 +32,12 @@ impl Assembler {
                 self.bind(head);
             }
             Kind::Repeat => asm!(self.ops; b =>head),
+            Kind::Recheck => self.bind(recheck),
+            Kind::PollAndRepeat => {
+                self.compare_stack_limit();
+                self.branch(When::Is(Flags::HS), head);
+                self.branch(When::Always, recheck);
+            }
             Kind::Restart => match self.unit.root {
                 Some(root) => {
                     self.move_stack(frame_bytes - root.frame_bytes);
@@ -61,7 +67,7 @@ impl Assembler {
             Kind::CallTrace { cell } => self.call_trace(cell),
             _ => unreachable!("{kind:?} is assembled elsewhere"),
         }
-        if let (Kind::Call { .. } | Kind::CallTrace { .. }, Some(to)) = (kind, result) {
+        if let (true, Some(to)) = (kind.is_call(), result) {
             self.move_word(to, 0);
         }
     }

@@ -3,8 +3,8 @@
 use crate::assembler::Assembler;
 use crate::branches::{Flags, When};
 use crate::{CONTEXT, X16, X17, X30};
-use dynasmrt::DynasmApi;
-use tracewright_jit::codegen::{Location, context};
+use dynasmrt::{DynamicLabel, DynasmApi};
+use tracewright_jit::codegen::{Holder, Location, context};
 use tracewright_jit::ir::{Repr, Shape};
 use tracewright_jit::runtime::object;
 
@@ -28,28 +28,32 @@ impl Assembler {
     }
 
     /// Inline there is one test: of the stored number's tag if there is one, or else of the object's flags.
-    pub(crate) fn barrier(&mut self, number: Option<u8>, place: &[Location], offset: i32) {
-        let (holder, index) = (place[0].register(), place.get(1).map(|index| index.register()));
+    pub(crate) fn barrier(&mut self, number: Option<u8>, holder: Holder) {
         match number {
             Some(number) => asm!(self.ops; tst X(number), 3),
             None => {
-                self.read(X16, holder, object::FLAGS, Repr::U8);
+                self.read(X16, holder.object.register(), object::FLAGS, Repr::U8);
                 asm!(self.ops; tst x16, u64::from(object::UNLOGGED | object::CARDS));
             }
         }
         let when = When::Is(if number.is_some() { Flags::EQ } else { Flags::NE });
-        let back = self.slow_path(&[when], move |this, back| {
-            let marked = this.label();
-            this.read(X16, holder, object::FLAGS, Repr::U8);
-            this.branch(When::Clear(X16, object::CARDS.trailing_zeros()), marked);
-            this.mark_card(holder, index, offset);
-            this.bind(marked);
-            this.branch(When::Clear(X16, object::UNLOGGED.trailing_zeros()), back);
-            this.move_word(X16, holder);
-            this.call_out(this.unit.routines.remember);
-            this.branch(When::Always, back);
-        });
+        let back = self.slow_path(&[when], move |this, back| this.return_past_barrier(Some(holder), back));
         self.bind(back);
+    }
+
+    /// Ends a slow path, with the whole barrier if there is a store to cover.
+    pub(crate) fn return_past_barrier(&mut self, holder: Option<Holder>, back: DynamicLabel) {
+        if let Some(Holder { object: holder, index, offset }) = holder {
+            let (holder, marked) = (holder.register(), self.label());
+            self.read(X16, holder, object::FLAGS, Repr::U8);
+            self.branch(When::Clear(X16, object::CARDS.trailing_zeros()), marked);
+            self.mark_card(holder, index, offset);
+            self.bind(marked);
+            self.branch(When::Clear(X16, object::UNLOGGED.trailing_zeros()), back);
+            self.move_word(X16, holder);
+            self.call_out(self.unit.routines.remember);
+        }
+        self.branch(When::Always, back);
     }
 
     /// Leaves `x16` alone.

@@ -37,6 +37,7 @@ impl Machine for Assembler {
             Kind::Test(Test::Float { .. }) => new(&[InRegister, immediate(1, &|bits| bits == 0)], 0),
             Kind::Load { .. } => new(&[base(0)], 2),
             Kind::Store { .. } => new(&[immediate(0, &|bits| bits == 0), base(1)], 0),
+            Kind::BoxForStore { .. } => new(&[], 1),
             _ => new(&[], 2),
         }
     }
@@ -72,8 +73,8 @@ impl Machine for Assembler {
         match kind {
             Kind::Op(Opcode::Poll) => self.poll(exit()),
             Kind::Op(Opcode::Countdown) => self.countdown(exit()),
-            Kind::Op(Opcode::BoxInt) => self.box_int(to(), first()),
-            Kind::Op(Opcode::BoxFloat) => self.box_float(to(), first()),
+            Kind::Op(Opcode::BoxInt) => self.box_int(to(), first(), None),
+            Kind::Op(Opcode::BoxFloat) => self.box_float(to(), first(), None),
             Kind::Op(Opcode::UnboxInt) => self.unbox_int(to(), first(), guard),
             Kind::Op(Opcode::UnboxFloat) => self.unbox_float(to(), first(), guard),
             Kind::Op(Opcode::FloatToBits) => self.load_word(to(), operands[0]),
@@ -91,8 +92,18 @@ impl Machine for Assembler {
             Kind::GuardKind { kind, nonzero } => self.guard_kind(first(), kind, nonzero, exit()),
             Kind::Load { offset, repr } => self.load(to(), operands, offset, repr),
             Kind::Store { offset, repr } => self.store(operands[0], &operands[1..], offset, repr),
-            Kind::Barrier { offset } => self.barrier(None, operands, offset),
-            Kind::BarrierIfBoxed { offset } => self.barrier(Some(first()), &operands[1..], offset),
+            Kind::Barrier { offset } => self.barrier(None, Holder::new(operands, offset)),
+            Kind::BarrierIfBoxed { offset } => {
+                self.barrier(Some(first()), Holder::new(&operands[1..], offset))
+            }
+            Kind::BoxForStore { is_float, offset } => {
+                let holder = Some(Holder::new(&operands[1..], offset));
+                if is_float {
+                    self.box_float(to(), first(), holder)
+                } else {
+                    self.box_int(to(), first(), holder)
+                }
+            }
             Kind::New { header, bytes, run } => self.allocate(to(), header, bytes, run),
             Kind::NewArray(shape) => self.allocate_array(to(), first(), shape),
             _ => self.control(kind, operands, result),

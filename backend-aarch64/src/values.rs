@@ -5,6 +5,7 @@ use crate::branches::{Flags, When};
 use crate::operands::Addend;
 use crate::{X16, X17, ZR};
 use dynasmrt::{DynasmApi, DynasmLabelApi};
+use tracewright_jit::codegen::Holder;
 use tracewright_jit::ir::Repr;
 use tracewright_jit::runtime::{object, value};
 
@@ -79,18 +80,22 @@ impl Assembler {
         self.move_word(to, X16);
     }
 
-    pub(crate) fn box_int(&mut self, to: u8, from: u8) {
+    pub(crate) fn box_int(&mut self, to: u8, from: u8, holder: Option<Holder>) {
         asm!(self.ops; adds x16, X(from), X(from));
         let back = self.slow_path(&[When::Is(Flags::VS)], move |this, back| {
             this.make_box(to, from, value::INT);
-            this.branch(When::Always, back);
+            this.return_past_barrier(holder, back);
         });
         asm!(self.ops; orr XSP(to), x16, 1; =>back);
     }
 
-    pub(crate) fn box_float(&mut self, to: u8, from: u8) {
+    pub(crate) fn box_float(&mut self, to: u8, from: u8, holder: Option<Holder>) {
         self.load_constant(X17, value::FLOAT_BIAS);
         asm!(self.ops; fmov x16, D(from); add x16, x16, x17; ror X(to), x16, 64 - value::FLOAT_ROTATION);
-        self.detour(&not_a_float(to), move |this| this.make_box(to, from, value::FLOAT));
+        let back = self.slow_path(&not_a_float(to), move |this, back| {
+            this.make_box(to, from, value::FLOAT);
+            this.return_past_barrier(holder, back);
+        });
+        self.bind(back);
     }
 }

@@ -296,6 +296,14 @@ pub fn poll_and_countdown(constructor: Constructor) {
         context.stack_limit.store(usize::MAX, Ordering::Relaxed);
         assert_eq!((world.run(counting, &[], 1).failed().1, context.countdown.get()), (vec![0], 41));
 
+        // An interrupt that arrives in the middle of the loop: here the loop stores the limit itself.
+        let interrupting = world.function(&format!(
+            "label 0\nn = param\npoll -> [n]\nt = eq n, 5\nlimit = sub 0, t\nstore {}, limit, i64+0#1\nm = add n, 1\nrepeat m",
+            context.stack_limit.as_ptr() as usize
+        ));
+        context.stack_limit.store(0, Ordering::Relaxed);
+        assert_eq!(world.run(interrupting, &[], 1).failed().1, [6]);
+
         let endless =
             world.function("n = input\npoll -> [n]\nm = add n, 1\nr = call_trace @self(m)\nfinish r");
         world.bridge(world.run(endless, &[0], 1).failed().0, "n = input\nfinish n");

@@ -196,6 +196,9 @@ impl Generator<'_> {
             22 => {
                 let (sort, field) =
                     self.random.pick(&[(Sort::Float, FLOAT_FIELD), (Sort::BoxedInt, REF_FIELD)]);
+                if sort == Sort::BoxedInt && self.random.below(2) == 0 {
+                    self.compute(sort, &[BoxInt], &WORDS[..1]);
+                }
                 let args = self.operands(&[Sort::Object, sort]);
                 self.emit(Store, &args, Detail::Field(field));
             }
@@ -251,6 +254,9 @@ impl Generator<'_> {
                 let firsts = self.operands(&sorts);
                 self.emit(Label, &firsts, Detail::None);
                 self.leaves(Param, &sorts);
+                if count.is_multiple_of(2) {
+                    self.emit(Poll, &[], Detail::None);
+                }
                 self.block();
                 let nexts = self.operands(&sorts);
                 self.emit(Repeat, &nexts, Detail::None)

@@ -134,6 +134,8 @@ pub fn barrier_and_cards(constructor: Constructor) {
                 for [a, b, c] in combinations([holder, index, word]).step_by(2) {
                     for store in [
                         "store_item a, b, v, ref+16#1".to_owned(),
+                        format!("store a, v, ref+{offset}#1"),
+                        "store a, 5, ref+8#2\nstore_item a, b, v, ref+16#1".to_owned(),
                         format!(
                             "store a, 5, ref+8#2\nstore a, v, ref+{offset}#1\nstore a, v, ref+{offset}#1"
                         ),

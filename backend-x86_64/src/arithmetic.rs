@@ -54,7 +54,7 @@ impl Assembler {
 
     pub(crate) fn binary(&mut self, opcode: Opcode, to: u8, a: Location, b: Location, guard: Option<u32>) {
         // Where the allocator lets the result take the second operand's register, these commute.
-        let commutes = matches!(opcode, Add | And | Or | Xor | Mul | AddChecked | MulChecked | FAdd | FMul);
+        let commutes = matches!(opcode, Add | And | Or | Xor | Mul | AddChecked | FAdd | FMul);
         let shares = matches!(b, Location::Register(register) if register.number() == to);
         let (a, b) = if commutes && shares { (b, a) } else { (a, b) };
         match (opcode, guard) {
@@ -79,11 +79,8 @@ impl Assembler {
                 _ => self.multiply(to, a, b),
             },
             (MulChecked, Some(guard)) => {
-                // A product cannot be undone, so it must not replace an operand before it is checked.
-                let product = if a == word(to) { RAX } else { to };
-                self.multiply(product, a, b);
+                self.multiply(to, a, b);
                 self.exit(When::Overflow, guard);
-                self.load_word(to, word(product));
             }
             (Shl | Shr | Sar, _) => self.shift(opcode, to, a, b),
             (FAdd | FSub | FMul | FDiv, _) => {

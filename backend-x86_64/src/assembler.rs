@@ -66,6 +66,7 @@ pub struct Assembler {
     pub(crate) assembly: Assembly,
     pub(crate) entry: DynamicLabel,
     pub(crate) start: DynamicLabel,
+    pub(crate) recheck: DynamicLabel,
     pub(crate) head: DynamicLabel,
     stubs: Vec<DynamicLabel>,
     slow_paths: Vec<SlowPath>,
@@ -87,10 +88,21 @@ impl Assembler {
     pub(crate) fn start(unit: Unit) -> Assembler {
         let mut ops =
             Ops::new_with_capacity(0, 256 + unit.guards * 64, 0, 0, unit.guards * 3, 0, unit.guards * 4);
-        let [entry, start, head] = [(); 3].map(|()| ops.new_dynamic_label());
+        let [entry, start, recheck, head] = [(); 4].map(|()| ops.new_dynamic_label());
         let stubs = (0..unit.guards).map(|_| ops.new_dynamic_label()).collect();
         let (slow_paths, pool) = (Vec::new(), Vec::new());
-        Assembler { ops, unit, assembly: Assembly::default(), entry, start, head, stubs, slow_paths, pool }
+        Assembler {
+            ops,
+            unit,
+            assembly: Assembly::default(),
+            entry,
+            start,
+            recheck,
+            head,
+            stubs,
+            slow_paths,
+            pool,
+        }
     }
 
     pub(crate) fn end(mut self) -> Option<Assembly> {

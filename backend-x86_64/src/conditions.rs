@@ -99,8 +99,12 @@ impl Assembler {
         }
     }
 
-    pub(crate) fn poll(&mut self, guard: u32) {
+    pub(crate) fn compare_stack_limit(&mut self) {
         asm!(self.ops; cmp rsp, [BYTE r15 + context::STACK_LIMIT as i8]);
+    }
+
+    pub(crate) fn poll(&mut self, guard: u32) {
+        self.compare_stack_limit();
         self.exit(CARRY, guard);
     }
 

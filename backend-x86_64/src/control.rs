@@ -1,6 +1,6 @@
 //! Frames, calls, loops and jumps.
 
-use crate::assembler::{Assembler, CARRY};
+use crate::assembler::{Assembler, CARRY, NO_CARRY, When};
 use crate::{RAX, RSP};
 use dynasmrt::{DynasmApi, DynasmLabelApi};
 use tracewright_jit::codegen::{CODE_ALIGNMENT, Kind, Location, context};
@@ -8,7 +8,7 @@ use tracewright_jit::codegen::{CODE_ALIGNMENT, Kind, Location, context};
 impl Assembler {
     pub(crate) fn control(&mut self, kind: Kind, operands: &[Location], result: Option<u8>) {
         let frame_bytes = self.unit.frame_bytes;
-        let (entry, start, head) = (self.entry, self.start, self.head);
+        let Assembler { entry, start, recheck, head, .. } = *self;
         match kind {
             Kind::Enter { keep_alive } => {
                 self.bind(entry);
@@ -27,6 +27,12 @@ impl Assembler {
                 self.bind(head);
             }
             Kind::Repeat => asm!(self.ops; jmp =>head),
+            Kind::Recheck => self.bind(recheck),
+            Kind::PollAndRepeat => {
+                self.compare_stack_limit();
+                self.branch(NO_CARRY, head);
+                self.branch(When::Always, recheck);
+            }
             Kind::Restart => match self.unit.root {
                 Some(root) => {
                     self.move_stack(frame_bytes - root.frame_bytes);
@@ -53,7 +59,7 @@ impl Assembler {
             Kind::CallTrace { cell } => self.call_trace(cell),
             _ => unreachable!("{kind:?} is assembled elsewhere"),
         }
-        if let (Kind::Call { .. } | Kind::CallTrace { .. }, Some(to)) = (kind, result) {
+        if let (true, Some(to)) = (kind.is_call(), result) {
             asm!(self.ops; mov Rq(to), rax);
         }
     }

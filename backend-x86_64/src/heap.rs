@@ -2,8 +2,8 @@
 
 use crate::RAX;
 use crate::assembler::{Assembler, NOT_ZERO, When, ZERO, immediate};
-use dynasmrt::{DynasmApi, DynasmLabelApi};
-use tracewright_jit::codegen::{Condition, Location, Register, context};
+use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi};
+use tracewright_jit::codegen::{Condition, Holder, Location, Register, context};
 use tracewright_jit::ir::{Repr, Shape};
 use tracewright_jit::runtime::object;
 
@@ -66,31 +66,30 @@ impl Assembler {
     }
 
     /// Inline there is one test: of the stored number's tag if there is one, or else of the object's flags.
-    pub(crate) fn barrier(&mut self, number: Option<u8>, place: &[Location], offset: i32) {
-        let (holder, index) = (place[0], place.get(1).map(|index| index.register()));
-        let when = match number {
-            Some(number) => {
-                asm!(self.ops; test Rb(number), 3);
-                ZERO
-            }
-            None => {
-                self.test_flags(holder, object::UNLOGGED | object::CARDS);
-                NOT_ZERO
-            }
-        };
-        let back = self.slow_path(when, move |this, back| {
-            let marked = this.label();
-            this.test_flags(holder, object::CARDS);
-            asm!(this.ops; jz BYTE =>marked);
-            this.mark_card(holder, index, offset);
-            this.bind(marked);
-            this.test_flags(holder, object::UNLOGGED);
-            this.branch(ZERO, back);
-            this.load_word(RAX, holder);
-            this.call_out(this.unit.routines.remember);
-            this.branch(When::Always, back);
-        });
+    pub(crate) fn barrier(&mut self, number: Option<u8>, holder: Holder) {
+        match number {
+            Some(number) => asm!(self.ops; test Rb(number), 3),
+            None => self.test_flags(holder.object, object::UNLOGGED | object::CARDS),
+        }
+        let when = if number.is_some() { ZERO } else { NOT_ZERO };
+        let back = self.slow_path(when, move |this, back| this.return_past_barrier(Some(holder), back));
         self.bind(back);
+    }
+
+    /// Ends a slow path, with the whole barrier if there is a store to cover.
+    pub(crate) fn return_past_barrier(&mut self, holder: Option<Holder>, back: DynamicLabel) {
+        if let Some(Holder { object: holder, index, offset }) = holder {
+            let marked = self.label();
+            self.test_flags(holder, object::CARDS);
+            asm!(self.ops; jz BYTE =>marked);
+            self.mark_card(holder, index, offset);
+            self.bind(marked);
+            self.test_flags(holder, object::UNLOGGED);
+            self.branch(ZERO, back);
+            self.load_word(RAX, holder);
+            self.call_out(self.unit.routines.remember);
+        }
+        self.branch(When::Always, back);
     }
 
     fn test_flags(&mut self, holder: Location, flags: u8) {

@@ -32,9 +32,9 @@ impl Machine for Assembler {
         };
         let new = Constraints::new;
         match kind {
-            Kind::Op(Add | And | Or | Xor | Mul | AddChecked | MulChecked) => {
-                new(&[copied, small(1, Flexible)], 2)
-            }
+            Kind::Op(Add | And | Or | Xor | Mul | AddChecked) => new(&[copied, small(1, Flexible)], 2),
+            // A product cannot be undone, so it must not replace an operand.
+            Kind::Op(MulChecked) => new(&[copied, small(1, Flexible)], 0),
             Kind::Op(Sub | SubChecked) => new(&[copied, small(1, Flexible)], 1),
             Kind::Op(Shl | Shr | Sar) if constant(1).is_some() => new(&[copied, Immediate], 1),
             Kind::Op(Shl | Shr | Sar) => clobbering(RCX, new(&[copied, Flexible], 2)),
@@ -62,6 +62,9 @@ impl Machine for Assembler {
             }
             Kind::Barrier { offset } => new(&[holder(0, offset)], 0),
             Kind::BarrierIfBoxed { offset } => new(&[InRegister, holder(1, offset)], 0),
+            Kind::BoxForStore { is_float, offset } => {
+                new(&[if is_float { InRegister } else { Flexible }, holder(1, offset)], 1)
+            }
             _ => new(&[], 1),
         }
     }
@@ -91,8 +94,8 @@ impl Machine for Assembler {
         match kind {
             Kind::Op(Opcode::Poll) => self.poll(exit()),
             Kind::Op(Opcode::Countdown) => self.countdown(exit()),
-            Kind::Op(Opcode::BoxInt) => self.box_int(to(), operands[0]),
-            Kind::Op(Opcode::BoxFloat) => self.box_float(to(), operands[0].register()),
+            Kind::Op(Opcode::BoxInt) => self.box_int(to(), operands[0], None),
+            Kind::Op(Opcode::BoxFloat) => self.box_float(to(), operands[0].register(), None),
             Kind::Op(Opcode::UnboxInt) => self.unbox_int(to(), operands[0], guard),
             Kind::Op(Opcode::UnboxFloat) => self.unbox_float(to(), operands[0], guard),
             Kind::Op(opcode) => match operands[..] {
@@ -108,9 +111,17 @@ impl Machine for Assembler {
             }
             Kind::Load { offset, repr } => self.load(to(), operands, offset, repr),
             Kind::Store { offset, repr } => self.store(operands[0], &operands[1..], offset, repr),
-            Kind::Barrier { offset } => self.barrier(None, operands, offset),
+            Kind::Barrier { offset } => self.barrier(None, Holder::new(operands, offset)),
             Kind::BarrierIfBoxed { offset } => {
-                self.barrier(Some(operands[0].register()), &operands[1..], offset)
+                self.barrier(Some(operands[0].register()), Holder::new(&operands[1..], offset))
+            }
+            Kind::BoxForStore { is_float, offset } => {
+                let holder = Some(Holder::new(&operands[1..], offset));
+                if is_float {
+                    self.box_float(to(), operands[0].register(), holder)
+                } else {
+                    self.box_int(to(), operands[0], holder)
+                }
             }
             Kind::New { header, bytes, run } => self.allocate(to(), header, bytes, run),
             Kind::NewArray(shape) => self.allocate_array(to(), operands[0].register(), shape),

@@ -3,7 +3,7 @@
 use crate::RAX;
 use crate::assembler::{Assembler, NO_CARRY, NOT_ZERO, When, ZERO};
 use dynasmrt::{DynasmApi, DynasmLabelApi};
-use tracewright_jit::codegen::Location;
+use tracewright_jit::codegen::{Holder, Location};
 use tracewright_jit::runtime::{object, value};
 
 const PAYLOAD: i8 = object::PAYLOAD as i8;
@@ -76,24 +76,27 @@ impl Assembler {
         asm!(self.ops; ror rax, ROTATION; sub rax, [=>bias]; movq Rx(to), rax; =>back);
     }
 
-    pub(crate) fn box_int(&mut self, to: u8, from: Location) {
+    pub(crate) fn box_int(&mut self, to: u8, from: Location, holder: Option<Holder>) {
         self.load_word(to, from);
         asm!(self.ops; add Rq(to), Rq(to));
         let back = self.slow_path(When::Overflow, move |this, back| {
             asm!(this.ops; rcr Rq(to), 1);
             this.call_allocate(value::INT.into(), Location::Constant(object::BOX_SIZE as u64));
-            asm!(this.ops; mov [BYTE rax + PAYLOAD], Rq(to); mov Rq(to), rax; jmp =>back);
+            asm!(this.ops; mov [BYTE rax + PAYLOAD], Rq(to); mov Rq(to), rax);
+            this.return_past_barrier(holder, back);
         });
         asm!(self.ops; inc Rq(to); =>back);
     }
 
-    pub(crate) fn box_float(&mut self, to: u8, from: u8) {
+    pub(crate) fn box_float(&mut self, to: u8, from: u8, holder: Option<Holder>) {
         let bias = self.pooled(value::FLOAT_BIAS);
         asm!(self.ops; movq Rq(to), Rx(from); add Rq(to), [=>bias]; rol Rq(to), ROTATION);
         self.test_float_tag(to);
-        self.detour(NOT_ZERO, move |this| {
+        let back = self.slow_path(NOT_ZERO, move |this, back| {
             this.call_allocate(value::FLOAT.into(), Location::Constant(object::BOX_SIZE as u64));
             asm!(this.ops; movsd QWORD [BYTE rax + PAYLOAD], Rx(from); mov Rq(to), rax);
+            this.return_past_barrier(holder, back);
         });
+        self.bind(back);
     }
 }

@@ -128,9 +128,8 @@ impl Allocator<'_> {
     }
 
     fn instruction(&mut self, instruction: &Instruction) {
-        let is_call = matches!(instruction.kind, Kind::Call { .. } | Kind::CallTrace { .. });
         let is_jump = matches!(instruction.kind, Kind::Jump { .. } | Kind::Restart);
-        let (operands, busy) = if is_call || is_jump {
+        let (operands, busy) = if instruction.kind.is_call() || is_jump {
             (self.fix_operands(instruction), RegisterSet::EMPTY)
         } else {
             self.fetch_operands(instruction)

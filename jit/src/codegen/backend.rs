@@ -7,7 +7,7 @@ use super::instruction::{Kind, Placed, Program};
 use super::lower::{Linkage, Rules, lower};
 use super::registers::{Location, Slot};
 use super::tables::{Code, Tables, TargetCell, Tree};
-use super::{Assembly, Machine, Root, Routines, Unit, context};
+use super::{Assembly, Machine, Root, Routines, Unit, context, loops};
 use crate::backend::{Attach, CodeId, CompileError, Stop};
 use crate::ir::{Repr, TargetId, Trace};
 use crate::{Backend, Context, Runtime};
@@ -179,7 +179,8 @@ impl<M: Machine> Backend for MachineBackend<M> {
             return Err(CompileError::Limit("frame size"));
         }
         debug_assert_eq!(check(&program, &M::REGISTERS, &allocation), Ok(()), "in\n{trace}");
-        let Allocation { steps, guards, homes, slots } = allocation;
+        let Allocation { mut steps, guards, homes, slots } = allocation;
+        loops::rotate(&mut steps);
 
         let frame_bytes = parent_bytes.max(needed_bytes as i32);
         let prologue = match attach {

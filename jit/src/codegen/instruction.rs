@@ -36,6 +36,12 @@ pub enum Kind {
     BarrierIfBoxed {
         offset: i32,
     },
+    /// `[number, object]` or `[number, object, index]`: boxes for such a store, and runs the barrier on its slow
+    /// path, which is the only one to give a pointer.
+    BoxForStore {
+        is_float: bool,
+        offset: i32,
+    },
     /// An allocation, with the offset of its run's cursor and the size of its class unless it is large.
     New {
         header: u64,
@@ -72,6 +78,10 @@ pub enum Kind {
     /// Marks the head of the loop.
     Label,
     Repeat,
+    /// Marks a `poll` that has been moved to just before the label.
+    Recheck,
+    /// Goes back to the label if `poll` would pass, and to [`Kind::Recheck`] if not: one branch for two.
+    PollAndRepeat,
     /// Shrinks the frame to the root trace's, and goes to its [`Kind::Start`].
     Restart,
     /// Drops the frame, and goes to the code in a target's cell, passing the cell too.
@@ -80,6 +90,12 @@ pub enum Kind {
     },
     /// `[word]`: drops the frame and returns.
     Finish,
+}
+
+impl Kind {
+    pub fn is_call(self) -> bool {
+        matches!(self, Kind::Call { .. } | Kind::CallTrace { .. })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -186,6 +202,22 @@ pub struct Placed {
     pub result: Option<Register>,
     /// The number of its exit among the guards of the trace.
     pub guard: Option<u32>,
+}
+
+/// What the write barrier needs to know of a store.
+#[derive(Clone, Copy, Debug)]
+pub struct Holder {
+    pub object: Location,
+    /// The number of the register that holds the index of an item.
+    pub index: Option<u8>,
+    pub offset: i32,
+}
+
+impl Holder {
+    /// From the operands `[object]` or `[object, index]`.
+    pub fn new(operands: &[Location], offset: i32) -> Holder {
+        Holder { object: operands[0], index: operands.get(1).map(|index| index.register()), offset }
+    }
 }
 
 impl Placed {

@@ -22,7 +22,7 @@ pub(super) struct Liveness {
     pub next_use: Vec<SmallVec<[u32; 4]>>,
     /// The values from before the loop that it needs, with the number of their uses in it.
     pub invariants: Vec<(OpId, u32)>,
-    /// Each set of registers that instructions clobber, and the positions where they do.
+    /// Each set of registers that instructions clobber, and when they do, in half positions.
     clobbers: Vec<(RegisterSet, Vec<u32>)>,
 }
 
@@ -57,9 +57,11 @@ impl Liveness {
                 of_loop[result.index()] = round.is_some();
             }
             if !instruction.clobbers.is_empty() {
+                // A call reads its operands first, but other instructions need theirs out of the way.
+                let at = 2 * position - u32::from(!instruction.kind.is_call() && position > 0);
                 match clobbers.iter_mut().find(|(set, _)| *set == instruction.clobbers) {
-                    Some((_, positions)) => positions.push(position),
-                    None => clobbers.push((instruction.clobbers, vec![position])),
+                    Some((_, positions)) => positions.push(at),
+                    None => clobbers.push((instruction.clobbers, vec![at])),
                 }
             }
         }
@@ -92,7 +94,9 @@ impl Liveness {
     pub fn crossed(&self, value: OpId, position: u32) -> RegisterSet {
         let last = self.last[value.index()].unwrap_or(0);
         let within = |positions: &[u32]| {
-            positions.get(positions.partition_point(|&at| at <= position)).is_some_and(|&at| at < last)
+            positions
+                .get(positions.partition_point(|&at| at <= 2 * position))
+                .is_some_and(|&at| at < 2 * last)
         };
         self.clobbers.iter().filter(|(_, at)| within(at)).fold(RegisterSet::EMPTY, |all, &(set, _)| all | set)
     }

@@ -7,10 +7,23 @@ use super::allocate::{Allocator, Step};
 use super::instruction::{Kind, Placed};
 use super::liveness::NEVER;
 use super::registers::{Home, Location, Register, RegisterSet};
-use crate::ir::OpId;
+use crate::ir::{OpId, Opcode};
 use std::cmp::Reverse;
 
 const ATTEMPTS: usize = 3;
+
+/// If a loop starts with a `poll`, lets its back edge do the polling.
+pub(super) fn rotate(steps: &mut Vec<Step>) {
+    let is = |step: &Step, kind| matches!(step, Step::Run(placed) if placed.kind == kind);
+    let head =
+        steps.windows(2).position(|pair| is(&pair[0], Kind::Label) && is(&pair[1], Kind::Op(Opcode::Poll)));
+    if let (Some(head), Some(Step::Run(last @ Placed { kind: Kind::Repeat, .. }))) = (head, steps.last_mut())
+    {
+        last.kind = Kind::PollAndRepeat;
+        steps.swap(head, head + 1);
+        steps.insert(head, Step::Run(Placed::bare(Kind::Recheck)));
+    }
+}
 
 /// A value that is live at the head of the loop.
 struct Candidate {

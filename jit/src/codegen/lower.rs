@@ -106,7 +106,7 @@ fn drop_unused(program: &mut Program) {
     let mut kept = vec![true; program.instructions.len()];
     for (instruction, kept) in program.instructions.iter_mut().zip(&mut kept).rev() {
         if instruction.result.is_some_and(|result| !used[result.index()]) {
-            if matches!(instruction.kind, Kind::Call { .. } | Kind::CallTrace { .. }) {
+            if instruction.kind.is_call() {
                 instruction.result = None;
             } else if instruction.exit.is_none() {
                 *kept = false;
@@ -226,7 +226,7 @@ impl Lowering<'_> {
                     self.allocate(id, shape, length);
                     self.push(Kind::Store { offset: object::PAYLOAD, repr: Repr::I64 }, &[args[0], id], None);
                 }
-                _ => drop(self.push(Kind::NewArray(shape), args, Some(id))),
+                _ => _ = self.push(Kind::NewArray(shape), args, Some(id)),
             },
             (Pack, _) => self.pack(id, args),
             (Call, Detail::Call { callee, depth }) => {
@@ -410,13 +410,26 @@ impl Lowering<'_> {
         let (mut values, offset) = self.address(place, field);
         let known_offset = (values.len() == 1).then_some(offset);
         values.insert(0, stored);
+        let mut barrier = match field.repr {
+            Repr::Ref => self.barriers.for_store(place[0], known_offset, stored),
+            _ => Barrier::None,
+        };
+        let just_boxed = |last: &mut Instruction| {
+            last.result == Some(stored) && matches!(last.kind, Kind::Op(Opcode::BoxInt | Opcode::BoxFloat))
+        };
+        if barrier == Barrier::IfBoxed
+            && !values[1..].contains(&stored)
+            && let Some(boxing) = self.program.instructions.pop_if(just_boxed)
+        {
+            let kind = Kind::BoxForStore { is_float: boxing.kind == Kind::Op(Opcode::BoxFloat), offset };
+            self.push(kind, &[&[boxing.operands[0].value], &values[1..]].concat(), Some(stored));
+            barrier = Barrier::None;
+        }
         self.push(Kind::Store { offset, repr: field.repr }, &values, None);
-        if field.repr == Repr::Ref {
-            match self.barriers.for_store(place[0], known_offset, stored) {
-                Barrier::None => {}
-                Barrier::IfBoxed => drop(self.push(Kind::BarrierIfBoxed { offset }, &values, None)),
-                Barrier::Full => drop(self.push(Kind::Barrier { offset }, &values[1..], None)),
-            }
+        match barrier {
+            Barrier::None => {}
+            Barrier::IfBoxed => _ = self.push(Kind::BarrierIfBoxed { offset }, &values, None),
+            Barrier::Full => _ = self.push(Kind::Barrier { offset }, &values[1..], None),
         }
     }
 

@@ -27,7 +27,7 @@ mod registers;
 mod tables;
 
 pub use backend::MachineBackend;
-pub use instruction::{Condition, Constraints, Kind, Need, Placed, Test};
+pub use instruction::{Condition, Constraints, Holder, Kind, Need, Placed, Test};
 pub use registers::{Location, Register, RegisterSet, Registers, Slot};
 
 use crate::runtime::{Context, Run, Runtime};

@@ -83,8 +83,11 @@ impl Exit {
     /// The values that are not constants, once each and ascending. A back end hands them over in this
     /// order, and they are the inputs of a bridge.
     pub fn live(&self, trace: &Trace) -> Vec<OpId> {
-        let mut live: Vec<OpId> =
-            self.values().filter(|&value| trace[value].as_constant().is_none()).collect();
+        let mut live = Vec::with_capacity(self.state.len());
+        // Driving the chain from inside is several times faster than collecting it.
+        self.values()
+            .filter(|&value| trace[value].as_constant().is_none())
+            .for_each(|value| live.push(value));
         live.sort_unstable();
         live.dedup();
         live
