@@ -4,7 +4,7 @@
 
 use super::bounds::{Bounds, Orderings};
 use super::passes::Pass;
-use super::pipeline::{AlwaysLeaves, Optimiser, Role, Stage, Trust, erased};
+use super::pipeline::{AlwaysLeaves, Optimiser, Role, Stage, Trust};
 use crate::ir::*;
 use crate::runtime::value;
 
@@ -32,10 +32,7 @@ impl Optimiser<'_> {
             return Ok(());
         }
         let op = Op::new(if expected { Opcode::Guard } else { Opcode::GuardNot }, &[condition], Detail::None);
-        match promoted.and_then(|(value, _)| self.take_weaker_guard(value, condition, exit)) {
-            Some(exit) => _ = self.append(Op { exit: Some(exit), ..op }),
-            None => self.append_condition(op, exit),
-        }
+        self.append_condition(op, exit);
         if self.has(Pass::Guards) {
             self.learn_truth(condition, expected, MAX_CONDITION_DEPTH);
         }
@@ -68,7 +65,9 @@ impl Optimiser<'_> {
     }
 
     fn append_condition(&mut self, op: Op, exit: Option<ExitId>) {
-        if exit.is_some() || self.stage == Stage::First {
+        if let Some(exit) = exit.and_then(|exit| self.take_weaker_guard(&op, exit)) {
+            self.append(Op { exit: Some(exit), ..op });
+        } else if exit.is_some() || self.stage == Stage::First {
             self.append_guard(op, exit);
         }
     }
@@ -109,7 +108,7 @@ impl Optimiser<'_> {
     }
 
     /// The value and the constant, if a guard says that they are equal.
-    fn promotion(&self, condition: OpId, expected: bool) -> Option<(OpId, OpId)> {
+    pub fn promotion(&self, condition: OpId, expected: bool) -> Option<(OpId, OpId)> {
         let (opcode, left, right) = self.as_binary(condition)?;
         let equates = opcode == if expected { Opcode::Eq } else { Opcode::Ne };
         (equates && self.has(Pass::Guards) && self.bits_of(right).is_some()).then_some((left, right))
@@ -117,21 +116,6 @@ impl Optimiser<'_> {
 
     fn kinds_clash(&mut self, value: OpId, constant: OpId) -> bool {
         self.known(value).kind.is_some_and(|kind| self.read_kind(constant).is_some_and(|other| other != kind))
-    }
-
-    /// Takes back a check of the kind or presence of `value` that comes just before its promotion and
-    /// leaves the same way, and gives its exit.
-    fn take_weaker_guard(&mut self, value: OpId, condition: OpId, exit: Option<ExitId>) -> Option<ExitId> {
-        let latest = self.latest_exit.filter(|latest| Some(latest.source) == exit)?;
-        let ops = self.ops.iter_mut().enumerate().rev();
-        let (_, earlier) =
-            { ops }.find(|(index, op)| op.opcode != Opcode::Const && *index != condition.index())?;
-        let is_weaker =
-            matches!(earlier.opcode, Opcode::Guard | Opcode::GuardKind) && earlier.args[0] == value;
-        (is_weaker && earlier.exit == Some(latest.output)).then(|| {
-            *earlier = erased();
-            latest.output
-        })
     }
 
     fn learn_truth(&mut self, condition: OpId, truth: bool, depth: u32) {
@@ -158,11 +142,11 @@ impl Optimiser<'_> {
             self.trust = Trust::Nothing;
             return;
         };
-        if self.has(Pass::Ranges) || a.single().is_some() {
-            self.narrow_to(left, a);
-        }
         if self.has(Pass::Ranges) {
-            self.narrow_to(right, b);
+            self.narrow_with_base(left, a);
+            self.narrow_with_base(right, b);
+        } else if a.single().is_some() {
+            self.narrow_to(left, a);
         }
         if self.resolve(left) == left {
             let pair = (left.min(right), left.max(right));

@@ -16,6 +16,7 @@ mod exits;
 mod fold;
 mod guards;
 mod heap;
+mod merge;
 mod passes;
 mod peel;
 mod pipeline;

@@ -199,7 +199,8 @@ impl<'a> Optimiser<'a> {
     }
 
     pub fn binary(&mut self, opcode: Opcode, left: OpId, right: OpId) -> OpId {
-        let (left, right) = self.constant_last(opcode, self.resolve(left), self.resolve(right));
+        let (left, right) = (self.refresh(left), self.refresh(right));
+        let (left, right) = self.constant_last(opcode, left, right);
         if let Some(value) = self.fold(opcode, &[left, right]) {
             return value;
         }
@@ -213,7 +214,10 @@ impl<'a> Optimiser<'a> {
             return self.word(number);
         }
         let value = self.reduce(opcode, left, right).unwrap_or_else(|| self.shared(opcode, &[left, right]));
-        self.narrow_to(value, bounds);
+        // The bounds of other values come only from their loads and guards, which `merge` relies on.
+        if self.ops[value.index()].args.len() == 2 {
+            self.narrow_to(value, bounds);
+        }
         self.resolve(value)
     }
 

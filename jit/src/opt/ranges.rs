@@ -8,6 +8,7 @@ use crate::ir::*;
 use crate::runtime::object::PAYLOAD;
 use crate::runtime::value;
 use hashbrown::HashSet;
+use std::cmp::Ordering;
 
 /// No array is longer than the address space.
 const MAX_LENGTH: i64 = (1 << 56) - 1;
@@ -74,6 +75,32 @@ impl Optimiser<'_> {
         }
     }
 
+    /// Records what a guard has shown of a word, and so of the word that it is an offset from.
+    pub fn narrow_with_base(&mut self, value: OpId, bounds: Bounds) {
+        let (base, offset) = self.as_offset(value);
+        self.narrow_to(value, bounds);
+        if base != value {
+            self.narrow_to(base, Bounds::of_result(Opcode::Sub, bounds, Bounds::exactly(offset)));
+        }
+    }
+
+    /// Gives an offset the benefit of guards on its base that came after it, as when a counter is advanced
+    /// before its old value is used as an index.
+    pub fn refresh(&mut self, value: OpId) -> OpId {
+        let value = self.resolve(value);
+        let (base, offset) = self.as_offset(value);
+        if base != value && self.has(Pass::Ranges) {
+            let range = Bounds::unwrapped(Opcode::Add, self.bounds(base), Bounds::exactly(offset));
+            let is_checked = self.ops[value.index()].opcode == Opcode::AddChecked;
+            if let Some(bounds) =
+                if is_checked { Some(Bounds::clamped(range)) } else { Bounds::fitting(range) }
+            {
+                self.narrow_to(value, bounds);
+            }
+        }
+        self.resolve(value)
+    }
+
     /// The outcome of a comparison of words, if what is known settles it.
     pub fn decide_comparison(&self, opcode: Opcode, left: OpId, right: OpId) -> Option<bool> {
         let wanted = Orderings::satisfying(opcode)?;
@@ -89,7 +116,24 @@ impl Optimiser<'_> {
             return Orderings::EQUAL;
         }
         let possible = self.bounds(left).orderings(self.bounds(right)).and(self.relation(left, right));
+        let possible = possible.and(self.offset_orderings(left, right));
         if self.are_distinct(left, right) { possible.and(Orderings::EQUAL.not()) } else { possible }
+    }
+
+    /// Offsets from one word compare as their constants do, unless they wrap.
+    fn offset_orderings(&self, left: OpId, right: OpId) -> Orderings {
+        let ((base, a), (other, b)) = (self.as_offset(left), self.as_offset(right));
+        let is_exact = |value: OpId, offset| {
+            self.ops[value.index()].opcode == Opcode::AddChecked
+                || Bounds::fitting(Bounds::unwrapped(Opcode::Add, self.bounds(base), Bounds::exactly(offset)))
+                    .is_some()
+        };
+        match a.cmp(&b) {
+            _ if base != other || !is_exact(left, a) || !is_exact(right, b) => Orderings::ALL,
+            Ordering::Less => Orderings::LESS,
+            Ordering::Equal => Orderings::EQUAL,
+            Ordering::Greater => Orderings::LESS.swapped(),
+        }
     }
 
     /// Whether two words, be they numbers or pointers, surely differ.
@@ -134,6 +178,7 @@ impl Optimiser<'_> {
         exit: Option<ExitId>,
     ) -> Result<OpId, AlwaysLeaves> {
         let (left, right) = (self.force(left), self.force(right));
+        let (left, right) = (self.refresh(left), self.refresh(right));
         let (left, right) = self.constant_last(opcode, left, right);
         if opcode == Opcode::SubChecked
             && self.has(Pass::Strength)

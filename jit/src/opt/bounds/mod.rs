@@ -220,6 +220,7 @@ impl Orderings {
     pub const NONE: Orderings = Orderings(0);
     pub const ALL: Orderings = Orderings(31);
     pub const EQUAL: Orderings = Orderings(1);
+    pub const LESS: Orderings = Orderings(Self::BOTH.0 | Self::ONLY_LESS.0);
     const BOTH: Orderings = Orderings(2);
     const ONLY_LESS: Orderings = Orderings(4);
     const ONLY_BELOW: Orderings = Orderings(8);
@@ -227,7 +228,7 @@ impl Orderings {
 
     /// The orderings in which a comparison of words is true.
     pub fn satisfying(opcode: Opcode) -> Option<Orderings> {
-        let (less, below) = (Self::BOTH.or(Self::ONLY_LESS), Self::BOTH.or(Self::ONLY_BELOW));
+        let (less, below) = (Self::LESS, Self::BOTH.or(Self::ONLY_BELOW));
         match opcode {
             Opcode::Eq => Some(Self::EQUAL),
             Opcode::Ne => Some(Self::EQUAL.not()),

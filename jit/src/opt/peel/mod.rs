@@ -20,7 +20,7 @@ const MAX_ATTEMPTS: usize = 8;
 /// Gives nothing if the loop cannot run two rounds in a row, or its state does not settle.
 pub(super) fn peel(trace: &Trace, session: &Session<'_>) -> Option<Trace> {
     let mut preamble = Optimiser::new(trace, session, Stage::Last);
-    preamble.emit_round().ok()?;
+    emit_round(&mut preamble)?;
     let origin = preamble.terminator().origin;
     preamble.origin = origin;
     preamble.latest_exit = None;
@@ -32,7 +32,7 @@ pub(super) fn peel(trace: &Trace, session: &Session<'_>) -> Option<Trace> {
         let mut body = Optimiser { exits, ..preamble.clone() };
         body.trust = body.trust.min(Trust::Kinds);
         let params = state.enter(&mut body);
-        body.emit_round().ok()?;
+        emit_round(&mut body)?;
         body.origin = origin;
         match state.check(&mut preamble, &mut body, &params) {
             Verdict::Holds(args) => {
@@ -46,4 +46,12 @@ pub(super) fn peel(trace: &Trace, session: &Session<'_>) -> Option<Trace> {
         preamble.exits.truncate(exit_count);
     }
     None
+}
+
+/// Emits one round, and brings the bounds of its values up to date, as any of them may be carried on.
+fn emit_round(optimiser: &mut Optimiser<'_>) -> Option<()> {
+    let start = optimiser.ops.len();
+    optimiser.emit_round().ok()?;
+    (start..optimiser.ops.len()).for_each(|index| _ = optimiser.refresh(OpId(index as u32)));
+    Some(())
 }

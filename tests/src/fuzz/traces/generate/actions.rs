@@ -266,6 +266,12 @@ impl Generator<'_> {
                 self.word(index as i64)
             };
         }
+        if self.chance(3) {
+            let least = self.choose(&[0, 0, 0, -1, 1]);
+            let least = self.word(least);
+            let is_less = self.op(Lt, &[index, least]);
+            self.guard(GuardNot, &[is_less], Detail::None);
+        }
         let is_inside = self.op(ULt, &[index, length]);
         self.guard(Guard, &[is_inside], Detail::None);
         Some((vec![object, index], items))

@@ -94,6 +94,9 @@ impl Generator<'_> {
     /// Guards on the kind that a value has in the first round, if that kind is wanted.
     fn guard_kind(&mut self, subject: OpId, wanted: fn(u32) -> bool) -> Option<u32> {
         let kind = self.peek(subject).map(world::kind).filter(|&kind| wanted(kind))?;
+        if kind != 0 && self.chance(4) {
+            self.guard(Guard, &[subject], Detail::None);
+        }
         if !self.is_loop && self.chance(4) {
             self.push(Op::new(GuardKind, &[subject], Detail::Bits(kind.into())));
         } else {
