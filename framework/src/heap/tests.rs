@@ -80,4 +80,3 @@ fn a_word_does_not_bring_a_dead_object_back() {
     assert!(pairs.iter().all(|&pair| object_containing(pair).is_none()));
     assert!(neighbour.get().left.is_empty());
 }
-

@@ -2,6 +2,7 @@
 //!
 //! A case depends only on its seed, so a failure is reproduced by running that seed alone.
 
+pub mod programs;
 mod text;
 mod traces;
 

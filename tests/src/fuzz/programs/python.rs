@@ -1,0 +1,175 @@
+//! Random Python programs, and CPython as their reference.
+//!
+//! Their output does not depend on addresses, hashes or the wording of errors, and each round of the main
+//! loop cuts its values back, so that none grows without bound.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use super::Grammar;
+
+/// A CPython process that runs one file after another, since starting it takes longer than a case.
+pub struct Reference(Child, BufReader<std::process::ChildStdout>);
+
+const WORKER: &str = "
+import contextlib, io, sys, warnings
+warnings.simplefilter('ignore')
+for path in sys.stdin:
+    with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.suppress(Exception), open(path.strip()) as file:
+        exec(file.read(), {'__name__': '__main__'})
+    data = out.getvalue().encode()
+    sys.stdout.buffer.write(b'%d\\n' % len(data) + data)
+    sys.stdout.flush()
+";
+
+impl Reference {
+    /// Starts the interpreter with this name or path.
+    pub fn start(python: &str) -> std::io::Result<Reference> {
+        let mut child =
+            Command::new(python).args(["-c", WORKER]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let output = BufReader::new(child.stdout.take().expect("it is piped"));
+        Ok(Reference(child, output))
+    }
+
+    /// What a program prints.
+    pub(super) fn run(&mut self, file: &Path) -> Vec<u8> {
+        writeln!(self.0.stdin.as_ref().expect("it is piped"), "{}", file.display())
+            .expect("the reference is running");
+        let mut length = String::new();
+        self.1.read_line(&mut length).expect("the reference answers");
+        let mut printed = vec![0; length.trim().parse().expect("the reference gives a length")];
+        self.1.read_exact(&mut printed).expect("the reference answers");
+        printed
+    }
+}
+
+impl Drop for Reference {
+    fn drop(&mut self) {
+        let _ = self.0.wait();
+    }
+}
+
+const PROGRAM: &str = "\
+G = «small»
+check = 0
+def note(v):
+    global check
+    check = (check * 31 + (v if type(v) is int else sum(map(ord, repr(v))))) % 1000003
+    return v
+class A:
+    k = «small»
+    def __init__(self, x):
+        self.x = x
+        «more fields»
+    def m(self, a):
+        return «inner» + self.x
+    def __add__(self, a):
+        return self.x + «inner»
+    def __enter__(self):
+        return note(self.k)
+    def __exit__(self, kind, error, trace):
+        return note(kind is ValueError)
+class B(A):
+    def m(self, a):
+        return super().m(a) - «inner»
+def f(a, b=«small»):
+    «function body»
+    return «inner»
+def g(a):
+    «generator body»
+def main():
+    a, b, c, i, j = «constant», «small», «small», 0, 0
+    o, p, l, t, d, s, it = A(1), B(2), [«small», «small», «constant»], (1, 2), {1: 2}, 'ab', g(5)
+    def h(x):
+        nonlocal c
+        c = x + «leaf»
+        return c
+    for i in range(«25..60»):
+        try:
+            «statement»
+            «change»
+            «statement»
+            «statement»
+            «change»
+        except Exception as e:
+            note(len(type(e).__name__))
+        «cut back»
+    print(check, a, b, c, l, t, d, s, G, [(list(vars(z)), vars(z).get('x'), vars(z).get('y')) for z in (o, p)])
+main()
+";
+
+/// Python programs for minipy.
+#[rustfmt::skip]
+pub const PYTHON: Grammar = Grammar {
+    extension: "py",
+    rules: &[
+        ("program", 1, &[PROGRAM]),
+        ("cut back", 1, &["if not -1e30 < a < 1e30: a = i\nif not -1e30 < b < 1e30: b = 1\nif not -1e30 < c < 1e30: c = 2\n\
+                           if len(l) > 6 or len(s) > 6 or len(t) > 6: l, s, t = l[:3], s[:2], t[:2]"]),
+        ("small", 2, &["«0..9»", "«-5..100»"]),
+        ("constant", 12, &[
+            "«small»", "«small»", "«small»", "«small»", "0.5", "(-2.25)", "True", "(2**62 - «0..40»)", "(2**63 - «0..40»)",
+            "(«0..40» - 2**63)", "(2**53 + «0..3»)", "«rare float»",
+        ]),
+        ("rare float", 4, &["1e300", "1e-300", "(-0.0)", "float('nan')"]),
+        ("variable", 3, &["a", "b", "c"]),
+        ("object", 4, &["o", "p", "o", "(o if «test» else p)"]),
+        ("field", 4, &["x", "x", "x", "y"]),
+        ("leaf", 6, &["«variable»", "«variable»", "i", "j", "«constant»", "G"]),
+        ("operator", 8, &["+", "+", "-", "-", "&", "|", "^", "/"]),
+        ("comparison", 6, &["<", "<=", "==", "!=", ">", ">="]),
+        ("test", 3, &[
+            "i % «2..6» == «0..2»", "i > «8..30»", "«leaf» «comparison» «leaf»", "«number» «comparison» «number»", "«number»",
+            "(«test» and «test»)", "(«test» or not «test»)", "«leaf» in l", "«leaf» < «leaf» <= «leaf»", "isinstance(«object», B)",
+        ]),
+        ("inner", 3, &["a", "G", "«constant»", "(«inner» «operator» «inner»)", "(a * «small»)", "(«inner» if a > «small» else «inner»)"]),
+        ("number", 2, &[
+            "«leaf»", "«leaf»", "(«number» «operator» «number»)", "(«number» + «leaf»)", "(«number» * «constant»)",
+            "(«number» % 1009 * «leaf»)", "(«number» // «leaf»)", "(«number» % «leaf»)", "(«number» // «1..12»)",
+            "(«number» % «1..300»)", "(«number» << i % «1..70»)", "(«number» >> «0..70»)", "(-«number»)", "abs(«number»)",
+            "int(«number»)", "min(«number», «number»)", "max(«number», «leaf»)", "(«number» if «test» else «number»)",
+            "«object».«field»", "«object».k", "«object».m(«number»)", "A(«number»).m(«leaf»)", "(«object» + «leaf»)",
+            "f(«number»)", "f(b=«leaf», a=«number»)", "f(*t[:2])", "h(«number»)", "l[«index»]", "t[«index»]", "len(«sequence»)",
+            "d.get(«key», «leaf»)", "next(it, «leaf»)", "sum(«iterable»)", "(lambda z: z + «leaf»)(«number»)", "note(«number»)",
+            "ord(s[«index»])", "(«number», «number»)[i & 1]", "(«test» or 0)",
+        ]),
+        ("index", 4, &["0", "-1", "i % 2", "i % «2..5» - 1"]),
+        ("key", 4, &["i % «2..7»", "s[:1]", "(i & 1, 2)", "«1..3».0"]),
+        ("sequence", 3, &["l", "t", "s", "l[«index»:]", "d"]),
+        ("iterable", 4, &[
+            "range(i % «2..5»)", "l[:4]", "t", "g(i % «2..5»)", "(z + «leaf» for z in «iterable»)", "reversed(t)",
+            "[z for z in «iterable» if «test»]", "list(d.values())[:3]", "range(«0..9», 0, -3)", "(z for z, _ in enumerate(«iterable»))",
+        ]),
+        ("statement", 9, &[
+            "«variable» = «number»", "«variable» = «number»", "«variable» «operator»= «number»", "note(«number»)",
+            "«object».«field» = «number» % 1000", "a, b, c = «leaf», a, b", "l[«index»] = «leaf»", "l.append(«leaf»)",
+            "d[«key»] = «leaf»", "o, p = p, o", "o = «class»(«leaf»)", "t = («number» % 99, «leaf»)", "a, b = t", "s += str(i)",
+            "l = [«leaf», «leaf»]", "«statement»\n«statement»", "«statement»\n«statement»", "if «test»:\n    «statement»",
+            "if «test»:\n    «statement»\nelse:\n    «statement»", "if «test»:\n    «jump»",
+            "for j in «iterable»:\n    «statement»", "for j in «iterable»:\n    if «test»:\n        break\nelse:\n    «statement»",
+            "try:\n    «statement»\nexcept (ArithmeticError, LookupError, TypeError):\n    «statement»",
+            "try:\n    «statement»\nfinally:\n    note(i)", "with «object» as j:\n    «statement»", "it = g(i % 7)",
+            "note(it.send(«leaf»))", "if l:\n    note(l.pop())", "A.k = i", "vars(«object»)['x'] = «leaf»",
+        ]),
+        ("jump", 3, &["continue", "raise ValueError(«leaf»)", "raise KeyError"]),
+        ("class", 2, &["A", "B"]),
+        ("change", 1, &["if i == «10..24»:\n    «late»"]),
+        ("late", 14, &[
+            "«variable» = «constant»", "globals()['G'] = «constant»", "globals()['G'] = «constant»", "«class».k = «constant»",
+            "«class».m = lambda self, a: «inner»", "globals()['f'] = lambda a, b=1: «inner»", "f.__defaults__ = («constant»,)",
+            "o.__class__ = «class»", "o.m = lambda a: «inner»", "l[0] = «constant»", "A.y = property(lambda self: G)",
+            "p.__dict__ = {'y': 3, 'x': «constant»}", "del o.x", "A.__getattr__ = lambda self, name: len(name)",
+        ]),
+        ("more fields", 3, &["self.y = x", "self.y = «small»", "self.p = self.q = self.r = self.s = self.t = self.y = x"]),
+        ("function body", 6, &[
+            "a = «inner» + b", "if a > «small»:\n    return b", "if a == «small»:\n    raise ValueError(a)",
+            "for z in range(«0..4»):\n    a += z", "if 0 < a < 4:\n    return f(a - 1) + 1", "a = A(a).m(b)",
+        ]),
+        ("generator body", 5, &[
+            "for a in range(a):\n    yield «inner»", "while a > 0:\n    a -= 1\n    if a % «2..4»:\n        yield a",
+            "b = yield a\nyield «inner» if b is None else b", "yield from range(a)\nif 0 < a < 3:\n    yield from g(a - 1)",
+            "for z in range(a):\n    try:\n        yield «inner» // (z - 1)\n    except ZeroDivisionError:\n        yield 0",
+        ]),
+    ],
+};
