@@ -62,6 +62,11 @@ class Index:
 print(1 + Number(2), Number(2) + 1, 3 - Number(2), type(+Number(2)), Number("12"), Number.from_bytes(b"a"), Number(2**70) >> 68)
 print(int(Index()), float(Index()), hex(Index()), "ab" * Index(), (5).real, True.imag, (6).as_integer_ratio(), True + True)
 
+LONG = [2**192 - 1, 2**192, 2**640 - 2**64, 7**300, 2**2100 + 1, 11**700, 2**64 - 1, 10, 0]
+LONG += [-n for n in LONG]
+grid("long", lambda a, b: (a + b, a - b, a * b, a & b, a | b, a ^ b, a < b, b and divmod(a, b), a % (b or 1)), LONG, LONG)
+grid("long shift", lambda a, b: (a << b, a >> b, a.bit_length()), LONG, COUNTS + [191, 192, 193, 5000])
+
 state = 1
 for _ in range(3000):
     state = (state * 0xBF58476D1CE4E5B9 + 0x9E3779B97F4A7C15) & 0xFFFFFFFFFFFFFFFF

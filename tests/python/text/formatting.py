@@ -27,6 +27,7 @@ LAYOUTS = ["", "12", "012", "é^+13", "=12,", "012,", "08_", " #", "z.1", ".0", 
 
 grid("numbers", lambda value, layout, code: format(value, layout + code), NUMBERS, LAYOUTS, ["", *"dxeFgn%"])
 grid("other codes", lambda value, layout, code: format(value, layout + code), [65, -9, 0.5], ["", "#9", "+", "_"], "bocXEGsq")
+grid("fixed", lambda n, places: f"{n / 80:.{places}f} {n * 1e-7:.{places}f}", range(0, 400, 7), [0, 1, 2, 3, 9, 19, 20])
 grid("strings", format, ["", "é€x"], LAYOUTS + [">5.2s", "d", "^6", "=3", " ", ".", "5ss", ",_", "9" * 30])
 grid("objects", format, [None, [1]], ["", "5"])
 grid("percent", lambda value, layout, code: f"%{layout}{code}|" % value,

@@ -41,7 +41,7 @@ for kind, convert in [("str", str), ("bytes", str.encode)]:
     grid(kind + " item", lambda t, i: t[i], texts, BOUNDS + [True, "a"])
     grid(kind + " operators", lambda a, b: (a + b, a < b, a <= b, a == b, a != b, a > b, a >= b, a.join([b, b, a])), texts, parts)
     grid(kind + " repeat", lambda t, n: (t * n, n * t), texts, [-1, 0, 1, 3, True, 10**30, 1.0])
-    grid(kind + " join", texts[1].join, [[], [1], 5, (part for part in parts), parts[3]])
+    grid(kind + " join", texts[1].join, [[], [1], 5, tuple(parts), parts[3]])
 
 WORDS = TEXTS + ["Hello wORLD", "Ab Cd", "AB1", "it's", "ΟΔΟΣ Σ", "ß ǆ ﬁ İ ǅ", "²", "½", "三", "٣", "_x1", "1x", "'\"\\", "\0\x7f\xad"]
 WORDS += [chr(code) for code in [*range(0, 128, 3), 0xD800, 0x10FFFF]]

@@ -1,20 +1,32 @@
 //! Integers beyond 64 bits.
 //!
 //! Hashes and random number generators overflow all the time, but only a little. So a magnitude of up to
-//! 128 bits lives in the object itself and uses machine arithmetic, and only longer ones use `num_bigint`.
+//! 128 bits lives in the object itself and uses machine arithmetic. A longer one has limbs in the collected
+//! heap, where linear operations work on them directly. The rest is left to `num_bigint`, on copies.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
-use std::ops::Deref;
 
 pub(crate) use num_bigint::BigInt as Big;
+use num_bigint::Sign;
 use num_integer::Integer;
 use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 
 use super::arithmetic::{Fault, power_fault};
+use super::limbs;
 use crate::prelude::*;
 
 /// The longest integer, which takes 256 MB.
 const MAX_BITS: u64 = 1 << 31;
+/// With more limbs than this in both factors, `num_bigint`'s methods beat long multiplication.
+const MAX_SHORT_FACTOR: usize = 32;
+/// The scratch space is not kept if it has grown beyond this many limbs.
+const MAX_SCRATCH: usize = 1 << 17;
+
+thread_local! {
+    /// Where a result is computed, as its length is known only afterwards.
+    static SCRATCH: Cell<Vec<u64>> = const { Cell::new(Vec::new()) };
+}
 
 /// An `int` that does not fit in an `i64`.
 #[derive(Object)]
@@ -24,29 +36,37 @@ pub(crate) struct BigInt {
     /// The magnitude, if there are no `limbs`.
     low: u64,
     high: u64,
-    limbs: Option<Gc<Limbs>>,
+    limbs: Option<Gc<Frozen<u64>>>,
 }
 
-#[derive(Object)]
-pub(crate) struct Limbs {
-    number: Native<Big>,
+/// An exact int as a sign and limbs.
+struct Long {
+    is_negative: bool,
+    inline: [u64; 2],
+    limbs: Option<Gc<Frozen<u64>>>,
 }
 
-/// An exact int as `num_bigint` wants it.
-pub(crate) enum Operand {
-    Converted(Big),
-    Shared(Gc<Limbs>),
-}
-
-impl Deref for Operand {
-    type Target = Big;
-
-    fn deref(&self) -> &Big {
-        match self {
-            Operand::Converted(number) => number,
-            Operand::Shared(limbs) => &limbs.number,
+impl Long {
+    fn of(value: Value) -> Long {
+        if let Some(number) = value.as_int() {
+            return Long { is_negative: number < 0, inline: [number.unsigned_abs(), 0], limbs: None };
         }
+        let big = value.downcast::<BigInt>().expect("it is an exact int");
+        Long { is_negative: big.is_negative, inline: [big.low, big.high], limbs: big.limbs }
     }
+
+    fn magnitude(&self) -> &[u64] {
+        self.limbs.as_deref().map_or_else(|| trimmed(&self.inline), Frozen::as_slice)
+    }
+}
+
+fn trimmed(limbs: &[u64]) -> &[u64] {
+    &limbs[..limbs.iter().rposition(|&limb| limb != 0).map_or(0, |top| top + 1)]
+}
+
+/// The length of an exact int's magnitude.
+pub(super) fn bit_length_of(value: Value) -> u64 {
+    limbs::bits(Long::of(value).magnitude())
 }
 
 /// The sign and the magnitude of an exact int that has no limbs.
@@ -64,14 +84,14 @@ fn signed((is_negative, magnitude): (bool, u128)) -> Option<i128> {
     i128::try_from(magnitude).ok().map(|number| if is_negative { -number } else { number })
 }
 
-pub(crate) fn to_big(value: Value) -> Operand {
-    match narrow(value) {
-        Some((true, magnitude)) => Operand::Converted(-Big::from(magnitude)),
-        Some((false, magnitude)) => Operand::Converted(magnitude.into()),
-        None => {
-            Operand::Shared(value.downcast::<BigInt>().and_then(|big| big.limbs).expect("it is an exact int"))
-        }
+/// A copy of an exact int.
+pub(crate) fn to_big(value: Value) -> Big {
+    if let Some(number) = value.as_int() {
+        return number.into();
     }
+    let long = Long::of(value);
+    let halves = long.magnitude().iter().flat_map(|&limb| [limb as u32, (limb >> 32) as u32]);
+    Big::new(if long.is_negative { Sign::Minus } else { Sign::Plus }, halves.collect())
 }
 
 #[inline(always)]
@@ -88,18 +108,37 @@ pub(super) fn from_i128(number: i128) -> Value {
     from_magnitude(number < 0, number.unsigned_abs())
 }
 
-pub(crate) fn from_big(number: Big) -> Value {
-    let is_negative = number.is_negative();
-    if let Some(magnitude) = number.magnitude().to_u128() {
-        return from_magnitude(is_negative, magnitude);
+fn from_limbs(is_negative: bool, limbs: &[u64]) -> Value {
+    match *trimmed(limbs) {
+        [] => Value::int(0),
+        [low] => from_magnitude(is_negative, low.into()),
+        [low, high] => from_magnitude(is_negative, u128::from(high) << 64 | u128::from(low)),
+        ref limbs => {
+            let limbs = Some(Frozen::from_slice(limbs));
+            Value::object(new!(BigInt { is_negative: is_negative, low: 0, high: 0, limbs: limbs }))
+        }
     }
-    heap::note_external((number.bits() / 8) as usize);
-    let limbs = new!(Limbs { number: number });
-    Value::object(new!(BigInt { is_negative: is_negative, low: 0, high: 0, limbs: Some(limbs) }))
+}
+
+fn with_scratch<R>(work: impl FnOnce(&mut Vec<u64>) -> R) -> R {
+    let mut scratch = SCRATCH.take();
+    let result = work(&mut scratch);
+    if scratch.capacity() <= MAX_SCRATCH {
+        scratch.clear();
+        SCRATCH.set(scratch);
+    }
+    result
+}
+
+pub(crate) fn from_big(number: Big) -> Value {
+    big_constant(&number)
 }
 
 pub(crate) fn big_constant(number: &Big) -> Value {
-    from_big(number.clone())
+    with_scratch(|out| {
+        out.extend(number.iter_u64_digits());
+        from_limbs(number.is_negative(), out)
+    })
 }
 
 /// Refuses a result of about this many bits before any work is done on it.
@@ -119,7 +158,52 @@ pub(super) fn big_binary(op: BinaryOp, a: Value, b: Value) -> Result<Value, Faul
             return Ok(from_i128(result));
         }
     }
-    long_binary(op, &to_big(a), &to_big(b))
+    long_binary(op, a, b)
+}
+
+#[inline(never)]
+fn long_binary(op: BinaryOp, a: Value, b: Value) -> Result<Value, Fault> {
+    let quick = with_scratch(|out| {
+        linear_binary(out, op, &Long::of(a), &Long::of(b)).map(|is_negative| from_limbs(is_negative, out))
+    });
+    quick.map_or_else(|| general_binary(op, &to_big(a), &to_big(b)), Ok)
+}
+
+/// Puts the magnitude in `out` and says whether the result is negative, if this is one of the simple cases.
+fn linear_binary(out: &mut Vec<u64>, op: BinaryOp, a: &Long, b: &Long) -> Option<bool> {
+    let (x, y) = (a.magnitude(), b.magnitude());
+    let (long, short) = if x.len() < y.len() { (y, x) } else { (x, y) };
+    let signs_differ = a.is_negative != b.is_negative;
+    match (op, y) {
+        (BinaryOp::Add | BinaryOp::Sub, _) if signs_differ == (op == BinaryOp::Sub) => {
+            limbs::add(out, long, short)
+        }
+        (BinaryOp::Add | BinaryOp::Sub, _) if limbs::compare(x, y).is_ge() => limbs::subtract(out, x, y),
+        (BinaryOp::Add | BinaryOp::Sub, _) => {
+            limbs::subtract(out, y, x);
+            return Some(!a.is_negative);
+        }
+        (BinaryOp::Mul, _) if short.len() <= MAX_SHORT_FACTOR => {
+            check_bits(limbs::bits(x) + limbs::bits(y)).ok()?;
+            limbs::multiply(out, long, short);
+            return Some(signs_differ);
+        }
+        _ if a.is_negative || b.is_negative => return None,
+        (BinaryOp::FloorDiv, &[divisor]) => _ = limbs::divide(out, x, divisor),
+        (BinaryOp::Mod, &[divisor]) => {
+            let rest = limbs::divide(out, x, divisor);
+            out.splice(.., [rest]);
+        }
+        (BinaryOp::And, _) => limbs::bitwise(out, long, short, false, |a, b| a & b),
+        (BinaryOp::Or, _) => limbs::bitwise(out, long, short, true, |a, b| a | b),
+        (BinaryOp::Xor, _) => limbs::bitwise(out, long, short, true, |a, b| a ^ b),
+        (BinaryOp::Shl, &[count]) if check_bits(count.saturating_add(limbs::bits(x))).is_ok() => {
+            limbs::shift_left(out, x, count);
+        }
+        (BinaryOp::Shr, &[count]) => limbs::shift_right(out, x, count),
+        _ => return None,
+    }
+    Some(a.is_negative)
 }
 
 #[inline(always)]
@@ -157,8 +241,7 @@ fn signed_binary(op: BinaryOp, a: i128, b: i128) -> Option<i128> {
     }
 }
 
-#[inline(never)]
-fn long_binary(op: BinaryOp, a: &Big, b: &Big) -> Result<Value, Fault> {
+fn general_binary(op: BinaryOp, a: &Big, b: &Big) -> Result<Value, Fault> {
     Ok(from_big(match op {
         BinaryOp::FloorDiv | BinaryOp::Mod | BinaryOp::TrueDiv if b.is_zero() => {
             return Err(Fault::DivisionByZero);
@@ -228,12 +311,9 @@ pub(super) fn true_divide(a: &Big, b: &Big) -> Result<f64, Fault> {
 
 #[elidable]
 pub(super) fn compare_big(a: Value, b: Value) -> Ordering {
-    match (narrow(a), narrow(b)) {
-        (Some((false, a)), Some((false, b))) => a.cmp(&b),
-        (Some((true, a)), Some((true, b))) => b.cmp(&a),
-        (Some((a_is_negative, _)), Some((b_is_negative, _))) => b_is_negative.cmp(&a_is_negative),
-        _ => to_big(a).cmp(&to_big(b)),
-    }
+    let (a, b) = (Long::of(a), Long::of(b));
+    let magnitudes = limbs::compare(a.magnitude(), b.magnitude());
+    b.is_negative.cmp(&a.is_negative).then(if a.is_negative { magnitudes.reverse() } else { magnitudes })
 }
 
 #[elidable]

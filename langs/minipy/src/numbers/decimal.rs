@@ -78,8 +78,26 @@ fn with_exponent(mantissa: &str, exponent: i32) -> String {
     format!("{mantissa}e{exponent:+03}")
 }
 
+/// The whole number nearest to `number` times ten to the `places`, and that power, where floats can tell:
+/// the power is exact, and a small product is off by too little to cross a half that it is not next to.
+pub(super) fn scaled_whole(number: f64, places: usize) -> Option<(f64, f64)> {
+    let scale = (places <= 19).then(|| 10_u64.pow(places as u32) as f64)?;
+    let (scaled, whole) = (number * scale, (number * scale).round_ties_even());
+    (scaled.abs() < 1e12 && (scaled - whole).abs() < 0.499).then_some((whole, scale))
+}
+
 /// A finite number with `precision` digits after the point.
 pub(crate) fn fixed_text(number: f64, precision: usize) -> String {
+    if let Some((whole, _)) = scaled_whole(number, precision).filter(|_| number.is_sign_positive()) {
+        let (mut buffer, mut text) = (itoa::Buffer::new(), String::with_capacity(24));
+        let digits = buffer.format(whole as u64);
+        text.extend(std::iter::repeat_n('0', (precision + 1).saturating_sub(digits.len())));
+        text += digits;
+        if precision > 0 {
+            text.insert(text.len() - precision, '.');
+        }
+        return text;
+    }
     let exact = precision.min(MAX_EXACT_DIGITS);
     format!("{number:.exact$}") + &"0".repeat(precision - exact)
 }

@@ -4,6 +4,7 @@ use num_traits::{Float, FromPrimitive};
 
 use super::big::{big_to_float, compare_big_float, round_to_multiple};
 use super::convert::try_float;
+use super::decimal::scaled_whole;
 use super::int::{HASH_MODULUS, avoid_minus_one};
 use super::parse::{parse_float, parse_hex_float};
 use super::{
@@ -243,18 +244,14 @@ fn round_to_whole(number: f64) -> f64 {
 /// Rounds the exact value of the float, as a decimal.
 #[elidable]
 fn round_to_places(number: f64, places: Value) -> Option<f64> {
-    let far = || if *to_big(places) < Big::ZERO { -MAX_PLACES } else { MAX_PLACES };
+    let far = || if to_big(places) < Big::ZERO { -MAX_PLACES } else { MAX_PLACES };
     let places = places.as_int().unwrap_or_else(far).clamp(-MAX_PLACES, MAX_PLACES);
     if !number.is_finite() {
         return Some(number);
     }
-    if (0..=22).contains(&places) {
-        // The power of ten is exact, and so small a product is off by too little to cross a half.
-        let scale = 10_f64.powi(places as i32);
-        let (scaled, whole) = (number * scale, (number * scale).round_ties_even());
-        if scaled.abs() < 1e12 && (scaled - whole).abs() < 0.499 {
-            return Some(whole / scale);
-        }
+    if let Some((whole, scale)) = usize::try_from(places).ok().and_then(|places| scaled_whole(number, places))
+    {
+        return Some(whole / scale);
     }
     if places >= 0 {
         return fixed_text(number, places as usize).parse().ok();

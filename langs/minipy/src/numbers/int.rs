@@ -239,7 +239,7 @@ fn int_hash(this: Value) -> i64 {
 
 #[elidable]
 fn hash_big(number: Value) -> i64 {
-    avoid_minus_one((&*to_big(number) % HASH_MODULUS).to_i64().expect("a residue is small"))
+    avoid_minus_one((to_big(number) % HASH_MODULUS).to_i64().expect("a residue is small"))
 }
 
 #[traced]

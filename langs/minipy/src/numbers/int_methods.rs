@@ -4,7 +4,7 @@ use num_bigint::Sign;
 use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive, Zero};
 
-use super::big::round_to_multiple;
+use super::big::{bit_length_of, round_to_multiple};
 use super::int::{arithmetic, receiver};
 use super::{Big, check_bits, from_big, index_value, to_big};
 use crate::prelude::*;
@@ -66,10 +66,7 @@ pub(super) fn round(this: Value, digits: Option<Value>) -> PyResult {
 
 #[elidable]
 pub(super) fn bit_length(this: Value) -> i64 {
-    match receiver(this).as_int() {
-        Some(number) => (u64::BITS - number.unsigned_abs().leading_zeros()).into(),
-        None => to_big(receiver(this)).bits() as i64,
-    }
+    bit_length_of(receiver(this)) as i64
 }
 
 #[elidable]

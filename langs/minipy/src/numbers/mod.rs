@@ -11,6 +11,7 @@ mod float;
 mod functions;
 mod int;
 mod int_methods;
+mod limbs;
 mod parse;
 
 pub(crate) use arithmetic::{compare_int_float, float_binary, int_binary, int_negate, raw_power};

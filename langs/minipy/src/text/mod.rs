@@ -9,6 +9,10 @@ macro_rules! with_shared_methods {
         &[
             $($row,)*
             method!("__mod__(value, /)", format::interpolate),
+            method!("__rmod__(value, /)", |this: Text, other| match this.alike(other) {
+                Some(data) => format::interpolate(Text { data, ..this }, this.value()),
+                None => Ok(NOT_IMPLEMENTED),
+            }),
             method!("__mul__(value, /)", traced shared::repeat(this, count)),
             method!("__rmul__(value, /)", traced shared::repeat(this, count)),
             method!("__contains__(key, /)", traced search::contains_part(this, part)),

@@ -8,12 +8,15 @@ use crate::containers::slice_index;
 use crate::prelude::*;
 
 /// In less text than this, setting up a fast search costs more than it saves.
-const SHORT: usize = 32;
+const SHORT: usize = 128;
 
 #[inline]
 pub(super) fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     match needle {
-        [byte] if haystack.len() < SHORT => haystack.iter().position(|other| other == byte),
+        [byte] if haystack.len() <= 16 => haystack.iter().position(|other| other == byte),
+        [first, .., last] if haystack.len() < SHORT => haystack
+            .windows(needle.len())
+            .position(|window| window[0] == *first && window[needle.len() - 1] == *last && window == needle),
         [byte] => memchr::memchr(*byte, haystack),
         _ => memmem::find(haystack, needle),
     }

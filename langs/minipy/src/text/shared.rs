@@ -119,13 +119,34 @@ impl Text {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_space(self, unit: &[u8]) -> bool {
-        if self.is_str { unicode::is_space(self.code(unit)) } else { matches!(unit[0], b'\t'..=b'\r' | b' ') }
+        match unit[0] {
+            b'\t'..=b'\r' | b' ' => true,
+            0x1C..=0x1F => self.is_str,
+            0x80.. => self.is_str && unicode::is_space(utf8::decode(unit)),
+            _ => false,
+        }
+    }
+
+    /// How many bytes the leading units that pass `test` take, in a part of this text.
+    #[inline(always)]
+    pub fn leading(self, part: &[u8], test: impl Fn(&[u8]) -> bool) -> usize {
+        if self.is_narrow() {
+            return part.iter().take_while(|byte| test(std::slice::from_ref(byte))).count();
+        }
+        self.units(part).take_while(|unit| test(unit)).map(<[u8]>::len).sum()
+    }
+
+    /// As `leading`, from the end.
+    #[inline]
+    pub fn trailing(self, part: &[u8], test: impl Fn(&[u8]) -> bool) -> usize {
+        self.units(part).rev().take_while(|unit| test(unit)).map(<[u8]>::len).sum()
     }
 }
 
 /// Appends `count` copies of `unit`, where the guest chose the count.
+#[inline]
 pub(super) fn push_repeated(out: &mut Vec<u8>, unit: &[u8], count: usize) -> PyResult<()> {
     let length = unit.len().saturating_mul(count);
     if length.saturating_add(out.len()) > u32::MAX as usize || out.try_reserve(length).is_err() {

@@ -8,12 +8,6 @@ use super::unicode;
 use crate::containers::{List, to_list};
 use crate::prelude::*;
 
-/// How many bytes the leading units that pass `test` take.
-#[inline]
-fn run_length<'a>(units: impl Iterator<Item = &'a [u8]>, test: impl Fn(&[u8]) -> bool) -> usize {
-    units.take_while(|unit| test(unit)).map(<[u8]>::len).sum()
-}
-
 fn separator_of(this: Text, separator: Value) -> PyResult<Gc<Str>> {
     let separator = this.argument(separator, "")?;
     if separator.is_empty() { Err(value_error("empty separator")) } else { Ok(separator) }
@@ -40,11 +34,11 @@ pub(super) fn split(this: Text, separator: Value, limit: Option<i64>) -> PyResul
                 find_bytes(rest, separator.as_bytes()).map(|start| (start, start + separator.len()))
             }
             None => {
-                rest = &rest[run_length(this.units(rest), |unit| this.is_space(unit))..];
+                rest = &rest[this.leading(rest, |unit| this.is_space(unit))..];
                 if rest.is_empty() {
                     return Ok(parts);
                 }
-                let word = run_length(this.units(rest), |unit| !this.is_space(unit));
+                let word = this.leading(rest, |unit| !this.is_space(unit));
                 Some((word, word))
             }
         };
@@ -67,11 +61,11 @@ pub(super) fn split_from_end(this: Text, separator: Value, limit: Option<i64>) -
                 memmem::rfind(rest, separator.as_bytes()).map(|start| (start, start + separator.len()))
             }
             None => {
-                rest = &rest[..rest.len() - run_length(this.units(rest).rev(), |unit| this.is_space(unit))];
+                rest = &rest[..rest.len() - this.trailing(rest, |unit| this.is_space(unit))];
                 if rest.is_empty() {
                     break;
                 }
-                let word = rest.len() - run_length(this.units(rest).rev(), |unit| !this.is_space(unit));
+                let word = rest.len() - this.trailing(rest, |unit| !this.is_space(unit));
                 Some((word, word))
             }
         };
@@ -94,7 +88,7 @@ pub(super) fn lines(this: Text, keeps_ends: bool) -> Gc<List> {
     };
     let (lines, mut rest) = (List::new(), this.bytes());
     while !rest.is_empty() {
-        let length = run_length(this.units(rest), |unit| !is_break(unit));
+        let length = this.leading(rest, |unit| !is_break(unit));
         let ending = this.units(&rest[length..]).next().map_or(0, <[u8]>::len);
         let end = length + ending + usize::from(rest[length..].starts_with(b"\r\n"));
         lines.push(this.part(&rest[..if keeps_ends { end } else { length }]));
@@ -146,10 +140,10 @@ pub(super) fn strip(this: Text, characters: Value, at_start: bool, at_end: bool)
     };
     let mut rest = this.bytes();
     if at_start {
-        rest = &rest[run_length(this.units(rest), goes)..];
+        rest = &rest[this.leading(rest, goes)..];
     }
     if at_end {
-        rest = &rest[..rest.len() - run_length(this.units(rest).rev(), goes)];
+        rest = &rest[..rest.len() - this.trailing(rest, goes)];
     }
     Ok(this.part(rest))
 }

@@ -22,7 +22,7 @@ fn falling_product(top: &Big, count: &Big) -> PyResult<Big> {
 }
 
 fn natural(value: Value, complaint: &'static str) -> PyResult<Big> {
-    let number = to_big(index_value(value)?).clone();
+    let number = to_big(index_value(value)?);
     if number.is_negative() { Err(value_error(complaint)) } else { Ok(number) }
 }
 

@@ -107,7 +107,7 @@ fn big_log(base: Base, number: Value) -> f64 {
     if big.bits() < f64::MAX_EXP as u64 {
         return numbers::int_to_float(number).map_or(f64::NAN, |x| raw_log(base, x));
     }
-    let top = (&*big >> (big.bits() - 64)).to_u64().expect("64 bits are left");
+    let top = (&big >> (big.bits() - 64)).to_u64().expect("64 bits are left");
     raw_log(base, libm::ldexp(top as f64, -64)) + raw_log(base, 2.0) * big.bits() as f64
 }
 

@@ -18,13 +18,15 @@ pub(super) fn write_int(out: &mut Vec<u8>, number: Value, spec: Spec) -> PyResul
     };
     let mut digits = int_text(number, radix)?;
     let is_negative = digits.starts_with('-');
-    digits.replace_range(..usize::from(is_negative), "");
     if spec.code == Some('X') {
         digits.make_ascii_uppercase();
     }
-    digits.insert_str(0, &"0".repeat(precision_of(spec, 0)?.saturating_sub(digits.len())));
-    let head = [spec.sign_of(is_negative), if spec.is_alternate { prefix } else { "" }].concat();
-    spec.write_number(out, &head, &digits, b"")
+    let (start, sign) = (usize::from(is_negative), spec.sign_of(is_negative));
+    if spec.precision.is_some() {
+        digits.insert_str(start, &"0".repeat(precision_of(spec, 0)?.saturating_sub(digits.len() - start)));
+    }
+    let head = if spec.is_alternate { &[sign, prefix].concat() } else { sign };
+    spec.write_number(out, head, &digits[start..], b"")
 }
 
 fn precision_of(spec: Spec, default: usize) -> PyResult<usize> {

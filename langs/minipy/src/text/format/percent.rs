@@ -48,6 +48,14 @@ pub(in crate::text) fn interpolate(this: Text, operand: Value) -> PyResult {
             out.push(b'%');
             continue;
         }
+        if let [b'd' | b's', after @ ..] = rest
+            && this.is_str
+            && let Some(number) = operands.items.as_slice().get(operands.taken).and_then(|item| item.as_int())
+        {
+            out.extend(itoa::Buffer::new().format(number).as_bytes());
+            (rest, operands.taken) = (after, operands.taken + 1);
+            continue;
+        }
         let spec = read_spec(this, &mut rest, &mut operands)?;
         let unit = this.units(rest).next().ok_or_else(|| value_error("incomplete format"))?;
         if !write(this, &mut out, operands.next()?, Spec { code: Some(unit[0].into()), ..spec })? {

@@ -108,9 +108,11 @@ impl Spec {
     /// Writes `head` and `body`, which have `length` units between them.
     fn pad(&self, out: &mut Vec<u8>, align: u8, head: &[u8], body: &[&[u8]], length: usize) -> PyResult<()> {
         let (padding, mut fill) = (self.width.saturating_sub(length), Vec::new());
-        if padding > 0 {
-            utf8::push(&mut fill, self.fill());
+        if padding == 0 {
+            out.extend(head);
+            return body.iter().try_for_each(|part| push_repeated(out, part, 1));
         }
+        utf8::push(&mut fill, self.fill());
         let (before, inside) = match align {
             b'>' => (padding, 0),
             b'^' => (padding / 2, 0),
