@@ -20,6 +20,7 @@ pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
             // A closed stderr is no reason to fail.
             let _ = writeln!(std::io::stderr(), "{}", driver::stats());
         }
+        crate::check::exit_if_wrong();
         result
     };
     std::thread::scope(|scope| {

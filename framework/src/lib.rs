@@ -7,6 +7,7 @@ extern crate self as tracewright;
 pub mod __private;
 #[doc(hidden)]
 pub use twin as __twin;
+mod check;
 mod collections;
 mod context;
 mod driver;

@@ -21,6 +21,7 @@ pub struct Options {
     pub(crate) stress_guards: Option<u64>,
     pub(crate) stress_gc: Option<u64>,
     pub(crate) passes: Passes,
+    pub(crate) checks_hints: bool,
     pub(crate) stats: bool,
     pub(crate) log: Option<Arc<File>>,
     disabled: Vec<&'static str>,
@@ -46,6 +47,7 @@ impl Default for Options {
             stress_guards: None,
             stress_gc: None,
             passes: Passes::ALL,
+            checks_hints: false,
             stats: false,
             log: None,
             disabled: Vec::new(),
@@ -100,6 +102,7 @@ impl Options {
             match option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))) {
                 ("help", None) => return Err(OptionsError::Help),
                 (name @ ("on" | "off"), None) => self.enabled = name == "on",
+                ("check-hints", None) => self.checks_hints = true,
                 ("stats", None) => self.stats = true,
                 (name @ "threshold", Some(count)) => self.threshold = threshold(name, count)?,
                 (name @ "bridge-threshold", Some(count)) => self.bridge_threshold = threshold(name, count)?,
@@ -156,6 +159,7 @@ impl fmt::Display for OptionsError {
   backend=eval        run traces in the reference evaluator; `native` is the default
   stress-guards=SEED  make guards fail at random
   stress-gc=SEED      collect very often, and poison what is freed
+  check-hints         verify what elidable and opaque functions promise; status 70 if one is wrong
   disable=A+B         switch off any of: {switches}
   stats               at exit, print counters as a line of JSON on stderr
   log=FILE            write each trace before and after optimisation

@@ -40,6 +40,7 @@ impl<T: Word> Quasi<T> {
         if let Some(readers) = self.readers.get()
             && value.to_word() != self.get().to_word()
         {
+            crate::check::note_invalidation();
             self.readers.set(None);
             readers.list.take().iter().filter_map(Weak::upgrade).for_each(|validity| validity.invalidate());
         }

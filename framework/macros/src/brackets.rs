@@ -2,8 +2,35 @@
 //!
 //! In `$a * 2`, `$a` is in invisible brackets, which rustc ignores once they have been through a macro of ours.
 
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprParen};
+
+/// Parses tokens that may hold `$label: loop {}`, which syn refuses while the label is in its brackets.
+pub fn parse<T>(parser: fn(ParseStream) -> syn::Result<T>, tokens: TokenStream) -> syn::Result<T> {
+    parser.parse2(tokens.clone()).or_else(|_| parser.parse2(free_labels(tokens)))
+}
+
+/// This rewrites the arguments of other macros too, so the brackets of operands must become visible there.
+fn free_labels(tokens: TokenStream) -> TokenStream {
+    let free = |token: TokenTree| {
+        let TokenTree::Group(group) = token else { return token.into() };
+        let (delimiter, inside) = (group.delimiter(), free_labels(group.stream()));
+        let delimiter = match delimiter {
+            Delimiter::None if syn::parse2::<syn::Lifetime>(inside.clone()).is_ok() => return inside,
+            Delimiter::None => match syn::parse2(inside.clone()) {
+                Ok(Expr::Binary(_) | Expr::Unary(_) | Expr::Cast(_)) => Delimiter::Parenthesis,
+                _ => delimiter,
+            },
+            _ => delimiter,
+        };
+        let mut freed = Group::new(delimiter, inside);
+        freed.set_span(group.span());
+        TokenStream::from(TokenTree::from(freed))
+    };
+    tokens.into_iter().flat_map(free).collect()
+}
 
 /// Makes visible those brackets that matter.
 pub struct Brackets;

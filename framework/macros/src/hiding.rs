@@ -14,18 +14,17 @@ pub fn probes(shared: &[Ident], exclusive: &[Ident]) -> TokenStream {
     let all = [shared, exclusive].concat();
     let Some(first) = all.first() else { return TokenStream::new() };
     let name = format_ident!("__{}_is_not_hidden", first.unraw());
-    let by_value = probe(&all, &quote!(self), true);
-    let by_reference = (!exclusive.is_empty()).then(|| probe(exclusive, &quote!(&self), false));
+    let (by_value, by_reference) = (probe(&all, &all, &quote!(self)), probe(&all, exclusive, &quote!(&self)));
     quote!(#[allow(warnings, clippy::all, clippy::pedantic)] fn #name() { #by_value #by_reference })
 }
 
-fn probe(methods: &[Ident], receiver: &TokenStream, includes_handle: bool) -> TokenStream {
+/// Tries `methods` on the type's handle, and those that are `later` than this step on the type itself.
+fn probe(methods: &[Ident], later: &[Ident], receiver: &TokenStream) -> TokenStream {
     let calls = methods.iter().map(|method| {
         location::at(method.span(), || {
             let support = support();
-            let handle =
-                includes_handle.then(|| quote!(let _ = <<Self as #support::Held>::Handle>::#method;));
-            quote!(#support::any::<Self>().#method(); #handle)
+            let direct = later.contains(method).then(|| quote!(#support::any::<Self>().#method();));
+            quote!(#direct #support::any::<<Self as #support::Held>::Handle>().#method();)
         })
     });
     quote!({

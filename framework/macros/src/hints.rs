@@ -287,8 +287,7 @@ fn residual_call(
         GenericParam::Const(parameter) => Some(&parameter.ident),
         GenericParam::Lifetime(_) => None,
     });
-    let (residual, (shadows, recorder)) =
-        (quote_spanned!(signature.output.span()=> ::tracewright::__twin::residual), extra_parameters());
+    let (shadows, recorder) = extra_parameters();
     let (text, place) = (
         name.to_string(),
         quote_spanned!(name.span()=> ::core::concat!(::core::file!(), ":", ::core::line!())),
@@ -296,7 +295,7 @@ fn residual_call(
     let hinted =
         quote!(#support::Hinted { name: #text, place: #place, declared: #support::Declared::#effects });
     Ok(quote!({
-        #residual(#values, |#pattern| #native::<#(#generics),*>(#(#arguments),*), &const { #hinted }, #shadows, #recorder)
+        #support::residual(#values, |#pattern| #native::<#(#generics),*>(#(#arguments),*), &const { #hinted }, #shadows, #recorder)
     }))
 }
 

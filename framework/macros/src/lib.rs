@@ -13,15 +13,26 @@ mod twin;
 use brackets::Brackets;
 use hints::Hint;
 use proc_macro::TokenStream;
+use syn::parse::Parse;
 use syn::visit_mut::VisitMut;
 use syn::{Error, parse_macro_input};
 
 fn hint(name: &str, arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let mut item = parse_macro_input!(item);
-    Brackets.visit_item_mut(&mut item);
-    Hint::parse(name, arguments.into())
-        .map_or_else(Error::into_compile_error, |hint| hints::expand(&hint, item))
-        .into()
+    expand(item, Brackets::visit_item_mut, |item| {
+        Ok(hints::expand(&Hint::parse(name, arguments.into())?, item))
+    })
+}
+
+fn expand<T: Parse>(
+    input: TokenStream,
+    visit: fn(&mut Brackets, &mut T),
+    generate: impl FnOnce(T) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    let expansion = brackets::parse(T::parse, input.into()).and_then(|mut parsed| {
+        visit(&mut Brackets, &mut parsed);
+        generate(parsed)
+    });
+    expansion.unwrap_or_else(Error::into_compile_error).into()
 }
 
 /// Marks a function, an impl block or a trait as code that traces inline.
@@ -54,9 +65,7 @@ pub fn opaque(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Makes a `TracedFn` of a closure that captures nothing: `traced_fn!(|a, b| add(a, b))`.
 #[proc_macro]
 pub fn traced_fn(closure: TokenStream) -> TokenStream {
-    let mut closure = parse_macro_input!(closure);
-    Brackets.visit_expr_closure_mut(&mut closure);
-    hints::traced_fn(&closure).unwrap_or_else(Error::into_compile_error).into()
+    expand(closure, Brackets::visit_expr_closure_mut, |closure| hints::traced_fn(&closure))
 }
 
 /// Lets traced code and the heap hold a `Copy` struct or enum. `#[green]` marks a frame's position.
@@ -74,9 +83,21 @@ pub fn derive_object(item: TokenStream) -> TokenStream {
 /// Allocates an object: `new!(Point { x: 1, y })`. A `Mut`, `Quasi` or `Native` field is given its plain value.
 #[proc_macro]
 pub fn new(literal: TokenStream) -> TokenStream {
-    let mut literal = parse_macro_input!(literal);
-    Brackets.visit_expr_struct_mut(&mut literal);
-    object::new(&literal).unwrap_or_else(Error::into_compile_error).into()
+    expand(literal, Brackets::visit_expr_struct_mut, |literal| object::new(&literal))
+}
+
+/// The path of a free function's twin, as it is. Rust gives no way to word the error when there is no twin, but
+/// it names the macro that the path came from.
+#[doc(hidden)]
+#[proc_macro]
+pub fn the_callee_needs_traced_elidable_or_opaque(path: TokenStream) -> TokenStream {
+    let claim = |mut token: proc_macro::TokenTree| {
+        if matches!(&token, proc_macro::TokenTree::Ident(name) if name.to_string() != "$crate") {
+            token.set_span(proc_macro::Span::call_site().located_at(token.span()));
+        }
+        token
+    };
+    path.into_iter().map(claim).collect()
 }
 
 #[doc(hidden)]

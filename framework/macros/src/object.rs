@@ -28,6 +28,10 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let name = &input.ident;
     let text = name.to_string();
     let names = fields.named.iter().map(|field| &field.ident);
+    let fields_named = names.clone().flatten().map(|field| {
+        let text = format!("{name}::{field}");
+        quote!((#text, ::core::mem::offset_of!(Self, #field)))
+    });
     let types: Vec<_> = fields.named.iter().map(|field| &field.ty).collect();
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
 
@@ -59,6 +63,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         #[automatically_derived]
         unsafe impl #parameters #private::Fields for #name #arguments #bounds {
             const HAS_POINTERS: bool = false #(| <#types as #private::Trace>::HAS_POINTERS)*;
+            const FIELDS: &'static [(&'static str, usize)] = &[#(#fields_named),*];
 
             #[inline]
             fn trace_fields(&self, _marker: &mut #private::Marker) {

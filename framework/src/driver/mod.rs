@@ -106,6 +106,7 @@ fn interpret<F: Frame>(start_frame: F, start: Start) -> F::Output {
 /// Whether the call that has just been counted is one too many.
 #[cold]
 fn is_refused() -> bool {
+    crate::check::note_guest_call();
     let depth = &context().depth;
     depth.set(depth.get() - 1);
     let is_exhausted = stack::is_exhausted();

@@ -34,6 +34,7 @@ pub(crate) struct Recording {
     /// How many promotions failed in a row at the place where the trace starts.
     pub chain: u8,
     pub stresses_guards: bool,
+    pub checks_hints: bool,
     /// The address of the slots that were last restored from the heap.
     pub resumed_slots: usize,
     /// The site that was last jumped to or called.
@@ -57,6 +58,7 @@ impl Recording {
             guard,
             chain,
             stresses_guards,
+            checks_hints: engine().options.checks_hints,
             resumed_slots: 0,
             last_site: None,
             needed: Vec::new(),

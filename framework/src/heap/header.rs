@@ -30,12 +30,14 @@ pub struct TypeInfo {
     pub trace: Option<unsafe fn(usize, &mut Marker)>,
     /// If not zero, the object's items are references that start at this offset, counted by its first word.
     pub reference_items: usize,
+    /// The name and offset of each field of a struct, for messages.
+    pub fields: &'static [(&'static str, usize)],
 }
 
 static ANCHOR: TypeInfo = TypeInfo::LEAF;
 
 impl TypeInfo {
-    pub(super) const LEAF: TypeInfo = TypeInfo { trace: None, reference_items: 0 };
+    pub(super) const LEAF: TypeInfo = TypeInfo { trace: None, reference_items: 0, fields: &[] };
 
     /// The header of a new object of this type.
     #[inline(always)]
@@ -65,6 +67,16 @@ impl TypeInfo {
 pub(super) unsafe fn kind(object: usize) -> u32 {
     // SAFETY: every object starts with its kind.
     unsafe { *(object as *const u32) }
+}
+
+/// The name of the field at `offset` from an object's header, as `Type::field`, unless it is an array.
+///
+/// # Safety
+/// `object` is the address of an object.
+pub(crate) unsafe fn field_name(object: usize, offset: usize) -> Option<&'static str> {
+    // SAFETY: the caller promises an object.
+    let fields = unsafe { TypeInfo::of(object) }.fields.iter();
+    fields.filter(|field| HEADER_SIZE + field.1 <= offset).max_by_key(|field| field.1).map(|field| field.0)
 }
 
 /// The family in an object's header, which is zero in a box.

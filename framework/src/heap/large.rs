@@ -95,6 +95,10 @@ impl LargeObjects {
         (address - start < object.bytes).then_some(start)
     }
 
+    pub fn size_of_object(&self, object: usize) -> usize {
+        self.by_address[&object].bytes
+    }
+
     pub fn sweep(&mut self, marker: &Marker, poison: bool) {
         self.release_spare();
         if marker.is_major() {

@@ -56,9 +56,9 @@ pub use weak::Weak;
 pub(crate) use {
     allocator::allocate,
     barrier::{write_barrier, write_barrier_for_items},
-    header::HEADER_SIZE,
+    header::{HEADER_SIZE, field_name},
     size_class::size_class,
-    state::{add_root_source, object_containing, remember},
+    state::{add_root_source, add_weak_source, object_containing, remember, size_of_object},
 };
 
 /// What generated code needs.

@@ -141,9 +141,11 @@ unsafe fn evict<T: 'static>(object: usize) -> Box<dyn Any> {
 /// As for [`Trace`].
 pub unsafe trait Fields: Sized {
     const HAS_POINTERS: bool;
+    const FIELDS: &'static [(&'static str, usize)];
     const INFO: TypeInfo = TypeInfo {
         trace: if Self::HAS_POINTERS { Some(trace_object::<Self>) } else { None },
         reference_items: 0,
+        fields: Self::FIELDS,
     };
 
     fn trace_fields(&self, marker: &mut Marker);

@@ -79,6 +79,15 @@ impl Space {
         }
     }
 
+    pub fn size_of_object(&self, object: usize) -> usize {
+        if self.chunks.binary_search(&(object & !(CHUNK_SIZE - 1))).is_ok() {
+            // SAFETY: the address is in a chunk.
+            unsafe { Block::containing(object) }.cell_size()
+        } else {
+            self.large.size_of_object(object)
+        }
+    }
+
     /// Zeroed cells of about `most` bytes at most, unless the space must grow first.
     #[inline(always)]
     pub fn next_cells(&mut self, class: SizeClass, most: usize) -> Option<Cells> {

@@ -70,6 +70,7 @@ pub(super) struct Heap {
     /// The old objects that have been written to since the last collection.
     remembered: Vec<usize>,
     root_sources: Vec<fn(&mut Marker)>,
+    weak_sources: Vec<fn(&Marker)>,
     pub finalisers: Finalisers,
     stack_base: Option<usize>,
     stats: Stats,
@@ -86,7 +87,8 @@ thread_local! {
         marker: Marker::new(),
         remembered: Vec::new(),
         root_sources: Vec::new(),
-        finalisers: Finalisers::new(),
+        weak_sources: Vec::new(),
+finalisers: Finalisers::new(),
         stack_base: None,
         stats: Stats::default(),
     });
@@ -162,6 +164,7 @@ impl Heap {
         let marker = &self.marker;
         self.weaks
             .retain(marker.is_major(), |weak| marker.is_marked(Gc::address(weak)) && !weak.get().is_empty());
+        self.weak_sources.iter().for_each(|source| source(marker));
         self.interned.forget_dead(marker);
         let mut dead = Vec::new();
         self.droppable.retain(marker.is_major(), |(object, evict)| {
@@ -233,9 +236,19 @@ pub(crate) fn add_root_source(source: fn(&mut Marker)) {
     with_heap(|heap| heap.root_sources.push(source));
 }
 
+/// Has `source` look at the marks after every collection's marking. It must not allocate or store.
+pub(crate) fn add_weak_source(source: fn(&Marker)) {
+    with_heap(|heap| heap.weak_sources.push(source));
+}
+
 /// The address of the object that `address` points into, if there is one.
 pub(crate) fn object_containing(address: usize) -> Option<usize> {
     with_heap(|heap| heap.space.object_containing(address))
+}
+
+/// The bytes that may be read at an object's address. Those past its end are zero.
+pub(crate) fn size_of_object(object: usize) -> usize {
+    with_heap(|heap| heap.space.size_of_object(object))
 }
 
 /// The slow half of the write barrier. `object` is an old object that is not yet remembered.

@@ -15,7 +15,7 @@ use tracewright_jit::runtime::{object, value};
 use super::{Recorder, Role, Shadow};
 use crate::heap;
 use crate::quasi::Dependency;
-use crate::twin::Declared;
+use crate::twin::{Declared, Hinted};
 
 /// Memory that an opaque function declares it writes.
 #[derive(Clone)]
@@ -26,6 +26,18 @@ pub enum Written {
     Part(TypeId, Range<usize>),
 }
 
+impl Written {
+    /// Whether it includes this offset in objects of this kind, given where the parts are.
+    pub(crate) fn covers(&self, kind: u32, offset: usize, parts: &HashSet<(TypeId, u32, usize)>) -> bool {
+        match self {
+            Written::Object(owner, offsets) => *owner == kind && offsets.contains(&offset),
+            Written::Part(ty, offsets) => parts.iter().any(|&(part, owner, start)| {
+                (part, owner) == (*ty, kind) && offsets.contains(&offset.wrapping_sub(start))
+            }),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Memory {
     /// The immutable fields loaded or stored so far, by object and offset.
@@ -33,7 +45,7 @@ pub(super) struct Memory {
     aliases: HashSet<Alias>,
     /// Each part seen so far, with the kind of its object and its offset there.
     parts: HashSet<(TypeId, u32, usize)>,
-    callees: HashMap<usize, CalleeId>,
+    callees: HashMap<(*const Hinted, usize), CalleeId>,
     writes: Vec<(CalleeId, Vec<Written>)>,
     dependencies: Vec<Dependency>,
     /// The new object whose fields are being stored.
@@ -46,12 +58,7 @@ impl Memory {
         for (callee, writes) in &self.writes {
             let is_written = |alias: &Alias| {
                 let (kind, offset) = ((alias.0 >> 32) as u32, alias.0 as u32 as usize);
-                writes.iter().any(|written| match written {
-                    Written::Object(owner, offsets) => *owner == kind && offsets.contains(&offset),
-                    Written::Part(ty, offsets) => self.parts.iter().any(|&(part, owner, start)| {
-                        (part, owner) == (*ty, kind) && offsets.contains(&offset.wrapping_sub(start))
-                    }),
-                })
+                writes.iter().any(|written| written.covers(kind, offset, &self.parts))
             };
             let mut aliases: Vec<Alias> = self.aliases.iter().copied().filter(is_written).collect();
             aliases.sort_unstable();
@@ -99,7 +106,9 @@ impl Recorder {
     pub(crate) fn note_part(&mut self, ty: TypeId, shadow: Shadow, address: usize) {
         let owner = self.owner(shadow, address);
         let (kind, offset) = self.kind_and_offset(owner, address);
-        self.memory.parts.insert((ty, kind, offset));
+        if self.memory.parts.insert((ty, kind, offset)) && self.goal().checks_hints {
+            crate::check::note_part((ty, kind, offset));
+        }
     }
 
     /// The key of an immutable field, or item with a constant index.
@@ -123,6 +132,10 @@ impl Recorder {
         self.memory.immutable.extend(key.map(|key| (key, id)));
         if field.mutable {
             self.log(&[id]);
+            if self.goal().checks_hints {
+                let (object, size) = (self.word(owner) as usize, field.repr.size() as usize);
+                crate::check::note_load(object, field.offset as usize, size, index.is_some());
+            }
         }
         id
     }
@@ -178,22 +191,22 @@ impl Recorder {
         self.memory.dependencies.push(dependency);
     }
 
-    /// Calls the shim at `address`, whose result is `words` in this run, and logs that result.
-    pub(crate) fn call(
+    /// Calls the shim at `address`, whose result is `words` in this run.
+    pub(crate) fn emit_residual(
         &mut self,
-        (name, address): (&'static str, usize),
+        hinted: &'static Hinted,
+        address: usize,
         declared: Declared,
         arguments: &[OpId],
         words: &[u64],
     ) -> SmallVec<[OpId; 8]> {
         let next = CalleeId(self.trace.callees.len() as u32);
-        let callee = *self.memory.callees.entry(address).or_insert(next);
         // The linker may give one address to functions that were declared differently.
-        let callee = if callee != next && self.trace[callee].name != name { next } else { callee };
+        let callee = *self.memory.callees.entry((hinted, address)).or_insert(next);
         if callee == next {
             let effects =
                 if matches!(declared, Declared::Elidable) { Effects::Elidable } else { Effects::Anything };
-            self.trace.callees.push(Callee { name: name.into(), address, effects });
+            self.trace.callees.push(Callee { name: hinted.name.into(), address, effects });
             if let Declared::Writes(list) = declared {
                 let mut writes = Vec::new();
                 list(&mut writes);
@@ -208,15 +221,17 @@ impl Recorder {
             arguments = smallvec::smallvec![self.emit(Op::new(Opcode::Pack, &arguments, Detail::None), 0)];
         }
         let depth = if matches!(declared, Declared::Anything) { self.level() as u32 } else { 0 };
-        let results =
-            self.emit_call(Op::new(Opcode::Call, &arguments, Detail::Call { callee, depth }), words);
-        self.log(&results);
+        self.emit_call(Op::new(Opcode::Call, &arguments, Detail::Call { callee, depth }), words)
+    }
+
+    /// Logs the results of a call, and commits if it may have had an effect.
+    pub(crate) fn log_call(&mut self, results: &[OpId], declared: Declared) {
+        self.log(results);
         match declared {
             Declared::Elidable => {}
             Declared::Writes(_) => self.commit(),
             Declared::Anything => self.commit_and_revalidate(),
         }
-        results
     }
 
     pub(crate) fn as_words(&mut self, values: &[OpId]) -> SmallVec<[OpId; 8]> {

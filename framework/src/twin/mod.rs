@@ -25,8 +25,9 @@ pub(crate) use fields::held_part;
 pub use fields::{
     Container, InHeap, allocate, field, initialise, initialise_word, load_word, writes_all, writes_field,
 };
-pub(crate) use residual::return_words;
 pub use residual::{Declared, Hinted, passed, residual};
+pub(crate) use residual::{Function, return_words};
 pub use tracewright_jit::ir::Repr;
+pub use tracewright_macros::the_callee_needs_traced_elidable_or_opaque;
 pub use traits::{Destructure, Held, Local, NoHandle, Traced, longest};
 pub(crate) use traits::{Words, flatten};

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use tracewright_jit::ir::{Callee, OpId};
 
 use super::{CONST, Recorder, Shadow, Traced, Words, Written, flatten};
+use crate::Args;
 use crate::context::context;
 
 /// What a function's hint promises.
@@ -67,7 +68,8 @@ fn call<A: Arguments, R: Traced>(
         Declared::Elidable if A::HOLDS_ARGS => Declared::Writes(|_| ()),
         declared => declared,
     };
-    let function = Function { hinted, declared, shim, arguments: A::WORDS, results: R::WORDS };
+    let function =
+        Function { hinted, declared, shim, arguments: A::WORDS, results: R::WORDS, windows: A::WINDOWS };
     let words = flatten(arguments);
     // SAFETY: the shim was made for these types.
     let results = unsafe { function.call(&words) };
@@ -92,6 +94,8 @@ pub(crate) struct Function {
     /// The number of words that it takes.
     pub arguments: usize,
     pub results: usize,
+    /// As [`Arguments::WINDOWS`].
+    windows: u64,
 }
 
 impl Function {
@@ -116,20 +120,46 @@ impl Function {
         recorder: &mut Recorder,
     ) -> Option<SmallVec<[OpId; 8]>> {
         let (shadows, results) = (&shadows[..self.arguments], &results[..self.results]);
-        if matches!(self.declared, Declared::Elidable)
-            && shadows.iter().all(|&word| recorder.is_constant(word))
-        {
-            let constants = recorder.operands(&[CONST; size_of::<Words<u8>>()], results);
-            recorder.log(&constants);
-            return None;
+        let is_folded = matches!(self.declared, Declared::Elidable)
+            && shadows.iter().all(|&word| recorder.is_constant(word));
+        let is_checked = recorder.goal().checks_hints && !matches!(self.declared, Declared::Anything);
+        let ids = (is_checked || !is_folded).then(|| {
+            let operands = recorder.operands(shadows, words);
+            match is_checked {
+                true => crate::check::record(*self, &operands, results, is_folded, recorder),
+                false => {
+                    recorder.emit_residual(self.hinted, self.shim as usize, self.declared, &operands, results)
+                }
+            }
+        });
+        let ids = ids
+            .filter(|_| !is_folded)
+            .unwrap_or_else(|| recorder.operands(&[CONST; size_of::<Words<u8>>()], results));
+        recorder.log_call(&ids, self.declared);
+        (!is_folded).then_some(ids)
+    }
+
+    /// The words of its arguments, and the values in any `Args` among them.
+    ///
+    /// # Safety
+    /// The words are those of its arguments.
+    pub unsafe fn values(&self, words: &Words<u64>) -> Vec<u64> {
+        let mut values = words[..self.arguments].to_vec();
+        for index in (0..self.arguments).filter(|index| self.windows >> index & 1 == 1) {
+            // SAFETY: an `Args` starts at this word.
+            values.extend(
+                unsafe { Args::read(&words[index..]) }.as_slice().iter().map(|value| value.identity()),
+            );
         }
-        let operands = recorder.operands(shadows, words);
-        Some(recorder.call((self.hinted.name, self.shim as usize), self.declared, &operands, results))
+        values
     }
 }
 
 /// A list of arguments, whose shadows are in a row and not in an aggregate.
 pub trait Arguments: Traced {
+    /// A bit for the first word of each argument that is an `Args`.
+    const WINDOWS: u64 = 0;
+
     fn lower_each(self, shadows: &[Shadow], words: &mut [Shadow], recorder: &mut Recorder);
 }
 
@@ -138,6 +168,9 @@ impl Arguments for () {
 }
 
 impl<First: Traced, Rest: Arguments> Arguments for (First, Rest) {
+    const WINDOWS: u64 =
+        (First::HOLDS_ARGS && First::WORDS == Args::WORDS) as u64 | Rest::WINDOWS << First::WORDS;
+
     fn lower_each(self, shadows: &[Shadow], words: &mut [Shadow], recorder: &mut Recorder) {
         self.0.lower(shadows[0], words, recorder);
         self.1.lower_each(&shadows[1..], &mut words[First::WORDS..], recorder);

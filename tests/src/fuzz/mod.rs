@@ -2,9 +2,11 @@
 //!
 //! A case depends only on its seed, so a failure is reproduced by running that seed alone.
 
+mod options;
 pub mod programs;
 mod text;
 mod traces;
+pub mod twins;
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -13,6 +15,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 pub struct Fuzzer {
     pub name: &'static str,
     pub about: &'static str,
+    /// The number of cases that the tests run. The binary runs thirty times as many unless it is told.
+    pub brief: u64,
     /// Runs one case for each seed. Gives a summary, or the first failure after shrinking it.
     pub run: fn(Range<u64>) -> Result<String, String>,
 }
@@ -22,12 +26,26 @@ pub const FUZZERS: &[Fuzzer] = &[
     Fuzzer {
         name: "traces",
         about: "random traces, unoptimised against optimised on each back end",
+        brief: 3000,
         run: traces::run,
     },
     Fuzzer {
         name: "text",
         about: "the IR's printer, parser and verifier, on whole and damaged text",
+        brief: 3000,
         run: text::run,
+    },
+    Fuzzer {
+        name: "options",
+        about: "the parser of --jit options, on any text",
+        brief: 3000,
+        run: options::run,
+    },
+    Fuzzer {
+        name: "macros",
+        about: "random functions in the traced subset, native against recorded and replayed",
+        brief: 12,
+        run: twins::run,
     },
 ];
 

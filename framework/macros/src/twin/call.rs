@@ -2,11 +2,12 @@
 
 use super::expression::{LocalPlace, without_brackets};
 use super::{Binding, Twin, recorder};
+use crate::brackets::parse;
 use crate::location::{self, quote};
 use crate::names::{hidden, is_capitalised, is_primitive, support, twin_of};
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
-use syn::parse::ParseStream;
+use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{
@@ -17,7 +18,7 @@ use syn::{
 type Lent = Vec<(LocalPlace, usize)>;
 
 /// `f` becomes `f::traced`, since the attribute also declares a type `f`; `T::f` becomes its sibling.
-fn twin_path(mut path: ExprPath) -> ExprPath {
+fn twin_path(mut path: ExprPath) -> TokenStream {
     let segments = &mut path.path.segments;
     let owner = segments.iter().rev().nth(1).map(|owner| &owner.ident);
     let associated =
@@ -25,12 +26,12 @@ fn twin_path(mut path: ExprPath) -> ExprPath {
     let last = segments.last_mut().expect("a path has a segment");
     if associated {
         last.ident = twin_of(&last.ident);
-    } else {
-        let ident = Ident::new("needs_traced_elidable_or_opaque", last.ident.span());
-        let arguments = std::mem::take(&mut last.arguments);
-        segments.push(PathSegment { ident, arguments });
+        return path.into_token_stream();
     }
-    path
+    let ident = Ident::new("needs_traced_elidable_or_opaque", last.ident.span());
+    let arguments = std::mem::take(&mut last.arguments);
+    segments.push(PathSegment { ident, arguments });
+    quote!((::tracewright::__twin::the_callee_needs_traced_elidable_or_opaque!(#path)))
 }
 
 fn parse_matches(input: ParseStream) -> syn::Result<Expr> {
@@ -40,6 +41,13 @@ fn parse_matches(input: ParseStream) -> syn::Result<Expr> {
     let guard = input.parse::<Option<Token![if]>>()?.map(|_| input.parse::<Expr>()).transpose()?.into_iter();
     input.parse::<Option<Token![,]>>()?;
     Ok(parse_quote!(match (#value) { #pattern #(if #guard)* => true, _ => false }))
+}
+
+/// A macro's first argument, and the others.
+fn parse_operand(input: ParseStream) -> syn::Result<(Expr, TokenStream)> {
+    let operand = input.parse()?;
+    input.parse::<Option<Token![,]>>()?;
+    Ok((operand, input.parse()?))
 }
 
 impl Twin {
@@ -134,40 +142,22 @@ impl Twin {
     }
 
     pub(super) fn macro_call(&mut self, invocation: &Macro, at: usize) -> TokenStream {
-        let path = &invocation.path;
+        let (path, tokens) = (&invocation.path, || invocation.tokens.clone());
         let translated = match path.segments.last().expect("a path has a segment").ident.to_string().as_str()
         {
             "panic" | "unreachable" => Ok(invocation.to_token_stream()),
             "traced_fn" | "concat" | "stringify" | "cfg" => Ok(self.constant(invocation, at)),
             // Replay sees a later heap, in which the assertion need not hold.
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => Ok(quote!(())),
-            "matches" => invocation.parse_body_with(parse_matches).map(|choice| self.expression(&choice, at)),
-            "new" => invocation.parse_body().map(|literal| self.allocation(invocation, &literal, at)),
-            name @ ("assert_eq" | "assert_ne") => invocation.parse_body_with(|input: ParseStream| {
-                let (left, _, right): (Expr, Token![,], Expr) =
-                    (input.parse()?, input.parse()?, input.parse()?);
-                let (test, message) = if name == "assert_eq" {
-                    (quote!(==), "left == right")
-                } else {
-                    (quote!(!=), "left != right")
-                };
-                let (condition, rest) = (
-                    self.condition(&parse_quote!((#left) #test (#right)), at),
-                    input.parse::<TokenStream>()?,
-                );
-                let message = format!("assertion `{message}` failed");
-                let message = if rest.clone().into_iter().count() < 2 { quote!(, #message) } else { rest };
-                Ok(quote!(::core::assert!(#condition #message)))
-            }),
-            "assert" => invocation.parse_body_with(|input: ParseStream| {
-                let (condition, message) =
-                    (self.condition(&input.parse()?, at), input.parse::<TokenStream>()?);
-                let message = if message.clone().into_iter().count() < 2 {
-                    quote!(, "assertion failed")
-                } else {
-                    message
-                };
-                Ok(quote!(#path!(#condition #message)))
+            "matches" => parse(parse_matches, tokens()).map(|choice| self.expression(&choice, at)),
+            "new" => {
+                parse(ExprStruct::parse, tokens()).map(|literal| self.allocation(invocation, &literal, at))
+            }
+            "assert" => parse(parse_operand, tokens()).map(|(test, rest)| self.assertion(&test, rest, at)),
+            name @ ("assert_eq" | "assert_ne") => parse(parse_operand, tokens()).and_then(|(left, rest)| {
+                let (right, rest) = parse(parse_operand, rest)?;
+                let operator = if name == "assert_eq" { quote!(==) } else { quote!(!=) };
+                Ok(self.assertion(&parse_quote!((#left) #operator (#right)), rest, at))
             }),
             _ => {
                 let advice = "this macro cannot be traced; move it into an #[opaque] function, \
@@ -176,6 +166,12 @@ impl Twin {
             }
         };
         translated.unwrap_or_else(|error| self.reject(invocation, &error.to_string()))
+    }
+
+    fn assertion(&mut self, test: &Expr, message: TokenStream, at: usize) -> TokenStream {
+        let message = if message.is_empty() { quote!("assertion failed") } else { message };
+        let condition = self.condition(test, at);
+        quote!(::core::assert!(#condition, #message))
     }
 
     fn allocation(&mut self, invocation: &Macro, literal: &ExprStruct, at: usize) -> TokenStream {

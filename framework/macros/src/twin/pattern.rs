@@ -49,15 +49,24 @@ fn sources(pattern: &Pat) -> Vec<(&PatIdent, Path)> {
     found
 }
 
-fn ambiguous<'a>(sources: &[(&'a PatIdent, Path)]) -> Option<&'a PatIdent> {
-    let bindings = sources.iter().map(|source| source.0);
-    bindings.clone().find(|each| bindings.clone().filter(|other| other.ident == each.ident).count() > 1)
+/// A name that the cases of a choice bind from different places. Elsewhere, hygiene has told two names apart.
+fn ambiguous(pattern: &Pat) -> Option<&PatIdent> {
+    let mut found = None;
+    walk(pattern, &mut Vec::new(), &mut |part, _| {
+        let Pat::Or(choice) = part else { return };
+        let first = sources(&choice.cases[0]);
+        let has_moved = |(binding, path): &(&PatIdent, Path)| {
+            !first.iter().any(|other| other.0.ident == binding.ident && other.1 == *path)
+        };
+        found = found.or(sources(part).into_iter().find(has_moved).map(|source| source.0));
+    });
+    found
 }
 
 /// The pattern of a match arm, split up if its cases bind a name from different places.
 pub fn alternatives(pattern: &Pat) -> Vec<&Pat> {
     match pattern {
-        Pat::Or(choice) if ambiguous(&sources(pattern)).is_some() => choice.cases.iter().collect(),
+        Pat::Or(choice) if ambiguous(pattern).is_some() => choice.cases.iter().collect(),
         _ => vec![pattern],
     }
 }
@@ -198,7 +207,7 @@ impl Twin {
             }
         });
         let sources = sources(pattern);
-        if let Some(binding) = ambiguous(&sources) {
+        if let Some(binding) = ambiguous(pattern) {
             self.reject(
                 binding,
                 "in traced code a name must come from one place in a pattern; use one match arm for each",

@@ -1,0 +1,53 @@
+//! Code that resembles what is refused, and is fine.
+
+use tracewright::*;
+
+#[derive(Clone, Copy, PartialEq, PartialOrd, Traced)]
+enum Level {
+    Low,
+    High,
+}
+
+#[derive(Clone, Copy, Traced)]
+struct Pair<T> {
+    left: T,
+    right: T,
+}
+
+#[traced]
+impl<T: Traced> Pair<T> {
+    // `Gc` has an `eq`, but this type is never behind one.
+    fn eq(&self) -> T {
+        let Pair { left, right: _ } = self;
+        *left
+    }
+
+    fn swap(&mut self) {
+        *self = Pair { left: self.right, right: self.left };
+    }
+}
+
+#[derive(Object)]
+struct Reader {
+    next: Mut<i64>,
+}
+
+#[traced]
+impl Reader {
+    // `Traced::read` takes no `self`, so it hides nothing.
+    fn read(&self) -> i64 {
+        self.next.get()
+    }
+}
+
+#[traced]
+fn is_ordered(mut pair: Pair<Level>) -> bool {
+    pair.swap();
+    assert_ne!(pair.left as u8, 9, "a level is small");
+    cfg!(all()) && pair.eq() < pair.right
+}
+
+fn main() {
+    assert_eq!(new!(Reader { next: 1 }).read(), 1);
+    assert!(is_ordered(Pair { left: Level::High, right: Level::Low }));
+}

@@ -1,0 +1,103 @@
+#!/usr/bin/env python3
+"""Finds guest values that a VM keeps in Rust-owned memory, where the collector cannot see them.
+
+An unoptimised build with v0 symbol names has a symbol for every container that the code uses, with its
+item type. This lists the VM's functions that use a container of `Value` or `Gc`. It needs binutils' objdump.
+"""
+
+import argparse
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+FLAGS = ["-Copt-level=0", "-Csymbol-mangling-version=v0", "-Clink-dead-code"]
+CONTAINER = re.compile(
+    r"\b(?:alloc::(?:vec::Vec|boxed::Box|rc::Rc|sync::Arc|collections::[\w:]+::(?:VecDeque|BTree\w+|BinaryHeap|LinkedList))"
+    r"|(?:std::collections|hashbrown|indexmap)::[\w:]*(?:Hash|Index)(?:Map|Set)|smallvec::SmallVec|std::thread::local::LocalKey)<"
+)
+# These copy a slice's items to memory of their own.
+COPYING = re.compile(r"^<\[(.*)\]>::(?:sort|sort_by|sort_by_key|sort_by_cached_key|to_vec|concat|repeat)\b")
+VALUE = re.compile(r"tracewright::heap::(?:value::Value\b|object::Gc<)")
+# The collector knows what these hold, and a function's type holds nothing.
+SAFE = re.compile(r"tracewright::(?:heap::(?:root::Root|weak::Weak)|traced_fn::TracedFn)<")
+SIGNATURE = re.compile(r"\b(?:fn|Fn|FnMut|FnOnce)[(<]")
+LIBRARY = re.compile(r"^[<&\[(*]*(?:mut |const |dyn )?(?:core|alloc|std|hashbrown|indexmap|smallvec|tracewright\w*)::")
+FUNCTION = re.compile(r"^[0-9a-f]+ <(.*)>:$")
+REFERENCE = re.compile(r"R_(?:X86_64|AARCH64)_\w+\s+(?:\.text\.)?(.*)$")
+
+
+def bracketed(text: str, start: int) -> str:
+    """The text from `start` to the bracket that closes the one before it."""
+    depth = 1
+    for match in re.finditer(r"->|[<>]", text[start:]):
+        depth += {"<": 1, ">": -1, "->": 0}[match[0]]
+        if depth == 0:
+            return text[start : start + match.start()]
+    return text[start:]
+
+
+def holds_values(items: str) -> bool:
+    while match := SAFE.search(items):
+        items = items[: match.start()] + items[match.end() + len(bracketed(items, match.end())) + 1 :]
+    return bool(VALUE.search(SIGNATURE.split(items)[0]))
+
+
+def containers(symbol: str) -> Iterator[str]:
+    """The containers of guest values that a symbol names."""
+    if "tracewright::heap::" not in symbol:
+        return
+    for match in CONTAINER.finditer(symbol):
+        items = bracketed(symbol, match.end())
+        if holds_values(items):
+            yield f"{match[0]}{items}>"
+    if (copying := COPYING.match(symbol)) and holds_values(copying[1]):
+        yield copying[0]
+
+
+def findings(library: Path) -> set[tuple[str, str]]:
+    """Each function outside the standard library and the framework, with each such container that it uses."""
+    command = ["objdump", "--disassemble", "--reloc", "--demangle=rust", "--no-recurse-limit", "--no-show-raw-insn"]
+    listing = subprocess.run([*command, library], capture_output=True, text=True, errors="replace", check=False).stdout
+    found: set[tuple[str, str]] = set()
+    function, is_readable = "", False
+    for line in listing.splitlines():
+        if start := FUNCTION.match(line):
+            function = re.sub(r"\[[0-9a-f]+\]", "", start[1])
+        elif "R_" in line and (reference := REFERENCE.search(line)):
+            symbol = re.sub(r"\[[0-9a-f]+\]", "", reference[1])
+            is_readable |= "::<" in symbol
+            if not LIBRARY.match(function) and not function.startswith("<["):
+                found.update((function, container) for container in containers(symbol))
+    if not is_readable:
+        sys.exit(f"{library}: no v0 symbols found; build it with {' '.join(FLAGS)}")
+    return found
+
+
+def build(package: str) -> Path:
+    """Builds a package's library with readable symbols, beside its usual build."""
+    command = ["cargo", "rustc", "--package", package, "--lib", "--message-format=json-render-diagnostics"]
+    result = subprocess.run([*command, "--", *FLAGS], stdout=subprocess.PIPE, text=True, check=False)
+    if result.returncode != 0:
+        sys.exit(f"cargo could not build the library of {package}")
+    return Path(re.findall(r'"([^"]+\.rlib)"', result.stdout)[-1])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("vm", nargs="+", help="a cargo package with a library, or an .rlib or .o file")
+    parser.add_argument("--allow", action="append", default=[], metavar="FUNCTION", help="a function known to be safe")
+    arguments = parser.parse_args()
+    lines = set()
+    for vm in arguments.vm:
+        for function, container in findings(Path(vm) if Path(vm).is_file() else build(vm)):
+            if not any(allowed in function for allowed in arguments.allow):
+                lines.add(f"{function}: {re.sub(r'[a-z_0-9]+::(?=[A-Za-z])', '', container)}")
+    for line in sorted(lines):
+        print(line)
+    return 1 if lines else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

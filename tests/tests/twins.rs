@@ -1,0 +1,62 @@
+//! Twins mean what native code means. Most cases here once did not; the fuzzer's world and checker run them.
+
+use tracewright::{Gc, traced, traced_fn};
+use tracewright_tests::fuzz::twins::check::check;
+use tracewright_tests::fuzz::twins::world::*;
+
+macro_rules! cases {
+    ($(fn $name:ident($w:pat, $a:pat, $b:pat, $f:pat) $body:block)*) => {$(
+        #[test]
+        fn $name() {
+            #[traced(unroll)]
+            fn case($w: Gc<World>, $a: i64, $b: i64, $f: f64) -> u64 $body
+
+            for seed in 0..4 {
+                let [deopts, _] = check(seed, traced_fn!(|w, a, b, f| Some(case(w, a, b, f)))).unwrap();
+                assert!(deopts > 0);
+            }
+        }
+    )*};
+}
+
+const ZERO: f64 = 0.0;
+
+cases! {
+    fn a_method_leaves_a_mutable_receiver_alone(_, a, b, _) {
+        let mut x = a;
+        let sum = x.wrapping_add(b) ^ x.wrapping_shl(b as u32);
+        x ^= sum;
+        x as u64
+    }
+
+    fn a_float_constant_matches_both_zeros(_, a, _, _) {
+        let number = if a & 4 == 0 { -0.0 } else { 1.0 } * (a & 1) as f64 - 0.0;
+        matches!(f64::from_bits(number.to_bits() | ((a & 2) as u64) << 62), ZERO) as u64
+    }
+
+    fn a_unit_argument_has_a_place_in_the_row(_, a, _, _) {
+        let mut unit = ();
+        exchange({}, &mut unit);
+        a as u64
+    }
+}
+
+macro_rules! substituted {
+    ($sum:expr, $label:lifetime, $name:ident) => {
+        #[traced]
+        fn tripled(a: i64) -> i64 {
+            let mut $name = a & 7;
+            let x = 1;
+            $name += x;
+            ($sum * 3, $label: { (a, 'outer: { if a & 1 == 0 { break $label $name } if a & 8 == 0 { break 'outer 0 } 8 }).1 }).1 + $sum * 3
+        }
+    };
+}
+
+substituted!(1 + 2, 'outer, x);
+
+#[test]
+fn what_macro_rules_substitutes_keeps_its_brackets_and_hygiene() {
+    assert_eq!((tripled(2), tripled(9)), (12, 17));
+    check(0, traced_fn!(|_, a, _, _| Some(tripled(a) as u64))).unwrap();
+}
