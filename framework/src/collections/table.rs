@@ -454,7 +454,12 @@ impl Table {
             }),
             None => {}
         }
-        if let Some(index) = index {
+        if let (Some(index), Some(old)) = (index, source.index.get())
+            && index.len() == old.len()
+            && [source.end.get(), source.filled.get()] == [length as u32; 2]
+        {
+            index.copy_from(0, old, 0..old.len());
+        } else if let Some(index) = index {
             for position in 0..length {
                 let mut probe = Probe::new(entries.get(position * ENTRY_WORDS + HASH), index.len());
                 probe.advance_until(index, |content| content == VACANT);

@@ -69,6 +69,32 @@ impl<T: Word + 'static> Buffer<T> {
         Ok(buffer)
     }
 
+    /// A full buffer of `count` items: the one at `start`, and then every `step`th. Panics if any is missing.
+    #[inline]
+    pub fn strided(&self, start: usize, step: isize, count: usize) -> Gc<Buffer<T>> {
+        if let Some(steps) = count.checked_sub(1) {
+            let last = isize::try_from(steps)
+                .ok()
+                .and_then(|steps| start.checked_add_signed(steps.checked_mul(step)?));
+            assert!(last.is_some_and(|last| last.max(start) < self.len()), "the items are out of range");
+        }
+        let buffer = Buffer::<T>::with_capacity(count);
+        let (mut source, target) = (self.items().at(start), buffer.items());
+        // SAFETY: the first and last items were checked. The new buffer is young, so it needs no barrier.
+        unsafe {
+            if step == 1 {
+                target.at(0).copy_from_nonoverlapping(source, count);
+            } else {
+                for index in 0..count {
+                    target.at(index).write(source.read());
+                    source = source.wrapping_offset(step);
+                }
+            }
+        }
+        buffer.length.set(count);
+        buffer
+    }
+
     /// This buffer if it has room for `additional` more items, else a copy that has. The capacity grows by a
     /// factor, so that repeated growth takes linear time.
     #[inline]

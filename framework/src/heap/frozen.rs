@@ -85,6 +85,18 @@ impl<T: Trace + Copy + 'static> Frozen<T> {
         }
     }
 
+    /// These items, and then those of `other`.
+    #[inline]
+    pub fn try_concat(&self, other: &[T]) -> Result<Gc<Frozen<T>>, OutOfMemory> {
+        // SAFETY: this is the layout. The items are filled at once, while the object is young.
+        unsafe {
+            let both = items::allocate::<Self, T, Fallible>(self.length + other.len())?;
+            both.first().copy_from_nonoverlapping(self.first(), self.length);
+            both.first().add(self.length).copy_from_nonoverlapping(other.as_ptr(), other.len());
+            Ok(both)
+        }
+    }
+
     /// The items that `item` gives for each index in turn. It may allocate.
     #[inline]
     pub fn from_fn(length: usize, item: impl FnMut(usize) -> T) -> Gc<Frozen<T>> {

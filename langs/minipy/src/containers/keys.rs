@@ -6,6 +6,7 @@
 
 use std::cmp::Ordering;
 
+use super::List;
 use crate::numbers;
 use crate::prelude::*;
 
@@ -33,15 +34,14 @@ fn equal_within(a: Value, b: Value, depth: u32) -> Option<bool> {
         Some(true)
     } else if let (Some(a), Some(b)) = (a.as_int(), b.as_int()) {
         Some(a == b)
+    } else if let (Some(a), Some(b)) = (a.downcast::<Str>(), b.downcast::<Str>()) {
+        Some(a.as_bytes() == b.as_bytes())
     } else {
         distinct_equal(a, b, depth)
     }
 }
 
 fn distinct_equal(a: Value, b: Value, depth: u32) -> Option<bool> {
-    if let (Some(a), Some(b)) = (a.downcast::<Str>(), b.downcast::<Str>()) {
-        return Some(a.equals(b));
-    }
     if let (Some(a), Some(b)) = (a.downcast::<Frozen<Value>>(), b.downcast::<Frozen<Value>>()) {
         let depth = depth.checked_sub(1)?;
         for (&a, &b) in a.as_slice().iter().zip(b.as_slice()) {
@@ -51,6 +51,10 @@ fn distinct_equal(a: Value, b: Value, depth: u32) -> Option<bool> {
         }
         return Some(a.len() == b.len());
     }
+    if let (Some(a), Some(b)) = (a.downcast::<List>(), b.downcast::<List>()) {
+        let depth = depth.checked_sub(1)?;
+        return a.equal_by(b, |a, b| equal_within(a, b, depth));
+    }
     if let (Some(a), Some(b)) = (a.as_float(), b.as_float()) {
         return Some(a == b);
     }
@@ -59,6 +63,29 @@ fn distinct_equal(a: Value, b: Value, depth: u32) -> Option<bool> {
         |value: Value| value == NONE || matches!(value.family(), family::STR | family::TUPLE);
     let differ = |a, b| is_unlike_numbers(a) && (is_number(b) || is_unlike_numbers(b));
     (differ(a, b) || differ(b, a)).then_some(false)
+}
+
+/// Recognises the values that equal only themselves. It must not outlive a change to any class.
+#[derive(Default)]
+pub(super) struct Identities {
+    /// The class that last passed, as neighbours in a container tend to be alike.
+    known: Option<Gc<VersionedClass>>,
+}
+
+impl Identities {
+    #[inline]
+    pub fn include(&mut self, value: Value) -> bool {
+        let Some(instance) = value.downcast::<Instance>() else { return value == NONE };
+        let class = instance.attributes.class();
+        if self.known != Some(class) {
+            let name = special_name(Special::Eq);
+            if class.lookup(name) != builtin_class(family::INSTANCE).versioned.lookup(name) {
+                return false;
+            }
+            self.known = Some(class);
+        }
+        true
+    }
 }
 
 /// `equal`, quickly where it can be.

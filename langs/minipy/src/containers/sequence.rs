@@ -1,6 +1,6 @@
 //! What lists and tuples share: indexing, searching, comparing and printing.
 
-use super::keys::{Probe, items_equal, quick_equal};
+use super::keys::{Identities, Probe, items_equal, quick_equal};
 use super::slice_index;
 use crate::prelude::*;
 
@@ -62,7 +62,12 @@ fn fitting_index(value: Value, too_big: Exc) -> PyResult<Option<i64>> {
 /// Looks for `wanted` without running guest code.
 #[inline]
 pub(super) fn quick_find(items: impl Iterator<Item = Value>, wanted: Value) -> Probe<usize> {
+    let mut identities = Identities::default();
+    let is_by_identity = identities.include(wanted);
     for (position, item) in items.enumerate() {
+        if is_by_identity && item != wanted && identities.include(item) {
+            continue;
+        }
         match quick_equal(item, wanted) {
             Some(true) => return Probe::Found(position),
             Some(false) => {}

@@ -65,9 +65,7 @@ fn select(tuple: Tuple, span: Span) -> Tuple {
 #[opaque(writes())]
 fn concatenate(left: Tuple, other: Value) -> PyResult {
     let Some(right) = plain(other).downcast::<Frozen<Value>>() else { return Ok(NOT_IMPLEMENTED) };
-    let (left, right) = (left.as_slice(), right.as_slice());
-    let item = |position| left.get(position).copied().unwrap_or_else(|| right[position - left.len()]);
-    Ok(Value::object(Frozen::try_from_fn(left.len() + right.len(), item)?))
+    Ok(Value::object(left.try_concat(right.as_slice())?))
 }
 
 fn repeat(tuple: Tuple, times: Value) -> PyResult {

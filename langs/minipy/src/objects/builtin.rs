@@ -30,7 +30,7 @@ impl Builtin {
             role: member.role,
             family: owner.map_or(0, |owner| owner.layout),
             hot_least: member.signature.required,
-            hot_end: member.hot.map_or(0, |(count, _)| count.min(member.signature.positional) + 1),
+            hot_end: member.hot.map_or(0, |(count, _)| member.signature.most_positional(count) + 1),
             hot: member.hot.map(|(_, hot)| hot),
             member: member,
         })

@@ -129,14 +129,19 @@ impl Signature {
         self.named == count && !self.takes_rest && !self.takes_keywords
     }
 
+    /// How many positional arguments it takes, up to `limit`.
+    pub fn most_positional(self, limit: u8) -> u8 {
+        if self.takes_rest { limit } else { limit.min(self.positional) }
+    }
+
     pub fn name(&self) -> &'static str {
         self.text.split_once('(').map_or(self.text, |(name, _)| name)
     }
 
     /// The named parameters after the receiver, with their positions. An optional one ends in `=`.
-    fn parameters(&self) -> impl Iterator<Item = (usize, &'static str)> {
-        let list = self.text.split_once('(').map_or("", |(_, list)| list.trim_end_matches(')'));
-        let names = list.split(", ").filter(|part| !part.is_empty() && !part.starts_with(['/', '*']));
+    fn parameters(&self) -> impl Iterator<Item = (usize, &'static [u8])> {
+        let parts = self.text.as_bytes().split(|byte| matches!(byte, b'(' | b',' | b' ' | b')')).skip(1);
+        let names = parts.filter(|part| !matches!(part, [] | [b'/' | b'*', ..]));
         (usize::from(self.receivers)..).zip(names)
     }
 
@@ -179,7 +184,7 @@ impl Signature {
 
     fn position_of(&self, name: Gc<Str>) -> Option<usize> {
         self.parameters()
-            .find(|(_, parameter)| parameter.trim_end_matches('=').as_bytes() == name.as_bytes())
+            .find(|(_, parameter)| parameter.strip_suffix(b"=").unwrap_or(parameter) == name.as_bytes())
             .map(|(position, _)| position)
             .filter(|&position| position >= usize::from(self.positional_only))
     }
@@ -238,6 +243,7 @@ impl Signature {
             let bound = if is_exact { "" } else { bound };
             error!(TypeError, "{name} expected {bound}{limit} argument{plural}, got {given}")
         } else if let Some((_, missing)) = self.parameters().nth(given).filter(|_| given < least) {
+            let missing = missing.escape_ascii();
             error!(TypeError, "{name}() missing required argument '{missing}' (pos {})", given + 1)
         } else if most == 0 {
             error!(TypeError, "{name}() takes no positional arguments")

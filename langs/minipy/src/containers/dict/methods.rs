@@ -80,8 +80,9 @@ fn update(dict: Gc<Dict>, source: Option<Value>, keywords: Keywords) -> PyResult
 }
 
 fn construct(source: Option<Value>, keywords: Keywords) -> PyResult<Gc<Dict>> {
-    let dict = Dict::new();
-    update(dict, source, keywords)?;
+    let original = source.and_then(Value::downcast::<Dict>);
+    let dict = original.map_or_else(|| Ok(Dict::new()), |original| original.copy())?;
+    update(dict, source.filter(|_| original.is_none()), keywords)?;
     Ok(dict)
 }
 

@@ -90,9 +90,10 @@ fn name_for(key: Value) -> PyResult<Option<Gc<Str>>> {
     Ok(None)
 }
 
-#[opaque(writes())]
+/// The table's count of changes makes this a pure function, so `d[k] += 1` searches once.
+#[elidable]
 #[inline]
-fn probe(table: Gc<Table>, code: u64, key: Value) -> Probe<usize> {
+fn probe(table: Gc<Table>, _changes: u64, code: u64, key: Value) -> Probe<usize> {
     match table.find(code, key, |stored| quick_equal(stored, key).ok_or(())) {
         Ok(Some(position)) => Probe::Found(position),
         Ok(None) => Probe::Missing,
@@ -108,7 +109,7 @@ fn search(table: Gc<Table>, code: u64, key: Value) -> PyResult<Option<usize>> {
 #[traced]
 #[inline(always)]
 fn position_of(table: Gc<Table>, code: u64, key: Value) -> PyResult<Option<usize>> {
-    match probe(table, code, key) {
+    match probe(table, table.changes(), code, key) {
         Probe::Found(position) => Ok(Some(position)),
         Probe::Missing => Ok(None),
         Probe::Unsure => search(table, code, key),
@@ -273,17 +274,13 @@ impl Dict {
         Ok(copy)
     }
 
+    #[opaque]
     pub fn clear(&self) {
         match self.own_table() {
             Some(table) => table.clear(),
-            None => clear_view(self.view()),
+            None => with_names!(self.view(), |names| names.clear()),
         }
     }
-}
-
-#[opaque]
-fn clear_view(view: View) {
-    with_names!(view, |names| names.clear());
 }
 
 impl Dict {

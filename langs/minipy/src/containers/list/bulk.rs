@@ -11,25 +11,9 @@ use crate::containers::range::Progression;
 use crate::containers::{Range, Span, sequence};
 use crate::prelude::*;
 
-/// Up to this many items, a loop is quicker than a call of `memcpy`.
-const FEW: usize = 16;
-
 /// What a list's buffer may hold.
 pub(super) trait Element: Word + 'static {
     fn to_value(self) -> Value;
-
-    /// The items in `span`, in a new buffer.
-    fn select(buffer: Gc<Buffer<Self>>, span: Span) -> Gc<Buffer<Self>> {
-        let selected = Buffer::with_capacity(span.count);
-        if let Some(range) = span.contiguous().filter(|range| range.len() > FEW) {
-            selected.extend_from(buffer, range);
-        } else {
-            for item in (0..span.count).map_while(|nth| buffer.get(span.at(nth))) {
-                selected.push(item);
-            }
-        }
-        selected
-    }
 }
 
 impl Element for Value {
@@ -149,6 +133,22 @@ impl List {
         self.replace(self.len(), 0, source)
     }
 
+    /// Overwrites `count` items from `start` by those of a buffer, if it has as many and is of the same kind.
+    #[inline]
+    pub(super) fn copy_over(&self, start: usize, count: usize, source: Value) -> bool {
+        match (self.storage(), Storage::of(source)) {
+            (Storage::Values(to), Storage::Values(from)) if from.len() == count => {
+                copy_values(to, start, from)
+            }
+            (Storage::Ints(to), Storage::Ints(from)) if from.len() == count => copy_ints(to, start, from),
+            (Storage::Floats(to), Storage::Floats(from)) if from.len() == count => {
+                copy_floats(to, start, from)
+            }
+            _ => return false,
+        }
+        true
+    }
+
     /// Replaces `count` items from `start` by those of a buffer, which may be this list's.
     #[opaque(writes(List::items, Buffer<Value>, Buffer<i64>, Buffer<f64>))]
     pub(super) fn replace(&self, start: usize, count: usize, source: Value) -> PyResult<()> {
@@ -163,13 +163,7 @@ impl List {
         }
         with_buffers!(storage, incoming, |target, source| {
             let target = target.try_reserve(source.len().saturating_sub(count))?;
-            if source.len() == count && count <= FEW {
-                for (position, item) in (start..).zip(source.iter()) {
-                    target.set(position, item);
-                }
-            } else {
-                target.splice(start..start + count, source, 0..source.len());
-            }
+            target.splice(start..start + count, source, 0..source.len());
             self.items.set(Value::object(target));
         });
         Ok(())
@@ -256,12 +250,34 @@ impl List {
         List::holding(Storage::from_values(items).buffer())
     }
 
+    /// Whether the lists are equal, if `items_equal` can tell for all the items that matter.
+    pub(in crate::containers) fn equal_by(
+        &self,
+        other: Gc<List>,
+        items_equal: impl Fn(Value, Value) -> Option<bool>,
+    ) -> Option<bool> {
+        buffers_equal(self.items.get(), other.items.get(), items_equal)
+    }
+
     /// The items, each read when it is reached.
     pub fn iter(&self) -> impl Iterator<Item = Value> + Clone + use<> {
         let list = Gc::of(self);
         (0..).map_while(move |position| list.get(position))
     }
 }
+
+/// One function for each kind of buffer, so that each declares just the one that it writes.
+macro_rules! copiers {
+    ($($name:ident: $item:ty),*) => {$(
+        #[opaque(writes(Buffer<$item>))]
+        #[inline]
+        fn $name(target: Gc<Buffer<$item>>, start: usize, source: Gc<Buffer<$item>>) {
+            target.copy_from(start, source, 0..source.len());
+        }
+    )*};
+}
+
+copiers!(copy_values: Value, copy_ints: i64, copy_floats: f64);
 
 /// Moves the items in `range` to `start`.
 #[inline]
@@ -292,14 +308,26 @@ pub(super) fn select(items: Value, span: Span) -> Value {
     if span.count == 0 {
         return no_items();
     }
-    with_buffer!(Storage::of(items), |buffer| Value::object(Element::select(buffer, span)))
+    with_buffer!(Storage::of(items), |buffer| Value::object(buffer.strided(
+        span.start as usize,
+        span.step as isize,
+        span.count
+    )))
 }
 
 #[opaque(writes())]
 pub(super) fn freeze(items: Value) -> Tuple {
-    with_buffer!(Storage::of(items), |buffer| match buffer.len() {
-        0 => empty_tuple(),
-        length => Frozen::from_fn(length, |position| buffer.get(position).map_or(NONE, Element::to_value)),
+    let storage = Storage::of(items);
+    if storage.len() == 0 {
+        return empty_tuple();
+    }
+    if let Storage::Values(values) = storage
+        && let Ok(tuple) = Frozen::try_copy_of(values, 0..values.len())
+    {
+        return tuple;
+    }
+    with_buffer!(storage, |buffer| {
+        Frozen::from_fn(buffer.len(), |position| buffer.get(position).map_or(NONE, Element::to_value))
     })
 }
 
@@ -384,12 +412,23 @@ pub(super) fn probe(items: Value, wanted: Value) -> Probe<usize> {
     }
 }
 
-/// Whether two buffers are equal, where that is plain from their lengths or unboxed ints.
-#[opaque(writes())]
-pub(super) fn plainly_equal(left: Value, right: Value) -> Option<bool> {
+/// Whether two buffers are equal, if `items_equal` can tell for all the items that matter.
+#[inline]
+fn buffers_equal(
+    left: Value,
+    right: Value,
+    items_equal: impl Fn(Value, Value) -> Option<bool>,
+) -> Option<bool> {
     match (Storage::of(left), Storage::of(right)) {
         (Storage::Ints(left), Storage::Ints(right)) => Some(left.as_cells() == right.as_cells()),
         (left, right) if left.len() != right.len() => Some(false),
-        (left, _) => (left.len() == 0).then_some(true),
+        (left, right) => {
+            for position in 0..left.len() {
+                if !items_equal(left.get(position)?, right.get(position)?)? {
+                    return Some(false);
+                }
+            }
+            Some(true)
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The methods of `list`.
 
 use super::{List, bulk, sort_list, to_list};
-use crate::containers::keys::Probe;
+use crate::containers::keys::{Probe, quick_equal};
 use crate::containers::sequence::{self, Listing, repetitions, subscript, wrap_index};
 use crate::containers::{Slice, iterate_list, iterate_list_backwards};
 use crate::prelude::*;
@@ -22,10 +22,12 @@ impl List {
             None => assigned_items(iterable)?,
         };
         let span = bounds.within(self.len());
-        if span.step == 1 {
-            self.replace(span.start as usize, span.count, source.items.get())
-        } else {
+        if span.step != 1 {
             self.overwrite(span, source.items.get())
+        } else if self.copy_over(span.start as usize, span.count, source.items.get()) {
+            Ok(())
+        } else {
+            self.replace(span.start as usize, span.count, source.items.get())
         }
     }
 
@@ -220,11 +222,16 @@ fn repeat_in_place(this: Value, times: Value) -> PyResult {
 fn compare_lists(op: CompareOp, list: Gc<List>, other: Value) -> PyResult {
     let Some(other) = plain(other).downcast::<List>() else { return Ok(NOT_IMPLEMENTED) };
     if (op == CompareOp::Eq || op == CompareOp::Ne)
-        && let Some(are_equal) = bulk::plainly_equal(list.items.get(), other.items.get())
+        && let Some(are_equal) = equal_quickly(list, other)
     {
         return Ok(boolean(are_equal == (op == CompareOp::Eq)));
     }
     compare_in_general(op, list, other)
+}
+
+#[opaque(writes())]
+fn equal_quickly(left: Gc<List>, right: Gc<List>) -> Option<bool> {
+    left.equal_by(right, quick_equal)
 }
 
 #[opaque]

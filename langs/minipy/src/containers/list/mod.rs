@@ -85,6 +85,15 @@ impl Storage {
         }
     }
 
+    #[inline(always)]
+    fn get(self, position: usize) -> Option<Value> {
+        match self {
+            Storage::Values(values) => values.get(position),
+            Storage::Ints(ints) => Some(Value::int(ints.get(position)?)),
+            Storage::Floats(floats) => Some(Value::float(floats.get(position)?)),
+        }
+    }
+
     /// Fails if there is no room, or the item is of another kind.
     #[inline(always)]
     fn push(self, item: Value) -> bool {
@@ -164,11 +173,7 @@ impl List {
 
     #[inline(always)]
     pub fn get(&self, position: usize) -> Option<Value> {
-        match self.storage() {
-            Storage::Values(values) => values.get(position),
-            Storage::Ints(ints) => Some(Value::int(ints.get(position)?)),
-            Storage::Floats(floats) => Some(Value::float(floats.get(position)?)),
-        }
+        self.storage().get(position)
     }
 
     /// Fails if there is no such position.

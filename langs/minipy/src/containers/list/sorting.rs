@@ -53,7 +53,10 @@ fn sort_items(storage: Storage) -> PyResult<()> {
             numbers.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
             floats.copy_from(0, &numbers[..], 0..numbers.len());
         }
-        Storage::Values(values) => sort(values, precedes).map_err(raised)?,
+        Storage::Values(values) => match rank_strings(values) {
+            Some(ranked) => rearrange(values, &ranked),
+            None => sort(values, precedes).map_err(raised)?,
+        },
     }
     Ok(())
 }
@@ -64,26 +67,48 @@ fn sort_by_key(list: Gc<List>, key: Value, reverse: bool) -> PyResult<()> {
         keys.push(call1(key, item)?);
     }
     in_direction(&[list, keys], reverse, || {
-        let ranked: Option<Vec<(i64, usize)>> = match keys.storage() {
-            Storage::Ints(ints) => Some(ints.iter().zip(0..).collect()),
-            Storage::Floats(floats) => {
-                floats.iter().zip(0..).map(|(key, at)| Some((rank(key)?, at))).collect()
-            }
-            Storage::Values(_) => None,
+        let ranked = match keys.storage() {
+            Storage::Ints(ints) => rank_numbers(ints.iter().map(Some)),
+            Storage::Floats(floats) => rank_numbers(floats.iter().map(rank)),
+            Storage::Values(values) => rank_strings(values),
         };
-        with_buffer!(list.storage(), |buffer| {
-            let Some(mut ranked) = ranked else {
-                return sort_by_keys(buffer, keys.storage().to_values(), precedes).map_err(raised);
-            };
-            ranked.sort_unstable();
-            let sorted = Buffer::try_with_capacity(buffer.len())?;
-            for item in ranked.iter().filter_map(|&(_, position)| buffer.get(position)) {
-                sorted.push(item);
-            }
-            list.items.set(Value::object(sorted));
+        with_buffer!(list.storage(), |buffer| match &ranked {
+            Some(ranked) => rearrange(buffer, ranked),
+            None => sort_by_keys(buffer, keys.storage().to_values(), precedes).map_err(raised)?,
         });
         Ok(())
     })
+}
+
+/// The positions of keys in their sorted order, each after the number that it was sorted by.
+type Ranked = Vec<(i64, usize)>;
+
+fn rank_numbers(ranks: impl Iterator<Item = Option<i64>>) -> Option<Ranked> {
+    let mut ranked: Ranked =
+        ranks.zip(0..).map(|(rank, position)| Some((rank?, position))).collect::<Option<_>>()?;
+    ranked.sort_by_key(|&(rank, _)| rank);
+    Some(ranked)
+}
+
+/// Strings are sorted by their first eight bytes, so that most comparisons need not fetch them.
+fn rank_strings(keys: Gc<Buffer<Value>>) -> Option<Ranked> {
+    let prefix = |text: Gc<Str>| {
+        let padded = std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0));
+        i64::from_be_bytes(padded) ^ i64::MIN
+    };
+    let mut ranked = rank_numbers(keys.iter().map(|key| key.downcast().map(prefix)))?;
+    let key_at = |position| keys.get(position).unwrap_or(NONE);
+    for alike in ranked.chunk_by_mut(|a, b| a.0 == b.0) {
+        alike.sort_by(|a, b| quick_order(key_at(a.1), key_at(b.1)).unwrap_or(std::cmp::Ordering::Equal));
+    }
+    Some(ranked)
+}
+
+fn rearrange<T: Word + 'static>(buffer: Gc<Buffer<T>>, ranked: &Ranked) {
+    let original = buffer.strided(0, 1, buffer.len());
+    for (target, item) in ranked.iter().filter_map(|&(_, position)| original.get(position)).enumerate() {
+        buffer.set(target, item);
+    }
 }
 
 fn raised(error: SortError<Gc<Exception>>) -> Gc<Exception> {

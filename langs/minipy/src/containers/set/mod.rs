@@ -54,19 +54,31 @@ fn hashed(key: Value) -> PyResult<Hashed> {
 }
 
 /// The slots to try for a hash, without end.
-#[inline(always)]
-fn probe_slots<T>(code: i64, slots: usize, mut visit: impl FnMut(usize) -> Option<T>) -> T {
-    let (mask, mut perturb) = (slots - 1, code as usize);
-    let mut first = perturb & mask;
-    loop {
-        let last = if first + LINEAR_PROBES <= mask { first + LINEAR_PROBES } else { first };
-        for slot in first..last + 1 {
-            if let Some(outcome) = visit(slot) {
-                return outcome;
-            }
+struct Prober {
+    slot: usize,
+    /// Where the current run of neighbours began.
+    first: usize,
+    perturb: usize,
+    mask: usize,
+}
+
+impl Prober {
+    #[inline(always)]
+    fn new(code: i64, words: Gc<Array<Value>>) -> Prober {
+        let mask = words.len() / 2 - 1;
+        Prober { slot: code as usize & mask, first: code as usize & mask, perturb: code as usize, mask }
+    }
+
+    #[inline(always)]
+    fn advance(&mut self) {
+        let last = self.first + LINEAR_PROBES;
+        if self.slot < last && last <= self.mask {
+            self.slot += 1;
+        } else {
+            self.perturb >>= PERTURB_SHIFT;
+            self.first = self.first.wrapping_mul(5).wrapping_add(1).wrapping_add(self.perturb) & self.mask;
+            self.slot = self.first;
         }
-        perturb >>= PERTURB_SHIFT;
-        first = first.wrapping_mul(5).wrapping_add(1).wrapping_add(perturb) & mask;
     }
 }
 
@@ -81,19 +93,21 @@ impl Set {
         mut equals: impl FnMut(Value) -> Result<bool, E>,
     ) -> Result<Location, E> {
         let (words, code, mut vacancy) = (self.words.get(), Value::int(item.code), None);
-        probe_slots(item.code, words.len() / 2, |slot| {
-            let stored = words.get(2 * slot + 1);
+        let mut prober = Prober::new(item.code, words);
+        loop {
+            let (slot, stored) = (prober.slot, words.get(2 * prober.slot + 1));
             if stored == code {
                 let key = words.get(2 * slot);
-                let is_equal = if key == item.key { Ok(true) } else { equals(key) };
-                is_equal.map(|is_equal| is_equal.then_some(Ok(slot))).transpose()
+                if key == item.key || equals(key)? {
+                    return Ok(Ok(slot));
+                }
             } else if stored.is_empty() {
-                Some(Ok(Err(vacancy.unwrap_or(slot))))
-            } else {
-                vacancy = if stored == REMOVED { Some(slot) } else { vacancy };
-                None
+                return Ok(Err(vacancy.unwrap_or(slot)));
+            } else if stored == REMOVED {
+                vacancy = Some(slot);
             }
-        })
+            prober.advance();
+        }
     }
 
     #[inline(always)]
@@ -152,14 +166,13 @@ impl Set {
         Ok(())
     }
 
-    /// The keys in the order of their slots, each read when it is reached.
-    #[inline]
+    /// The keys in the order of their slots. If the set is resized meanwhile, they come from its old table.
+    #[inline(always)]
     fn entries(&self) -> impl Iterator<Item = Hashed> + use<> {
-        let (set, mut from) = (Gc::of(self), 0);
-        std::iter::from_fn(move || {
-            let (slot, words) = (set.next_slot(from)?, set.words.get());
-            from = slot + 1;
-            Some(Hashed { key: words.get(2 * slot), code: words.get(2 * slot + 1).as_int()? })
+        let words = self.words.get();
+        (0..words.len() / 2).filter_map(move |slot| {
+            let key = present(words.get(2 * slot))?;
+            Some(Hashed { key, code: words.get(2 * slot + 1).as_int()? })
         })
     }
 }
@@ -171,10 +184,13 @@ fn put(words: Gc<Array<Value>>, slot: usize, item: Hashed) {
 }
 
 /// For a key that is absent from a table without removed slots.
-#[inline]
+#[inline(always)]
 fn put_new(words: Gc<Array<Value>>, item: Hashed) {
-    let slot = probe_slots(item.code, words.len() / 2, |slot| words.get(2 * slot).is_empty().then_some(slot));
-    put(words, slot, item);
+    let mut prober = Prober::new(item.code, words);
+    while !words.get(2 * prober.slot).is_empty() {
+        prober.advance();
+    }
+    put(words, prober.slot, item);
 }
 
 #[traced]
