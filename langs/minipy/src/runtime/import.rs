@@ -151,21 +151,22 @@ fn find_and_load(name: &str) -> PyResult<Option<Value>> {
     Ok(module)
 }
 
-/// Looks for the last part of `name` in the folders of `path`.
+/// Looks for the last part of `name` in the folders of `path`, and then, at the top level, in the library.
 fn search(name: &str, last: &str, path: Value) -> PyResult<Option<Value>> {
     if last.is_empty() || last.contains('/') {
         return Ok(None);
     }
     let mut portions = Vec::new();
-    for folder in to_tuple(path)?.iter().filter_map(Value::downcast).map(text_of) {
+    let library = (name == last).then(|| embedded::FOLDER.to_owned());
+    for folder in to_tuple(path)?.iter().filter_map(Value::downcast).map(text_of).chain(library) {
         let package = Path::new(if folder.is_empty() { "." } else { &folder }).join(last);
         let package = std::path::absolute(&package).unwrap_or(package);
         let (initialiser, module) = (package.join("__init__.py"), package.with_added_extension("py"));
-        if initialiser.is_file() {
+        if embedded::is_file(&initialiser) {
             return load(name, Some(&initialiser), Some(&[package]));
-        } else if module.is_file() {
+        } else if embedded::is_file(&module) {
             return load(name, Some(&module), None);
-        } else if package.is_dir() {
+        } else if embedded::is_dir(&package) {
             portions.push(package);
         }
     }
@@ -185,7 +186,7 @@ fn load(name: &str, file: Option<&Path>, folders: Option<&[PathBuf]>) -> PyResul
         );
     }
     if let Some(file) = file {
-        let source = std::fs::read(&*file).map_err(|error| os_error(&error));
+        let source = embedded::read(&*file).map_err(|error| os_error(&error));
         let code = source.and_then(|source| compile_source(&source, &file, Mode::Module, namespace));
         if let Err(error) = code.and_then(|code| run_code(code, Value::EMPTY)) {
             vm().modules.remove(new_str(name))?;

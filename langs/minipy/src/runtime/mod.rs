@@ -3,6 +3,7 @@
 mod bootstrap;
 mod convert;
 mod declare;
+pub(crate) mod embedded;
 mod errors;
 pub(crate) mod family;
 mod import;

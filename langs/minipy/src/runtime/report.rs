@@ -77,7 +77,7 @@ impl Reporter {
     fn entry(&mut self, entry: Gc<Traceback>) {
         let (file, position) = (text_of(entry.code.file), entry.position());
         self.line(format_args!("  File \"{file}\", line {}, in {}", position.line, text_of(entry.code.name)));
-        let read = |file: &String| lines_of(&std::fs::read(file).unwrap_or_default());
+        let read = |file: &String| lines_of(&embedded::read(file).unwrap_or_default());
         let lines = self.sources.entry(file).or_insert_with_key(read);
         let Some(line) = lines.get((position.line as usize).wrapping_sub(1)).cloned() else { return };
         self.line(format_args!("    {}", line.trim()));
