@@ -1,7 +1,5 @@
 """deque and defaultdict. The library's own OrderedDict serves as it is."""
 
-from __future__ import annotations
-
 import sys
 from reprlib import recursive_repr
 
