@@ -11,6 +11,8 @@ use crate::ir::*;
 pub(super) struct Translation {
     pub source: ExitId,
     pub output: ExitId,
+    /// The translations from this one on differ only in what they know.
+    pub first: ExitId,
     /// More is known now than it says.
     is_dated: bool,
 }
@@ -72,7 +74,9 @@ impl Optimiser<'_> {
             draft.exit.virtuals.push(recipe);
         }
         self.exits.push(draft.exit);
-        self.latest_exit = Some(Translation { source, output: id, is_dated: false });
+        let first =
+            self.latest_exit.filter(|latest| latest.source == source).map_or(id, |latest| latest.first);
+        self.latest_exit = Some(Translation { source, output: id, first, is_dated: false });
         id
     }
 

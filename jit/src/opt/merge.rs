@@ -1,10 +1,14 @@
-//! The part of the `guards` pass that takes a guard back when the next one implies it: a test for null before
-//! one of the kind, either of those before a promotion, and a test of the sign before a bounds check.
+//! The part of the `guards` pass that lets one guard do the work of several.
 //!
-//! Both guards must leave by the same exit, with no effect between them. The later one then takes over the
-//! earlier one's translation of it, whose facts rely on neither.
+//! A guard is taken back when the next one implies it: a test for null before one of the kind, any test before
+//! a promotion, and a test of the sign before a bounds check. Both must leave by the same exit, with no effect
+//! between them. The later one then takes over the earlier one's translation of it, whose facts rely on neither.
+//!
+//! Checks of the call depth are merged whatever their exits. Doing that to guards that do fail would make
+//! their bridges repeat all that lies between.
 
 use super::bounds::{Bounds, Orderings};
+use super::fold::immediate_kind;
 use super::passes::Pass;
 use super::pipeline::{Optimiser, erased};
 use crate::ir::*;
@@ -13,41 +17,73 @@ use crate::runtime::value;
 /// How many operations back the earlier guard may be.
 const MAX_DISTANCE: usize = 16;
 
+/// The `depth` operation and the limit, if this is a guard that the call depth is below a constant.
+fn depth_check(trace: &Trace, op: &Op) -> Option<(OpId, i64)> {
+    let condition = (op.opcode == Opcode::Guard && op.exit.is_some()).then(|| &trace[op.args[0]])?;
+    let is_check = condition.opcode == Opcode::Lt && trace[condition.args[0]].opcode == Opcode::Depth;
+    is_check.then(|| Some((condition.args[0], trace[condition.args[1]].as_constant()? as i64)))?
+}
+
+/// The strictest of the limits that a trace's inlined calls put on the depth.
+pub(super) fn depth_limit(trace: &Trace) -> i64 {
+    trace.ops.iter().filter_map(|op| depth_check(trace, op)).fold(i64::MAX, |least, check| least.min(check.1))
+}
+
 impl Optimiser<'_> {
-    /// Gives the translated exit of the guard that `guard` makes needless, if there is one.
-    pub fn take_weaker_guard(&mut self, guard: &Op, exit: ExitId) -> Option<ExitId> {
-        let latest = self.latest_exit.filter(|latest| latest.source == exit && self.has(Pass::Guards))?;
-        let is_harmless = |&index: &usize| match self.ops[index].opcode {
-            Opcode::Const | Opcode::Load => true,
-            // The front end's note of a length's range.
-            Opcode::Guard => self.ops[index].exit.is_none(),
-            opcode => Orderings::satisfying(opcode).is_some(),
-        };
-        let index = (0..self.ops.len()).rev().take(MAX_DISTANCE).find(|index| !is_harmless(index))?;
-        let (earlier, between) = self.ops[index..].split_first()?;
-        let is_weaker = earlier.exit == Some(latest.output)
-            && match earlier.opcode {
-                Opcode::Guard | Opcode::GuardNot if self.implies_bound(guard, earlier) => true,
-                // A load may need the object that was checked.
-                Opcode::Guard | Opcode::GuardKind if between.iter().all(|op| op.opcode != Opcode::Load) => {
-                    self.implies_presence(guard, earlier.args[0])
-                }
-                _ => false,
-            };
-        is_weaker.then(|| {
-            self.ops[index] = erased();
-            latest.output
-        })
+    /// The condition to emit for a guard of the source. The first check of the depth implies all the others.
+    pub fn strengthened_condition(&mut self, guard: &Op) -> OpId {
+        match depth_check(self.source, guard).filter(|_| self.has(Pass::Guards)) {
+            Some((depth, _)) => self.binary_with(Opcode::Lt, self.value_of(depth), self.session.depth_limit),
+            None => self.value_of(guard.args[0]),
+        }
     }
 
-    /// A guard that contradicts the earlier one does not get this far.
-    fn implies_presence(&self, guard: &Op, subject: OpId) -> bool {
-        match guard.detail {
-            Detail::Bits(kind) => guard.args[0] == subject && kind != u64::from(value::EMPTY),
-            _ => self
-                .promotion(guard.args[0], guard.opcode == Opcode::Guard)
-                .is_some_and(|pair| pair.0 == subject),
+    /// Takes back the guards that `guard` makes needless, and gives the translated exit of the first.
+    pub fn take_weaker_guards(&mut self, guard: &Op, exit: ExitId) -> Option<ExitId> {
+        let latest = self.latest_exit.filter(|latest| latest.source == exit && self.has(Pass::Guards))?;
+        let (mut taken, mut is_past_load) = (None, false);
+        for index in (0..self.ops.len()).rev().take(MAX_DISTANCE) {
+            let earlier = &self.ops[index];
+            match (earlier.opcode, earlier.exit) {
+                (Opcode::Load, _) => is_past_load = true,
+                // An assumption here gives the range of a length.
+                (Opcode::Const | Opcode::Guard, None) => {}
+                (opcode, _) if Orderings::satisfying(opcode).is_some() => {}
+                (Opcode::Guard | Opcode::GuardNot | Opcode::GuardKind, Some(exit))
+                    if exit >= latest.first && self.implies(guard, earlier, is_past_load) =>
+                {
+                    self.ops[index] = erased();
+                    taken = Some(exit);
+                }
+                _ => break,
+            }
         }
+        taken
+    }
+
+    /// A guard that contradicts the earlier one does not get this far. A load between the two may need any
+    /// earlier test but that of an order.
+    fn implies(&self, guard: &Op, earlier: &Op, is_past_load: bool) -> bool {
+        if is_past_load {
+            let is_order = matches!(self.ops[earlier.args[0].index()].opcode, Opcode::Lt | Opcode::Le);
+            return is_order && self.implies_bound(guard, earlier);
+        }
+        let tests = |subject| earlier.opcode != Opcode::GuardNot && earlier.args[0] == subject;
+        if let Detail::Bits(kind) = guard.detail {
+            let subject = guard.args[0];
+            let excludes_other_kind = self.comparisons(earlier).any(|(left, allowed, right)| {
+                let other = self.bits_of(right).and_then(immediate_kind);
+                left == subject
+                    && allowed == Orderings::EQUAL.not()
+                    && other.is_some_and(|other| other != kind as u32)
+            });
+            return excludes_other_kind || (tests(subject) && kind != u64::from(value::EMPTY));
+        }
+        let promoted = self.promotion(guard.args[0], guard.opcode == Opcode::Guard);
+        // A constant whose kind could not be read may yet contradict a test of the kind.
+        let passes = |constant| earlier.opcode == Opcode::Guard || self.known(constant).kind.is_some();
+        promoted.is_some_and(|(subject, constant)| tests(subject) && passes(constant))
+            || self.implies_bound(guard, earlier)
     }
 
     /// Whether `earlier` compares a word with a constant, and `guard` alone confines it as much.

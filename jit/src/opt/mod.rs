@@ -52,8 +52,8 @@ pub unsafe fn optimise(trace: &Trace, passes: Passes, runtime: &Runtime, keep: &
     }
     let keep = RefCell::new(keep);
     let keep = |word| keep.borrow_mut()(word);
-    let session =
-        Session { passes, runtime, keep: &keep, arena: &arena, lengths: ranges::length_aliases(trace) };
+    let (lengths, depth_limit) = (ranges::length_aliases(trace), merge::depth_limit(trace));
+    let session = Session { passes, runtime, keep: &keep, arena: &arena, lengths, depth_limit };
     if !(passes.has(Pass::Peel) && is_loop(trace)) {
         return straight(trace, &session, Stage::Last);
     }

@@ -20,6 +20,7 @@ pub(super) struct Session<'a> {
     pub arena: &'a Bump,
     /// The fields that are the lengths of arrays.
     pub lengths: HashSet<Alias>,
+    pub depth_limit: i64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -145,7 +146,10 @@ impl<'a> Optimiser<'a> {
             // Results are emitted with their call.
             (Input | Result, _) => return Ok(()),
             (Const, Detail::Bits(bits)) => self.constant(op.ty, bits),
-            (Guard | GuardNot, _) => return self.guard(arg(0), op.opcode == Guard, op.exit),
+            (Guard | GuardNot, _) => {
+                let condition = self.strengthened_condition(op);
+                return self.guard(condition, op.opcode == Guard, op.exit);
+            }
             (GuardKind, Detail::Bits(kind)) => return self.guard_kind(arg(0), kind as u32, op.exit),
             (AddChecked | SubChecked | MulChecked, _) => self.checked(op.opcode, arg(0), arg(1), op.exit)?,
             (Poll | Countdown, _) => {

@@ -39,7 +39,7 @@ impl Generator<'_> {
         let opcode =
             self.choose(&[Add, Add, Add, Sub, Sub, Mul, And, And, Or, Xor, Shl, Shr, Sar, MulHigh, UMulHigh]);
         let args = self.operands(Sort::Int);
-        let result = if self.chance(50) { self.op(Depth, &[]) } else { self.op(opcode, &args) };
+        let result = self.op(opcode, &args);
         self.offer(Sort::Int, result)
     }
 
@@ -142,6 +142,9 @@ impl Generator<'_> {
             if self.random.bool() {
                 self.guard(GuardKind, &[subject], Detail::Bits(world::kind(word).into()));
             }
+        }
+        if self.chance(3) {
+            self.exclude(subject, word);
         }
         let constant = self.word(word as i64);
         let is_same = self.op(Eq, &[subject, constant]);

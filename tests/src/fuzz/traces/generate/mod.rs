@@ -93,9 +93,10 @@ struct Generator<'a> {
 impl Generator<'_> {
     /// Guards on the kind that a value has in the first round, if that kind is wanted.
     fn guard_kind(&mut self, subject: OpId, wanted: fn(u32) -> bool) -> Option<u32> {
-        let kind = self.peek(subject).map(world::kind).filter(|&kind| wanted(kind))?;
-        if kind != 0 && self.chance(4) {
-            self.guard(Guard, &[subject], Detail::None);
+        let word = self.peek(subject).filter(|&word| wanted(world::kind(word)))?;
+        let kind = world::kind(word);
+        if self.chance(4) {
+            self.exclude(subject, word);
         }
         if !self.is_loop && self.chance(4) {
             self.push(Op::new(GuardKind, &[subject], Detail::Bits(kind.into())));
@@ -103,6 +104,16 @@ impl Generator<'_> {
             self.guard(GuardKind, &[subject], Detail::Bits(kind.into()));
         }
         Some(kind)
+    }
+
+    /// Guards that a value is not some immediate, other than the word that it is in the first round.
+    fn exclude(&mut self, subject: OpId, word: u64) {
+        let other = self.choose(&[0, 0, 1, 3, 4]);
+        if other != word {
+            let other = self.word(other as i64);
+            let differs = self.op(Ne, &[subject, other]);
+            self.guard(Guard, &[differs], Detail::None);
+        }
     }
 
     fn guard(&mut self, opcode: Opcode, args: &[OpId], detail: Detail) -> OpId {
