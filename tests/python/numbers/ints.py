@@ -65,6 +65,9 @@ print(int(Index()), float(Index()), hex(Index()), "ab" * Index(), (5).real, True
 LONG = [2**192 - 1, 2**192, 2**640 - 2**64, 7**300, 2**2100 + 1, 11**700, 2**64 - 1, 10, 0]
 LONG += [-n for n in LONG]
 grid("long", lambda a, b: (a + b, a - b, a * b, a & b, a | b, a ^ b, a < b, b and divmod(a, b), a % (b or 1)), LONG, LONG)
+LIMBS = [0, 1, 2**63, 2**64 - 1]
+PATTERNS = [(a << 128) + (b << 64) + c for a in LIMBS[1:] for b in LIMBS for c in LIMBS]
+grid("division", lambda a, b, k: ((a << k) // b, (a << k) % b, (b * a - 1) // -b, -(b * a + 1) % b), PATTERNS, PATTERNS, [64])
 grid("long shift", lambda a, b: (a << b, a >> b, a.bit_length()), LONG, COUNTS + [191, 192, 193, 5000])
 
 state = 1

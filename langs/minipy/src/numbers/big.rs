@@ -18,7 +18,7 @@ use crate::prelude::*;
 
 /// The longest integer, which takes 256 MB.
 const MAX_BITS: u64 = 1 << 31;
-/// With more limbs than this in both factors, `num_bigint`'s methods beat long multiplication.
+/// With more limbs than this in both factors, `num_bigint` beats long multiplication and division.
 const MAX_SHORT_FACTOR: usize = 32;
 /// The scratch space is not kept if it has grown beyond this many limbs.
 const MAX_SCRATCH: usize = 1 << 17;
@@ -188,12 +188,14 @@ fn linear_binary(out: &mut Vec<u64>, op: BinaryOp, a: &Long, b: &Long) -> Option
             limbs::multiply(out, long, short);
             return Some(signs_differ);
         }
-        _ if a.is_negative || b.is_negative => return None,
-        (BinaryOp::FloorDiv, &[divisor]) => _ = limbs::divide(out, x, divisor),
-        (BinaryOp::Mod, &[divisor]) => {
-            let rest = limbs::divide(out, x, divisor);
-            out.splice(.., [rest]);
+        (BinaryOp::FloorDiv | BinaryOp::Mod, [_, ..])
+            if y.len().min(x.len().saturating_sub(y.len())) <= MAX_SHORT_FACTOR =>
+        {
+            limbs::divide(out, x, y);
+            limbs::finish_floor(out, y, signs_differ, op == BinaryOp::FloorDiv);
+            return Some(if op == BinaryOp::FloorDiv { signs_differ } else { b.is_negative });
         }
+        _ if a.is_negative || b.is_negative => return None,
         (BinaryOp::And, _) => limbs::bitwise(out, long, short, false, |a, b| a & b),
         (BinaryOp::Or, _) => limbs::bitwise(out, long, short, true, |a, b| a | b),
         (BinaryOp::Xor, _) => limbs::bitwise(out, long, short, true, |a, b| a ^ b),

@@ -1,4 +1,4 @@
-//! The operations on long magnitudes that take about as long as copying them would.
+//! The operations on long magnitudes that take linear time, or nearly so because one side is short.
 //!
 //! A magnitude is its 64-bit limbs, lowest first, with no zero at the top. Each function appends its result
 //! to an empty `out`, and may leave zeros at the top of that.
@@ -48,8 +48,16 @@ pub(super) fn subtract(out: &mut Vec<u64>, large: &[u64], small: &[u64]) {
 }
 
 pub(super) fn multiply(out: &mut Vec<u64>, long: &[u64], short: &[u64]) {
+    let Some(&first) = short.first() else { return };
+    let mut carry = 0;
+    out.extend(long.iter().map(|&limb| {
+        let product;
+        (product, carry) = limb.carrying_mul(first, carry);
+        product
+    }));
+    out.push(carry);
     out.resize(long.len() + short.len(), 0);
-    for (at, &factor) in short.iter().enumerate() {
+    for (at, &factor) in short.iter().enumerate().skip(1) {
         let mut carry = 0;
         for (sum, &limb) in out[at..].iter_mut().zip(long) {
             (*sum, carry) = limb.carrying_mul_add(factor, *sum, carry);
@@ -58,14 +66,61 @@ pub(super) fn multiply(out: &mut Vec<u64>, long: &[u64], short: &[u64]) {
     }
 }
 
-/// Returns the remainder.
-pub(super) fn divide(out: &mut Vec<u64>, a: &[u64], divisor: u64) -> u64 {
+/// Knuth's long division. `out` gets the remainder in as many limbs as `divisor` has, and then the quotient.
+pub(super) fn divide(out: &mut Vec<u64>, a: &[u64], divisor: &[u64]) {
+    let (length, shift) = (divisor.len(), divisor[divisor.len() - 1].leading_zeros());
     out.extend_from_slice(a);
-    out.iter_mut().rfold(0, |rest, limb| {
-        let dividend = u128::from(rest) << 64 | u128::from(*limb);
-        *limb = (dividend / u128::from(divisor)) as u64;
-        (dividend as u64).wrapping_sub(limb.wrapping_mul(divisor))
-    })
+    out.resize(a.len().max(length) + 1, 0);
+    // Only the limbs that an estimate looks at are normalised.
+    let from_top = |limbs: &[u64], depth: usize| {
+        let limb = |depth: usize| limbs.iter().nth_back(depth).map_or(0, |&limb| u128::from(limb));
+        u128::from(((limb(depth) << 64 | limb(depth + 1)) << shift >> 64) as u64)
+    };
+    let (first, second) = (from_top(divisor, 0), from_top(divisor, 1));
+    for at in (0..out.len() - length).rev() {
+        let window = &mut out[at..=at + length];
+        let top = from_top(window, 0) << 64 | from_top(window, 1);
+        let mut digit = (top / first).min(u64::MAX.into());
+        let mut rest = top - digit * first;
+        while rest >> 64 == 0 && digit * second > (rest << 64 | from_top(window, 2)) {
+            (digit, rest) = (digit - 1, rest + first);
+        }
+        let (mut digit, mut owed) = (digit as u64, 0);
+        for (limb, &other) in window.iter_mut().zip(divisor) {
+            let (low, high) = other.carrying_mul(digit, owed);
+            let (difference, borrow) = limb.overflowing_sub(low);
+            (*limb, owed) = (difference, high + u64::from(borrow));
+        }
+        // The estimate is at most one too high.
+        if owed > window[length] {
+            digit -= 1;
+            let mut carry = false;
+            for (limb, &other) in window.iter_mut().zip(divisor) {
+                (*limb, carry) = limb.carrying_add(other, carry);
+            }
+        }
+        window[length] = digit;
+    }
+}
+
+/// Keeps the magnitude of `//` or of `%`, from what `divide` left in `out`.
+pub(super) fn finish_floor(out: &mut Vec<u64>, divisor: &[u64], signs_differ: bool, wants_quotient: bool) {
+    let rounds_away = signs_differ && out[..divisor.len()].iter().any(|&limb| limb != 0);
+    if wants_quotient {
+        out.drain(..divisor.len());
+        out.push(0);
+        out.iter_mut().fold(rounds_away, |carry, limb| {
+            let (sum, carry) = limb.overflowing_add(carry.into());
+            *limb = sum;
+            carry
+        });
+    } else {
+        out.truncate(divisor.len());
+        let mut borrow = false;
+        for (limb, &whole) in out.iter_mut().zip(divisor).filter(|_| rounds_away) {
+            (*limb, borrow) = whole.borrowing_sub(*limb, borrow);
+        }
+    }
 }
 
 /// Combines the limbs that both have, and then adds those that only `long` has if `keeps_rest`.
