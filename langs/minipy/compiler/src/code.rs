@@ -17,6 +17,8 @@ pub struct Code {
     pub parameters: Parameters,
     /// Calling it makes a generator, which starts at position 0.
     pub is_generator: bool,
+    /// It is an `async def`: calling it makes a coroutine, or an asynchronous generator if it has a `yield`.
+    pub is_async: bool,
     /// Register 0 is the only parameter, and holds the mapping that `LoadName` and `StoreName` use.
     pub has_namespace: bool,
     /// Its variables are in `locals`: it is not a module or a class body.

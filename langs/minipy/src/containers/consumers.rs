@@ -79,6 +79,11 @@ impl Frame for Consumer {
     }
 
     #[native]
+    fn finalise(object: Value) {
+        finalise_object(object);
+    }
+
+    #[native]
     fn slots(&self) -> Slots {
         self.slots
     }

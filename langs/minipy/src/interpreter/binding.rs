@@ -34,10 +34,10 @@ fn enter(function: Gc<Function>, code: Gc<Code>, args: Args, names: Option<Tuple
         slots.release();
         return Err(binding_error(function, args, names));
     }
-    if code.is_generator {
+    if code.suspends {
         let generator = Generator::new(code, function.closure, slots);
         slots.release();
-        return Ok(Value::object(generator));
+        return suspended_call(code, generator);
     }
     run(code.entry, Activation::new(code, 0, function.closure, None, slots))
 }

@@ -28,6 +28,12 @@ pub(crate) struct Code {
     /// All its parameters are positional.
     pub is_simple: bool,
     pub is_generator: bool,
+    pub is_async: bool,
+    /// It is one or both of those.
+    pub suspends: bool,
+    pub has_handlers: bool,
+    /// It is a generator that `types.coroutine` has marked.
+    pub is_awaitable: Mut<bool>,
     /// How many registers, from the first, a built-in such as `locals` sees.
     pub visible_count: u16,
     pub name: Gc<Str>,
@@ -94,6 +100,7 @@ impl Code {
         let names = Frozen::from_fn(compiled.names.len(), |at| intern(&compiled.names[at]));
         let names_at = |sites: &[u16]| Frozen::from_fn(sites.len(), |at| names.get(usize::from(sites[at])));
         let named = usize::from(parameters.positional + parameters.keyword_only);
+        let suspends = compiled.is_generator || compiled.is_async;
         let visible = if compiled.inspects_locals { compiled.locals.len() as u16 } else { 0 };
         new!(Code {
             instructions: Frozen::from_slice(&compiled.instructions),
@@ -109,6 +116,10 @@ impl Code {
             has_star_keywords: parameters.has_star_keywords,
             is_simple: parameters.count() == parameters.positional,
             is_generator: compiled.is_generator,
+            is_async: compiled.is_async,
+            suspends: suspends,
+            has_handlers: !compiled.handlers.is_empty(),
+            is_awaitable: false,
             visible_count: visible,
             name: intern(&compiled.name),
             file: file,
@@ -120,7 +131,7 @@ impl Code {
             sites: Frozen::from_fn(compiled.sites.len(), |_| Site::new()),
             parameter_names: Frozen::from_fn(named, |at| intern(&compiled.locals[at].name)),
             children: Array::new(compiled.children.len()),
-            resume_points: Array::new(if compiled.is_generator { compiled.sites.len() + 1 } else { 0 }),
+            resume_points: Array::new(if suspends { compiled.sites.len() + 1 } else { 0 }),
             consumers: None,
             source: Source { compiled: compiled.clone(), liveness: OnceCell::new() },
         })
@@ -226,52 +237,3 @@ impl Code {
             .find(|&at| Value::object(self.parameter_name(at)) == keyword)
     }
 }
-
-fn flags(code: Gc<Code>) -> i64 {
-    let is_function = code.compiled().is_function;
-    [(is_function, 0x3), (code.has_star_args, 0x4), (code.has_star_keywords, 0x8), (code.is_generator, 0x20)]
-        .into_iter()
-        .map(|(is_set, bits)| if is_set { bits } else { 0 })
-        .sum()
-}
-
-fn name_tuple<'a>(names: impl Iterator<Item = &'a String>) -> Tuple {
-    let names: Vec<&String> = names.collect();
-    Frozen::from_fn(names.len(), |at| new_str(names[at]))
-}
-
-fn variable_names(code: Gc<Code>) -> Tuple {
-    let parameters = usize::from(code.compiled().parameters.count());
-    let locals = code.compiled().locals.iter().enumerate();
-    let shown =
-        locals.filter(|(at, local)| (*at < parameters || !local.is_cell) && !local.name.starts_with('.'));
-    name_tuple(shown.map(|(_, local)| &local.name))
-}
-
-fn describe(code: Gc<Code>) -> String {
-    let (compiled, file) = (code.compiled(), text_of(code.file));
-    let (name, line) = (&compiled.name, compiled.first_line);
-    format!("<code object {name} at {:#x}, file \"{file}\", line {line}>", Gc::address(code))
-}
-
-type C = Gc<Code>;
-
-pub(crate) const CODE: TypeDef = TypeDef::new(
-    "code",
-    &[
-        method!("__repr__()", describe),
-        getter!("co_name", |code: C| code.name),
-        getter!("co_qualname", |code: C| code.compiled().qualified_name.clone()),
-        getter!("co_filename", |code: C| code.file),
-        getter!("co_firstlineno", |code: C| i64::from(code.compiled().first_line)),
-        getter!("co_argcount", |code: C| i64::from(code.positional)),
-        getter!("co_posonlyargcount", |code: C| i64::from(code.compiled().parameters.positional_only)),
-        getter!("co_kwonlyargcount", |code: C| i64::from(code.keyword_only)),
-        getter!("co_flags", flags),
-        getter!("co_varnames", variable_names),
-        getter!("co_freevars", |code: C| name_tuple(code.compiled().free_names.iter())),
-        getter!("co_cellvars", |code: C| {
-            name_tuple(code.compiled().locals.iter().filter(|local| local.is_cell).map(|local| &local.name))
-        }),
-    ],
-);

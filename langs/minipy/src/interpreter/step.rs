@@ -56,6 +56,17 @@ impl Frame for Activation {
     }
 
     #[native]
+    fn finalise(object: Value) {
+        finalise_object(object);
+    }
+
+    #[native]
+    #[inline(always)]
+    fn position(&self) -> Option<(Value, u32)> {
+        Some((Value::object(self.code), self.pc))
+    }
+
+    #[native]
     fn slots(&self) -> Slots {
         self.slots
     }
@@ -266,8 +277,8 @@ impl Activation {
             }
             Instr::LoadBuildClass { dst } => self.set(dst, class_builder()?),
 
-            Instr::BuildTuple { dst, items, count } => self.set(dst, Value::object(Frozen::of(slots.args(items, count)))),
-            Instr::BuildList { dst, items, count } => self.set(dst, Value::object(List::of(slots.args(items, count)))),
+            Instr::BuildTuple { dst, items, count } => self.set(dst, build_tuple(slots.args(items, count))),
+            Instr::BuildList { dst, items, count } => self.set(dst, build_list(slots.args(items, count))),
             Instr::BuildSet { dst, items, count } => self.set(dst, build_set(slots.args(items, count))?),
             Instr::BuildDict { dst, items, count } => self.set(dst, build_dict(slots.args(items, 2 * count))?),
             Instr::ListAppend { list, src } => self.object::<List>(list).push(self.get(src)),
@@ -313,7 +324,7 @@ impl Activation {
             Instr::ExceptionInfo { dst, exception } => self.set_exception_info(dst, self.object::<Exception>(exception)),
 
             Instr::Yield { src, site, .. } => return Ok(self.suspend(site, self.get(src))),
-            Instr::GetIter { dst, src } => self.set(dst, iterate(self.get(src))?),
+            Instr::GetIter { dst, src } => self.set(dst, delegate_of(code, self.get(src))?),
             Instr::YieldFrom { dst, iterator, site } => match send_into(self.get(iterator), self.get(dst))? {
                 Resumed::Yielded(item) => return Ok(self.suspend(site, item)),
                 Resumed::Returned(result) => self.set(dst, result),

@@ -92,8 +92,21 @@ pub(super) fn split_around_star(source: Value, before: u8, after: u16) -> PyResu
     })))
 }
 
+// These are out of line because the dispatch loop would prepare their objects' headers on every entry.
 #[traced]
-#[inline]
+#[inline(never)]
+pub(super) fn build_tuple(items: Args) -> Value {
+    Value::object(Frozen::of(items))
+}
+
+#[traced]
+#[inline(never)]
+pub(super) fn build_list(items: Args) -> Value {
+    Value::object(List::of(items))
+}
+
+#[traced]
+#[inline(never)]
 pub(super) fn build_slice(bounds: Args) -> Gc<Slice> {
     Slice::new(bounds.get(0), bounds.get(1), bounds.get(2))
 }

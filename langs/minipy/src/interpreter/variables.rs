@@ -15,7 +15,7 @@ impl Activation {
     pub(super) fn load_global(&self, site: u16) -> PyResult {
         let name = self.code.global_names.get(site as usize);
         let value = self.code.global_caches.load(site as usize, self.code.globals, name);
-        if value.is_empty() { Err(undefined_name(name)) } else { Ok(value) }
+        if value.is_empty() { missing_global(self.code, name) } else { Ok(value) }
     }
 
     #[inline(always)]
@@ -93,7 +93,15 @@ pub(super) fn load_name(code: Gc<Code>, namespace: Value, name: Gc<Str>) -> PyRe
     present(probe_name(namespace, name)?)
         .or_else(|| present(code.globals.get(name)))
         .or_else(|| present(code.globals.fallback()?.get(name)))
-        .ok_or_else(|| undefined_name(name))
+        .map_or_else(|| missing_global(code, name), Ok)
+}
+
+/// The name may be a built-in that has not been loaded yet.
+#[opaque]
+#[cold]
+fn missing_global(code: Gc<Code>, name: Gc<Str>) -> PyResult {
+    let loaded = if code.globals.fallback() == Some(vm().builtins) { load_builtin(name)? } else { None };
+    loaded.ok_or_else(|| undefined_name(name))
 }
 
 #[opaque]

@@ -88,9 +88,11 @@ const MEMBERS: &[Member] = &[
     constant!("byteorder", || if cfg!(target_endian = "little") { "little" } else { "big" }),
     constant!("platform", || if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS }),
     constant!("version", || concat!("3.14.0 (minipy ", env!("CARGO_PKG_VERSION"), ")")),
-    constant!("version_info", || {
-        new_tuple(&[Value::int(3), Value::int(14), Value::int(0), new_str("final"), Value::int(0)])
-    }),
+    function!("_getframe(depth=, /)", current_frame),
+    function!("_format_exception(exception, /)", |error: Gc<Exception>| Reporter::default().report(error)),
+    function!("__getattr__(name, /)", load_from_sys),
+    constant!("_native_modules", || string_list(super::MODULES.iter().map(|module| module.name))),
+    constant!("_coroutine_type", || builtin_class(family::COROUTINE)),
 ];
 
 pub(crate) fn start_sys(arguments: &[String], path: &[String]) -> PyResult<()> {

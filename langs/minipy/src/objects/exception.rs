@@ -186,6 +186,24 @@ fn add_note(exception: Value, note: Gc<Str>) -> PyResult<()> {
     set_attribute(exception, intern("__notes__"), notes)
 }
 
+fn reduce(exception: Gc<Exception>) -> PyResult {
+    let state = instance_dict(Value::object(exception))?;
+    let parts = [Value::object(exception.class.get()), Value::object(exception.args.get()), state];
+    Ok(new_tuple(if truth(state)? { &parts } else { &parts[..2] }))
+}
+
+fn restore(exception: Value, state: Value) -> PyResult<()> {
+    if state == NONE {
+        return Ok(());
+    }
+    if !plain(state).is::<crate::containers::Dict>() {
+        return Err(type_error("state is not a dictionary"));
+    }
+    for_each(state, |name| {
+        set_attribute(exception, from_argument::<Gc<Str>>(name)?.interned(), get_item(state, name)?)
+    })
+}
+
 #[traced]
 fn arguments_of(exception: Gc<Exception>) -> Tuple {
     exception.args.get()
@@ -202,6 +220,8 @@ pub(crate) const BASE_EXCEPTION: &[Member] = &[
     method!("__str__()", exception_text),
     method!("__repr__()", describe),
     method!("with_traceback(tb, /)", |e: E, traceback: Value| set_traceback(e, traceback).map(|()| e)),
+    method!("__reduce__()", reduce),
+    method!("__setstate__(state, /)", restore),
     method!("add_note(note, /)", add_note),
     getter!("args", traced arguments_of(exception), |e: E, args: Value| {
         crate::containers::to_tuple(args).map(|args| e.args.set(args))

@@ -173,6 +173,8 @@ const SYNTAX_ERROR: &[Member] = &[
     rare_attribute!("offset", Exception, |e| location(e, 2)),
     rare_attribute!("text", Exception, |e| location(e, 3)),
     rare_attribute!("end_lineno", Exception, |e| location(e, 4)),
+    rare_attribute!("print_file_and_line", Exception, none),
+    rare_attribute!("_metadata", Exception, none),
     rare_attribute!("end_offset", Exception, |e| location(e, 5)),
 ];
 

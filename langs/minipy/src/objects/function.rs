@@ -28,7 +28,7 @@ pub(crate) struct Variable {
 
 #[traced]
 impl Variable {
-    #[inline]
+    #[inline(never)]
     pub fn new(value: Value) -> Gc<Variable> {
         new!(Variable { value: value })
     }
@@ -53,6 +53,7 @@ pub(crate) struct BoundMethod {
 
 /// Each of the three parts may be empty.
 #[traced]
+#[inline(never)]
 pub(crate) fn new_function(
     code: Gc<Code>,
     defaults: Value,
@@ -166,6 +167,7 @@ fn construct_function(
     name: Option<Value>,
     defaults: Option<Value>,
     closure: Option<Value>,
+    keyword_defaults: Option<Value>,
 ) -> PyResult {
     let closure = closure.and_then(|closure| closure.downcast::<Frozen<Value>>()).unwrap_or(empty_tuple());
     let needed = code.compiled().free_names.len();
@@ -178,10 +180,46 @@ fn construct_function(
     }
     let code = code.with_globals(globals_from(globals)?);
     let function = new_function(code, defaults.unwrap_or(Value::EMPTY), Value::EMPTY, Value::object(closure));
+    set_keyword_defaults(from_argument(function)?, keyword_defaults.unwrap_or(NONE))?;
     if let Some(name) = name.filter(|&name| name != NONE) {
         set_name(function, "__name__", name)?;
     }
     Ok(function)
+}
+
+/// The annotations are worked out when they are first asked for.
+fn annotations(function: Value) -> PyResult {
+    if let Some(known) = rare_field(function, "__annotations__") {
+        return Ok(known);
+    }
+    let annotations = match rare_field(function, "__annotate__").filter(|&annotate| annotate != NONE) {
+        Some(annotate) => call1(annotate, Value::int(1))?,
+        None => Value::object(Dict::new()),
+    };
+    if !plain(annotations).is::<Dict>() {
+        return Err(type_error_about("__annotate__ returned non-dict of type '{}'", annotations));
+    }
+    set_rare_field(function, "__annotations__", annotations);
+    Ok(annotations)
+}
+
+fn set_annotations(function: Value, value: Value) -> PyResult<()> {
+    if value != NONE && !plain(value).is::<Dict>() {
+        return Err(type_error("__annotations__ must be set to a dict object"));
+    }
+    set_rare_field(function, "__annotations__", if value == NONE { Value::EMPTY } else { value });
+    set_rare_field(function, "__annotate__", NONE);
+    Ok(())
+}
+
+fn set_annotate(function: Value, value: Value) -> PyResult<()> {
+    if value != NONE {
+        lookup_special(value, Special::Call)
+            .ok_or_else(|| type_error("__annotate__ must be callable or None"))?;
+        set_rare_field(function, "__annotations__", Value::EMPTY);
+    }
+    set_rare_field(function, "__annotate__", value);
+    Ok(())
 }
 
 type F = Gc<Function>;
@@ -189,7 +227,7 @@ type F = Gc<Function>;
 pub(crate) const FUNCTION: TypeDef = TypeDef::new(
     "function",
     &[
-        constructor!("function(code, globals, name=, argdefs=, closure=)", construct_function),
+        constructor!("function(code, globals, name=, argdefs=, closure=, kwdefaults=)", construct_function),
         CALL_ITSELF,
         method!("__get__(instance, owner=, /)", traced bind_unless_none(function, instance, owner)),
         method!("__repr__()", |f: F| format!("<function {} at {:#x}>", f.qualified_name(), Gc::address(f))),
@@ -209,6 +247,12 @@ pub(crate) const FUNCTION: TypeDef = TypeDef::new(
         rare_attribute!("__module__", Function, |f: F| {
             present(f.code.get().globals.get(special_name(Special::Name))).unwrap_or(NONE)
         }),
+        rare_attribute!("__type_params__", Function, |_: F| empty_tuple()),
+        getter!("__annotations__", annotations, set_annotations),
+        getter!("__annotate__", |f: Value| rare_field(f, "__annotate__").unwrap_or(NONE), set_annotate),
+        getter!("__builtins__", |f: F| namespace_dict(
+            f.code.get().globals.fallback().unwrap_or(vm().builtins)
+        )),
         getter!("__code__", |f: F| f.code.get(), set_code),
         getter!("__defaults__", |f: F| or_none(f.defaults.get()), set_defaults),
         getter!("__kwdefaults__", keyword_defaults, set_keyword_defaults),
@@ -272,6 +316,10 @@ pub(crate) const BOUND_METHOD: TypeDef = TypeDef::new(
         method!("__eq__(other, /)", methods_equal),
         method!("__hash__()", hash_method),
         method!("__getattr__(name, /)", |m: M, name: Gc<Str>| get_attribute(m.function, name.interned())),
+        method!("__reduce__()", |m: M| -> PyResult {
+            let getter = vm().builtins.get(intern("getattr"));
+            Ok(pair(getter, pair(m.receiver, attribute(m.function, "__name__")?)))
+        }),
         getter!("__self__", |m: M| m.receiver),
         getter!("__func__", |m: M| m.function),
         getter!("__doc__", |m: M| attribute(m.function, "__doc__")),

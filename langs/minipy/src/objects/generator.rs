@@ -18,6 +18,8 @@ pub(crate) struct Generator {
     /// By register.
     saved: Gc<Array<Value>>,
     state: Mut<u32>,
+    /// Its name and qualified name, if they are not the code's.
+    names: Mut<Option<Tuple>>,
 }
 
 #[derive(Clone, Copy, Traced)]
@@ -31,7 +33,8 @@ impl Generator {
     /// `slots` holds the arguments.
     pub fn new(code: Gc<Code>, closure: Tuple, slots: Slots) -> Gc<Generator> {
         let saved = Array::new(code.register_count as usize);
-        let generator = new!(Generator { code: code, closure: closure, saved: saved, state: RUNNING });
+        let generator =
+            new!(Generator { code: code, closure: closure, saved: saved, state: RUNNING, names: None });
         generator.suspend(code.resume_point(NOT_STARTED), slots);
         generator
     }
@@ -85,13 +88,16 @@ impl Generator {
     fn resume_known(&self, code: Gc<Code>, sent: Value) -> PyResult<Resumed> {
         let state = promote(self.state.get());
         if state == FINISHED {
+            if code.is_async && !code.is_generator {
+                return Err(new_error(Exc::RuntimeError, "cannot reuse already awaited coroutine"));
+            }
             return Ok(Resumed::Returned(NONE));
         }
         if state == RUNNING {
-            return Err(value_error("generator already executing"));
+            return Err(self.complain(Exc::ValueError, "{} already executing"));
         }
         if state == NOT_STARTED && sent != NONE {
-            return Err(type_error("can't send non-None value to a just-started generator"));
+            return Err(self.complain(Exc::TypeError, "can't send non-None value to a just-started {}"));
         }
         let point = code.resume_point(state);
         let slots = self.wake(code, point);
@@ -113,12 +119,28 @@ impl Generator {
         }
     }
 
+    pub fn is_fresh(&self) -> bool {
+        self.state.get() == NOT_STARTED
+    }
+
+    /// An error whose message has what kind of object this is in place of `{}`.
+    #[opaque(writes())]
+    #[cold]
+    fn complain(&self, kind: Exc, message: &'static str) -> Gc<Exception> {
+        let noun = match (self.code.is_async, self.code.is_generator) {
+            (false, _) => "generator",
+            (true, false) => "coroutine",
+            (true, true) => "async generator",
+        };
+        error_with(kind, new_str(&message.replace("{}", noun)))
+    }
+
     fn fail(&self, error: Gc<Exception>) -> Gc<Exception> {
         self.state.set(FINISHED);
         if !error.is(Exc::StopIteration) {
             return error;
         }
-        let replacement = new_error(Exc::RuntimeError, "generator raised StopIteration");
+        let replacement = self.complain(Exc::RuntimeError, "{} raised StopIteration");
         replacement.context.set(Some(error));
         replacement.set_cause(Some(error));
         replacement
@@ -126,8 +148,43 @@ impl Generator {
 }
 
 impl Generator {
+    pub fn is_running(&self) -> bool {
+        self.state.get() == RUNNING
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        !matches!(self.state.get(), RUNNING | FINISHED | NOT_STARTED)
+    }
+
+    pub fn frame(&self) -> Option<Gc<FrameView>> {
+        let pc = if self.is_suspended() { self.code.resume_point(self.state.get()).yield_pc } else { 0 };
+        (self.state.get() != FINISHED).then(|| FrameView::new(self.code, pc, None))
+    }
+
+    pub fn name(&self) -> Value {
+        self.names.get().map_or(Value::object(self.code.name), |names| names.get(0))
+    }
+
+    pub fn qualified_name(&self) -> Value {
+        self.names.get().map_or_else(|| new_str(&self.code.compiled().qualified_name), |names| names.get(1))
+    }
+
+    pub fn rename(&self, name: Option<Gc<Str>>, qualified_name: Option<Gc<Str>>) {
+        let names = [
+            name.map_or(self.name(), Value::object),
+            qualified_name.map_or(self.qualified_name(), Value::object),
+        ];
+        self.names.set(Some(Frozen::from_slice(&names)));
+    }
+
+    /// The `repr` of `object`, which is this generator or wraps it.
+    pub fn describe(&self, object: Value) -> PyResult<String> {
+        let name = text_of(to_str(self.qualified_name())?);
+        Ok(format!("<{} object {name} at {:#x}>", type_name(object), object.identity()))
+    }
+
     /// The iterator of the `yield from` in which it is suspended.
-    fn delegate(&self) -> Option<Value> {
+    pub fn delegate(&self) -> Option<Value> {
         let state = Some(self.state.get()).filter(|&state| state < FINISHED)?;
         Some(self.saved.get(usize::from(self.code.resume_point(state).delegate?)))
     }
@@ -136,7 +193,7 @@ impl Generator {
     fn throw(&self, mut error: Gc<Exception>) -> PyResult<Resumed> {
         let state = self.state.get();
         match state {
-            RUNNING => return Err(value_error("generator already executing")),
+            RUNNING => return Err(self.complain(Exc::ValueError, "{} already executing")),
             FINISHED => return Err(error),
             _ => {}
         }
@@ -166,9 +223,9 @@ impl Generator {
         self.run_from(point.in_handler, code, target, slots)
     }
 
-    fn close(&self) -> PyResult {
+    pub fn close(&self) -> PyResult {
         match self.throw(bare_error(Exc::GeneratorExit)) {
-            Ok(Resumed::Yielded(_)) => Err(new_error(Exc::RuntimeError, "generator ignored GeneratorExit")),
+            Ok(Resumed::Yielded(_)) => Err(self.complain(Exc::RuntimeError, "{} ignored GeneratorExit")),
             Ok(Resumed::Returned(result)) => Ok(result),
             Err(error) if error.is(Exc::GeneratorExit) => Ok(NONE),
             Err(error) => Err(error),
@@ -199,7 +256,10 @@ pub(crate) fn send_into(iterator: Value, sent: Value) -> PyResult<Resumed> {
     if let Some(generator) = iterator.downcast::<Generator>() {
         return generator.resume(sent);
     }
-    if sent != NONE || !class_of(iterator).is_builtin {
+    if let Some(coroutine) = iterator.downcast::<Coroutine>() {
+        return coroutine.generator.resume(sent);
+    }
+    if sent != NONE || class_of(iterator).advance.is_none() {
         return send_by_method(iterator, sent);
     }
     match next(iterator)? {
@@ -244,17 +304,17 @@ pub(crate) fn next_of_generator(generator: Gc<Generator>) -> PyResult<Option<Val
 }
 
 #[traced]
-fn send(generator: Gc<Generator>, sent: Value) -> PyResult {
+pub(crate) fn send_to_generator(generator: Gc<Generator>, sent: Value) -> PyResult {
     item_or_stop(generator.resume(sent)?)
 }
 
 /// `__next__`, which unlike a `for` loop must not lose the generator's result.
 #[traced]
 pub(crate) fn send_none(generator: Gc<Generator>) -> PyResult {
-    send(generator, NONE)
+    send_to_generator(generator, NONE)
 }
 
-fn throw(
+pub(crate) fn throw_at_generator(
     generator: Gc<Generator>,
     raised: Value,
     value: Option<Value>,
@@ -288,17 +348,17 @@ pub(crate) const GENERATOR: TypeDef = TypeDef::new(
     &[
         next!(traced next_of_generator(generator)),
         method!("__next__()", traced send_none(generator)),
-        method!("send(value, /)", traced send(generator, value)),
-        method!("throw(typ, val=, tb=, /)", throw),
+        method!("send(value, /)", traced send_to_generator(generator, value)),
+        method!("throw(typ, val=, tb=, /)", throw_at_generator),
         method!("close()", |g: G| g.close()),
-        method!("__repr__()", |g: G| {
-            format!("<generator object {} at {:#x}>", g.code.compiled().qualified_name, Gc::address(g))
-        }),
-        getter!("__name__", |g: G| g.code.name),
-        getter!("__qualname__", |g: G| g.code.compiled().qualified_name.clone()),
+        method!("__repr__()", |g: G| g.describe(Value::object(g))),
+        GENERIC,
+        getter!("__name__", |g: G| g.name(), |g: G, name: Gc<Str>| g.rename(Some(name), None)),
+        getter!("__qualname__", |g: G| g.qualified_name(), |g: G, name: Gc<Str>| g.rename(None, Some(name))),
         getter!("gi_code", |g: G| g.code),
-        getter!("gi_running", |g: G| g.state.get() == RUNNING),
-        getter!("gi_suspended", |g: G| !matches!(g.state.get(), RUNNING | FINISHED | NOT_STARTED)),
+        getter!("gi_frame", |g: G| or_none(g.frame())),
+        getter!("gi_running", |g: G| g.is_running()),
+        getter!("gi_suspended", |g: G| g.is_suspended()),
         getter!("gi_yieldfrom", |g: G| g.delegate().unwrap_or(NONE)),
     ],
 );

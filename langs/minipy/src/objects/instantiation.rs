@@ -74,6 +74,9 @@ fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
 #[traced]
 #[inline]
 fn initialise(object: Value, init: Value, args: Args, names: Option<Tuple>) -> PyResult {
+    if lookup_special(object, Special::Del).is_some() {
+        heap::finalise_later(object);
+    }
     if role_of(init) == Role::ObjectInit {
         return Ok(object);
     }

@@ -16,6 +16,7 @@ pub(crate) const NOT_IMPLEMENTED_TYPE: TypeDef = TypeDef::new(
     &[
         constructor!("NotImplementedType()", || NOT_IMPLEMENTED),
         method!("__repr__()", |_: Value| "NotImplemented"),
+        method!("__reduce__()", |_: Value| "NotImplemented"),
         method!("__bool__()", |_: Value| -> PyResult {
             Err(type_error("NotImplemented should not be used in a boolean context"))
         }),
@@ -24,5 +25,9 @@ pub(crate) const NOT_IMPLEMENTED_TYPE: TypeDef = TypeDef::new(
 
 pub(crate) const ELLIPSIS_TYPE: TypeDef = TypeDef::new(
     "ellipsis",
-    &[constructor!("EllipsisType()", || ELLIPSIS), method!("__repr__()", |_: Value| "Ellipsis")],
+    &[
+        constructor!("EllipsisType()", || ELLIPSIS),
+        method!("__repr__()", |_: Value| "Ellipsis"),
+        method!("__reduce__()", |_: Value| "Ellipsis"),
+    ],
 );

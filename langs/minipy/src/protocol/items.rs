@@ -53,6 +53,9 @@ fn subscript_class(object: Value, key: Value) -> PyResult {
     let Some(class) = object.downcast::<Class>() else {
         return Err(type_error_about("'{}' object is not subscriptable", object));
     };
+    if class == builtin_class(family::CLASS) {
+        return call2(library("_generic_alias", "GenericAlias")?, object, key);
+    }
     match present(find_attribute(object, special_name(Special::ClassGetItem))?) {
         Some(method) if method != NONE => call1(method, key),
         _ => Err(error!(TypeError, "type '{}' is not subscriptable", text_of(class.name.get()))),

@@ -9,6 +9,7 @@ const FUNCTIONS: &[&[Member]] = &[
     builtins::reflection::FUNCTIONS,
     builtins::scopes::FUNCTIONS,
     numbers::FUNCTIONS,
+    BUILTINS_HOOK,
     text::FUNCTIONS,
     &[constant!("NotImplemented", || NOT_IMPLEMENTED), constant!("Ellipsis", || ELLIPSIS)],
 ];
@@ -34,6 +35,7 @@ pub(crate) fn start_vm(arguments: &[String], path: &[String]) -> PyResult<()> {
         caller: None,
     });
     install(vm);
+    track_callers();
 
     let meta = VersionedClass::new();
     for (family, _) in family::TYPES {
@@ -44,6 +46,13 @@ pub(crate) fn start_vm(arguments: &[String], path: &[String]) -> PyResult<()> {
     for (family, definition) in family::TYPES {
         fill_class(builtin_class(*family), definition)?;
     }
+    for generic in [family::LIST, family::TUPLE, family::DICT, family::SET, family::FROZEN_SET]
+        .into_iter()
+        .chain([family::ENUMERATE, family::MAPPING_PROXY, family::CLASS_METHOD, family::STATIC_METHOD])
+    {
+        define(builtin_class(generic), &GENERIC)?;
+    }
+    UNION_OPERATORS.iter().try_for_each(|member| define(builtin_class(family::CLASS), member))?;
     for (kind, base, definition) in EXCEPTIONS {
         let base = if kind == base { builtin_class(family::INSTANCE) } else { exception_class(*base) };
         let class = make_class(definition, family::EXCEPTION, Some(base), VersionedClass::new(), meta);
@@ -109,12 +118,13 @@ fn make_class(
     class
 }
 
+fn define(class: Gc<Class>, member: &'static Member) -> PyResult<()> {
+    class.versioned.set(intern(member.signature.name()), realise(member, Some(class))?);
+    Ok(())
+}
+
 fn fill_class(class: Gc<Class>, definition: &'static TypeDef) -> PyResult<()> {
-    let define = |member: &'static Member| -> PyResult<()> {
-        let name = intern(member.signature.name());
-        class.versioned.set(name, realise(member, Some(class))?);
-        Ok(())
-    };
+    let define = |member| define(class, member);
     let written_out = || definition.members.iter().filter(|member| member.kind != MemberKind::Next);
     let declares = |name: &str| written_out().any(|member| member.signature.name() == name);
     for member in definition.members {

@@ -19,12 +19,14 @@ pub(crate) fn formatted_error(kind: Exc, message: std::fmt::Arguments) -> Gc<Exc
 
 /// An exception with one argument.
 #[traced]
+#[inline(never)]
 pub(crate) fn error_with(kind: Exc, argument: Value) -> Gc<Exception> {
     new_exception(exception_class(kind), singleton_tuple(argument))
 }
 
 /// An exception with no arguments.
 #[traced]
+#[inline(never)]
 pub(crate) fn bare_error(kind: Exc) -> Gc<Exception> {
     new_exception(exception_class(kind), empty_tuple())
 }

@@ -105,7 +105,7 @@ fn import_submodules(package: Value, package_name: &str, wanted: Value, expands_
     })
 }
 
-fn import_module(name: &str) -> PyResult {
+pub(crate) fn import_module(name: &str) -> PyResult {
     match find_and_load(name)? {
         Some(module) if module == NONE => {
             Err(not_found(name, format!("import of {name} halted; None in sys.modules")))

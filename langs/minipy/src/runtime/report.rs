@@ -51,7 +51,7 @@ impl Reporter {
     }
 
     fn traceback(&mut self, error: Gc<Exception>) {
-        let mut entries = std::iter::successors(error.traceback.get(), |entry| entry.next).peekable();
+        let mut entries = std::iter::successors(error.traceback.get(), |entry| entry.next.get()).peekable();
         if entries.peek().is_some() {
             self.text += "Traceback (most recent call last):\n";
         }

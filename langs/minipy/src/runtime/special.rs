@@ -23,6 +23,8 @@ specials! {
     GetItem = "__getitem__", SetItem = "__setitem__", DelItem = "__delitem__", ClassGetItem = "__class_getitem__",
     Hash = "__hash__", Bool = "__bool__", Repr = "__repr__", Str = "__str__", Format = "__format__",
     Bytes = "__bytes__", Enter = "__enter__", Exit = "__exit__",
+    Await = "__await__", AIter = "__aiter__", ANext = "__anext__", AEnter = "__aenter__", AExit = "__aexit__",
+    Del = "__del__",
     Index = "__index__", Int = "__int__", Float = "__float__", Abs = "__abs__", Round = "__round__",
     Trunc = "__trunc__", Floor = "__floor__", Ceil = "__ceil__",
     Neg = "__neg__", Pos = "__pos__", Invert = "__invert__",

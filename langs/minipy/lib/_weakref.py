@@ -1,0 +1,78 @@
+"""Weak references. `ref` is native; proxies are built on it."""
+
+from _collector import ref
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+ReferenceType = ref
+
+
+def _target(item: Any) -> Any:
+    """What a proxy stands for. Other objects stand for themselves."""
+    if type(item) not in (ProxyType, CallableProxyType):
+        return item
+    target = object.__getattribute__(item, "_reference")()
+    if target is None:
+        raise ReferenceError("weakly-referenced object no longer exists")
+    return target
+
+
+def _forward(action: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *operands: action(*map(_target, operands))
+
+
+def _forward_operator(name: str, is_reflected: bool = False) -> Callable[..., Any]:
+    def apply(*operands: Any) -> Any:
+        import operator
+
+        return getattr(operator, name)(*map(_target, reversed(operands) if is_reflected else operands))
+
+    return apply
+
+
+def _describe(self: Any) -> str:
+    return repr(object.__getattribute__(self, "_reference")).replace("weakref", "weakproxy", 1)
+
+
+def _proxy_type(name: str, **extra: Any) -> Any:
+    body = {"__module__": "weakref", "__slots__": ("_reference",), "__hash__": None, "__repr__": _describe, **extra}
+    functions: dict[str, Callable[..., Any]] = dict(
+        getattribute=getattr, delattr=delattr, bool=bool, str=str, bytes=bytes, int=int, float=float, len=len,
+        iter=iter, next=next, reversed=reversed, divmod=divmod,
+    )  # fmt: skip
+    body.update({f"__{method}__": _forward(function) for method, function in functions.items()})
+    body["__setattr__"] = lambda self, attribute, value: setattr(_target(self), attribute, value)
+    for method in "eq ne lt le gt ge neg pos abs invert index contains getitem setitem delitem".split():
+        body[f"__{method}__"] = _forward_operator(f"__{method}__")
+    for method in "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor".split():
+        body[f"__{method}__"] = _forward_operator(f"__{method}__")
+        body[f"__i{method}__"] = _forward_operator(f"__i{method}__")
+        body[f"__r{method}__"] = _forward_operator(f"__{method}__", is_reflected=True)
+    return type(name, (), body)
+
+
+ProxyType = _proxy_type("ProxyType")
+CallableProxyType = _proxy_type(
+    "CallableProxyType", __call__=lambda self, /, *args, **kwargs: _target(self)(*args, **kwargs)
+)
+
+
+def proxy(target: Any, callback: Any = None, /) -> Any:
+    made = object.__new__(CallableProxyType if callable(target) else ProxyType)
+    object.__setattr__(made, "_reference", ref(target, callback and (lambda _: callback(made))))
+    return made
+
+
+def getweakrefs(target: Any, /) -> Any:
+    raise NotImplementedError("minipy does not list the weak references to an object")
+
+
+getweakrefcount = getweakrefs
+
+
+def _remove_dead_weakref(table: dict[Any, Any], key: Any, /) -> None:
+    if key in table and table[key]() is None:
+        del table[key]

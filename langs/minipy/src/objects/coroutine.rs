@@ -1,0 +1,167 @@
+//! Coroutines, and the protocols of `await` and `async for`.
+//!
+//! A coroutine wraps a [`Generator`]. So does an asynchronous generator, in `lib/_async_generators.py`.
+
+use crate::interpreter::Code;
+use crate::prelude::*;
+
+#[derive(Object)]
+#[object(family = family::COROUTINE)]
+pub(crate) struct Coroutine {
+    pub generator: Gc<Generator>,
+}
+
+/// What a coroutine's `__await__` gives.
+#[derive(Object)]
+#[object(family = family::COROUTINE_WRAPPER)]
+pub(crate) struct CoroutineWrapper {
+    generator: Gc<Generator>,
+}
+
+/// What calling `code` gives, once its frame is suspended in `generator`.
+#[traced]
+#[inline]
+pub(crate) fn suspended_call(code: Gc<Code>, generator: Gc<Generator>) -> PyResult {
+    if code.has_handlers {
+        heap::finalise_later(Value::object(generator));
+    }
+    match (code.is_async, code.is_generator) {
+        (false, _) => Ok(Value::object(generator)),
+        (true, false) => Ok(Value::object(new!(Coroutine { generator: generator }))),
+        (true, true) => call1(library("_async_generators", "adopt")?, Value::object(generator)),
+    }
+}
+
+/// What `yield from value` delegates to.
+#[traced]
+#[inline]
+pub(crate) fn delegate_of(code: Gc<Code>, value: Value) -> PyResult {
+    if !value.is::<Coroutine>() {
+        iterate(value)
+    } else if code.is_awaitable.get() {
+        Ok(value)
+    } else {
+        Err(type_error("cannot 'yield from' a coroutine object in a non-coroutine generator"))
+    }
+}
+
+/// What `await value` delegates to.
+#[traced]
+#[inline]
+pub(crate) fn awaitable_of(value: Value) -> PyResult {
+    match value.downcast::<Coroutine>() {
+        Some(coroutine) if coroutine.generator.is_fresh() => Ok(value),
+        _ => other_awaitable(value),
+    }
+}
+
+#[opaque]
+fn other_awaitable(value: Value) -> PyResult {
+    let is_legacy = |value: Value| value.downcast::<Generator>().is_some_and(|it| it.code.is_awaitable.get());
+    if let Some(coroutine) = value.downcast::<Coroutine>() {
+        if coroutine.generator.delegate().is_some() {
+            return Err(error!(RuntimeError, "coroutine is being awaited already"));
+        }
+        return Ok(value);
+    }
+    if is_legacy(value) {
+        return Ok(value);
+    }
+    match call_special0(value, Special::Await)? {
+        None => Err(type_error_about("'{}' object can't be awaited", value)),
+        Some(result) if result.is::<Coroutine>() || is_legacy(result) => {
+            Err(type_error("__await__() returned a coroutine"))
+        }
+        Some(result) if lookup_special(result, Special::Next).is_none() => {
+            Err(type_error_about("__await__() returned non-iterator of type '{}'", result))
+        }
+        Some(iterator) => Ok(iterator),
+    }
+}
+
+#[traced]
+pub(crate) fn async_iterate(iterable: Value) -> PyResult {
+    match call_special0(iterable, Special::AIter)? {
+        None => {
+            Err(type_error_about("'async for' requires an object with __aiter__ method, got {}", iterable))
+        }
+        Some(iterator) if lookup_special(iterator, Special::ANext).is_none() => Err(type_error_about(
+            "'async for' received an object from __aiter__ that does not implement __anext__: {}",
+            iterator,
+        )),
+        Some(iterator) => Ok(iterator),
+    }
+}
+
+/// What a round of `async for` delegates to.
+#[traced]
+pub(crate) fn async_next(iterator: Value) -> PyResult {
+    let Some(step) = call_special0(iterator, Special::ANext)? else {
+        return Err(type_error_about(
+            "'async for' requires an iterator with __anext__ method, got {}",
+            iterator,
+        ));
+    };
+    match awaitable_of(step) {
+        Ok(awaitable) => Ok(awaitable),
+        Err(cause) => {
+            let error = type_error_about("'async for' received an invalid object from __anext__: {}", step);
+            error.set_cause(Some(cause));
+            Err(error)
+        }
+    }
+}
+
+/// Marks what an asynchronous generator yields itself, as against what its `await`s pass on.
+#[opaque]
+pub(crate) fn async_yield(item: Value) -> PyResult {
+    call1(library("_async_generators", "Yielded")?, item)
+}
+
+#[traced]
+fn send_to_coroutine(coroutine: Gc<Coroutine>, sent: Value) -> PyResult {
+    send_to_generator(coroutine.generator, sent)
+}
+
+type C = Gc<Coroutine>;
+type W = Gc<CoroutineWrapper>;
+type Optional = Option<Value>;
+
+pub(crate) const COROUTINE: TypeDef = TypeDef::new(
+    "coroutine",
+    &[
+        GENERIC,
+        method!("send(value, /)", traced send_to_coroutine(coroutine, value)),
+        method!("throw(typ, val=, tb=, /)", |c: C, raised: Value, value: Optional, traceback: Optional| {
+            throw_at_generator(c.generator, raised, value, traceback)
+        }),
+        method!("close()", |c: C| c.generator.close()),
+        method!("__await__()", |c: C| new!(CoroutineWrapper { generator: c.generator })),
+        method!("__repr__()", |c: C| c.generator.describe(Value::object(c))),
+        getter!("__name__", |c: C| c.generator.name(), |c: C, name: Gc<Str>| c
+            .generator
+            .rename(Some(name), None)),
+        getter!("__qualname__", |c: C| c.generator.qualified_name(), |c: C, name: Gc<Str>| {
+            c.generator.rename(None, Some(name))
+        }),
+        getter!("cr_code", |c: C| c.generator.code),
+        getter!("cr_frame", |c: C| or_none(c.generator.frame())),
+        getter!("cr_running", |c: C| c.generator.is_running()),
+        getter!("cr_suspended", |c: C| c.generator.is_suspended()),
+        getter!("cr_await", |c: C| c.generator.delegate().unwrap_or(NONE)),
+        getter!("cr_origin", |_: C| NONE),
+    ],
+);
+
+pub(crate) const COROUTINE_WRAPPER: TypeDef = TypeDef::new(
+    "coroutine_wrapper",
+    &[
+        method!("__iter__()", |this: Value| this),
+        method!("__next__()", |w: W| send_to_generator(w.generator, NONE)),
+        method!("send(value, /)", |w: W, sent: Value| send_to_generator(w.generator, sent)),
+        method!("throw(typ, val=, tb=, /)", |w: W, raised: Value, value: Optional, traceback: Optional| {
+            throw_at_generator(w.generator, raised, value, traceback)
+        }),
+        method!("close()", |w: W| w.generator.close()),
+    ],
+);
