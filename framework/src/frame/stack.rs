@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::Relaxed};
 use super::callers;
 use crate::context::context;
 use crate::heap::{self, Marker, Value};
+use crate::twin::{CONST, Recorder, Shadow, give};
 
 /// Address space for slots. Pages are used only once they are reached.
 const SLOT_STACK_BYTES: usize = 128 << 20;
@@ -172,12 +173,27 @@ pub(crate) fn take_event() -> Option<Event> {
 }
 
 /// Whether native code that recurses over guest data, such as a printer or a compiler, must stop now.
+///
+/// Traced code may ask too, to break a cycle of calls that starts no frame. A trace is finite, so it keeps the
+/// answer that was recorded: on `true`, go to opaque code that asks again.
 #[inline]
 pub fn stack_is_low() -> bool {
     if stack().native_limit.get() == 0 {
         MAPPING.with(|_| ());
     }
     stack_pointer() < stack().native_limit.get()
+}
+
+#[crate::twins]
+pub fn stack_is_low(row: &mut [Shadow], recorder: &mut Recorder) -> bool {
+    let is_low = recorder.replay(&mut { CONST }).unwrap_or_else(|| {
+        let is_low = stack_is_low();
+        if recorder.is_recording() {
+            recorder.log_constant(is_low);
+        }
+        is_low
+    });
+    give(is_low, CONST, &mut row[0])
 }
 
 /// The most guest calls that may be in progress. It starts at 1000.

@@ -13,6 +13,8 @@ type Overflow = Gc<Array<Value>>;
 
 /// The capacity of a new overflow array. A power of two, since the array doubles when it is full.
 const FIRST_OVERFLOW: usize = 4;
+/// A trace removes an attribute inline if that moves fewer values than this.
+const MAX_SHIFTED: u32 = 8;
 
 /// An object's class and attributes, with the first five values inline: 56 bytes.
 ///
@@ -273,8 +275,33 @@ macro_rules! attribute_methods {
             }
 
             /// Removes an attribute and returns its value, or `Value::EMPTY`.
-            #[opaque]
+            #[inline]
             pub fn remove(&self, name: Gc<Str>) -> Value {
+                if is_constant(name)
+                    && let Some(map) = specialise(self.map.get())
+                    && let Place::Slot(slot) = map.place(name)
+                    && map.slots - slot.index <= MAX_SHIFTED
+                    && let Some(next) = map.without(name)
+                {
+                    return self.close_gap(slot, next);
+                }
+                self.remove_any(name)
+            }
+
+            /// Takes the value out of a slot, and moves those after it down.
+            #[traced(unroll)]
+            fn close_gap(&self, gap: Slot, next: Gc<Map>) -> Value {
+                let value = self.read(gap);
+                for index in gap.index..next.slots {
+                    self.write(Slot { index }, self.read(Slot { index: index + 1 }));
+                }
+                self.write(Slot { index: next.slots }, Value::EMPTY);
+                self.map.set(next);
+                value
+            }
+
+            #[opaque]
+            fn remove_any(&self, name: Gc<Str>) -> Value {
                 reshape::remove(self, name)
             }
 

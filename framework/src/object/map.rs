@@ -92,6 +92,17 @@ impl Map {
         self.with_hidden(Value::object(name))
     }
 
+    /// The map with all the keys but this name, if there is room for one that lasts as long as this map does.
+    #[elidable]
+    pub(super) fn without(&self, name: Gc<Str>) -> Option<Gc<Map>> {
+        let parent = self.parent?;
+        if self.key == Value::object(name) {
+            Some(parent)
+        } else {
+            parent.without(name)?.with_hidden(self.key)
+        }
+    }
+
     /// As [`Map::with`], for a hidden key that has no slot yet.
     #[elidable]
     pub fn with_hidden(&self, key: Value) -> Option<Gc<Map>> {

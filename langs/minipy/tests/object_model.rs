@@ -72,7 +72,11 @@ fn whole_cost(setup: &str, statement: &str) -> (Cost, Output) {
 #[track_caller]
 fn cost(setup: &str, statement: &str) -> Cost {
     let (whole, empty) = (whole_cost(setup, statement).0, whole_cost(setup, "kept = item").0);
-    Cost { guards: whole.guards - empty.guards, loads: whole.loads - empty.loads, stores: whole.stores - empty.stores }
+    Cost {
+        guards: whole.guards - empty.guards,
+        loads: whole.loads - empty.loads,
+        stores: whole.stores - empty.stores,
+    }
 }
 
 /// Guards on the item's layout and on its map, and loads of the map and the slot.
@@ -99,7 +103,10 @@ fn a_method_five_classes_up_adds_nothing_to_the_attribute_that_it_reads() {
 
 #[test]
 fn a_member_of_slots_is_also_checked_for_being_set() {
-    assert_eq!(cost("items = [Slotted() for _ in range(10)] * 500", "kept = item.a"), Cost { guards: 3, ..READ });
+    assert_eq!(
+        cost("items = [Slotted() for _ in range(10)] * 500", "kept = item.a"),
+        Cost { guards: 3, ..READ }
+    );
 }
 
 #[test]
@@ -125,7 +132,8 @@ fn a_counter_in_a_class_invalidates_nothing() {
 
 #[test]
 fn using_the_dict_keeps_the_slots() {
-    let setup = "for item in items[:10]:\n    item.__dict__['b'] = len(vars(item))\n    list(item.__dict__.items())";
+    let setup =
+        "for item in items[:10]:\n    item.__dict__['b'] = len(vars(item))\n    list(item.__dict__.items())";
     assert_eq!(cost(setup, "kept = item.e"), READ);
 }
 

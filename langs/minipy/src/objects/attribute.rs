@@ -199,28 +199,39 @@ pub(crate) fn change_plainly(
     Ok(())
 }
 
-#[opaque]
+#[traced]
 fn remove_own(object: Value, name: Gc<Str>) -> Value {
     if let Some(class) = object.downcast::<Class>() {
         class.versioned.remove(name)
     } else if let Some(module) = plain(object).downcast::<Module>() {
         module.namespace.remove(name)
+    } else if let Some(instance) = instance_part(object) {
+        instance.attributes.remove(name)
     } else {
-        instance_part(object).map_or(Value::EMPTY, |instance| instance.attributes.remove(name))
+        Value::EMPTY
     }
 }
 
-#[opaque(writes())]
+/// The message is elidable, so that an error which is caught and never read costs a trace nothing.
+#[traced]
 #[cold]
 pub(crate) fn missing_attribute(object: Value, name: Gc<Str>) -> Gc<Exception> {
-    let owner = if let Some(class) = object.downcast::<Class>() {
-        format!("type object '{}'", text_of(class.name.get()))
+    let message = if let Some(class) = object.downcast::<Class>() {
+        missing_message("type object '{}'", class.name.get(), name)
     } else if let Some(module) = plain(object).downcast::<Module>() {
-        module_name(module).map_or("module".to_owned(), |name| format!("module '{}'", text_of(name)))
+        match module_name(module) {
+            Some(module) => missing_message("module '{}'", module, name),
+            None => missing_message("module", name, name),
+        }
     } else {
-        format!("'{}' object", type_name(object))
+        missing_message("'{}' object", class_of(object).name.get(), name)
     };
-    error!(AttributeError, "{owner} has no attribute '{}'", text_of(name))
+    error_with(Exc::AttributeError, message)
+}
+
+#[elidable]
+fn missing_message(subject: &'static str, owner: Gc<Str>, name: Gc<Str>) -> Value {
+    new_str(&format!("{} has no attribute '{}'", subject.replacen("{}", &text_of(owner), 1), text_of(name)))
 }
 
 #[opaque(writes())]

@@ -158,15 +158,19 @@ pub(crate) fn with_field_names(names: Gc<Set>, class: Value) -> PyResult {
     call1(Value::object(builtin_class(family::LIST)), Value::object(names))
 }
 
+/// The protocol behind `copy` and `pickle` is cold, and is written in `lib/_reduction.py`.
+fn in_python(function: &str, arguments: &[Value]) -> PyResult {
+    let import = vm().builtins.get(intern("__import__"));
+    let import = present(import).ok_or_else(|| error!(ImportError, "__import__ not found"))?;
+    call_method(call1(import, new_str("_reduction"))?, function, arguments)
+}
+
 fn assign_class(this: Value, value: Value) -> PyResult<()> {
     let Some(new) = value.downcast::<Class>() else {
         return Err(type_error_about("__class__ must be set to a class, not '{}' object", value));
     };
     let old = class_of(this);
-    if old.is_builtin && old.layout == family::MODULE && new.layout == family::MODULE {
-        return Err(type_error("assigning to the __class__ of a plain module is not supported"));
-    }
-    if old.is_builtin || new.is_builtin {
+    if (old.is_builtin || new.is_builtin) && !(old.layout == family::MODULE && new.layout == family::MODULE) {
         return Err(type_error(
             "__class__ assignment only supported for mutable types or ModuleType subclasses",
         ));
@@ -174,6 +178,9 @@ fn assign_class(this: Value, value: Value) -> PyResult<()> {
     check_same_layout("__class__", old, new)?;
     if let Some(class) = this.downcast::<Class>() {
         class.meta.set(new.versioned);
+    }
+    if let Some(module) = this.downcast::<Module>() {
+        module.class.set(new.versioned);
     }
     if let Some(exception) = this.downcast::<Exception>() {
         exception.class.set(new);
@@ -205,6 +212,11 @@ pub(crate) const OBJECT: TypeDef = TypeDef::new(
         method!("__str__()", repr),
         method!("__format__(format_spec, /)", format_plainly),
         method!("__dir__()", list_names),
+        method!("__reduce__()", |this: Value| in_python("reduce_plainly", &[this, Value::int(0)])),
+        method!("__reduce_ex__(protocol, /)", |this: Value, protocol: i64| {
+            in_python("reduce", &[this, Value::int(protocol)])
+        }),
+        method!("__getstate__()", |this: Value| in_python("state_of", &[this])),
         class_method!("__init_subclass__(**kwargs)", init_subclass),
         class_method!("__subclasshook__(subclass, /)", |_: Gc<Class>| NOT_IMPLEMENTED),
         getter!("__class__", traced class_of(this), assign_class),

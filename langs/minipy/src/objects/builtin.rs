@@ -40,7 +40,8 @@ impl Builtin {
     #[inline(always)]
     pub fn hot_form(&self, count: usize, first: Value) -> Option<HotFn> {
         let fits = count >= self.hot_least as usize && count < self.hot_end as usize;
-        if fits && self.accepts(first) { self.hot } else { None }
+        // Built-ins can be made to call each other in a circle, and only the general form checks the stack.
+        if fits && self.accepts(first) && !stack_is_low() { self.hot } else { None }
     }
 
     /// Whether `first` will do as the first argument, which matters if that is a receiver.

@@ -45,6 +45,24 @@ fn set_field(class: Gc<Class>, attribute: &str, value: Value) -> PyResult<()> {
     mutable(class, attribute).map(|class| class.versioned.set(intern(attribute), value))
 }
 
+pub(crate) fn delete_field(class: Gc<Class>, name: Gc<Str>) -> PyResult<()> {
+    if mutable(class, &text_of(name))?.versioned.remove(name).is_empty() {
+        return Err(error_with(Exc::AttributeError, Value::object(name)));
+    }
+    if name.as_bytes() == b"__abstractmethods__" {
+        class.is_abstract.set(false);
+    }
+    Ok(())
+}
+
+/// The bits of CPython's `tp_flags` that the library tests: immutable, made at run time, a base, abstract.
+fn flags_of(class: Gc<Class>) -> i64 {
+    i64::from(class.is_builtin) << 8
+        | i64::from(!class.is_builtin) << 9
+        | i64::from(class.is_subclassable) << 10
+        | i64::from(class.is_abstract.get()) << 20
+}
+
 fn module_of(class: Gc<Class>) -> PyResult {
     match own_field(class, special_name(Special::Module)) {
         Some(module) if !class.is_builtin || module.is::<Str>() => Ok(module),
@@ -87,7 +105,9 @@ fn set_abstract_methods(class: Gc<Class>, methods: Value) -> PyResult<()> {
 /// The live classes that name this one as a base, oldest first.
 pub(crate) fn subclasses(class: Gc<Class>) -> impl Iterator<Item = Gc<Class>> {
     let descendants = class.versioned.descendants().iter().map(owner_of);
-    descendants.filter(move |descendant| classes_in(descendant.bases.get()).any(|base| base == class))
+    descendants.filter(move |descendant| {
+        !descendant.mro.get().is_empty() && classes_in(descendant.bases.get()).any(|base| base == class)
+    })
 }
 
 fn list_of(classes: impl Iterator<Item = Gc<Class>>) -> Gc<List> {
@@ -168,6 +188,8 @@ pub(crate) const TYPE: TypeDef = TypeDef::new(
         getter!("__abstractmethods__", abstract_methods, set_abstract_methods),
         getter!("__bases__", |class: Gc<Class>| class.bases.get(), assign_bases),
         getter!("__base__", |class: Gc<Class>| or_none(best_base(class.bases.get()).ok())),
+        getter!("__flags__", flags_of),
+        getter!("__text_signature__", |_: Gc<Class>| NONE),
         getter!("__mro__", |class: Gc<Class>| class.mro.get()),
         getter!("__dict__", class_dict),
     ],

@@ -4,6 +4,8 @@ use crate::containers::{Dict, List, to_tuple};
 use crate::prelude::*;
 
 const DICT_ATTRIBUTE: Member = getter!("__dict__", traced instance_dict(this), replace_instance_dict);
+/// Marks the classes whose instances may be weakly referenced. It does not give the references.
+const WEAK_REFERENCE_ATTRIBUTE: Member = getter!("__weakref__", |_: Value| NONE);
 
 /// Carries out a `class` statement, whose body is a function that takes the namespace.
 pub(crate) fn build_class(body: Value, name: Value, bases: Args, keywords: Keywords) -> PyResult {
@@ -151,7 +153,9 @@ pub(crate) fn new_class(meta: Gc<Class>, args: Args, keywords: Keywords) -> PyRe
         advance: None,
     });
     class.versioned.set_owner(Value::object(class));
-    define_fields(class, layout.base, namespace)?;
+    // A metaclass's `mro()` may already use the class, so it needs the hooks of `object`.
+    class.versioned.set_order([class.versioned, builtin_class(family::INSTANCE).versioned]);
+    define_fields(class, &layout, namespace)?;
     if let Some(cell) = cell {
         let variable = cell.downcast::<Variable>();
         variable
@@ -163,8 +167,8 @@ pub(crate) fn new_class(meta: Gc<Class>, args: Args, keywords: Keywords) -> PyRe
     Ok(Value::object(class))
 }
 
-fn define_fields(class: Gc<Class>, base: Gc<Class>, namespace: Gc<Dict>) -> PyResult<()> {
-    let mut position = 0;
+fn define_fields(class: Gc<Class>, layout: &Layout, namespace: Gc<Dict>) -> PyResult<()> {
+    let (base, mut position) = (layout.base, 0);
     while let Some((next, key, value)) = namespace.entry_from(position) {
         let name = plain(key).downcast::<Str>().map(|name| name.interned());
         let name = name.ok_or_else(|| type_error_about("a class's keys must be strings, not '{}'", key))?;
@@ -193,6 +197,10 @@ fn define_fields(class: Gc<Class>, base: Gc<Class>, namespace: Gc<Dict>) -> PyRe
     }
     if class.has_dict && !base.has_dict {
         default(Special::Dict, realise(&DICT_ATTRIBUTE, Some(class))?);
+    }
+    let weak_reference = intern("__weakref__");
+    if layout.is_weakly_referenced && base.versioned.find(weak_reference).is_empty() {
+        class.versioned.set(weak_reference, realise(&WEAK_REFERENCE_ATTRIBUTE, Some(class))?);
     }
     default(Special::Doc, NONE);
     if !lacks(Special::Eq) {

@@ -152,7 +152,7 @@ pub(crate) fn dress<T: Object>(class: Gc<Class>, base: Gc<T>) -> Value {
 #[derive(Object)]
 #[object(family = family::CLASS_METHOD)]
 pub(crate) struct ClassMethod {
-    function: Quasi<Value>,
+    pub function: Quasi<Value>,
 }
 
 #[derive(Object)]
@@ -196,6 +196,8 @@ macro_rules! wrapper_type {
                 getter!("__wrapped__", |this: Gc<$type>| this.function.get()),
                 getter!("__name__", |this: Gc<$type>| attribute(this.function.get(), "__name__")),
                 getter!("__qualname__", |this: Gc<$type>| attribute(this.function.get(), "__qualname__")),
+                getter!("__module__", |this: Gc<$type>| attribute(this.function.get(), "__module__")),
+                getter!("__annotations__", |this: Gc<$type>| attribute(this.function.get(), "__annotations__")),
                 getter!("__doc__", |this: Gc<$type>| attribute(this.function.get(), "__doc__")),
                 getter!("__isabstractmethod__", |this: Gc<$type>| is_abstract(this.function.get())),
                 $($row),*

@@ -34,12 +34,27 @@ pub(crate) fn binds_as_method(field: Value) -> bool {
 #[traced]
 #[inline]
 pub(crate) fn descriptor_method(field: Value, method: Special) -> Value {
-    match field.family() {
-        tracewright::family::EMPTY | family::INT | family::FLOAT | family::SPECIAL | family::STR => {
-            Value::EMPTY
-        }
-        _ => versioned_of(field).lookup(special_name(method)),
+    if is_plain_data(field) || field.is_empty() {
+        Value::EMPTY
+    } else {
+        versioned_of(field).lookup(special_name(method))
     }
+}
+
+/// Whether a field is of one of the commonest types that are no descriptors, which saves looking.
+#[traced]
+#[inline(always)]
+pub(crate) fn is_plain_data(field: Value) -> bool {
+    matches!(
+        field.family(),
+        family::INT
+            | family::FLOAT
+            | family::SPECIAL
+            | family::STR
+            | family::TUPLE
+            | family::LIST
+            | family::DICT
+    )
 }
 
 #[traced]
@@ -62,6 +77,12 @@ pub(crate) fn overrides_own(field: Value) -> bool {
 pub(crate) fn bind_descriptor(field: Value, object: Value, class: Gc<Class>) -> PyResult {
     if binds_as_method(field) {
         return Ok(if object.is_empty() { field } else { bind(field, object) });
+    }
+    if let Some(method) = field.downcast::<ClassMethod>() {
+        return Ok(bind(method.function.get(), Value::object(class)));
+    }
+    if let Some(method) = field.downcast::<StaticMethod>() {
+        return Ok(method.function.get());
     }
     if !object.is_empty() {
         if let Some(property) = field.downcast::<Property>() {
@@ -166,6 +187,9 @@ fn delete_computed(attribute: Gc<GetSet>, object: Value) -> PyResult {
         None => set_computed(attribute, object, NONE),
         Some(setter) => match setter.name.as_bytes() {
             b"__dict__" => set_computed(attribute, object, Value::object(crate::containers::Dict::new())),
+            b"__annotations__" | b"__abstractmethods__" if let Some(class) = object.downcast::<Class>() => {
+                delete_field(class, setter.name).and(Ok(NONE))
+            }
             b"__defaults__" | b"__kwdefaults__" => set_computed(attribute, object, NONE),
             _ => Err(error!(TypeError, "cannot delete {}", attribute.describe())),
         },

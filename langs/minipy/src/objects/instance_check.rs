@@ -69,11 +69,42 @@ fn check_by_hook(kind: Check, value: Value, classinfo: Value) -> PyResult<bool> 
     let hook = if kind == Check::Instance { Special::InstanceCheck } else { Special::SubclassCheck };
     match call_special1(classinfo, hook, value)? {
         Some(answer) => truth(answer),
-        None if kind == Check::Instance => {
-            Err(type_error("isinstance() arg 2 must be a type, a tuple of types, or a union"))
-        }
-        None => Err(type_error("issubclass() arg 2 must be a class, a tuple of classes, or a union")),
+        None => check_by_bases(kind, value, classinfo),
     }
+}
+
+/// Any object with a tuple of `__bases__` may stand for a class.
+#[opaque]
+#[cold]
+fn check_by_bases(kind: Check, value: Value, class: Value) -> PyResult<bool> {
+    if kind == Check::Subclass && claimed_bases(value)?.is_none() {
+        return Err(type_error("issubclass() arg 1 must be a class"));
+    }
+    if claimed_bases(class)?.is_none() {
+        return Err(type_error(match kind {
+            Check::Instance => "isinstance() arg 2 must be a type, a tuple of types, or a union",
+            Check::Subclass => "issubclass() arg 2 must be a class, a tuple of classes, or a union",
+        }));
+    }
+    let derived =
+        if kind == Check::Instance { find_attribute(value, special_name(Special::Class))? } else { value };
+    present(derived).map_or(Ok(false), |derived| claims_to_derive(derived, class))
+}
+
+fn claimed_bases(class: Value) -> PyResult<Option<Tuple>> {
+    Ok(optional_attribute(class, "__bases__")?.and_then(|bases| plain(bases).downcast()))
+}
+
+fn claims_to_derive(derived: Value, class: Value) -> PyResult<bool> {
+    if derived == class {
+        return Ok(true);
+    }
+    for base in claimed_bases(derived)?.unwrap_or_else(empty_tuple).iter() {
+        if guard_recursion(|| claims_to_derive(base, class))? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 #[opaque]
@@ -112,6 +143,6 @@ fn may_claim_a_class(real: Gc<VersionedClass>) -> bool {
 pub(crate) fn has_subclass(class: Gc<Class>, value: Value) -> PyResult<bool> {
     match value.downcast::<Class>() {
         Some(subclass) => Ok(is_subclass(prefer_constant(subclass), class)),
-        None => Err(type_error("issubclass() arg 1 must be a class")),
+        None => check_by_bases(Check::Subclass, value, Value::object(class)),
     }
 }

@@ -54,6 +54,8 @@ pub(crate) struct Derived {
 #[object(family = family::MODULE)]
 pub(crate) struct Module {
     pub namespace: Gc<Namespace>,
+    /// `module`, until `__class__` is assigned.
+    pub class: Quasi<Gc<VersionedClass>>,
 }
 
 #[traced]
@@ -150,6 +152,8 @@ pub(crate) fn versioned_of(value: Value) -> Gc<VersionedClass> {
         prefer_constant(exception.class.get()).versioned
     } else if let Some(class) = value.downcast::<Class>() {
         prefer_constant(class.meta.get())
+    } else if let Some(module) = value.downcast::<Module>() {
+        prefer_constant(prefer_constant(module).class.get())
     } else {
         builtin_class(class_family(value)).versioned
     }

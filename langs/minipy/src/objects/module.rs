@@ -2,12 +2,17 @@
 
 use crate::prelude::*;
 
+pub(crate) fn new_module(namespace: Gc<Namespace>) -> Gc<Module> {
+    new!(Module { namespace: namespace, class: builtin_class(family::MODULE).versioned })
+}
+
+#[traced]
 pub(crate) fn module_name(module: Gc<Module>) -> Option<Gc<Str>> {
-    plain(module.namespace.get(special_name(Special::Name))).downcast()
+    plain(module.namespace.get(special_name(Special::Name))).downcast::<Str>()
 }
 
 fn blank_module(class: Gc<Class>) -> Value {
-    dress(class, new!(Module { namespace: Namespace::new(Some(vm().builtins)) }))
+    dress(class, new_module(Namespace::new(Some(vm().builtins))))
 }
 
 fn init_module(module: Gc<Module>, name: Gc<Str>, doc: Option<Value>) {

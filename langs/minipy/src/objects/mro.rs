@@ -66,7 +66,7 @@ fn custom_order(class: Gc<Class>, method: Value) -> PyResult<Tuple> {
     for item in order.iter() {
         let base = item.downcast::<Class>();
         let base = base.ok_or_else(|| type_error_about("mro() returned a non-class ('{}')", item))?;
-        if base.layout != family::INSTANCE && base.layout != class.layout {
+        if base != class && !is_subclass(best_base(class.bases.get())?, solid_base(base)) {
             let base = text_of(base.name.get());
             return Err(error!(TypeError, "mro() returned base with unsuitable layout ('{base}')"));
         }

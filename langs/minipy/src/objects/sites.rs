@@ -39,7 +39,7 @@ fn hook_role(map: Gc<Map>, hook: Special) -> Role {
 fn settled_field(map: Gc<Map>, name: Gc<Str>) -> Option<Value> {
     match map.class().binding(name) {
         Binding::Missing => Some(Value::EMPTY),
-        Binding::Constant(field) if class_of(field).is_builtin => Some(field),
+        Binding::Constant(field) if class_of(field).is_builtin && !field.is::<Module>() => Some(field),
         _ => None,
     }
 }
@@ -160,6 +160,9 @@ fn carry_out_load(decision: Gc<Decision>, object: Value, name: Gc<Str>) -> PyRes
             if let Some(class) = object.downcast::<Class>() {
                 let class = prefer_constant(class);
                 let field = class.versioned.lookup(name);
+                if is_plain_data(field) || field.is::<Function>() {
+                    return Ok(field);
+                }
                 if !field.is_empty() {
                     return complete_load(bind_descriptor(field, Value::EMPTY, class), object, name);
                 }

@@ -14,17 +14,22 @@ pub(crate) struct Layout {
     /// The members that it adds: interned, mangled and sorted.
     pub slot_names: Tuple,
     pub has_dict: bool,
+    /// The class asks for `__weakref__`, or gets it by having no `__slots__`.
+    pub is_weakly_referenced: bool,
 }
 
 impl Layout {
     pub fn of(class_name: Gc<Str>, bases: Tuple, namespace: Gc<Dict>) -> PyResult<Layout> {
         let base = best_base(bases)?;
-        let mut has_dict = classes_in(bases).any(|base| base.has_dict);
+        let is_variable_sized =
+            matches!(base.layout, family::INT | family::TUPLE | family::BYTES | family::CLASS);
+        let mut asks_for_dict = false;
         let Some(slots) = namespace.get(Value::object(intern("__slots__")))? else {
-            return Ok(Layout { base, slot_names: empty_tuple(), has_dict: true });
+            let is_weakly_referenced = !is_variable_sized;
+            return Ok(Layout { base, slot_names: empty_tuple(), has_dict: true, is_weakly_referenced });
         };
         let slots = if plain(slots).is::<Str>() { Value::object(singleton_tuple(slots)) } else { slots };
-        let mut names = Vec::new();
+        let (mut names, mut is_weakly_referenced) = (Vec::new(), false);
         for_each(slots, |item| {
             let name = plain(item).downcast::<Str>();
             let name =
@@ -32,28 +37,34 @@ impl Layout {
             if !truth(call_method(Value::object(name), "isidentifier", &[])?)? {
                 return Err(type_error("__slots__ must be identifiers"));
             }
-            if matches!(base.layout, family::INT | family::TUPLE | family::BYTES | family::CLASS) {
+            if is_variable_sized {
                 let base = text_of(base.name.get());
                 return Err(error!(TypeError, "nonempty __slots__ not supported for subtype of '{base}'"));
             }
             match name.as_bytes() {
-                b"__dict__" if base.has_dict => {
+                b"__dict__" if base.has_dict || asks_for_dict => {
                     return Err(type_error("__dict__ slot disallowed: we already got one"));
                 }
-                b"__dict__" => has_dict = true,
-                b"__weakref__" => {}
+                b"__dict__" => asks_for_dict = true,
+                b"__weakref__"
+                    if is_weakly_referenced || !base.versioned.find(name.interned()).is_empty() =>
+                {
+                    return Err(type_error("__weakref__ slot disallowed: we already got one"));
+                }
+                b"__weakref__" => is_weakly_referenced = true,
                 _ => names.push(mangle(&text_of(class_name), text_of(name))),
             }
             Ok(())
         })?;
         names.sort();
         for name in &names {
-            if namespace.get(new_str(name))?.is_some() {
+            if name != "__qualname__" && namespace.get(new_str(name))?.is_some() {
                 return Err(error!(ValueError, "'{name}' in __slots__ conflicts with class variable"));
             }
         }
         let slot_names = Frozen::from_fn(names.len(), |index| Value::object(intern(&names[index])));
-        Ok(Layout { base, slot_names, has_dict })
+        let has_dict = asks_for_dict || classes_in(bases).any(|base| base.has_dict);
+        Ok(Layout { base, slot_names, has_dict, is_weakly_referenced })
     }
 }
 
@@ -73,7 +84,7 @@ fn lineage(class: Gc<Class>) -> impl Iterator<Item = Gc<Class>> {
     std::iter::successors(Some(class), extended)
 }
 
-fn solid_base(class: Gc<Class>) -> Gc<Class> {
+pub(crate) fn solid_base(class: Gc<Class>) -> Gc<Class> {
     classes_in(class.mro.get()).find(|class| !class.slot_names.is_empty()).unwrap_or_else(|| {
         match class.layout {
             family::EXCEPTION => exception_class(Exc::BaseException),

@@ -11,7 +11,7 @@ use crate::prelude::*;
 
 /// Makes a module of the namespace, and enters it in `sys.modules`.
 pub(crate) fn register_module(name: &str, namespace: Gc<Namespace>) -> PyResult {
-    let module = Value::object(new!(Module { namespace: namespace }));
+    let module = Value::object(new_module(namespace));
     namespace.set(special_name(Special::Name), new_str(name));
     for absent in ["__doc__", "__package__", "__loader__", "__spec__"] {
         namespace.set(intern(absent), NONE);

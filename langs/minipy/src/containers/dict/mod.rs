@@ -212,7 +212,7 @@ impl Dict {
     }
 
     fn set_in_view(&self, key: Value, value: Value) -> PyResult<()> {
-        if let Some(text) = key.downcast::<Str>() {
+        if let Some(text) = plain(key).downcast::<Str>() {
             self.view().set(text.interned(), value);
             return Ok(());
         }
