@@ -120,20 +120,19 @@ pub(super) fn next_site(
     recorder: &mut Recorder,
 ) -> Option<Gc<Site>> {
     let (level, is_too_long) = (recorder.level(), is_too_long(recorder));
+    let Recording { tree, guard, .. } = *recorder.goal();
+    let family = tree.family;
+    let is_bushy = guard.is_some() && family.bridges.get() >= BUSHY;
     if header.is_some() {
+        // Each round of an inlined generator that a trace follows multiplies its paths.
         let back_edges = &mut recorder.activations()[level].back_edges;
-        if *back_edges == 0 || is_too_long {
+        if *back_edges == 0 || is_too_long || is_bushy {
             return header;
         }
         *back_edges -= 1;
         return None;
     }
-    let Recording { tree, guard, .. } = *recorder.goal();
-    let family = tree.family;
     // Independent branches would otherwise need a bridge for each combination.
-    let joins = level == 0
-        && family.note_arrival(&position, previous)
-        && guard.is_some()
-        && family.bridges.get() >= BUSHY;
+    let joins = level == 0 && family.note_arrival(&position, previous) && is_bushy;
     (joins || is_too_long).then(|| super::tree::Family::cut(family, position))
 }
