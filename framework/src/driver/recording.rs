@@ -71,7 +71,7 @@ impl Recording {
     pub(super) fn of_site(anchor: Gc<Anchor>) -> Option<Recording> {
         // The count starts again, so that a recursive call may be traced before this one returns.
         anchor.wait();
-        if anchor.discard_invalid_tree() || !anchor.is_reachable() {
+        if !anchor.is_reachable() {
             return None;
         }
         Recording::new(Tree::new(anchor), None, 0)

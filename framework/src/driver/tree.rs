@@ -168,7 +168,7 @@ impl Anchor {
 
     #[inline]
     pub(super) fn has_code(&self) -> bool {
-        self.tree.get().is_some_and(|tree| tree.is_valid())
+        self.tree.get().is_some()
     }
 
     /// Makes the site's trees part of a family, if it was made to continue that family's traces.
@@ -193,16 +193,13 @@ impl Anchor {
         self.setbacks.set(self.setbacks.get().saturating_add(1));
     }
 
-    /// Lets go of a tree that has been invalidated, and tells whether there was one.
-    pub(super) fn discard_invalid_tree(&self) -> bool {
-        let had_tree = self.tree.get().is_some();
-        if had_tree {
-            self.tree.set(None);
-            if self.setbacks.get() < MAX_INVALIDATION_SETBACKS {
-                self.note_setback();
-            }
+    /// Lets go of a tree that has been invalidated, and so of its constants.
+    fn discard_tree(&self) {
+        self.tree.set(None);
+        if self.setbacks.get() < MAX_INVALIDATION_SETBACKS {
+            self.note_setback();
         }
-        had_tree
+        self.wait();
     }
 }
 
@@ -217,6 +214,7 @@ impl Validity {
     pub fn invalidate(&self) {
         if self.retire() {
             self.target.engine.count(|stats| stats.invalidations += 1);
+            self.target.engine.anchor(self.target.id).discard_tree();
         }
     }
 

@@ -104,7 +104,7 @@ pub fn set_limit(bytes: usize) {
 }
 
 /// Whether the heap has passed its limit since this was last asked. Passing it also makes the driver's next
-/// poll fail, so a VM asks in `Frame::interrupt` and raises its language's error.
+/// poll call `Frame::out_of_memory`, so only native code that allocates for long need ask.
 pub fn take_out_of_memory() -> bool {
     with_heap(|heap| std::mem::take(&mut heap.limit.is_reported))
 }

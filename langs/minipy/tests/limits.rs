@@ -1,0 +1,49 @@
+//! Programs that ask for too much, run with 2 GB of address space, and random programs.
+
+use tracewright_tests::fuzz::programs::{self, PYTHON, Reference};
+use tracewright_tests::process::run_confined;
+
+const VM: &str = env!("CARGO_BIN_EXE_minipy");
+
+const EXCESSES: [(&str, &str); 7] = [
+    ("MemoryError", "[0] * 10**12"),
+    ("MemoryError", "1 << 10**12"),
+    ("MemoryError", "x = []\nwhile True: x.append([1] * 1000)"),
+    ("MemoryError", "x = 'a'\nwhile True: x += x"),
+    ("RecursionError", "def f(): f()\nf()"),
+    ("RecursionError", "import sys\nsys.setrecursionlimit(10**9)\ndef f(n): return f(n + 1) + 1\nf(0)"),
+    ("RecursionError", "x = []\nfor _ in range(10**6): x = [x]\nrepr(x)"),
+];
+
+#[test]
+fn an_excess_ends_in_its_error() {
+    let brackets = "(".repeat(1_000_000);
+    for (error, source) in EXCESSES.into_iter().chain([("SyntaxError", brackets.as_str())]) {
+        let (status, _, message) = run_confined(VM, "py", source);
+        assert!(status == Some(1) && message.starts_with(error), "{source:.80}\n{status:?}: {message}");
+    }
+}
+
+#[test]
+fn a_program_that_catches_the_error_goes_on() {
+    let small_objects = ("MemoryError", "x = None\nwhile True: x = (x,) + (1,) * 50");
+    for (error, source) in EXCESSES.into_iter().chain([small_objects]) {
+        let source = source.replace('\n', "\n  ");
+        let program =
+            format!("try:\n  {source}\nexcept {error}:\n  x = 0\n  print(len([[n] for n in range(10**6)]))");
+        assert_eq!(
+            run_confined(VM, "py", &program),
+            (Some(0), "1000000\n".to_owned(), String::new()),
+            "{source}"
+        );
+    }
+}
+
+/// If the variable `CPYTHON` names CPython 3.14, they must also agree with that.
+#[test]
+fn random_programs_agree_with_the_jit_off_and_on() {
+    let reference =
+        std::env::var("CPYTHON").ok().map(|python| Reference::start(&python).expect("CPython starts"));
+    let reach = programs::run(&PYTHON, VM, reference, 0..300).unwrap_or_else(|failure| panic!("{failure}"));
+    assert!(reach.is_enough(), "{reach}");
+}
