@@ -4,7 +4,7 @@ use std::process::Output;
 
 use tracewright_jit::ir::Opcode;
 use tracewright_tests::harness::loop_named;
-use tracewright_tests::process::{check_cases, counter, traces};
+use tracewright_tests::process::{check_cases, counter, output, traces};
 
 const MINIPY: &str = env!("CARGO_BIN_EXE_minipy");
 
@@ -58,7 +58,8 @@ struct Cost {
 #[track_caller]
 fn whole_cost(setup: &str, statement: &str) -> (Cost, Output) {
     let program = format!(
-        "{CLASSES}{setup}\ndef measured(items):\n    global calls\n    for item in items:\n        {statement}\nmeasured(items)"
+        "{CLASSES}{setup}\ndef measured(items):\n    global calls\n    kept = None\n    \
+         for item in items:\n        {statement}\n    return kept, item\nmeasured(items)"
     );
     let (traces, output) = traces(MINIPY, &["-c", &program]);
     let logged = loop_named(&traces, "measured");
@@ -68,7 +69,7 @@ fn whole_cost(setup: &str, statement: &str) -> (Cost, Output) {
     (Cost { guards: logged.guards(), loads: logged.count(&loads), stores: logged.count(&stores) }, output)
 }
 
-/// What `statement` adds to a loop that only checks that each item is an instance.
+/// What `statement` adds to a loop that only fetches each item.
 #[track_caller]
 fn cost(setup: &str, statement: &str) -> Cost {
     let (whole, empty) = (whole_cost(setup, statement).0, whole_cost(setup, "kept = item").0);
@@ -135,6 +136,28 @@ fn using_the_dict_keeps_the_slots() {
     let setup =
         "for item in items[:10]:\n    item.__dict__['b'] = len(vars(item))\n    list(item.__dict__.items())";
     assert_eq!(cost(setup, "kept = item.e"), READ);
+}
+
+#[test]
+fn removing_an_attribute_is_inlined() {
+    let cost =
+        cost("items = [Counted() for _ in range(10)] * 500", "item.a = 1; item.b = 2; del item.a, item.b");
+    assert_eq!((cost.guards, cost.loads), (MAP_ONLY.guards, MAP_ONLY.loads));
+}
+
+#[test]
+fn dropped_classes_are_collected() {
+    let program = "
+import gc
+class Base:
+    def get(self): return self.x
+for index in range(100_000):
+    class Dropped(Base):
+        def __init__(self): self.x = index
+    Dropped().get()
+gc.collect()
+print(len(Base.__subclasses__()) < 100)";
+    assert_eq!(output(MINIPY, &["-c", program]).stdout, b"True\n");
 }
 
 #[test]

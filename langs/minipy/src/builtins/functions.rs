@@ -72,7 +72,8 @@ fn best_item(job: Job, iterable: Value, key: Value, default: Value) -> PyResult 
 #[inline(always)]
 fn better(job: Job, best: Value, rival: Value) -> PyResult {
     if let (Some(a), Some(b)) = (best.as_int(), rival.as_int()) {
-        return Ok(Value::int(if job == Job::Least { a.min(b) } else { a.max(b) }));
+        let wins = if job == Job::Least { b < a } else { b > a };
+        return Ok(Value::int(a ^ ((a ^ b) & (wins as i64).wrapping_neg())));
     }
     let op = if job == Job::Least { CompareOp::Lt } else { CompareOp::Gt };
     Ok(if test(op, rival, best)? { rival } else { best })

@@ -159,10 +159,8 @@ pub(crate) fn with_field_names(names: Gc<Set>, class: Value) -> PyResult {
 }
 
 /// The protocol behind `copy` and `pickle` is cold, and is written in `lib/_reduction.py`.
-fn in_python(function: &str, arguments: &[Value]) -> PyResult {
-    let import = vm().builtins.get(intern("__import__"));
-    let import = present(import).ok_or_else(|| error!(ImportError, "__import__ not found"))?;
-    call_method(call1(import, new_str("_reduction"))?, function, arguments)
+fn in_python(function: &'static str, arguments: &[Value]) -> PyResult {
+    call(library("_reduction", function)?, arguments)
 }
 
 fn assign_class(this: Value, value: Value) -> PyResult<()> {

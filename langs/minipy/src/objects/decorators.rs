@@ -153,20 +153,22 @@ pub(crate) fn dress<T: Object>(class: Gc<Class>, base: Gc<T>) -> Value {
 #[object(family = family::CLASS_METHOD)]
 pub(crate) struct ClassMethod {
     pub function: Quasi<Value>,
+    pub instance: Mut<Option<Gc<Instance>>>,
 }
 
 #[derive(Object)]
 #[object(family = family::STATIC_METHOD)]
 pub(crate) struct StaticMethod {
     pub function: Quasi<Value>,
+    pub instance: Mut<Option<Gc<Instance>>>,
 }
 
 pub(crate) fn new_class_method(function: Value) -> Value {
-    Value::object(new!(ClassMethod { function: function }))
+    Value::object(new!(ClassMethod { function: function, instance: None }))
 }
 
 pub(crate) fn new_static_method(function: Value) -> Value {
-    Value::object(new!(StaticMethod { function: function }))
+    Value::object(new!(StaticMethod { function: function, instance: None }))
 }
 
 #[traced]
@@ -180,25 +182,44 @@ fn get_static_method(method: Gc<StaticMethod>, _object: Value, _owner: Value) ->
     method.function.get()
 }
 
+fn copy_identity(wrapper: Value, function: Value) -> PyResult<()> {
+    for name in ["__module__", "__name__", "__qualname__", "__doc__"] {
+        if let Some(value) = optional_attribute(function, name)? {
+            set_attribute(wrapper, intern(name), value)?;
+        }
+    }
+    Ok(())
+}
+
+/// Annotations are read on demand, and so are the names of the wrappers that the VM makes itself.
+fn forward(wrapper: Value, function: Value, name: Gc<Str>) -> PyResult {
+    match name.as_bytes() {
+        b"__name__" | b"__qualname__" | b"__annotations__" | b"__annotate__" => get_attribute(function, name),
+        _ => Err(missing_attribute(wrapper, name)),
+    }
+}
+
 macro_rules! wrapper_type {
     ($name:literal, $type:ident, $($row:expr),*) => {
         TypeDef::new(
             $name,
             &[
                 static_method!("__new__(cls, /, *args, **kwargs)", |class: Gc<Class>| {
-                    dress(class, new!($type { function: NONE }))
+                    dress(class, new!($type { function: NONE, instance: None }))
                 }),
-                method!("__init__(function, /)", |this: Gc<$type>, function: Value| this.function.set(function)),
+                method!("__init__(function, /)", |this: Value, function: Value| {
+                    from_argument::<Gc<$type>>(this)?.function.set(function);
+                    copy_identity(this, function)
+                }),
+                method!("__getattr__(name, /)", |this: Gc<$type>, name: Value| {
+                    forward(Value::object(this), this.function.get(), attribute_name(name)?)
+                }),
                 method!("__repr__()", |this: Gc<$type>| {
                     repr_text(this.function.get()).map(|function| format!("<{}({function})>", $name))
                 }),
+                getter!("__dict__", instance_dict, replace_instance_dict),
                 getter!("__func__", |this: Gc<$type>| this.function.get()),
                 getter!("__wrapped__", |this: Gc<$type>| this.function.get()),
-                getter!("__name__", |this: Gc<$type>| attribute(this.function.get(), "__name__")),
-                getter!("__qualname__", |this: Gc<$type>| attribute(this.function.get(), "__qualname__")),
-                getter!("__module__", |this: Gc<$type>| attribute(this.function.get(), "__module__")),
-                getter!("__annotations__", |this: Gc<$type>| attribute(this.function.get(), "__annotations__")),
-                getter!("__doc__", |this: Gc<$type>| attribute(this.function.get(), "__doc__")),
                 getter!("__isabstractmethod__", |this: Gc<$type>| is_abstract(this.function.get())),
                 $($row),*
             ],

@@ -97,7 +97,11 @@ pub(crate) fn instance_part(value: Value) -> Option<Gc<Instance>> {
     } else if let Some(function) = value.downcast::<Function>() {
         function.instance.get()
     } else {
-        None
+        match value.family() {
+            family::CLASS_METHOD => value.downcast::<ClassMethod>()?.instance.get(),
+            family::STATIC_METHOD => value.downcast::<StaticMethod>()?.instance.get(),
+            _ => None,
+        }
     }
 }
 
@@ -111,6 +115,10 @@ pub(crate) fn ensure_instance_part(value: Value) -> Option<Gc<Instance>> {
         exception.instance.set(Some(new_instance(exception.class.get())));
     } else if let Some(function) = value.downcast::<Function>() {
         function.instance.set(Some(new_instance(builtin_class(family::FUNCTION))));
+    } else if let Some(method) = value.downcast::<ClassMethod>() {
+        method.instance.set(Some(new_instance(builtin_class(family::CLASS_METHOD))));
+    } else if let Some(method) = value.downcast::<StaticMethod>() {
+        method.instance.set(Some(new_instance(builtin_class(family::STATIC_METHOD))));
     }
     instance_part(value)
 }

@@ -99,7 +99,9 @@ pub(crate) fn assign_bases(class: Gc<Class>, value: Value) -> PyResult<()> {
             type_name(other)
         ));
     }
-    if classes_in(bases).any(|base| base == class || is_subclass(base, class)) {
+    if classes_in(bases)
+        .any(|base| is_subclass(base, class) || lineage(base).any(|ancestor| ancestor == class))
+    {
         return Err(type_error("a __bases__ item causes an inheritance cycle"));
     }
     let old_bases = class.bases.get();
@@ -108,7 +110,10 @@ pub(crate) fn assign_bases(class: Gc<Class>, value: Value) -> PyResult<()> {
     let (changed, old_orders) = (Vector::new(), Vector::new());
     class.bases.set(bases);
     update_hierarchy(class, changed, old_orders).inspect_err(|_| {
-        class.bases.set(old_bases);
+        // A metaclass's `mro()` may have assigned the bases again, and that assignment stands.
+        if class.bases.get() == bases {
+            class.bases.set(old_bases);
+        }
         while let Some((class, order)) = changed.pop().zip(old_orders.pop()) {
             set_order(class, order);
         }

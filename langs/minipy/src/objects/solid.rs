@@ -75,7 +75,7 @@ fn mangle(class: &str, name: String) -> String {
 }
 
 /// The class, the base that it extends, that class's base and so on, as far as a built-in type.
-fn lineage(class: Gc<Class>) -> impl Iterator<Item = Gc<Class>> {
+pub(crate) fn lineage(class: Gc<Class>) -> impl Iterator<Item = Gc<Class>> {
     let extended = |class: &Gc<Class>| match class.bases.get().as_slice() {
         _ if class.is_builtin => None,
         [only] => only.downcast(),
@@ -125,7 +125,9 @@ pub(crate) fn best_base(bases: Tuple) -> PyResult<Gc<Class>> {
 /// Checks that an instance of `old` can be taken for one of `new`.
 pub(crate) fn check_same_layout(attribute: &str, old: Gc<Class>, new: Gc<Class>) -> PyResult<()> {
     let members = |class| lineage(class).flat_map(|class| class.slot_names.iter());
-    if old.layout == new.layout && old.has_dict == new.has_dict && members(old).eq(members(new)) {
+    let extras = |class: Gc<Class>| (class.has_dict, class.versioned.find(intern("__weakref__")).is_empty());
+    let is_alike = extras(old) == extras(new) || old.layout == family::MODULE;
+    if old.layout == new.layout && is_alike && members(old).eq(members(new)) {
         return Ok(());
     }
     let (old, new) = (text_of(old.name.get()), text_of(new.name.get()));

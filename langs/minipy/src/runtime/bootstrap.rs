@@ -99,7 +99,15 @@ fn make_class(
         mro: empty_tuple(),
         layout: layout,
         slot_names: empty_tuple(),
-        has_dict: matches!(layout, family::EXCEPTION | family::FUNCTION | family::MODULE | family::CLASS),
+        has_dict: matches!(
+            layout,
+            family::EXCEPTION
+                | family::FUNCTION
+                | family::MODULE
+                | family::CLASS
+                | family::CLASS_METHOD
+                | family::STATIC_METHOD
+        ),
         is_builtin: true,
         is_abstract: false,
         is_subclassable: definition.is_subclassable,
