@@ -1,6 +1,6 @@
 """The collector. All memory is reclaimed by tracing, so `disable` is remembered but stops nothing."""
 
-import _collector
+from _collector import collect as collect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -8,14 +8,6 @@ if TYPE_CHECKING:
 
 garbage: list[object] = []
 _settings: dict[str, Any] = {"enabled": True, "threshold": (2000, 10, 0)}
-
-
-def collect(generation: int = 2) -> int:
-    """Collects everything and runs finalisers. Dead objects are not counted, so it returns 0."""
-    if generation not in (0, 1, 2):
-        raise ValueError("invalid generation")
-    _collector.collect()
-    return 0
 
 
 def enable() -> None:

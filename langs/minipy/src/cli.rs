@@ -124,14 +124,25 @@ fn run_program(program: &Program) -> i32 {
     set_depth_limit(DEFAULT_RECURSION_LIMIT.into());
     catch_interrupts();
     let outcome = run_main_module(program);
-    let flushed = flush_stdout();
-    match (outcome, flushed) {
-        (Err(error), _) => status_after(error, program),
-        (Ok(_), Err(error)) => {
+    let failure = outcome.err().map(|error| status_after(error, program));
+    if let Err(error) = run_exit_hooks() {
+        status_after(error, program);
+    }
+    match (failure, flush_stdout()) {
+        (Some(status), _) => status,
+        (None, Err(error)) => {
             status_after(error, program);
             OUTPUT_LOST
         }
-        (Ok(_), Ok(())) => 0,
+        (None, Ok(())) => 0,
+    }
+}
+
+/// Runs what `atexit` has registered, which includes flushing the files that are still open.
+fn run_exit_hooks() -> PyResult<()> {
+    match vm().modules.get(new_str("atexit"))?.filter(|&module| module != NONE) {
+        Some(module) => call_method(module, "_run_exitfuncs", &[]).map(drop),
+        None => Ok(()),
     }
 }
 

@@ -49,7 +49,7 @@ except TypeError as error:
 
 
 def stack():
-    frame, found = sys._getframe(), []
+    frame, found = sys._getframe(1), []
     while frame is not None:
         found.append((frame.f_code.co_name, frame.f_lineno))
         frame = frame.f_back

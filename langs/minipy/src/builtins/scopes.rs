@@ -45,22 +45,17 @@ fn compile_text(source: &[u8], file: &str, mode: Mode, globals: Gc<Namespace>) -
     compile_source(if mode == Mode::Eval { source.trim_ascii_start() } else { source }, file, mode, globals)
 }
 
-fn compile(
-    source: Value,
-    file: Gc<Str>,
-    mode: Gc<Str>,
-    flags: Option<i64>,
-    _: Value,
-    _: Value,
-) -> PyResult<Gc<Code>> {
+fn compile(source: Value, file: Gc<Str>, mode: Gc<Str>, flags: Option<i64>) -> PyResult<Gc<Code>> {
     let mode = match mode.as_bytes() {
         b"exec" => Mode::Exec,
         b"eval" => Mode::Eval,
         b"single" => return Err(error!(NotImplementedError, "compile() mode 'single' is not supported")),
         _ => return Err(value_error("compile() mode must be 'exec', 'eval' or 'single'")),
     };
-    if flags.is_some_and(|flags| flags != 0) {
-        return Err(error!(NotImplementedError, "compile() flags are not supported"));
+    // The other flags stand for `__future__` features, none of which changes how code runs here.
+    const ONLY_AST: i64 = 0x400;
+    if flags.is_some_and(|flags| flags & ONLY_AST != 0) {
+        return Err(error!(NotImplementedError, "minipy does not support parsing to syntax trees"));
     }
     let source = source_bytes(source)
         .ok_or_else(|| type_error("compile() arg 1 must be a string, bytes or AST object"))?;
@@ -119,7 +114,10 @@ pub(crate) const FUNCTIONS: &[Member] = &[
     function!("dir(object=, /)", dir).role(Role::NeedsScope),
     function!("eval(source, /, globals=, locals=)", eval).role(Role::NeedsScope),
     function!("exec(source, /, globals=, locals=)", exec).role(Role::NeedsScope),
-    function!("compile(source, filename, mode, flags=, dont_inherit=, optimize=)", compile),
+    function!(
+        "compile(source, filename, mode, flags=, dont_inherit=, optimize=, *, _feature_version=)",
+        compile
+    ),
     function!("__import__(name, globals=, locals=, fromlist=, level=)", import_function),
     function!("id(obj, /)", traced identity_of(object)),
     constant!("__debug__", || true),

@@ -25,8 +25,11 @@ impl Activation {
     #[inline(always)]
     fn share_scope_with(&self, callee: Value, count: usize) {
         let makes_class = count == 3 && is_metaclass(callee);
-        if makes_class || role_of(callee) == Role::NeedsScope {
+        let role = role_of(callee);
+        if makes_class || role == Role::NeedsScope {
             publish_scope(self.code, self.closure, self.slots.args(0, self.code.visible_count));
+        } else if role == Role::Collects {
+            clear_temporaries(self.code, self.pc - 1, self.slots);
         }
     }
 
@@ -52,6 +55,22 @@ impl Activation {
         self.set(base, method.0);
         self.set(base + 1, method.1);
     }
+}
+
+#[traced(unroll)]
+#[cold]
+#[inline(never)]
+fn clear_temporaries(code: Gc<Code>, pc: u32, slots: Slots) {
+    for register in 0..code.register_count {
+        if is_stale(code, pc, register) {
+            slots.set(register, Value::EMPTY);
+        }
+    }
+}
+
+#[elidable]
+fn is_stale(code: Gc<Code>, pc: u32, register: Reg) -> bool {
+    usize::from(register) >= code.compiled().locals.len() && !code.is_live(pc, register)
 }
 
 #[traced]

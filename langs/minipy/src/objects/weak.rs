@@ -128,9 +128,14 @@ pub(crate) fn finalise_object(object: Value) {
     vm().handled.set(handled);
 }
 
-fn collect_now() {
+/// Dead objects are not counted, so it gives 0.
+fn collect_now(generation: Option<i64>) -> PyResult<i64> {
+    if !(0..=2).contains(&generation.unwrap_or(2)) {
+        return Err(value_error("invalid generation"));
+    }
     collect();
     heap::finalise_pending(finalise_object);
+    Ok(0)
 }
 
 /// The native half of `_weakref` and `gc`.
@@ -138,6 +143,6 @@ pub(crate) const COLLECTOR: ModuleDef = ModuleDef {
     name: "_collector",
     members: &[
         constant!("ref", || builtin_class(family::WEAK_REFERENCE)),
-        function!("collect()", collect_now),
+        function!("collect(generation=)", collect_now).role(Role::Collects),
     ],
 };

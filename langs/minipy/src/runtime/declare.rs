@@ -75,6 +75,8 @@ pub(crate) enum Role {
     Ordinary,
     /// It reads [`Vm::caller`].
     NeedsScope,
+    /// It runs the collector, so its caller should let go of stale temporaries.
+    Collects,
     ObjectNew,
     ObjectInit,
     ExceptionNew,

@@ -1,0 +1,163 @@
+//! The `minipy` command as a user meets it: options, messages and exit statuses.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use tracewright_tests::process::{command, output};
+
+const MINIPY: &str = env!("CARGO_BIN_EXE_minipy");
+
+/// The exit status, standard output and standard error.
+fn run(arguments: &[&str]) -> (i32, String, String) {
+    let output = output(MINIPY, arguments);
+    let text = |bytes| String::from_utf8(bytes).expect("the output is UTF-8");
+    (output.status.code().expect("no signal ends it"), text(output.stdout), text(output.stderr))
+}
+
+fn script(name: &str, source: &[u8]) -> String {
+    let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
+    std::fs::write(&path, source).expect("the folder is writable");
+    path.to_string_lossy().into_owned()
+}
+
+#[test]
+fn arguments_after_the_program_are_the_programs() {
+    let code = "import sys; print(sys.argv, __name__)";
+    let (status, stdout, _) = run(&["--jit", "off", "--jit=threshold=5", "-c", code, "--help", "é"]);
+    assert_eq!((status, stdout.as_str()), (0, "['-c', '--help', 'é'] __main__\n"));
+}
+
+#[test]
+fn a_program_may_come_from_standard_input() {
+    let mut child = command(MINIPY).arg("-").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    child.stdin.take().unwrap().write_all(b"print(6 * 7)").unwrap();
+    assert_eq!(child.wait_with_output().unwrap().stdout, b"42\n");
+}
+
+#[test]
+fn a_bom_crlf_and_no_final_newline_change_nothing() {
+    let file = script("windows.py", "\u{feff}if True:\r\n    print('é')".as_bytes());
+    assert_eq!(run(&[&file]), (0, "é\n".to_owned(), String::new()));
+}
+
+#[test]
+fn help_and_version_go_to_standard_output() {
+    for (arguments, expected) in
+        [(&["--help"][..], "usage:"), (&["-V"], "3.14"), (&["--jit", "help"], "threshold")]
+    {
+        let (status, stdout, stderr) = run(arguments);
+        assert!(status == 0 && stdout.contains(expected) && stderr.is_empty(), "{arguments:?}: {stdout}");
+    }
+}
+
+#[test]
+fn misuse_gets_one_line_and_status_2() {
+    for (arguments, expected) in [
+        (&["no-such-file.py"][..], "can't open file 'no-such-file.py': No such file or directory"),
+        (&["--frobnicate"], "unknown option --frobnicate"),
+        (&["--jit", "frobnicate", "-c", "pass"], "frobnicate"),
+        (&["--jit"], "--jit needs an argument"),
+        (&["-c"], "-c needs an argument"),
+        (&[], "no program given"),
+    ] {
+        let (status, stdout, stderr) = run(arguments);
+        assert!(status == 2 && stdout.is_empty(), "{arguments:?}");
+        assert!(stderr.lines().count() == 1 && stderr.contains(expected), "{arguments:?}: {stderr}");
+    }
+}
+
+#[test]
+fn a_syntax_error_shows_the_file_the_line_and_a_caret() {
+    let file = script("syntax.py", b"print('never')\nif True:\n    x = (1 +* 2)\n");
+    let (status, stdout, stderr) = run(&[&file]);
+    assert_eq!((status, stdout.as_str()), (1, ""));
+    let expected = format!("  File \"{file}\", line 3\n    x = (1 +* 2)\n            ^");
+    assert!(stderr.starts_with(&expected) && stderr.contains("\nSyntaxError: "), "{stderr}");
+}
+
+#[test]
+fn a_traceback_is_the_same_from_compiled_code() {
+    let code = "\
+def divide(n):
+    return 1 // (5000 - n)
+def main():
+    for n in range(9000):
+        try:
+            divide(n)
+        except ZeroDivisionError as error:
+            raise KeyError(n) from error
+main()";
+    let expected = "\
+Traceback (most recent call last):
+  File \"<string>\", line 6, in main
+    divide(n)
+  File \"<string>\", line 2, in divide
+    return 1 // (5000 - n)
+           ^^^^^^^^^^^^^^^
+ZeroDivisionError: division by zero
+
+The above exception was the direct cause of the following exception:
+
+Traceback (most recent call last):
+  File \"<string>\", line 9, in <module>
+    main()
+  File \"<string>\", line 8, in main
+    raise KeyError(n) from error
+KeyError: 5000
+";
+    for jit in ["off", "threshold=3", "threshold=200"] {
+        assert_eq!(run(&["--jit", jit, "-c", code]), (1, String::new(), expected.to_owned()), "{jit}");
+    }
+}
+
+#[test]
+fn runaway_recursion_is_an_exception_whatever_the_limit() {
+    for limit in [1000, 1_000_000_000] {
+        let code = format!("import sys\nsys.setrecursionlimit({limit})\ndef f(n): return f(n + 1) + 1\nf(0)");
+        let (status, _, stderr) = run(&["-c", &code]);
+        assert!(status == 1 && stderr.contains("[Previous line repeated "), "{stderr}");
+        assert!(stderr.ends_with("RecursionError: maximum recursion depth exceeded\n"), "{stderr}");
+    }
+}
+
+#[test]
+fn system_exit_gives_the_status() {
+    for (argument, status, stderr) in [("", 0, ""), ("3", 3, ""), ("None", 0, ""), ("'why'", 1, "why\n")] {
+        let code = format!("import sys; print('out'); sys.exit({argument})");
+        assert_eq!(run(&["-c", &code]), (status, "out\n".to_owned(), stderr.to_owned()));
+    }
+}
+
+#[test]
+fn a_closed_pipe_is_an_exception() {
+    let mut process = command(MINIPY);
+    process.args(["-c", "while True: print('y')"]).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = process.spawn().unwrap();
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert!(output.stderr.ends_with(b"BrokenPipeError: [Errno 32] Broken pipe\n"));
+}
+
+#[test]
+fn control_c_stops_a_compiled_loop() {
+    let code = "\
+n = 0
+try:
+    while True:
+        n += 1
+        if n == 100000:
+            print('hot', flush=True)
+finally:
+    print('cleaned up')";
+    let mut process = command(MINIPY);
+    let mut child = process.args(["-c", code]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(lines.next().unwrap(), "hot");
+    let interrupt = format!("kill -INT {}", child.id());
+    assert!(Command::new("sh").args(["-c", &interrupt]).status().unwrap().success());
+    assert_eq!(lines.next().unwrap(), "cleaned up");
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.code() == Some(130) && output.stderr.ends_with(b"KeyboardInterrupt\n"));
+}

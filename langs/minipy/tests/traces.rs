@@ -1,0 +1,143 @@
+//! What is left of Python's loops, calls, closures, generators and exceptions in optimised traces.
+
+use tracewright_jit::ir::Opcode;
+use tracewright_tests::harness::{Logged, loop_named};
+use tracewright_tests::process::{counter, traces};
+
+const MINIPY: &str = env!("CARGO_BIN_EXE_minipy");
+
+/// Runs a program that prints `expected`, and checks the loop of its function `hot`.
+fn check_loop(program: &str, expected: &str, check: impl FnOnce(&Logged)) {
+    let (traces, output) = traces(MINIPY, &["-c", program]);
+    assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), expected);
+    let hot = loop_named(&traces, "hot");
+    assert!(!hot.body().is_empty(), "the trace is a loop");
+    check(hot);
+}
+
+#[test]
+fn an_integer_loop_keeps_only_arithmetic_and_its_exit() {
+    let program = "
+def hot(n):
+    total = 0
+    for i in range(n):
+        total = (total + i * 3) & 0xffff
+    return total
+print(hot(10000))";
+    check_loop(program, "38632", |hot| {
+        hot.assert_unboxed();
+        hot.assert_without(&[Opcode::Load, Opcode::Store]);
+    });
+}
+
+#[test]
+fn a_float_loop_keeps_only_arithmetic_and_its_exit() {
+    let program = "
+def hot(limit):
+    x, total = 0.0, 0.0
+    while x < limit:
+        total += x * 0.5 - 1
+        x += 1.0
+    return total
+print(hot(10000.0))";
+    check_loop(program, "24987500.0", |hot| {
+        hot.assert_unboxed();
+        assert_eq!(hot.guards(), 1);
+    });
+}
+
+#[test]
+fn a_method_call_on_a_temporary_is_inlined_and_nothing_is_allocated() {
+    let program = "
+class Point:
+    def __init__(self, x, y):
+        self.x, self.y = x, y
+    def __add__(self, other):
+        return Point(self.x + other.x, self.y + other.y)
+    def norm(self):
+        return self.x * self.x + self.y * self.y
+def hot(n):
+    total = 0
+    for i in range(n):
+        total += (Point(i, 1) + Point(1, 2)).norm()
+    return total
+print(hot(1000))";
+    check_loop(program, "333842500", Logged::assert_unboxed);
+}
+
+#[test]
+fn keywords_defaults_and_forwarded_arguments_cost_nothing() {
+    let program = "
+def scale(value, factor=2, *, offset=1):
+    return value * factor + offset
+def forward(*args):
+    return scale(*args)
+def hot(n):
+    total = 0
+    for i in range(n):
+        total += scale(i) + scale(factor=3, value=i, offset=0) + forward(i, 4)
+    return total
+print(hot(1000))";
+    check_loop(program, "4497500", Logged::assert_unboxed);
+}
+
+#[test]
+fn a_closure_made_in_the_loop_vanishes() {
+    let program = "
+def adder(amount):
+    return lambda value: value + amount
+def hot(n):
+    total = 0
+    for i in range(n):
+        total = adder(i)(total)
+    return total
+print(hot(1000))";
+    check_loop(program, "499500", Logged::assert_unboxed);
+}
+
+#[test]
+fn closures_of_one_definition_share_a_trace() {
+    let program = "
+def adder(amount):
+    return lambda value: value + amount
+def hot(functions):
+    total = 0
+    for function in functions:
+        total = function(total)
+    return total
+print(hot([adder(i) for i in range(5000)]))";
+    check_loop(program, "12497500", Logged::assert_no_call_or_allocation);
+    assert_eq!(counter(&traces(MINIPY, &["-c", program]).1, "bridges"), Some(0));
+}
+
+#[test]
+fn a_generator_is_inlined_into_its_consumer() {
+    let program = "
+def pairs(n):
+    for i in range(n):
+        yield i, i + 1
+def hot(n):
+    total = 0
+    for a, b in pairs(n):
+        total += a * b
+    return total
+print(hot(1000))";
+    check_loop(program, "333333000", Logged::assert_no_call_or_allocation);
+}
+
+#[test]
+fn raising_and_catching_makes_no_call() {
+    let program = "
+def fail(i):
+    raise ValueError(i)
+def hot(n):
+    total = 0
+    for i in range(n):
+        try:
+            fail(i)
+        except (KeyError, ValueError) as error:
+            total += error.args[0]
+    return total
+print(hot(1000))";
+    check_loop(program, "499500", |hot| hot.assert_without(&[Opcode::Call]));
+}
