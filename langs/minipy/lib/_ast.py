@@ -4,7 +4,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-PyCF_ONLY_AST, PyCF_TYPE_COMMENTS, PyCF_ALLOW_TOP_LEVEL_AWAIT, PyCF_OPTIMIZED_AST = 0x400, 0x1000, 0x2000, 0x8400
+PyCF_ONLY_AST, PyCF_TYPE_COMMENTS, PyCF_ALLOW_TOP_LEVEL_AWAIT, PyCF_OPTIMIZED_AST = (
+    0x400,
+    0x1000,
+    0x2000,
+    0x8400,
+)
 
 # Name:base,field,... A base with @ adds a position; a field with * is a list, and one with ? is optional.
 _GRAMMAR = """
@@ -55,7 +60,9 @@ class AST:
 
     def __init__(self, /, *args: Any, **kwargs: Any) -> None:
         if len(args) > len(self._fields):
-            raise TypeError(f"{type(self).__name__} constructor takes at most {len(self._fields)} positional arguments")
+            raise TypeError(
+                f"{type(self).__name__} constructor takes at most {len(self._fields)} positional arguments"
+            )
         vars(self).update({name: [] for name in self._lists})
         if "ctx" in self._fields:
             self.ctx = globals()["Load"]()

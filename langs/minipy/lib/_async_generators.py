@@ -112,7 +112,7 @@ class _Step:
         if not self._is_done:
             try:
                 self.throw(GeneratorExit)
-            except (GeneratorExit, StopIteration, StopAsyncIteration):
+            except GeneratorExit, StopIteration, StopAsyncIteration:
                 return
             raise RuntimeError("coroutine ignored GeneratorExit")
 
@@ -131,7 +131,7 @@ class _Step:
         except BaseException as error:
             self._is_done, generator._is_running = True, False
             if isinstance(error, StopAsyncIteration):
-                raise RuntimeError("async generator raised StopAsyncIteration") from error
+                raise RuntimeError("async generator raised StopAsyncIteration") from error  # noqa: TRY004
             if not isinstance(error, StopIteration):
                 generator._is_closed |= isinstance(error, GeneratorExit)
                 raise
@@ -181,7 +181,7 @@ class async_generator_athrow(_Step):
             return super()._resume(action, *operands)
         except StopIteration:
             raise RuntimeError("async generator ignored GeneratorExit") from None
-        except (StopAsyncIteration, GeneratorExit):
+        except StopAsyncIteration, GeneratorExit:
             pass
         raise StopIteration
 

@@ -5,7 +5,7 @@ from _generic_alias import GenericAlias
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
-    from typing import Any
+    from typing import Any, Self
 
 _ABSENT: Any = object()
 
@@ -117,7 +117,7 @@ class Token:
         self.var, self.old_value = variable, old_value
         self._context: Context | None = _current
 
-    def __enter__(self) -> Token:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *details: object) -> None:

@@ -31,7 +31,7 @@ class BaseExceptionGroup(BaseException):
             raise ValueError("second argument (exceptions) must be a non-empty sequence")
         for index, member in enumerate(members):
             if not isinstance(member, BaseException):
-                raise ValueError(f"Item {index} of second argument (exceptions) is not an exception")
+                raise ValueError(f"Item {index} of second argument (exceptions) is not an exception")  # noqa: TRY004
         made: Any = cls
         if all(isinstance(member, Exception) for member in members):
             made = ExceptionGroup if cls is BaseExceptionGroup else cls
@@ -70,16 +70,22 @@ def _matcher(condition: Any) -> Callable[[BaseException], Any]:
         return lambda error: isinstance(error, condition)
     if callable(condition) and not isinstance(condition, type):
         return lambda error: condition(error)
-    raise TypeError("expected an exception type, a tuple of exception types, or a callable (other than a class)")
+    raise TypeError(
+        "expected an exception type, a tuple of exception types, or a callable (other than a class)"
+    )
 
 
-def _split(error: BaseException, matches: Callable[[BaseException], Any], wants_rest: bool) -> tuple[Any, Any]:
+def _split(
+    error: BaseException, matches: Callable[[BaseException], Any], wants_rest: bool
+) -> tuple[Any, Any]:
     if matches(error):
         return error, None
     if not isinstance(error, BaseExceptionGroup):
         return None, error
     parts = [_split(member, matches, wants_rest) for member in error._exceptions]
-    return _subset(error, [part[0] for part in parts]), _subset(error, [part[1] for part in parts if wants_rest])
+    return _subset(error, [part[0] for part in parts]), _subset(
+        error, [part[1] for part in parts if wants_rest]
+    )
 
 
 def _subset(group: BaseExceptionGroup, members: list[Any]) -> Any:
@@ -89,7 +95,11 @@ def _subset(group: BaseExceptionGroup, members: list[Any]) -> Any:
     part = group.derive(members)
     if not isinstance(part, BaseExceptionGroup):
         raise TypeError("derive must return an instance of BaseExceptionGroup")
-    part.__traceback__, part.__context__, part.__cause__ = group.__traceback__, group.__context__, group.__cause__
+    part.__traceback__, part.__context__, part.__cause__ = (
+        group.__traceback__,
+        group.__context__,
+        group.__cause__,
+    )
     notes = getattr(group, "__notes__", None)
     if notes is not None and hasattr(type(notes), "__getitem__"):
         part.__notes__ = list(notes)
@@ -100,7 +110,9 @@ def match_group(error: BaseException | None, classes: Any) -> tuple[Any, Any]:
     """What one `except*` clause catches, and what it leaves."""
     if not _are_exception_classes(classes):
         raise TypeError("catching classes that do not inherit from BaseException is not allowed")
-    if any(issubclass(each, BaseExceptionGroup) for each in (classes if type(classes) is tuple else (classes,))):
+    if any(
+        issubclass(each, BaseExceptionGroup) for each in (classes if type(classes) is tuple else (classes,))
+    ):
         raise TypeError("catching ExceptionGroups with except* is not allowed. Use except instead.")
     if isinstance(error, BaseExceptionGroup):
         return (error, None) if isinstance(error, classes) else error.split(classes)[:2]

@@ -6,8 +6,23 @@ if TYPE_CHECKING:
     from typing import Any
 
 _OWN_ATTRIBUTES = frozenset(
-    "__class__ __bases__ __origin__ __args__ __unpacked__ __parameters__ __typing_unpacked_tuple_args__"
-    " __mro_entries__ __reduce_ex__ __reduce__ __copy__ __deepcopy__ _origin _args _unpacked".split()
+    [
+        "__class__",
+        "__bases__",
+        "__origin__",
+        "__args__",
+        "__unpacked__",
+        "__parameters__",
+        "__typing_unpacked_tuple_args__",
+        "__mro_entries__",
+        "__reduce_ex__",
+        "__reduce__",
+        "__copy__",
+        "__deepcopy__",
+        "_origin",
+        "_args",
+        "_unpacked",
+    ]
 )
 
 
@@ -60,7 +75,9 @@ def _substitute(alias: Any, given: Any) -> tuple[Any, ...]:
             items = prepare(alias, items if isinstance(items, tuple) else (items,))
     if len(items) != len(parameters):
         amount = "many" if len(items) > len(parameters) else "few"
-        raise TypeError(f"Too {amount} arguments for {alias!r}; actual {len(items)}, expected {len(parameters)}")
+        raise TypeError(
+            f"Too {amount} arguments for {alias!r}; actual {len(items)}, expected {len(parameters)}"
+        )
     return tuple(_replace(alias.__args__, dict(zip(parameters, items, strict=True))))
 
 
@@ -124,7 +141,7 @@ class GenericAlias:
         made = self._origin(*args, **kwargs)
         try:
             made.__orig_class__ = self
-        except (AttributeError, TypeError):
+        except AttributeError, TypeError:
             pass
         return made
 
@@ -223,7 +240,11 @@ class Union:
 
 
 def _is_unitable(item: Any) -> bool:
-    return item is None or isinstance(item, (type, GenericAlias, Union)) or type(item).__name__ == "TypeAliasType"
+    return (
+        item is None
+        or isinstance(item, (type, GenericAlias, Union))
+        or type(item).__name__ == "TypeAliasType"
+    )
 
 
 def _checked(item: Any) -> Any:

@@ -1,6 +1,7 @@
 """The types that the `types` module names."""
 
 import sys
+
 from _async_generators import async_generator as AsyncGeneratorType
 from _generic_alias import GenericAlias
 from _generic_alias import Union as UnionType
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
 
 def _generator() -> Any:
     yield
+
+
+def _closure(held: object) -> Any:
+    return lambda: held
 
 
 class _Slotted:
@@ -36,9 +41,9 @@ def _absent(name: str) -> type:
 
 FunctionType = LambdaType = type(_generator)
 CodeType = type(_generator.__code__)
-CellType = type((lambda held: lambda: held)(None).__closure__[0])
+CellType = type(_closure(None).__closure__[0])
 GeneratorType = type(_generator())
-CoroutineType = sys._coroutine_type
+CoroutineType = vars(sys)["_coroutine_type"]
 MappingProxyType = type(type.__dict__)
 MethodType = type(_Slotted().method)
 BuiltinFunctionType = BuiltinMethodType = type(len)

@@ -8,6 +8,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 ReferenceType = ref
+_OPERATORS = "eq ne lt le gt ge neg pos abs invert index contains getitem setitem delitem"
+_ARITHMETIC = "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor"
 
 
 def _target(item: Any) -> Any:
@@ -38,16 +40,21 @@ def _describe(self: Any) -> str:
 
 
 def _proxy_type(name: str, **extra: Any) -> Any:
-    body = {"__module__": "weakref", "__slots__": ("_reference",), "__hash__": None, "__repr__": _describe, **extra}
-    functions: dict[str, Callable[..., Any]] = dict(
-        getattribute=getattr, delattr=delattr, bool=bool, str=str, bytes=bytes, int=int, float=float, len=len,
-        iter=iter, next=next, reversed=reversed, divmod=divmod,
-    )  # fmt: skip
+    body = {
+        "__module__": "weakref",
+        "__slots__": ("_reference",),
+        "__hash__": None,
+        "__repr__": _describe,
+        **extra,
+    }
+    functions: dict[str, Callable[..., Any]] = {"getattribute": getattr}
+    for function in (delattr, bool, str, bytes, int, float, len, iter, next, reversed, divmod):
+        functions[function.__name__] = function
     body.update({f"__{method}__": _forward(function) for method, function in functions.items()})
     body["__setattr__"] = lambda self, attribute, value: setattr(_target(self), attribute, value)
-    for method in "eq ne lt le gt ge neg pos abs invert index contains getitem setitem delitem".split():
+    for method in _OPERATORS.split():
         body[f"__{method}__"] = _forward_operator(f"__{method}__")
-    for method in "add sub mul matmul truediv floordiv mod pow lshift rshift and or xor".split():
+    for method in _ARITHMETIC.split():
         body[f"__{method}__"] = _forward_operator(f"__{method}__")
         body[f"__i{method}__"] = _forward_operator(f"__i{method}__")
         body[f"__r{method}__"] = _forward_operator(f"__{method}__", is_reflected=True)

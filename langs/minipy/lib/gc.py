@@ -1,11 +1,12 @@
 """The collector. All memory is reclaimed by tracing, so `disable` is remembered but stops nothing."""
 
-from _collector import collect as collect
+import _collector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+collect = _collector.collect
 garbage: list[object] = []
 _settings: dict[str, Any] = {"enabled": True, "threshold": (2000, 10, 0)}
 

@@ -19,7 +19,7 @@ def reload(module: Any) -> Any:
         raise ImportError(f"module {module.__name__} not in sys.modules", name=module.__name__)
     if (file := getattr(module, "__file__", None)) and not file.startswith("/<"):
         with open(file, "rb") as source:
-            exec(compile(source.read(), file, "exec"), vars(module))
+            exec(compile(source.read(), file, "exec"), vars(module))  # noqa: S102
     return module
 
 
