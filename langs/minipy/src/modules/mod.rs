@@ -1,12 +1,18 @@
 //! The modules that are written in Rust.
 
+mod json;
 mod math;
+mod random;
+mod regex;
 mod sys;
 mod time;
 
+pub(crate) use random::TWISTER;
+pub(crate) use regex::REGEX_PROGRAM;
 pub(crate) use sys::{STREAM, Stream, start_sys, string_list};
 
 use crate::prelude::*;
 
 /// Those that are made when first imported. `builtins` and `sys` always exist.
-pub(crate) const MODULES: &[ModuleDef] = &[COLLECTOR, math::MATH, time::TIME];
+pub(crate) const MODULES: &[ModuleDef] =
+    &[COLLECTOR, json::JSON, math::MATH, random::RANDOM, regex::REGEX, time::TIME];

@@ -61,6 +61,9 @@ families! {
     BYTES_ITERATOR => text::BYTES_ITERATOR,
     STR_ITERATOR => text::STR_ITERATOR,
 
+    RANDOM => crate::modules::TWISTER,
+    REGEX_PROGRAM => crate::modules::REGEX_PROGRAM,
+
     LIST => containers::LIST,
     DICT => containers::DICT,
     SET => containers::SET,

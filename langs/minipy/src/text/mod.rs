@@ -77,7 +77,7 @@ mod shared;
 mod split;
 mod string;
 pub(crate) mod unicode;
-mod utf8;
+pub(crate) mod utf8;
 
 pub(crate) use bytes::{BYTES, BYTES_ITERATOR, Bytes, bytes_of, new_bytes, to_bytes};
 pub(crate) use format::{format_float, format_int, format_value};

@@ -27,11 +27,11 @@ pub(crate) fn is_space(code: u32) -> bool {
     (0x1C..=0x1F).contains(&code) || char::from_u32(code).is_some_and(char::is_whitespace)
 }
 
-pub(super) fn is_line_break(code: u32) -> bool {
+pub(crate) fn is_line_break(code: u32) -> bool {
     matches!(code, 0x0A..=0x0D | 0x1C..=0x1E | 0x85 | 0x2028 | 0x2029)
 }
 
-pub(super) fn is_letter(code: u32) -> bool {
+pub(crate) fn is_letter(code: u32) -> bool {
     use Category::*;
     matches!(
         category(code),
@@ -39,7 +39,7 @@ pub(super) fn is_letter(code: u32) -> bool {
     )
 }
 
-pub(super) fn is_decimal(code: u32) -> bool {
+pub(crate) fn is_decimal(code: u32) -> bool {
     category(code) == Category::DecimalNumber
 }
 
@@ -53,7 +53,7 @@ pub(super) fn is_digit(code: u32) -> bool {
     is_decimal(code) || OTHER_DIGITS.iter().any(|&(first, last)| (first..=last).contains(&code))
 }
 
-pub(super) fn is_numeric(code: u32) -> bool {
+pub(crate) fn is_numeric(code: u32) -> bool {
     matches!(category(code), Category::DecimalNumber | Category::LetterNumber | Category::OtherNumber)
         || char::from_u32(code).is_some_and(|character| IDEOGRAPHIC_NUMERALS.contains(character))
 }

@@ -10,28 +10,28 @@ const STRIDE: usize = 32;
 const INDEXED_STRINGS: usize = 8;
 
 #[inline]
-pub(super) fn is_boundary(byte: u8) -> bool {
+pub(crate) fn is_boundary(byte: u8) -> bool {
     byte & 0xC0 != 0x80
 }
 
 /// The length of the sequence that starts with `lead`.
 #[inline]
-pub(super) fn width(lead: u8) -> usize {
+pub(crate) fn width(lead: u8) -> usize {
     lead.leading_ones().max(1) as usize
 }
 
-pub(super) fn count(bytes: &[u8]) -> usize {
+pub(crate) fn count(bytes: &[u8]) -> usize {
     bytes.iter().filter(|&&byte| is_boundary(byte)).count()
 }
 
 /// The code point of one whole sequence.
 #[inline]
-pub(super) fn decode(sequence: &[u8]) -> u32 {
+pub(crate) fn decode(sequence: &[u8]) -> u32 {
     let lead = u32::from(sequence[0]) & (0x7F >> sequence[0].leading_ones());
     sequence[1..].iter().fold(lead, |code, &byte| code << 6 | u32::from(byte & 0x3F))
 }
 
-pub(super) fn push(out: &mut Vec<u8>, code: u32) {
+pub(crate) fn push(out: &mut Vec<u8>, code: u32) {
     match char::from_u32(code) {
         Some(character) => out.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
         None => out.extend([0xED, 0x80 | (code >> 6 & 0x3F) as u8, 0x80 | (code & 0x3F) as u8]),
@@ -66,7 +66,7 @@ thread_local! {
 
 /// Where code point `index` starts, which may be one past the last. Takes amortised constant time.
 #[inline]
-pub(super) fn offset_of(string: Gc<Str>, index: usize) -> usize {
+pub(crate) fn offset_of(string: Gc<Str>, index: usize) -> usize {
     let after = string.char_count() - index;
     if string.len() == string.char_count() {
         index
