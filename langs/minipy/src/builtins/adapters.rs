@@ -1,6 +1,6 @@
 //! Iterators that draw on other iterators: `enumerate`, `zip`, `map`, `filter` and `iter(callable, sentinel)`.
 
-use crate::containers::{Job, consume, whole_number};
+use crate::containers::{Job, consume, rebuilt_by_class, whole_number};
 use crate::prelude::*;
 
 /// A count that starts below this cannot overflow in a lifetime.
@@ -19,7 +19,7 @@ pub(crate) struct Enumerate {
 #[object(family = family::ZIP)]
 pub(crate) struct Zip {
     sources: Tuple,
-    is_strict: bool,
+    is_strict: Mut<bool>,
 }
 
 #[derive(Object)]
@@ -27,7 +27,7 @@ pub(crate) struct Zip {
 pub(crate) struct Mapped {
     function: Value,
     sources: Tuple,
-    is_strict: bool,
+    is_strict: Mut<bool>,
 }
 
 #[derive(Object)]
@@ -190,7 +190,7 @@ fn pull_any_row(sources: Tuple, is_strict: bool, user: u8) -> PyResult<Option<Tu
 #[traced]
 #[inline]
 fn advance_zip(this: Gc<Zip>) -> PyResult<Option<Value>> {
-    let Some(row) = pull_row(this.sources, this.is_strict, family::ZIP)? else { return Ok(None) };
+    let Some(row) = pull_row(this.sources, this.is_strict.get(), family::ZIP)? else { return Ok(None) };
     Ok(Some(Value::object(row)))
 }
 
@@ -209,7 +209,7 @@ fn advance_map(this: Gc<Mapped>) -> PyResult<Option<Value>> {
         let Some(item) = pull(this.sources.get(0), family::MAP)? else { return Ok(None) };
         return unless_stopped(call1(this.function, item));
     }
-    let Some(row) = pull_row(this.sources, this.is_strict, family::MAP)? else { return Ok(None) };
+    let Some(row) = pull_row(this.sources, this.is_strict.get(), family::MAP)? else { return Ok(None) };
     unless_stopped(if row.len() == 2 {
         call2(this.function, row.get(0), row.get(1))
     } else {
@@ -262,11 +262,35 @@ fn advance_calls(this: Gc<CallableIterator>) -> PyResult<Option<Value>> {
     Ok(None)
 }
 
+fn reduce_enumerate(this: Value) -> PyResult {
+    let parts: Gc<Enumerate> = from_argument(this)?;
+    let count =
+        binary(BinaryOp::Add, present(parts.offset).unwrap_or(Value::int(0)), Value::int(parts.count.get()))?;
+    Ok(rebuilt_by_class(this, &[parts.source, count], None))
+}
+
+fn reduce_zip(this: Value) -> PyResult {
+    let parts: Gc<Zip> = from_argument(this)?;
+    Ok(rebuilt_by_class(this, parts.sources.as_slice(), parts.is_strict.get().then_some(TRUE)))
+}
+
+fn reduce_map(this: Value) -> PyResult {
+    let parts: Gc<Mapped> = from_argument(this)?;
+    let arguments = singleton_tuple(parts.function).try_concat(parts.sources.as_slice())?;
+    Ok(rebuilt_by_class(this, arguments.as_slice(), parts.is_strict.get().then_some(TRUE)))
+}
+
+fn reduce_filter(this: Value) -> PyResult {
+    let parts: Gc<Filter> = from_argument(this)?;
+    Ok(rebuilt_by_class(this, &[present(parts.predicate).unwrap_or(NONE), parts.source], None))
+}
+
 pub(crate) const ENUMERATE: TypeDef = TypeDef::new(
     "enumerate",
     &[
         constructor!("enumerate(iterable, start=)", traced new_enumerate(iterable, start)),
         next!(traced advance_enumerate(this)),
+        method!("__reduce__()", reduce_enumerate),
     ],
 )
 .subclassable()
@@ -277,6 +301,8 @@ pub(crate) const ZIP: TypeDef = TypeDef::new(
     &[
         constructor!("zip(*iterables, strict=)", new_zip, traced new_short_zip(first, second, third)),
         next!(traced advance_zip(this)),
+        method!("__reduce__()", reduce_zip),
+        method!("__setstate__(state, /)", |this: Gc<Zip>, is_strict: bool| this.is_strict.set(is_strict)),
     ],
 )
 .subclassable()
@@ -284,7 +310,12 @@ pub(crate) const ZIP: TypeDef = TypeDef::new(
 
 pub(crate) const MAP: TypeDef = TypeDef::new(
     "map",
-    &[constructor!("map(*arguments, strict=)", new_map), next!(traced advance_map(this))],
+    &[
+        constructor!("map(*arguments, strict=)", new_map),
+        next!(traced advance_map(this)),
+        method!("__reduce__()", reduce_map),
+        method!("__setstate__(state, /)", |this: Gc<Mapped>, is_strict: bool| this.is_strict.set(is_strict)),
+    ],
 )
 .subclassable()
 .public();
@@ -294,6 +325,7 @@ pub(crate) const FILTER: TypeDef = TypeDef::new(
     &[
         constructor!("filter(function, iterable, /)", traced new_filter(predicate, iterable)),
         next!(traced advance_filter(this)),
+        method!("__reduce__()", reduce_filter),
     ],
 )
 .subclassable()

@@ -1,6 +1,6 @@
 //! Iterators over lists and tuples, and `reversed`. Once spent, they stay so.
 
-use super::List;
+use super::{List, rebuilt_by_builtin};
 use crate::prelude::*;
 
 /// A position that no sequence will ever reach.
@@ -118,6 +118,17 @@ fn advance_reversed(iterator: Gc<Reversed>) -> PyResult<Option<Value>> {
     Ok(item)
 }
 
+fn reduce(maker: &str, sequence: Value, position: usize) -> PyResult {
+    // Even a spent iterator is rebuilt from its sequence, and -1 then says that it is spent.
+    rebuilt_by_builtin(maker, sequence, Some(Value::int(position as i64)))
+}
+
+fn seek(position: &Mut<usize>, to: i64) {
+    if position.get() != SPENT {
+        position.set(to as usize);
+    }
+}
+
 /// How many items a backward iterator has left.
 fn left_below(position: usize, length: usize) -> usize {
     if position < length { position + 1 } else { 0 }
@@ -127,6 +138,15 @@ pub(crate) const LIST_ITERATOR: TypeDef = TypeDef::new(
     "list_iterator",
     &[
         next!(traced advance_list(iterator)),
+        method!("__reduce__()", |this: Gc<ListIterator>| reduce(
+            "iter",
+            Value::object(this.list),
+            this.position.get()
+        )),
+        method!("__setstate__(state, /)", |this: Gc<ListIterator>, to: i64| seek(
+            &this.position,
+            to.clamp(-1, this.list.len() as i64)
+        )),
         length_hint!(|this: Gc<ListIterator>| this.list.len().saturating_sub(this.position.get())),
     ],
 );
@@ -135,6 +155,15 @@ pub(crate) const LIST_REVERSE_ITERATOR: TypeDef = TypeDef::new(
     "list_reverseiterator",
     &[
         next!(traced advance_list_backwards(iterator)),
+        method!("__reduce__()", |this: Gc<ListReverseIterator>| reduce(
+            "reversed",
+            Value::object(this.list),
+            this.position.get()
+        )),
+        method!("__setstate__(state, /)", |this: Gc<ListReverseIterator>, to: i64| seek(
+            &this.position,
+            to.clamp(-1, this.list.len() as i64 - 1)
+        )),
         length_hint!(|this: Gc<ListReverseIterator>| left_below(this.position.get(), this.list.len())),
     ],
 );
@@ -143,6 +172,15 @@ pub(crate) const TUPLE_ITERATOR: TypeDef = TypeDef::new(
     "tuple_iterator",
     &[
         next!(traced advance_tuple(iterator)),
+        method!("__reduce__()", |this: Gc<TupleIterator>| reduce(
+            "iter",
+            Value::object(this.tuple),
+            this.position.get()
+        )),
+        method!("__setstate__(state, /)", |this: Gc<TupleIterator>, to: i64| seek(
+            &this.position,
+            to.clamp(0, this.tuple.len() as i64)
+        )),
         length_hint!(|this: Gc<TupleIterator>| this.tuple.len() - this.position.get()),
     ],
 );
@@ -152,6 +190,9 @@ pub(crate) const REVERSED: TypeDef = TypeDef::new(
     &[
         constructor!("reversed(sequence, /)", traced new_reversed(sequence)),
         next!(traced advance_reversed(iterator)),
+        method!("__reduce__()", |this: Gc<Reversed>| reduce("reversed", this.sequence, this.position.get())),
+        method!("__setstate__(state, /)", |this: Gc<Reversed>, to: i64| length(this.sequence)
+            .map(|length| seek(&this.position, to.clamp(-1, length - 1)))),
         length_hint!(|this: Gc<Reversed>| {
             length(this.sequence).map(|length| left_below(this.position.get(), length as usize))
         }),

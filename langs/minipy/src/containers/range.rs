@@ -1,8 +1,9 @@
 //! `range` and its iterators. Ranges within 64 bits have traced paths; the rest use the generic operators.
 
-use super::Slice;
 use super::sequence::wrap_index;
 use super::tuple::hash_tuple;
+use super::{Slice, rebuilt_by_builtin, rebuilt_by_class};
+use crate::numbers::from_big;
 use crate::prelude::*;
 
 /// All three are exact ints, and the step is not zero.
@@ -254,6 +255,11 @@ fn advance_long(iterator: Gc<LongRangeIterator>) -> PyResult<Option<Value>> {
     Ok(Some(number))
 }
 
+fn reduce_iterator(start: Value, remaining: Value, step: Value) -> PyResult {
+    let stop = binary(BinaryOp::Add, start, binary(BinaryOp::Mul, remaining, step)?)?;
+    rebuilt_by_builtin("iter", Value::object(new_range(start, stop, step)?), None)
+}
+
 fn ranges_equal(range: Gc<Range>, other: Value) -> PyResult {
     let Some(other) = other.downcast::<Range>() else { return Ok(NOT_IMPLEMENTED) };
     equal(Value::object(range.essence()?), Value::object(other.essence()?)).map(boolean)
@@ -281,6 +287,11 @@ pub(crate) const RANGE: TypeDef = TypeDef::new(
         method!("__eq__(value, /)", ranges_equal),
         method!("__hash__()", |range: Gc<Range>| hash_tuple(range.essence()?)),
         method!("__repr__()", describe),
+        method!("__reduce__()", |this: Gc<Range>| rebuilt_by_class(
+            Value::object(this),
+            &[this.start, this.stop, this.step],
+            None
+        )),
         method!("count(value, /)", count_equal),
         method!("index(value, /)", |range: Gc<Range>, wanted: Value| {
             range.position_of(wanted)?.ok_or_else(|| value_error("range.index(x): x not in range"))
@@ -293,6 +304,13 @@ pub(crate) const RANGE_ITERATOR: TypeDef = TypeDef::new(
     "range_iterator",
     &[
         next!(traced advance(iterator)),
+        method!("__reduce__()", |this: Gc<RangeIterator>| {
+            reduce_iterator(
+                Value::int(this.upcoming.get()),
+                from_big(this.remaining.get().into()),
+                Value::int(this.step),
+            )
+        }),
         length_hint!(
             |iterator: Gc<RangeIterator>| i64::try_from(iterator.remaining.get()).unwrap_or(i64::MAX)
         ),
@@ -301,5 +319,13 @@ pub(crate) const RANGE_ITERATOR: TypeDef = TypeDef::new(
 
 pub(crate) const LONG_RANGE_ITERATOR: TypeDef = TypeDef::new(
     "longrange_iterator",
-    &[next!(advance_long), length_hint!(|iterator: Gc<LongRangeIterator>| iterator.remaining.get())],
+    &[
+        next!(advance_long),
+        method!("__reduce__()", |this: Gc<LongRangeIterator>| reduce_iterator(
+            this.upcoming.get(),
+            this.remaining.get(),
+            this.step
+        )),
+        length_hint!(|iterator: Gc<LongRangeIterator>| iterator.remaining.get()),
+    ],
 );

@@ -188,6 +188,11 @@ pub(crate) const SLICE: TypeDef = TypeDef::new(
         getter!("step", |slice: Gc<Slice>| slice.step),
         method!("indices(length, /)", indices),
         method!("__repr__()", describe),
+        method!("__reduce__()", |this: Gc<Slice>| super::rebuilt_by_class(
+            Value::object(this),
+            this.parts().as_slice(),
+            None
+        )),
         method!("__hash__()", |slice: Gc<Slice>| hash_tuple(slice.parts())),
         comparison!("__eq__", compare_slices(Eq)),
         comparison!("__lt__", compare_slices(Lt)),

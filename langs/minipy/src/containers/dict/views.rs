@@ -3,7 +3,7 @@
 use super::Dict;
 use crate::containers::keys::items_equal;
 use crate::containers::sequence::Listing;
-use crate::containers::{Set, is_any_set, to_list};
+use crate::containers::{Set, is_any_set, rebuilt_by_builtin, to_list};
 use crate::prelude::*;
 
 /// The position of an iterator that has ended.
@@ -73,6 +73,21 @@ impl Cursor {
     }
 }
 
+impl Cursor {
+    fn left(&self) -> usize {
+        if self.dict.len() == self.size { self.remaining.get() } else { 0 }
+    }
+
+    fn duplicate(&self) -> Gc<Cursor> {
+        new!(Cursor {
+            dict: self.dict,
+            size: self.size,
+            position: self.position.get(),
+            remaining: self.remaining.get()
+        })
+    }
+}
+
 macro_rules! iterators {
     ($($family:ident $name:literal: $type:ident, $advance:ident($part:ident, $backwards:literal);)*) => {$(
         #[derive(Object)]
@@ -89,7 +104,14 @@ macro_rules! iterators {
 
         pub(crate) const $family: TypeDef = TypeDef::new(
             $name,
-            &[next!(traced $advance(iterator)), length_hint!(|this: Gc<$type>| this.cursor.remaining.get())],
+            &[
+                next!(traced $advance(iterator)),
+                length_hint!(|this: Gc<$type>| this.cursor.left()),
+                method!("__reduce__()", |this: Gc<$type>| {
+                    let rest = to_list(Value::object(new!($type { cursor: this.cursor.duplicate() })))?;
+                    rebuilt_by_builtin("iter", Value::object(rest), None)
+                }),
+            ],
         );
     )*};
 }
@@ -234,6 +256,7 @@ macro_rules! view_type {
             method!("__iter__()", traced iterate_view(view)),
             method!("__reversed__()", |view: Value| reverse_part(shown_by(view).0, shown_by(view).1)),
             method!("__repr__()", describe),
+            getter!("mapping", |view: Value| call1(Value::object(builtin_class(family::MAPPING_PROXY)), Value::object(shown_by(view).0))),
             $($row),*
         ])
     };

@@ -2,7 +2,7 @@
 
 use super::{FrozenSet, Hashed, Set, algebra, hashed, set_in};
 use crate::containers::sequence::Listing;
-use crate::containers::to_list;
+use crate::containers::{rebuilt_by_builtin, rebuilt_by_class, to_list};
 use crate::prelude::*;
 
 /// The slot of an iterator that has ended.
@@ -120,6 +120,9 @@ fn advance(iterator: Gc<SetIterator>) -> PyResult<Option<Value>> {
 
 fn items_left(iterator: Gc<SetIterator>) -> usize {
     let set = iterator.set;
+    if set.len() != iterator.size {
+        return 0;
+    }
     std::iter::successors(set.next_slot(iterator.slot.get()), |slot| set.next_slot(slot + 1)).count()
 }
 
@@ -180,6 +183,16 @@ fn describe(this: Value) -> PyResult<Gc<Str>> {
     Listing::of(this, [&open, close, &format!("{name}(...)")], |listing| listing.items(to_list(this)?))
 }
 
+fn reduce(this: Value) -> PyResult {
+    let state = optional_attribute(this, "__getstate__")?.map_or(Ok(NONE), call0)?;
+    Ok(rebuilt_by_class(this, &[Value::object(to_list(this)?)], Some(state)))
+}
+
+fn reduce_iterator(this: Gc<SetIterator>) -> PyResult {
+    let rest = new!(SetIterator { set: this.set, size: this.size, slot: this.slot.get() });
+    rebuilt_by_builtin("iter", Value::object(to_list(Value::object(rest))?), None)
+}
+
 macro_rules! set_type {
     ($name:literal, $($row:expr,)*) => {
         TypeDef::new($name, &[
@@ -187,6 +200,7 @@ macro_rules! set_type {
             method!("__contains__(key, /)", traced set_contains(set, key)),
             method!("__iter__()", traced iterate_set(set)),
             method!("__repr__()", describe),
+            method!("__reduce__()", reduce),
             method!("__or__(value, /)", |a, b| operator(algebra::union, a, b)),
             method!("__ror__(value, /)", |b, a| operator(algebra::union, a, b)),
             method!("__and__(value, /)", |a, b| operator(algebra::intersection, a, b)),
@@ -253,5 +267,7 @@ pub(crate) const FROZEN_SET: TypeDef = set_type!(
     method!("__hash__()", traced hash_frozen_set(set)),
 );
 
-pub(crate) const SET_ITERATOR: TypeDef =
-    TypeDef::new("set_iterator", &[next!(traced advance(iterator)), length_hint!(items_left)]);
+pub(crate) const SET_ITERATOR: TypeDef = TypeDef::new(
+    "set_iterator",
+    &[next!(traced advance(iterator)), length_hint!(items_left), method!("__reduce__()", reduce_iterator)],
+);

@@ -101,10 +101,11 @@ impl Decoder {
     }
 
     fn value(&mut self) -> PyResult {
-        match self.rest() {
-            [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] => return self.number(),
-            _ if self.take(b"\"") => return self.string(false),
-            _ => {}
+        if let [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] = self.rest() {
+            return self.number();
+        }
+        if self.take(b"\"") {
+            return self.string(false);
         }
         if self.take(b"{") {
             return guard_recursion(|| self.object());
