@@ -119,7 +119,7 @@ hash_info = _record(
     seed_bits=0, cutoff=0,
 )  # fmt: skip
 float_repr_style = "short"
-builtin_module_names = tuple(sorted(["builtins", "sys", *_native._native_modules]))
+builtin_module_names = tuple(sorted(["builtins", "posix", "sys", *_native._native_modules]))
 dont_write_bytecode = True
 pycache_prefix = None
 abiflags = ""

@@ -5,6 +5,7 @@ mod math;
 mod random;
 mod regex;
 mod sys;
+mod system;
 mod time;
 
 pub(crate) use random::TWISTER;
@@ -15,4 +16,4 @@ use crate::prelude::*;
 
 /// Those that are made when first imported. `builtins` and `sys` always exist.
 pub(crate) const MODULES: &[ModuleDef] =
-    &[COLLECTOR, json::JSON, math::MATH, random::RANDOM, regex::REGEX, time::TIME];
+    &[COLLECTOR, json::JSON, math::MATH, random::RANDOM, regex::REGEX, system::SYSTEM, time::TIME];

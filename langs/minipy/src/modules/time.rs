@@ -1,4 +1,4 @@
-//! The module `time`: clocks and `sleep`.
+//! The module `time`: clocks and `sleep`. Dates are in `lib/_calendar_time.py`.
 
 use std::time::{Duration, Instant};
 
@@ -23,6 +23,12 @@ pub(crate) const TIME: ModuleDef = ModuleDef {
         function!("thread_time()", || seconds(ClockId::ThreadCPUTime)),
         function!("thread_time_ns()", || nanoseconds(ClockId::ThreadCPUTime)),
         function!("sleep(seconds, /)", sleep),
+        function!("__getattr__(name, /)", |name: Gc<Str>| match name.as_bytes() {
+            // Imports probe for these, and must not load anything.
+            [b'_', b'_', ..] =>
+                Err(error!(AttributeError, "module 'time' has no attribute '{}'", text_of(name))),
+            _ => call1(library("_calendar_time", "find")?, Value::object(name)),
+        }),
     ],
 };
 
