@@ -111,7 +111,7 @@ pub(super) fn poll(requests: Value, seconds: f64) -> PyResult {
     let mut wanted = Vec::new();
     for_each(requests, |request| {
         let [number, events] = [0, 1].map(|at| index(get_item(request, Value::int(at))?));
-        wanted.push((file(number?)?, PollFlags::from_bits_truncate(events? as u16)));
+        wanted.push((file(number?)?, PollFlags::from_bits_truncate(events? as _)));
         Ok(())
     })?;
     let mut polled: Vec<PollFd> = wanted.iter().map(|(file, events)| PollFd::new(file, *events)).collect();
