@@ -53,7 +53,9 @@ def time_run(command: Command, result: str) -> float:
     environment = {name: value for name, value in os.environ.items() if name != "TRACEWRIGHT_JIT"}
     start = time.perf_counter()
     try:
-        done = subprocess.run(command, capture_output=True, text=True, timeout=TIME_LIMIT, env=environment)
+        done = subprocess.run(
+            command, capture_output=True, text=True, timeout=TIME_LIMIT, env=environment, check=False
+        )
     except subprocess.TimeoutExpired:
         raise ComparisonError(f"{' '.join(command)} took more than {TIME_LIMIT} s") from None
     seconds = time.perf_counter() - start

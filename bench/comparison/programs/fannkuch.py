@@ -46,7 +46,7 @@ def main() -> None:
         count = flips(permutation, items)
         sign = -sign
         checksum += sign * count
-        if count > most:
+        if count > most:  # noqa: PLR1730 (the Converge version makes no call either)
             most = count
     print(checksum, most)
 
