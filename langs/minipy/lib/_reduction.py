@@ -12,7 +12,8 @@ IMMUTABLE_VALUES = (int, float, str, bytes, tuple)
 
 
 def reduce(instance: "Any", protocol: int) -> "Any":
-    if type(instance).__reduce__ is not object.__reduce__:
+    cls: Any = type(instance)
+    if cls.__reduce__ is not object.__reduce__:
         return instance.__reduce__()
     return reduce_plainly(instance, protocol)
 
@@ -36,7 +37,7 @@ def reduce_plainly(instance: "Any", protocol: int) -> "Any":
 
 def new_arguments(instance: "Any", base: "Any") -> "tuple[tuple[Any, ...], dict[str, Any]]":
     """The arguments and keywords with which `__new__` makes an instance like this one."""
-    cls = type(instance)
+    cls: Any = type(instance)
     if hasattr(cls, "__getnewargs_ex__"):
         both = require(instance.__getnewargs_ex__(), tuple, "__getnewargs_ex__ should return a tuple")
         if len(both) != 2:
