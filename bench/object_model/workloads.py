@@ -11,7 +11,7 @@ class Vector:
         self.x = x
         self.y = y
 
-    def plus(self, other: "Vector") -> "Vector":
+    def plus(self, other: Vector) -> Vector:
         return Vector((self.x + other.x) % MODULUS, (self.y + other.y) % MODULUS)
 
 

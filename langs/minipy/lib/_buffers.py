@@ -180,7 +180,7 @@ class memoryview:
     """A view is its object and the range of positions that it shows. It does not lock the object's size."""
 
     __module__ = "builtins"
-    __class_getitem__: Any = classmethod(lambda cls, item: type(list[int])(cls, item))
+    __class_getitem__: Any = classmethod(lambda cls, item: type(list[int])(cls, item))  # type: ignore[misc]
     ndim = 1
 
     def __init__(self, source: Any) -> None:

@@ -87,7 +87,7 @@ class deque:
         deque.extend(self, iterable)
 
     def __class_getitem__(cls, item: Any) -> Any:
-        return type(list[int])(cls, item)
+        return type(list[int])(cls, item)  # type: ignore[misc]
 
     @property
     def maxlen(self) -> int | None:
@@ -241,7 +241,7 @@ class deque:
             raise TypeError(f'can only concatenate deque (not "{type(other).__name__}") to deque')
         return deque.__iadd__(deque.copy(self), other)
 
-    def __iadd__(self, other: Iterable[Any]) -> Any:
+    def __iadd__(self, other: Iterable[Any]) -> Any:  # type: ignore[misc]
         deque.extend(self, other)
         return self
 

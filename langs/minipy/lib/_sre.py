@@ -37,7 +37,7 @@ class _Immutable:
     __slots__ = ()
 
     def __class_getitem__(cls, item: Any) -> Any:
-        return type(list[int])(cls, item)
+        return type(list[int])(cls, item)  # type: ignore[misc]
 
     def __copy__(self) -> Self:
         return self

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-class _Protocol(ABC):  # noqa: B024 (its subclasses have the abstract methods)
+class _Protocol(ABC):
     __slots__ = ()
     __class_getitem__: Any = classmethod(type(list[int]))
 

@@ -69,7 +69,7 @@ class array:
         return self
 
     def __class_getitem__(cls, item: Any) -> Any:
-        return type(list[int])(cls, item)
+        return type(list[int])(cls, item)  # type: ignore[misc]
 
     def _fitted(self, item: Any) -> Any:
         if type(item) is float and self._is_double:

@@ -184,7 +184,7 @@ class chain(_Tool):
         return self
 
     def __class_getitem__(cls, item: Any) -> Any:
-        return type(list[int])(cls, item)
+        return type(list[int])(cls, item)  # type: ignore[misc]
 
     def __next__(self) -> Any:
         item = next(self._current, _MISSING)
@@ -458,7 +458,7 @@ def _product(pools: list[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:
     positions = [0] * len(pools)
     last = len(pools) - 1
     while True:
-        for row[last] in pools[last]:
+        for row[last] in pools[last]:  # noqa: B020 (it assigns to the row)
             yield tuple(row)
         place = last - 1
         while place >= 0 and positions[place] == len(pools[place]) - 1:
