@@ -68,6 +68,21 @@ pub enum Conversion {
 pub enum Special {
     Enter,
     Exit,
+    AsyncEnter,
+    AsyncExit,
+}
+
+/// A step of the asynchronous protocols.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Traced)]
+pub enum AsyncStep {
+    /// What `await src` delegates to.
+    Await,
+    /// `aiter(src)`.
+    Iterate,
+    /// What a round of `async for` over the iterator `src` delegates to.
+    Next,
+    /// Marks an item that an asynchronous generator yields itself.
+    Yield,
 }
 
 /// One instruction.
@@ -284,7 +299,11 @@ pub enum Instr {
     /// Sends `dst` (None at first) to `iterator`. If that yields, suspends with its item, and resumes at
     /// this same instruction with the sent value in `dst`. If it finishes, `dst` is its result.
     YieldFrom { dst: Reg, iterator: Reg, site: u16 },
+    /// `dst = step(src)`.
+    Async { dst: Reg, src: Reg, step: AsyncStep },
 
+    /// Loads an attribute of the module `names[module]`, whatever the program has done to `__import__`.
+    LoadLibrary { dst: Reg, module: u16, name: u16 },
     /// `dst = __import__(name, globals, None, base + 1, base)`: the level, then the tuple of names or None.
     Import { dst: Reg, name: u16, base: Reg },
     /// One name of a `from` import: the attribute, or else the submodule, or else ImportError.

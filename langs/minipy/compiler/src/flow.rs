@@ -53,7 +53,7 @@ impl Instr {
             Jump { .. } | Loop { .. } | DeleteGlobal { .. } | ReturnNone | RaiseHandled => access(&[], &[]),
             LoadConst { dst, .. } | LoadInt { dst, .. } | LoadNone { dst } | LoadBool { dst, .. }
             | Clear { dst } | LoadGlobal { dst, .. } | LoadFree { dst, .. } | LoadClosure { dst, .. }
-            | LoadBuildClass { dst } => access(&[], &[one(dst)]),
+            | LoadBuildClass { dst } | LoadLibrary { dst, .. } => access(&[], &[one(dst)]),
             LoadName { dst, .. } | ProbeName { dst, .. } => access(&[namespace], &[one(dst)]),
             StoreName { src, .. } | ImportStar { module: src } => access(&[namespace, one(src)], &[]),
             DeleteName { .. } => access(&[namespace], &[]),
@@ -71,7 +71,7 @@ impl Instr {
             | ShlInt { dst, a, .. } | ShrInt { dst, a, .. } | Unary { dst, src: a, .. } | Not { dst, src: a }
             | LoadAttr { dst, object: a, .. } | GetItemInt { dst, object: a, .. } | ListToTuple { dst, list: a }
             | Format { dst, src: a, .. } | EnterHandler { saved: dst, exception: a } | GetIter { dst, src: a }
-            | ImportFrom { dst, module: a, .. } => access(&[one(a)], &[one(dst)]),
+            | ImportFrom { dst, module: a, .. } | Async { dst, src: a, .. } => access(&[one(a)], &[one(dst)]),
 
             StoreCell { cell: a, src: b } | JumpIs { a, b, .. } | JumpIn { item: a, container: b, .. }
             | JumpLt { a, b, .. } | JumpLe { a, b, .. } | JumpEq { a, b, .. } | JumpNe { a, b, .. }

@@ -14,6 +14,10 @@ pub(crate) fn constant(expression: &Expr) -> Option<Constant> {
         Expr::EllipsisLiteral(_) => Constant::Ellipsis,
         Expr::BooleanLiteral(literal) => Constant::Bool(literal.value),
         Expr::Name(name) if name.id == "__debug__" => Constant::Bool(true),
+        // It may stand for a surrogate, which only the source text can tell.
+        Expr::StringLiteral(literal) if literal.value.to_str().contains(char::REPLACEMENT_CHARACTER) => {
+            return None;
+        }
         Expr::StringLiteral(literal) => Constant::Str(literal.value.to_str().into()),
         Expr::BytesLiteral(literal) => Constant::Bytes(literal.value.bytes().collect()),
         Expr::NumberLiteral(literal) => match &literal.value {

@@ -24,8 +24,8 @@ fn mistakes_are_named_and_placed() {
         ("if x\n  pass", "expected ':'", 1, 5),
         ("x = = 1", "invalid syntax", 1, 5),
         ("x = f('a)\n", "unterminated string literal (detected at line 1)", 1, 7),
-        ("match x:\n case 1: pass", "minipy does not support 'match' statements", 1, 1),
-        ("x = '\\ud800'", "minipy does not support surrogate code points in strings", 1, 5),
+        ("match x:\n case [a, a]: pass", "multiple assignments to name 'a' in pattern", 2, 11),
+        ("def f():\n await x", "'await' outside async function", 2, 2),
     ] {
         let error = error(source);
         assert_eq!((error.message.as_str(), error.line, error.column), (message, line, column), "{source}");

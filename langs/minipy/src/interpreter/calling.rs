@@ -1,6 +1,6 @@
 //! The call instructions.
 
-use minipy_compiler::{Reg, Special as ContextMethod};
+use minipy_compiler::{AsyncStep, Reg, Special as ContextMethod};
 
 use super::variables::publish_scope;
 use super::{Activation, Code, call_function};
@@ -204,6 +204,22 @@ pub(super) fn super_method(code: Gc<Code>, site: u16, parts: Args) -> PyResult<(
     }
 }
 
+#[traced]
+#[inline(never)]
+pub(super) fn async_step(step: AsyncStep, value: Value) -> PyResult {
+    match step {
+        AsyncStep::Await => awaitable_of(value),
+        AsyncStep::Iterate => async_iterate(value),
+        AsyncStep::Next => async_next(value),
+        AsyncStep::Yield => async_yield(value),
+    }
+}
+
+#[opaque]
+pub(super) fn load_library(module: Gc<Str>, name: Gc<Str>) -> PyResult {
+    get_attribute(import_module(&text_of(module))?, name)
+}
+
 /// `__enter__` or `__exit__`, in the form that `CallMethod` takes.
 #[traced]
 #[inline(never)]
@@ -216,6 +232,14 @@ pub(super) fn context_method(manager: Value, which: ContextMethod) -> PyResult<(
         ContextMethod::Exit => (
             Special::Exit,
             "'{}' object does not support the context manager protocol (missed __exit__ method)",
+        ),
+        ContextMethod::AsyncEnter => (
+            Special::AEnter,
+            "'{}' object does not support the asynchronous context manager protocol (missed __aenter__ method)",
+        ),
+        ContextMethod::AsyncExit => (
+            Special::AExit,
+            "'{}' object does not support the asynchronous context manager protocol (missed __aexit__ method)",
         ),
     };
     match lookup_special(manager, special) {

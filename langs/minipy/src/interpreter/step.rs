@@ -329,7 +329,9 @@ impl Activation {
                 Resumed::Yielded(item) => return Ok(self.suspend(site, item)),
                 Resumed::Returned(result) => self.set(dst, result),
             },
+            Instr::Async { dst, src, step } => self.set(dst, async_step(step, self.get(src))?),
 
+            Instr::LoadLibrary { dst, module, name } => self.set(dst, load_library(self.name(module), self.name(name))?),
             Instr::Import { dst, name, base } => {
                 self.set(dst, import_statement(code.globals, self.name(name), self.get(base + 1), self.get(base))?);
             }

@@ -8,7 +8,7 @@ use ruff_text_size::{Ranged, TextRange};
 
 use super::Generator;
 use crate::assemble::{Catch, Label};
-use crate::{FOR_STATE, Instr, Reg, Special};
+use crate::{AsyncStep, FOR_STATE, Instr, Reg, Special};
 
 /// The items of one `with` statement nest, but no bracket or indentation limits them.
 const MAX_WITH_ITEMS: usize = 1000;
@@ -40,6 +40,7 @@ enum BlockKind<'a> {
     With {
         exit: Reg,
         range: TextRange,
+        is_async: bool,
     },
     Handling {
         saved: Reg,
@@ -73,7 +74,9 @@ impl<'a> Generator<'a> {
         match kind {
             BlockKind::Loop { .. } | BlockKind::Protected => {}
             BlockKind::Finally(body) => self.body(body),
-            BlockKind::With { exit, range } => self.within(range, |this| _ = this.call_exit(exit, None)),
+            BlockKind::With { exit, range, is_async } => {
+                self.within(range, |this| _ = this.call_exit(exit, None, is_async))
+            }
             BlockKind::Handling { saved, .. } => self.emit(Instr::LeaveHandler { saved }),
             BlockKind::Named(name) => self.unbind_name(name),
         }
@@ -137,16 +140,31 @@ impl<'a> Generator<'a> {
     }
 
     /// Takes the registers of a loop over `iterable`.
-    pub(super) fn prepare_loop(&mut self, iterable: &'a Expr) -> Reg {
+    pub(super) fn prepare_loop(&mut self, iterable: &'a Expr, is_async: bool) -> Reg {
         let state = self.unit.top;
         self.within(iterable.range(), |this| {
+            if is_async {
+                let src = this.operand(iterable);
+                this.emit(Instr::Async { dst: state, src, step: AsyncStep::Iterate });
+                return (state + 1..state + FOR_STATE).for_each(|dst| this.emit(Instr::LoadNone { dst }));
+            }
             let src = this.iterable(iterable);
             this.emit(Instr::ForPrepare { state, src });
         });
         self.temporaries(FOR_STATE.into())
     }
 
-    pub(super) fn next_item(&mut self, state: Reg, target: &'a Expr, iterable: &Expr, exhausted: Label) {
+    pub(super) fn next_item(
+        &mut self,
+        state: Reg,
+        target: &'a Expr,
+        iterable: &Expr,
+        is_async: bool,
+        exhausted: Label,
+    ) {
+        if is_async {
+            return self.within(iterable.range(), |this| this.next_async_item(state, target, exhausted));
+        }
         self.within(iterable.range(), |this| {
             let dst = this.register_for_target(target);
             this.branch(Instr::ForNext { dst, state, skip: 0 }, exhausted);
@@ -154,10 +172,26 @@ impl<'a> Generator<'a> {
         });
     }
 
+    fn next_async_item(&mut self, iterator: Reg, target: &'a Expr, exhausted: Label) {
+        let (item, class, arrived, failed) = (self.temporary(), self.temporary(), self.label(), self.label());
+        let handler = self.protect(BlockKind::Protected, item);
+        self.await_step(item, iterator, AsyncStep::Next);
+        self.leave();
+        self.jump(arrived);
+        self.place(handler);
+        self.load_library(class, "builtins", "StopAsyncIteration");
+        self.branch(Instr::JumpUnlessCaught { exception: item, class, skip: 0 }, failed);
+        self.jump(exhausted);
+        self.place(failed);
+        self.emit(Instr::Reraise { src: item });
+        self.place(arrived);
+        self.store(target, item);
+    }
+
     pub(super) fn for_loop(&mut self, repeat: &'a ast::StmtFor) {
-        let state = self.prepare_loop(&repeat.iter);
+        let state = self.prepare_loop(&repeat.iter, repeat.is_async);
         let (header, exhausted) = (self.loop_header(), self.label());
-        self.next_item(state, &repeat.target, &repeat.iter, exhausted);
+        self.next_item(state, &repeat.target, &repeat.iter, repeat.is_async, exhausted);
         self.loop_body(header, exhausted, &repeat.body, &repeat.orelse);
     }
 
@@ -269,7 +303,7 @@ impl<'a> Generator<'a> {
         self.place(next);
     }
 
-    pub(super) fn with_statement(&mut self, items: &'a [ast::WithItem], body: &'a [Stmt]) {
+    pub(super) fn with_statement(&mut self, items: &'a [ast::WithItem], body: &'a [Stmt], is_async: bool) {
         let Some((item, inner)) = items.split_first() else { return self.body(body) };
         if items.len() > MAX_WITH_ITEMS {
             return self
@@ -279,18 +313,26 @@ impl<'a> Generator<'a> {
         self.within(range, |this| {
             let (exit, base, end) = (this.temporaries(2), this.temporaries(2), this.label());
             let object = this.operand_for(base, &item.context_expr);
-            this.emit(Instr::LoadSpecial { base: exit, object, method: Special::Exit });
-            this.emit(Instr::LoadSpecial { base, object, method: Special::Enter });
+            let methods = if is_async {
+                [Special::AsyncExit, Special::AsyncEnter]
+            } else {
+                [Special::Exit, Special::Enter]
+            };
+            this.emit(Instr::LoadSpecial { base: exit, object, method: methods[0] });
+            this.emit(Instr::LoadSpecial { base, object, method: methods[1] });
             this.emit(Instr::CallMethod { dst: base, base, count: 0 });
+            if is_async {
+                this.await_step(base, base, AsyncStep::Await);
+            }
             let exception = base;
-            let handler = this.protect(BlockKind::With { exit, range }, exception);
+            let handler = this.protect(BlockKind::With { exit, range, is_async }, exception);
             item.optional_vars.iter().for_each(|target| this.store(target, base));
-            this.with_statement(inner, body);
+            this.with_statement(inner, body, is_async);
             this.leave();
             this.jump(end);
             this.place(handler);
             this.handle(exception, |this, depth| {
-                let (src, unhandled) = (this.call_exit(exit, Some(exception)), this.label());
+                let (src, unhandled) = (this.call_exit(exit, Some(exception), is_async), this.label());
                 this.branch(Instr::JumpTruth { src, when: false, skip: 0 }, unhandled);
                 this.leave_to(depth, |this| this.jump(end));
                 this.place(unhandled);
@@ -300,7 +342,7 @@ impl<'a> Generator<'a> {
     }
 
     /// Returns the register that holds the result.
-    fn call_exit(&mut self, exit: Reg, exception: Option<Reg>) -> Reg {
+    fn call_exit(&mut self, exit: Reg, exception: Option<Reg>, is_async: bool) -> Reg {
         let base = self.temporaries(5);
         self.copy(base, exit);
         self.copy(base + 1, exit + 1);
@@ -309,6 +351,9 @@ impl<'a> Generator<'a> {
             None => (base + 2..base + 5).for_each(|dst| self.emit(Instr::LoadNone { dst })),
         }
         self.emit(Instr::CallMethod { dst: base, base, count: 3 });
+        if is_async {
+            self.await_step(base, base, AsyncStep::Await);
+        }
         base
     }
 }

@@ -125,7 +125,7 @@ impl<'a> Generator<'a> {
         add: impl Fn(&mut Self, Reg),
     ) {
         let (scopes, result) = (self.scopes, self.scratch(dst));
-        let state = self.prepare_loop(&loops[0].iter);
+        let state = self.prepare_loop(&loops[0].iter, loops[0].is_async);
         self.emit(start(result));
         let outer = std::mem::replace(&mut self.scope, scopes.opened_at(self.range));
         let variables: Vec<_> = scopes.own_variables(self.scope).map(|variable| &scopes[variable]).collect();
@@ -150,11 +150,11 @@ impl<'a> Generator<'a> {
     fn clauses(&mut self, state: Reg, loops: &'a [ast::Comprehension], innermost: &dyn Fn(&mut Self)) {
         let (clause, inner) = loops.split_first().expect("a comprehension has a loop");
         let (header, next, end) = (self.loop_header(), self.label(), self.label());
-        self.next_item(state, &clause.target, &clause.iter, end);
+        self.next_item(state, &clause.target, &clause.iter, clause.is_async, end);
         clause.ifs.iter().for_each(|test| self.jump_if(test, false, next));
         self.within(self.range, |this| match inner.first() {
             Some(clause) => {
-                let state = this.prepare_loop(&clause.iter);
+                let state = this.prepare_loop(&clause.iter, clause.is_async);
                 this.clauses(state, inner, innermost);
             }
             None => innermost(this),
@@ -175,7 +175,7 @@ impl<'a> Generator<'a> {
             });
         });
         self.temporary();
-        let args = self.prepare_loop(&generator.generators[0].iter);
+        let args = self.prepare_loop(&generator.generators[0].iter, generator.generators[0].is_async);
         self.emit(Instr::Call { dst, callee, args, count: FOR_STATE as u8 });
     }
 
@@ -183,8 +183,17 @@ impl<'a> Generator<'a> {
         let mut pieces = Vec::new();
         for part in &string.value {
             match part {
-                ast::FStringPart::Literal(literal) => push_text(&mut pieces, &literal.value),
-                ast::FStringPart::FString(string) => push_elements(&mut pieces, &string.elements),
+                ast::FStringPart::Literal(literal) => {
+                    self.refuse_surrogates(&literal.value, literal.range);
+                    push_text(&mut pieces, &literal.value);
+                }
+                ast::FStringPart::FString(string) => {
+                    string
+                        .elements
+                        .literals()
+                        .for_each(|text| self.refuse_surrogates(&text.value, text.range));
+                    push_elements(&mut pieces, &string.elements);
+                }
             }
         }
         self.join(dst, pieces);
@@ -227,6 +236,7 @@ impl<'a> Generator<'a> {
                 return this.emit(Instr::Format { dst, src, conversion });
             };
             let (spec, mut pieces) = (this.temporary(), Vec::new());
+            format_spec.elements.literals().for_each(|text| this.refuse_surrogates(&text.value, text.range));
             push_elements(&mut pieces, &format_spec.elements);
             this.join(spec, pieces);
             this.emit(Instr::FormatSpec { dst, src, spec, conversion });

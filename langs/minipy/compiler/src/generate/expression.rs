@@ -6,7 +6,7 @@ use ruff_text_size::{Ranged, TextRange};
 use super::Generator;
 use super::display::Collection;
 use super::variable::Place;
-use crate::{Instr, Reg, Resume, UnaryOp, fold};
+use crate::{AsyncStep, Instr, Reg, Resume, UnaryOp, fold};
 
 /// An evaluated subscript.
 #[derive(Clone, Copy)]
@@ -107,6 +107,16 @@ impl<'a> Generator<'a> {
             Expr::Lambda(lambda) => self.lambda(dst, lambda),
             Expr::Yield(ast::ExprYield { value, .. }) => self.yield_value(dst, value.as_deref()),
             Expr::YieldFrom(ast::ExprYieldFrom { value, .. }) => self.yield_from(dst, value),
+            Expr::Await(ast::ExprAwait { value, .. }) => {
+                let src = self.operand_for(dst, value);
+                self.await_step(dst, src, AsyncStep::Await);
+            }
+            Expr::NumberLiteral(ast::ExprNumberLiteral {
+                value: ast::Number::Complex { imag, .. }, ..
+            }) => {
+                self.imaginary(dst, *imag);
+            }
+            Expr::StringLiteral(string) => self.doubtful_string(dst, string),
             Expr::Starred(_) => self.fail("can't use starred expression here"),
             _ => self.fail("invalid syntax"),
         }
@@ -199,8 +209,12 @@ impl<'a> Generator<'a> {
     pub(super) fn yield_value(&mut self, dst: Reg, value: Option<&'a Expr>) {
         // A throw may resume with nothing to send, which must not reach a variable.
         let sent = self.scratch(dst);
-        let src = value.and_then(|value| self.stable_local(value)).unwrap_or(sent);
+        let mut src = value.and_then(|value| self.stable_local(value)).unwrap_or(sent);
         self.expression_or_none(src, value);
+        if self.unit.code.is_async {
+            self.emit(Instr::Async { dst: sent, src, step: AsyncStep::Yield });
+            src = sent;
+        }
         let site = self.resume_site(sent, None);
         self.emit(Instr::Yield { dst: sent, src, site });
         self.copy(dst, sent);
@@ -210,6 +224,19 @@ impl<'a> Generator<'a> {
         let (sent, iterator) = (self.scratch(dst), self.temporary());
         let src = self.operand_for(iterator, value);
         self.emit(Instr::GetIter { dst: iterator, src });
+        self.delegate(dst, sent, iterator);
+    }
+
+    /// Waits for what `step` makes of `src`.
+    pub(super) fn await_step(&mut self, dst: Reg, src: Reg, step: AsyncStep) {
+        self.within(self.range, |this| {
+            let (sent, iterator) = (this.scratch(dst), this.temporary());
+            this.emit(Instr::Async { dst: iterator, src, step });
+            this.delegate(dst, sent, iterator);
+        });
+    }
+
+    fn delegate(&mut self, dst: Reg, sent: Reg, iterator: Reg) {
         self.emit(Instr::LoadNone { dst: sent });
         let site = self.resume_site(sent, Some(iterator));
         self.emit(Instr::YieldFrom { dst: sent, iterator, site });

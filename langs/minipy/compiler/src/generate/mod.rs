@@ -14,6 +14,8 @@ mod control;
 mod definition;
 mod display;
 mod expression;
+mod library;
+mod pattern;
 mod statement;
 mod variable;
 
@@ -96,6 +98,7 @@ impl Generator<'_> {
     fn code_object(&mut self, id: ScopeId, mut code: Code, body: impl FnOnce(&mut Self)) -> Rc<Code> {
         let (scopes, scope) = (self.scopes, &self.scopes[id]);
         code.is_generator = scope.is_generator;
+        code.is_async = scope.is_async;
         code.is_function = !matches!(scope.kind, Kind::Module | Kind::Class);
         code.inspects_locals = scope.inspects_locals;
         code.locals = (scope.registers.iter().map(|&variable| &scopes[variable]))

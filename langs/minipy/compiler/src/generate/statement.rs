@@ -33,7 +33,8 @@ impl<'a> Generator<'a> {
 
     fn statement(&mut self, statement: &'a Stmt) {
         match statement {
-            Stmt::Expr(ast::StmtExpr { value, .. }) if fold::constant(value).is_some() => {}
+            Stmt::Expr(ast::StmtExpr { value, .. })
+                if value.is_string_literal_expr() || fold::constant(value).is_some() => {}
             Stmt::Expr(ast::StmtExpr { value, .. }) => _ = self.operand(value),
             Stmt::Pass(_) | Stmt::Global(_) | Stmt::Nonlocal(_) => {}
             Stmt::Assign(assign) => self.assign(&assign.targets, &assign.value),
@@ -46,16 +47,22 @@ impl<'a> Generator<'a> {
             Stmt::Break(_) => self.leave_iteration(true),
             Stmt::Continue(_) => self.leave_iteration(false),
             Stmt::Return(_) if !self.unit.code.is_function => self.fail("'return' outside function"),
+            Stmt::Return(ast::StmtReturn { value: Some(_), .. })
+                if self.unit.code.is_async && self.unit.code.is_generator =>
+            {
+                self.fail("'return' with value in async generator");
+            }
             Stmt::Return(result) => self.return_value(result.value.as_deref()),
             Stmt::Try(attempt) => self.try_statement(attempt),
-            Stmt::With(with) => self.with_statement(&with.items, &with.body),
+            Stmt::With(with) => self.with_statement(&with.items, &with.body, with.is_async),
             Stmt::Raise(raise) => self.raise(raise),
             Stmt::Assert(assert) => self.assert(assert),
             Stmt::FunctionDef(function) => self.function_definition(function),
             Stmt::ClassDef(class) => self.class_definition(class),
             Stmt::Import(import) => import.names.iter().for_each(|alias| self.import(alias)),
             Stmt::ImportFrom(import) => self.import_from(import),
-            Stmt::Match(_) | Stmt::TypeAlias(_) | Stmt::IpyEscapeCommand(_) => self.fail("invalid syntax"),
+            Stmt::Match(choice) => self.match_statement(choice),
+            Stmt::TypeAlias(_) | Stmt::IpyEscapeCommand(_) => self.fail("invalid syntax"),
         }
     }
 
@@ -117,12 +124,12 @@ impl<'a> Generator<'a> {
 
     fn import_from(&mut self, import: &ast::StmtImportFrom) {
         let path = import.module.as_deref().unwrap_or_default();
-        let mut names = import.names.iter().map(|alias| alias.name.as_str());
-        if path == "__future__" && import.level == 0 {
-            if let Some(name) = names.find(|name| !FUTURE_FEATURES.contains(name)) {
-                self.fail(format!("future feature {name} is not defined"));
-            }
-            return;
+        let names = import.names.iter().map(|alias| alias.name.as_str());
+        if path == "__future__"
+            && import.level == 0
+            && let Some(name) = names.clone().find(|name| !FUTURE_FEATURES.contains(name))
+        {
+            return self.fail(format!("future feature {name} is not defined"));
         }
         let names = Constant::Tuple(names.map(|name| Constant::Str(name.into())).collect());
         let module = self.import_module(path, import.level, names);

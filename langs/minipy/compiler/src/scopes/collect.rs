@@ -5,7 +5,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, ExprContext, Mod, Stmt};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
-use super::{CLASS_CELL, Kind, NAMESPACE, Scope, ScopeId, Scopes, Symbol};
+use super::{CLASS_CELL, Kind, NAMESPACE, Scope, ScopeId, Scopes, Symbol, captured_name};
 use crate::source::Source;
 use crate::{FOR_STATE, Mode, SyntaxError};
 
@@ -58,6 +58,7 @@ impl Collector<'_> {
             registers: Vec::new(),
             free: Vec::new(),
             is_generator: kind == Kind::GeneratorExpression,
+            is_async: false,
             inspects_locals: false,
         };
         self.scopes.scopes.push(scope);
@@ -116,7 +117,7 @@ impl Collector<'_> {
         }
         for (index, clause) in loops.iter().enumerate() {
             if clause.is_async {
-                self.unsupported(clause.range, "asynchronous comprehensions");
+                self.suspend(range, "asynchronous comprehension outside of an asynchronous function");
             }
             self.visit_expr(&clause.target);
             if index > 0 {
@@ -126,6 +127,16 @@ impl Collector<'_> {
         }
         results.iter().for_each(|result| self.visit_expr(result));
         self.leave();
+    }
+
+    /// Notes something that awaits, which makes a generator expression asynchronous.
+    fn suspend(&mut self, range: TextRange, complaint: &str) {
+        let host = self.scope().host;
+        let host = &mut self.scopes.scopes[host.0];
+        host.is_async |= host.kind == Kind::GeneratorExpression;
+        if !host.is_async {
+            self.fail(range, complaint);
+        }
     }
 
     /// The target of `:=` belongs to the nearest scope that is not a comprehension.
@@ -203,17 +214,20 @@ impl<'a> Visitor<'a> for Collector<'_> {
         let range = statement.range();
         let outer = std::mem::replace(&mut self.statement, range.start());
         match statement {
-            Stmt::FunctionDef(ast::StmtFunctionDef { is_async: true, .. })
-            | Stmt::For(ast::StmtFor { is_async: true, .. })
-            | Stmt::With(ast::StmtWith { is_async: true, .. }) => {
-                self.unsupported(range, "'async' statements")
+            Stmt::For(ast::StmtFor { is_async: true, .. }) => {
+                self.suspend(range, "'async for' outside async function");
+                visitor::walk_stmt(self, statement);
+            }
+            Stmt::With(ast::StmtWith { is_async: true, .. }) => {
+                self.suspend(range, "'async with' outside async function");
+                visitor::walk_stmt(self, statement);
             }
             Stmt::Try(ast::StmtTry { is_star: true, .. }) => self.unsupported(range, "'except*'"),
-            Stmt::Match(_) => self.unsupported(range, "'match' statements"),
             Stmt::TypeAlias(_) => self.unsupported(range, "'type' statements"),
             Stmt::FunctionDef(function) => {
                 self.definition(&function.decorator_list, &function.name, function.type_params.as_deref());
                 self.enter_function(Some(&function.parameters), range);
+                self.scope().is_async = function.is_async;
                 self.visit_body(&function.body);
                 self.leave();
             }
@@ -240,6 +254,11 @@ impl<'a> Visitor<'a> for Collector<'_> {
 
     /// Annotations are never evaluated.
     fn visit_annotation(&mut self, _: &'a Expr) {}
+
+    fn visit_pattern(&mut self, pattern: &'a ast::Pattern) {
+        captured_name(pattern).into_iter().for_each(|name| _ = self.bind(name, name.range));
+        visitor::walk_pattern(self, pattern);
+    }
 
     fn visit_alias(&mut self, alias: &'a ast::Alias) {
         let name = alias.asname.as_ref().unwrap_or(&alias.name);
@@ -296,7 +315,12 @@ impl<'a> Visitor<'a> for Collector<'_> {
                 );
             }
             Expr::Yield(_) | Expr::YieldFrom(_) => {
-                match self.scope().kind {
+                match self.scopes[self.current].kind {
+                    Kind::Function
+                        if self.scopes[self.current].is_async && expression.is_yield_from_expr() =>
+                    {
+                        self.fail(range, "'yield from' inside async function");
+                    }
                     Kind::Function => self.scope().is_generator = true,
                     Kind::Module | Kind::Class => self.fail(range, "'yield' outside function"),
                     Kind::Comprehension => self.fail(range, "'yield' inside comprehension"),
@@ -304,41 +328,17 @@ impl<'a> Visitor<'a> for Collector<'_> {
                 }
                 visitor::walk_expr(self, expression);
             }
-            Expr::Await(_) => self.unsupported(range, "'await'"),
+            Expr::Await(ast::ExprAwait { value, .. }) => {
+                let complaint = match self.scope().kind {
+                    Kind::Module | Kind::Class => "'await' outside function",
+                    Kind::Comprehension => "asynchronous comprehension outside of an asynchronous function",
+                    _ => "'await' outside async function",
+                };
+                self.suspend(range, complaint);
+                self.visit_expr(value);
+            }
             Expr::TString(_) => self.unsupported(range, "template strings"),
-            Expr::NumberLiteral(ast::ExprNumberLiteral { value: ast::Number::Complex { .. }, .. }) => {
-                self.unsupported(range, "complex numbers");
-            }
             _ => visitor::walk_expr(self, expression),
-        }
-    }
-
-    fn visit_string_literal(&mut self, literal: &'a ast::StringLiteral) {
-        self.check_surrogates(&literal.value, literal.range);
-    }
-
-    fn visit_interpolated_string_element(&mut self, element: &'a ast::InterpolatedStringElement) {
-        match element {
-            ast::InterpolatedStringElement::Literal(literal) => {
-                self.check_surrogates(&literal.value, literal.range)
-            }
-            ast::InterpolatedStringElement::Interpolation(_) => {
-                visitor::walk_interpolated_string_element(self, element)
-            }
-        }
-    }
-}
-
-impl Collector<'_> {
-    /// The parser silently turns an escaped surrogate into U+FFFD.
-    fn check_surrogates(&mut self, value: &str, range: TextRange) {
-        let replacements = value.matches(char::REPLACEMENT_CHARACTER).count();
-        if replacements > 0 {
-            let text = self.source.text[range].to_lowercase();
-            let spellings = ["\u{fffd}", "\\ufffd", "\\u0000fffd", "\\n{replacement character}"];
-            if replacements > spellings.iter().map(|spelling| text.matches(spelling).count()).sum() {
-                self.unsupported(range, "surrogate code points in strings");
-            }
         }
     }
 }

@@ -6,7 +6,7 @@
 mod collect;
 
 use hashbrown::HashMap;
-use ruff_python_ast::Mod;
+use ruff_python_ast::{Identifier, Mod, Pattern};
 use ruff_text_size::{TextRange, TextSize};
 
 use crate::source::Source;
@@ -74,6 +74,7 @@ pub(crate) struct Scope {
     /// A host's closure.
     pub free: Vec<Variable>,
     pub is_generator: bool,
+    pub is_async: bool,
     pub inspects_locals: bool,
 }
 
@@ -98,6 +99,16 @@ impl Scope {
             self.symbols.push(Symbol { name: name.into(), ..Symbol::default() });
         }
         &mut self.symbols[index]
+    }
+}
+
+/// The name that a pattern binds itself, apart from those of its parts.
+pub(crate) fn captured_name(pattern: &Pattern) -> Option<&Identifier> {
+    match pattern {
+        Pattern::MatchAs(pattern) => pattern.name.as_ref(),
+        Pattern::MatchStar(pattern) => pattern.name.as_ref(),
+        Pattern::MatchMapping(pattern) => pattern.rest.as_ref(),
+        _ => None,
     }
 }
 

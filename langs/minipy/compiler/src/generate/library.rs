@@ -1,0 +1,73 @@
+//! Calls of the VM's own Python modules, which do the work of the rarer syntax.
+
+use ruff_python_ast as ast;
+use ruff_text_size::TextRange;
+
+use super::Generator;
+use crate::{Constant, Instr, Reg};
+
+/// The module of helpers that only compiled code calls.
+pub(super) const SYNTAX: &str = "_syntax";
+
+impl Generator<'_> {
+    pub(super) fn load_library(&mut self, dst: Reg, module: &str, name: &str) {
+        let (module, name) = (self.name(module), self.name(name));
+        self.emit(Instr::LoadLibrary { dst, module, name });
+    }
+
+    /// Calls `module.name` with the temporaries that `arguments` takes and keeps.
+    pub(super) fn call_library(
+        &mut self,
+        dst: Reg,
+        module: &str,
+        name: &str,
+        arguments: impl FnOnce(&mut Self),
+    ) {
+        self.within(self.range, |this| {
+            let callee = this.temporaries(2);
+            let args = callee + 2;
+            arguments(this);
+            let count = this.unit.top.saturating_sub(args) as u8;
+            this.load_library(callee, module, name);
+            this.emit(Instr::Call { dst, callee, args, count });
+        });
+    }
+
+    pub(super) fn push_constant(&mut self, constant: Constant) {
+        let dst = self.temporary();
+        self.load_constant(dst, constant);
+    }
+
+    pub(super) fn push_copy(&mut self, src: Reg) {
+        let dst = self.temporary();
+        self.copy(dst, src);
+    }
+
+    pub(super) fn imaginary(&mut self, dst: Reg, value: f64) {
+        self.call_library(dst, "_complex", "complex", |this| {
+            [0.0, value].into_iter().for_each(|part| this.push_constant(Constant::Float(part.to_bits())));
+        });
+    }
+
+    /// A string that holds U+FFFD.
+    pub(super) fn doubtful_string(&mut self, dst: Reg, string: &ast::ExprStringLiteral) {
+        string.value.iter().for_each(|part| self.refuse_surrogates(&part.value, part.range));
+        self.load_constant(dst, Constant::Str(string.value.to_str().into()));
+    }
+
+    /// The parser silently turns an escaped surrogate into U+FFFD, so evaluating such a literal raises.
+    pub(super) fn refuse_surrogates(&mut self, value: &str, range: TextRange) {
+        let replacements = value.matches(char::REPLACEMENT_CHARACTER).count();
+        if replacements == 0 {
+            return;
+        }
+        let text = self.source.text[range].to_lowercase();
+        let spellings = ["\u{fffd}", "\\ufffd", "\\u0000fffd", "\\n{replacement character}"];
+        if replacements > spellings.iter().map(|spelling| text.matches(spelling).count()).sum() {
+            self.within(range, |this| {
+                let dst = this.temporary();
+                this.call_library(dst, SYNTAX, "refuse_surrogates", |_| {});
+            });
+        }
+    }
+}
