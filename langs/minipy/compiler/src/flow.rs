@@ -54,7 +54,7 @@ impl Instr {
             LoadConst { dst, .. } | LoadInt { dst, .. } | LoadNone { dst } | LoadBool { dst, .. }
             | Clear { dst } | LoadGlobal { dst, .. } | LoadFree { dst, .. } | LoadClosure { dst, .. }
             | LoadBuildClass { dst } | LoadLibrary { dst, .. } => access(&[], &[one(dst)]),
-            LoadName { dst, .. } | ProbeName { dst, .. } => access(&[namespace], &[one(dst)]),
+            LoadName { dst, .. } | ProbeName { dst, .. } => access(&[one(0)], &[one(dst)]),
             StoreName { src, .. } | ImportStar { module: src } => access(&[namespace, one(src)], &[]),
             DeleteName { .. } => access(&[namespace], &[]),
             MakeCell { reg } => access(&[one(reg)], &[one(reg)]),

@@ -3,6 +3,7 @@
 //! The stages are: `source` (decode, check nesting, parse), `scopes` (what each name means), `generate`
 //! (instructions with labels), `assemble` (positions and tables) and `prune` (drop needless instructions).
 
+mod annotations;
 mod assemble;
 mod bytecode;
 mod code;

@@ -100,6 +100,12 @@ pub(super) fn load_name(code: Gc<Code>, namespace: Value, name: Gc<Str>) -> PyRe
 #[opaque]
 #[cold]
 fn missing_global(code: Gc<Code>, name: Gc<Str>) -> PyResult {
+    let mapping = Some(code.globals.view()).filter(|view| view.is::<Derived>());
+    if let Some(mapping) = mapping
+        && let Some(value) = present(probe_name(mapping, name)?).or_else(|| present(vm().builtins.get(name)))
+    {
+        return Ok(value);
+    }
     let loaded = if code.globals.fallback() == Some(vm().builtins) { load_builtin(name)? } else { None };
     loaded.ok_or_else(|| undefined_name(name))
 }

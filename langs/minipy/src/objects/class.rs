@@ -82,13 +82,31 @@ fn annotations_of(class: Gc<Class>) -> PyResult {
     if class.is_builtin {
         return Err(missing_attribute(Value::object(class), intern("__annotations__")));
     }
-    match own_field(class, intern("__annotations__")) {
-        Some(annotations) => Ok(annotations),
-        None => {
-            let empty = Value::object(Dict::new());
-            set_field(class, "__annotations__", empty).and(Ok(empty))
-        }
+    let own = |name| own_field(class, intern(name));
+    if let Some(known) = own("__annotations__").or_else(|| own("__annotations_cache__")) {
+        return Ok(known);
     }
+    let annotations = match annotate_of(class)? {
+        annotate if annotate == NONE => Value::object(Dict::new()),
+        annotate => call1(annotate, Value::int(1))?,
+    };
+    set_field(class, "__annotations_cache__", annotations).and(Ok(annotations))
+}
+
+fn annotate_of(class: Gc<Class>) -> PyResult {
+    if class.is_builtin {
+        return Err(missing_attribute(Value::object(class), intern("__annotate__")));
+    }
+    let own = |name| own_field(class, intern(name));
+    Ok(own("__annotate__").or_else(|| own("__annotate_func__")).unwrap_or(NONE))
+}
+
+fn set_annotate(class: Gc<Class>, annotate: Value) -> PyResult<()> {
+    set_field(class, "__annotate_func__", annotate)?;
+    if annotate != NONE {
+        class.versioned.remove(intern("__annotations_cache__"));
+    }
+    Ok(())
 }
 
 fn abstract_methods(class: Gc<Class>) -> PyResult {
@@ -185,6 +203,15 @@ pub(crate) const TYPE: TypeDef = TypeDef::new(
         getter!("__annotations__", annotations_of, |class: Gc<Class>, annotations: Value| {
             set_field(class, "__annotations__", annotations)
         }),
+        getter!("__annotate__", annotate_of, set_annotate),
+        getter!(
+            "__type_params__",
+            |class: Gc<Class>| {
+                let own = own_field(class, intern("__type_params__")).filter(|_| !class.is_builtin);
+                own.unwrap_or(Value::object(empty_tuple()))
+            },
+            |class: Gc<Class>, parameters: Value| set_field(class, "__type_params__", parameters)
+        ),
         getter!("__abstractmethods__", abstract_methods, set_abstract_methods),
         getter!("__bases__", |class: Gc<Class>| class.bases.get(), assign_bases),
         getter!("__base__", |class: Gc<Class>| or_none(best_base(class.bases.get()).ok())),

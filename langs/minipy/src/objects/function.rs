@@ -161,9 +161,20 @@ fn set_name(function: Value, attribute: &'static str, name: Value) -> PyResult<(
     Ok(())
 }
 
+/// A subclass of dict is asked for the names that it lacks before the built-ins are, so it gets no fallback.
+fn function_globals(globals: Value) -> PyResult<Gc<Namespace>> {
+    let dict: Gc<Dict> = from_argument(globals)?;
+    if globals.is::<Dict>() {
+        return globals_from(dict);
+    }
+    let namespace = Namespace::over(dict.table(), None);
+    namespace.set_view(globals);
+    Ok(namespace)
+}
+
 fn construct_function(
     code: Gc<Code>,
-    globals: Gc<Dict>,
+    globals: Value,
     name: Option<Value>,
     defaults: Option<Value>,
     closure: Option<Value>,
@@ -178,7 +189,7 @@ fn construct_function(
     if let Some(stranger) = closure.iter().find(|item| !item.is::<Variable>()) {
         return Err(type_error_about("arg 5 (closure) expected cell, found {}", stranger));
     }
-    let code = code.with_globals(globals_from(globals)?);
+    let code = code.with_globals(function_globals(globals)?);
     let function = new_function(code, defaults.unwrap_or(Value::EMPTY), Value::EMPTY, Value::object(closure));
     set_keyword_defaults(from_argument(function)?, keyword_defaults.unwrap_or(NONE))?;
     if let Some(name) = name.filter(|&name| name != NONE) {

@@ -5,8 +5,8 @@ use ruff_text_size::{Ranged, TextRange};
 
 use super::Generator;
 use super::variable::Place;
-use crate::scopes::{CLASS_CELL, Kind, ScopeId};
-use crate::{Code, Constant, Instr, Parameters, Reg};
+use crate::scopes::{CLASS_CELL, Kind, NAMESPACE_CELL, ScopeId};
+use crate::{Code, Constant, Instr, Parameters, Reg, annotations};
 
 /// The docstring, without the indentation that its later lines share.
 fn docstring(body: &[Stmt]) -> Option<String> {
@@ -165,6 +165,12 @@ impl<'a> Generator<'a> {
         let code = Code { docstring: docstring(&function.body), ..self.new_code(&function.name) };
         self.decorated(&function.decorator_list, &function.name, |this, dst| {
             this.make_function(dst, Some(&function.parameters), code, |this| this.body(&function.body));
+            let annotations = annotations::of_function(function);
+            if !annotations.is_empty() {
+                let src = this.annotate_function(function.name.range, &annotations);
+                let site = this.attribute_site("__annotate__");
+                this.emit(Instr::StoreAttr { object: dst, src, site });
+            }
         });
     }
 
@@ -181,7 +187,7 @@ impl<'a> Generator<'a> {
                 this.emit(Instr::Clear { dst: receiver });
             }
             let body = this.temporaries(2);
-            this.make_function(body, None, code, |this| this.class_body(&class.body));
+            this.make_function(body, None, code, |this| this.class_body(class));
             this.load_constant(body + 1, Constant::Str(class.name.to_string()));
             this.range = TextRange::new(class.name.start(), class.end());
             if fits {
@@ -192,7 +198,11 @@ impl<'a> Generator<'a> {
         });
     }
 
-    fn class_body(&mut self, body: &'a [Stmt]) {
+    fn class_body(&mut self, class: &'a ast::StmtClassDef) {
+        let body = &class.body;
+        if let Place::Cell(cell) = self.place_of(NAMESPACE_CELL) {
+            self.emit(Instr::StoreCell { cell, src: 0 });
+        }
         self.within(self.range, |this| {
             let (module, name) = (this.temporary(), this.name("__name__"));
             this.emit(Instr::LoadName { dst: module, name });
@@ -201,6 +211,11 @@ impl<'a> Generator<'a> {
         self.store_constant("__qualname__", Constant::Str(self.unit.code.qualified_name.clone()));
         self.store_docstring(body);
         self.body(body);
+        let annotations = annotations::of_class(class);
+        if !annotations.is_empty() {
+            let annotate = self.annotate_function(class.name.range, &annotations);
+            self.store_name("__annotate_func__", annotate);
+        }
         if let Place::Cell(cell) = self.place_of(CLASS_CELL) {
             self.store_name("__classcell__", cell);
             self.emit(Instr::Return { src: cell });

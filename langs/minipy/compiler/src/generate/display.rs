@@ -1,6 +1,7 @@
 //! Expressions that build something from parts: displays, comprehensions and f-strings.
 
 use ruff_python_ast::{self as ast, ConversionFlag, Expr, InterpolatedStringElement};
+use ruff_text_size::Ranged;
 
 use super::Generator;
 use crate::{Constant, Conversion, FOR_STATE, Instr, Reg, fold};
@@ -197,6 +198,40 @@ impl<'a> Generator<'a> {
             }
         }
         self.join(dst, pieces);
+    }
+
+    /// Hands `_templates.build` a list of texts and of tuples that describe the fields.
+    pub(super) fn t_string(&mut self, dst: Reg, string: &'a ast::ExprTString) {
+        let mut pieces = Vec::new();
+        string.value.iter().for_each(|part| push_elements(&mut pieces, &part.elements));
+        let callee = self.temporaries(2);
+        self.load_library(callee, "_templates", "build");
+        let (list, src) = (self.temporary(), self.temporaries(4));
+        self.emit(Instr::BuildList { dst: list, items: list, count: 0 });
+        for piece in pieces {
+            match piece {
+                Piece::Text(text) => self.load_constant(src, Constant::Str(text)),
+                Piece::Field(field) => self.within(field.range, |this| {
+                    this.expression(src, &field.expression);
+                    this.load_constant(
+                        src + 1,
+                        Constant::Str(this.source.text[field.expression.range()].into()),
+                    );
+                    let shows_repr = field.debug_text.is_some() && field.format_spec.is_none();
+                    let conversion = field.conversion.to_char().or(shows_repr.then_some('r'));
+                    this.load_constant(
+                        src + 2,
+                        conversion.map_or(Constant::None, |it| Constant::Str(it.into())),
+                    );
+                    let mut spec = Vec::new();
+                    field.format_spec.iter().for_each(|it| push_elements(&mut spec, &it.elements));
+                    this.join(src + 3, spec);
+                    this.emit(Instr::BuildTuple { dst: src, items: src, count: 4 });
+                }),
+            }
+            self.emit(Instr::ListAppend { list, src });
+        }
+        self.emit(Instr::Call { dst, callee, args: list, count: 1 });
     }
 
     fn join(&mut self, dst: Reg, mut pieces: Vec<Piece<'a>>) {

@@ -100,6 +100,7 @@ impl<'a> Generator<'a> {
             Expr::Set(set) => self.collection(dst, Collection::Set, &set.elts),
             Expr::Dict(dict) => self.dict(dst, &dict.items),
             Expr::FString(string) => self.f_string(dst, string),
+            Expr::TString(string) => self.t_string(dst, string),
             Expr::ListComp(list) => self.list_comprehension(dst, list),
             Expr::SetComp(set) => self.set_comprehension(dst, set),
             Expr::DictComp(dict) => self.dict_comprehension(dst, dict),

@@ -7,6 +7,7 @@
 //! - Every read of a local is checked here; `prune` removes the checks that cannot fail.
 //! - The first error is kept and generation limps on, so that these functions need return nothing.
 
+mod annotate;
 mod assignment;
 mod call;
 mod condition;

@@ -6,7 +6,7 @@ use ruff_text_size::Ranged;
 use super::Generator;
 use crate::{Constant, Instr, Reg, fold};
 
-/// All of these are either always on or, as annotations are never evaluated, make no difference.
+/// All of these but `annotations` are always on.
 const FUTURE_FEATURES: [&str; 9] = [
     "absolute_import",
     "annotations",

@@ -1,7 +1,8 @@
 //! Loads, stores and deletes variables.
 
 use super::Generator;
-use crate::scopes::{CLASS_CELL, Kind, Meaning, Symbol, Variable};
+use crate::annotations::REFUSAL;
+use crate::scopes::{CLASS_CELL, CLASS_NAMESPACE, Kind, Meaning, Symbol, Variable};
 use crate::{Instr, Reg};
 
 /// Where a variable lives, as the current code object sees it.
@@ -61,14 +62,13 @@ impl<'a> Generator<'a> {
             Place::Name => Instr::LoadName { dst, name: self.mangled_name(name) },
             Place::Cell(cell) => Instr::LoadCell { dst, cell, name: self.mangled_name(name) },
             Place::Free(index) if self.scopes[self.scope].kind == Kind::Class => {
-                let (name, found) = (self.mangled_name(name), self.label());
-                self.emit(Instr::ProbeName { dst, name });
-                self.branch(Instr::JumpBound { src: dst, skip: 0 }, found);
-                self.emit(Instr::LoadFree { dst, index });
-                return self.place(found);
+                return self.load_through_class(dst, name, Instr::LoadFree { dst, index });
             }
             Place::Free(index) => Instr::LoadFree { dst, index },
         };
+        if self.sees_class_namespace() && name != CLASS_NAMESPACE && name != REFUSAL {
+            return self.load_through_class(dst, name, instruction);
+        }
         self.emit(instruction);
     }
 

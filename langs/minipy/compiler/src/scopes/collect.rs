@@ -5,12 +5,20 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, ExprContext, Mod, Stmt};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
-use super::{CLASS_CELL, Kind, NAMESPACE, Scope, ScopeId, Scopes, Symbol, captured_name};
+use super::{
+    CLASS_CELL, CLASS_NAMESPACE, Kind, NAMESPACE, NAMESPACE_CELL, Scope, ScopeId, Scopes, Symbol,
+    captured_name,
+};
+use crate::annotations::{self, Annotations};
 use crate::source::Source;
 use crate::{FOR_STATE, Mode, SyntaxError};
 
 pub(super) fn collect(source: &Source, tree: &Mod, mode: Mode) -> Result<Scopes, SyntaxError> {
-    let scopes = Scopes { scopes: Vec::new(), by_range: HashMap::new() };
+    let scopes = Scopes {
+        scopes: Vec::new(),
+        by_range: HashMap::new(),
+        annotations_are_strings: annotations::are_strings(tree),
+    };
     let mut collector =
         Collector { source, scopes, current: ScopeId::MODULE, statement: TextSize::new(0), error: None };
     collector.enter(Kind::Module, TextRange::default());
@@ -60,6 +68,7 @@ impl Collector<'_> {
             is_generator: kind == Kind::GeneratorExpression,
             is_async: false,
             inspects_locals: false,
+            sees_class: false,
         };
         self.scopes.scopes.push(scope);
         self.scopes.by_range.insert(range, id);
@@ -88,6 +97,30 @@ impl Collector<'_> {
         if std::mem::replace(&mut self.bind(name, range).is_parameter, true) {
             self.fail(range, format!("duplicate argument '{name}' in function definition"));
         }
+    }
+
+    /// The scope of an `__annotate__` function, which is known by the range of the definition's name.
+    fn annotation_scope(&mut self, key: TextRange, annotations: &Annotations) {
+        if annotations.is_empty() {
+            return;
+        }
+        let are_evaluated = !self.scopes.annotations_are_strings;
+        let sees_class = are_evaluated && self.scope().kind == Kind::Class;
+        if sees_class {
+            self.bind(NAMESPACE_CELL, key);
+        }
+        self.enter(Kind::Function, key);
+        self.parameter(annotations::FORMAT, key);
+        self.use_name(annotations::REFUSAL);
+        self.scope().sees_class = sees_class;
+        if sees_class {
+            self.use_name(CLASS_NAMESPACE);
+        }
+        annotations.iter().filter(|_| are_evaluated).for_each(|(_, annotation)| self.visit_expr(annotation));
+        if self.scope().is_generator {
+            self.fail(key, "yield expression cannot be used within an annotation");
+        }
+        self.leave();
     }
 
     /// Visits the defaults, and then enters the function.
@@ -226,6 +259,7 @@ impl<'a> Visitor<'a> for Collector<'_> {
             Stmt::TypeAlias(_) => self.unsupported(range, "'type' statements"),
             Stmt::FunctionDef(function) => {
                 self.definition(&function.decorator_list, &function.name, function.type_params.as_deref());
+                self.annotation_scope(function.name.range, &annotations::of_function(function));
                 self.enter_function(Some(&function.parameters), range);
                 self.scope().is_async = function.is_async;
                 self.visit_body(&function.body);
@@ -239,6 +273,7 @@ impl<'a> Visitor<'a> for Collector<'_> {
                 self.parameter(NAMESPACE, range);
                 self.bind(CLASS_CELL, range);
                 self.visit_body(&class.body);
+                self.annotation_scope(class.name.range, &annotations::of_class(class));
                 self.leave();
             }
             Stmt::Global(global) => {
@@ -252,7 +287,8 @@ impl<'a> Visitor<'a> for Collector<'_> {
         self.statement = outer;
     }
 
-    /// Annotations are never evaluated.
+    /// Those that are kept have a scope of their own.
+    /// Those that are kept have a scope of their own.
     fn visit_annotation(&mut self, _: &'a Expr) {}
 
     fn visit_pattern(&mut self, pattern: &'a ast::Pattern) {
@@ -337,7 +373,6 @@ impl<'a> Visitor<'a> for Collector<'_> {
                 self.suspend(range, complaint);
                 self.visit_expr(value);
             }
-            Expr::TString(_) => self.unsupported(range, "template strings"),
             _ => visitor::walk_expr(self, expression),
         }
     }

@@ -76,6 +76,8 @@ pub(crate) struct Scope {
     pub is_generator: bool,
     pub is_async: bool,
     pub inspects_locals: bool,
+    /// It holds annotations that stand in a class body, whose names they may use.
+    pub sees_class: bool,
 }
 
 impl Scope {
@@ -116,10 +118,14 @@ pub(crate) fn captured_name(pattern: &Pattern) -> Option<&Identifier> {
 const NAMESPACE: &str = ".namespace";
 /// A class body's own name for the cell that its methods call `__class__`.
 pub(crate) const CLASS_CELL: &str = ".class";
+/// The same for the cell with its namespace, which annotations call [`CLASS_NAMESPACE`].
+pub(crate) const NAMESPACE_CELL: &str = ".classdict";
+pub(crate) const CLASS_NAMESPACE: &str = "__classdict__";
 
 pub(crate) struct Scopes {
     scopes: Vec<Scope>,
     by_range: HashMap<TextRange, ScopeId>,
+    pub annotations_are_strings: bool,
 }
 
 impl std::ops::Index<ScopeId> for Scopes {
@@ -197,6 +203,7 @@ impl Scopes {
             let outer = &self[id];
             let name = match outer.kind {
                 Kind::Class if symbol.name == "__class__" && id != scope.host => CLASS_CELL,
+                Kind::Class if symbol.name == CLASS_NAMESPACE && scope.sees_class => NAMESPACE_CELL,
                 Kind::Class => continue,
                 // A comprehension in text given to `exec` sees that text's variables.
                 Kind::Module if id == scope.host && mode != Mode::Module => return Meaning::Name,
