@@ -11,7 +11,7 @@ const MIN_SHARED: usize = 8;
 /// A map's table starts again when it would outgrow this, so computed names cannot fill memory.
 const MAX_SHARED: usize = 1024;
 
-type Decisions = Gc<Array<Option<Gc<Decision>>>>;
+pub(super) type Decisions = Gc<Array<Option<Gc<Decision>>>>;
 
 /// Works out what an operation on a name means for the objects of a map.
 ///

@@ -4,8 +4,9 @@
 //! fan-out, and by holding a child weakly unless code that names its key in the source has asked for it.
 //! An object that meets the first or second bound keeps its names in a hash table instead.
 
-use super::{Class, Decision};
-use crate::{Array, Gc, Mut, Object, Str, Traced, Value, WeakList, new, options, traced};
+use super::Class;
+use super::decision::Decisions;
+use crate::{Gc, Mut, Object, Str, Traced, Value, WeakList, new, options, traced};
 
 /// The most slots that an object may have and still get a new name as a slot.
 pub(super) const MAX_DEPTH: u32 = 96;
@@ -51,7 +52,7 @@ pub struct Map {
     /// The head of the list of strongly held children, which runs through `pinned_sibling`.
     pinned_child: Mut<Option<Gc<Map>>>,
     pinned_sibling: Mut<Option<Gc<Map>>>,
-    pub(super) decisions: Mut<Option<Gc<Array<Option<Gc<Decision>>>>>>,
+    pub(super) decisions: Mut<Option<Decisions>>,
     pub(super) decision_count: Mut<u32>,
 }
 

@@ -214,13 +214,12 @@ fn announce(class: Gc<Class>, keywords: Keywords) -> PyResult<()> {
     let fields = Vector::new();
     fields_of(class).flat_map(|(name, value)| [name, value]).for_each(|item| fields.push(item));
     for pair in fields.to_frozen().as_slice().chunks(2) {
-        if let Some(hook) = lookup_special(pair[1], Special::SetName) {
-            if let Err(error) = call_unbound(hook, pair[1], Value::object(class), pair[0]) {
-                let (kind, name, class) =
-                    (type_name(pair[1]), repr_text(pair[0])?, text_of(class.name.get()));
-                let note = format!("Error calling __set_name__ on '{kind}' instance {name} in '{class}'");
-                return call_method(Value::object(error), "add_note", &[new_str(&note)]).and(Err(error));
-            }
+        if let Some(hook) = lookup_special(pair[1], Special::SetName)
+            && let Err(error) = call_unbound(hook, pair[1], Value::object(class), pair[0])
+        {
+            let (kind, name, class) = (type_name(pair[1]), repr_text(pair[0])?, text_of(class.name.get()));
+            let note = format!("Error calling __set_name__ on '{kind}' instance {name} in '{class}'");
+            return call_method(Value::object(error), "add_note", &[new_str(&note)]).and(Err(error));
         }
     }
     let hook = class.versioned.lookup_after(class.versioned, special_name(Special::InitSubclass));

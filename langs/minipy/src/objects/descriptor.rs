@@ -60,9 +60,11 @@ pub(crate) fn is_plain_data(field: Value) -> bool {
 #[traced]
 #[inline]
 pub(crate) fn is_data_descriptor(field: Value) -> bool {
-    !field.is::<Function>()
-        && !(descriptor_method(field, Special::Set).is_empty()
-            && descriptor_method(field, Special::Delete).is_empty())
+    if field.is::<Function>() {
+        return false;
+    }
+    !descriptor_method(field, Special::Set).is_empty()
+        || !descriptor_method(field, Special::Delete).is_empty()
 }
 
 /// Whether reading this field takes precedence over an instance's own attribute.
