@@ -1,35 +1,11 @@
-"""The parts of `io` that `_pyio` lacks, or builds slowly on bytes."""
+"""`io.StringIO`, which `_pyio` builds slowly on bytes."""
 
 from _pyio import TextIOBase
-from abc import ABC, abstractmethod
 from operator import index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-
-class _Protocol(ABC):
-    __slots__ = ()
-    __class_getitem__: Any = classmethod(type(list[int]))
-
-
-class Reader(_Protocol):
-    @abstractmethod
-    def read(self, size: int = ..., /) -> Any: ...
-
-    @classmethod
-    def __subclasshook__(cls, other: type) -> Any:
-        return cls is Reader and getattr(other, "read", None) is not None or NotImplemented
-
-
-class Writer(_Protocol):
-    @abstractmethod
-    def write(self, data: Any, /) -> int: ...
-
-    @classmethod
-    def __subclasshook__(cls, other: type) -> Any:
-        return cls is Writer and getattr(other, "write", None) is not None or NotImplemented
 
 
 class StringIO(TextIOBase):  # type: ignore[misc]

@@ -29,7 +29,8 @@ class UnsupportedOperation(OSError, ValueError):
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module 'io' has no attribute {name!r}")
-    value = getattr(__import__("_pyio" if name in _BORROWED else "_text_streams"), name)
+    home = "_pyio" if name in _BORROWED else "_text_streams" if name == "StringIO" else "_stream_protocols"
+    value = getattr(__import__(home), name)
     globals()[name] = value
     return value
 

@@ -44,6 +44,9 @@ pub(super) fn parse_int(value: Value, base: u32) -> PyResult<Option<Value>> {
     {
         return Ok(Some(Value::int(number)));
     }
+    if !class_of(value).is_builtin && !class_of(value).versioned.find(intern("__buffer__")).is_empty() {
+        return parse_int(crate::text::bytes_of(crate::text::to_bytes(value)?), base);
+    }
     let Some(text) = normalise(value) else { return Ok(None) };
     let (is_negative, text) = split_sign(&text);
     let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(|(prefix, radix)| {
