@@ -187,7 +187,7 @@ class memoryview:
         if isinstance(source, memoryview):
             vars(self).update(vars(source))
             return
-        if not isinstance(source, (bytes, bytearray)) and type(source).__name__ != "array":
+        if not isinstance(source, (bytes, bytearray)) and not hasattr(type(source), "typecode"):
             raise TypeError(f"memoryview: a bytes-like object is required, not {type(source).__name__!r}")
         self.obj, self._range, self.readonly = source, range(len(source)), isinstance(source, bytes)
         self.format, self.itemsize = getattr(source, "typecode", "B"), getattr(source, "itemsize", 1)
@@ -268,9 +268,18 @@ class memoryview:
         return view
 
     def cast(self, format: str) -> Any:
-        if format != self.format:
-            raise NotImplementedError("minipy cannot cast a memoryview to another format")
-        return memoryview(self)
+        """A view in another format is a read-only copy, so that a write which would be lost is refused."""
+        if format == self.format:
+            return memoryview(self)
+        if format == "B":
+            return memoryview(self.tobytes())
+        if len(format) != 1 or format not in "bhHiIlLqQfd":
+            raise NotImplementedError(f"minipy cannot cast a memoryview to the format {format!r}")
+        items = __import__("array").array(format)
+        if self.nbytes % items.itemsize:
+            raise TypeError("memoryview: length is not a multiple of itemsize")
+        items.frombytes(self.tobytes())
+        return memoryview(items).toreadonly()
 
     nbytes = property(lambda self: len(self) * self.itemsize)
     shape = property(lambda self: (len(self),))

@@ -1,7 +1,6 @@
 """Arrays of numbers or characters of one C type.
 
-The items are in a list, which minipy keeps unboxed, and become bytes only on request. So an array's buffer
-is a read-only copy.
+The items are in a list, which minipy keeps unboxed, and become bytes only on request.
 """
 
 import sys
@@ -229,8 +228,7 @@ class array:
         self._items.extend(str.__iter__(text))
 
     def __buffer__(self, flags: int, /) -> Any:
-        view: Any = memoryview(array.tobytes(self))
-        return view if self._code in "uw" else view.cast(self._code)
+        return memoryview(self)
 
     def __add__(self, other: Any) -> array:
         return self._holding(self._items + self._items_of(other, 'can only append array (not "{}") to array'))
