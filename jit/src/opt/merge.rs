@@ -54,6 +54,14 @@ impl Optimiser<'_> {
                 {
                     self.ops[index] = erased();
                     taken = Some(exit);
+                    // Of two words that are compared, each might be bounded only by the other's guard.
+                    if self
+                        .comparisons(guard)
+                        .next()
+                        .is_some_and(|sides| self.are_both_variable(sides.0, sides.2))
+                    {
+                        break;
+                    }
                 }
                 _ => break,
             }
@@ -64,6 +72,9 @@ impl Optimiser<'_> {
     /// A guard that contradicts the earlier one does not get this far. A load between the two may need any
     /// earlier test but that of an order.
     fn implies(&self, guard: &Op, earlier: &Op, is_past_load: bool) -> bool {
+        if self.has_forwarded_operand(guard) || self.has_forwarded_operand(earlier) {
+            return false;
+        }
         if is_past_load {
             let is_order = matches!(self.ops[earlier.args[0].index()].opcode, Opcode::Lt | Opcode::Le);
             return is_order && self.implies_bound(guard, earlier);
@@ -84,6 +95,17 @@ impl Optimiser<'_> {
         let passes = |constant| earlier.opcode == Opcode::Guard || self.known(constant).kind.is_some();
         promoted.is_some_and(|(subject, constant)| tests(subject) && passes(constant))
             || self.implies_bound(guard, earlier)
+    }
+
+    /// Such a condition may mean what it now seems to only because of the earlier guard.
+    fn has_forwarded_operand(&self, guard: &Op) -> bool {
+        let condition = &self.ops[guard.args[0].index()];
+        Orderings::satisfying(condition.opcode).is_some()
+            && condition.args.iter().any(|&arg| self.resolve(arg) != arg)
+    }
+
+    fn are_both_variable(&self, left: OpId, right: OpId) -> bool {
+        self.bits_of(left).is_none() && self.bits_of(right).is_none()
     }
 
     /// Whether `earlier` compares a word with a constant, and `guard` alone confines it as much.
