@@ -40,10 +40,24 @@ class _Named:
 
     def _name(self, name: str) -> None:
         if not isinstance(name, str):
-            raise TypeError(
-                f"{type(self).__name__.lower()}() argument 'name' must be str, not {type(name).__name__}"
-            )
+            raise TypeError(f"{type(self).__name__.lower()}() argument 'name' must be str, not {type(name).__name__}")
         self.__name__, self.__module__ = name, sys._getframe(2).f_globals.get("__name__", "__main__")
+
+    def __getattr__(self, name: str) -> Any:
+        """Evaluates what the syntax for type parameters and aliases has put off."""
+        deferred = vars(self).get("_deferred", {})
+        if name in deferred:
+            value = vars(self)[name] = deferred[name](1)
+            return value
+        if name.startswith("evaluate_"):
+            field = f"__{name.removeprefix('evaluate_')}__"
+            if field in deferred:
+                return deferred[field]
+            if field in vars(self):
+                value = vars(self)[field]
+                is_absent = field in ("__bound__", "__constraints__") and not value
+                return None if is_absent else lambda format, /: value
+        raise AttributeError(f"'typing.{type(self).__name__}' object has no attribute {name!r}")
 
     def __repr__(self) -> str:
         return self.__name__
@@ -59,7 +73,7 @@ class _Variable(_Named):
     __default__: Any
 
     def has_default(self) -> bool:
-        return self.__default__ is not NoDefault
+        return "__default__" in vars(self).get("_deferred", ()) or self.__default__ is not NoDefault
 
 
 class _Variant(_Variable):
@@ -68,9 +82,7 @@ class _Variant(_Variable):
             raise ValueError("Bivariant types are not supported.")
         if infer_variance and (covariant or contravariant):
             raise ValueError("Variance cannot be specified with infer_variance.")
-        self.__bound__ = (
-            None if bound is None else _from_typing("_type_check")(bound, "Bound must be a type.")
-        )
+        self.__bound__ = None if bound is None else _from_typing("_type_check")(bound, "Bound must be a type.")
         self.__covariant__, self.__contravariant__ = bool(covariant), bool(contravariant)
         self.__infer_variance__ = bool(infer_variance)
 
@@ -115,9 +127,7 @@ class TypeVar(_Variant):
             return arguments
         if index == len(arguments) and self.has_default():
             return (*arguments, self.__default__)
-        raise TypeError(
-            f"Too few arguments for {alias}; actual {len(arguments)}, expected at least {index + 1}"
-        )
+        raise TypeError(f"Too few arguments for {alias}; actual {len(arguments)}, expected at least {index + 1}")
 
 
 class _Component:
@@ -192,9 +202,7 @@ class TypeAliasType(_Named):
 
     @property
     def __parameters__(self) -> tuple[Any, ...]:
-        return tuple(
-            next(iter(each)) if isinstance(each, TypeVarTuple) else each for each in self.__type_params__
-        )
+        return tuple(next(iter(each)) if isinstance(each, TypeVarTuple) else each for each in self.__type_params__)
 
     def __getitem__(self, arguments: Any) -> Any:
         if not self.__type_params__:

@@ -25,6 +25,13 @@ fn mistakes_are_named_and_placed() {
         ("x = = 1", "invalid syntax", 1, 5),
         ("x = f('a)\n", "unterminated string literal (detected at line 1)", 1, 7),
         ("match x:\n case [a, a]: pass", "multiple assignments to name 'a' in pattern", 2, 11),
+        ("def f[T, T](): pass", "duplicate type parameter 'T'", 1, 10),
+        (
+            "while x:\n try: a\n except* E: break",
+            "'break', 'continue' and 'return' cannot appear in an except* block",
+            3,
+            13,
+        ),
         ("def f():\n await x", "'await' outside async function", 2, 2),
     ] {
         let error = error(source);

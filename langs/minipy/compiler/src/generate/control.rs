@@ -12,6 +12,8 @@ use crate::{AsyncStep, FOR_STATE, Instr, Reg, Special};
 
 /// The items of one `with` statement nest, but no bracket or indentation limits them.
 const MAX_WITH_ITEMS: usize = 1000;
+/// The library module that splits and joins exception groups.
+const GROUPS: &str = "_exception_groups";
 
 #[derive(Clone, Copy)]
 pub(super) struct Header {
@@ -48,6 +50,8 @@ enum BlockKind<'a> {
     },
     /// The body of `except ... as name`.
     Named(&'a str),
+    /// The body of an `except*` clause, which no jump may leave.
+    Group,
 }
 
 impl<'a> Generator<'a> {
@@ -72,7 +76,7 @@ impl<'a> Generator<'a> {
 
     fn clean_up(&mut self, kind: BlockKind<'a>) {
         match kind {
-            BlockKind::Loop { .. } | BlockKind::Protected => {}
+            BlockKind::Loop { .. } | BlockKind::Protected | BlockKind::Group => {}
             BlockKind::Finally(body) => self.body(body),
             BlockKind::With { exit, range, is_async } => {
                 self.within(range, |this| _ = this.call_exit(exit, None, is_async))
@@ -84,6 +88,9 @@ impl<'a> Generator<'a> {
 
     /// Emits the way out to the first `depth` blocks, and then `jump`, but stays where it is.
     fn leave_to(&mut self, depth: usize, jump: impl FnOnce(&mut Self)) {
+        if self.unit.blocks[depth..].iter().any(|block| matches!(block.kind, BlockKind::Group)) {
+            self.fail("'break', 'continue' and 'return' cannot appear in an except* block");
+        }
         let catch = self.unit.catch;
         let left: Vec<_> = (depth..self.unit.blocks.len()).map(|_| self.leave()).collect();
         jump(self);
@@ -263,6 +270,10 @@ impl<'a> Generator<'a> {
         self.place(handler);
         self.temporary();
         self.handle(exception, |this, depth| {
+            if attempt.is_star {
+                this.group_clauses(&attempt.handlers, exception);
+                return this.leave_to(depth, |this| this.jump(end));
+            }
             for (index, ast::ExceptHandler::ExceptHandler(clause)) in attempt.handlers.iter().enumerate() {
                 this.within(clause.range, |this| {
                     if clause.type_.is_none() && index + 1 < attempt.handlers.len() {
@@ -289,6 +300,12 @@ impl<'a> Generator<'a> {
                 this.branch(Instr::JumpUnlessCaught { exception, class, skip: 0 }, next);
             });
         }
+        self.clause_body(clause, exception);
+        self.leave_to(depth, |this| this.jump(end));
+        self.place(next);
+    }
+
+    fn clause_body(&mut self, clause: &'a ast::ExceptHandlerExceptHandler, exception: Reg) {
         if let Some(name) = &clause.name {
             self.store_name(name, exception);
             let (raised, done) = (self.temporary(), self.label());
@@ -299,7 +316,46 @@ impl<'a> Generator<'a> {
         } else {
             self.body(&clause.body);
         }
-        self.leave_to(depth, |this| this.jump(end));
+    }
+
+    /// Gives each `except*` clause its part of `exception`, and raises what they leave or raise, if anything.
+    fn group_clauses(&mut self, clauses: &'a [ast::ExceptHandler], exception: Reg) {
+        let (rest, list, done) = (self.temporary(), self.temporary(), self.label());
+        self.copy(rest, exception);
+        self.emit(Instr::BuildList { dst: list, items: list, count: 0 });
+        for ast::ExceptHandler::ExceptHandler(clause) in clauses {
+            self.within(clause.range, |this| this.group_clause(clause, rest, list));
+        }
+        self.emit(Instr::ListAppend { list, src: rest });
+        self.call_library(rest, GROUPS, "prepare_reraise", |this| {
+            this.push_copy(exception);
+            this.push_copy(list);
+        });
+        self.branch(Instr::JumpNone { src: rest, when: true, skip: 0 }, done);
+        self.emit(Instr::Reraise { src: rest });
+        self.place(done);
+    }
+
+    fn group_clause(&mut self, clause: &'a ast::ExceptHandlerExceptHandler, rest: Reg, list: Reg) {
+        let Some(class) = &clause.type_ else { return self.fail("expected one or more exception types") };
+        let (exception, saved, raised, next) =
+            (self.temporary(), self.temporary(), self.temporary(), self.label());
+        self.call_library(raised, GROUPS, "match_group", |this| {
+            this.push_copy(rest);
+            this.push_expression(class);
+        });
+        self.emit(Instr::UnpackPair { first: exception, second: rest, src: raised });
+        self.branch(Instr::JumpNone { src: exception, when: true, skip: 0 }, next);
+        self.emit(Instr::EnterHandler { saved, exception });
+        let handler = self.protect(BlockKind::Handling { saved, exception }, raised);
+        self.enter(BlockKind::Group, self.unit.catch);
+        self.clause_body(clause, exception);
+        self.leave();
+        self.leave();
+        self.jump(next);
+        self.place(handler);
+        self.emit(Instr::LeaveHandler { saved });
+        self.emit(Instr::ListAppend { list, src: raised });
         self.place(next);
     }
 

@@ -4,8 +4,9 @@ use ruff_python_ast::{self as ast, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Generator;
+use super::generic::GENERICS;
 use super::variable::Place;
-use crate::scopes::{CLASS_CELL, Kind, NAMESPACE_CELL, ScopeId};
+use crate::scopes::{CLASS_CELL, Kind, NAMESPACE_CELL, ScopeId, TYPE_PARAMETERS};
 use crate::{Code, Constant, Instr, Parameters, Reg, annotations};
 
 /// The docstring, without the indentation that its later lines share.
@@ -80,8 +81,14 @@ impl<'a> Generator<'a> {
         }
         self.within(self.range, |this| {
             let parts = this.window(dst, 3);
+            // Defaults do not see the function's type parameters.
+            let inner = this.scope;
+            if this.scopes[inner].kind == Kind::TypeParameters && code.name != "<lambda>" {
+                this.scope = this.scopes[inner].parent.unwrap_or(inner);
+            }
             this.within(this.range, |this| this.defaults(parts, parameters));
             this.within(this.range, |this| this.keyword_defaults(parts + 1, parameters));
+            this.scope = inner;
             this.closure(parts + 2, scope);
             let code = this.code_object(scope, code, body);
             let child = this.narrow(this.unit.code.children.len(), "functions and classes");
@@ -147,13 +154,14 @@ impl<'a> Generator<'a> {
         &mut self,
         decorators: &'a [ast::Decorator],
         name: &str,
+        generic: Option<&'a ast::TypeParams>,
         define: impl FnOnce(&mut Self, Reg),
     ) {
         let callees: Vec<_> =
             decorators.iter().map(|decorator| self.operand(&decorator.expression)).collect();
         self.temporaries(decorators.len().min(1));
         let dst = self.temporary();
-        self.within(self.range, |this| define(this, dst));
+        self.within(self.range, |this| this.generic(generic, |this| define(this, dst)));
         for (decorator, callee) in decorators.iter().zip(callees).rev() {
             let call = Instr::Call { dst, callee, args: dst, count: 1 };
             self.within(decorator.expression.range(), |this| this.emit(call));
@@ -163,15 +171,25 @@ impl<'a> Generator<'a> {
 
     pub(super) fn function_definition(&mut self, function: &'a ast::StmtFunctionDef) {
         let code = Code { docstring: docstring(&function.body), ..self.new_code(&function.name) };
-        self.decorated(&function.decorator_list, &function.name, |this, dst| {
-            this.make_function(dst, Some(&function.parameters), code, |this| this.body(&function.body));
-            let annotations = annotations::of_function(function);
-            if !annotations.is_empty() {
-                let src = this.annotate_function(function.name.range, &annotations);
-                let site = this.attribute_site("__annotate__");
-                this.emit(Instr::StoreAttr { object: dst, src, site });
-            }
-        });
+        self.decorated(
+            &function.decorator_list,
+            &function.name,
+            function.type_params.as_deref(),
+            |this, dst| {
+                this.make_function(dst, Some(&function.parameters), code, |this| this.body(&function.body));
+                if function.type_params.is_some() {
+                    let (src, site) = (this.temporary(), this.attribute_site("__type_params__"));
+                    this.load_name(src, TYPE_PARAMETERS);
+                    this.emit(Instr::StoreAttr { object: dst, src, site });
+                }
+                let annotations = annotations::of_function(function);
+                if !annotations.is_empty() {
+                    let src = this.annotate_function(function.name.range, &annotations);
+                    let site = this.attribute_site("__annotate__");
+                    this.emit(Instr::StoreAttr { object: dst, src, site });
+                }
+            },
+        );
     }
 
     pub(super) fn class_definition(&mut self, class: &'a ast::StmtClassDef) {
@@ -179,8 +197,14 @@ impl<'a> Generator<'a> {
         code.parameters.positional = 1;
         let (args, keywords) =
             class.arguments.as_ref().map_or_else(Default::default, |all| (&*all.args, &*all.keywords));
-        self.decorated(&class.decorator_list, &class.name, |this, base| {
+        self.decorated(&class.decorator_list, &class.name, class.type_params.as_deref(), |this, base| {
             this.emit(Instr::LoadBuildClass { dst: base });
+            if class.type_params.is_some() {
+                this.call_library(base, GENERICS, "with_generic_base", |this| {
+                    this.push_copy(base);
+                    this.push_type_parameters();
+                });
+            }
             let fits = this.fits_registers(2, args, keywords);
             if fits {
                 let receiver = this.temporary();
@@ -209,6 +233,10 @@ impl<'a> Generator<'a> {
             this.store_name("__module__", module);
         });
         self.store_constant("__qualname__", Constant::Str(self.unit.code.qualified_name.clone()));
+        if class.type_params.is_some() {
+            let src = self.push_type_parameters();
+            self.store_name("__type_params__", src);
+        }
         self.store_docstring(body);
         self.body(body);
         let annotations = annotations::of_class(class);

@@ -9,7 +9,7 @@ use crate::{Constant, Instr, Reg};
 /// The module of helpers that only compiled code calls.
 pub(super) const SYNTAX: &str = "_syntax";
 
-impl Generator<'_> {
+impl<'a> Generator<'a> {
     pub(super) fn load_library(&mut self, dst: Reg, module: &str, name: &str) {
         let (module, name) = (self.name(module), self.name(name));
         self.emit(Instr::LoadLibrary { dst, module, name });
@@ -36,6 +36,11 @@ impl Generator<'_> {
     pub(super) fn push_constant(&mut self, constant: Constant) {
         let dst = self.temporary();
         self.load_constant(dst, constant);
+    }
+
+    pub(super) fn push_expression(&mut self, expression: &'a ast::Expr) {
+        let dst = self.temporary();
+        self.expression(dst, expression);
     }
 
     pub(super) fn push_copy(&mut self, src: Reg) {

@@ -15,6 +15,7 @@ mod control;
 mod definition;
 mod display;
 mod expression;
+mod generic;
 mod library;
 mod pattern;
 mod statement;

@@ -208,8 +208,7 @@ impl<'a> Generator<'a> {
                     names.push(name);
                 }
                 this.push_copy(subject);
-                let register = this.temporary();
-                this.expression(register, &class.cls);
+                this.push_expression(&class.cls);
                 this.push_constant(number(class.arguments.patterns.len()));
                 this.push_constant(Constant::Tuple(names));
             }),

@@ -62,7 +62,8 @@ impl<'a> Generator<'a> {
             Stmt::Import(import) => import.names.iter().for_each(|alias| self.import(alias)),
             Stmt::ImportFrom(import) => self.import_from(import),
             Stmt::Match(choice) => self.match_statement(choice),
-            Stmt::TypeAlias(_) | Stmt::IpyEscapeCommand(_) => self.fail("invalid syntax"),
+            Stmt::TypeAlias(alias) => self.type_alias(alias),
+            Stmt::IpyEscapeCommand(_) => self.fail("invalid syntax"),
         }
     }
 

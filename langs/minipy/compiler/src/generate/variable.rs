@@ -66,7 +66,11 @@ impl<'a> Generator<'a> {
             }
             Place::Free(index) => Instr::LoadFree { dst, index },
         };
-        if self.sees_class_namespace() && name != CLASS_NAMESPACE && name != REFUSAL {
+        if self.sees_class_namespace()
+            && name != CLASS_NAMESPACE
+            && name != REFUSAL
+            && !self.scopes.is_own_type_parameter(self.scope, name)
+        {
             return self.load_through_class(dst, name, instruction);
         }
         self.emit(instruction);

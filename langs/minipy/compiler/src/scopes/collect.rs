@@ -7,7 +7,7 @@ use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::{
     CLASS_CELL, CLASS_NAMESPACE, Kind, NAMESPACE, NAMESPACE_CELL, Scope, ScopeId, Scopes, Symbol,
-    captured_name,
+    TYPE_PARAMETERS, captured_name,
 };
 use crate::annotations::{self, Annotations};
 use crate::source::Source;
@@ -45,10 +45,6 @@ impl Collector<'_> {
         self.error.get_or_insert_with(|| self.source.error(range, message));
     }
 
-    fn unsupported(&mut self, range: TextRange, feature: &str) {
-        self.fail(range, format!("minipy does not support {feature}"));
-    }
-
     fn scope(&mut self) -> &mut Scope {
         &mut self.scopes.scopes[self.current.0]
     }
@@ -58,7 +54,9 @@ impl Collector<'_> {
         let outer = self.scopes.scopes.get(self.current.0);
         let scope = Scope {
             kind,
-            host: outer.filter(|_| kind == Kind::Comprehension).map_or(id, |outer| outer.host),
+            host: outer
+                .filter(|_| matches!(kind, Kind::Comprehension | Kind::TypeParameters))
+                .map_or(id, |outer| outer.host),
             parent: outer.map(|_| self.current),
             class_name: outer.map(|outer| outer.class_name.clone()).unwrap_or_default(),
             symbols: Vec::new(),
@@ -104,10 +102,16 @@ impl Collector<'_> {
         if annotations.is_empty() {
             return;
         }
-        let are_evaluated = !self.scopes.annotations_are_strings;
-        let sees_class = are_evaluated && self.scope().kind == Kind::Class;
+        let evaluated = annotations.iter().filter(|_| !self.scopes.annotations_are_strings);
+        self.deferred_scope(key, &evaluated.map(|&(_, annotation)| annotation).collect::<Vec<_>>());
+    }
+
+    /// The scope of a function that evaluates `values` on demand.
+    fn deferred_scope(&mut self, key: TextRange, values: &[&Expr]) {
+        let host = self.scope().host;
+        let sees_class = !values.is_empty() && self.scopes[host].kind == Kind::Class;
         if sees_class {
-            self.bind(NAMESPACE_CELL, key);
+            self.scopes.scopes[host.0].declare(NAMESPACE_CELL).is_bound = true;
         }
         self.enter(Kind::Function, key);
         self.parameter(annotations::FORMAT, key);
@@ -116,22 +120,25 @@ impl Collector<'_> {
         if sees_class {
             self.use_name(CLASS_NAMESPACE);
         }
-        annotations.iter().filter(|_| are_evaluated).for_each(|(_, annotation)| self.visit_expr(annotation));
+        values.iter().for_each(|value| self.visit_expr(value));
         if self.scope().is_generator {
             self.fail(key, "yield expression cannot be used within an annotation");
         }
         self.leave();
     }
 
-    /// Visits the defaults, and then enters the function.
+    fn defaults(&mut self, parameters: Option<&ast::Parameters>) {
+        let named = parameters.into_iter().flat_map(ast::Parameters::iter_non_variadic_params);
+        named.filter_map(|parameter| parameter.default()).for_each(|default| self.visit_expr(default));
+    }
+
     fn enter_function(&mut self, parameters: Option<&ast::Parameters>, range: TextRange) {
-        let named = || parameters.into_iter().flat_map(ast::Parameters::iter_non_variadic_params);
-        named().filter_map(|parameter| parameter.default()).for_each(|default| self.visit_expr(default));
+        let named = parameters.into_iter().flat_map(ast::Parameters::iter_non_variadic_params);
         self.enter(Kind::Function, range);
         let variadic = parameters
             .into_iter()
             .flat_map(|all| all.vararg.as_deref().into_iter().chain(all.kwarg.as_deref()));
-        for parameter in named().map(|named| &named.parameter).chain(variadic) {
+        for parameter in named.map(|named| &named.parameter).chain(variadic) {
             self.parameter(&parameter.name, parameter.name.range);
         }
     }
@@ -183,7 +190,9 @@ impl Collector<'_> {
             }
             self.leave();
         }
-        if self.current != start && self.scope().kind == Kind::Class {
+        if self.scope().kind == Kind::TypeParameters {
+            self.fail(range, "named expression cannot be used within the definition of a generic");
+        } else if self.current != start && self.scope().kind == Kind::Class {
             self.fail(range, "assignment expression within a comprehension cannot be used in a class body");
         }
         let statement = self.statement;
@@ -228,17 +237,53 @@ impl Collector<'_> {
         }
     }
 
-    fn definition(
-        &mut self,
-        decorators: &[ast::Decorator],
-        name: &ast::Identifier,
-        generic: Option<&ast::TypeParams>,
-    ) {
-        if let Some(parameters) = generic {
-            self.unsupported(parameters.range, "type parameters");
-        }
+    fn definition(&mut self, decorators: &[ast::Decorator], name: &ast::Identifier) {
         decorators.iter().for_each(|decorator| self.visit_expr(&decorator.expression));
         self.bind(name, name.range);
+    }
+
+    fn class(&mut self, class: &ast::StmtClassDef) {
+        class.arguments.iter().for_each(|arguments| self.visit_arguments(arguments));
+        self.enter(Kind::Class, class.range);
+        self.scope().class_name = class.name.trim_start_matches('_').into();
+        self.parameter(NAMESPACE, class.range);
+        self.bind(CLASS_CELL, class.range);
+        if class.type_params.is_some() {
+            self.use_name(TYPE_PARAMETERS);
+        }
+        self.visit_body(&class.body);
+        self.annotation_scope(class.name.range, &annotations::of_class(class));
+        self.leave();
+    }
+
+    /// Runs `visit` in the scope of the type parameters, if there are any.
+    fn generic(&mut self, parameters: Option<&ast::TypeParams>, visit: impl FnOnce(&mut Self)) {
+        let Some(parameters) = parameters else { return visit(self) };
+        self.enter(Kind::TypeParameters, parameters.range);
+        self.bind(TYPE_PARAMETERS, parameters.range);
+        let mut follows_default = false;
+        for parameter in &parameters.type_params {
+            let name = parameter.name();
+            if self.symbol(name).is_bound {
+                self.fail(name.range, format!("duplicate type parameter '{name}'"));
+            } else if follows_default && parameter.default().is_none() {
+                self.fail(
+                    name.range,
+                    format!("non-default type parameter '{name}' follows default type parameter"),
+                );
+            }
+            follows_default = parameter.default().is_some();
+            self.bind(name, name.range);
+            let bound = parameter.as_type_var().and_then(|variable| variable.bound.as_deref());
+            bound.into_iter().chain(parameter.default()).for_each(|value| self.lazy_scope(value));
+        }
+        visit(self);
+        self.leave();
+    }
+
+    /// The scope of a bound, a default or an alias's value, which is known by where it starts.
+    fn lazy_scope(&mut self, value: &Expr) {
+        self.deferred_scope(TextRange::empty(value.start()), &[value]);
     }
 }
 
@@ -255,26 +300,24 @@ impl<'a> Visitor<'a> for Collector<'_> {
                 self.suspend(range, "'async with' outside async function");
                 visitor::walk_stmt(self, statement);
             }
-            Stmt::Try(ast::StmtTry { is_star: true, .. }) => self.unsupported(range, "'except*'"),
-            Stmt::TypeAlias(_) => self.unsupported(range, "'type' statements"),
+            Stmt::TypeAlias(alias) => {
+                self.visit_expr(&alias.name);
+                self.generic(alias.type_params.as_deref(), |this| this.lazy_scope(&alias.value));
+            }
             Stmt::FunctionDef(function) => {
-                self.definition(&function.decorator_list, &function.name, function.type_params.as_deref());
-                self.annotation_scope(function.name.range, &annotations::of_function(function));
-                self.enter_function(Some(&function.parameters), range);
-                self.scope().is_async = function.is_async;
-                self.visit_body(&function.body);
-                self.leave();
+                self.definition(&function.decorator_list, &function.name);
+                self.defaults(Some(&function.parameters));
+                self.generic(function.type_params.as_deref(), |this| {
+                    this.annotation_scope(function.name.range, &annotations::of_function(function));
+                    this.enter_function(Some(&function.parameters), range);
+                    this.scope().is_async = function.is_async;
+                    this.visit_body(&function.body);
+                    this.leave();
+                });
             }
             Stmt::ClassDef(class) => {
-                self.definition(&class.decorator_list, &class.name, class.type_params.as_deref());
-                class.arguments.iter().for_each(|arguments| self.visit_arguments(arguments));
-                self.enter(Kind::Class, range);
-                self.scope().class_name = class.name.trim_start_matches('_').into();
-                self.parameter(NAMESPACE, range);
-                self.bind(CLASS_CELL, range);
-                self.visit_body(&class.body);
-                self.annotation_scope(class.name.range, &annotations::of_class(class));
-                self.leave();
+                self.definition(&class.decorator_list, &class.name);
+                self.generic(class.type_params.as_deref(), |this| this.class(class));
             }
             Stmt::Global(global) => {
                 global.names.iter().for_each(|name| self.declare_outer(name, range, true))
@@ -330,6 +373,7 @@ impl<'a> Visitor<'a> for Collector<'_> {
                     .for_each(|name| self.bind_named(&name.id, name.range));
             }
             Expr::Lambda(lambda) => {
+                self.defaults(lambda.parameters.as_deref());
                 self.enter_function(lambda.parameters.as_deref(), range);
                 self.visit_expr(&lambda.body);
                 self.leave();
@@ -359,6 +403,9 @@ impl<'a> Visitor<'a> for Collector<'_> {
                     }
                     Kind::Function => self.scope().is_generator = true,
                     Kind::Module | Kind::Class => self.fail(range, "'yield' outside function"),
+                    Kind::TypeParameters => {
+                        self.fail(range, "yield expression cannot be used within the definition of a generic")
+                    }
                     Kind::Comprehension => self.fail(range, "'yield' inside comprehension"),
                     Kind::GeneratorExpression => self.fail(range, "'yield' inside generator expression"),
                 }

@@ -1,7 +1,7 @@
 //! Decides what each name means.
 //!
 //! A list, set or dict comprehension is a scope but not a code object: its variables are further registers
-//! of its *host*, the nearest scope that is one.
+//! of its *host*, the nearest scope that is one. So are the type parameters of a definition.
 
 mod collect;
 
@@ -26,6 +26,7 @@ pub(crate) enum Kind {
     Function,
     GeneratorExpression,
     Comprehension,
+    TypeParameters,
 }
 
 /// A symbol of a certain scope.
@@ -64,7 +65,7 @@ pub(crate) struct Symbol {
 pub(crate) struct Scope {
     pub kind: Kind,
     pub host: ScopeId,
-    parent: Option<ScopeId>,
+    pub parent: Option<ScopeId>,
     /// The enclosing class's name without leading underscores, which private names get.
     class_name: String,
     symbols: Vec<Symbol>,
@@ -121,6 +122,8 @@ pub(crate) const CLASS_CELL: &str = ".class";
 /// The same for the cell with its namespace, which annotations call [`CLASS_NAMESPACE`].
 pub(crate) const NAMESPACE_CELL: &str = ".classdict";
 pub(crate) const CLASS_NAMESPACE: &str = "__classdict__";
+/// The tuple of a definition's type parameters, in their scope.
+pub(crate) const TYPE_PARAMETERS: &str = "<type parameters>";
 
 pub(crate) struct Scopes {
     scopes: Vec<Scope>,
@@ -177,6 +180,12 @@ impl Scopes {
         all.filter(|&variable| self[variable].meaning == Meaning::Variable(variable))
     }
 
+    /// Whether `name`, in the function `id`, is a type parameter of the definition that `id` belongs to.
+    pub fn is_own_type_parameter(&self, id: ScopeId, name: &str) -> bool {
+        let parent = self[id].parent.map(|parent| &self[parent]).filter(|it| it.kind == Kind::TypeParameters);
+        parent.and_then(|parent| parent.find(&parent.mangle(name))).is_some_and(|symbol| symbol.is_bound)
+    }
+
     fn symbol_mut(&mut self, variable: Variable) -> &mut Symbol {
         &mut self.scopes[variable.scope.0].symbols[variable.index]
     }
@@ -204,6 +213,16 @@ impl Scopes {
             let name = match outer.kind {
                 Kind::Class if symbol.name == "__class__" && id != scope.host => CLASS_CELL,
                 Kind::Class if symbol.name == CLASS_NAMESPACE && scope.sees_class => NAMESPACE_CELL,
+                // The bases of a generic class see the class around it.
+                Kind::Class
+                    if scope.kind == Kind::TypeParameters
+                        && id == scope.host
+                        && outer
+                            .find(&symbol.name)
+                            .is_some_and(|found| found.is_bound && found.nonlocal.is_none()) =>
+                {
+                    return Meaning::Name;
+                }
                 Kind::Class => continue,
                 // A comprehension in text given to `exec` sees that text's variables.
                 Kind::Module if id == scope.host && mode != Mode::Module => return Meaning::Name,
