@@ -3,7 +3,7 @@
 use super::decimal::check_digits;
 use super::{Big, from_big};
 use crate::prelude::*;
-use crate::text::{self, Bytes, unicode};
+use crate::text::{self, unicode};
 
 /// The text of a `str` or `bytes` without its surrounding space, in lower-case ASCII. Any digit becomes an
 /// ASCII one, and any other foreign character a question mark.
@@ -16,13 +16,9 @@ fn normalise(value: Value) -> Option<String> {
     };
     let text: String = match plain(value).downcast::<Str>() {
         Some(string) => text::code_points(string.as_bytes()).map(fold).collect(),
-        None => plain(value)
-            .downcast::<Bytes>()?
-            .data
-            .as_bytes()
-            .iter()
-            .map(|&byte| fold(byte.min(0x80).into()))
-            .collect(),
+        None => {
+            text::bytes_like(value)?.data.as_bytes().iter().map(|&byte| fold(byte.min(0x80).into())).collect()
+        }
     };
     Some(text.trim_matches([' ', '\t', '\n', '\x0b', '\x0c', '\r']).into())
 }

@@ -49,6 +49,14 @@ pub(crate) fn new_bytes(bytes: &[u8]) -> Value {
     bytes_of(Str::new(bytes))
 }
 
+/// `bytes` as they are, or a copy of a `bytearray` or `memoryview`, which runs guest code.
+pub(crate) fn bytes_like(value: Value) -> Option<Gc<Bytes>> {
+    plain(value).downcast().or_else(|| {
+        optional_attribute(Value::object(class_of(value)), "__buffer__").ok()??;
+        bytes_of(to_bytes(value).ok()?).downcast()
+    })
+}
+
 /// The data of anything with `__bytes__`, or of an iterable of small integers.
 pub(crate) fn to_bytes(source: Value) -> PyResult<Gc<Str>> {
     if let Some(result) = call_special0(source, Special::Bytes)? {

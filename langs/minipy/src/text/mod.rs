@@ -79,7 +79,7 @@ mod string;
 pub(crate) mod unicode;
 pub(crate) mod utf8;
 
-pub(crate) use bytes::{BYTES, BYTES_ITERATOR, Bytes, bytes_of, new_bytes, to_bytes};
+pub(crate) use bytes::{BYTES, BYTES_ITERATOR, Bytes, bytes_like, bytes_of, new_bytes, to_bytes};
 pub(crate) use format::{format_float, format_int, format_value};
 pub(crate) use growing::{GrowingStr, flatten};
 pub(crate) use quote::ascii;

@@ -125,7 +125,7 @@ fn new_decoded(object: Value, encoding: Option<Gc<Str>>, errors: Option<Gc<Str>>
     if object.is_empty() || encoding.or(errors).is_none() {
         return new_string(object);
     }
-    match plain(object).downcast() {
+    match super::bytes_like(object) {
         Some(bytes) => codec::decode(bytes, encoding, errors),
         None if plain(object).is::<Str>() => Err(type_error("decoding str is not supported")),
         None => Err(type_error_about("decoding to str: need a bytes-like object, {} found", object)),
