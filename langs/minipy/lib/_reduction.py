@@ -11,14 +11,14 @@ MADE_AT_RUN_TIME = 1 << 9
 IMMUTABLE_VALUES = (int, float, str, bytes, tuple)
 
 
-def reduce(instance: "Any", protocol: int) -> "Any":
+def reduce(instance: Any, protocol: int) -> Any:
     cls: Any = type(instance)
     if cls.__reduce__ is not object.__reduce__:
         return instance.__reduce__()
     return reduce_plainly(instance, protocol)
 
 
-def reduce_plainly(instance: "Any", protocol: int) -> "Any":
+def reduce_plainly(instance: Any, protocol: int) -> Any:
     cls = type(instance)
     base = next(ancestor for ancestor in cls.__mro__ if not ancestor.__flags__ & MADE_AT_RUN_TIME)
     if base in (set, frozenset):
@@ -35,7 +35,7 @@ def reduce_plainly(instance: "Any", protocol: int) -> "Any":
     return maker, arguments, instance.__getstate__(), items, pairs
 
 
-def new_arguments(instance: "Any", base: "Any") -> "tuple[tuple[Any, ...], dict[str, Any]]":
+def new_arguments(instance: Any, base: Any) -> tuple[tuple[Any, ...], dict[str, Any]]:
     """The arguments and keywords with which `__new__` makes an instance like this one."""
     cls: Any = type(instance)
     if hasattr(cls, "__getnewargs_ex__"):
@@ -54,13 +54,13 @@ def new_arguments(instance: "Any", base: "Any") -> "tuple[tuple[Any, ...], dict[
     return (), {}
 
 
-def require(value: "Any", expected: type, message: str) -> "Any":
+def require(value: Any, expected: type, message: str) -> Any:
     if not isinstance(value, expected):
         raise TypeError(f"{message}, not {type(value).__name__!r}")
     return value
 
 
-def state_of(instance: "Any") -> "Any":
+def state_of(instance: Any) -> Any:
     """A copy of the instance's `__dict__` or None, in a pair with the members of `__slots__` if any is set."""
     try:
         state = dict(object.__getattribute__(instance, "__dict__")) or None
