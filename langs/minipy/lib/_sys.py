@@ -218,9 +218,21 @@ def report_unraisable(error: BaseException, culprit: object) -> None:
     )
 
 
+def __getattr__(name: str) -> Any:
+    """These need other modules, so each is made on first use."""
+    if name == "executable":
+        return __import__("posix").readlink("/proc/self/exe")
+    if name not in ("stdin", "__stdin__"):
+        raise AttributeError(name)
+    stream = open(0, closefd=False)  # noqa: SIM115
+    globals().update(stdin=stream, __stdin__=stream)
+    return stream
+
+
 __displayhook__, __excepthook__, __unraisablehook__ = displayhook, excepthook, unraisablehook
 
 __all__ = [
     *(name for name in list(globals()) if name[0].islower() and name not in ("builtins", "sys", "report_unraisable")),
+    *("executable", "stdin", "__stdin__"),
     *("_xoptions", "_framework", "_getframemodulename", "__displayhook__", "__excepthook__", "__unraisablehook__"),
 ]

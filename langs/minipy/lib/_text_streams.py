@@ -3,10 +3,6 @@
 from _pyio import TextIOBase
 from operator import index
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 
 class StringIO(TextIOBase):  # type: ignore[misc]
     """Text in memory. What is appended stays in pieces until it is read."""

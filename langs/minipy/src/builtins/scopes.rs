@@ -55,7 +55,8 @@ fn compile(source: Value, file: Gc<Str>, mode: Gc<Str>, flags: Option<i64>) -> P
     // The other flags stand for `__future__` features, none of which changes how code runs here.
     const ONLY_AST: i64 = 0x400;
     if flags.is_some_and(|flags| flags & ONLY_AST != 0) {
-        return Err(error!(NotImplementedError, "minipy does not support parsing to syntax trees"));
+        // `traceback` and others do without a parser if they get an ImportError.
+        return Err(error!(ImportError, "minipy does not support parsing to syntax trees"));
     }
     let source = source_bytes(source)
         .ok_or_else(|| type_error("compile() arg 1 must be a string, bytes or AST object"))?;

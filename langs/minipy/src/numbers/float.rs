@@ -63,6 +63,10 @@ pub(crate) const FLOAT: TypeDef = TypeDef::new(
         method!("as_integer_ratio()", as_integer_ratio),
         method!("conjugate()", unchanged),
         method!("hex()", hex),
+        class_method!("__getformat__(typestr, /)", |_: Gc<Class>, kind: Gc<Str>| match kind.as_bytes() {
+            b"double" | b"float" => Ok(new_str("IEEE, little-endian")),
+            _ => Err(value_error("__getformat__() argument 1 must be 'double' or 'float'")),
+        }),
         class_method!("fromhex(string, /)", |class, text| instance(class, parse_hex_float(text)?)),
         class_method!("from_number(number, /)", instance),
         getter!("real", unchanged),

@@ -165,7 +165,6 @@ pub(crate) const BUILTIN: TypeDef = TypeDef::new(
         method!("__repr__()", describe_function),
         method!("__reduce__()", |builtin: Gc<Builtin>| builtin.name),
         getter!("__self__", |builtin: Gc<Builtin>| or_none(builtin.owner)),
-        getter!("__text_signature__", |builtin: Gc<Builtin>| builtin.member.signature.python_text()),
         getter!("__name__", |builtin: Gc<Builtin>| builtin.name),
         getter!("__qualname__", |builtin: Gc<Builtin>| builtin.qualified_name()),
         getter!("__module__", |_: Value| "builtins"),
@@ -178,7 +177,6 @@ pub(crate) const METHOD_DESCRIPTOR: TypeDef = TypeDef::new(
         CALL_ITSELF,
         method!("__get__(instance, owner=, /)", traced bind_unless_none(method, instance, owner)),
         method!("__repr__()", describe_descriptor),
-        getter!("__text_signature__", |builtin: Gc<Builtin>| builtin.member.signature.python_text()),
         getter!("__name__", |builtin: Gc<Builtin>| builtin.name),
         getter!("__qualname__", |builtin: Gc<Builtin>| builtin.qualified_name()),
         getter!("__objclass__", |builtin: Gc<Builtin>| or_none(builtin.owner)),
@@ -190,10 +188,6 @@ pub(crate) const BUILTIN_METHOD: TypeDef = TypeDef::new(
     &[
         method!("__repr__()", describe_bound),
         getter!("__module__", |_: Value| NONE),
-        getter!("__text_signature__", |method: Gc<BoundMethod>| attribute(
-            method.function,
-            "__text_signature__"
-        )),
         method!("__eq__(other, /)", methods_equal),
         method!("__hash__()", hash_method),
         getter!("__self__", |method: Gc<BoundMethod>| method.receiver),

@@ -138,18 +138,6 @@ impl Signature {
         self.text.split_once('(').map_or(self.text, |(name, _)| name)
     }
 
-    /// The `__text_signature__`. It is None if there are optional parameters, whose defaults are unknown.
-    pub fn python_text(&self) -> Value {
-        let list = self.text.split_once('(').map_or(")", |(_, list)| list);
-        match self.receivers {
-            _ if list.contains('=') => NONE,
-            0 => new_str(&format!("({list}")),
-            _ if list == ")" => new_str("($self, /)"),
-            _ if list.contains('/') => new_str(&format!("($self, {list}")),
-            _ => new_str(&format!("($self, /, {list}")),
-        }
-    }
-
     /// The named parameters after the receiver, with their positions. An optional one ends in `=`.
     fn parameters(&self) -> impl Iterator<Item = (usize, &'static [u8])> {
         let parts = self.text.as_bytes().split(|byte| matches!(byte, b'(' | b',' | b' ' | b')')).skip(1);

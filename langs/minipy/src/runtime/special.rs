@@ -18,7 +18,7 @@ specials! {
     InitSubclass = "__init_subclass__", SetName = "__set_name__",
     InstanceCheck = "__instancecheck__", SubclassCheck = "__subclasscheck__",
     Class = "__class__", Dict = "__dict__", Doc = "__doc__", Module = "__module__", Name = "__name__",
-    Len = "__len__", LengthHint = "__length_hint__", Iter = "__iter__", Next = "__next__",
+    Len = "__len__", Iter = "__iter__", Next = "__next__",
     Reversed = "__reversed__", Contains = "__contains__", Missing = "__missing__",
     GetItem = "__getitem__", SetItem = "__setitem__", DelItem = "__delitem__", ClassGetItem = "__class_getitem__",
     Hash = "__hash__", Bool = "__bool__", Repr = "__repr__", Str = "__str__", Format = "__format__",

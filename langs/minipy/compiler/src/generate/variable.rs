@@ -2,7 +2,7 @@
 
 use super::Generator;
 use crate::annotations::REFUSAL;
-use crate::scopes::{CLASS_CELL, CLASS_NAMESPACE, Kind, Meaning, Symbol, Variable};
+use crate::scopes::{CLASS_CELL, CLASS_NAMESPACE, Kind, Meaning, NAMESPACE_CELL, Symbol, Variable};
 use crate::{Instr, Reg};
 
 /// Where a variable lives, as the current code object sees it.
@@ -18,7 +18,11 @@ pub(super) enum Place<'a> {
 impl<'a> Generator<'a> {
     pub(super) fn visible_name(&self, variable: Variable) -> &'a str {
         let name = &self.scopes[variable].name;
-        if name == CLASS_CELL { "__class__" } else { name }
+        match name.as_str() {
+            CLASS_CELL => "__class__",
+            NAMESPACE_CELL => CLASS_NAMESPACE,
+            name => name,
+        }
     }
 
     pub(super) fn place_of_variable(&self, variable: Variable) -> Place<'a> {

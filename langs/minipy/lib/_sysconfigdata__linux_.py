@@ -1,0 +1,3 @@
+"""What `sysconfig` reports. No C compiler built this interpreter, so most of its variables are absent."""
+
+build_time_vars = {"ABIFLAGS": "", "Py_DEBUG": 0, "Py_GIL_DISABLED": 0, "VERSION": "3.14"}
