@@ -13,5 +13,12 @@ def resolve_name(name: str, package: str | None) -> str:
     return f"{parts[0]}.{name[level:]}" if name[level:] else parts[0]
 
 
+def cache_from_source(path: object, *args: object, **kwargs: object) -> str:
+    raise NotImplementedError("sys.implementation.cache_tag is None")
+
+
+source_from_cache = cache_from_source
+
+
 def __getattr__(name: str) -> object:
     raise AttributeError(f"minipy has no import hooks, and so no importlib.util.{name}")
