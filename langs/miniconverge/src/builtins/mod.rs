@@ -160,7 +160,7 @@ trait Answer: Traced {
 }
 
 macro_rules! answer {
-    ($(impl $(<$generic:ident: $bound:ident>)? for $type:ty, |$value:ident| $outcome:expr;)*) => {$(
+    ($(impl $(<$generic:ident: $bound:ident>)? for $type:ty, |$value:pat_param| $outcome:expr;)*) => {$(
         #[traced]
         impl $(<$generic: $bound>)? Answer for $type {
             #[inline]
@@ -175,7 +175,7 @@ answer! {
     impl for Value, |value| Ok(Outcome::Value(value));
     impl for Choice, |choice| Ok(Outcome::Choice(choice));
     impl for Outcome, |outcome| Ok(outcome);
-    impl for (), |_nothing| NULL.outcome();
+    impl for (), |()| NULL.outcome();
     impl for i64, |int| Value::int(int).outcome();
     impl for bool, |holds| if holds { NULL.outcome() } else { Err(Stop::Fail) };
     impl<T: Object> for Gc<T>, |object| Value::object(object).outcome();

@@ -12,6 +12,19 @@ fn when_everything_is_hot_at_once() {
 }
 
 #[test]
+fn the_hints_keep_their_promises() {
+    tracewright_tests::process::check_cases(VM, "converge", "threshold=5,check-hints");
+}
+
+/// Not in every mode: frequent collections would each scan a stack of 100,000 calls.
+#[test]
+fn reaching_a_limit_raises_an_exception() {
+    for jit in ["off", "on", "threshold=3,bridge-threshold=2,stress-guards=1"] {
+        tracewright_tests::process::check_cases(VM, "converge_limits", jit);
+    }
+}
+
+#[test]
 fn crlf_a_bom_and_no_final_newline_change_nothing() {
     let path = repository().join("tests/converge/reference/s01_lexical.cv");
     let source = fs::read_to_string(&path).unwrap().trim_end().replace('\n', "\r\n");

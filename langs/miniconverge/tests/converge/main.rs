@@ -40,7 +40,8 @@ fn workspace(source: impl AsRef<[u8]>) -> TempDir {
 }
 
 fn run_source(source: impl AsRef<[u8]>) -> Run {
-    run(miniconverge().current_dir(&workspace(source)).arg("program.cv"))
+    let directory = workspace(source);
+    run(miniconverge().current_dir(directory.path()).arg("program.cv"))
 }
 
 /// A program whose `main`, from line 3 on, is `body`.
