@@ -1,6 +1,8 @@
 //! Finds the annotations of a definition. They become a function, `__annotate__`, that runs on demand.
 
+use ruff_python_ast::statement_visitor::{StatementVisitor, walk_stmt};
 use ruff_python_ast::{self as ast, Expr, Mod, Stmt};
+use ruff_text_size::{Ranged, TextRange};
 
 /// Each annotation with its key in `__annotations__`, before mangling.
 pub(crate) type Annotations<'a> = Vec<(&'a str, &'a Expr)>;
@@ -15,10 +17,32 @@ pub(crate) fn of_function(function: &ast::StmtFunctionDef) -> Annotations<'_> {
     parameters.chain(function.returns.as_deref().map(|result| ("return", result))).collect()
 }
 
-/// Those in nested blocks are left out, since whether they count depends on which blocks run.
-pub(crate) fn of_class(class: &ast::StmtClassDef) -> Annotations<'_> {
-    let statements = class.body.iter().filter_map(Stmt::as_ann_assign_stmt).filter(|it| it.simple);
-    statements.filter_map(|it| Some((it.target.as_name_expr()?.id.as_str(), &*it.annotation))).collect()
+/// Those of a class or module, with the ones in its nested blocks.
+pub(crate) fn of_body(body: &[Stmt]) -> Annotations<'_> {
+    struct Finder<'a>(Annotations<'a>);
+
+    impl<'a> StatementVisitor<'a> for Finder<'a> {
+        fn visit_stmt(&mut self, statement: &'a Stmt) {
+            match statement {
+                Stmt::AnnAssign(assign) if assign.simple => {
+                    self.0.extend(
+                        assign.target.as_name_expr().map(|name| (name.id.as_str(), &*assign.annotation)),
+                    );
+                }
+                Stmt::FunctionDef(_) | Stmt::ClassDef(_) => {}
+                _ => walk_stmt(self, statement),
+            }
+        }
+    }
+
+    let mut finder = Finder(Vec::new());
+    finder.visit_body(body);
+    finder.0
+}
+
+/// The key of the scope of a class's or module's `__annotate__`, if it has one.
+pub(crate) fn key_of(annotations: &Annotations) -> Option<TextRange> {
+    annotations.first().map(|(_, annotation)| TextRange::empty(annotation.start()))
 }
 
 /// Whether the file has `from __future__ import annotations`.

@@ -215,9 +215,18 @@ pub(super) fn async_step(step: AsyncStep, value: Value) -> PyResult {
     }
 }
 
-#[opaque]
+#[traced]
+#[inline(never)]
 pub(super) fn load_library(module: Gc<Str>, name: Gc<Str>) -> PyResult {
-    get_attribute(import_module(&text_of(module))?, name)
+    match vm().modules.get(Value::object(module))? {
+        Some(loaded) => get_attribute(loaded, name),
+        None => get_attribute(import_library(module)?, name),
+    }
+}
+
+#[opaque]
+fn import_library(module: Gc<Str>) -> PyResult {
+    import_module(&text_of(module))
 }
 
 /// `__enter__` or `__exit__`, in the form that `CallMethod` takes.

@@ -43,6 +43,22 @@ fn list_names(module: Gc<Module>) -> PyResult {
     }
 }
 
+fn annotate_of(module: Gc<Module>) -> Value {
+    present(module.namespace.get(intern("__annotate__"))).unwrap_or(NONE)
+}
+
+fn annotations_of(module: Gc<Module>) -> PyResult {
+    if let Some(known) = present(module.namespace.get(intern("__annotations__"))) {
+        return Ok(known);
+    }
+    let annotations = match annotate_of(module) {
+        annotate if annotate == NONE => Value::object(crate::containers::Dict::new()),
+        annotate => call1(annotate, Value::int(1))?,
+    };
+    module.namespace.set(intern("__annotations__"), annotations);
+    Ok(annotations)
+}
+
 pub(crate) const MODULE: TypeDef = TypeDef::new(
     "module",
     &[
@@ -50,6 +66,9 @@ pub(crate) const MODULE: TypeDef = TypeDef::new(
         method!("__init__(name, doc=)", init_module),
         method!("__repr__()", describe),
         method!("__dir__()", list_names),
+        getter!("__annotations__", annotations_of, |module: Gc<Module>, annotations: Value| {
+            module.namespace.set(intern("__annotations__"), annotations);
+        }),
         getter!("__dict__", |module: Gc<Module>| namespace_dict(module.namespace)),
     ],
 )

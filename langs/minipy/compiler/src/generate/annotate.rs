@@ -1,20 +1,49 @@
 //! Compiles `__annotate__` functions.
 
-use ruff_python_ast::Expr;
+use ruff_python_ast::{Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Generator;
-use crate::annotations::{Annotations, REFUSAL};
-use crate::scopes::{CLASS_NAMESPACE, Kind};
+use super::variable::Place;
+use crate::annotations::{self, Annotations, REFUSAL};
+use crate::scopes::{CLASS_NAMESPACE, Kind, REACHED, REACHED_CELL};
 use crate::{Constant, Instr, Reg};
 
 /// The formats up to this one ask for plain values.
 const LAST_FORMAT: i16 = 2;
 
+fn position_of(annotation: &Expr) -> Constant {
+    Constant::Int(annotation.start().to_u32().into())
+}
+
 impl<'a> Generator<'a> {
     /// Makes the function whose scope is known by `key`, and gives its register.
     pub(super) fn annotate_function(&mut self, key: TextRange, annotations: &Annotations<'a>) -> Reg {
         self.deferred_function(key, "__annotate__", |this| this.annotate_body(annotations))
+    }
+
+    /// Binds `name` to the `__annotate__` of a class or module, if that has annotations.
+    pub(super) fn annotate_scope(&mut self, body: &'a [Stmt], name: &str) {
+        let annotations = annotations::of_body(body);
+        let Some(key) = annotations::key_of(&annotations) else { return };
+        self.within(key, |this| {
+            if let Place::Cell(cell) = this.place_of(REACHED_CELL) {
+                let src = this.temporary();
+                this.emit(Instr::BuildSet { dst: src, items: src, count: 0 });
+                this.emit(Instr::StoreCell { cell, src });
+            }
+            let annotate = this.annotate_function(key, &annotations);
+            this.store_name(name, annotate);
+        });
+    }
+
+    pub(super) fn reach_annotation(&mut self, annotation: &Expr) {
+        if let Place::Cell(_) = self.place_of(REACHED_CELL) {
+            let (set, src) = (self.temporary(), self.temporary());
+            self.load_name(set, REACHED_CELL);
+            self.load_constant(src, position_of(annotation));
+            self.emit(Instr::SetAdd { set, src });
+        }
     }
 
     /// Makes a function that evaluates a type parameter's bound or default, or an alias's value.
@@ -66,6 +95,12 @@ impl<'a> Generator<'a> {
         let (dict, key, src) = (self.temporary(), self.temporary(), self.temporary());
         self.emit(Instr::BuildDict { dst: dict, items: dict, count: 0 });
         for &(name, annotation) in annotations {
+            let next = self.label();
+            if let Place::Free(index) = self.place_of(REACHED) {
+                self.emit(Instr::LoadFree { dst: src, index });
+                self.load_constant(key, position_of(annotation));
+                self.branch(Instr::JumpIn { item: key, container: src, when: false, skip: 0 }, next);
+            }
             self.load_constant(key, Constant::Str(self.scopes[self.scope].mangle(name)));
             self.within(annotation.range(), |this| match annotation {
                 _ if this.scopes.annotations_are_strings => {
@@ -74,6 +109,7 @@ impl<'a> Generator<'a> {
                 _ => this.type_expression(src, annotation),
             });
             self.emit(Instr::DictInsert { dict, key, src });
+            self.place(next);
         }
         self.emit(Instr::Return { src: dict });
     }

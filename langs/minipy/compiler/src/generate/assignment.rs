@@ -156,6 +156,9 @@ impl<'a> Generator<'a> {
             }
             (_, None) => {}
         }
+        if assign.simple {
+            self.reach_annotation(&assign.annotation);
+        }
     }
 
     pub(super) fn delete(&mut self, target: &'a Expr) {

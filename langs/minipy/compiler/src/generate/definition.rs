@@ -238,12 +238,8 @@ impl<'a> Generator<'a> {
             self.store_name("__type_params__", src);
         }
         self.store_docstring(body);
+        self.annotate_scope(body, "__annotate_func__");
         self.body(body);
-        let annotations = annotations::of_class(class);
-        if !annotations.is_empty() {
-            let annotate = self.annotate_function(class.name.range, &annotations);
-            self.store_name("__annotate_func__", annotate);
-        }
         if let Place::Cell(cell) = self.place_of(CLASS_CELL) {
             self.store_name("__classcell__", cell);
             self.emit(Instr::Return { src: cell });

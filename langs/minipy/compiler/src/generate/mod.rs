@@ -60,6 +60,7 @@ pub(crate) fn generate(
     let code = generator.code_object(ScopeId::MODULE, code, |this| match tree {
         Mod::Module(module) => {
             this.store_docstring(&module.body);
+            this.annotate_scope(&module.body, "__annotate__");
             this.body(&module.body);
         }
         Mod::Expression(expression) => this.return_value(Some(&expression.body)),

@@ -6,8 +6,8 @@ use ruff_python_ast::{self as ast, Expr, ExprContext, Mod, Stmt};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::{
-    CLASS_CELL, CLASS_NAMESPACE, Kind, NAMESPACE, NAMESPACE_CELL, Scope, ScopeId, Scopes, Symbol,
-    TYPE_PARAMETERS, captured_name,
+    CLASS_CELL, CLASS_NAMESPACE, Kind, NAMESPACE, NAMESPACE_CELL, REACHED, REACHED_CELL, Scope, ScopeId,
+    Scopes, Symbol, TYPE_PARAMETERS, captured_name,
 };
 use crate::annotations::{self, Annotations};
 use crate::source::Source;
@@ -26,7 +26,10 @@ pub(super) fn collect(source: &Source, tree: &Mod, mode: Mode) -> Result<Scopes,
         collector.parameter(NAMESPACE, tree.range());
     }
     match tree {
-        Mod::Module(module) => collector.visit_body(&module.body),
+        Mod::Module(module) => {
+            collector.visit_body(&module.body);
+            collector.body_annotations(&module.body);
+        }
         Mod::Expression(expression) => collector.visit_expr(&expression.body),
     }
     collector.error.map_or(Ok(collector.scopes), Err)
@@ -104,6 +107,19 @@ impl Collector<'_> {
         }
         let evaluated = annotations.iter().filter(|_| !self.scopes.annotations_are_strings);
         self.deferred_scope(key, &evaluated.map(|&(_, annotation)| annotation).collect::<Vec<_>>());
+    }
+
+    fn body_annotations(&mut self, body: &[Stmt]) {
+        let annotations = annotations::of_body(body);
+        let Some(key) = annotations::key_of(&annotations) else { return };
+        self.annotation_scope(key, &annotations);
+        let direct = body.iter().filter_map(Stmt::as_ann_assign_stmt).filter(|assign| assign.simple);
+        // A module can be asked for its annotations before it has finished.
+        if self.current == ScopeId::MODULE || direct.count() < annotations.len() {
+            self.bind(REACHED_CELL, key);
+            let function = self.scopes.opened_at(key);
+            self.scopes.scopes[function.0].declare(REACHED);
+        }
     }
 
     /// The scope of a function that evaluates `values` on demand.
@@ -252,7 +268,7 @@ impl Collector<'_> {
             self.use_name(TYPE_PARAMETERS);
         }
         self.visit_body(&class.body);
-        self.annotation_scope(class.name.range, &annotations::of_class(class));
+        self.body_annotations(&class.body);
         self.leave();
     }
 

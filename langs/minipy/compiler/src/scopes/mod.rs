@@ -122,6 +122,10 @@ pub(crate) const CLASS_CELL: &str = ".class";
 /// The same for the cell with its namespace, which annotations call [`CLASS_NAMESPACE`].
 pub(crate) const NAMESPACE_CELL: &str = ".classdict";
 pub(crate) const CLASS_NAMESPACE: &str = "__classdict__";
+/// The set of the positions of the annotations that a module or class body has reached, where that may not
+/// be all of them. Its `__annotate__` calls it [`REACHED`].
+pub(crate) const REACHED_CELL: &str = ".reached";
+pub(crate) const REACHED: &str = "<reached>";
 /// The tuple of a definition's type parameters, in their scope.
 pub(crate) const TYPE_PARAMETERS: &str = "<type parameters>";
 
@@ -213,6 +217,7 @@ impl Scopes {
             let name = match outer.kind {
                 Kind::Class if symbol.name == "__class__" && id != scope.host => CLASS_CELL,
                 Kind::Class if symbol.name == CLASS_NAMESPACE && scope.sees_class => NAMESPACE_CELL,
+                Kind::Class | Kind::Module if symbol.name == REACHED => REACHED_CELL,
                 // The bases of a generic class see the class around it.
                 Kind::Class
                     if scope.kind == Kind::TypeParameters
