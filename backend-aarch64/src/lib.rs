@@ -4,6 +4,8 @@
 //! too, as each frame saves it. `x16` also carries a target's cell into a call or jump. The platform's `x18`
 //! and the frame pointer are never touched. A trace returns with `x17` zero if it finished, and 1 if it stopped.
 
+#![allow(clippy::useless_conversion, reason = "dynasm converts each register number to `u8`")]
+
 #[macro_use]
 mod assembler;
 mod arithmetic;

@@ -89,7 +89,7 @@ impl Generator<'_> {
             let count = self.random.below(self.reach + 1).min(self.values.len());
             let recent = &self.values[self.values.len().saturating_sub(2 * self.reach)..];
             let mut live: Vec<_> = (0..count).map(|_| self.random.pick(recent)).collect();
-            live.extend(recent.iter().filter(|value| args.contains(&value.0) && count % 2 == 0));
+            live.extend(recent.iter().filter(|value| args.contains(&value.0) && count.is_multiple_of(2)));
             live.sort_unstable_by_key(|value| value.0);
             live.dedup();
             let state = live.iter().map(|value| Source::Value(value.0)).collect();

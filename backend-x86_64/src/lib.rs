@@ -3,6 +3,8 @@
 //! `r15` holds the context. `rax` and `xmm15` are scratch; `rax` also carries a target's cell into a call or
 //! jump, and word 0 back. A trace returns with the carry flag set if it stopped, and clear if it finished.
 
+#![allow(clippy::useless_conversion, reason = "dynasm converts each register number to `u8`")]
+
 #[macro_use]
 mod assembler;
 mod arithmetic;
