@@ -218,6 +218,12 @@ def report_unraisable(error: BaseException, culprit: object) -> None:
     )
 
 
+def _clear_type_descriptors(cls: type) -> None:
+    """For `dataclass(slots=True)`. The `__dict__` descriptor may stay, as it refuses an object that has none."""
+    if "__weakref__" in vars(cls):
+        delattr(cls, "__weakref__")
+
+
 def __getattr__(name: str) -> Any:
     """These need other modules, so each is made on first use."""
     if name == "executable":
@@ -233,6 +239,6 @@ __displayhook__, __excepthook__, __unraisablehook__ = displayhook, excepthook, u
 
 __all__ = [
     *(name for name in list(globals()) if name[0].islower() and name not in ("builtins", "sys", "report_unraisable")),
-    *("executable", "stdin", "__stdin__"),
+    *("executable", "stdin", "__stdin__", "_clear_type_descriptors"),
     *("_xoptions", "_framework", "_getframemodulename", "__displayhook__", "__excepthook__", "__unraisablehook__"),
 ]
