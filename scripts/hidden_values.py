@@ -2,7 +2,7 @@
 """Finds guest values that a VM keeps in Rust-owned memory, where the collector cannot see them.
 
 An unoptimised build with v0 symbol names has a symbol for every container that the code uses, with its
-item type. This lists the VM's functions that use a container of `Value` or `Gc`. It needs binutils' objdump.
+item type. This lists the VM's functions that use a container of `Value` or `Gc`. It needs binutils.
 """
 
 import argparse
@@ -23,9 +23,11 @@ VALUE = re.compile(r"tracewright::heap::(?:value::Value\b|object::Gc<)")
 # The collector knows what these hold, and a function's type holds nothing.
 SAFE = re.compile(r"tracewright::(?:heap::(?:root::Root|weak::Weak)|traced_fn::TracedFn)<")
 SIGNATURE = re.compile(r"\b(?:fn|Fn|FnMut|FnOnce)[(<]")
-LIBRARY = re.compile(r"^[<&\[(*]*(?:mut |const |dyn )?(?:core|alloc|std|hashbrown|indexmap|smallvec|tracewright\w*)::")
-FUNCTION = re.compile(r"^[0-9a-f]+ <(.*)>:$")
-REFERENCE = re.compile(r"R_(?:X86_64|AARCH64)_\w+\s+(?:\.text\.)?(.*)$")
+CRATES = r"(?:core|alloc|std|hashbrown|indexmap|smallvec|tracewright\w*)::"
+LIBRARY = re.compile(rf"^(?:<\[|[<&\[(*]*(?:mut |const |dyn )?{CRATES})")
+OWN_TRAIT = re.compile(rf" as (?!{CRATES})[\w:]+>::\w+$")
+# The start of a function in objdump's listing, or a reference from one.
+SYMBOL = re.compile(r"^[0-9a-f]+ <(\S+)>:$|\sR_\w+\s+(?:\.text\.(?:unlikely\.)?)?(_R\w+)", re.MULTILINE)
 
 
 def bracketed(text: str, start: int) -> str:
@@ -56,22 +58,28 @@ def containers(symbol: str) -> Iterator[str]:
         yield copying[0]
 
 
+def tool(command: list[str], text: str = "") -> str:
+    """What a program prints. objdump also complains of an .rlib's metadata, so its status says nothing."""
+    try:
+        return subprocess.run(command, input=text, capture_output=True, text=True, check=False).stdout
+    except FileNotFoundError:
+        sys.exit(f"{command[0]} is missing; install binutils")
+
+
 def findings(library: Path) -> set[tuple[str, str]]:
     """Each function outside the standard library and the framework, with each such container that it uses."""
-    command = ["objdump", "--disassemble", "--reloc", "--demangle=rust", "--no-recurse-limit", "--no-show-raw-insn"]
-    listing = subprocess.run([*command, library], capture_output=True, text=True, errors="replace", check=False).stdout
-    found: set[tuple[str, str]] = set()
-    function, is_readable = "", False
-    for line in listing.splitlines():
-        if start := FUNCTION.match(line):
-            function = re.sub(r"\[[0-9a-f]+\]", "", start[1])
-        elif "R_" in line and (reference := REFERENCE.search(line)):
-            symbol = re.sub(r"\[[0-9a-f]+\]", "", reference[1])
-            is_readable |= "::<" in symbol
-            if not LIBRARY.match(function) and not function.startswith("<["):
-                found.update((function, container) for container in containers(symbol))
-    if not is_readable:
+    listed = SYMBOL.findall(tool(["objdump", "--disassemble", "--reloc", "--no-show-raw-insn", str(library)]))
+    mangled = sorted({start or reference for start, reference in listed})
+    if not any(reference for _, reference in listed):
         sys.exit(f"{library}: no v0 symbols found; build it with {' '.join(FLAGS)}")
+    readable = tool(["c++filt", "--format=rust", "--no-recurse-limit", "--no-verbose"], "\n".join(mangled))
+    names = dict(zip(mangled, readable.splitlines(), strict=True))
+    found: set[tuple[str, str]] = set()
+    function = ""
+    for start, reference in listed:
+        function = names[start] if start else function
+        if reference and (not LIBRARY.match(function) or OWN_TRAIT.search(function)):
+            found.update((function, container) for container in containers(names[reference]))
     return found
 
 

@@ -73,3 +73,19 @@ fn refused_executable_memory_is_reported_once_and_the_vm_runs_on() {
     assert!(stderr.contains("executable memory was refused") && stderr.lines().count() == 1, "{stderr}");
     assert!(output.status.success());
 }
+
+#[test]
+fn the_search_for_hidden_values_names_each_function_that_hides_one() {
+    let (scratch, flags) = (Scratch::new().unwrap(), ["--crate-type=lib", "-Csymbol-mangling-version=v0"]);
+    let folder = scratch.compile_with(include_str!("programs/hidden_values.rs"), &flags).unwrap();
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/hidden_values.py");
+    let output = std::process::Command::new(script).arg(folder.join("libmain.rlib")).output().unwrap();
+    let expected = [
+        "main::hides_in_a_box: Box<(i32, Value)>",
+        "main::hides_in_a_map: HashMap<i32, Gc<Str>>",
+        "main::hides_in_a_sort: <[Value]>::sort_by_key",
+        "main::hides_in_a_vec: Vec<Value>",
+    ];
+    assert_eq!(String::from_utf8_lossy(&output.stdout).lines().collect::<Vec<_>>(), expected);
+    assert_eq!(output.status.code(), Some(1));
+}

@@ -50,17 +50,18 @@ impl Scratch {
 
     /// Compiles a program, in place of the last.
     pub fn compile(&self, program: &str, checks_overflow: bool) -> Result<(), String> {
+        self.compile_with(program, &[&format!("-Coverflow-checks={checks_overflow}")]).map(drop)
+    }
+
+    /// Compiles with any arguments for rustc, and gives the folder that holds the output.
+    pub fn compile_with(&self, program: &str, arguments: &[&str]) -> Result<&Path, String> {
         let source = self.folder.join("main.rs");
         std::fs::write(&source, program)
             .map_err(|error| format!("cannot write {}: {error}", source.display()))?;
         let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
-        rustc.args([
-            "--edition=2024",
-            "-Cstrip=debuginfo",
-            "-Awarnings",
-            &format!("-Coverflow-checks={checks_overflow}"),
-        ]);
-        succeed(rustc.args(&self.libraries).arg("main.rs").current_dir(&self.folder)).map(drop)
+        rustc.args(["--edition=2024", "-Cstrip=debuginfo", "-Awarnings"]).args(arguments);
+        succeed(rustc.args(&self.libraries).arg("main.rs").current_dir(&self.folder))?;
+        Ok(&self.folder)
     }
 
     /// Runs the program.
