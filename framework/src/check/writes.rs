@@ -7,7 +7,7 @@ use std::any::TypeId;
 use hashbrown::{HashMap, HashSet};
 use tracewright_jit::runtime::value as tags;
 
-use crate::heap::{self, HEADER_SIZE, Marker};
+use crate::heap::{self, Array, Buffer, Gc, HEADER_SIZE, Marker, Object, Str};
 use crate::record::{Pins, Written};
 
 /// How many objects a call's snapshot holds, and how many bytes of each.
@@ -34,6 +34,8 @@ struct Field {
 pub struct Watched {
     /// The mutable fields that traces read, by their object's kind.
     fields: HashMap<u32, Vec<Field>>,
+    /// The [`item_kind`] of each array of handles that traces read.
+    item_kinds: HashSet<u32>,
     pub parts: HashSet<(TypeId, u32, usize)>,
     /// Objects that recordings have read lately. They stand for what a function reaches by way of a static.
     recent: Vec<usize>,
@@ -56,6 +58,19 @@ fn kind(object: usize) -> u32 {
 unsafe fn bytes<'a>(address: usize, count: usize) -> &'a [u8] {
     // SAFETY: the caller promises it.
     unsafe { std::slice::from_raw_parts(address as *const u8, count) }
+}
+
+/// The kind of the items in an array of handles. All such arrays have one kind of their own, so this is what
+/// tells a cache from an array that traces read.
+fn item_kind(object: usize) -> Option<u32> {
+    let start = match kind(object) {
+        kind if kind == Array::<Gc<Str>>::kind() => Array::<Gc<Str>>::ITEMS,
+        kind if kind == Buffer::<Gc<Str>>::kind() => Buffer::<Gc<Str>>::ITEMS,
+        _ => return None,
+    };
+    // SAFETY: the word is in the object's cell, where all is zero but the handles.
+    let item = |offset: usize| unsafe { *((object + offset) as *const usize) };
+    (start..heap::size_of_object(object)).step_by(8).map(item).find(|&handle| handle != 0).map(kind)
 }
 
 /// Adds the objects that `words` point into, and then, breadth first, those that these may point to.
@@ -92,6 +107,7 @@ impl Watched {
         if !fields.contains(&field) {
             fields.push(field);
         }
+        self.item_kinds.extend(item_kind(object));
         self.recent.retain(|&other| other != object);
         self.recent.truncate(RECENT_OBJECTS - 1);
         self.recent.insert(0, object);
@@ -130,6 +146,9 @@ impl Watched {
             // SAFETY: the snapshot has kept the object alive.
             let is_same = unsafe { bytes(object + offset, before.len()) } == before;
             if is_same || declared.iter().any(|written| written.covers(kind(object), offset, &self.parts)) {
+                return None;
+            }
+            if item_kind(object).is_some_and(|kind| !self.item_kinds.contains(&kind)) {
                 return None;
             }
             // SAFETY: as above.

@@ -11,6 +11,8 @@ struct World {
     items: Gc<Array<i64>>,
     stack: Gc<Buffer<i64>>,
     guest: Gc<Site>,
+    labels: Gc<Array<Option<Gc<Label>>>>,
+    counters: Gc<Array<Gc<Counter>>>,
 }
 
 #[derive(Object)]
@@ -73,6 +75,11 @@ fn pushes(world: Gc<World>) { // wrong: wrote an `Array` or a `Buffer` that it d
 }
 
 #[opaque(writes())]
+fn writes_handles(world: Gc<World>) { // wrong: wrote an `Array` or a `Buffer` that it does not declare
+    world.counters.set(0, new!(Counter { count: 0 }));
+}
+
+#[opaque(writes())]
 fn writes_a_global() { // wrong: wrote `Counter::count`, which it does not declare
     global().count.set(global().count.get() + 1);
 }
@@ -113,6 +120,7 @@ fn declares_all(world: Gc<World>) {
 #[opaque(writes())]
 fn fills_a_cache_and_its_own_object(world: Gc<World>) -> Gc<Counter> {
     world.cache.set(world.clock.get());
+    world.labels.set(0, Some(label(1)));
     let counter = new!(Counter { count: 0 });
     counter.count.set(1);
     counter
@@ -139,6 +147,7 @@ impl Frame for Loop {
             return Flow::Done(());
         }
         let _ = (world.inner.count.get(), world.items.get(0), world.stack.len(), global().count.get());
+        world.counters.get(0);
         world.clock.set(world.clock.get() + 1 + (world.version.get() & 0));
         if self.is_right {
             label(7).text.hash();
@@ -153,7 +162,7 @@ impl Frame for Loop {
             slots.release();
             let _ = (folded(world), called(world, few), allocated(world, few), counts_its_calls(world));
             let _ = (world.writes_late(), writes_items(world), pushes(world), writes_a_global());
-            let _ = (sets_a_quasi(world), calls_the_guest(world));
+            let _ = (sets_a_quasi(world), calls_the_guest(world), writes_handles(world));
         }
         self.left -= 1;
         Flow::Loop(self.site)
@@ -168,7 +177,8 @@ fn main() {
     let mut arguments: Vec<String> = std::env::args().skip(1).collect();
     launch(Options::from_args(&mut arguments).unwrap(), || {
         let (inner, items, stack) = (new!(Counter { count: 0 }), Array::new(3), Buffer::with_capacity(900));
-        let world = new!(World { clock: 0, cache: 0, version: 0, inner, items, stack, guest: Site::new() });
+        let (guest, labels, counters) = (Site::new(), Array::new(1), Array::from_slice(&[inner]));
+        let world = new!(World { clock: 0, cache: 0, version: 0, inner, items, stack, guest, labels, counters });
         let site = Site::new();
         run(site, Loop { site, world, is_right: arguments[0] == "right", left: 800 });
     });
