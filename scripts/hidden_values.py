@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 FLAGS = ["-Copt-level=0", "-Csymbol-mangling-version=v0", "-Clink-dead-code"]
+PREFIX = 230
 CONTAINER = re.compile(
     r"\b(?:alloc::(?:vec::Vec|boxed::Box|rc::Rc|sync::Arc|collections::[\w:]+::(?:VecDeque|BTree\w+|BinaryHeap|LinkedList))"
     r"|(?:std::collections|hashbrown|indexmap)::[\w:]*(?:Hash|Index)(?:Map|Set)|smallvec::SmallVec|std::thread::local::LocalKey)<"
@@ -26,8 +27,8 @@ SIGNATURE = re.compile(r"\b(?:fn|Fn|FnMut|FnOnce)[(<]")
 CRATES = r"(?:core|alloc|std|hashbrown|indexmap|smallvec|tracewright\w*)::"
 LIBRARY = re.compile(rf"^(?:<\[|[<&\[(*]*(?:mut |const |dyn )?{CRATES})")
 OWN_TRAIT = re.compile(rf" as (?!{CRATES})[\w:]+>::\w+$")
-# The start of a function in objdump's listing, or a reference from one.
-SYMBOL = re.compile(r"^[0-9a-f]+ <(\S+)>:$|\sR_\w+\s+(?:\.text\.(?:unlikely\.)?)?(_R\w+)", re.MULTILINE)
+# Each function has a section of its own. This matches the start of a section's references, or one of them.
+SYMBOL = re.compile(r"^Relocation section '(?:\.rela\.text\.(?:unlikely\.)?)?(\S+)'|[ .](_R\w+) [-+] ", re.MULTILINE)
 
 
 def bracketed(text: str, start: int) -> str:
@@ -59,7 +60,7 @@ def containers(symbol: str) -> Iterator[str]:
 
 
 def tool(command: list[str], text: str = "") -> str:
-    """What a program prints. objdump also complains of an .rlib's metadata, so its status says nothing."""
+    """What a program prints. If it fails, there are no symbols, which is reported."""
     try:
         return subprocess.run(command, input=text, capture_output=True, text=True, check=False).stdout
     except FileNotFoundError:
@@ -68,7 +69,10 @@ def tool(command: list[str], text: str = "") -> str:
 
 def findings(library: Path) -> set[tuple[str, str]]:
     """Each function outside the standard library and the framework, with each such container that it uses."""
-    listed = SYMBOL.findall(tool(["objdump", "--disassemble", "--reloc", "--no-show-raw-insn", str(library)]))
+    listed = SYMBOL.findall(tool(["readelf", "--relocs", "--wide", str(library)]))
+    # readelf cuts a section's name short. Any function that starts alike is as good for telling whose it is.
+    whole = {name[:PREFIX]: name for name in tool(["nm", "--format=just-symbols", str(library)]).split()}
+    listed = [(whole.get(start[:PREFIX], start), reference) for start, reference in listed]
     mangled = sorted({start or reference for start, reference in listed})
     if not any(reference for _, reference in listed):
         sys.exit(f"{library}: no v0 symbols found; build it with {' '.join(FLAGS)}")
@@ -78,7 +82,8 @@ def findings(library: Path) -> set[tuple[str, str]]:
     function = ""
     for start, reference in listed:
         function = names[start] if start else function
-        if reference and (not LIBRARY.match(function) or OWN_TRAIT.search(function)):
+        is_own = not function.startswith(".") and (not LIBRARY.match(function) or OWN_TRAIT.search(function))
+        if reference and is_own:
             found.update((function, container) for container in containers(names[reference]))
     return found
 
@@ -95,13 +100,14 @@ def build(package: str) -> Path:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("vm", nargs="+", help="a cargo package with a library, or an .rlib or .o file")
-    parser.add_argument("--allow", action="append", default=[], metavar="FUNCTION", help="a function known to be safe")
+    parser.add_argument("--allow", action="append", default=[], metavar="TEXT", help="pass lines that hold this text")
     arguments = parser.parse_args()
     lines = set()
     for vm in arguments.vm:
         for function, container in findings(Path(vm) if Path(vm).is_file() else build(vm)):
-            if not any(allowed in function for allowed in arguments.allow):
-                lines.add(f"{function}: {re.sub(r'[a-z_0-9]+::(?=[A-Za-z])', '', container)}")
+            line = f"{function}: {re.sub(r'[a-z_0-9]+::(?=[A-Za-z])', '', container)}"
+            if not any(allowed in line for allowed in arguments.allow):
+                lines.add(line)
     for line in sorted(lines):
         print(line)
     return 1 if lines else 0
