@@ -71,7 +71,8 @@ def findings(library: Path) -> set[tuple[str, str]]:
     """Each function outside the standard library and the framework, with each such container that it uses."""
     listed = SYMBOL.findall(tool(["readelf", "--relocs", "--wide", str(library)]))
     # readelf cuts a section's name short. Any function that starts alike is as good for telling whose it is.
-    whole = {name[:PREFIX]: name for name in tool(["nm", "--format=just-symbols", str(library)]).split()}
+    symbols = tool(["readelf", "--syms", "--wide", str(library)])
+    whole = {name[:PREFIX]: name for name in re.findall(r" (_R\w+)$", symbols, re.MULTILINE)}
     listed = [(whole.get(start[:PREFIX], start), reference) for start, reference in listed]
     mangled = sorted({start or reference for start, reference in listed})
     if not any(reference for _, reference in listed):
