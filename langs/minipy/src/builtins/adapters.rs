@@ -1,6 +1,6 @@
 //! Iterators that draw on other iterators: `enumerate`, `zip`, `map`, `filter` and `iter(callable, sentinel)`.
 
-use crate::containers::{Job, consume, rebuilt_by_class, whole_number};
+use crate::containers::{Job, consume, rebuilt_by_builtin, rebuilt_by_class, whole_number};
 use crate::prelude::*;
 
 /// A count that starts below this cannot overflow in a lifetime.
@@ -331,4 +331,13 @@ pub(crate) const FILTER: TypeDef = TypeDef::new(
 .subclassable()
 .public();
 
-pub(crate) const CALLABLE_ITERATOR: TypeDef = TypeDef::new("callable_iterator", &[next!(advance_calls)]);
+pub(crate) const CALLABLE_ITERATOR: TypeDef = TypeDef::new(
+    "callable_iterator",
+    &[
+        next!(advance_calls),
+        method!("__reduce__()", |this: Gc<CallableIterator>| match present(this.callable.get()) {
+            Some(callable) => rebuilt_by_builtin("iter", &[callable, this.sentinel], None),
+            None => rebuilt_by_builtin("iter", &[new_tuple(&[])], None),
+        }),
+    ],
+);

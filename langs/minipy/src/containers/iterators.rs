@@ -120,7 +120,7 @@ fn advance_reversed(iterator: Gc<Reversed>) -> PyResult<Option<Value>> {
 
 fn reduce(maker: &str, sequence: Value, position: usize) -> PyResult {
     // Even a spent iterator is rebuilt from its sequence, and -1 then says that it is spent.
-    rebuilt_by_builtin(maker, sequence, Some(Value::int(position as i64)))
+    rebuilt_by_builtin(maker, &[sequence], Some(Value::int(position as i64)))
 }
 
 fn seek(position: &Mut<usize>, to: i64) {

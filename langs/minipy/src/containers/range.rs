@@ -257,7 +257,7 @@ fn advance_long(iterator: Gc<LongRangeIterator>) -> PyResult<Option<Value>> {
 
 fn reduce_iterator(start: Value, remaining: Value, step: Value) -> PyResult {
     let stop = binary(BinaryOp::Add, start, binary(BinaryOp::Mul, remaining, step)?)?;
-    rebuilt_by_builtin("iter", Value::object(new_range(start, stop, step)?), None)
+    rebuilt_by_builtin("iter", &[Value::object(new_range(start, stop, step)?)], None)
 }
 
 fn ranges_equal(range: Gc<Range>, other: Value) -> PyResult {

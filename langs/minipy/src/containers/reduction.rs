@@ -7,9 +7,9 @@ pub(crate) fn rebuilt_by_class(this: Value, arguments: &[Value], state: Option<V
     rebuilt_by(Value::object(class_of(this)), arguments, state)
 }
 
-/// A call of a built-in function with one argument.
-pub(crate) fn rebuilt_by_builtin(name: &str, argument: Value, state: Option<Value>) -> PyResult {
-    Ok(rebuilt_by(attribute(import_module("builtins")?, name)?, &[argument], state))
+/// A call of a built-in function.
+pub(crate) fn rebuilt_by_builtin(name: &str, arguments: &[Value], state: Option<Value>) -> PyResult {
+    Ok(rebuilt_by(attribute(import_module("builtins")?, name)?, arguments, state))
 }
 
 fn rebuilt_by(function: Value, arguments: &[Value], state: Option<Value>) -> Value {

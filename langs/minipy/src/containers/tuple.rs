@@ -70,6 +70,9 @@ fn concatenate(left: Tuple, other: Value) -> PyResult {
 
 fn repeat(tuple: Tuple, times: Value) -> PyResult {
     let Some(times) = repetitions(times)? else { return Ok(NOT_IMPLEMENTED) };
+    if times == 1 || tuple.is_empty() {
+        return Ok(Value::object(tuple));
+    }
     let length = tuple.len().checked_mul(times).ok_or_else(memory_error)?;
     let mut items = tuple.iter().cycle();
     Ok(Value::object(Frozen::try_from_fn(length, |_| items.next().unwrap_or(NONE))?))

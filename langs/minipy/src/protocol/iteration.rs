@@ -121,7 +121,10 @@ fn next_in_sequence(iterator: Gc<SequenceIterator>) -> PyResult<Option<Value>> {
     let position = iterator.position.get();
     match get_item(sequence, Value::int(position)) {
         Ok(item) => {
-            iterator.position.set(position + 1);
+            let Some(following) = position.checked_add(1) else {
+                return Err(new_error(Exc::OverflowError, "iter index too large"));
+            };
+            iterator.position.set(following);
             Ok(Some(item))
         }
         Err(error) if error.is(Exc::IndexError) || error.is(Exc::StopIteration) => {
@@ -132,5 +135,15 @@ fn next_in_sequence(iterator: Gc<SequenceIterator>) -> PyResult<Option<Value>> {
     }
 }
 
-pub(crate) const SEQUENCE_ITERATOR: TypeDef =
-    TypeDef::new("iterator", &[next!(traced next_in_sequence(iterator))]);
+pub(crate) const SEQUENCE_ITERATOR: TypeDef = TypeDef::new(
+    "iterator",
+    &[
+        next!(traced next_in_sequence(iterator)),
+        method!("__reduce__()", |it: Gc<SequenceIterator>| {
+            let sequence = present(it.sequence.get());
+            let state = sequence.map(|_| Value::int(it.position.get()));
+            crate::containers::rebuilt_by_builtin("iter", &[sequence.unwrap_or(new_tuple(&[]))], state)
+        }),
+        method!("__setstate__(state, /)", |it: Gc<SequenceIterator>, to: i64| it.position.set(to.max(0))),
+    ],
+);

@@ -36,6 +36,10 @@ pub(crate) const STR_ITERATOR: TypeDef = TypeDef::new(
     "str_iterator",
     &[
         next!(traced advance(iterator)),
+        method!("__reduce__()", |it: Gc<StrIterator>| {
+            let rest = Str::new(&it.string.as_bytes()[it.offset.get()..]);
+            crate::containers::rebuilt_by_builtin("iter", &[Value::object(rest)], None)
+        }),
         method!("__length_hint__()", |it: Gc<StrIterator>| utf8::count(
             &it.string.as_bytes()[it.offset.get()..]
         )),

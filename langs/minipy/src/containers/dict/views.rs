@@ -109,7 +109,7 @@ macro_rules! iterators {
                 length_hint!(|this: Gc<$type>| this.cursor.left()),
                 method!("__reduce__()", |this: Gc<$type>| {
                     let rest = to_list(Value::object(new!($type { cursor: this.cursor.duplicate() })))?;
-                    rebuilt_by_builtin("iter", Value::object(rest), None)
+                    rebuilt_by_builtin("iter", &[Value::object(rest)], None)
                 }),
             ],
         );

@@ -167,11 +167,38 @@ fn copy(this: Value) -> PyResult {
     if this.is::<FrozenSet>() { Ok(this) } else { Ok(like(this, algebra::copy(receiver(this))?)) }
 }
 
-fn compare_sets(op: CompareOp, this: Value, other: Value) -> PyResult {
-    let (set, Some(other)) = (receiver(this), set_in(other)) else { return Ok(NOT_IMPLEMENTED) };
-    let (inner, outer) =
-        if matches!(op, CompareOp::Gt | CompareOp::Ge) { (other, set) } else { (set, other) };
-    Ok(boolean(holds(op, set.len().cmp(&other.len())) && algebra::is_superset(outer, Value::object(inner))?))
+#[traced]
+fn compare_sets(op: CompareOp, set: Value, other: Value) -> PyResult {
+    let Some(other) = set_in(other) else { return Ok(NOT_IMPLEMENTED) };
+    let set = receiver(set);
+    let (inner, outer) = if op == CompareOp::Gt || op == CompareOp::Ge { (other, set) } else { (set, other) };
+    let sizes_fit = match op {
+        CompareOp::Lt | CompareOp::Gt => inner.len() < outer.len(),
+        CompareOp::Le | CompareOp::Ge => inner.len() <= outer.len(),
+        _ => inner.len() == outer.len(),
+    };
+    if !sizes_fit {
+        return Ok(FALSE);
+    }
+    Ok(boolean(match includes_quickly(outer, inner) {
+        Some(answer) => answer,
+        None => includes(outer, inner)?,
+    }))
+}
+
+#[opaque(writes())]
+fn includes_quickly(outer: Gc<Set>, inner: Gc<Set>) -> Option<bool> {
+    for item in inner.entries() {
+        if outer.locate_quickly(item)?.is_err() {
+            return Some(false);
+        }
+    }
+    Some(true)
+}
+
+#[opaque]
+fn includes(outer: Gc<Set>, inner: Gc<Set>) -> PyResult<bool> {
+    algebra::is_superset(outer, Value::object(inner))
 }
 
 fn describe(this: Value) -> PyResult<Gc<Str>> {
@@ -190,7 +217,7 @@ fn reduce(this: Value) -> PyResult {
 
 fn reduce_iterator(this: Gc<SetIterator>) -> PyResult {
     let rest = new!(SetIterator { set: this.set, size: this.size, slot: this.slot.get() });
-    rebuilt_by_builtin("iter", Value::object(to_list(Value::object(rest))?), None)
+    rebuilt_by_builtin("iter", &[Value::object(to_list(Value::object(rest))?)], None)
 }
 
 macro_rules! set_type {
@@ -223,11 +250,11 @@ macro_rules! set_type {
             method!("issubset(other, /)", |this, other| algebra::is_subset(receiver(this), other)),
             method!("issuperset(other, /)", |this, other| algebra::is_superset(receiver(this), other)),
             method!("isdisjoint(other, /)", |this, other| algebra::is_disjoint(receiver(this), other)),
-            comparison!("__eq__", compare_sets(Eq)),
-            comparison!("__lt__", compare_sets(Lt)),
-            comparison!("__le__", compare_sets(Le)),
-            comparison!("__gt__", compare_sets(Gt)),
-            comparison!("__ge__", compare_sets(Ge)),
+            comparison!("__eq__", traced compare_sets(Eq)),
+            comparison!("__lt__", traced compare_sets(Lt)),
+            comparison!("__le__", traced compare_sets(Le)),
+            comparison!("__gt__", traced compare_sets(Gt)),
+            comparison!("__ge__", traced compare_sets(Ge)),
             $($row,)*
         ])
         .subclassable()
