@@ -101,7 +101,7 @@ fn greatest_of_few(first: Value, second: Value, third: Value) -> PyResult {
 
 fn best_in_general(job: Job, first: Value, rest: Args, key: Value, default: Value) -> PyResult {
     let key = if key == NONE { Value::EMPTY } else { key };
-    if rest.len() == 0 {
+    if rest.is_empty() {
         return best_item(job, first, key, default);
     }
     if !default.is_empty() {
@@ -120,7 +120,7 @@ fn sorted(arguments: Args, keywords: Keywords) -> PyResult<Gc<List>> {
         return Err(error!(TypeError, "sorted expected 1 argument, got {}", arguments.len()));
     }
     let list = to_list(arguments.get(0))?;
-    if keywords.len() == 0 {
+    if keywords.is_empty() {
         sort_list(list, None, false)?;
     } else {
         call_with(attribute(Value::object(list), "sort")?, Args::NONE, keywords)?;

@@ -44,10 +44,8 @@ pub(crate) fn subscript(key: Value) -> PyResult<Option<i64>> {
 #[traced]
 #[inline]
 pub(super) fn repetitions(times: Value) -> PyResult<Option<usize>> {
-    Ok(match fitting_index(times, Exc::OverflowError)? {
-        Some(times) => Some(times.max(0) as usize),
-        None => None,
-    })
+    let Some(times) = fitting_index(times, Exc::OverflowError)? else { return Ok(None) };
+    Ok(Some(times.max(0) as usize))
 }
 
 #[traced]

@@ -91,8 +91,8 @@ impl Bounds {
         let count = if step == 1 || step == -1 {
             distance
         } else {
-            let stride = step.abs() as usize;
-            (distance + (stride - 1)) / stride
+            let stride = step.max(step.wrapping_neg()) as usize;
+            distance.wrapping_add(stride - 1) / stride
         };
         Span { start, step, count }
     }

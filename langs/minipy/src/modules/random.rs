@@ -36,9 +36,9 @@ impl Twister {
     fn twist(&self) {
         let state = self.state.as_cells();
         let wrapped = |at: usize| state[if at < WORDS { at } else { at - WORDS }].get();
-        for at in 0..WORDS {
-            let mixed = state[at].get() & 0x8000_0000 | wrapped(at + 1) & 0x7FFF_FFFF;
-            state[at].set(wrapped(at + SHIFT) ^ mixed >> 1 ^ ((mixed & 1) * 0x9908_B0DF));
+        for (at, word) in state[..WORDS].iter().enumerate() {
+            let mixed = word.get() & 0x8000_0000 | wrapped(at + 1) & 0x7FFF_FFFF;
+            word.set(wrapped(at + SHIFT) ^ mixed >> 1 ^ ((mixed & 1) * 0x9908_B0DF));
         }
         state[WORDS].set(0);
     }

@@ -187,10 +187,8 @@ impl Dict {
     #[inline]
     pub fn get(&self, key: Value) -> PyResult<Option<Value>> {
         let Some(table) = self.own_table() else { return self.view().get(key) };
-        Ok(match position_of(table, hash_key(key, KEY)? as u64, key)? {
-            Some(position) => Some(table.value_at(position)),
-            None => None,
-        })
+        let Some(position) = position_of(table, hash_key(key, KEY)? as u64, key)? else { return Ok(None) };
+        Ok(Some(table.value_at(position)))
     }
 
     /// Unlike `get`, this leaves the value's kind out of a trace.

@@ -151,7 +151,7 @@ fn operator_in_place(update: Update, this: Value, other: Value) -> PyResult {
 
 /// `operation` with the first of `others`, and then `update` with each of the rest.
 fn with_all(operation: Operation, update: Update, this: Value, others: Args) -> PyResult {
-    if others.len() == 0 {
+    if others.is_empty() {
         return Ok(like(this, algebra::copy(receiver(this))?));
     }
     let result = operation(receiver(this), others.get(0))?;

@@ -140,7 +140,8 @@ impl Decoder {
             self.at += 2;
             self.skip(u8::is_ascii_digit);
         }
-        let text = str::from_utf8(&self.source.as_bytes()[start..self.at]).expect("a number is ASCII");
+        let bytes = self.source.as_bytes();
+        let text = str::from_utf8(&bytes[start..self.at]).expect("a number is ASCII");
         let (parser, kind, parsed) = if self.at == whole {
             (self.parse_int, family::INT, text.parse().ok().map(Value::int))
         } else {
