@@ -131,8 +131,9 @@ impl World {
 
     /// Runs a target that finishes with so many words.
     pub fn run(&self, target: TargetId, inputs: &[u64], results: usize) -> Outcome {
+        self.mock.context().set_inputs(inputs.iter().copied());
         // SAFETY: the cases pass what their traces expect, and the mock frees nothing.
-        match unsafe { self.backend.run(target, inputs) } {
+        match unsafe { self.backend.run(target) } {
             Some(first) => {
                 let rest = self.mock.context().results[1..results].iter().map(Cell::get);
                 Outcome::Finished(std::iter::once(first).chain(rest).collect())

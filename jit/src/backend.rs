@@ -59,12 +59,12 @@ pub trait Backend {
     /// them, in any order.
     fn free(&self, code: CodeId);
 
-    /// Runs a target. On a `finish` it gives word 0, with the rest in [`crate::Context::results`].
+    /// Runs a target on the words in [`crate::Context::arguments`]. On a `finish` it gives word 0, with the rest in [`crate::Context::results`].
     /// Otherwise the caller must [`Backend::take_stop`] before anything allocates.
     ///
     /// # Safety
     /// The inputs are what the traces expect, and their constants and callees are alive.
-    unsafe fn run(&self, target: TargetId, inputs: &[u64]) -> Option<u64>;
+    unsafe fn run(&self, target: TargetId) -> Option<u64>;
 
     /// Tells why the latest run stopped, and replaces the contents of `words`.
     fn take_stop(&self, words: &mut Vec<u64>) -> Stop;

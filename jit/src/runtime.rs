@@ -18,7 +18,8 @@ pub struct Run {
     pub limit: Cell<usize>,
 }
 
-/// The state that one thread's compiled code shares with its runtime.
+/// The state that one thread's compiled code shares with its runtime. It is no root: nothing allocates while
+/// words are passing through it.
 #[repr(C)]
 pub struct Context {
     /// `poll` fails below this address. An interrupt raises it to `usize::MAX`.
@@ -29,7 +30,7 @@ pub struct Context {
     pub runs: [Run; MAX_SIZE_CLASSES],
     /// Word `k` of the latest call's result, for `k > 0`.
     pub results: [Cell<u64>; MAX_WORDS],
-    /// A back end's own, for the operands of a jump or call that fit no register.
+    /// The inputs of a run, and then a back end's own, for the operands of a jump or call that fit no register.
     pub arguments: [Cell<u64>; MAX_WORDS],
 }
 
@@ -43,6 +44,12 @@ impl Context {
             results: [const { Cell::new(0) }; MAX_WORDS],
             arguments: [const { Cell::new(0) }; MAX_WORDS],
         }
+    }
+
+    /// Sets the inputs of the next [`crate::Backend::run`].
+    #[inline]
+    pub fn set_inputs(&self, words: impl IntoIterator<Item = u64>) {
+        self.arguments.iter().zip(words).for_each(|(cell, word)| cell.set(word));
     }
 }
 

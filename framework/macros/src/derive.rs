@@ -66,11 +66,10 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             return Ok(quote!(#support::fieldless_enum!(#name); #no_deref));
         }
         Data::Enum(data) => {
-            let variant = |variant| {
-                let &syn::Variant { ref ident, ref fields, .. } = variant;
-                Variant::new(quote!(Self::#ident), fields)
-            };
-            data.variants.iter().map(variant).collect()
+            let variants = data.variants.iter();
+            variants
+                .map(|syn::Variant { ident, fields, .. }| Variant::new(quote!(Self::#ident), fields))
+                .collect()
         }
         Data::Union(_) => return Err(Error::new_spanned(name, "a union cannot be traced; use an enum")),
     };

@@ -226,15 +226,15 @@ pub fn twin_function(
 
 fn parameters(signature: &Signature) -> Vec<Parameter<'_>> {
     let is_borrowed = |ty: &Type| reference(ty).is_some_and(|reference| reference.mutability.is_some());
-    let parameter = |input| match input {
-        &FnArg::Receiver(ref receiver) => Parameter::Receiver {
+    let parameters = signature.inputs.iter().map(|input| match input {
+        FnArg::Receiver(receiver) => Parameter::Receiver {
             token: Ident::new("self", receiver.self_token.span),
             borrowed: is_borrowed(&receiver.ty),
             mutable: receiver.mutability.is_some(),
         },
         FnArg::Typed(typed) => Parameter::Typed { pattern: &typed.pat, borrowed: is_borrowed(&typed.ty) },
-    };
-    signature.inputs.iter().map(parameter).collect()
+    });
+    parameters.collect()
 }
 
 /// The body of a twin that records a call of the function in place of its actions.

@@ -15,6 +15,9 @@ use crate::frame::Site;
 use crate::heap::{self, Gc};
 use crate::options::Options;
 
+/// A trace, and its tree's flag, which can be reached even once the tree is dead.
+type Installed = (Rc<Code>, Rc<super::Validity>);
+
 /// Its tables do not keep objects alive. An entry goes when its object is dropped, and is only asked for by
 /// way of code that is running, which does keep the object alive.
 pub(crate) struct Engine {
@@ -23,7 +26,7 @@ pub(crate) struct Engine {
     pub(super) backend: Box<dyn Backend>,
     is_enabled: Cell<bool>,
     anchors: RefCell<HashMap<TargetId, Gc<Anchor>>>,
-    codes: RefCell<Vec<Option<(Rc<Code>, Rc<super::Validity>)>>>,
+    codes: RefCell<Vec<Option<Installed>>>,
     free_ids: RefCell<Vec<CodeId>>,
     pub(super) stats: RefCell<Stats>,
     random: Cell<u64>,

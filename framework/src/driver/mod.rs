@@ -121,7 +121,10 @@ fn deliver_event<F: Frame>(mut frame: F) -> Option<Outcome<F>> {
     crate::heap::finalise_pending(F::finalise);
     let flow = match event? {
         Event::Interrupt => frame.interrupt(),
-        Event::OutOfMemory => frame.out_of_memory(),
+        Event::OutOfMemory => {
+            crate::heap::scrub_stack();
+            frame.out_of_memory()
+        }
     };
     Some(if let Flow::Done(output) = flow { Outcome::Done(output) } else { Outcome::Step(frame) })
 }

@@ -1,6 +1,5 @@
 //! Entering compiled code from the interpreter, and picking up the frame when compiled code stops.
 
-use smallvec::SmallVec;
 use tracewright_jit::backend::{GuardId, Stop};
 
 use super::follow::{self, rebuild_frame};
@@ -52,9 +51,11 @@ fn enter<F: Frame>(frame: F, site: Gc<Site>) -> Outcome<F> {
         Some(slot) => slots.get(slot as u16).identity(),
         None => words[position as usize],
     };
-    let inputs: SmallVec<[u64; 24]> = anchor.inputs.iter().map(input).collect();
+    context().set_inputs(anchor.inputs.iter().map(input));
+    // The trace has the slots' values now, and writes them back when it stops. These would only grow stale.
+    slots.clear();
     // SAFETY: the inputs are those that the anchor lists, and the code keeps its constants alive.
-    match unsafe { engine.backend.run(anchor.target(), &inputs) } {
+    match unsafe { engine.backend.run(anchor.target()) } {
         Some(first) => Outcome::Done(take_results(frame, first)),
         None => {
             let words = Pins::new();

@@ -91,6 +91,11 @@ impl Slots {
     pub fn mark_resumed(self) {}
 
     #[inline(always)]
+    pub(crate) fn clear(self) {
+        (0..self.count).for_each(|index| self.set(index, Value::EMPTY));
+    }
+
+    #[inline(always)]
     pub(crate) fn at(self, index: u16) -> *mut Value {
         debug_assert!(index < self.count, "slot {index} is out of range");
         self.base.wrapping_add(index.into())

@@ -59,6 +59,7 @@ pub(crate) use {
     header::{HEADER_SIZE, field_name},
     size_class::size_class,
     state::{add_root_source, add_weak_source, object_containing, remember, size_of_object},
+    system::scrub_stack,
 };
 
 /// What generated code needs.

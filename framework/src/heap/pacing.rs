@@ -83,7 +83,7 @@ impl Pacing {
     pub fn wants_major(&mut self, old_bytes: usize) -> bool {
         old_bytes.saturating_add(self.external) > self.major_threshold
             || self.stress.as_mut().is_some_and(|stress| {
-                stress.since_major >= (old_bytes / 2).min(stress.total / 32) && stress.below(8) == 0
+                stress.since_major >= (old_bytes / 2).min(stress.total / 8) && stress.below(8) == 0
             })
     }
 
@@ -103,7 +103,7 @@ impl Pacing {
             let progress = allocated.min(self.budget + 1024);
             stress.total += progress;
             stress.since_major = if outcome.is_major { 0 } else { stress.since_major + progress };
-            self.budget = stress.below(256 + stress.total / 4096 + outcome.root_bytes / 128);
+            self.budget = stress.below(256 + stress.total / 4096 + outcome.root_bytes / 16);
         } else if !outcome.is_major {
             // More time between collections lets more objects die, and spreads the cost of the roots.
             let work = outcome.promoted_bytes + outcome.root_bytes / 4;

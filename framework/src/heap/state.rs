@@ -132,16 +132,9 @@ impl Heap {
         let marker = &mut self.marker;
         marker.begin(is_major, &self.space);
         let base = *self.stack_base.get_or_insert_with(system::stack_base);
+        // Most threads have their context inside their stack's mapping, and it is full of stale words.
         let shared = std::ptr::from_ref(context()) as usize;
-        system::scan_stack(base, |word| marker.conservative(word));
-        // Words on their way into or out of compiled code. Most threads have their context inside their stack.
-        if !(&raw const base as usize..base).contains(&shared) {
-            context()
-                .results
-                .iter()
-                .chain(&context().arguments)
-                .for_each(|word| marker.conservative(word.get()));
-        }
+        system::scan_stack(base, shared..shared + size_of_val(context()), |word| marker.conservative(word));
         root::trace_roots(marker);
         self.finalisers.mark_pending(marker);
         self.root_sources.iter().for_each(|source| source(marker));
@@ -196,6 +189,7 @@ pub(super) fn collect_as_needed() {
 /// Frees every object that cannot be reached, clears weak references to them and drops their `Native` fields.
 /// A stale word on the stack can keep a few alive.
 pub fn collect() {
+    system::scrub_stack();
     drop(with_heap(|heap| heap.collect(true)));
 }
 

@@ -98,17 +98,24 @@ pub(super) fn stack_base() -> usize {
 
 const SAVED_PAIRS: usize = if cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) { 10 } else { 512 };
 
-/// Passes `visit` every callee-saved register, and every word of the stack up to `base`.
+/// Passes `visit` every callee-saved register, and every word of the stack up to `base` but for a gap.
 #[inline(never)]
-pub(super) fn scan_stack(base: usize, mut visit: impl FnMut(u64)) {
+pub(super) fn scan_stack(base: usize, gap: Range<usize>, mut visit: impl FnMut(u64)) {
     // Registers that this function has reused are in its prologue's save area, which lies above its locals.
     let mut registers = [0; SAVED_PAIRS];
     save_registers(&mut registers);
-    for address in (std::hint::black_box(&raw const registers) as usize..base).step_by(8) {
-        // SAFETY: this is the thread's own stack. The read is volatile, as frames have unwritten gaps.
-        visit(unsafe { (address as *const u64).read_volatile() });
+    let top = std::hint::black_box(&raw const registers) as usize;
+    for part in [top..gap.start.clamp(top, base), gap.end.clamp(top, base)..base] {
+        // SAFETY: this is the thread's own stack. The read is volatile, as frames have unwritten words.
+        part.step_by(8).for_each(|address| visit(unsafe { (address as *const u64).read_volatile() }));
     }
     std::hint::black_box(&registers);
+}
+
+/// Zeroes the stack below the caller, so that later frames find no old pointers in their unwritten words.
+#[inline(never)]
+pub(crate) fn scrub_stack() {
+    std::hint::black_box(&mut [0u8; 32 << 10]);
 }
 
 #[inline(always)]

@@ -220,11 +220,8 @@ impl<M: Machine> Backend for MachineBackend<M> {
         self.arena.borrow_mut().release(code.range);
     }
 
-    unsafe fn run(&self, target: TargetId, inputs: &[u64]) -> Option<u64> {
+    unsafe fn run(&self, target: TargetId) -> Option<u64> {
         assert!(M::IS_HOST, "this processor cannot run the back end's code");
-        for (cell, &word) in self.context().arguments.iter().zip(inputs) {
-            cell.set(word);
-        }
         let cell = Rc::as_ptr(&self.tables.targets.borrow()[target.index()]);
         // SAFETY: the routine has this signature, and the caller vouches for the traces that it runs.
         let ending = unsafe {

@@ -25,6 +25,7 @@ const LARGEST_FRAME: usize = 16384;
 pub struct Evaluator {
     runtime: Runtime,
     targets: RefCell<Vec<Option<Rc<Code>>>>,
+    input_counts: RefCell<HashMap<TargetId, usize>>,
     free_targets: RefCell<Vec<TargetId>>,
     codes: RefCell<HashMap<CodeId, Rc<Code>>>,
     /// The words on their way to the next trace, or to [`Backend::take_stop`].
@@ -46,6 +47,7 @@ impl Evaluator {
         Evaluator {
             runtime,
             targets: RefCell::default(),
+            input_counts: RefCell::default(),
             free_targets: RefCell::default(),
             codes: RefCell::default(),
             transfer: RefCell::default(),
@@ -113,12 +115,14 @@ impl Evaluator {
 }
 
 impl Backend for Evaluator {
-    fn new_target(&self, _inputs: usize) -> TargetId {
-        self.free_targets.borrow_mut().pop().unwrap_or_else(|| {
+    fn new_target(&self, inputs: usize) -> TargetId {
+        let target = self.free_targets.borrow_mut().pop().unwrap_or_else(|| {
             let mut targets = self.targets.borrow_mut();
             targets.push(None);
             TargetId(targets.len() as u32 - 1)
-        })
+        });
+        self.input_counts.borrow_mut().insert(target, inputs);
+        target
     }
 
     fn clear_target(&self, target: TargetId) {
@@ -162,8 +166,9 @@ impl Backend for Evaluator {
         }
     }
 
-    unsafe fn run(&self, target: TargetId, inputs: &[u64]) -> Option<u64> {
-        self.hand_over(inputs.iter().copied());
+    unsafe fn run(&self, target: TargetId) -> Option<u64> {
+        let count = self.input_counts.borrow()[&target];
+        self.hand_over(self.context().arguments[..count].iter().map(Cell::get));
         // SAFETY: passed on from the caller.
         unsafe { self.enter(target) }
     }

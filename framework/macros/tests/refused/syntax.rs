@@ -118,5 +118,5 @@ struct Unnamed(i64); // error
 struct Sized {}
 
 fn main() {
-    new!(Counter { ..todo!() }); // error
+    new!(Counter { ..panic!() }); // error
 }

@@ -60,7 +60,7 @@ impl Activation {
 #[traced(unroll)]
 #[cold]
 #[inline(never)]
-fn clear_temporaries(code: Gc<Code>, pc: u32, slots: Slots) {
+pub(super) fn clear_temporaries(code: Gc<Code>, pc: u32, slots: Slots) {
     for register in 0..code.register_count {
         if is_stale(code, pc, register) {
             slots.set(register, Value::EMPTY);

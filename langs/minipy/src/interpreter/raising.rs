@@ -17,6 +17,10 @@ impl Activation {
     #[inline(always)]
     pub(super) fn unwind_from(&mut self, pc: u32, error: Gc<Exception>) -> Flow<PyResult> {
         let Some((target, register)) = self.code.handler_at(pc) else { return Flow::Done(Err(error)) };
+        if error.class.get() == exception_class(Exc::MemoryError) {
+            // The handler may free what filled the heap, and no temporary must hold on to that.
+            super::calling::clear_temporaries(self.code, target, self.slots);
+        }
         self.set(register, Value::object(error));
         self.pc = target;
         Flow::Next

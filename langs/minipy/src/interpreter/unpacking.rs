@@ -84,7 +84,7 @@ pub(super) fn split_around_star(source: Value, before: u8, after: u16) -> PyResu
         let (least, got) = (before + after, items.len());
         return Err(error!(ValueError, "not enough values to unpack (expected at least {least}, got {got})"));
     };
-    let list = Args::with(&items.as_slice()[before..before + middle], |middle| List::of(middle));
+    let list = Args::with(&items.as_slice()[before..before + middle], List::of);
     Ok(Value::object(Frozen::from_fn(before + 1 + after, |at| match at.cmp(&before) {
         std::cmp::Ordering::Less => items.get(at),
         std::cmp::Ordering::Equal => Value::object(list),

@@ -134,7 +134,7 @@ pub(super) fn publish_scope(code: Gc<Code>, closure: Tuple, registers: Args) {
     let compiled = code.compiled();
     let locals = if compiled.is_function {
         Value::object(snapshot(compiled, closure, registers))
-    } else if compiled.has_namespace && registers.len() > 0 {
+    } else if compiled.has_namespace && !registers.is_empty() {
         registers.get(0)
     } else {
         Value::EMPTY

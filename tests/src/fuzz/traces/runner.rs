@@ -47,8 +47,9 @@ impl Runner {
         context.countdown.set(countdown);
         self.backend.compile(CODE, trace, Attach::Entry { keep_alive: 0 }).expect("a small trace compiles");
         let mut ending = Ending { tag: None, words: Vec::new(), false_facts: Vec::new() };
+        context.set_inputs(inputs.iter().copied());
         // SAFETY: generated traces guard all their accesses, and the mock frees nothing.
-        if let Some(first) = unsafe { self.backend.run(ENTRY, inputs) } {
+        if let Some(first) = unsafe { self.backend.run(ENTRY) } {
             ending.words.push(first);
             ending.words.extend(context.results[1..WORDS].iter().map(|word| word.get()));
         } else if let Stop::Guard(guard) = self.backend.take_stop(&mut ending.words) {
