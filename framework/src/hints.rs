@@ -35,6 +35,16 @@ pub fn is_constant<T: Traced>(_value: T) -> bool {
     false
 }
 
+/// Tells `--jit report` that what follows belongs to this line of the frame's function. It is for an interpreter
+/// that walks a tree, where one step covers many lines, and leaves nothing in native or compiled code.
+#[inline(always)]
+pub fn at_line(_line: u32) {}
+
+#[crate::twins]
+pub fn at_line(line: u32, _row: &mut [Shadow], recorder: &mut Recorder) {
+    recorder.note_line(line);
+}
+
 #[crate::twins]
 pub fn promote<T: Traced>(value: T, row: &mut [Shadow], recorder: &mut Recorder) -> T {
     recorder.fix(row[1]);

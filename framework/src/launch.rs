@@ -3,18 +3,23 @@
 use crate::driver;
 use crate::frame::stack::mask_interrupts;
 use crate::options::Options;
+use crate::report::Report;
 
 /// Address space for the VM's native stack. Pages are used only once they are reached.
 const STACK_BYTES: usize = 256 << 20;
 
-/// Runs a VM on a thread of its own, which has a large stack, a fresh heap and these options. It prints the
-/// statistics at the end if they were asked for.
+/// Runs a VM on a thread of its own, which has a large stack, a fresh heap and these options. When `vm`
+/// returns, it writes the report and the statistics, if they were asked for.
 pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
     let run = || {
         mask_interrupts(libc::SIG_UNBLOCK);
         let prints_stats = options.stats;
+        let report = Report::start(&options);
         driver::start(options);
         let result = vm();
+        if let Some(report) = report {
+            report.finish();
+        }
         if prints_stats {
             use std::io::Write;
             // A closed stderr is no reason to fail.

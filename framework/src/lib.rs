@@ -19,7 +19,9 @@ pub mod object;
 mod options;
 mod quasi;
 mod record;
+mod report;
 pub mod support;
+pub mod testing;
 mod traced_fn;
 #[doc(hidden)]
 pub mod twin;
@@ -27,14 +29,11 @@ pub mod twin;
 pub use collections::{Entry, SortError, Table, Vacant, Vector, WeakList, sort, sort_by_keys};
 pub use driver::{Stats, run, stats};
 pub use frame::{
-    Args, Flow, Frame, Site, Slots, callers, catch_interrupts, depth_limit, set_depth_limit, stack_is_low,
-    take_interrupt, track_callers,
+    Args, Flow, Frame, Location, Site, Slots, callers, catch_interrupts, depth_limit, set_depth_limit,
+    stack_is_low, take_interrupt, track_callers,
 };
-pub use heap::{
-    Array, Buffer, Frozen, Gc, Mut, Native, Object, OutOfMemory, Root, Str, Value, Weak, Word, collect,
-    family, intern,
-};
-pub use hints::{is_constant, promote, specialise};
+pub use heap::at_root::*;
+pub use hints::{at_line, is_constant, promote, specialise};
 pub use launch::launch;
 pub use options::{Options, OptionsError};
 pub use quasi::Quasi;

@@ -24,6 +24,8 @@ pub struct Options {
     pub(crate) checks_hints: bool,
     pub(crate) stats: bool,
     pub(crate) log: Option<Arc<File>>,
+    pub(crate) report: Option<Arc<File>>,
+    pub(crate) maps_for_perf: bool,
     disabled: Vec<&'static str>,
 }
 
@@ -50,6 +52,8 @@ impl Default for Options {
             checks_hints: false,
             stats: false,
             log: None,
+            report: None,
+            maps_for_perf: false,
             disabled: Vec::new(),
         }
     }
@@ -68,6 +72,12 @@ fn threshold(name: &str, text: &str) -> Result<u32, OptionsError> {
         Ok(count @ 1..=MAX_THRESHOLD) => Ok(count),
         _ => invalid(format!("the --jit option {name} must be from 1 to {MAX_THRESHOLD}")),
     }
+}
+
+fn create(name: &str, path: &str) -> Result<Arc<File>, OptionsError> {
+    File::create(path)
+        .map(Arc::new)
+        .or_else(|error| invalid(format!("cannot write the {name} {path:?}: {error}")))
 }
 
 impl Options {
@@ -96,7 +106,7 @@ impl Options {
         }
     }
 
-    /// Applies options of the form `key=value,flag,...`. `log=FILE` creates its file at once.
+    /// Applies options of the form `key=value,flag,...`. Those that write a file create it at once.
     pub fn parse(&mut self, text: &str) -> Result<(), OptionsError> {
         for option in text.split(',').map(str::trim).filter(|option| !option.is_empty()) {
             match option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))) {
@@ -110,10 +120,16 @@ impl Options {
                 (name @ "stress-guards", Some(seed)) => self.stress_guards = Some(number(name, seed)?),
                 (name @ "stress-gc", Some(seed)) => self.stress_gc = Some(number(name, seed)?),
                 ("disable", Some(names)) => names.split('+').try_for_each(|name| self.disable(name))?,
-                ("log", Some(path)) => match File::create(path) {
-                    Ok(file) => self.log = Some(Arc::new(file)),
-                    Err(error) => return invalid(format!("cannot write the log {path:?}: {error}")),
-                },
+                (name @ "log", Some(path)) => self.log = Some(create(name, path)?),
+                (name @ "report", Some(path)) => self.report = Some(create(name, path)?),
+                (name @ ("log" | "report"), None) => {
+                    return invalid(format!("the --jit option {name} needs a file, as in {name}=FILE"));
+                }
+                ("perf-map", None) => {
+                    crate::report::open_perf_map()
+                        .or_else(|error| invalid(format!("cannot write perf's map in /tmp: {error}")))?;
+                    self.maps_for_perf = true;
+                }
                 _ => return invalid(format!("{option:?} is no --jit option; try --jit help")),
             }
         }
@@ -163,6 +179,8 @@ impl fmt::Display for OptionsError {
   disable=A+B         switch off any of: {switches}
   stats               at exit, print counters as a line of JSON on stderr
   log=FILE            write each trace before and after optimisation
+  report=FILE         at exit, write an HTML page on where the time went and what would help
+  perf-map            name compiled code for Linux perf, in /tmp/perf-PID.map
   help                print this list"
             ),
         }

@@ -41,6 +41,7 @@ impl<T: Word> Quasi<T> {
             && value.to_word() != self.get().to_word()
         {
             crate::check::note_invalidation();
+            crate::report::changed(std::ptr::from_ref(self) as usize);
             self.readers.set(None);
             readers.list.take().iter().filter_map(Weak::upgrade).for_each(|validity| validity.invalidate());
         }
@@ -65,6 +66,7 @@ impl<T: Word> Quasi<T> {
             read,
             readers: &raw const self.readers,
         });
+        recorder.note_fold(address);
         recorder.log_constant(value);
         row[0] = CONST;
         value
@@ -83,7 +85,11 @@ impl Dependency {
     /// Whether the field has the value that was read. If it has been changed and changed back, then the
     /// trace holds the call that does so, and will be invalidated by it.
     pub fn holds(&self) -> bool {
-        (self.read)(self.address) == self.word
+        let holds = (self.read)(self.address) == self.word;
+        if !holds {
+            crate::report::changed(self.address);
+        }
+        holds
     }
 
     pub fn watch(&self, validity: &Rc<Validity>) {

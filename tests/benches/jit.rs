@@ -5,7 +5,7 @@
 use std::time::{Duration, Instant};
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use tracewright_tests::harness::run_with;
+use tracewright::testing::run_with;
 use tracewright_tests::register_vm::{assemble, call_main};
 
 /// The instructions that one round of [`long_loop`] runs.

@@ -1,8 +1,6 @@
 //! Small VMs and helpers for the cross-crate tests.
 
+pub mod confined;
 pub mod fuzz;
-
-pub mod harness;
-pub mod process;
 pub mod register_vm;
 pub mod tree_vm;

@@ -3,10 +3,10 @@
 use std::cell::{Cell, RefCell};
 
 use tracewright::heap::finalise_later;
+use tracewright::testing::{assert_in_every_mode, run_with};
 use tracewright::{
     Flow, Frame, Gc, Object, Site, Traced, Value, Weak, callers, new, opaque, run, traced, track_callers,
 };
-use tracewright_tests::harness::{assert_in_every_mode, run_with};
 
 /// A function that makes `rounds` rounds of two steps: one calls `callee` or the probe, and one loops.
 #[derive(Object)]
@@ -108,7 +108,7 @@ fn compiled_loops_finalise_dead_objects_intact_and_once() {
         let doomed = |_| Weak::with_token(Value::object(function(5, 0, None)), Value::int(1));
         let weaks = tracewright::Frozen::from_fn(100, doomed);
         call(function(1, rounds, None));
-        tracewright::collect();
+        tracewright::heap::collect();
         tracewright::heap::finalise_pending(Call::finalise);
         tracewright::heap::keep_alive(weaks);
         FINALISED.get()

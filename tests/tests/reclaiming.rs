@@ -5,7 +5,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use tracewright_tests::harness::run_with;
+use tracewright::testing::run_with;
 use tracewright_tests::register_vm::{assemble, call_main};
 
 /// Counts Rust's memory, which holds the traces and their resume data.

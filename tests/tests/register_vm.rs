@@ -1,7 +1,6 @@
 //! The framework end to end, on the register machine. Expected values are computed in Rust.
 
-use tracewright_jit::ir::Opcode;
-use tracewright_tests::harness::{assert_in_every_mode, loop_named, run_with, traces_of};
+use tracewright::testing::{assert_in_every_mode, loop_named, run_with, traces_of};
 use tracewright_tests::register_vm::{OVERFLOW, TOO_DEEP, assemble, call_main};
 
 fn program(source: &str, argument: i64) -> impl Fn() -> Result<String, i64> + Sync {
@@ -98,7 +97,7 @@ const FIBONACCI: &str = "def fib n; set two 2; unless n < two deeper; return n
 fn recursion_calls_compiled_code_directly() {
     check(FIBONACCI, 20, 6765);
     let traces = traces_of("", program(FIBONACCI, 20));
-    assert!(traces.iter().any(|each| each.trace.ops.iter().any(|op| op.opcode == Opcode::CallTrace)));
+    assert!(traces.iter().any(|each| each.count(&["call_trace"]) > 0));
     assert!(run_with("", program(FIBONACCI, 24)).1.deopts < 500);
 }
 
@@ -130,7 +129,7 @@ fn a_quasi_constant_folds_and_a_write_from_a_callee_is_seen_at_once() {
     let global = |i: i64| i.max(0) / 1500 * 1500;
     check(&source, 6000, (0..6000).map(|i| global(i - 1) + global(i)).sum::<i64>());
     assert_eq!(run_with("", program(&source, 6000)).1.invalidations, 3);
-    loop_named(&traces_of("", program(&source, 6000)), "main").assert_without(&[Opcode::Load]);
+    loop_named(&traces_of("", program(&source, 6000)), "main").assert_without(&["load"]);
 }
 
 #[test]

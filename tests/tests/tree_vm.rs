@@ -1,6 +1,6 @@
 //! The framework end to end, on an interpreter that walks a tree. Expected values are computed in Rust.
 
-use tracewright_tests::harness::{assert_in_every_mode, loop_named, traces_of};
+use tracewright::testing::{assert_in_every_mode, loop_named, traces_of};
 use tracewright_tests::tree_vm::{Unwind, call, parse};
 
 fn program(source: &str, argument: i64) -> impl Fn() -> Result<i64, Unwind> + Sync {

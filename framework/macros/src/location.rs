@@ -30,6 +30,13 @@ pub fn at<T>(span: Span, generate: impl FnOnce() -> T) -> T {
     result
 }
 
+/// The current location as `file:line`, unless it is in the framework: a report names the VM's own lines.
+pub fn file_and_line() -> Option<String> {
+    let is_framework = std::env::var_os("CARGO_CRATE_NAME").is_some_and(|name| name == "tracewright");
+    let span = CURRENT.get().filter(|_| !is_framework)?.unwrap();
+    Some(format!("{}:{}", span.file(), span.line()))
+}
+
 /// The token that stands for an expression. Stable Rust cannot join spans, so it has to be one.
 pub fn of(expression: &Expr) -> Span {
     let last = |path: &syn::Path| path.segments.last().map_or_else(current, |last| last.ident.span());

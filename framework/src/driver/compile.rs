@@ -11,15 +11,17 @@ use super::tree::Code;
 use super::{Recording, engine};
 use crate::heap::Word;
 use crate::record::Recorded;
+use crate::{Location, report};
 
 /// How often a trace that leaves its loop is dropped, in the hope of recording a whole round.
 const MAX_RETRIES: u32 = 2;
+const STALE: &str = "a value that it took for constant has changed";
 
 /// Compiles a recording, or notes that it came to nothing. `describe` names the place where it started.
 pub(super) fn conclude(
     goal: &Recording,
     recorded: Result<Recorded, &'static str>,
-    describe: &dyn Fn() -> String,
+    describe: &dyn Fn() -> Location,
 ) {
     let (engine, anchor, start) = (engine(), goal.tree.anchor, Instant::now());
     // Code may have been compiled for the same place, or invalidated, while the recording was in a call.
@@ -35,6 +37,9 @@ pub(super) fn conclude(
     if let Err(reason) = recorded.and_then(|recorded| compile(goal, recorded, describe)) {
         engine.count(|stats| stats.aborts += 1);
         log(|| format!("# abort: {}: {reason}\n\n", describe()));
+        if let Some(notes) = &goal.notes {
+            report::aborted(notes, describe(), reason, reason == STALE);
+        }
         match goal.guard {
             Some(guard) => engine.code(guard.code).with_guard(guard.op, |guard| guard.setbacks += 1),
             None => {
@@ -61,15 +66,19 @@ fn should_retry(goal: &Recording, recorded: &Recorded) -> bool {
     retries
 }
 
-fn compile(goal: &Recording, recorded: Recorded, describe: &dyn Fn() -> String) -> Result<(), &'static str> {
+fn compile(
+    goal: &Recording,
+    recorded: Recorded,
+    describe: &dyn Fn() -> Location,
+) -> Result<(), &'static str> {
     let (engine, tree) = (engine(), goal.tree);
     let Recorded { mut trace, resumes, dependencies, pins } = recorded;
     if !dependencies.iter().all(|dependency| dependency.holds()) || goal.depth_limit != crate::depth_limit() {
-        return Err("a value that it took for constant has changed");
+        return Err(STALE);
     }
     trace.entry = goal.guard.is_none().then(|| tree.anchor.target());
     // SAFETY: the trace's constants are pinned, and it has just run with them.
-    let optimised = unsafe {
+    let mut optimised = unsafe {
         tracewright_jit::opt::optimise(&trace, engine.options.passes, &engine.runtime, &mut |word| {
             pins.push(word)
         })
@@ -81,8 +90,10 @@ fn compile(goal: &Recording, recorded: Recorded, describe: &dyn Fn() -> String) 
             Some(guard) => format!("bridge {} from guard {} of {}", id.0, guard.op.0, guard.code.0),
             None => format!("trace {}", id.0),
         };
-        format!("# {what}: {}\n## recorded\n{trace}\n## optimised\n{optimised}\n", describe().escape_debug())
+        format!("# {what}: {}\n## recorded\n{trace}\n## optimised\n{optimised}\n", describe())
     });
+    let candidate =
+        goal.notes.as_ref().and_then(|notes| report::Candidate::new(notes, &trace, &mut optimised));
     let attach = goal.guard.map_or(Attach::Entry { keep_alive: tree.to_word() }, Attach::Bridge);
     let bytes = engine.backend.compile(id, &optimised, attach).map_err(|error| {
         engine.release_code_id(id);
@@ -94,6 +105,17 @@ fn compile(goal: &Recording, recorded: Recorded, describe: &dyn Fn() -> String) 
             }
         }
     })?;
+
+    if let Some(candidate) = candidate {
+        let machine_code = engine.backend.machine_code(id).unwrap_or_default().1;
+        candidate.accept(id, goal.guard, describe(), machine_code, &tree.validity);
+    }
+    if engine.options.maps_for_perf
+        && let Some((address, _)) = engine.backend.machine_code(id)
+    {
+        let what = if goal.guard.is_some() { "bridge" } else { "trace" };
+        report::name_code(address, bytes, &format!("{} [{what} {}]", describe(), id.0));
+    }
 
     // Folding makes constants too, some of them by reading objects.
     let constants: Vec<u64> = optimised.ops.iter().filter_map(|op| op.as_constant()).collect();

@@ -10,6 +10,7 @@ use crate::frame::stack::{self, stack};
 use crate::frame::{Flow, Frame, Site};
 use crate::heap::{Gc, Value, Word};
 use crate::record::{CONST, Recorder, Role, Shadow};
+use crate::report::{Phase, doing};
 use crate::twin::{Traced, flatten};
 use crate::twins;
 
@@ -107,6 +108,7 @@ fn follow<F: Frame>(mut frame: F, mut shadow: Shadow, recorder: &mut Recorder) -
     }
     loop {
         Entry::claim(frame).update(frame);
+        recorder.note_frame(frame);
         let (mut row, before) = ([CONST, shadow], flatten(frame));
         let site = match frame.step__needs_traced_elidable_or_opaque(&mut row, recorder) {
             Flow::Done(output) => return Ending::Done(output, recorder.part(row[0], 0)),
@@ -148,7 +150,7 @@ pub(super) fn outermost<F: Frame>(mut recorder: Recorder, base: *mut Value) -> O
         }
     };
     if let Some((goal, recorded)) = recorder.finish() {
-        compile::conclude(&goal, recorded, &|| frame.describe());
+        compile::conclude(&goal, recorded, &|| frame.location());
     }
     outcome
 }
@@ -196,6 +198,7 @@ pub fn run<F: Frame>(site: Gc<Site>, frame: F, row: &mut [Shadow], recorder: &mu
             recorder.abort("the recursion limit was reached");
         }
         if !recorder.is_recording() {
+            let _doing = doing(Phase::Interpreting);
             return super::run(site, frame);
         }
         context().depth.set(depth + 1);

@@ -131,6 +131,7 @@ fn deliver_event<F: Frame>(mut frame: F) -> Option<Outcome<F>> {
 
 /// Interprets a frame that is already counted in the depth.
 fn finish<F: Frame>(outcome: Outcome<F>) -> F::Output {
+    let _doing = crate::report::doing(crate::report::Phase::Interpreting);
     match outcome {
         Outcome::Done(output) => output,
         Outcome::Step(frame) => interpret(frame, Start::Step),

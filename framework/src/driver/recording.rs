@@ -10,6 +10,7 @@ use super::tree::{Anchor, Code, Position, Tree};
 use crate::frame::Site;
 use crate::heap::Gc;
 use crate::record::{Recorder, Role};
+use crate::report;
 
 /// The recorded length past which a trace is cut at its next merge point, and goes on in another.
 const CUT_LENGTH: usize = 12_000;
@@ -44,6 +45,7 @@ pub(crate) struct Recording {
     /// The depth of the outermost frame in this run.
     pub depth: u64,
     pub(super) depth_limit: usize,
+    pub notes: Option<Box<report::Notes>>,
 }
 
 impl Recording {
@@ -64,6 +66,7 @@ impl Recording {
             needed: Vec::new(),
             depth: crate::context::context().depth.get(),
             depth_limit: crate::depth_limit(),
+            notes: report::Notes::start(),
         })
     }
 
@@ -81,16 +84,16 @@ impl Recording {
     pub(super) fn of_failure(code: &Code, guard: GuardId) -> Option<Recording> {
         let (engine, op) = (engine(), &code.trace[guard.op]);
         engine.count(|stats| stats.deopts += 1);
+        report::guard_failed(guard);
         if op.opcode == Opcode::Countdown {
             engine.count(|stats| stats.forced_deopts += 1);
             engine.rewind_countdown();
         }
-        if op.origin == Role::Exit as u32 || !engine.is_enabled() || !code.count_failure(guard.op) {
+        if Role::Exit.is_of(op) || !engine.is_enabled() || !code.count_failure(guard.op) {
             return None;
         }
         let in_first_step = code.resumes[code.exit(guard.op).0.tag as usize].in_first_step;
-        let chain =
-            if in_first_step { code.chain } else { 0 } + u8::from(op.origin == Role::Promotion as u32);
+        let chain = if in_first_step { code.chain } else { 0 } + u8::from(Role::Promotion.is_of(op));
         let may_grow = code.tree.is_valid() && chain <= MAX_CHAIN && code.tree.size() <= MAX_BRIDGES;
         if may_grow { Recording::new(code.tree, Some(guard), chain) } else { None }
     }

@@ -34,6 +34,7 @@ pub(super) fn attend<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, F:
 /// Runs the site's code, or records some.
 #[inline(never)]
 fn enter<F: Frame>(frame: F, site: Gc<Site>) -> Outcome<F> {
+    let _doing = crate::report::doing(crate::report::Phase::Crossing);
     let engine = engine();
     if !engine.is_enabled() {
         site.countdown.set(i32::MAX);

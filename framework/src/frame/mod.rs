@@ -1,11 +1,13 @@
 //! Frames: the state of a guest call, and the one function that a VM writes to advance it.
 
 pub(crate) mod callers;
+mod location;
 mod site;
 mod slots;
 pub(crate) mod stack;
 
 pub use callers::{callers, track_callers};
+pub use location::Location;
 pub use site::Site;
 pub use slots::{Args, Slots};
 pub use stack::{catch_interrupts, depth_limit, set_depth_limit, stack_is_low, take_interrupt};
@@ -15,6 +17,7 @@ use crate::{Traced, traced};
 
 /// What follows a step.
 #[derive(Clone, Copy, Traced)]
+#[non_exhaustive]
 pub enum Flow<T> {
     /// Another step.
     Next,
@@ -79,9 +82,16 @@ pub trait Frame: Traced + 'static {
         true
     }
 
-    /// The position in the guest program, for logs.
+    /// The guest line that the next step belongs to. Only logs, reports and profiles ask, so it may be slow.
     #[native]
-    fn describe(&self) -> String {
-        std::any::type_name::<Self>().to_owned()
+    fn location(&self) -> Location {
+        Location::new(std::any::type_name::<Self>(), "", 0)
+    }
+
+    /// The text of the file that [`location`](Frame::location) names. A report asks once for each file, and
+    /// on `None` reads the file itself.
+    #[native]
+    fn source(&self) -> Option<String> {
+        None
     }
 }

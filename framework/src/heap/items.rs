@@ -8,7 +8,7 @@ use super::header::{HEADER_SIZE, TypeInfo};
 use super::trace::Item;
 use super::{Gc, OutOfMemory, Trace, Word, allocator, barrier};
 
-/// A source for bulk copies: a handle to an `Array`, `Buffer` or `Frozen`, or a slice.
+/// A source for bulk copies: a handle to an `Array`, `Buffer` or `Frozen`, or a slice. Use it as a bound only.
 ///
 /// # Safety
 /// `raw_items` must give initialised items, which stay in place while `self` is on the stack.

@@ -1,4 +1,4 @@
-//! Values, objects and the collector. `docs/heap.md` is the manual.
+//! Control of the collector. The types that live in the heap, such as [`Value`] and [`Gc`], are at the crate's root.
 //!
 //! Each thread has its own heap, made on first use and freed when the thread ends. Objects never move. The
 //! collector is generational, with sticky marks: precise in the heap, conservative on the native stack.
@@ -34,24 +34,31 @@ mod trace;
 mod value;
 mod weak;
 
-pub use allocator::{FromOutOfMemory, OutOfMemory};
-pub use array::Array;
-pub use buffer::Buffer;
-pub use field::{Field, Mut, Native};
+pub use allocator::FromOutOfMemory;
 pub use finalisers::{finalise_later, finalise_pending};
-pub use frozen::Frozen;
-pub use intern::intern;
 pub use items::Sequence;
-pub(crate) use items::{Certain, Fallible, Policy};
 pub use limit::{set_limit, take_out_of_memory};
-pub use marker::Marker;
-pub use object::{Gc, Object};
-pub use root::Root;
 pub use state::{Stats, collect, keep_alive, note_external, set_stress, stats};
-pub use string::Str;
-pub use trace::{Trace, Word};
-pub use value::{Value, family};
-pub use weak::Weak;
+
+/// What authors import from the crate's root, so that each item has one public path.
+pub(crate) mod at_root {
+    pub use super::allocator::OutOfMemory;
+    pub use super::array::Array;
+    pub use super::buffer::Buffer;
+    pub use super::field::{Mut, Native};
+    pub use super::frozen::Frozen;
+    pub use super::intern::intern;
+    pub use super::object::{Gc, Object};
+    pub use super::root::Root;
+    pub use super::string::Str;
+    pub use super::trace::Word;
+    pub use super::value::{Value, family};
+    pub use super::weak::Weak;
+}
+
+pub(crate) use at_root::*;
+pub(crate) use items::{Certain, Fallible, Policy};
+pub(crate) use {field::Field, marker::Marker, trace::Trace};
 
 pub(crate) use {
     allocator::allocate,
@@ -66,9 +73,9 @@ pub(crate) use {
 pub(crate) mod generated {
     pub use tracewright_jit::ir::Repr;
 
-    pub use super::field::Token;
+    pub use super::field::{Field, Token};
     pub use super::header::TypeInfo;
-    pub use super::object::{Fields, ObjectsMustNotImplementDrop, allocate_object};
-    pub use super::trace::{unsigned_repr, unsigned_to_word};
-    pub use super::{Field, Marker, Object, Trace, Word};
+    pub use super::marker::Marker;
+    pub use super::object::{Fields, Object, ObjectsMustNotImplementDrop, allocate_object};
+    pub use super::trace::{Trace, Word, unsigned_repr, unsigned_to_word};
 }

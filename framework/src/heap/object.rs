@@ -51,10 +51,13 @@ pub unsafe trait Object: Sized + 'static {
     /// The type's name, for logs.
     const NAME: &'static str;
     /// Whether the collector must drop it. Compiled code never allocates such an object itself.
+    #[doc(hidden)]
     const NEEDS_DROP: bool = std::mem::needs_drop::<Self>();
     /// Whether no value of this type can exist outside the heap.
+    #[doc(hidden)]
     const HEAP_ONLY: bool;
     /// Whether its objects, and no others, have the kind that `kind` gives.
+    #[doc(hidden)]
     const DOWNCASTABLE: bool;
 
     /// The first word of a new object.

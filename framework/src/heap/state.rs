@@ -46,6 +46,7 @@ impl<T: Copy> ByAge<T> {
 
 /// What the collector has done on this thread.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct Stats {
     /// The number of collections, minor and major.
     pub collections: u64,
@@ -104,6 +105,7 @@ impl Heap {
     /// Gives what is left to drop.
     fn collect(&mut self, force_major: bool) -> Vec<Box<dyn Any>> {
         let started = Instant::now();
+        let _doing = crate::report::doing(crate::report::Phase::Collecting);
         let old_before = self.space.old_bytes();
         let is_major = force_major || self.pacing.wants_major(old_before);
         close_runs();

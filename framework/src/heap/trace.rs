@@ -37,6 +37,8 @@ pub unsafe trait Trace {
 
 /// A type that one load or store moves: what `Mut`, `Quasi`, `Array` and `Buffer` hold.
 ///
+/// Use it as a bound only. `#[derive(Traced)]` implements it for an enum without fields.
+///
 /// # Safety
 /// The type has the size of `REPR`, which is `Ref` exactly if it has pointers, and `to_word` gives what a load
 /// with that representation gives.
@@ -48,15 +50,18 @@ pub unsafe trait Word: crate::Traced {
     #[doc(hidden)]
     const REPR: Repr;
     /// Whether zeroed memory holds a value of this type.
+    #[doc(hidden)]
     const ALLOWS_ZERO: bool = false;
 
     /// The bits of the value, extended to a word.
+    #[doc(hidden)]
     fn to_word(self) -> u64;
 
     /// The value with these bits.
     ///
     /// # Safety
     /// `word` came from `to_word`, and what it points to is alive.
+    #[doc(hidden)]
     unsafe fn from_word(word: u64) -> Self;
 }
 

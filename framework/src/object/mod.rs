@@ -28,6 +28,7 @@ use crate::{Traced, Value};
 
 /// One item of an ordered view of an object's attributes or a namespace's names.
 #[derive(Clone, Copy, Traced)]
+#[non_exhaustive]
 pub struct Entry {
     /// A string, unless the holder was materialised and something else was put in its table.
     pub key: Value,

@@ -2,7 +2,8 @@
 
 use super::map::{MAX_DEPTH, MAX_FAN_OUT};
 use super::*;
-use crate::{Gc, Object, Str, Table, collect, intern, new, opaque, traced_fn};
+use crate::heap::collect;
+use crate::{Gc, Object, Str, Table, intern, new, opaque, traced_fn};
 
 #[derive(Object)]
 struct Instance {

@@ -94,6 +94,7 @@ impl Recorder {
             mutable,
         };
         self.note_field(field);
+        self.note_alias(field.alias, address);
         field
     }
 

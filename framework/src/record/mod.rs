@@ -23,7 +23,7 @@ use crate::driver::Recording;
 /// The length at which a recording is given up, as no merge point came at which to cut it.
 const MAX_OPERATIONS: usize = 60_000;
 
-/// Why a guard is there. It travels as the operation's origin.
+/// Why a guard is there. It travels in the low bits of the operation's origin.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Role {
     Branch,
@@ -31,6 +31,14 @@ pub(crate) enum Role {
     Promotion,
     /// Its failure says nothing of the program's path, so it grows no bridge.
     Exit,
+}
+
+impl Role {
+    pub const BITS: u32 = 2;
+
+    pub fn is_of(self, guard: &Op) -> bool {
+        guard.origin % (1 << Role::BITS) == self as u32
+    }
 }
 
 /// What the recorder knows of an operation's value.
@@ -58,6 +66,8 @@ pub struct Recorder {
     /// What the driver needs to finish the trace.
     goal: Option<Recording>,
     abort_reason: &'static str,
+    /// The file and line in the VM that twins have reached, for the report.
+    pub rust_line: &'static str,
 }
 
 /// A finished recording.
@@ -83,6 +93,7 @@ impl Recorder {
             pins,
             goal,
             abort_reason: "",
+            rust_line: "",
         }
     }
 
@@ -104,6 +115,12 @@ impl Recorder {
 
     pub(crate) fn goal(&mut self) -> &mut Recording {
         self.goal.as_mut().expect("a recording has a goal")
+    }
+
+    /// What is kept for the report, if one is wanted and this is recording.
+    #[inline(always)]
+    pub(crate) fn notes(&mut self) -> Option<&mut crate::report::Notes> {
+        self.goal.as_mut()?.notes.as_deref_mut().filter(|_| self.recording)
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -131,7 +148,8 @@ impl Recorder {
     }
 
     /// Appends an operation whose value in this run is `word`.
-    pub(crate) fn emit(&mut self, op: Op, word: u64) -> OpId {
+    pub(crate) fn emit(&mut self, mut op: Op, word: u64) -> OpId {
+        op.origin |= self.origin();
         if self.len() > MAX_OPERATIONS && !self.replaying {
             self.abort("one step is too long");
         }

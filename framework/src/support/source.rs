@@ -4,6 +4,7 @@ use std::fmt;
 
 /// The line of a source text that holds some byte. It displays as that line over a caret, both indented.
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct SourceLine {
     /// The line's number, from 1.
     pub line: usize,

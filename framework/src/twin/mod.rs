@@ -12,7 +12,7 @@ mod residual;
 mod traits;
 mod values;
 
-pub use crate::heap::{Marker, Trace, Word};
+pub use crate::heap::generated::{Marker, Trace, Word};
 pub use crate::record::{CONST, Recorder, Shadow, Written};
 pub use crate::traced_fn::{Pair, traced_fn};
 pub use crate::{

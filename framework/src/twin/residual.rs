@@ -104,6 +104,7 @@ impl Function {
     /// # Safety
     /// The words are those of its arguments.
     pub unsafe fn call(&self, words: &Words<u64>) -> Words<u64> {
+        let _doing = crate::report::doing(crate::report::Phase::Interpreting);
         let first = if self.arguments > Callee::MAX_ARGS { words.as_ptr() as u64 } else { words[0] };
         let mut results = Words::default();
         results[0] = (self.shim)(first, words[1], words[2], words[3], words[4], words[5]);

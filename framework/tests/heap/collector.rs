@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use tracewright::heap::collect;
 use tracewright::heap::{self, stats};
-use tracewright::{Array, Gc, Native, Object, Root, Str, Value, Vector, Weak, WeakList, collect, new};
+use tracewright::{Array, Gc, Native, Object, Root, Str, Value, Vector, Weak, WeakList, new};
 
 use crate::{Node, churn, node, unwrap, wrap};
 

@@ -78,7 +78,7 @@ fn strings_count_code_points_and_hash_by_content() {
 fn interning_gives_one_string_across_collections() {
     let first = Str::new(b"name").interned();
     churn(2);
-    tracewright::collect();
+    tracewright::heap::collect();
     assert!(intern("name") == first && Str::new(b"name").interned() == first && intern("other") != first);
 }
 
@@ -87,7 +87,7 @@ fn interned_strings_are_not_kept_alive() {
     for number in 0..200_000 {
         assert_eq!(intern(number.to_string()).as_bytes(), number.to_string().as_bytes());
     }
-    tracewright::collect();
+    tracewright::heap::collect();
     assert!(tracewright::heap::stats().live_bytes < 10_000);
     assert_eq!(intern("77").as_bytes(), b"77");
 }

@@ -58,8 +58,15 @@ impl Frame for Activation {
     }
 
     #[native]
-    fn describe(&self) -> String {
-        format!("{} {}", self.code.name, self.code.module.place(self.code.positions.get(self.pc as usize)))
+    fn location(&self) -> Location {
+        let (module, position) = (self.code.module, self.code.positions.get(self.pc as usize));
+        let line = support::SourceLine::at(module.source.as_bytes(), position as usize).line;
+        Location::new(self.code.name, module.path, line as u32)
+    }
+
+    #[native]
+    fn source(&self) -> Option<String> {
+        Some(self.code.module.source.to_string())
     }
 }
 

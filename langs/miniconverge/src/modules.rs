@@ -32,8 +32,8 @@ const UNSUPPORTED_MODULES: [&str; 9] =
 #[derive(Object)]
 pub struct Module {
     pub own: Gc<Instance>,
-    path: Gc<Str>,
-    source: Gc<Str>,
+    pub path: Gc<Str>,
+    pub source: Gc<Str>,
     origin: Origin,
     /// A `Cell` for each variable.
     pub cells: Gc<Namespace>,

@@ -1,3 +1,3 @@
 //! The guest programs of `tests/python`, in every mode of the JIT.
 
-tracewright_tests::test_every_mode!(env!("CARGO_BIN_EXE_minipy"), "python");
+tracewright::testing::process::test_every_mode!(env!("CARGO_BIN_EXE_minipy"), "../../tests/python");

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
-use tracewright_tests::process::{command, output};
+use tracewright::testing::process::{command, output};
 
 const MINIPY: &str = env!("CARGO_BIN_EXE_minipy");
 

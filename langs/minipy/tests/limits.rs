@@ -1,7 +1,7 @@
 //! Programs that ask for too much, run with 2 GB of address space, and random programs.
 
+use tracewright_tests::confined::run_confined;
 use tracewright_tests::fuzz::programs::{self, PYTHON, Reference};
-use tracewright_tests::process::run_confined;
 
 const VM: &str = env!("CARGO_BIN_EXE_minipy");
 

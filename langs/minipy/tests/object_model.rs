@@ -2,9 +2,8 @@
 
 use std::process::Output;
 
-use tracewright_jit::ir::Opcode;
-use tracewright_tests::harness::loop_named;
-use tracewright_tests::process::{check_cases, counter, output, traces};
+use tracewright::testing::loop_named;
+use tracewright::testing::process::{check_cases, counter, output, traces};
 
 const MINIPY: &str = env!("CARGO_BIN_EXE_minipy");
 
@@ -63,9 +62,9 @@ fn whole_cost(setup: &str, statement: &str) -> (Cost, Output) {
     );
     let (traces, output) = traces(MINIPY, &["-c", &program]);
     let logged = loop_named(&traces, "measured");
-    println!("{statement}\n{}", logged.trace);
+    println!("{statement}\n{logged}");
     logged.assert_no_call_or_allocation();
-    let (loads, stores) = ([Opcode::Load, Opcode::LoadItem], [Opcode::Store, Opcode::StoreItem]);
+    let (loads, stores) = (["load", "load_item"], ["store", "store_item"]);
     (Cost { guards: logged.guards(), loads: logged.count(&loads), stores: logged.count(&stores) }, output)
 }
 
@@ -163,6 +162,6 @@ print(len(Base.__subclasses__()) < 100)";
 #[test]
 fn cases_pass_without_maps_versions_and_cells() {
     for disabled in ["maps", "versions", "cells", "maps+versions+cells"] {
-        check_cases(MINIPY, "python/objects", &format!("disable={disabled}"));
+        check_cases(MINIPY, "../../tests/python/objects", &format!("disable={disabled}"));
     }
 }

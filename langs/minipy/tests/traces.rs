@@ -1,17 +1,15 @@
 //! What is left of Python's loops, calls, closures, generators and exceptions in optimised traces.
 
-use tracewright_jit::ir::Opcode;
-use tracewright_tests::harness::{Logged, loop_named};
-use tracewright_tests::process::{counter, traces};
+use tracewright::testing::process::{counter, traces};
+use tracewright::testing::{Trace, loop_named};
 
 const MINIPY: &str = env!("CARGO_BIN_EXE_minipy");
 
 /// Runs a program that prints `expected`, and checks the loop of its function `hot`.
-fn check_loop(program: &str, expected: &str, check: impl FnOnce(&Logged)) {
+fn check_loop(program: &str, expected: &str, check: impl FnOnce(&Trace)) {
     let (traces, output) = traces(MINIPY, &["-c", program]);
     assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), expected);
     let hot = loop_named(&traces, "hot");
-    assert!(!hot.body().is_empty(), "the trace is a loop");
     check(hot);
 }
 
@@ -26,7 +24,7 @@ def hot(n):
 print(hot(10000))";
     check_loop(program, "38632", |hot| {
         hot.assert_unboxed();
-        hot.assert_without(&[Opcode::Load, Opcode::Store]);
+        hot.assert_without(&["load", "store"]);
     });
 }
 
@@ -62,7 +60,7 @@ def hot(n):
         total += (Point(i, 1) + Point(1, 2)).norm()
     return total
 print(hot(1000))";
-    check_loop(program, "333842500", Logged::assert_unboxed);
+    check_loop(program, "333842500", Trace::assert_unboxed);
 }
 
 #[test]
@@ -78,7 +76,7 @@ def hot(n):
         total += scale(i) + scale(factor=3, value=i, offset=0) + forward(i, 4)
     return total
 print(hot(1000))";
-    check_loop(program, "4497500", Logged::assert_unboxed);
+    check_loop(program, "4497500", Trace::assert_unboxed);
 }
 
 #[test]
@@ -92,7 +90,7 @@ def hot(n):
         total = adder(i)(total)
     return total
 print(hot(1000))";
-    check_loop(program, "499500", Logged::assert_unboxed);
+    check_loop(program, "499500", Trace::assert_unboxed);
 }
 
 #[test]
@@ -106,7 +104,7 @@ def hot(functions):
         total = function(total)
     return total
 print(hot([adder(i) for i in range(5000)]))";
-    check_loop(program, "12497500", Logged::assert_no_call_or_allocation);
+    check_loop(program, "12497500", Trace::assert_no_call_or_allocation);
     assert_eq!(counter(&traces(MINIPY, &["-c", program]).1, "bridges"), Some(0));
 }
 
@@ -122,7 +120,7 @@ def hot(n):
         total += a * b
     return total
 print(hot(1000))";
-    check_loop(program, "333333000", Logged::assert_no_call_or_allocation);
+    check_loop(program, "333333000", Trace::assert_no_call_or_allocation);
 }
 
 #[test]
@@ -139,5 +137,5 @@ def hot(n):
             total += error.args[0]
     return total
 print(hot(1000))";
-    check_loop(program, "499500", |hot| hot.assert_without(&[Opcode::Call]));
+    check_loop(program, "499500", |hot| hot.assert_without(&["call"]));
 }

@@ -7,7 +7,7 @@ use tracewright::{Options, OptionsError};
 
 use super::{catching, shrink};
 
-/// All but `log`, which would create files.
+/// All but those that would create files.
 const WORDS: &str = "off on help stats check-hints threshold bridge-threshold backend eval native stress-guards \
     stress-gc disable maps fold peel --jit --jit= 0 1 -1 +7 1e3 0x10 1000000000 1000000001 4294967296 \
     18446744073709551615 18446744073709551616";

@@ -275,8 +275,8 @@ impl Frame for Activation {
     }
 
     #[native]
-    fn describe(&self) -> String {
-        format!("{}+{}", String::from_utf8_lossy(self.function.name.as_bytes()), self.pc)
+    fn location(&self) -> tracewright::Location {
+        tracewright::Location::new(self.function.name, "", self.pc)
     }
 }
 

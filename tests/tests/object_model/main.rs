@@ -3,9 +3,8 @@
 mod vm;
 
 use tracewright::object::{Class, Namespace};
+use tracewright::testing::{assert_in_every_mode, loop_named, run_with, traces_of};
 use tracewright::{Frozen, Gc, Value, intern};
-use tracewright_jit::ir::Opcode;
-use tracewright_tests::harness::{assert_in_every_mode, loop_named, run_with, traces_of};
 use vm::{Op, Thing, invoke, new_method, new_thing};
 
 const ROUNDS: i64 = 6000;
@@ -68,10 +67,10 @@ fn cost(expected: i64, program: impl Fn() -> Option<i64> + Sync) -> [usize; 3] {
     }
     let traces = traces_of("", &program);
     let logged = loop_named(&traces, "");
-    println!("{}", logged.trace);
+    println!("{logged}");
     // Picking the thing loads one item, unless the thing goes unused.
-    let loads = logged.count(&[Opcode::Load]) + logged.count(&[Opcode::LoadItem]).saturating_sub(1);
-    [logged.count(&[Opcode::Eq]), loads, logged.count(&[Opcode::Call])]
+    let loads = logged.count(&["load"]) + logged.count(&["load_item"]).saturating_sub(1);
+    [logged.count(&["eq"]), loads, logged.count(&["call"])]
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::ffi::{c_int, c_void};
 
-use tracewright_tests::harness::run_with;
+use tracewright::testing::run_with;
 use tracewright_tests::register_vm::{assemble, call_main};
 
 const PROT_EXEC: c_int = 4;

@@ -1,7 +1,7 @@
 //! Calls of functions, methods, constructors and the few macros that traced code may use.
 
 use super::expression::{LocalPlace, without_brackets};
-use super::{Binding, Twin, recorder};
+use super::{Binding, Twin, recorder, recorder_here};
 use crate::brackets::parse;
 use crate::location::{self, quote};
 use crate::names::{hidden, is_capitalised, is_primitive, support, twin_of};
@@ -72,7 +72,7 @@ impl Twin {
         }
         let mut lent = Lent::new();
         let (twin, arguments) = (twin_path(path.clone()), self.arguments(&call.args, at + 1, &mut lent));
-        let window = self.window(at);
+        let window = self.call_window(at);
         self.take_back(quote!(#twin(#(#arguments,)* #window)), &lent)
     }
 
@@ -84,7 +84,7 @@ impl Twin {
         }
         let (twin, turbofish, mut lent) = (twin_of(&call.method), &call.turbofish, Lent::new());
         let arguments = self.arguments(&call.args, at + 2, &mut lent);
-        let (receiver, window) = (self.place(&call.receiver, at + 1), self.window(at));
+        let (receiver, window) = (self.place(&call.receiver, at + 1), self.call_window(at));
         let Some(place) = self.local_place(&call.receiver) else {
             return self.take_back(quote!(#receiver.#twin #turbofish(#(#arguments,)* #window)), &lent);
         };
@@ -181,6 +181,7 @@ impl Twin {
         let members: Vec<_> = literal.fields.iter().map(|field| &field.member).collect();
         let (new, ty, temp) = (&invocation.path, &literal.path, self.temp(at));
         let (support, recorder, object) = (support(), recorder(), hidden("__object"));
+        let here = recorder_here();
         let initialise = members.iter().zip(&shadows).map(|(member, shadow)| {
             location::at(member.span(), || {
                 let (helper, object) = (Twin::helper("initialise"), hidden("__object"));
@@ -189,7 +190,7 @@ impl Twin {
         });
         quote!((match (#(#values,)*) {
             (#(#names,)*) => {
-                let #object = #support::allocate(|| #new!(#ty { #(#members: #names),* }), &mut #temp, #recorder);
+                let #object = #support::allocate(|| #new!(#ty { #(#members: #names),* }), &mut #temp, #here);
                 if #recorder.is_initialising() {
                     #(#initialise)*
                     #recorder.end_initialising();

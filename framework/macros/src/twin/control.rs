@@ -2,7 +2,7 @@
 
 use super::expression::without_brackets;
 use super::pattern::{alternatives, checked};
-use super::{Twin, recorder};
+use super::{Twin, recorder, recorder_here};
 use crate::location::{self, quote};
 use crate::names::{hidden, support, target_of};
 use proc_macro2::TokenStream;
@@ -60,7 +60,7 @@ impl Twin {
     /// A `bool` on which the trace depends.
     pub(super) fn condition(&mut self, condition: &Expr, at: usize) -> TokenStream {
         let (value, temp, support, recorder) =
-            (self.expression(condition, at), self.temp(at), support(), recorder());
+            (self.expression(condition, at), self.temp(at), support(), recorder_here());
         quote!(#support::branch(#value, #temp, #recorder))
     }
 

@@ -48,6 +48,15 @@ fn recorder() -> Ident {
     extra_parameters().1
 }
 
+/// The recorder as a last argument, told of this line. That must follow the other arguments, whose calls move it on.
+fn recorder_here() -> TokenStream {
+    let recorder = recorder();
+    match location::file_and_line() {
+        Some(line) => quote!({ #recorder.rust_line = #line; &mut *#recorder }),
+        None => quote!(#recorder),
+    }
+}
+
 /// The body of the twin of a function.
 pub fn translate(parameters: &[Parameter], body: &Block, unroll: bool) -> syn::Result<TokenStream> {
     let mut twin = Twin { locals: Vec::new(), loops: Vec::new(), temps: 0, unroll, error: None };
@@ -116,6 +125,13 @@ impl Twin {
     fn window(&mut self, at: usize) -> TokenStream {
         self.temps = self.temps.max(at);
         let (temps, recorder) = (hidden("__temps"), recorder());
+        quote!(&mut #temps[#at..], #recorder)
+    }
+
+    /// The same for a call, whose operations a report attributes to this line.
+    fn call_window(&mut self, at: usize) -> TokenStream {
+        self.temps = self.temps.max(at);
+        let (temps, recorder) = (hidden("__temps"), recorder_here());
         quote!(&mut #temps[#at..], #recorder)
     }
 

@@ -193,7 +193,7 @@ impl Twin {
         if patterns.iter().any(|pattern| has_struct(pattern)) {
             value = location::at(place, || destructured(&value));
         }
-        let (support, temp, recorder) = (support(), self.temp(at), recorder());
+        let (support, temp, recorder) = (support(), self.temp(at), super::recorder_here());
         tests.iter().fold(value, |value, (path, tests)| {
             quote!(#support::probe(#value, #temp, &[#(#path),*], &[#(#tests),*], #recorder))
         })

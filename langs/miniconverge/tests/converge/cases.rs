@@ -4,23 +4,23 @@ use std::fs;
 
 use super::*;
 
-tracewright_tests::test_every_mode!(VM, "converge");
+tracewright::testing::process::test_every_mode!(VM, "../../tests/converge");
 
 #[test]
 fn when_everything_is_hot_at_once() {
-    tracewright_tests::process::check_cases(VM, "converge", "threshold=1,bridge-threshold=1");
+    tracewright::testing::process::check_cases(VM, "../../tests/converge", "threshold=1,bridge-threshold=1");
 }
 
 #[test]
 fn the_hints_keep_their_promises() {
-    tracewright_tests::process::check_cases(VM, "converge", "threshold=5,check-hints");
+    tracewright::testing::process::check_cases(VM, "../../tests/converge", "threshold=5,check-hints");
 }
 
 /// Not in every mode: frequent collections would each scan a stack of 100,000 calls.
 #[test]
 fn reaching_a_limit_raises_an_exception() {
     for jit in ["off", "on", "threshold=3,bridge-threshold=2,stress-guards=1"] {
-        tracewright_tests::process::check_cases(VM, "converge_limits", jit);
+        tracewright::testing::process::check_cases(VM, "../../tests/converge_limits", jit);
     }
 }
 

@@ -23,7 +23,7 @@ fn repository() -> PathBuf {
 }
 
 fn miniconverge() -> Command {
-    tracewright_tests::process::command(VM)
+    tracewright::testing::process::command(VM)
 }
 
 fn run(command: &mut Command) -> Run {

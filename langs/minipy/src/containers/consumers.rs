@@ -89,8 +89,8 @@ impl Frame for Consumer {
     }
 
     #[native]
-    fn describe(&self) -> String {
-        "a built-in's loop".to_owned()
+    fn location(&self) -> tracewright::Location {
+        tracewright::Location::new("a built-in's loop", "", 0)
     }
 }
 

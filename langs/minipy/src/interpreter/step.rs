@@ -77,10 +77,10 @@ impl Frame for Activation {
     }
 
     #[native]
-    fn describe(&self) -> String {
+    fn location(&self) -> tracewright::Location {
         let compiled = self.code.compiled();
         let line = compiled.positions[self.pc as usize].line;
-        format!("{} {}:{line}", compiled.qualified_name, text_of(self.code.file))
+        tracewright::Location::new(&compiled.qualified_name, text_of(self.code.file), line)
     }
 }
 

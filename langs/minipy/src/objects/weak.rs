@@ -133,7 +133,7 @@ fn collect_now(generation: Option<i64>) -> PyResult<i64> {
     if !(0..=2).contains(&generation.unwrap_or(2)) {
         return Err(value_error("invalid generation"));
     }
-    collect();
+    heap::collect();
     heap::finalise_pending(finalise_object);
     Ok(0)
 }

@@ -18,7 +18,7 @@ use std::process::Output;
 
 use fastrand::Rng;
 
-use crate::process::{counter, output};
+use tracewright::testing::process::{counter, output};
 
 /// How many programs got how far.
 #[derive(Default)]

@@ -8,7 +8,7 @@ use tracewright::{Array, Flow, Frame, Frozen, Gc, Site, Traced, TracedFn, opaque
 use tracewright_jit::opt::Passes;
 
 use super::world::{World, mix};
-use crate::harness::run_with;
+use tracewright::testing::run_with;
 
 /// A generated function.
 pub type Case = TracedFn<(Gc<World>, i64, i64, f64), Option<u64>>;

@@ -1,12 +1,16 @@
-//! Running a VM as a process, and running folders of guest programs on it in every mode.
+//! Tests that run a VM's executable, which must take `--jit OPTIONS` and then a program's file.
 //!
-//! A case is a program with a `.out` file beside it, which holds what it must print.
+//! `vm` is its path: in an integration test, `env!("CARGO_BIN_EXE_name")`. A *case* is a program with a `.out` file
+//! beside it, which holds what it must print. Cargo runs tests in their package's folder, so a folder of cases is
+//! relative to that.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 use std::sync::Mutex;
 
-use crate::harness::{LogFile, Logged, MODES};
+use super::{LogFile, MODES, Trace};
+#[doc(inline)]
+pub use crate::__test_every_mode as test_every_mode;
 
 /// A command that starts a VM, through cargo's runner if the tests are cross-built.
 pub fn command(vm: &str) -> Command {
@@ -30,18 +34,18 @@ pub fn counter(output: &Output, name: &str) -> Option<u64> {
 }
 
 /// Runs a VM, which must succeed, and gives the traces that it made and what it printed, its counters too.
-pub fn traces(vm: &str, arguments: &[&str]) -> (Vec<Logged>, Output) {
-    let log = LogFile::default();
+pub fn traces(vm: &str, arguments: &[&str]) -> (Vec<Trace>, Output) {
+    let log = LogFile::new();
     let output = output(vm, &[&["--jit", &format!("stats,{}", log.option())], arguments].concat());
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     (log.traces(), output)
 }
 
-/// The cases in a folder of `tests/`, and in those below it.
-pub fn cases(folder: &str) -> Vec<PathBuf> {
-    let (mut folders, mut cases) = (vec![Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)], Vec::new());
+/// The cases in a folder, and in those below it.
+fn cases(folder: &str) -> Vec<PathBuf> {
+    let (mut folders, mut cases) = (vec![PathBuf::from(folder)], Vec::new());
     while let Some(folder) = folders.pop() {
-        for entry in folder.read_dir().expect("the folder exists") {
+        for entry in folder.read_dir().unwrap_or_else(|error| panic!("{}: {error}", folder.display())) {
             let path = entry.expect("the folder can be read").path();
             if path.is_dir() {
                 folders.push(path);
@@ -51,7 +55,7 @@ pub fn cases(folder: &str) -> Vec<PathBuf> {
         }
     }
     cases.sort();
-    assert!(!cases.is_empty(), "{folder} has no cases");
+    assert!(!cases.is_empty(), "{folder} has no program with a .out file beside it");
     cases
 }
 
@@ -67,7 +71,7 @@ pub fn check_cases(vm: &str, folder: &str, jit: &str) -> Vec<Output> {
             if !output.status.success() || output.stdout != expected {
                 let stderr = String::from_utf8_lossy(&output.stderr);
                 let fault = if output.status.success() {
-                    "wrong output".to_owned()
+                    first_difference(&expected, &output.stdout)
                 } else {
                     format!("{}\n{stderr}", output.status)
                 };
@@ -86,46 +90,50 @@ pub fn check_cases(vm: &str, folder: &str, jit: &str) -> Vec<Output> {
     outputs.into_inner().expect("no worker panics")
 }
 
-/// [`check_cases`] in one of [`MODES`]. It also asserts that the mode took effect.
+fn first_difference(expected: &[u8], printed: &[u8]) -> String {
+    let same = expected.iter().zip(printed).take_while(|(a, b)| a == b).count();
+    let [expected, printed] = [expected, printed].map(|text| crate::support::SourceLine::at(text, same));
+    format!("line {} of the output is {:?}, and not {:?}", printed.line, printed.text, expected.text)
+}
+
+/// [`check_cases`] in the one of [`MODES`] that has this name. It also asserts that the mode took effect, so
+/// some case must have a hot loop, and the cases must allocate.
 pub fn check_mode(vm: &str, folder: &str, mode: &str) {
     let jit = MODES.iter().find(|each| each.0 == mode).expect("a known mode").1;
     let outputs = check_cases(vm, folder, jit);
     let total = |name| {
         outputs.iter().map(|output| counter(output, name).expect("the VM prints counters")).sum::<u64>()
     };
-    match mode {
-        "off" => assert_eq!(total("loops"), 0),
-        "eval" => assert!(total("loops") > 0 && total("code_bytes") == 0),
-        "guards" => assert!(total("forced_deopts") > 0 && total("code_bytes") > 0),
-        "gc" => assert!(total("collections") > 10 * outputs.len() as u64),
-        _ => assert!(total("code_bytes") > 0),
-    }
+    let has_machine_code =
+        total("code_bytes") > 0 || !cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
+    let (took_effect, fault) = match mode {
+        "off" => (total("loops") == 0, "something was compiled"),
+        "eval" => (total("loops") > 0 && total("code_bytes") == 0, "no trace ran in the evaluator"),
+        "guards" => (total("forced_deopts") > 0 && has_machine_code, "no guard was made to fail"),
+        "gc" => (
+            total("collections") > 10 * outputs.len() as u64,
+            "they allocate too little to test the collector",
+        ),
+        _ => (total("loops") > 0 && has_machine_code, "none has a loop that is hot enough to be compiled"),
+    };
+    assert!(took_effect, "the cases in {folder} pass with --jit {jit:?}, but {fault}");
 }
 
-/// Declares a test for each mode, named after it, that runs a folder of cases on a VM.
+/// Declares a test for each of [`MODES`], named after it, that calls [`check_mode`].
+///
+/// ```ignore
+/// tracewright::testing::process::test_every_mode!(env!("CARGO_BIN_EXE_toy"), "tests/cases");
+/// ```
+#[doc(hidden)]
 #[macro_export]
-macro_rules! test_every_mode {
+macro_rules! __test_every_mode {
     ($vm:expr, $folder:expr) => {
-        $crate::test_every_mode!($vm, $folder, default off eager eval guards gc);
+        $crate::__test_every_mode!($vm, $folder, default off eager eval guards gc);
     };
     ($vm:expr, $folder:expr, $($mode:ident)*) => {$(
         #[test]
         fn $mode() {
-            $crate::process::check_mode($vm, $folder, stringify!($mode));
+            $crate::testing::process::check_mode($vm, $folder, stringify!($mode));
         }
     )*};
-}
-
-/// Runs a program, given as text, with 2 GB of address space. It gives the exit status, all that was printed,
-/// and the last line of stderr.
-pub fn run_confined(vm: &str, extension: &str, source: &str) -> (Option<i32>, String, String) {
-    let name = format!("tracewright_{}_{:?}.{extension}", std::process::id(), std::thread::current().id());
-    let file = std::env::temp_dir().join(name.replace(['(', ')'], ""));
-    std::fs::write(&file, source).expect("the program can be written");
-    let script = r#"ulimit -v 2097152 && exec "$0" "$1""#;
-    let output = Command::new("sh").args(["-c", script, vm]).arg(&file).output().expect("the shell starts");
-    let _ = std::fs::remove_file(file);
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    (output.status.code(), stdout, stderr.lines().last().unwrap_or_default().to_owned())
 }
