@@ -57,10 +57,8 @@ impl Matcher<'_> {
         self.registers.resize(self.program.registers, UNSET);
         let is_anchored = is_anchored || matches!(self.program.ops[0], Op::At(0 | 2));
         loop {
-            if !is_anchored && let Some(starts) = &self.program.starts {
-                let Some(gap) = self.text[at..].iter().position(|&byte| starts[usize::from(byte)]) else {
-                    break;
-                };
+            if !is_anchored {
+                let Some(gap) = self.program.scan().gap(&self.text[at..], self.is_narrow) else { break };
                 at += gap;
             }
             if let Some(end) = self.match_at(at)? {

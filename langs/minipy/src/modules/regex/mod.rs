@@ -5,6 +5,7 @@
 mod class;
 mod matcher;
 mod program;
+mod scan;
 
 use std::cell::RefCell;
 

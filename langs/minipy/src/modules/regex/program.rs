@@ -2,8 +2,11 @@
 //!
 //! All of a match's state is in numbered registers, so that one log can undo it.
 
+use std::cell::OnceCell;
+
 use super::class::{CharacterClass, Fold};
 use super::opcode::*;
+use super::scan::Scan;
 use crate::prelude::stack_is_low;
 
 /// How many operations to look through for the bytes that can start a match.
@@ -73,7 +76,7 @@ pub(super) enum Op {
 
 pub(super) struct Program {
     pub ops: Vec<Op>,
-    pub starts: Starts,
+    scan: OnceCell<Box<Scan>>,
     /// Two registers for each group come first, and then the number of the last group to close.
     pub groups: usize,
     pub registers: usize,
@@ -84,7 +87,7 @@ impl Program {
     /// `None` if the code is malformed.
     pub fn new(code: &[u32], groups: usize, is_bytes: bool) -> Option<Program> {
         let mut program =
-            Program { ops: Vec::new(), starts: None, groups, registers: 2 * groups + 1, is_bytes };
+            Program { ops: Vec::new(), scan: OnceCell::new(), groups, registers: 2 * groups + 1, is_bytes };
         program.translate(code.strip_suffix(&[SUCCESS])?)?;
         program.ops.push(Op::Succeed);
         for at in 0..program.ops.len() {
@@ -95,8 +98,13 @@ impl Program {
                 }
             }
         }
-        program.starts = program.starts_at(0);
         Some(program)
+    }
+
+    /// It is made on first use, as many patterns are never searched for.
+    #[inline]
+    pub fn scan(&self) -> &Scan {
+        self.scan.get_or_init(|| Box::new(Scan::new(&self.ops, self.starts_at(0))))
     }
 
     fn translate(&mut self, mut code: &[u32]) -> Option<()> {
