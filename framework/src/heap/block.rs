@@ -214,14 +214,14 @@ impl Block {
         let holes = !(self.marks[first / 64 % MARK_WORDS].get() >> (first % 64)) & in_window;
         if holes != in_window {
             self.frontier.set((first + window) as u32);
+            let holes = Holes { start, mask: holes };
             let mut rest = holes;
-            while rest != 0 {
-                let cell = (start + rest.trailing_zeros() as usize * size) as *mut u64;
-                // SAFETY: as below. The writes are volatile since a call of `memset` would cost more.
-                (0..size / 8).for_each(|word| unsafe { cell.add(word).write_volatile(0) });
-                rest &= rest - 1;
+            while let Some((cells, after)) = rest.split_first(size) {
+                // SAFETY: as below.
+                unsafe { zero(cells) };
+                rest = after;
             }
-            return Some(Cells::Scattered(Holes { start, mask: holes }));
+            return Some(Cells::Scattered(holes));
         }
         let end = self.seek(first + window..limit, true);
         self.frontier.set(end as u32);
@@ -256,6 +256,25 @@ impl Block {
             let bytes = (cells.start - first) * self.cell_size();
             // SAFETY: marking is over, so unmarked cells are dead.
             unsafe { poison(self.start() + first * self.cell_size(), bytes) };
+        }
+    }
+}
+
+/// # Safety
+/// The memory is writable and unused, and is two or more whole words.
+#[inline(always)]
+unsafe fn zero(cells: Range<usize>) {
+    const PAIR: usize = 16;
+    // SAFETY: the caller promises the memory. Short runs are common, and a call of `memset` would cost more.
+    unsafe {
+        if cells.len() <= 2 * PAIR {
+            [cells.start, cells.end - PAIR].iter().for_each(|&at| (at as *mut u8).write_bytes(0, PAIR));
+        } else if cells.len() <= 4 * PAIR {
+            [cells.start, cells.end - 2 * PAIR]
+                .iter()
+                .for_each(|&at| (at as *mut u8).write_bytes(0, 2 * PAIR));
+        } else {
+            (cells.start as *mut u8).write_bytes(0, cells.len());
         }
     }
 }
