@@ -16,6 +16,8 @@ const MAX_THRESHOLD: u32 = 1_000_000_000;
 pub struct Options {
     pub(crate) enabled: bool,
     pub(crate) threshold: u32,
+    /// Whether hot sites wait while the JIT has done more than its share.
+    pub(crate) has_budget: bool,
     pub(crate) bridge_threshold: u32,
     pub(crate) evaluates: bool,
     pub(crate) stress_guards: Option<u64>,
@@ -44,6 +46,7 @@ impl Default for Options {
         Options {
             enabled: true,
             threshold: 200,
+            has_budget: true,
             bridge_threshold: 30,
             evaluates: false,
             stress_guards: None,
@@ -114,7 +117,9 @@ impl Options {
                 (name @ ("on" | "off"), None) => self.enabled = name == "on",
                 ("check-hints", None) => self.checks_hints = true,
                 ("stats", None) => self.stats = true,
-                (name @ "threshold", Some(count)) => self.threshold = threshold(name, count)?,
+                (name @ "threshold", Some(count)) => {
+                    (self.threshold, self.has_budget) = (threshold(name, count)?, false)
+                }
                 (name @ "bridge-threshold", Some(count)) => self.bridge_threshold = threshold(name, count)?,
                 ("backend", Some(name @ ("eval" | "native"))) => self.evaluates = name == "eval",
                 (name @ "stress-guards", Some(seed)) => self.stress_guards = Some(number(name, seed)?),
@@ -170,7 +175,8 @@ impl fmt::Display for OptionsError {
 --jit OPTION,...      also the variable TRACEWRIGHT_JIT; repeated options merge
 
   off, on             only interpret, or not
-  threshold=N         rounds of a loop before it is traced; twice as many calls ({threshold})
+  threshold=N         rounds of a loop before it is traced; twice as many calls
+                      ({threshold}, and more while the JIT has been busy)
   bridge-threshold=N  failures of a guard before it gets a bridge ({bridge_threshold})
   backend=eval        run traces in the reference evaluator; `native` is the default
   stress-guards=SEED  make guards fail at random

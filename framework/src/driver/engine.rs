@@ -9,6 +9,7 @@ use tracewright_jit::ir::TargetId;
 use tracewright_jit::{Backend, Evaluator, Runtime};
 
 use super::Stats;
+use super::budget::Budget;
 use super::tree::{Anchor, Code};
 use crate::context::context;
 use crate::frame::Site;
@@ -24,6 +25,7 @@ pub(crate) struct Engine {
     pub(super) options: Options,
     pub(super) runtime: Runtime,
     pub(super) backend: Box<dyn Backend>,
+    pub(super) budget: Budget,
     is_enabled: Cell<bool>,
     anchors: RefCell<HashMap<TargetId, Gc<Anchor>>>,
     codes: RefCell<Vec<Option<Installed>>>,
@@ -81,6 +83,7 @@ impl Engine {
         let engine = Engine {
             runtime,
             backend,
+            budget: Budget::new(options.has_budget),
             is_enabled: Cell::new(is_enabled),
             anchors: RefCell::default(),
             codes: RefCell::default(),

@@ -149,7 +149,9 @@ pub(super) fn outermost<F: Frame>(mut recorder: Recorder, base: *mut Value) -> O
             Outcome::AtSite(frame, site)
         }
     };
+    let length = recorder.len();
     if let Some((goal, recorded)) = recorder.finish() {
+        super::engine().budget.spend(length);
         compile::conclude(&goal, recorded, &|| frame.location());
     }
     outcome

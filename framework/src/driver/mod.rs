@@ -3,9 +3,11 @@
 //! A *merge point* is "about to call `step`". Traces start and end at merge points, and whatever leaves
 //! compiled code comes back to the interpreter at one.
 
+mod budget;
 mod compile;
 mod engine;
 mod follow;
+mod fresh;
 mod host;
 mod recording;
 mod resume;
@@ -39,7 +41,7 @@ enum Outcome<F: Frame> {
 pub fn run<F: Frame>(site: Gc<Site>, frame: F) -> F::Output {
     let (depth, floor) = (context().depth.get(), floor_of(frame));
     context().depth.set(depth + 1);
-    let output = interpret(frame, Start::Call(site));
+    let output = drive(frame, Start::Call(site));
     context().depth.set(depth);
     stack().top.set(floor);
     output
@@ -65,15 +67,21 @@ enum Start {
     Step,
 }
 
+#[inline(always)]
+fn drive<F: Frame>(frame: F, start: Start) -> F::Output {
+    interpret(frame, start).unwrap_or_else(fresh::go_on::<F>)
+}
+
 /// The one place in which `step` runs natively. Slow paths get copies, so that the frame stays in registers.
+/// It gives `None` if it has left the frame for [`fresh::go_on`].
 #[inline(never)]
-fn interpret<F: Frame>(start_frame: F, start: Start) -> F::Output {
+fn interpret<F: Frame>(start_frame: F, start: Start) -> Option<F::Output> {
     let mut frame = start_frame;
     let mut detour = match start {
         Start::Call(site) => {
             let is_plain = context().depth.get() <= stack().depth_limit.get() && !stack::needs_attention();
             if !is_plain && is_refused() {
-                return F::overflow();
+                return Some(F::overflow());
             }
             (site.visit(Site::CALL) || !is_plain).then_some(site)
         }
@@ -97,7 +105,7 @@ fn interpret<F: Frame>(start_frame: F, start: Start) -> F::Output {
                     break Some(site);
                 }
                 Flow::Loop(_) => {}
-                Flow::Done(output) => return output,
+                Flow::Done(output) => return Some(output),
             }
         };
     }
@@ -114,19 +122,22 @@ fn is_refused() -> bool {
     is_exhausted
 }
 
-/// Lets a frame handle dead objects, and then Ctrl-C or a full heap, if any is pending.
-fn deliver_event<F: Frame>(mut frame: F) -> Option<Outcome<F>> {
-    let event = stack::needs_attention().then(stack::take_event)?;
+/// Lets a frame handle dead objects, and then Ctrl-C or a full heap, if any is pending. It gives the output if
+/// that ends the call, and otherwise leaves the frame for [`fresh::go_on`].
+fn deliver_event<F: Frame>(mut frame: F) -> Option<F::Output> {
+    let event = stack::take_event();
     Entry::claim(frame).update(frame);
     crate::heap::finalise_pending(F::finalise);
-    let flow = match event? {
-        Event::Interrupt => frame.interrupt(),
-        Event::OutOfMemory => {
-            crate::heap::scrub_stack();
-            frame.out_of_memory()
-        }
+    let flow = match event {
+        Some(Event::Interrupt) => frame.interrupt(),
+        Some(Event::OutOfMemory) => frame.out_of_memory(),
+        None => Flow::Next,
     };
-    Some(if let Flow::Done(output) = flow { Outcome::Done(output) } else { Outcome::Step(frame) })
+    if let Flow::Done(output) = flow {
+        return Some(output);
+    }
+    fresh::leave(frame);
+    None
 }
 
 /// Interprets a frame that is already counted in the depth.
@@ -134,7 +145,7 @@ fn finish<F: Frame>(outcome: Outcome<F>) -> F::Output {
     let _doing = crate::report::doing(crate::report::Phase::Interpreting);
     match outcome {
         Outcome::Done(output) => output,
-        Outcome::Step(frame) => interpret(frame, Start::Step),
-        Outcome::AtSite(frame, site) => interpret(frame, Start::Site(site)),
+        Outcome::Step(frame) => drive(frame, Start::Step),
+        Outcome::AtSite(frame, site) => drive(frame, Start::Site(site)),
     }
 }

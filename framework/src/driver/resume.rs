@@ -7,23 +7,23 @@ use super::recording::Recording;
 use super::tree::Anchor;
 use super::{Outcome, deliver_event, engine, finish};
 use crate::context::context;
-use crate::frame::stack::stack;
+use crate::frame::stack::{needs_attention, stack};
 use crate::frame::{Frame, Site};
 use crate::heap::{Gc, Value, Word};
 use crate::record::{Pins, Recorder, Resume};
 use crate::twin::{Traced, Words, flatten, return_words};
 
 /// Deals with a site that is hot or compiled, or with a pending event. It gives the frame to step next, or
-/// the output if the call is over.
+/// else what `interpret` must return.
 #[cold]
 #[inline(never)]
-pub(super) fn attend<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, F::Output> {
+pub(super) fn attend<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, Option<F::Output>> {
     loop {
-        let outcome = deliver_event(frame).unwrap_or_else(|| {
-            if site.countdown.get() < 0 { enter(frame, site) } else { Outcome::Step(frame) }
-        });
-        match outcome {
-            Outcome::Done(output) => return Err(output),
+        if needs_attention() {
+            return Err(deliver_event(frame));
+        }
+        match if site.countdown.get() < 0 { enter(frame, site) } else { Outcome::Step(frame) } {
+            Outcome::Done(output) => return Err(Some(output)),
             Outcome::Step(frame) => return Ok(frame),
             Outcome::AtSite(next_frame, next_site) => (frame, site) = (next_frame, next_site),
         }
@@ -36,8 +36,9 @@ pub(super) fn attend<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, F:
 fn enter<F: Frame>(frame: F, site: Gc<Site>) -> Outcome<F> {
     let _doing = crate::report::doing(crate::report::Phase::Crossing);
     let engine = engine();
-    if !engine.is_enabled() {
-        site.countdown.set(i32::MAX);
+    let is_exempt = site.anchor.get().is_some_and(|anchor| anchor.has_code() || anchor.continues_others());
+    if !engine.is_enabled() || !(is_exempt || engine.budget.admits_site()) {
+        site.countdown.set(engine.patience());
         return Outcome::Step(frame);
     }
     let (anchor, slots, words) = (Anchor::at(site, frame), frame.slots(), flatten(frame));

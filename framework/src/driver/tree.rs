@@ -171,6 +171,12 @@ impl Anchor {
         self.tree.get().is_some()
     }
 
+    /// Whether the site was made to continue traces that were cut.
+    #[inline]
+    pub(super) fn continues_others(&self) -> bool {
+        self.family.get().is_some()
+    }
+
     /// Makes the site's trees part of a family, if it was made to continue that family's traces.
     pub(super) fn join(&self, family: Gc<Family>) {
         if family.cuts.borrow().values().any(|&site| site == self.site) {

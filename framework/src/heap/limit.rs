@@ -56,7 +56,8 @@ fn has_room(bytes: usize, purpose: Use) -> bool {
     })
 }
 
-/// Whether the heap may grow by `bytes`, after freeing all that it can if need be.
+/// Whether the heap may grow by `bytes`, after freeing all that it can if need be. If it may not, the driver's
+/// next poll is made to fail.
 pub(super) fn make_room(bytes: usize, purpose: Use) -> bool {
     if has_room(bytes, purpose) {
         return true;
@@ -71,7 +72,11 @@ pub(super) fn make_room(bytes: usize, purpose: Use) -> bool {
         heap.space.footprint()
     });
     // Going on with less to spare would mean one full collection after another.
-    has_room(bytes.max(footprint / 16), purpose)
+    let has_room = has_room(bytes.max(footprint / 16), purpose);
+    if !has_room {
+        context().stack_limit.store(usize::MAX, Ordering::Relaxed);
+    }
+    has_room
 }
 
 /// As [`make_room`], for an allocation that cannot fail: if there is no room, the program is told.

@@ -37,9 +37,7 @@ class Node:
 
 kept = Node()
 references = [weakref.ref(Node(), lambda _: log.append("cleared")) for _ in range(100)]
-table = weakref.WeakValueDictionary()
-for n in range(100):
-    table[n] = Node()
+table = weakref.WeakValueDictionary((n, Node()) for n in range(100))
 table["kept"] = kept
 gc.collect()
 print(sum(reference() is None for reference in references) > 90, log.count("cleared") > 90, len(table) < 10)
