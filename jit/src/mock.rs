@@ -55,6 +55,11 @@ impl Mock {
         body(&newest().context)
     }
 
+    /// Makes a zeroed object in the newest mock, for a callee.
+    pub fn allocate(header: u64, bytes: usize) -> u64 {
+        newest().large(header, bytes)
+    }
+
     /// Makes a zeroed object with room for a card table before it. The header may have flags set.
     pub fn object(&self, header: u64, bytes: usize) -> u64 {
         self.0.large(header, bytes)

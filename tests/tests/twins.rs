@@ -7,6 +7,7 @@ use tracewright_tests::fuzz::twins::world::*;
 macro_rules! cases {
     ($(fn $name:ident($w:pat, $a:pat, $b:pat, $f:pat) $body:block)*) => {$(
         #[test]
+        #[allow(clippy::unit_arg, reason = "odd code is what is under test")]
         fn $name() {
             #[traced(unroll)]
             fn case($w: Gc<World>, $a: i64, $b: i64, $f: f64) -> u64 $body

@@ -47,6 +47,7 @@ const fn array(kind: u64, items: Field) -> Layout {
 
 pub const LENGTH: Field = field(0, object::PAYLOAD, Repr::I64, false);
 pub const COUNTER: Field = field(3, 24, Repr::I64, true);
+const FLAGS: Field = field(0, object::FLAGS, Repr::U8, true);
 const LINK: Field = field(1, 8, Repr::Ref, true);
 pub const NODE: u32 = 16;
 
@@ -138,6 +139,32 @@ fn places(object: u64) -> impl Iterator<Item = (Field, u64)> {
 thread_local! {
     /// What `observe` has seen in this run.
     static LOG: RefCell<String> = const { RefCell::new(String::new()) };
+    /// The objects that have survived a collection in this run.
+    static OLD: RefCell<Vec<u64>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Acts as a minor collection would: what `roots` or an old object reaches becomes old, with its barrier armed.
+/// It logs each young object that an old one was given without the barrier.
+fn collect(roots: &[u64]) {
+    let mut old = OLD.take();
+    let held = |object| {
+        let places = layout(kind(object)).into_iter().flat_map(move |_| places(object));
+        places.filter(|place| place.0.repr == Repr::Ref).map(move |(field, index)| read(object, field, index))
+    };
+    let is_young = |old: &[u64], word| value::is_pointer(word) && !old.contains(&word);
+    let is_armed = |object: &u64| read(*object, FLAGS, 0) & u64::from(object::UNLOGGED) != 0;
+    if old.iter().copied().filter(is_armed).flat_map(held).any(|word| is_young(&old, word)) {
+        LOG.with_borrow_mut(|log| *log += "a missed barrier\n");
+    }
+    let mut pending: Vec<u64> = old.iter().copied().flat_map(held).chain(roots.iter().copied()).collect();
+    while let Some(word) = pending.pop() {
+        if is_young(&old, word) {
+            old.push(word);
+            pending.extend(held(word));
+        }
+    }
+    old.iter().for_each(|&object| write(object, FLAGS, 0, object::UNLOGGED.into()));
+    OLD.set(old);
 }
 
 extern "C" fn mix(left: u64, right: u64) -> u64 {
@@ -148,23 +175,34 @@ extern "C" fn mix(left: u64, right: u64) -> u64 {
 }
 
 extern "C" fn bump(node: u64, amount: u64) -> u64 {
+    collect(&[node]);
     write(node, COUNTER, 0, read(node, COUNTER, 0).wrapping_add(amount));
     read(node, COUNTER, 0)
 }
 
 extern "C" fn scramble(word: u64) -> u64 {
+    collect(&[word]);
     if layout(kind(word)).is_some() {
         for (field, index) in places(word).filter(|place| place.0.mutable) {
             write(word, field, index, if field.repr == Repr::Ref { 7 } else { 3 });
         }
     }
-    word
+    if kind(word) != NODE {
+        return word;
+    }
+    // Only a call can give a trace an object that is younger than all of its own.
+    let Shape { header, size, .. } = LAYOUTS[0].shape;
+    let copy = Mock::allocate(header, size as usize);
+    places(word).for_each(|(field, index)| write(copy, field, index, read(word, field, index)));
+    copy
 }
 
 extern "C" fn observe(words: *const [u64; 2]) -> u64 {
     let mut picture = Picture::default();
     // SAFETY: the traces pass a pack of two tagged values.
-    unsafe { *words }.into_iter().for_each(|word| picture.word(Sort::Value, word));
+    let words = unsafe { *words };
+    collect(&words);
+    words.into_iter().for_each(|word| picture.word(Sort::Value, word));
     LOG.with_borrow_mut(|log| *log += &picture.finish());
     0
 }
@@ -237,8 +275,8 @@ impl<'a> World<'a> {
 
     pub fn reset(&self) {
         self.contents.iter().for_each(|&(object, field, index, word)| write(object, field, index, word));
-        let flags = field(0, object::FLAGS, Repr::U8, true);
-        self.objects.iter().for_each(|&object| write(object, flags, 0, object::UNLOGGED.into()));
+        OLD.set([&self.objects[..], &self.boxes].concat());
+        collect(&[]);
         self.mock.take_remembered();
         LOG.take();
     }
@@ -270,18 +308,8 @@ impl<'a> World<'a> {
         let mut picture = Picture::default();
         self.objects.iter().for_each(|&object| _ = picture.number(object));
         words.for_each(|(sort, word)| picture.word(sort, word));
-        let remembered = self.mock.take_remembered();
-        let is_young =
-            |word| value::is_pointer(word) && !self.objects.contains(&word) && !self.boxes.contains(&word);
-        let missed = self.contents.iter().any(|&(object, field, index, _)| {
-            field.repr == Repr::Ref && is_young(read(object, field, index)) && !remembered.contains(&object)
-        });
-        format!(
-            "{}calls saw: {}{}",
-            picture.finish(),
-            LOG.take(),
-            if missed { "a missed barrier" } else { "" }
-        )
+        collect(&[]);
+        format!("{}calls saw: {}", picture.finish(), LOG.take())
     }
 }
 
