@@ -59,7 +59,7 @@ impl Builtin {
     #[opaque]
     pub fn call_general(&self, args: Args, names: Option<Tuple>) -> PyResult {
         let (args, keywords) = Keywords::split(args, names);
-        if args.len() > 0 {
+        if !args.is_empty() {
             self.check_first(args.get(0))?;
         }
         let member: &Member = &self.member;

@@ -44,7 +44,7 @@ fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
     let init = class.versioned.lookup(special_name(Special::Init));
     match role_of(new) {
         Role::ObjectNew if class.layout == family::INSTANCE => {
-            if args.len() != 0 && role_of(init) == Role::ObjectInit {
+            if !args.is_empty() && role_of(init) == Role::ObjectInit {
                 return Err(refusal("{}() takes no arguments", class));
             }
             check_concrete(class)?;

@@ -94,6 +94,14 @@ pub(crate) fn into_outcome<T: Outcome>(outcome: T) -> PyResult {
     outcome.into_result()
 }
 
+#[traced]
+impl Outcome for () {
+    #[inline(always)]
+    fn into_result(self) -> PyResult {
+        Ok(NONE)
+    }
+}
+
 macro_rules! outcomes {
     ($($type:ty => |$value:ident| $converted:expr,)*) => {$(
         #[traced]
@@ -109,7 +117,6 @@ macro_rules! outcomes {
 
 outcomes! {
     Value => |value| value,
-    () => |_nothing| NONE,
     bool => |value| boolean(value),
     i64 => |value| Value::int(value),
     usize => |value| Value::int(value as i64),
