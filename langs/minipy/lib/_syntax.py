@@ -8,11 +8,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _MISSING = object()
-_MATCH_THEMSELVES = (int, float, str, bytes, tuple, list, dict, set, frozenset)
-
-
-def refuse_surrogates() -> None:
-    raise NotImplementedError("minipy does not support surrogate code points in strings")
+_MATCH_THEMSELVES = (int, float, str, bytes, bytearray, tuple, list, dict, set, frozenset)
 
 
 def _is_sequence(cls: type) -> bool:
@@ -82,7 +78,7 @@ def match_class(subject: Any, cls: Any, count: int, names: tuple[str, ...]) -> A
         positional: Any = getattr(cls, "__match_args__", _MISSING)
         if positional is _MISSING:
             positional = ()
-            if issubclass(cls, _MATCH_THEMSELVES) or issubclass(cls, bytearray):
+            if issubclass(cls, _MATCH_THEMSELVES):
                 values.append(subject)
         elif type(positional) is not tuple:
             raise TypeError(f"{cls.__name__}.__match_args__ must be a tuple (got {type(positional).__name__})")

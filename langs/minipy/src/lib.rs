@@ -3,6 +3,7 @@
 //! `interpreter` runs the bytecode of `minipy_compiler`, using the generic operations of `protocol` on the
 //! types of `objects`, `numbers`, `text` and `containers`. `runtime` has what they all share.
 
+mod buffers;
 mod builtins;
 mod cli;
 mod containers;

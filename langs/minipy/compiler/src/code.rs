@@ -135,7 +135,11 @@ pub enum Constant {
     BigInt(BigInt),
     /// The bits of an `f64`, so that `0.0` and `-0.0` differ.
     Float(u64),
+    /// The bits of the real and the imaginary part.
+    Complex(u64, u64),
     Str(String),
+    /// A string with surrogates, which are encoded as UTF-8 encodes other code points.
+    LooseStr(Vec<u8>),
     Bytes(Vec<u8>),
     Tuple(Vec<Constant>),
 }

@@ -23,7 +23,7 @@ pub(crate) fn constant(expression: &Expr) -> Option<Constant> {
         Expr::NumberLiteral(literal) => match &literal.value {
             Number::Int(value) => integer_literal(value)?,
             Number::Float(value) => float(*value),
-            Number::Complex { .. } => return None,
+            Number::Complex { real, imag } => Constant::Complex(real.to_bits(), imag.to_bits()),
         },
         Expr::Tuple(tuple) => return tuple_of(&tuple.elts),
         Expr::UnaryOp(unary) => match (unary.op, constant(&unary.operand)?) {
@@ -61,7 +61,10 @@ pub(crate) fn truth(constant: &Constant) -> bool {
         Constant::Int(value) => *value != 0,
         Constant::Float(bits) => f64::from_bits(*bits) != 0.0,
         Constant::Str(text) => !text.is_empty(),
-        Constant::Bytes(bytes) => !bytes.is_empty(),
+        Constant::Complex(real, imaginary) => {
+            [real, imaginary].iter().any(|&&bits| f64::from_bits(bits) != 0.0)
+        }
+        Constant::Bytes(bytes) | Constant::LooseStr(bytes) => !bytes.is_empty(),
         Constant::Tuple(items) => !items.is_empty(),
     }
 }

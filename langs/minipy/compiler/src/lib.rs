@@ -16,6 +16,7 @@ mod nesting;
 mod prune;
 mod scopes;
 mod source;
+mod surrogates;
 
 use std::rc::Rc;
 

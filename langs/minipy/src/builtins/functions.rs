@@ -36,6 +36,7 @@ fn sum(iterable: Value, start: Value) -> PyResult {
     let iterator = iterate(iterable)?;
     match plain(start).family() {
         family::STR => Err(type_error("sum() can't sum strings [use ''.join(seq) instead]")),
+        family::BYTE_ARRAY => Err(type_error("sum() can't sum bytearray [use b''.join(seq) instead]")),
         family::BYTES => Err(type_error("sum() can't sum bytes [use b''.join(seq) instead]")),
         _ => consume(Job::Sum, iterator, present(start).unwrap_or(Value::int(0)), Value::EMPTY),
     }

@@ -17,6 +17,8 @@ macro_rules! comparison {
     };
 }
 
+pub(crate) use comparison;
+
 /// The row that makes an iterator's `__length_hint__`.
 macro_rules! length_hint {
     ($hint:expr) => {
@@ -42,7 +44,7 @@ pub(crate) use iterators::*;
 pub(crate) use list::*;
 pub(crate) use range::*;
 pub(crate) use reduction::*;
-pub(crate) use sequence::{subscript, wrap_index};
+pub(crate) use sequence::{repetitions, subscript, wrap_index};
 pub(crate) use set::*;
 pub(crate) use slice::*;
 pub(crate) use tuple::*;

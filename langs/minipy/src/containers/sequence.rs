@@ -43,7 +43,7 @@ pub(crate) fn subscript(key: Value) -> PyResult<Option<i64>> {
 /// The right operand of a repetition, or `None` if it has no `__index__`.
 #[traced]
 #[inline]
-pub(super) fn repetitions(times: Value) -> PyResult<Option<usize>> {
+pub(crate) fn repetitions(times: Value) -> PyResult<Option<usize>> {
     let Some(times) = fitting_index(times, Exc::OverflowError)? else { return Ok(None) };
     Ok(Some(times.max(0) as usize))
 }

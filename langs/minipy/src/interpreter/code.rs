@@ -86,6 +86,10 @@ fn realise_constant(constant: &Constant) -> Value {
         Constant::BigInt(number) => numbers::big_constant(number),
         Constant::Float(bits) => Value::float(f64::from_bits(*bits)),
         Constant::Str(text) => Value::object(intern(text)),
+        Constant::Complex(real, imaginary) => {
+            numbers::new_complex(f64::from_bits(*real), f64::from_bits(*imaginary))
+        }
+        Constant::LooseStr(text) => Value::object(intern(text)),
         Constant::Bytes(bytes) => text::new_bytes(bytes),
         Constant::Tuple(items) if items.is_empty() => Value::object(empty_tuple()),
         Constant::Tuple(items) => {

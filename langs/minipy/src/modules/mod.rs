@@ -2,6 +2,7 @@
 
 mod json;
 mod math;
+mod ordered;
 mod random;
 mod regex;
 mod sys;
@@ -15,5 +16,19 @@ pub(crate) use sys::{STREAM, Stream, start_sys, string_list};
 use crate::prelude::*;
 
 /// Those that are made when first imported. `builtins` and `sys` always exist.
-pub(crate) const MODULES: &[ModuleDef] =
-    &[COLLECTOR, json::JSON, math::MATH, random::RANDOM, regex::REGEX, system::SYSTEM, time::TIME];
+pub(crate) const MODULES: &[ModuleDef] = &[
+    COLLECTOR,
+    crate::buffers::ARRAY_MODULE,
+    crate::buffers::BUFFERS,
+    crate::buffers::PACKING,
+    crate::text::TRANSCODE,
+    crate::text::UNICODE_DATA,
+    ordered::BISECT,
+    ordered::HEAPQ,
+    json::JSON,
+    math::MATH,
+    random::RANDOM,
+    regex::REGEX,
+    system::SYSTEM,
+    time::TIME,
+];

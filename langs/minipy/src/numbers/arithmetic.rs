@@ -23,7 +23,6 @@ pub(crate) enum Fault {
     TooLargeForFloat,
     QuotientTooLarge,
     OutOfRange,
-    Complex,
     OutOfMemory,
 }
 
@@ -40,7 +39,7 @@ pub(super) fn raise(fault: Fault) -> Gc<Exception> {
             new_error(Exc::OverflowError, "integer division result too large for a float")
         }
         Fault::OutOfRange => range_error(),
-        Fault::Complex => new_error(Exc::NotImplementedError, "minipy does not support complex numbers"),
+
         Fault::OutOfMemory => memory_error(),
     }
 }
@@ -168,6 +167,9 @@ fn float_power(base: f64, exponent: f64) -> PyResult {
     if !is_finite(result)
         && let Some(fault) = power_fault(base, exponent)
     {
+        if base < 0.0 && exponent != exponent.floor() {
+            return super::complex::complex_power(base, 0.0, exponent, 0.0);
+        }
         return Err(raise(fault));
     }
     Ok(Value::float(result))
@@ -182,11 +184,8 @@ pub(crate) fn raw_power(base: f64, exponent: f64) -> f64 {
 /// Why a power is not finite, unless an operand explains it.
 #[elidable]
 pub(super) fn power_fault(base: f64, exponent: f64) -> Option<Fault> {
-    (base.is_finite() && exponent.is_finite()).then(|| match base {
-        0.0 => Fault::ZeroToNegativePower,
-        ..0.0 if exponent.fract() != 0.0 => Fault::Complex,
-        _ => Fault::OutOfRange,
-    })
+    let fault = if base == 0.0 { Fault::ZeroToNegativePower } else { Fault::OutOfRange };
+    (base.is_finite() && exponent.is_finite()).then_some(fault)
 }
 
 /// Compares exactly, without rounding the integer.

@@ -88,9 +88,9 @@ pub(super) fn try_float(value: Value) -> PyResult<Option<f64>> {
         return Ok(Some(int_to_float(value)?));
     }
     if let Some(result) = call_special0(value, Special::Float)? {
-        return match plain(result).as_float() {
+        return match result.as_float() {
             Some(number) => Ok(Some(number)),
-            None => Err(not_a_float(value, result)),
+            None => Ok(Some(inexact_float(value, result)?)),
         };
     }
     match try_index(value)? {
@@ -99,17 +99,46 @@ pub(super) fn try_float(value: Value) -> PyResult<Option<f64>> {
     }
 }
 
-#[opaque(writes())]
-fn not_a_float(value: Value, result: Value) -> Gc<Exception> {
-    error!(TypeError, "{}.__float__ returned non-float (type {})", type_name(value), type_name(result))
+#[opaque]
+#[cold]
+fn inexact_float(value: Value, result: Value) -> PyResult<f64> {
+    let method = format!("{}.__float__", type_name(value));
+    let number = plain(result).as_float();
+    let number = number
+        .ok_or_else(|| error!(TypeError, "{method} returned non-float (type {})", type_name(result)))?;
+    warn_of_subclass(&method, "float", result).map(|()| number)
 }
 
 /// Goes through `__int__`, or else `__index__`.
 #[traced]
 pub(crate) fn to_int(value: Value) -> PyResult<Option<Value>> {
     let Some(result) = call_special0(value, Special::Int)? else { return try_index(value) };
-    match exact_int(result) {
-        Some(number) => Ok(Some(number)),
-        None => Err(type_error_about("__int__ returned non-int (type {})", result)),
+    Ok(Some(returned_int("__int__", result)?))
+}
+
+/// Checks what `method` returned.
+#[traced]
+pub(crate) fn returned_int(method: &'static str, result: Value) -> PyResult {
+    if matches!(result.family(), family::INT | family::BIG_INT) {
+        Ok(result)
+    } else {
+        inexact_int(method, result)
     }
+}
+
+#[opaque]
+#[cold]
+fn inexact_int(method: &'static str, result: Value) -> PyResult {
+    let number = exact_int(result)
+        .ok_or_else(|| error!(TypeError, "{method} returned non-int (type {})", type_name(result)))?;
+    warn_of_subclass(method, "int", result).map(|()| number)
+}
+
+pub(super) fn warn_of_subclass(method: &str, wanted: &str, result: Value) -> PyResult<()> {
+    let message = format!(
+        "{method} returned non-{wanted} (type {}).  The ability to return an instance of a strict subclass of \
+         {wanted} is deprecated, and may be removed in a future version of Python.",
+        type_name(result)
+    );
+    warn(Exc::DeprecationWarning, &message)
 }

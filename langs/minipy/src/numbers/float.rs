@@ -50,7 +50,7 @@ pub(crate) const FLOAT: TypeDef = TypeDef::new(
         method!("__pos__()", traced unchanged(this)),
         method!("__float__()", traced unchanged(this)),
         method!("__bool__()", traced is_nonzero(this)),
-        method!("__hash__()", traced hash_float(this)),
+        method!("__hash__()", traced hash_receiver(this)),
         method!("__int__()", traced float_to_int(this)),
         method!("__trunc__()", traced float_to_int(this)),
         method!("__floor__()", traced floor_to_int(this)),
@@ -117,7 +117,7 @@ fn instance(class: Gc<Class>, number: f64) -> PyResult {
 
 /// A float or an int as a float.
 #[traced]
-fn operand(value: Value) -> PyResult<Option<f64>> {
+pub(super) fn operand(value: Value) -> PyResult<Option<f64>> {
     if let Some(number) = plain(value).as_float() {
         return Ok(Some(number));
     }
@@ -218,10 +218,21 @@ fn float_str(number: f64) -> Gc<Str> {
     Str::new(float_repr(number).as_bytes())
 }
 
+#[traced]
+fn hash_receiver(this: Value) -> PyResult<i64> {
+    Ok(hash_float(from_argument(this)?, this))
+}
+
+/// A NaN equals nothing, so it takes the hash of the identity of `owner`.
+#[traced]
+pub(super) fn hash_float(number: f64, owner: Value) -> i64 {
+    if number.is_nan() { (owner.identity() >> 3) as i64 } else { hash_real(number) }
+}
+
 #[elidable]
-fn hash_float(number: f64) -> i64 {
-    if !number.is_finite() {
-        return if number.is_nan() { 0 } else { HASH_INFINITY * number.signum() as i64 };
+fn hash_real(number: f64) -> i64 {
+    if number.is_infinite() {
+        return HASH_INFINITY * number.signum() as i64;
     }
     // Two to the 61st is one, by this modulus.
     let (mantissa, exponent, sign) = number.integer_decode();

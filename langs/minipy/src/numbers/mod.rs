@@ -1,10 +1,11 @@
-//! `int`, `bool` and `float`.
+//! `int`, `bool`, `float` and `complex`.
 //!
 //! An *exact int* is a `Value::int`, or a [`BigInt`] if and only if it does not fit in 64 bits.
 
 mod arithmetic;
 mod big;
 mod boolean;
+mod complex;
 mod convert;
 mod decimal;
 mod float;
@@ -17,7 +18,11 @@ mod parse;
 pub(crate) use arithmetic::{compare_int_float, float_binary, int_binary, int_negate, raw_power};
 pub(crate) use big::{Big, BigInt, big_constant, check_bits, from_big, to_big};
 pub(crate) use boolean::BOOL;
-pub(crate) use convert::{float_to_int, index_value, int_to_float, is_finite, to_float, to_int};
+pub(crate) use complex::{COMPLEX, Complex, complex_parts, new_complex};
+use convert::warn_of_subclass;
+pub(crate) use convert::{
+    float_to_int, index_value, int_to_float, is_finite, returned_int, to_float, to_int,
+};
 pub(crate) use decimal::{digit_limit, exponent_text, fixed_text, float_repr, int_text, set_digit_limit};
 pub(crate) use float::{FLOAT, ceil_to_int, floor_to_int};
 pub(crate) use functions::FUNCTIONS;

@@ -5,9 +5,11 @@ use super::{Big, from_big};
 use crate::prelude::*;
 use crate::text::{self, unicode};
 
+const SPACES: [char; 6] = [' ', '\t', '\n', '\x0b', '\x0c', '\r'];
+
 /// The text of a `str` or `bytes` without its surrounding space, in lower-case ASCII. Any digit becomes an
 /// ASCII one, and any other foreign character a question mark.
-fn normalise(value: Value) -> Option<String> {
+fn normalise(value: Value) -> PyResult<Option<String>> {
     let fold = |code: u32| match unicode::decimal_value(code) {
         Some(digit) => char::from(b'0' + digit),
         None if code < 0x80 => char::from(code as u8).to_ascii_lowercase(),
@@ -17,10 +19,11 @@ fn normalise(value: Value) -> Option<String> {
     let text: String = match plain(value).downcast::<Str>() {
         Some(string) => text::code_points(string.as_bytes()).map(fold).collect(),
         None => {
-            text::bytes_like(value)?.data.as_bytes().iter().map(|&byte| fold(byte.min(0x80).into())).collect()
+            let Some(data) = crate::buffers::bytes_of_buffer(value)? else { return Ok(None) };
+            data.as_bytes().iter().map(|&byte| fold(byte.min(0x80).into())).collect()
         }
     };
-    Some(text.trim_matches([' ', '\t', '\n', '\x0b', '\x0c', '\r']).into())
+    Ok(Some(text.trim_matches(SPACES).into()))
 }
 
 /// Drops underscores, each of which must stand between two digits.
@@ -40,10 +43,7 @@ pub(super) fn parse_int(value: Value, base: u32) -> PyResult<Option<Value>> {
     {
         return Ok(Some(Value::int(number)));
     }
-    if !class_of(value).is_builtin && !class_of(value).versioned.find(intern("__buffer__")).is_empty() {
-        return parse_int(crate::text::bytes_of(crate::text::to_bytes(value)?), base);
-    }
-    let Some(text) = normalise(value) else { return Ok(None) };
+    let Some(text) = normalise(value)? else { return Ok(None) };
     let (is_negative, text) = split_sign(&text);
     let prefixed = [("0x", 16), ("0o", 8), ("0b", 2)].into_iter().find_map(|(prefix, radix)| {
         let digits = text.strip_prefix(prefix).filter(|_| base == 0 || base == radix)?;
@@ -68,17 +68,38 @@ pub(super) fn parse_int(value: Value, base: u32) -> PyResult<Option<Value>> {
 
 /// None if `value` is not text.
 pub(super) fn parse_float(value: Value) -> PyResult<Option<f64>> {
-    let Some(text) = normalise(value) else { return Ok(None) };
+    let Some(text) = normalise(value)? else { return Ok(None) };
     match without_underscores(&text, |digit| digit.is_ascii_digit()).and_then(|text| text.parse().ok()) {
         Some(number) => Ok(Some(number)),
         None => Err(error!(ValueError, "could not convert string to float: {}", repr_text(value)?)),
     }
 }
 
+/// The real and the imaginary part.
+pub(super) fn parse_complex(string: Gc<Str>) -> PyResult<(f64, f64)> {
+    let text = normalise(Value::object(string))?.unwrap_or_default();
+    let Some(text) = without_underscores(&text, |digit| digit.is_ascii_digit()) else {
+        return Err(error!(
+            ValueError,
+            "could not convert string to complex: {}",
+            repr_text(Value::object(string))?
+        ));
+    };
+    let inside = text.strip_prefix('(').and_then(|text| text.strip_suffix(')'));
+    let text = inside.map_or(text.as_str(), |inside| inside.trim_matches(SPACES));
+    let (real, imaginary) = text.strip_suffix('j').map_or((text, "0"), |both| {
+        let sign = both.rmatch_indices(['+', '-']).find(|&(at, _)| at > 0 && !both[..at].ends_with('e'));
+        sign.map_or(("0", both), |(at, _)| both.split_at(at))
+    });
+    let imaginary = if matches!(imaginary, "" | "+" | "-") { &format!("{imaginary}1") } else { imaginary };
+    let parts = real.parse().ok().zip(imaginary.parse().ok());
+    parts.ok_or_else(|| value_error("complex() arg is a malformed string"))
+}
+
 /// `float.fromhex`.
 pub(super) fn parse_hex_float(string: Gc<Str>) -> PyResult<f64> {
     let invalid = || value_error("invalid hexadecimal floating-point string");
-    let text = normalise(Value::object(string)).ok_or_else(invalid)?;
+    let text = normalise(Value::object(string))?.ok_or_else(invalid)?;
     let (is_negative, unsigned) = split_sign(&text);
     if matches!(unsigned, "inf" | "infinity" | "nan") {
         return text.parse().map_err(|_| invalid());

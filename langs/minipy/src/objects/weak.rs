@@ -32,6 +32,8 @@ fn allows_weak_references(value: Value) -> bool {
             | family::BOOL
             | family::FLOAT
             | family::STR
+            | family::COMPLEX
+            | family::BYTE_ARRAY
             | family::BYTES
             | family::TUPLE
             | family::LIST

@@ -43,10 +43,7 @@ pub(crate) fn try_index(value: Value) -> PyResult<Option<Value>> {
         return Ok(Some(number));
     }
     let Some(answer) = call_special0(value, Special::Index)? else { return Ok(None) };
-    match exact_int(answer) {
-        Some(number) => Ok(Some(number)),
-        None => Err(type_error_about("__index__ returned non-int (type {})", answer)),
-    }
+    Ok(Some(crate::numbers::returned_int("__index__", answer)?))
 }
 
 #[traced]

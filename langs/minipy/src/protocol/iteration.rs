@@ -22,9 +22,7 @@ pub(crate) fn iterate(iterable: Value) -> PyResult {
             }
             Ok(iterator)
         }
-        None if lookup_special(iterable, Special::GetItem).is_some() => {
-            Ok(Value::object(new!(SequenceIterator { sequence: iterable, position: 0 })))
-        }
+        None if lookup_special(iterable, Special::GetItem).is_some() => Ok(iterate_sequence(iterable)),
         _ => Err(type_error_about("'{}' object is not iterable", iterable)),
     }
 }
@@ -113,6 +111,11 @@ pub(crate) struct SequenceIterator {
     /// Empty once it is exhausted.
     sequence: Mut<Value>,
     position: Mut<i64>,
+}
+
+#[traced]
+pub(crate) fn iterate_sequence(sequence: Value) -> Value {
+    Value::object(new!(SequenceIterator { sequence: sequence, position: 0 }))
 }
 
 #[traced]

@@ -115,11 +115,15 @@ pub(crate) fn try_method(method: Value, receiver: Value, other: Value) -> PyResu
 #[cold]
 fn unsupported_operands(op: BinaryOp, a: Value, b: Value, is_in_place: bool) -> Gc<Exception> {
     const SYMBOLS: [&str; 13] = ["+", "-", "*", "@", "/", "//", "%", "**", "<<", ">>", "&", "|", "^"];
-    let is_sequence =
-        |value| matches!(plain(value).family(), family::STR | family::LIST | family::TUPLE | family::BYTES);
+    let is_sequence = |value| {
+        matches!(
+            plain(value).family(),
+            family::STR | family::LIST | family::TUPLE | family::BYTES | family::BYTE_ARRAY | family::ARRAY
+        )
+    };
     let (left, right) = (type_name(a), type_name(b));
     match op {
-        BinaryOp::Add if plain(a).family() == family::BYTES => {
+        BinaryOp::Add if matches!(plain(a).family(), family::BYTES | family::BYTE_ARRAY) => {
             error!(TypeError, "can't concat {right} to {left}")
         }
         BinaryOp::Add if is_sequence(a) => {

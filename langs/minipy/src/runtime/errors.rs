@@ -81,3 +81,9 @@ pub(crate) fn unless_raised<T>(kind: Exc, result: PyResult<T>) -> PyResult<Optio
         Err(error) => Err(error),
     }
 }
+
+/// `warnings.warn`, which may raise.
+#[cold]
+pub(crate) fn warn(category: Exc, message: &str) -> PyResult<()> {
+    call2(library("warnings", "warn")?, new_str(message), Value::object(exception_class(category))).map(drop)
+}

@@ -57,7 +57,12 @@ families! {
     SUPER => objects::SUPER,
 
     BOOL => numbers::BOOL,
+    COMPLEX => numbers::COMPLEX,
     BYTES => text::BYTES,
+    BYTE_ARRAY => text::BYTE_ARRAY,
+    BYTE_ARRAY_ITERATOR => text::BYTE_ARRAY_ITERATOR,
+    MEMORY_VIEW => crate::buffers::MEMORY_VIEW,
+    ARRAY => crate::buffers::ARRAY,
     BYTES_ITERATOR => text::BYTES_ITERATOR,
     STR_ITERATOR => text::STR_ITERATOR,
 

@@ -8,9 +8,6 @@ const LAZY_BUILTINS: &[(&str, &str)] = &[
     ("ExceptionGroup", "_exception_groups"),
     ("aiter", "_async_generators"),
     ("anext", "_async_generators"),
-    ("bytearray", "_buffers"),
-    ("complex", "_complex"),
-    ("memoryview", "_buffers"),
     ("open", "io"),
 ];
 

@@ -2,7 +2,8 @@
 
 use super::shared::{self, Text};
 use super::{case, codec, format, layout, quote, search, split};
-use crate::containers::{Slice, subscript, wrap_index};
+use crate::buffers::{self, BytesLike, bytes_of_buffer};
+use crate::containers::{List, Slice, rebuilt_by_builtin, subscript, wrap_index};
 use crate::prelude::*;
 
 #[derive(Object)]
@@ -17,12 +18,17 @@ pub(crate) const BYTES: TypeDef = TypeDef::new(
         constructor!("bytes(source=, encoding=, errors=)", construct),
         method!("__len__()", traced byte_count(this)),
         method!("__getitem__(key, /)", traced item(this, key)),
-        method!("__add__(value, /)", add),
+        method!("__add__(value, /)", traced add(this, other)),
+        buffers::EXPORT,
         method!("__iter__()", traced new_iterator(this)),
         method!("__bytes__()", |this: Gc<Bytes>| this),
         method!("__repr__()", quote::quote),
         method!("decode(encoding=, errors=)", codec::decode),
-        method!("hex(sep=, bytes_per_sep=)", to_hex),
+        method!("hex(sep=, bytes_per_sep=)", |this: Gc<Bytes>, separator, group| to_hex(
+            this.data.as_bytes(),
+            separator,
+            group
+        )),
         class_method!("fromhex(string, /)", from_hex),
         method!("translate(table, /, delete=)", translate),
         static_method!("maketrans(frm, to, /)", make_table),
@@ -36,6 +42,12 @@ pub(crate) const BYTES_ITERATOR: TypeDef = TypeDef::new(
     &[
         next!(traced advance(iterator)),
         method!("__length_hint__()", |it: Gc<BytesIterator>| it.data.len() - it.offset.get()),
+        method!("__reduce__()", |it: Gc<BytesIterator>| {
+            rebuilt_by_builtin("iter", &[bytes_of(it.data)], Some(Value::int(it.offset.get() as i64)))
+        }),
+        method!("__setstate__(state, /)", |it: Gc<BytesIterator>, to: i64| it
+            .offset
+            .set(to.clamp(0, it.data.len() as i64) as usize)),
     ],
 );
 
@@ -49,54 +61,99 @@ pub(crate) fn new_bytes(bytes: &[u8]) -> Value {
     bytes_of(Str::new(bytes))
 }
 
-/// `bytes` as they are, or a copy of a `bytearray` or `memoryview`, which runs guest code.
+/// `bytes` as they are, or a copy of any other bytes-like object.
 pub(crate) fn bytes_like(value: Value) -> Option<Gc<Bytes>> {
-    plain(value).downcast().or_else(|| {
-        optional_attribute(Value::object(class_of(value)), "__buffer__").ok()??;
-        bytes_of(to_bytes(value).ok()?).downcast()
-    })
+    bytes_of(bytes_of_buffer(value).ok()??).downcast()
 }
 
-/// The data of anything with `__bytes__`, or of an iterable of small integers.
-pub(crate) fn to_bytes(source: Value) -> PyResult<Gc<Str>> {
-    if let Some(result) = call_special0(source, Special::Bytes)? {
-        let bytes = plain(result).downcast::<Bytes>();
-        return Ok(bytes
-            .ok_or_else(|| type_error_about("__bytes__ returned non-bytes (type {})", result))?
-            .data);
+/// What `__bytes__` gives, if the value has that method.
+pub(super) fn own_bytes(source: Value) -> PyResult<Option<Value>> {
+    match call_special0(source, Special::Bytes)? {
+        Some(result) if !plain(result).is::<Bytes>() => {
+            Err(type_error_about("__bytes__ returned non-bytes (type {})", result))
+        }
+        result => Ok(result),
     }
-    let Some(iterator) =
-        unless_raised(Exc::TypeError, iterate(source))?.filter(|_| !plain(source).is::<Str>())
-    else {
-        return Err(type_error_about("cannot convert '{}' object to bytes", source));
-    };
-    let mut data = Vec::new();
-    for_each(iterator, |item| {
-        shared::push_repeated(&mut data, &[byte_of(item, "bytes must be in range(0, 256)")?], 1)
-    })?;
-    Ok(Str::try_new(&data)?)
 }
 
+/// The data of anything with `__bytes__`, of a bytes-like object, or of an iterable of small integers.
+pub(crate) fn to_bytes(source: Value) -> PyResult<Gc<Str>> {
+    data_of(own_bytes(source)?.unwrap_or(source), "bytes")
+}
+
+/// `kind` is the type being made.
+fn data_of(source: Value, kind: &str) -> PyResult<Gc<Str>> {
+    if let Some(data) = bytes_of_buffer(source)? {
+        return Ok(data);
+    }
+    let complaint =
+        if kind == "bytes" { "bytes must be in range(0, 256)" } else { "byte must be in range(0, 256)" };
+    let data = if plain(source).is::<Str>() { None } else { collect(source, complaint)? };
+    data.ok_or_else(|| error!(TypeError, "cannot convert '{}' object to {kind}", type_name(source)))
+}
+
+/// The bytes that `source` yields, or `None` if it is not iterable.
+pub(super) fn collect(source: Value, complaint: &'static str) -> PyResult<Option<Gc<Str>>> {
+    let (mut data, list) = (Vec::new(), source.downcast::<List>());
+    let mut push = |item| shared::push_repeated(&mut data, &[byte_of(item, complaint)?], 1);
+    if let Some(list) = list {
+        list.iter().try_for_each(push)?;
+    } else {
+        let Some(iterator) = unless_raised(Exc::TypeError, iterate(source))? else { return Ok(None) };
+        while let Some(item) = next(iterator)? {
+            push(item).and_then(|()| check_interrupt())?;
+        }
+    }
+    Ok(Some(Str::try_new(&data)?))
+}
+
+#[opaque]
+#[inline]
 pub(super) fn byte_of(value: Value, complaint: &'static str) -> PyResult<u8> {
     let number = crate::numbers::index_value(value)?.as_int();
     number.and_then(|number| number.try_into().ok()).ok_or_else(|| value_error(complaint))
 }
 
-fn construct(source: Value, encoding: Option<Gc<Str>>, errors: Option<Gc<Str>>) -> PyResult {
+/// What the arguments of `bytes` or `bytearray` ask for.
+pub(super) enum Initial {
+    Zeros(usize),
+    Data(Gc<Str>),
+}
+
+pub(super) fn initial(
+    source: Value,
+    encoding: Option<Gc<Str>>,
+    errors: Option<Gc<Str>>,
+    kind: &str,
+) -> PyResult<Initial> {
     match (plain(source).downcast::<Str>(), encoding, errors) {
-        (Some(string), Some(_), _) => codec::encode_method(string, encoding, errors),
+        (Some(string), Some(_), _) => {
+            data_of(codec::encode_method(string, encoding, errors)?, kind).map(Initial::Data)
+        }
         (Some(_), None, _) => Err(type_error("string argument without an encoding")),
         (None, Some(_), _) => Err(type_error("encoding without a string argument")),
         (None, None, Some(_)) => Err(type_error("errors without a string argument")),
-        _ if source.is_empty() => Ok(new_bytes(b"")),
-        _ if lookup_special(source, Special::Bytes).is_none()
-            && lookup_special(source, Special::Index).is_some() =>
-        {
-            let length = usize::try_from(index(source)?).map_err(|_| value_error("negative count"))?;
-            Ok(bytes_of(Str::try_build(length, |data| data.fill(0))?))
-        }
-        _ => to_bytes(source).map(bytes_of),
+        _ if source.is_empty() => Ok(Initial::Zeros(0)),
+        _ => match unless_raised(Exc::TypeError, try_index(source))?.flatten() {
+            Some(count) => {
+                usize::try_from(index(count)?).map(Initial::Zeros).map_err(|_| value_error("negative count"))
+            }
+            None => data_of(source, kind).map(Initial::Data),
+        },
     }
+}
+
+fn construct(source: Value, encoding: Option<Gc<Str>>, errors: Option<Gc<Str>>) -> PyResult {
+    if !source.is_empty()
+        && encoding.or(errors).is_none()
+        && let Some(bytes) = own_bytes(source)?
+    {
+        return Ok(bytes);
+    }
+    Ok(bytes_of(match initial(source, encoding, errors, "bytes")? {
+        Initial::Zeros(count) => Str::try_build(count, |data| data.fill(0))?,
+        Initial::Data(data) => data,
+    }))
 }
 
 #[traced]
@@ -119,8 +176,24 @@ fn item(this: Gc<Bytes>, key: Value) -> PyResult {
     }
 }
 
-fn add(this: Text, other: Value) -> PyResult {
-    this.alike(other).map_or(Ok(NOT_IMPLEMENTED), |other| Ok(bytes_of(this.data.try_concat(other)?)))
+#[traced]
+fn add(this: Gc<Bytes>, other: Value) -> PyResult {
+    let other = match other.downcast::<Bytes>() {
+        Some(other) => Some(other.data),
+        None => addend(other)?,
+    };
+    let Some(other) = other else { return Ok(NOT_IMPLEMENTED) };
+    Ok(bytes_of(joined(this.data, other)?))
+}
+
+#[opaque]
+fn addend(other: Value) -> PyResult<Option<Gc<Str>>> {
+    bytes_of_buffer(other)
+}
+
+#[opaque(writes())]
+fn joined(left: Gc<Str>, right: Gc<Str>) -> PyResult<Gc<Str>> {
+    Ok(left.try_concat(right)?)
 }
 
 #[derive(Object)]
@@ -146,7 +219,8 @@ fn advance(iterator: Gc<BytesIterator>) -> Option<Value> {
 }
 
 /// Groups are counted from the right, or from the left if `group` is negative.
-fn to_hex(this: Text, separator: Option<Text>, group: Option<i64>) -> PyResult<String> {
+pub(crate) fn to_hex(data: &[u8], separator: Option<Value>, group: Option<i64>) -> PyResult<String> {
+    let separator = separator.map(Text::from_value).transpose()?;
     let separator = match separator.as_ref().map(Text::bytes) {
         None => None,
         Some(&[byte @ ..0x80]) => Some(char::from(byte)),
@@ -156,8 +230,8 @@ fn to_hex(this: Text, separator: Option<Text>, group: Option<i64>) -> PyResult<S
         Some(_) => return Err(value_error("sep must be length 1.")),
     };
     let (group, mut out) = (group.unwrap_or(1), String::new());
-    for (at, &byte) in this.bytes().iter().enumerate() {
-        let counted = if group < 0 { at } else { this.data.len() - at };
+    for (at, &byte) in data.iter().enumerate() {
+        let counted = if group < 0 { at } else { data.len() - at };
         out.extend(separator.filter(|_| at > 0 && (counted as u64).is_multiple_of(group.unsigned_abs())));
         out.extend(
             [byte >> 4, byte & 0xF].into_iter().filter_map(|digit| char::from_digit(digit.into(), 16)),
@@ -166,42 +240,51 @@ fn to_hex(this: Text, separator: Option<Text>, group: Option<i64>) -> PyResult<S
     Ok(out)
 }
 
-fn from_hex(class: Gc<Class>, text: Text) -> PyResult {
-    let digit = |at: usize| match text.bytes().get(at) {
+fn from_hex(class: Value, text: Value) -> PyResult {
+    call1(class, new_bytes(&parse_hex(text)?))
+}
+
+pub(super) fn parse_hex(value: Value) -> PyResult<Vec<u8>> {
+    let text = plain(value).downcast().map_or_else(|| bytes_of_buffer(value), |text| Ok(Some(text)))?;
+    let text =
+        text.ok_or_else(|| type_error_about("fromhex() argument must be str or bytes-like, not {}", value))?;
+    let text = text.as_bytes();
+    let complain = |at| error!(ValueError, "non-hexadecimal number found in fromhex() arg at position {at}");
+    if let Some(at) = text.iter().position(|byte| !byte.is_ascii()) {
+        return Err(complain(at));
+    }
+    let digit = |at: usize| match text.get(at) {
         None => Err(value_error("fromhex() arg must contain an even number of hexadecimal digits")),
-        Some(&byte) => char::from(byte).to_digit(16).ok_or_else(|| {
-            error!(ValueError, "non-hexadecimal number found in fromhex() arg at position {at}")
-        }),
+        Some(&byte) => char::from(byte).to_digit(16).ok_or_else(|| complain(at)),
     };
     let (mut at, mut data) = (0, Vec::new());
-    while let Some(&byte) = text.bytes().get(at) {
+    while let Some(&byte) = text.get(at) {
         let is_space = matches!(byte, b'\t'..=b'\r' | b' ');
         if !is_space {
             data.push((digit(at)? << 4 | digit(at + 1)?) as u8);
         }
         at += if is_space { 1 } else { 2 };
     }
-    call1(Value::object(class), new_bytes(&data))
+    Ok(data)
 }
 
-fn translate(this: Text, table: Value, deleted: Option<Gc<Bytes>>) -> PyResult {
+fn translate(this: Text, table: Value, deleted: Option<BytesLike>) -> PyResult {
     let table = (table != NONE).then(|| this.argument(table, "")).transpose()?;
     if table.is_some_and(|table| table.len() != 256) {
         return Err(value_error("translation table must be 256 characters long"));
     }
-    let kept = this
-        .bytes()
-        .iter()
-        .filter(|byte| deleted.is_none_or(|deleted| !deleted.data.as_bytes().contains(byte)));
+    let mut is_kept = [true; 256];
+    deleted.as_deref().unwrap_or_default().iter().for_each(|&byte| is_kept[usize::from(byte)] = false);
+    let kept = this.bytes().iter().filter(|&&byte| is_kept[usize::from(byte)]);
     this.make(&kept.map(|&byte| table.map_or(byte, |table| table.byte(byte.into()))).collect::<Vec<_>>())
 }
 
-fn make_table(from: Gc<Bytes>, to: Gc<Bytes>) -> PyResult {
-    if from.data.len() != to.data.len() {
+pub(super) fn make_table(from: BytesLike, to: BytesLike) -> PyResult {
+    if from.len() != to.len() {
         return Err(value_error("maketrans arguments must have same length"));
     }
     let mut table: Vec<u8> = (0..=u8::MAX).collect();
-    for (&from, &to) in from.data.as_bytes().iter().zip(to.data.as_bytes()) {
+    for (&from, &to) in from.iter().zip(to.iter()) {
         table[usize::from(from)] = to;
     }
     Ok(new_bytes(&table))

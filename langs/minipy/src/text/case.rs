@@ -6,7 +6,7 @@ use super::{string, utf8};
 use crate::prelude::*;
 
 /// Maps each run of `bytes` that has no surrogates as a whole, since a sigma's case depends on its context.
-fn map_runs(bytes: &[u8], map: impl Fn(&str) -> String) -> Vec<u8> {
+pub(super) fn map_runs(bytes: &[u8], map: impl Fn(&str) -> String) -> Vec<u8> {
     let mut out = Vec::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         out.extend(map(chunk.valid()).as_bytes());

@@ -9,7 +9,7 @@ fn padding(this: Text, width: i64) -> usize {
 
 /// `align` is `<`, `>` or `^`, as in a format.
 pub(super) fn justify(this: Text, width: i64, fill: Option<Value>, align: u8) -> PyResult {
-    let fill = fill.map(|fill| match this.alike(fill) {
+    let fill = fill.map(|fill| match this.operand(fill) {
         Some(data) if (Text { data, ..this }).unit_count() == 1 => Ok(data),
         _ if !this.is_str => {
             Err(type_error_about("argument 2 must be a byte string of length 1, not {}", fill))

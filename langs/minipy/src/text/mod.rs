@@ -1,4 +1,4 @@
-//! `str` and `bytes`, and formatting.
+//! `str`, `bytes` and `bytearray`, and formatting.
 //!
 //! A `str` is UTF-8, in which a surrogate is encoded like any other code point. Methods work on the bytes,
 //! so that none pays for validation and the two types share most of them.
@@ -65,6 +65,7 @@ macro_rules! with_shared_methods {
     };
 }
 
+mod bytearray;
 mod bytes;
 mod case;
 mod codec;
@@ -77,13 +78,17 @@ mod shared;
 mod split;
 mod string;
 pub(crate) mod unicode;
+mod unicode_data;
 pub(crate) mod utf8;
 
-pub(crate) use bytes::{BYTES, BYTES_ITERATOR, Bytes, bytes_like, bytes_of, new_bytes, to_bytes};
-pub(crate) use format::{format_float, format_int, format_value};
+pub(crate) use bytearray::{BYTE_ARRAY, BYTE_ARRAY_ITERATOR, ByteArray};
+pub(crate) use bytes::{BYTES, BYTES_ITERATOR, Bytes, bytes_like, bytes_of, new_bytes, to_bytes, to_hex};
+pub(crate) use codec::TRANSCODE;
+pub(crate) use format::{format_complex, format_float, format_int, format_value};
 pub(crate) use growing::{GrowingStr, flatten};
 pub(crate) use quote::ascii;
 pub(crate) use string::{
-    FUNCTIONS, STR, STR_ITERATOR, ascii_characters, decimal_str, hash_str, join_strs, str_equal,
+    FUNCTIONS, STR, STR_ITERATOR, ascii_characters, character, decimal_str, hash_str, join_strs, str_equal,
 };
+pub(crate) use unicode_data::UNICODE_DATA;
 pub(crate) use utf8::code_points;

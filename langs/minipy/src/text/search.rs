@@ -1,5 +1,7 @@
 //! Finding, counting and replacing parts of a text.
 
+use std::ops::Range;
+
 use memchr::memmem;
 
 use super::bytes::byte_of;
@@ -22,21 +24,40 @@ pub(super) fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     }
 }
 
-/// The part that the optional `start` and `end` select, and the index of its first unit. There is none, not
-/// even an empty one, if they cross.
+/// The optional `start` and `end` of a search.
+pub(super) struct Limits(i64, i64);
+
+impl Limits {
+    /// This runs `__index__`, so read a mutable sequence's length only afterwards.
+    #[inline]
+    pub fn new(start: Value, end: Value) -> PyResult<Limits> {
+        let bound = |bound: Value, default| match bound.as_int() {
+            Some(index) => Ok(index),
+            None if bound.is_empty() || bound == NONE => Ok(default),
+            None => slice_index(bound),
+        };
+        Ok(Limits(bound(start, 0)?, bound(end, i64::MAX)?))
+    }
+
+    /// There is no range, not even an empty one, if they cross.
+    #[inline]
+    pub fn within(self, length: usize) -> Option<Range<usize>> {
+        let position = |index: i64| if index < 0 { (index + length as i64).max(0) } else { index } as usize;
+        Some(position(self.0)..position(self.1).min(length)).filter(|range| range.start <= range.end)
+    }
+}
+
+/// The part that the optional `start` and `end` select, and the index of its first unit.
+#[inline]
 fn window(this: &Text, start: Value, end: Value) -> PyResult<Option<(usize, &[u8])>> {
-    let length = this.unit_count() as i64;
-    let bound = |bound: Value, default| -> PyResult<i64> {
-        let index = if bound.is_empty() || bound == NONE { default } else { slice_index(bound)? };
-        Ok(if index < 0 { (index + length).max(0) } else { index })
-    };
-    let (start, end) = (bound(start, 0)? as usize, bound(end, length)?.min(length) as usize);
-    Ok((start <= end).then(|| (start, &this.bytes()[this.offset_of(start)..this.offset_of(end)])))
+    let range = Limits::new(start, end)?.within(this.unit_count());
+    Ok(range
+        .map(|range| (range.start, &this.bytes()[this.offset_of(range.start)..this.offset_of(range.end)])))
 }
 
 /// What to look for. In `bytes`, that may be given as a number.
-fn needle(this: Text, value: Value, method: &str) -> PyResult<Gc<Str>> {
-    match this.alike(value) {
+pub(super) fn needle(this: Text, value: Value, method: &str) -> PyResult<Gc<Str>> {
+    match this.operand(value) {
         Some(data) => Ok(data),
         None if this.is_str => this.argument(value, &format!("{method}() argument 1 ")),
         None if lookup_special(value, Special::Index).is_some() => {
@@ -75,11 +96,15 @@ pub(super) fn last_position(this: Text, part: Value, start: Value, end: Value) -
 
 pub(super) fn count(this: Text, part: Value, start: Value, end: Value) -> PyResult<usize> {
     let part = needle(this, part, "count")?;
-    Ok(window(&this, start, end)?.map_or(0, |(_, haystack)| match part.as_bytes() {
+    Ok(window(&this, start, end)?.map_or(0, |(_, haystack)| occurrences(this, haystack, part)))
+}
+
+pub(super) fn occurrences(this: Text, haystack: &[u8], part: Gc<Str>) -> usize {
+    match part.as_bytes() {
         [] => this.count_units(haystack) + 1,
         [byte] => memchr::memchr_iter(*byte, haystack).count(),
         part => memmem::find_iter(haystack, part).count(),
-    }))
+    }
 }
 
 #[traced]
@@ -105,12 +130,22 @@ fn contains_byte(this: Text, byte: Value) -> PyResult<bool> {
 }
 
 fn has_affix(this: Text, affixes: Value, start: Value, end: Value, at_start: bool) -> PyResult<bool> {
-    let (method, kind) = (if at_start { "startswith" } else { "endswith" }, this.type_name());
     let text = window(&this, start, end)?.map(|(_, text)| text);
     let test = if at_start { <[u8]>::starts_with } else { <[u8]>::ends_with };
-    let fits = |affix: Gc<Str>| text.is_some_and(|text| test(text, affix.as_bytes()));
+    any_affix(this, affixes, at_start, |affix| text.is_some_and(|text| test(text, affix)))
+}
+
+/// Whether the one affix, or any in a tuple of them, passes `test`.
+pub(super) fn any_affix(
+    this: Text,
+    affixes: Value,
+    at_start: bool,
+    test: impl Fn(&[u8]) -> bool,
+) -> PyResult<bool> {
+    let (method, kind) = (if at_start { "startswith" } else { "endswith" }, this.type_name());
+    let fits = |affix: Gc<Str>| test(affix.as_bytes());
     let Some(tuple) = plain(affixes).downcast::<Frozen<Value>>() else {
-        return this.alike(affixes).map(fits).ok_or_else(|| {
+        return this.operand(affixes).map(fits).ok_or_else(|| {
             error!(
                 TypeError,
                 "{method} first arg must be {kind} or a tuple of {kind}, not {}",
@@ -121,7 +156,7 @@ fn has_affix(this: Text, affixes: Value, start: Value, end: Value, at_start: boo
     for affix in tuple.iter() {
         let wrong =
             || error!(TypeError, "tuple for {method} must only contain {kind}, not {}", type_name(affix));
-        if fits(this.alike(affix).ok_or_else(wrong)?) {
+        if fits(this.operand(affix).ok_or_else(wrong)?) {
             return Ok(true);
         }
     }

@@ -71,9 +71,16 @@ impl Text {
         if self.is_str { "str" } else { "bytes" }
     }
 
-    /// As `alike`, for the argument of a method that is called `what` in the message.
+    /// As `alike`, but `bytes` also takes the other built-in bytes-like types.
+    #[inline]
+    pub fn operand(self, value: Value) -> Option<Gc<Str>> {
+        self.alike(value)
+            .or_else(|| if self.is_str { None } else { crate::buffers::native_bytes(value).ok()? })
+    }
+
+    /// As `operand`, for the argument of a method that is called `what` in the message.
     pub fn argument(self, value: Value, what: &str) -> PyResult<Gc<Str>> {
-        self.alike(value).ok_or_else(|| match self.is_str {
+        self.operand(value).ok_or_else(|| match self.is_str {
             true if value == NONE => error!(TypeError, "{what}must be str, not None"),
             true => error!(TypeError, "{what}must be str, not {}", type_name(value)),
             false => type_error_about("a bytes-like object is required, not '{}'", value),
@@ -191,9 +198,11 @@ fn select_units(text: Text, span: Span) -> Gc<Str> {
 }
 
 #[traced]
-pub(super) fn repeat(this: Text, count: Value) -> PyResult {
+pub(super) fn repeat(receiver: Value, count: Value) -> PyResult {
+    let this: Text = from_argument(receiver)?;
     let Some(count) = try_index(count)? else { return Ok(NOT_IMPLEMENTED) };
     match count.as_int() {
+        Some(1) => Ok(plain(receiver)),
         Some(count) => Ok(this.wrap(repeated(this.data, count)?)),
         None => Err(new_error(Exc::OverflowError, "cannot fit 'int' into an index-sized integer")),
     }

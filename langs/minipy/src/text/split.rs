@@ -163,7 +163,11 @@ fn is_iterable(value: Value) -> bool {
 }
 
 #[opaque(writes())]
-fn join_list(this: Text, list: Gc<List>) -> PyResult {
+fn join_list(this: Text, mut list: Gc<List>) -> PyResult {
+    if !this.is_str && list.iter().any(|item| this.alike(item).is_none()) {
+        let given = std::mem::replace(&mut list, List::new());
+        given.iter().for_each(|item| list.push(this.operand(item).map_or(item, super::bytes_of)));
+    }
     let mut length = this.data.len().saturating_mul(list.len().saturating_sub(1));
     for (index, item) in list.iter().enumerate() {
         let Some(data) = this.alike(item) else {

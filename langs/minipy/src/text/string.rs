@@ -125,9 +125,9 @@ pub(super) fn empty_str() -> Gc<Str> {
     intern("")
 }
 
-fn new_decoded(object: Value, encoding: Option<Gc<Str>>, errors: Option<Gc<Str>>) -> PyResult<Gc<Str>> {
+fn new_decoded(object: Value, encoding: Option<Gc<Str>>, errors: Option<Gc<Str>>) -> PyResult {
     if object.is_empty() || encoding.or(errors).is_none() {
-        return new_string(object);
+        return new_string(object).map(Value::object);
     }
     match super::bytes_like(object) {
         Some(bytes) => codec::decode(bytes, encoding, errors),
@@ -203,7 +203,7 @@ fn advance(iterator: Gc<StrIterator>) -> Option<Value> {
 }
 
 #[traced]
-pub(super) fn character(code: Value) -> PyResult<Gc<Str>> {
+pub(crate) fn character(code: Value) -> PyResult<Gc<Str>> {
     match crate::numbers::index_value(code)?.as_int() {
         Some(code) if (code as u64) < 0x80 => Ok(ascii_character(code as u8)),
         Some(code) if (code as u64) < 0x11_0000 => Ok(wide_character(code as u32)),
@@ -230,7 +230,11 @@ fn ordinal(character: Value) -> PyResult<i64> {
 
 #[opaque(writes())]
 fn other_ordinal(character: Value) -> PyResult<i64> {
-    let text = Text::from_value(character)
+    let text = match plain(character).is::<super::ByteArray>() {
+        true => super::bytes_like(character).map_or(character, Value::object),
+        false => character,
+    };
+    let text = Text::from_value(text)
         .map_err(|_| type_error_about("ord() expected string of length 1, but {} found", character))?;
     match text.unit_count() {
         1 if text.is_str => Ok(utf8::decode(text.bytes()).into()),

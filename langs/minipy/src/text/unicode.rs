@@ -18,7 +18,7 @@ const IDEOGRAPHIC_NUMERALS: &str = "\
     \u{20001}\u{20064}\u{200e2}\u{20121}\u{2092a}\u{20983}\u{2098c}\u{2099c}\u{20aea}\u{20afd}\u{20b19}\
     \u{22390}\u{22998}\u{23b1b}\u{2626d}\u{2f890}";
 
-fn category(code: u32) -> Category {
+pub(super) fn category(code: u32) -> Category {
     char::from_u32(code).map_or(Category::Surrogate, unicode_general_category::get_general_category)
 }
 

@@ -19,7 +19,7 @@ pub(super) enum Collection {
 }
 
 enum Piece<'a> {
-    Text(String),
+    Text(Vec<u8>),
     Field(&'a ast::InterpolatedElement),
 }
 
@@ -185,16 +185,10 @@ impl<'a> Generator<'a> {
         for part in &string.value {
             match part {
                 ast::FStringPart::Literal(literal) => {
-                    self.refuse_surrogates(&literal.value, literal.range);
-                    push_text(&mut pieces, &literal.value);
+                    let is_raw = literal.flags.prefix().is_raw();
+                    push_text(&mut pieces, &self.literal_text(&literal.value, literal.range, is_raw));
                 }
-                ast::FStringPart::FString(string) => {
-                    string
-                        .elements
-                        .literals()
-                        .for_each(|text| self.refuse_surrogates(&text.value, text.range));
-                    push_elements(&mut pieces, &string.elements);
-                }
+                ast::FStringPart::FString(string) => self.push_elements(&mut pieces, &string.elements),
             }
         }
         self.join(dst, pieces);
@@ -203,14 +197,14 @@ impl<'a> Generator<'a> {
     /// Hands `_templates.build` a list of texts and of tuples that describe the fields.
     pub(super) fn t_string(&mut self, dst: Reg, string: &'a ast::ExprTString) {
         let mut pieces = Vec::new();
-        string.value.iter().for_each(|part| push_elements(&mut pieces, &part.elements));
+        string.value.iter().for_each(|part| self.push_elements(&mut pieces, &part.elements));
         let callee = self.temporaries(2);
         self.load_library(callee, "_templates", "build");
         let (list, src) = (self.temporary(), self.temporaries(4));
         self.emit(Instr::BuildList { dst: list, items: list, count: 0 });
         for piece in pieces {
             match piece {
-                Piece::Text(text) => self.load_constant(src, Constant::Str(text)),
+                Piece::Text(text) => self.load_text(src, text),
                 Piece::Field(field) => self.within(field.range, |this| {
                     this.expression(src, &field.expression);
                     this.load_constant(
@@ -224,7 +218,7 @@ impl<'a> Generator<'a> {
                         conversion.map_or(Constant::None, |it| Constant::Str(it.into())),
                     );
                     let mut spec = Vec::new();
-                    field.format_spec.iter().for_each(|it| push_elements(&mut spec, &it.elements));
+                    field.format_spec.iter().for_each(|it| this.push_elements(&mut spec, &it.elements));
                     this.join(src + 3, spec);
                     this.emit(Instr::BuildTuple { dst: src, items: src, count: 4 });
                 }),
@@ -234,9 +228,25 @@ impl<'a> Generator<'a> {
         self.emit(Instr::Call { dst, callee, args: list, count: 1 });
     }
 
+    fn push_elements(&self, pieces: &mut Vec<Piece<'a>>, elements: &'a ast::InterpolatedStringElements) {
+        for element in elements {
+            match element {
+                InterpolatedStringElement::Literal(literal) => {
+                    // An escape that the parser left alone is in a raw string.
+                    let is_raw = *literal.value == self.source.text[literal.range];
+                    push_text(pieces, &self.literal_text(&literal.value, literal.range, is_raw));
+                }
+                InterpolatedStringElement::Interpolation(field) => {
+                    field.debug_text.iter().for_each(|debug| push_text(pieces, debug.as_str().as_bytes()));
+                    pieces.push(Piece::Field(field));
+                }
+            }
+        }
+    }
+
     fn join(&mut self, dst: Reg, mut pieces: Vec<Piece<'a>>) {
         if pieces.len() <= 1 {
-            return self.piece(dst, pieces.pop().unwrap_or(Piece::Text(String::new())));
+            return self.piece(dst, pieces.pop().unwrap_or(Piece::Text(Vec::new())));
         }
         let items = self.window(dst, pieces.len().min(MAX_PARTS));
         let mut count = 0;
@@ -253,7 +263,7 @@ impl<'a> Generator<'a> {
 
     fn piece(&mut self, dst: Reg, piece: Piece<'a>) {
         let field = match piece {
-            Piece::Text(text) => return self.load_constant(dst, Constant::Str(text)),
+            Piece::Text(text) => return self.load_text(dst, text),
             Piece::Field(field) => field,
         };
         let conversion = match field.conversion {
@@ -271,30 +281,17 @@ impl<'a> Generator<'a> {
                 return this.emit(Instr::Format { dst, src, conversion });
             };
             let (spec, mut pieces) = (this.temporary(), Vec::new());
-            format_spec.elements.literals().for_each(|text| this.refuse_surrogates(&text.value, text.range));
-            push_elements(&mut pieces, &format_spec.elements);
+            this.push_elements(&mut pieces, &format_spec.elements);
             this.join(spec, pieces);
             this.emit(Instr::FormatSpec { dst, src, spec, conversion });
         });
     }
 }
 
-fn push_text(pieces: &mut Vec<Piece<'_>>, text: &str) {
+fn push_text(pieces: &mut Vec<Piece<'_>>, text: &[u8]) {
     match pieces.last_mut() {
-        Some(Piece::Text(last)) => last.push_str(text),
+        Some(Piece::Text(last)) => last.extend(text),
         _ if text.is_empty() => {}
         _ => pieces.push(Piece::Text(text.into())),
-    }
-}
-
-fn push_elements<'a>(pieces: &mut Vec<Piece<'a>>, elements: &'a ast::InterpolatedStringElements) {
-    for element in elements {
-        match element {
-            InterpolatedStringElement::Literal(literal) => push_text(pieces, &literal.value),
-            InterpolatedStringElement::Interpolation(field) => {
-                field.debug_text.iter().for_each(|debug| push_text(pieces, debug.as_str()));
-                pieces.push(Piece::Field(field));
-            }
-        }
     }
 }

@@ -112,11 +112,6 @@ impl<'a> Generator<'a> {
                 let src = self.operand_for(dst, value);
                 self.await_step(dst, src, AsyncStep::Await);
             }
-            Expr::NumberLiteral(ast::ExprNumberLiteral {
-                value: ast::Number::Complex { imag, .. }, ..
-            }) => {
-                self.imaginary(dst, *imag);
-            }
             Expr::StringLiteral(string) => self.doubtful_string(dst, string),
             Expr::Starred(_) => self.fail("can't use starred expression here"),
             _ => self.fail("invalid syntax"),

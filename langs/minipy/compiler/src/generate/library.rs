@@ -48,31 +48,24 @@ impl<'a> Generator<'a> {
         self.copy(dst, src);
     }
 
-    pub(super) fn imaginary(&mut self, dst: Reg, value: f64) {
-        self.call_library(dst, "_complex", "complex", |this| {
-            [0.0, value].into_iter().for_each(|part| this.push_constant(Constant::Float(part.to_bits())));
-        });
-    }
-
-    /// A string that holds U+FFFD.
+    /// A string that holds U+FFFD, which may stand for a surrogate.
     pub(super) fn doubtful_string(&mut self, dst: Reg, string: &ast::ExprStringLiteral) {
-        string.value.iter().for_each(|part| self.refuse_surrogates(&part.value, part.range));
-        self.load_constant(dst, Constant::Str(string.value.to_str().into()));
+        let parts = string
+            .value
+            .iter()
+            .map(|part| self.literal_text(&part.value, part.range, part.flags.prefix().is_raw()));
+        let text = parts.collect::<Vec<_>>().concat();
+        self.load_text(dst, text);
     }
 
-    /// The parser silently turns an escaped surrogate into U+FFFD, so evaluating such a literal raises.
-    pub(super) fn refuse_surrogates(&mut self, value: &str, range: TextRange) {
-        let replacements = value.matches(char::REPLACEMENT_CHARACTER).count();
-        if replacements == 0 {
-            return;
-        }
-        let text = self.source.text[range].to_lowercase();
-        let spellings = ["\u{fffd}", "\\ufffd", "\\u0000fffd", "\\n{replacement character}"];
-        if replacements > spellings.iter().map(|spelling| text.matches(spelling).count()).sum() {
-            self.within(range, |this| {
-                let dst = this.temporary();
-                this.call_library(dst, SYNTAX, "refuse_surrogates", |_| {});
-            });
-        }
+    /// The text of a literal, with its surrogates.
+    pub(super) fn literal_text(&self, value: &str, range: TextRange, is_raw: bool) -> Vec<u8> {
+        crate::surrogates::restore(value, if is_raw { "" } else { &self.source.text[range] })
+    }
+
+    pub(super) fn load_text(&mut self, dst: Reg, text: Vec<u8>) {
+        let constant = String::from_utf8(text)
+            .map_or_else(|error| Constant::LooseStr(error.into_bytes()), Constant::Str);
+        self.load_constant(dst, constant);
     }
 }

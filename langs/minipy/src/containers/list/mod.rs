@@ -19,7 +19,7 @@ mod methods;
 mod sorting;
 
 pub(crate) use methods::LIST;
-pub(crate) use sorting::sort_list;
+pub(crate) use sorting::{precedes, sort_list};
 
 use super::{Job, consume};
 use crate::prelude::*;

@@ -27,8 +27,9 @@ fn in_direction(lists: &[Gc<List>], reverse: bool, ascend: impl FnOnce() -> PyRe
     outcome
 }
 
+/// `a < b`, quickly where it can be.
 #[inline]
-fn precedes(a: Value, b: Value) -> PyResult<bool> {
+pub(crate) fn precedes(a: Value, b: Value) -> PyResult<bool> {
     quick_order(a, b).map_or_else(|| less(a, b), |order| Ok(order.is_lt()))
 }
 

@@ -10,7 +10,7 @@ use spec::Spec;
 pub(super) use template::{format_arguments, format_mapping};
 
 use super::{decimal_str, string, utf8};
-use crate::numbers::int_to_float;
+use crate::numbers::{Complex, int_to_float};
 use crate::prelude::*;
 
 /// `format(value, spec)`.
@@ -135,5 +135,31 @@ pub(crate) fn format_float(this: Value, text: Gc<Str>) -> PyResult<Gc<Str>> {
             Some(code) if !"eEfFgGn%".contains(code) => Err(unknown_code(code.into(), this)),
             _ => number::write_float(out, number, spec),
         }
+    })
+}
+
+pub(crate) fn format_complex(this: Value, text: Gc<Str>) -> PyResult<Gc<Str>> {
+    let number: Gc<Complex> = from_argument(this)?;
+    with_spec(this, text, |out, spec| {
+        spec.check_grouping('g')?;
+        if let Some(code) = spec.code.filter(|&code| !"eEfFgGn".contains(code)) {
+            return Err(unknown_code(code.into(), this));
+        } else if spec.pads_with_zeros || spec.fill == Some(b'0'.into()) {
+            return Err(value_error("Zero padding is not allowed in complex format specifier"));
+        } else if spec.align == Some(b'=') {
+            return Err(value_error("'=' alignment flag is not allowed in complex format specifier"));
+        }
+        let code = spec.code.unwrap_or(if spec.precision.is_some() { 'g' } else { number::SHORTEST });
+        let (part, mut body) = (Spec { code: Some(code), width: 0, ..spec }, Vec::new());
+        if spec.code.is_none() && number.real.to_bits() == 0 {
+            number::write_float(&mut body, number.imaginary, part)?;
+            body.push(b'j');
+        } else {
+            body.extend(spec.code.is_none().then_some(b'('));
+            number::write_float(&mut body, number.real, part)?;
+            number::write_float(&mut body, number.imaginary, Spec { sign: Some(b'+'), ..part })?;
+            body.extend(if spec.code.is_none() { &b"j)"[..] } else { b"j" });
+        }
+        Spec { align: spec.align.or(Some(b'>')), precision: None, ..spec }.write_text(out, &body, true)
     })
 }

@@ -7,6 +7,9 @@ use crate::prelude::*;
 /// CPython's limit.
 const MAX_PRECISION: usize = i32::MAX as usize;
 
+/// The code for a part of a complex number as `repr` shows it. No specification can ask for it.
+pub(super) const SHORTEST: char = 'r';
+
 /// The precision, which only `%` allows, is the least number of digits.
 pub(super) fn write_int(out: &mut Vec<u8>, number: Value, spec: Spec) -> PyResult<()> {
     let (radix, prefix) = match spec.code {
@@ -70,9 +73,10 @@ fn finite_text(magnitude: f64, spec: Spec) -> PyResult<(String, Option<i32>)> {
             let (mantissa, exponent) = exponent_text(magnitude, precision);
             (mantissa, Some(exponent))
         }
-        None if spec.precision.is_none() => {
+        None | Some(SHORTEST) if spec.precision.is_none() => {
             let text = float_repr(magnitude);
-            let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, ""));
+            let text = text.strip_suffix(".0").filter(|_| spec.code.is_some()).unwrap_or(&text);
+            let (mantissa, exponent) = text.split_once('e').unwrap_or((text, ""));
             (mantissa.into(), exponent.parse().ok())
         }
         _ => general_text(magnitude, precision.max(1), spec),

@@ -36,7 +36,7 @@ pub(in crate::text) fn interpolate(this: Text, operand: Value) -> PyResult {
     let tuple = plain(operand).downcast::<Frozen<Value>>();
     let is_mapping = tuple.is_none()
         && !plain(operand).is::<Str>()
-        && this.alike(operand).is_none()
+        && (this.is_str || !matches!(plain(operand).family(), family::BYTES | family::BYTE_ARRAY))
         && lookup_special(operand, Special::GetItem).is_some();
     let items = tuple.unwrap_or_else(|| singleton_tuple(operand));
     let mut operands = Operands { items, taken: 0, mapping: is_mapping.then_some(operand) };
@@ -137,7 +137,7 @@ fn write(this: Text, out: &mut Vec<u8>, value: Value, spec: Spec) -> PyResult<bo
 }
 
 fn bytes_operand(value: Value) -> PyResult<Gc<Str>> {
-    if lookup_special(value, Special::Bytes).is_none() {
+    if lookup_special(value, Special::Bytes).is_none() && optional_attribute(value, "__buffer__")?.is_none() {
         let message = "%b requires a bytes-like object, or an object that implements __bytes__, not '{}'";
         return Err(type_error_about(message, value));
     }
@@ -156,11 +156,11 @@ fn int_operand(value: Value, code: char) -> PyResult {
 }
 
 fn character_operand(this: Text, value: Value) -> PyResult<Vec<u8>> {
-    let found = match this.alike(value).map(|data| Text { data, ..this }) {
+    let found = match this.operand(value).map(|data| Text { data, ..this }) {
         Some(text) if text.unit_count() == 1 => return Ok(text.bytes().into()),
         Some(text) => format!(
             "a {} of length {}",
-            if this.is_str { "string" } else { "bytes object" },
+            if this.is_str { "string".into() } else { format!("{} object", type_name(plain(value))) },
             text.unit_count()
         ),
         None => match try_index(value)? {
