@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind};
 
 use super::exception::{BASE_EXCEPTION, exception_text, initialise_exception};
 use crate::prelude::*;
+use crate::text::{DECODE_ERROR, ENCODE_ERROR, TRANSLATE_ERROR};
 
 macro_rules! exceptions {
     ($($name:ident($base:ident) $(= $members:ident)?,)*) => {
@@ -73,9 +74,9 @@ exceptions! {
     TypeError(Exception),
     ValueError(Exception),
     UnicodeError(ValueError),
-    UnicodeDecodeError(UnicodeError),
-    UnicodeEncodeError(UnicodeError),
-    UnicodeTranslateError(UnicodeError),
+    UnicodeDecodeError(UnicodeError) = DECODE_ERROR,
+    UnicodeEncodeError(UnicodeError) = ENCODE_ERROR,
+    UnicodeTranslateError(UnicodeError) = TRANSLATE_ERROR,
     Warning(Exception),
     BytesWarning(Warning),
     DeprecationWarning(Warning),

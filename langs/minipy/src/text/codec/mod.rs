@@ -2,9 +2,11 @@
 //! codecs and the rarer error handlers.
 
 mod convert;
+mod errors;
 mod form;
 
 use convert::{decode_as, encode_as};
+pub(crate) use errors::{DECODE_ERROR, ENCODE_ERROR, TRANSLATE_ERROR};
 use form::{Form, Order};
 
 use super::{Bytes, bytes_of};
