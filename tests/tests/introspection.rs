@@ -40,7 +40,7 @@ struct Mortal {
 #[opaque]
 fn probe() {
     let number = |code: Value| code.downcast::<Function>().expect("a function").number;
-    let walk: Vec<_> = callers().map(|(code, pc)| (number(code), pc)).collect();
+    let walk: Vec<_> = callers().map(|caller| (number(caller.code), caller.position)).collect();
     WALKS.with_borrow_mut(|walks| walks.extend((walks.last() != Some(&walk)).then_some(walk)));
     finalise_later(Value::object(new!(Mortal { contents: function(77, 0, None) })));
 }

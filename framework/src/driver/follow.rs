@@ -116,6 +116,9 @@ fn follow<F: Frame>(mut frame: F, mut shadow: Shadow, recorder: &mut Recorder) -
             Flow::Next => None,
         };
         assert!(!recorder.is_replaying(), "replay took another path than the trace: a hint is wrong");
+        if !frame.is_traceable() {
+            recorder.abort("a frame is no longer traceable");
+        }
         if recorder.is_recording() {
             shadow = merge_point(frame, row[1], recorder);
             recorder.end_step();
@@ -228,7 +231,8 @@ fn call<F: Frame>(site: Gc<Site>, frame: F, shadow: Shadow, recorder: &mut Recor
     recorder.push_activation(Gc::address(site), if is_resumed { RESUMED_BACK_EDGES } else { 0 });
     let shadow = merge_point(frame, shadow, recorder);
     recorder.end_step();
-    if recursion >= MAX_RECURSION || level >= MAX_INLINED_DEPTH || super::recording::is_too_long(recorder) {
+    let is_too_deep = recursion >= MAX_RECURSION || level >= MAX_INLINED_DEPTH;
+    if is_too_deep || !frame.is_traceable() || super::recording::is_too_long(recorder) {
         return Ending::Leaves(frame, site);
     }
     follow(frame, shadow, recorder)

@@ -6,7 +6,7 @@ mod site;
 mod slots;
 pub(crate) mod stack;
 
-pub use callers::{callers, track_callers};
+pub use callers::{Caller, call_depth, callers, track_callers};
 pub use location::Location;
 pub use site::Site;
 pub use slots::{Args, Slots};
@@ -74,6 +74,14 @@ pub trait Frame: Traced + 'static {
     #[native]
     fn slots(&self) -> Slots {
         Slots::reserve(0)
+    }
+
+    /// Whether the frame may become machine code. One that may not is interpreted, whoever calls it, so its
+    /// slots can be reached through [`callers`]. To discard the code that it already has, keep the answer in a
+    /// [`Quasi`](crate::Quasi) that `step` reads at back edges and returns.
+    #[native]
+    fn is_traceable(&self) -> bool {
+        true
     }
 
     /// Whether a slot may be read before it is next written. Traces carry only such slots along.

@@ -106,6 +106,10 @@ impl Slots {
         self.base
     }
 
+    pub(super) fn from_parts(base: *mut Value, count: u16) -> Slots {
+        Slots { base, count }
+    }
+
     /// The operations behind the slots, in order.
     pub(crate) fn operands(self, recorder: &mut Recorder) -> SmallVec<[OpId; 8]> {
         self.args(0, self.count).operands(recorder)

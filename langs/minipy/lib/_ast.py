@@ -1,4 +1,4 @@
-"""The classes of syntax trees, which can be built and unparsed. Parsing source text into them is missing."""
+"""The classes of syntax trees. `compile` makes their instances and reads them."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,32 +54,106 @@ _GRAMMAR = """
 
 class AST:
     __module__ = "ast"
+    __match_args__: tuple[str, ...] = ()
     _fields: tuple[str, ...] = ()
     _attributes: tuple[str, ...] = ()
-    _lists: tuple[str, ...] = ()
+    _field_types: dict[str, Any]
 
     def __init__(self, /, *args: Any, **kwargs: Any) -> None:
-        if len(args) > len(self._fields):
-            raise TypeError(
-                f"{type(self).__name__} constructor takes at most {len(self._fields)} positional arguments"
-            )
-        vars(self).update({name: [] for name in self._lists})
-        if "ctx" in self._fields:
-            self.ctx = globals()["Load"]()
-        vars(self).update(zip(self._fields, args, strict=False), **kwargs)
+        name, fields = type(self).__name__, self._fields
+        if len(args) > len(fields):
+            most = f"at most {len(fields)}" if fields else "0"
+            raise TypeError(f"{name} constructor takes {most} positional argument{'s' * (len(fields) != 1)}")
+        for field, value in zip(fields, args, strict=False):
+            if field in kwargs:
+                raise TypeError(f"{name} got multiple values for argument {field!r}")
+            setattr(self, field, value)
+        for field, value in kwargs.items():
+            setattr(self, field, value)
+        for field in fields[len(args) :]:
+            if field not in kwargs:
+                kind = getattr(self, "_field_types", {}).get(field)
+                if getattr(kind, "__origin__", None) is list:
+                    setattr(self, field, [])
+                elif kind is _classes["expr_context"]:
+                    setattr(self, field, _shared["Load"])
+
+    def __reduce__(self) -> Any:
+        return type(self), (), vars(self)
+
+    def __replace__(self, /, **changes: Any) -> Any:
+        known = (*self._fields, *self._attributes)
+        for name in changes:
+            if name not in known:
+                raise TypeError(f"{type(self).__name__}.__replace__ got an unexpected keyword argument {name!r}.")
+        return type(self)(**{name: value for name, value in vars(self).items() if name in known} | changes)
+
+    def __repr__(self) -> str:
+        return _describe(self, 3)
+
+
+def _describe(value: Any, depth: int) -> str:
+    """Long lists and deep parts are left out."""
+    if isinstance(value, list):
+        shown = [_describe(item, depth) for item in value[:1] + value[1:][-1:]]
+        return f"[{(', ..., ' if len(value) > 2 else ', ').join(shown)}]"
+    if not isinstance(value, AST):
+        return repr(value)
+    fields = (f"{name}={_describe(getattr(value, name), depth - 1)}" for name in value._fields)
+    return f"{type(value).__name__}({', '.join(fields) if depth else '...'})"
+
+
+class _FieldTypes:
+    """A class's `_field_types`, worked out on first use."""
+
+    def __init__(self, fields: list[str]) -> None:
+        self.fields = fields
+
+    def __get__(self, instance: object, owner: Any) -> dict[str, Any]:
+        types: dict[str, Any] = {}
+        base = next(each for each in owner.__mro__ if vars(each).get("_field_types") is self)
+        for field in self.fields:
+            name = field.rstrip("*?")
+            sort = _SORTS.get(f"{base.__name__}.{name}") or _SORTS.get(name, "expr")
+            kind: Any = {"str": str, "int": int, "object": object}.get(sort) or _classes[sort]
+            types[name] = list[kind] if field.endswith("*") else kind | None if field.endswith("?") else kind
+        base._field_types = types
+        return types
+
+
+# The fields that do not hold expressions.
+_SORTS = {
+    field: sort
+    for row in """
+        stmt:body,orelse,finalbody expr_context:ctx arguments:args cmpop:ops keyword:keywords withitem:items
+        str:name,id,attr,arg,asname,module,kind,type_comment,rest,kwd_attrs,tag,Global.names,Nonlocal.names
+        int:simple,level,conversion,is_async,lineno object:str,Constant.value,MatchSingleton.value alias:names
+        operator:op boolop:BoolOp.op unaryop:UnaryOp.op comprehension:generators match_case:cases
+        excepthandler:handlers pattern:pattern,patterns,kwd_patterns type_param:type_params
+        arg:posonlyargs,arguments.args,vararg,kwonlyargs,kwarg type_ignore:type_ignores
+        expr:Call.args,Expression.body,Lambda.body,IfExp.body,IfExp.orelse,TypeAlias.name
+    """.split()  # noqa: SIM905
+    for sort, fields in [row.split(":")]
+    for field in fields.split(",")
+}
+_classes: dict[str, Any] = {"AST": AST}
 
 
 def _define(row: str) -> None:
     head, *fields = row.split(",")
     name, base = head.rstrip("@").split(":")
     body: dict[str, Any] = {field[:-1]: None for field in fields if field.endswith("?")}
-    body["_fields"] = body["__match_args__"] = tuple(field.rstrip("*?") for field in fields)
-    body["_lists"] = tuple(field[:-1] for field in fields if field.endswith("*"))
+    body["_fields"] = body["__match_args__"] = tuple([field.rstrip("*?") for field in fields])
+    body["_field_types"], body["__module__"] = _FieldTypes(fields), "ast"
     if head.endswith("@"):
         body.update(_attributes=("lineno", "col_offset", "end_lineno", "end_col_offset"))
         body.update(end_lineno=None, end_col_offset=None)
-    globals()[name] = type(name, (globals()[base],), {**body, "__module__": "ast"})
+    globals()[name] = _classes[name] = type(name, (_classes[base],), body)
 
 
 for _row in _GRAMMAR.split():
     _define(_row)
+
+# Operators and contexts have nothing to tell them apart, so the parser gives one instance of each.
+_shared = {name: cls() for name, cls in _classes.items() if not cls._fields and not cls._attributes}
+__all__ = [*_classes, "PyCF_ALLOW_TOP_LEVEL_AWAIT", "PyCF_ONLY_AST", "PyCF_OPTIMIZED_AST", "PyCF_TYPE_COMMENTS"]

@@ -18,7 +18,7 @@ def _is_sequence(cls: type) -> bool:
         return False
     from _collections_abc import Sequence
 
-    return issubclass(cls, Sequence) and not issubclass(cls, (str, bytes, bytearray))
+    return issubclass(cls, Sequence) and not issubclass(cls, (str, bytes, bytearray)) and _leans_to(Sequence, cls)
 
 
 def _is_mapping(cls: type) -> bool:
@@ -26,7 +26,17 @@ def _is_mapping(cls: type) -> bool:
         return True
     from _collections_abc import Mapping
 
-    return issubclass(cls, Mapping)
+    return issubclass(cls, Mapping) and _leans_to(Mapping, cls)
+
+
+def _leans_to(kind: Any, cls: type) -> bool:
+    """A class that is both a sequence and a mapping matches as its first ancestor that is only one does."""
+    from _collections_abc import Mapping, Sequence
+
+    for ancestor in cls.__mro__:
+        if issubclass(ancestor, Mapping) != issubclass(ancestor, Sequence):
+            return issubclass(ancestor, kind)
+    return True
 
 
 def match_sequence(subject: Any, count: int) -> Any:

@@ -47,43 +47,6 @@ class SimpleNamespace:
 _printing: set[int] = set()
 
 
-class FrameLocalsProxy:
-    """The `f_locals` of a function's frame. Variables live in registers, so it lists none."""
-
-    __module__ = "builtins"
-
-    def __init__(self, code: Any) -> None:
-        self._code = code
-
-    def __getitem__(self, name: str) -> Any:
-        if name in self._code.co_varnames + self._code.co_cellvars + self._code.co_freevars:
-            raise NotImplementedError("minipy cannot read a function's variables through f_locals")
-        raise KeyError(name)
-
-    def __setitem__(self, name: str, value: Any) -> None:
-        raise NotImplementedError("minipy cannot write a function's variables through f_locals")
-
-    def __contains__(self, name: object) -> bool:
-        return False
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(())
-
-    def __len__(self) -> int:
-        return 0
-
-    def get(self, name: str, default: Any = None) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            return default
-
-    def keys(self) -> list[Any]:
-        return []
-
-    values = items = keys
-
-
 def _record(name: str, **fields: Any) -> Any:
     """A tuple whose items have names."""
 
@@ -173,12 +136,8 @@ def _unsupported(feature: str) -> Callable[[Any], None]:
 
 settrace, setprofile = _unsupported("sys.settrace"), _unsupported("sys.setprofile")
 addaudithook = _unsupported("audit hooks")
-set_coroutine_origin_tracking_depth = _unsupported("tracking the origins of coroutines")
-
-
-def get_coroutine_origin_tracking_depth() -> int:
-    return 0
-
+get_coroutine_origin_tracking_depth = __import__("_collector").get_coroutine_origin_tracking_depth
+set_coroutine_origin_tracking_depth = __import__("_collector").set_coroutine_origin_tracking_depth
 
 _asyncgen_hooks = {"firstiter": None, "finalizer": None}
 

@@ -1,6 +1,6 @@
 """Weak references. `ref` is native; proxies are built on it."""
 
-from _collector import ref
+from _collector import ref, references
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +35,12 @@ def _forward_operator(name: str, is_reflected: bool = False) -> Callable[..., An
     return apply
 
 
+def _next(target: Any) -> Any:
+    if not hasattr(type(target), "__next__"):
+        raise TypeError(f"Weakref proxy referenced a non-iterator {type(target).__name__!r} object")
+    return next(target)
+
+
 def _describe(self: Any) -> str:
     return repr(object.__getattribute__(self, "_reference")).replace("weakref", "weakproxy", 1)
 
@@ -48,8 +54,9 @@ def _proxy_type(name: str, **extra: Any) -> Any:
         **extra,
     }
     functions: dict[str, Callable[..., Any]] = {"getattribute": getattr}
-    for function in (delattr, bool, str, bytes, int, float, len, iter, next, reversed, divmod):
+    for function in (delattr, bool, str, bytes, int, float, len, iter, reversed, divmod):
         functions[function.__name__] = function
+    functions["next"] = _next
     body.update({f"__{method}__": _forward(function) for method, function in functions.items()})
     body["__setattr__"] = lambda self, attribute, value: setattr(_target(self), attribute, value)
     for method in _OPERATORS.split():
@@ -67,17 +74,32 @@ CallableProxyType = _proxy_type(
 )
 
 
+class _ProxyReference(ref):  # type: ignore[misc]
+    """The reference behind a proxy, which stands for the proxy in an object's list of references."""
+
+    __slots__ = ("proxy",)
+
+
 def proxy(target: Any, callback: Any = None, /) -> Any:
+    for reference in references(target) if callback is None else ():
+        if type(reference) is _ProxyReference and reference.__callback__ is None:
+            return reference.proxy
     made = object.__new__(CallableProxyType if callable(target) else ProxyType)
-    object.__setattr__(made, "_reference", ref(target, callback and (lambda _: callback(made))))
+    reference = _ProxyReference(target, None if callback is None else lambda _: callback(made))
+    reference.proxy = made
+    object.__setattr__(made, "_reference", reference)
     return made
 
 
-def getweakrefs(target: Any, /) -> Any:
-    raise NotImplementedError("minipy does not list the weak references to an object")
+def getweakrefs(target: Any, /) -> list[Any]:
+    """The shared reference and the shared proxy come first, and then the others from the newest."""
+    found = references(target)[::-1]
+    found.sort(key=lambda each: 2 if each.__callback__ else {ref: 0, _ProxyReference: 1}.get(type(each), 2))
+    return [each.proxy if type(each) is _ProxyReference else each for each in found]
 
 
-getweakrefcount = getweakrefs
+def getweakrefcount(target: Any, /) -> int:
+    return len(references(target))
 
 
 def _remove_dead_weakref(table: dict[Any, Any], key: Any, /) -> None:

@@ -77,6 +77,10 @@ pub enum Special {
 pub enum AsyncStep {
     /// What `await src` delegates to.
     Await,
+    /// As `Await`, for what `__aenter__` gave.
+    Enter,
+    /// As `Await`, for what `__aexit__` gave.
+    Exit,
     /// `aiter(src)`.
     Iterate,
     /// What a round of `async for` over the iterator `src` delegates to.
@@ -226,8 +230,8 @@ pub enum Instr {
     /// Adds the mapping `src` to the keywords `base + 2` of a coming `CallUnpacked`, refusing duplicates.
     /// The callee in `base` is for messages.
     MergeKeywords { base: Reg, src: Reg },
-    /// `super()` in a method. `base` holds what the name `super` means, `base + 1` the class and
-    /// `base + 2` the first argument. Anything but the built-in is called without arguments.
+    /// `super()` in a method. `base` holds what the name `super` means, `base + 1` the cell of the class
+    /// and `base + 2` the first argument, which may be empty. Anything but the built-in is called without arguments.
     Super { dst: Reg, base: Reg },
     /// `Super { dst: base, base }` and then `LoadMethod { base, object: base, site }`.
     LoadSuperMethod { base: Reg, site: u16 },

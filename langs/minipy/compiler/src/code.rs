@@ -7,7 +7,7 @@ use num_bigint::BigInt;
 use crate::{Instr, Reg};
 
 /// A compiled module, class body, function, lambda or generator expression.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Code {
     pub name: String,
     pub qualified_name: String,
@@ -25,6 +25,14 @@ pub struct Code {
     pub is_function: bool,
     /// It mentions `locals`, `vars`, `eval`, `exec` or `dir`, so its named locals are always live.
     pub inspects_locals: bool,
+    /// Its file mentions `f_locals` or `tb_frame`, so its variables are likely to be looked at from outside.
+    pub expects_inspection: bool,
+    /// It was compiled under `from __future__ import annotations`.
+    pub string_annotations: bool,
+    /// It is defined within a function.
+    pub is_nested: bool,
+    /// It is a function that is defined directly in a class.
+    pub is_method: bool,
     /// The size of a frame. All registers but the parameters start empty.
     pub register_count: u16,
     /// The named registers: `locals[i]` is register `i`.
@@ -82,7 +90,15 @@ pub struct Local {
     pub name: String,
     /// The register holds a cell, once the code's first instructions have made it.
     pub is_cell: bool,
+    /// It is a comprehension's variable or a type parameter, and so is in scope only in a part of the code.
+    pub is_inner: bool,
+    /// It is bound to what a call gives, outside any loop. Such an object may be there only to be kept alive,
+    /// as a temporary file is, so it counts as live for as long as it is bound.
+    pub is_held: bool,
 }
+
+/// What starts the name of a [`Local`] that holds a cell of the closure, in code that expects inspection.
+pub const FREE_PREFIX: &str = ".free ";
 
 /// A range of source text. Lines count from 1, and columns count bytes from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -144,6 +160,13 @@ pub enum Constant {
     Tuple(Vec<Constant>),
 }
 
+impl Constant {
+    /// A string, from UTF-8 that may hold surrogates.
+    pub fn text(bytes: Vec<u8>) -> Constant {
+        String::from_utf8(bytes).map_or_else(|error| Constant::LooseStr(error.into_bytes()), Constant::Str)
+    }
+}
+
 /// What a source text is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -153,6 +176,37 @@ pub enum Mode {
     Exec,
     /// An expression for `eval`, with a namespace.
     Eval,
+    /// One statement for the interactive prompt, which shows the values of expressions.
+    Single,
+}
+
+/// How to compile.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub mode: Mode,
+    /// As if the text had `from __future__ import annotations`.
+    pub string_annotations: bool,
+    /// 1 drops assertions, and 2 drops docstrings too.
+    pub optimisation: u8,
+    /// A module may `await`, and is then a coroutine.
+    pub top_level_await: bool,
+    /// Text that stops too early is refused with [`SyntaxErrorKind::Incomplete`].
+    pub reports_incomplete: bool,
+    /// A block must be ended by a line break, as the next line might belong to it.
+    pub needs_final_newline: bool,
+}
+
+impl Options {
+    pub fn new(mode: Mode) -> Options {
+        Options {
+            mode,
+            string_annotations: false,
+            optimisation: 0,
+            top_level_await: false,
+            reports_incomplete: false,
+            needs_final_newline: false,
+        }
+    }
 }
 
 /// The class of exception that a [`SyntaxError`] becomes.
@@ -161,6 +215,7 @@ pub enum SyntaxErrorKind {
     Syntax,
     Indentation,
     Tab,
+    Incomplete,
 }
 
 /// Why a source text was refused. Lines and columns count from 1, and columns count characters.
@@ -172,6 +227,6 @@ pub struct SyntaxError {
     pub column: u32,
     pub end_line: u32,
     pub end_column: u32,
-    /// The line, without its ending.
+    /// The line, without its ending. It is empty for a syntax tree.
     pub text: String,
 }

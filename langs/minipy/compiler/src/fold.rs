@@ -13,7 +13,7 @@ pub(crate) fn constant(expression: &Expr) -> Option<Constant> {
         Expr::NoneLiteral(_) => Constant::None,
         Expr::EllipsisLiteral(_) => Constant::Ellipsis,
         Expr::BooleanLiteral(literal) => Constant::Bool(literal.value),
-        Expr::Name(name) if name.id == "__debug__" => Constant::Bool(true),
+
         // It may stand for a surrogate, which only the source text can tell.
         Expr::StringLiteral(literal) if literal.value.to_str().contains(char::REPLACEMENT_CHARACTER) => {
             return None;

@@ -2,37 +2,88 @@
 //!
 //! The stages are: `source` (decode, check nesting, parse), `scopes` (what each name means), `generate`
 //! (instructions with labels), `assemble` (positions and tables) and `prune` (drop needless instructions).
+//! `tree` stands in for the first when a program asks for a syntax tree, or hands one in.
 
 mod annotations;
 mod assemble;
 mod bytecode;
 mod code;
+mod diagnose;
 mod display;
 mod flow;
 mod fold;
 mod generate;
+mod lint;
 mod liveness;
 mod nesting;
 mod prune;
 mod scopes;
 mod source;
 mod surrogates;
+mod tree;
+mod unparse;
 
 use std::rc::Rc;
 
 pub use bytecode::*;
 pub use code::*;
 pub use liveness::Liveness;
+use source::Source;
+pub use source::declared_encoding;
+pub use tree::{Node, Tree, TreeError};
 
 /// Enough stack for every recursive walk of a tree that `nesting` lets through.
 const STACK_BYTES: usize = 32 << 20;
 
+/// The deepest [`Tree`] that [`compile_tree`] may be given.
+pub const MAX_TREE_DEPTH: usize = 5000;
+
 /// Compiles UTF-8 source text, with any line endings and with or without a byte order mark.
 pub fn compile(source: &[u8], mode: Mode) -> Result<Rc<Code>, SyntaxError> {
-    let source = source::Source::decode(source)?;
-    stacker::maybe_grow(STACK_BYTES, STACK_BYTES, || {
-        let tree = source.parse(mode)?;
-        let scopes = scopes::Scopes::analyse(&source, &tree, mode)?;
-        generate::generate(&source, &scopes, &tree, mode)
+    compile_with(source, Options::new(mode), &mut Vec::new())
+}
+
+/// As [`compile`]. What is worth a `SyntaxWarning` is added to `warnings`.
+pub fn compile_with(
+    source: &[u8],
+    options: Options,
+    warnings: &mut Vec<SyntaxError>,
+) -> Result<Rc<Code>, SyntaxError> {
+    staged(Source::decode(source)?, warnings, |source| translate(source, &source.parse(options)?, options))
+}
+
+/// The syntax tree of the source text.
+pub fn parse(source: &[u8], options: Options, warnings: &mut Vec<SyntaxError>) -> Result<Tree, SyntaxError> {
+    let export = |source: &Source| Ok(tree::export(source, &source.parse(options)?, options.mode));
+    staged(Source::decode(source)?, warnings, export)
+}
+
+/// Compiles a tree that a program has made or changed.
+pub fn compile_tree(
+    tree: &Tree,
+    options: Options,
+    warnings: &mut Vec<SyntaxError>,
+) -> Result<Result<Rc<Code>, SyntaxError>, TreeError> {
+    stacker::maybe_grow(2 * STACK_BYTES, 2 * STACK_BYTES, || {
+        let (source, tree) = tree::import(tree, options.mode)?;
+        Ok(staged(source, warnings, |source| translate(source, &tree, options)))
     })
+}
+
+fn staged<T>(source: Source, warnings: &mut Vec<SyntaxError>, stages: impl FnOnce(&Source) -> T) -> T {
+    let result = stacker::maybe_grow(STACK_BYTES, STACK_BYTES, || stages(&source));
+    warnings.extend(source.into_warnings());
+    result
+}
+
+fn translate(
+    source: &Source,
+    tree: &ruff_python_ast::Mod,
+    options: Options,
+) -> Result<Rc<Code>, SyntaxError> {
+    let options = Options {
+        string_annotations: options.string_annotations || annotations::are_strings(tree),
+        ..options
+    };
+    generate::generate(source, &scopes::Scopes::analyse(source, tree, options)?, tree)
 }

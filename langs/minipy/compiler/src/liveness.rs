@@ -13,8 +13,9 @@ impl Liveness {
     pub fn of(code: &Code) -> Self {
         let mut sets = RegisterSets::new(code.instructions.len(), code.register_count.into());
         let (mut live, mut caught, mut always) = (sets.scratch(), sets.scratch(), sets.scratch());
-        if code.inspects_locals {
-            (0..code.locals.len() as Reg).for_each(|local| assign(&mut always, local, true));
+        for (register, local) in (0..).zip(&code.locals) {
+            let is_held = local.is_held && !code.sites.is_empty() || register == 0 && code.has_namespace;
+            assign(&mut always, register, is_held || code.inspects_locals || code.expects_inspection);
         }
         let mut changed = true;
         while std::mem::take(&mut changed) {

@@ -1,8 +1,7 @@
 //! Refuses text that nests too deeply, from its tokens alone, so that later stages may recurse freely.
 
-use ruff_python_ast::token::{TokenKind, Tokens};
+use ruff_python_ast::token::TokenKind;
 use ruff_python_parser::{Mode, lexer};
-use ruff_text_size::{Ranged, TextRange};
 
 use crate::SyntaxError;
 use crate::source::Source;
@@ -87,21 +86,4 @@ fn excess(text: &str) -> Option<String> {
             return Some(format!("expression is too deeply nested (the limit is {MAX_CHAIN} operators)"));
         }
     }
-}
-
-/// Blames a bracket that opens before the parser's first error and never closes: that is the likely cause.
-pub(crate) fn unclosed_bracket(source: &Source, tokens: &Tokens, error: TextRange) -> Option<SyntaxError> {
-    let mut open = Vec::new();
-    for token in tokens.iter() {
-        match token.kind() {
-            TokenKind::Lpar | TokenKind::Lsqb | TokenKind::Lbrace => open.push(token.range()),
-            TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace if open.pop().is_none() => {
-                let message = format!("unmatched '{}'", &source.text[token.range()]);
-                return (token.start() <= error.start()).then(|| source.error(token.range(), message));
-            }
-            _ => {}
-        }
-    }
-    let range = open.into_iter().rfind(|range| range.start() <= error.start())?;
-    Some(source.error(range, format!("'{}' was never closed", &source.text[range])))
 }

@@ -1,11 +1,15 @@
 //! Source text: decoding, parsing, and turning byte ranges into positions and errors.
 
-use ruff_python_ast::token::TokenKind;
-use ruff_python_ast::{Mod, PythonVersion};
-use ruff_python_parser::{LexicalErrorType, ParseError, ParseErrorType, ParseOptions};
-use ruff_text_size::{TextRange, TextSize};
+use std::cell::RefCell;
 
-use crate::{Mode, Position, SyntaxError, SyntaxErrorKind, nesting};
+use hashbrown::HashMap;
+use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::{Mod, PythonVersion, Stmt};
+use ruff_python_parser::{ParseOptions, Parsed};
+use ruff_text_size::{Ranged, TextRange, TextSize};
+
+use crate::diagnose::Diagnosis;
+use crate::{Constant, Mode, Options, Position, SyntaxError, SyntaxErrorKind, lint, nesting};
 
 /// Offsets are 32 bits wide.
 const MAX_SOURCE_BYTES: usize = 1 << 30;
@@ -14,13 +18,79 @@ const MAX_SOURCE_BYTES: usize = 1 << 30;
 pub(crate) struct Source {
     pub text: String,
     line_starts: Vec<u32>,
+    invented: Option<Invented>,
+    warnings: RefCell<Vec<SyntaxError>>,
+}
+
+/// What stands in for the text of a tree that a program made.
+#[derive(Default)]
+pub(crate) struct Invented {
+    /// The line and column of each offset.
+    pub places: Vec<(u32, u32)>,
+    /// The text of the fields of t-strings.
+    pub expressions: HashMap<TextRange, String>,
+    /// The values of strings that hold surrogates.
+    pub strings: HashMap<TextRange, Vec<u8>>,
+}
+
+/// The encoding that a comment on one of the first two lines names.
+pub fn declared_encoding(source: &[u8]) -> Option<&str> {
+    let lines = source.split(|&byte| byte == b'\n').take(2).map(<[u8]>::trim_ascii_start);
+    lines.take_while(|line| line.is_empty() || line.starts_with(b"#")).find_map(|line| {
+        let start = line.windows(7).position(|word| word == b"coding:" || word == b"coding=")?;
+        let name = line[start + 7..].trim_ascii_start();
+        let length =
+            name.iter().take_while(|&byte| byte.is_ascii_alphanumeric() || b"-_.".contains(byte)).count();
+        std::str::from_utf8(&name[..length]).ok().filter(|name| !name.is_empty())
+    })
 }
 
 impl Source {
     fn new(text: &str) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
         let after_newlines = text.match_indices('\n').map(|(offset, _)| offset as u32 + 1);
-        Self { line_starts: std::iter::once(0).chain(after_newlines).collect(), text }
+        let line_starts = std::iter::once(0).chain(after_newlines).collect();
+        Self { line_starts, text, invented: None, warnings: RefCell::default() }
+    }
+
+    pub fn of_tree(invented: Invented) -> Self {
+        Self { invented: Some(invented), ..Self::new("") }
+    }
+
+    pub fn is_invented(&self) -> bool {
+        self.invented.is_some()
+    }
+
+    /// An expression as it was written. A tree has the text only of the fields of t-strings.
+    pub fn text_of(&self, range: TextRange) -> &str {
+        match &self.invented {
+            Some(invented) => invented.expressions.get(&range).map_or("", String::as_str),
+            None => &self.text[range],
+        }
+    }
+
+    /// The value of a piece of a string literal, with the surrogates that the parser has replaced.
+    pub fn exact_text(&self, value: &str, range: TextRange) -> Vec<u8> {
+        match &self.invented {
+            Some(invented) => invented.strings.get(&range).cloned().unwrap_or_else(|| value.into()),
+            // An escape that the parser left alone is in a raw string.
+            None if self.text[range].contains(value) => value.into(),
+            None => crate::surrogates::restore(value, &self.text[range]),
+        }
+    }
+
+    pub fn string_constant(&self, string: &ruff_python_ast::ExprStringLiteral) -> Constant {
+        Constant::text(
+            string.value.iter().flat_map(|part| self.exact_text(&part.value, part.range)).collect(),
+        )
+    }
+
+    pub fn warn(&self, range: TextRange, message: impl Into<String>) {
+        self.warnings.borrow_mut().push(self.error(range, message));
+    }
+
+    pub fn into_warnings(self) -> Vec<SyntaxError> {
+        self.warnings.into_inner()
     }
 
     pub fn decode(bytes: &[u8]) -> Result<Self, SyntaxError> {
@@ -30,82 +100,93 @@ impl Source {
         let source = std::str::from_utf8(bytes).map(Self::new).map_err(|error| {
             let (valid, rest) = bytes.split_at(error.valid_up_to());
             let offset = Self::new(&String::from_utf8_lossy(valid)).text.len();
-            let message = format!("invalid byte 0x{:02x}: source code must be UTF-8", rest[0]);
+            let message = format!(
+                "(unicode error) 'utf-8' codec can't decode byte 0x{:02x}, and no other encoding is declared",
+                rest[0]
+            );
             Self::new(&String::from_utf8_lossy(bytes)).error_at(offset, message)
         })?;
         match source.text.find('\0') {
-            Some(offset) => Err(source.error_at(offset, "source code cannot contain null bytes")),
+            Some(offset) => Err(source.error_at(offset, "source code string cannot contain null bytes")),
             None => Ok(source),
         }
     }
 
-    pub fn parse(&self, mode: Mode) -> Result<Mod, SyntaxError> {
+    pub fn parse(&self, options: Options) -> Result<Mod, SyntaxError> {
         nesting::check(self)?;
-        let mode = match mode {
-            Mode::Module | Mode::Exec => ruff_python_parser::Mode::Module,
+        let mode = match options.mode {
+            Mode::Module | Mode::Exec | Mode::Single => ruff_python_parser::Mode::Module,
             Mode::Eval => ruff_python_parser::Mode::Expression,
         };
-        let options = ParseOptions::from(mode).with_target_version(PythonVersion::PY314);
-        let parsed = ruff_python_parser::parse_unchecked(&self.text, options);
+        let parser_options = ParseOptions::from(mode).with_target_version(PythonVersion::PY314);
+        let parsed = ruff_python_parser::parse_unchecked(&self.text, parser_options);
+        let stops_early = |otherwise: SyntaxError| match options.reports_incomplete {
+            true => SyntaxError {
+                kind: SyntaxErrorKind::Incomplete,
+                message: "incomplete input".into(),
+                ..otherwise
+            },
+            false => otherwise,
+        };
         if let Some(error) = parsed.errors().first() {
-            // An unterminated string swallows the brackets after it, so they prove nothing.
-            let is_lexical =
-                matches!(&error.error, ParseErrorType::Lexical(kind) if *kind != LexicalErrorType::Eof);
-            let unclosed =
-                nesting::unclosed_bracket(self, parsed.tokens(), error.location).filter(|_| !is_lexical);
-            return Err(unclosed.unwrap_or_else(|| self.parse_error(error)));
+            let diagnosis = Diagnosis::new(self, &parsed, error);
+            return Err(if diagnosis.is_at_end() {
+                stops_early(diagnosis.explain())
+            } else {
+                diagnosis.explain()
+            });
         }
         if let Some(error) = parsed.unsupported_syntax_errors().first() {
-            return Err(self.error(error.range, error.to_string()));
+            // The parser knows later versions of the language, but they are no business of the program's.
+            let is_unpacking = error.to_string().contains("unpacking in a");
+            let message = if is_unpacking {
+                "iterable unpacking cannot be used in comprehension"
+            } else {
+                "invalid syntax"
+            };
+            return Err(self.error(error.range, message));
         }
+        if let Mod::Module(module) = parsed.syntax() {
+            let is_single = options.mode == Mode::Single;
+            let is_open = options.needs_final_newline && self.may_go_on(&parsed, &module.body, is_single);
+            if is_open || is_single && module.body.is_empty() {
+                return Err(stops_early(self.error_at(self.text.len(), "invalid syntax")));
+            }
+            let ends_line = |token: &ruff_python_ast::token::Token| token.kind() == TokenKind::Newline;
+            if let (true, [first, .., last]) = (is_single, &*module.body)
+                && parsed.tokens().in_range(TextRange::new(first.end(), last.start())).iter().any(ends_line)
+            {
+                return Err(self.error(
+                    TextRange::empty(first.end()),
+                    "multiple statements found while compiling a single statement",
+                ));
+            }
+        }
+        lint::tokens(self, parsed.tokens());
         Ok(parsed.into_syntax())
     }
 
-    /// Words the commonest mistakes as CPython does, and keeps the parser's message for the rest.
-    fn parse_error(&self, error: &ParseError) -> SyntaxError {
-        use SyntaxErrorKind::{Indentation, Syntax, Tab};
-        let mut range = error.location;
-        let (kind, message) = match &error.error {
-            ParseErrorType::UnexpectedIndentation => (Indentation, "unexpected indent".into()),
-            ParseErrorType::Lexical(LexicalErrorType::IndentationError) => {
-                if self.text[range].contains('\t') != self.indents_with_tabs_before(range.start()) {
-                    (Tab, "inconsistent use of tabs and spaces in indentation".into())
-                } else {
-                    (Indentation, "unindent does not match any outer indentation level".into())
-                }
-            }
-            ParseErrorType::Lexical(LexicalErrorType::UnclosedStringError) => {
-                let line = self.line_of(range.end());
-                (Syntax, format!("unterminated string literal (detected at line {line})"))
-            }
-            ParseErrorType::ExpectedToken { expected: TokenKind::Colon, .. } => {
-                (Syntax, "expected ':'".into())
-            }
-            ParseErrorType::ExpectedExpression
-            | ParseErrorType::UnexpectedExpressionToken
-            | ParseErrorType::SimpleStatementsOnSameLine => (Syntax, "invalid syntax".into()),
-            other => {
-                let mut message = other.to_string().replace('`', "'");
-                if let Some(first) = message.get_mut(..1) {
-                    first.make_ascii_lowercase();
-                }
-                let is_indentation = message.starts_with("expected an indented block");
-                (if is_indentation { Indentation } else { Syntax }, message)
-            }
-        };
-        if self.text[range].ends_with('\n') {
-            range = TextRange::empty(range.start());
-        }
-        SyntaxError { kind, ..self.error(range, message) }
+    /// Whether a further line could belong to the last statement.
+    fn may_go_on(&self, parsed: &Parsed<Mod>, body: &[Stmt], is_single: bool) -> bool {
+        let is_compound = ruff_python_ast::helpers::is_compound_statement;
+        let is_indented = parsed.tokens().last().is_some_and(|token| token.kind() == TokenKind::Dedent);
+        !self.text.ends_with('\n') && (is_indented || is_single && body.last().is_some_and(is_compound))
     }
 
-    fn indents_with_tabs_before(&self, offset: TextSize) -> bool {
-        let before = self.text[..offset.to_usize()].lines().rev().find(|line| !line.trim().is_empty());
-        before.is_some_and(|line| line[..line.len() - line.trim_start().len()].contains('\t'))
+    fn place(&self, offset: TextSize) -> (u32, u32) {
+        if let Some(invented) = &self.invented {
+            return invented.places[offset.to_usize()];
+        }
+        let line = self.line_starts.partition_point(|&start| start <= offset.to_u32()) as u32;
+        (line, offset.to_u32() - self.line_start(line))
     }
 
     pub fn line_of(&self, offset: TextSize) -> u32 {
-        self.line_starts.partition_point(|&start| start <= offset.to_u32()) as u32
+        self.place(offset).0
+    }
+
+    pub fn end_of_line(&self, offset: TextSize) -> TextSize {
+        offset + TextSize::of(self.text[offset.to_usize()..].lines().next().unwrap_or_default())
     }
 
     fn line_start(&self, line: u32) -> u32 {
@@ -113,9 +194,8 @@ impl Source {
     }
 
     pub fn position(&self, range: TextRange) -> Position {
-        let (line, end_line) = (self.line_of(range.start()), self.line_of(range.end()));
-        let column = range.start().to_u32() - self.line_start(line);
-        Position { line, end_line, column, end_column: range.end().to_u32() - self.line_start(end_line) }
+        let ((line, column), (end_line, end_column)) = (self.place(range.start()), self.place(range.end()));
+        Position { line, end_line, column, end_column }
     }
 
     pub fn error_at(&self, offset: usize, message: impl Into<String>) -> SyntaxError {
@@ -123,6 +203,12 @@ impl Source {
     }
 
     pub fn error(&self, range: TextRange, message: impl Into<String>) -> SyntaxError {
+        if self.is_invented() {
+            let Position { line, end_line, column, end_column } = self.position(range);
+            let (kind, message, text) = (SyntaxErrorKind::Syntax, message.into(), String::new());
+            let (column, end_column) = (column.saturating_add(1), end_column.saturating_add(1));
+            return SyntaxError { kind, message, line, column, end_line, end_column, text };
+        }
         // An error at the end of the file belongs to its last line.
         let last = TextSize::of(self.text.strip_suffix('\n').unwrap_or(&self.text));
         let position = self.position(TextRange::new(range.start().min(last), range.end().min(last)));

@@ -51,7 +51,10 @@ fn indentation_errors_have_their_own_kinds() {
 #[test]
 fn bytes_that_are_not_text_are_refused_with_their_line() {
     let latin = error(b"x = 1\r\ny = '\xe9'\r\n");
-    assert_eq!((latin.message.as_str(), latin.line), ("invalid byte 0xe9: source code must be UTF-8", 2));
+    assert_eq!(
+        (latin.message.as_str(), latin.line),
+        ("(unicode error) 'utf-8' codec can't decode byte 0xe9, and no other encoding is declared", 2)
+    );
     assert_eq!(error(b"\n\nx\0").line, 3);
 }
 

@@ -35,7 +35,7 @@ fn enter(function: Gc<Function>, code: Gc<Code>, args: Args, names: Option<Tuple
         return Err(binding_error(function, args, names));
     }
     if code.suspends {
-        let generator = Generator::new(code, function.closure, slots);
+        let generator = Generator::new(code, function, slots);
         slots.release();
         return suspended_call(code, generator);
     }

@@ -17,20 +17,22 @@ impl Activation {
         if let Some(function) = callee.downcast::<Function>() {
             return call_function(function, args, names);
         }
-        self.share_scope_with(callee, args.len());
-        invoke_other(callee, args, names)
+        let is_published = self.prepare_for(callee);
+        let result = invoke_other(callee, args, names);
+        if is_published {
+            vm().caller.set(None);
+        }
+        result
     }
 
-    /// Frames cannot be walked, so a built-in that looks at its caller is told of it beforehand.
+    /// Gives whether the callee is a built-in that looks at its caller, and has been told of it.
     #[inline(always)]
-    fn share_scope_with(&self, callee: Value, count: usize) {
-        let makes_class = count == 3 && is_metaclass(callee);
+    fn prepare_for(&self, callee: Value) -> bool {
         let role = role_of(callee);
-        if makes_class || role == Role::NeedsScope {
+        if role == Role::NeedsScope {
             publish_scope(self.code, self.closure, self.slots.args(0, self.code.visible_count));
-        } else if role == Role::Collects {
-            clear_temporaries(self.code, self.pc - 1, self.slots);
         }
+        role == Role::NeedsScope
     }
 
     /// Calls what `LoadMethod` left at `base`.
@@ -46,8 +48,12 @@ impl Activation {
 
     #[inline(always)]
     pub(super) fn call_unpacked(&self, base: Reg) -> PyResult {
-        self.share_scope_with(self.get(base), 3);
-        call_spreading(self.get(base), self.get(base + 1), self.get(base + 2))
+        let is_published = self.prepare_for(self.get(base));
+        let result = call_spreading(self.get(base), self.get(base + 1), self.get(base + 2));
+        if is_published {
+            vm().caller.set(None);
+        }
+        result
     }
 
     #[inline(always)]
@@ -71,15 +77,6 @@ pub(super) fn clear_temporaries(code: Gc<Code>, pc: u32, slots: Slots) {
 #[elidable]
 fn is_stale(code: Gc<Code>, pc: u32, register: Reg) -> bool {
     usize::from(register) >= code.compiled().locals.len() && !code.is_live(pc, register)
-}
-
-#[traced]
-#[inline(always)]
-fn is_metaclass(value: Value) -> bool {
-    match value.downcast::<Class>() {
-        Some(class) => class.layout == family::CLASS,
-        None => false,
-    }
 }
 
 /// `callee(*arguments, **keywords)`, where `keywords` may be empty.
@@ -184,7 +181,21 @@ fn merge_some_keywords(callee: Value, keywords: Gc<Dict>, mapping: Value) -> PyR
 #[traced]
 #[inline(never)]
 pub(super) fn call_super(meaning: Value, class: Value, receiver: Value) -> PyResult {
-    if is_builtin_super(meaning) { new_super(class, receiver) } else { call0(meaning) }
+    if is_builtin_super(meaning) {
+        new_super(implicit_class(class, receiver)?, receiver)
+    } else {
+        call0(meaning)
+    }
+}
+
+#[traced]
+#[inline(always)]
+fn implicit_class(cell: Value, receiver: Value) -> PyResult {
+    match present(cell.downcast::<Variable>().unwrap().get()) {
+        _ if receiver.is_empty() => Err(new_error(Exc::RuntimeError, "super(): arg[0] deleted")),
+        Some(class) => Ok(class),
+        None => Err(new_error(Exc::RuntimeError, "super(): empty __class__ cell")),
+    }
 }
 
 #[traced]
@@ -198,7 +209,7 @@ fn is_builtin_super(meaning: Value) -> bool {
 pub(super) fn super_method(code: Gc<Code>, site: u16, parts: Args) -> PyResult<(Value, Value)> {
     let name = code.attribute_names.get(site as usize);
     if is_builtin_super(parts.get(0)) {
-        load_super_method(parts.get(1), parts.get(2), name)
+        load_super_method(implicit_class(parts.get(1), parts.get(2))?, parts.get(2), name)
     } else {
         Ok((get_attribute(call0(parts.get(0))?, name)?, Value::EMPTY))
     }
@@ -209,6 +220,7 @@ pub(super) fn super_method(code: Gc<Code>, site: u16, parts: Args) -> PyResult<(
 pub(super) fn async_step(step: AsyncStep, value: Value) -> PyResult {
     match step {
         AsyncStep::Await => awaitable_of(value),
+        AsyncStep::Enter | AsyncStep::Exit => context_awaitable(value, step == AsyncStep::Enter),
         AsyncStep::Iterate => async_iterate(value),
         AsyncStep::Next => async_next(value),
         AsyncStep::Yield => async_yield(value),

@@ -36,6 +36,12 @@ pub(crate) struct Code {
     pub is_awaitable: Mut<bool>,
     /// How many registers, from the first, a built-in such as `locals` sees.
     pub visible_count: u16,
+    /// How many registers, from the first, have names.
+    pub named_count: u16,
+    pub expects_inspection: bool,
+    pub scrutiny: Quasi<Scrutiny>,
+    /// How many of its running frames have an object.
+    pub viewed_frames: Mut<u32>,
     pub name: Gc<Str>,
     pub file: Gc<Str>,
     pub names: Names,
@@ -77,7 +83,7 @@ pub(crate) struct ResumePoint {
     pub after_delegate: Gc<Site>,
 }
 
-fn realise_constant(constant: &Constant) -> Value {
+pub(crate) fn realise_constant(constant: &Constant) -> Value {
     match constant {
         Constant::None => NONE,
         Constant::Ellipsis => ELLIPSIS,
@@ -96,6 +102,30 @@ fn realise_constant(constant: &Constant) -> Value {
             Value::object(Frozen::from_fn(items.len(), |at| realise_constant(&items[at])))
         }
     }
+}
+
+/// The literal that has this value, if there is one that nests no deeper than `depth`.
+pub(crate) fn constant_of(value: Value, depth: usize) -> Option<Constant> {
+    Some(match value.family() {
+        _ if value == NONE => Constant::None,
+        _ if value == ELLIPSIS => Constant::Ellipsis,
+        family::SPECIAL => Constant::Bool(as_bool(value)?),
+        family::INT => Constant::Int(value.as_int()?),
+        family::BIG_INT => Constant::BigInt(numbers::to_big(value)),
+        family::FLOAT => Constant::Float(value.as_float()?.to_bits()),
+        family::STR | family::GROWING_STR => {
+            Constant::text(plain(value).downcast::<Str>()?.as_bytes().into())
+        }
+        family::COMPLEX => {
+            let number = value.downcast::<numbers::Complex>()?;
+            Constant::Complex(number.real.to_bits(), number.imaginary.to_bits())
+        }
+        family::BYTES => Constant::Bytes(value.downcast::<text::Bytes>()?.data.as_bytes().into()),
+        _ => {
+            let (items, depth) = (value.downcast::<Frozen<Value>>()?, depth.checked_sub(1)?);
+            Constant::Tuple(items.iter().map(|item| constant_of(item, depth)).collect::<Option<_>>()?)
+        }
+    })
 }
 
 impl Code {
@@ -125,6 +155,10 @@ impl Code {
             has_handlers: !compiled.handlers.is_empty(),
             is_awaitable: false,
             visible_count: visible,
+            named_count: compiled.locals.len() as u16,
+            expects_inspection: compiled.expects_inspection,
+            scrutiny: Scrutiny::None,
+            viewed_frames: 0,
             name: intern(&compiled.name),
             file: file,
             names: names,
@@ -150,12 +184,15 @@ impl Code {
         if globals == self.globals {
             Gc::of(self)
         } else {
-            Code::new(self.source.compiled.clone(), self.file, globals)
+            let copy = Code::new(self.source.compiled.clone(), self.file, globals);
+            copy.is_awaitable.set(self.is_awaitable.get());
+            copy
         }
     }
 
     pub fn is_live(&self, pc: u32, register: Reg) -> bool {
-        self.source.liveness.get_or_init(|| Liveness::of(self.compiled())).is_live(pc, register)
+        register < self.named_count && self.scrutiny.get() == Scrutiny::Exposed
+            || self.source.liveness.get_or_init(|| Liveness::of(self.compiled())).is_live(pc, register)
     }
 
     #[cold]

@@ -12,6 +12,7 @@ mod unpacking;
 mod variables;
 
 pub(crate) use binding::call_function;
-pub(crate) use code::{Code, ResumePoint};
-pub(crate) use code_attributes::CODE;
+pub(crate) use code::{Code, ResumePoint, constant_of, realise_constant};
+pub(crate) use code_attributes::{CODE, FUTURE_ANNOTATIONS};
 pub(crate) use step::Activation;
+pub(crate) use variables::find_builtin;

@@ -11,12 +11,21 @@ impl Activation {
     #[inline(always)]
     pub(super) fn raise_at(&mut self, pc: u32, error: Gc<Exception>) -> Flow<PyResult> {
         error.add_frame(self.code, pc);
+        if self.code.expects_inspection {
+            attach_frame(error);
+        }
         self.unwind_from(pc, error)
     }
 
     #[inline(always)]
     pub(super) fn unwind_from(&mut self, pc: u32, error: Gc<Exception>) -> Flow<PyResult> {
-        let Some((target, register)) = self.code.handler_at(pc) else { return Flow::Done(Err(error)) };
+        let Some((target, register)) = self.code.handler_at(pc) else {
+            // In a trace the code is a constant, and the variables would have to be allocated for this alone.
+            if !is_constant(self.code) {
+                keep_variables(error, self.code, self.slots.args(0, self.code.named_count));
+            }
+            return self.finish(Err(error));
+        };
         if error.class.get() == exception_class(Exc::MemoryError) {
             // The handler may free what filled the heap, and no temporary must hold on to that.
             super::calling::clear_temporaries(self.code, target, self.slots);

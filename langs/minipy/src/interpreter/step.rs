@@ -72,6 +72,11 @@ impl Frame for Activation {
     }
 
     #[native]
+    fn is_traceable(&self) -> bool {
+        self.code.scrutiny.get() != Scrutiny::Exposed
+    }
+
+    #[native]
     fn is_live(&self, slot: u16) -> bool {
         self.code.is_live(self.pc, slot)
     }
@@ -142,7 +147,22 @@ impl Activation {
     #[inline(always)]
     fn suspend(&self, site: u16, item: Value) -> Flow<PyResult> {
         self.generator.unwrap().suspend(self.code.resume_point(site as u32 + 1), self.slots);
-        Flow::Done(Ok(item))
+        self.finish(Ok(item))
+    }
+
+    /// Ends the call, or this run of the generator.
+    #[inline(always)]
+    pub(super) fn finish(&self, result: PyResult) -> Flow<PyResult> {
+        if self.code.scrutiny.get() != Scrutiny::None && self.code.viewed_frames.get() != 0 {
+            retire_frame(
+                self.pc,
+                self.slots.args(0, self.code.named_count),
+                self.closure,
+                self.generator,
+                result.err(),
+            );
+        }
+        Flow::Done(result)
     }
 
     #[inline(always)]
@@ -207,6 +227,8 @@ impl Activation {
             Instr::Jump { target } => self.pc = target,
             Instr::Loop { site, target } => {
                 self.pc = target;
+                // A trace of the loop must go once the frame is no longer traceable.
+                code.scrutiny.get();
                 return Ok(Flow::Loop(code.sites.get(site as usize)));
             }
             Instr::JumpTruth { src, when, skip } => self.skip_if(truth(slots.get(src))? == when, skip),
@@ -270,12 +292,12 @@ impl Activation {
             Instr::MergeKeywords { base, src } => merge_keywords(self.get(base), self.get(base + 2), self.get(src))?,
             Instr::Super { dst, base } => self.set(dst, call_super(self.get(base), self.get(base + 1), self.get(base + 2))?),
             Instr::LoadSuperMethod { base, site } => self.set_method(base, super_method(code, site, slots.args(base, 3))?),
-            Instr::Return { src } => return Ok(Flow::Done(Ok(self.get(src)))),
-            Instr::ReturnNone => return Ok(Flow::Done(Ok(NONE))),
+            Instr::Return { src } => return Ok(self.finish(Ok(self.get(src)))),
+            Instr::ReturnNone => return Ok(self.finish(Ok(NONE))),
             Instr::MakeFunction { dst, child, parts } => {
                 self.set(dst, new_function(code.child(child), self.get(parts), self.get(parts + 1), self.get(parts + 2)));
             }
-            Instr::LoadBuildClass { dst } => self.set(dst, class_builder()?),
+            Instr::LoadBuildClass { dst } => self.set(dst, class_builder(code)?),
 
             Instr::BuildTuple { dst, items, count } => self.set(dst, build_tuple(slots.args(items, count))),
             Instr::BuildList { dst, items, count } => self.set(dst, build_list(slots.args(items, count))),

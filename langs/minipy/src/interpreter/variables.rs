@@ -100,14 +100,21 @@ pub(super) fn load_name(code: Gc<Code>, namespace: Value, name: Gc<Str>) -> PyRe
 #[opaque]
 #[cold]
 fn missing_global(code: Gc<Code>, name: Gc<Str>) -> PyResult {
-    let mapping = Some(code.globals.view()).filter(|view| view.is::<Derived>());
-    if let Some(mapping) = mapping
-        && let Some(value) = present(probe_name(mapping, name)?).or_else(|| present(vm().builtins.get(name)))
-    {
-        return Ok(value);
+    let own = Some(code.globals.view()).filter(|view| view.is::<Derived>());
+    match own.map(|mapping| probe_name(mapping, name)).transpose()?.and_then(present) {
+        Some(value) => Ok(value),
+        None => find_builtin(code.globals, name)?.ok_or_else(|| undefined_name(name)),
     }
-    let loaded = if code.globals.fallback() == Some(vm().builtins) { load_builtin(name)? } else { None };
-    loaded.ok_or_else(|| undefined_name(name))
+}
+
+/// Looks in the built-ins of code with these globals, which may be any mapping.
+pub(crate) fn find_builtin(globals: Gc<Namespace>, name: Gc<Str>) -> PyResult<Option<Value>> {
+    let builtins =
+        globals.fallback().map_or_else(|| builtins_of(globals), |own| Value::object(namespace_dict(own)));
+    match present(probe_name(builtins, name)?) {
+        None if builtins == vm().builtins.view() => load_builtin(name),
+        found => Ok(found),
+    }
 }
 
 #[opaque]
@@ -122,35 +129,15 @@ pub(super) fn delete_name(namespace: Value, name: Gc<Str>) -> PyResult<()> {
 }
 
 #[opaque]
-pub(super) fn class_builder() -> PyResult {
-    present(vm().builtins.get(intern("__build_class__")))
+pub(super) fn class_builder(code: Gc<Code>) -> PyResult {
+    find_builtin(code.globals, intern("__build_class__"))?
         .ok_or_else(|| error!(NameError, "__build_class__ not found"))
 }
 
 /// Sets [`Vm::caller`]. `registers` are the code's visible ones.
-#[opaque]
+#[traced]
 #[cold]
+#[inline(never)]
 pub(super) fn publish_scope(code: Gc<Code>, closure: Tuple, registers: Args) {
-    let compiled = code.compiled();
-    let locals = if compiled.is_function {
-        Value::object(snapshot(compiled, closure, registers))
-    } else if compiled.has_namespace && !registers.is_empty() {
-        registers.get(0)
-    } else {
-        Value::EMPTY
-    };
-    vm().caller.set(Some(new!(Scope { globals: code.globals, locals: locals })));
-}
-
-fn snapshot(compiled: &minipy_compiler::Code, closure: Tuple, registers: Args) -> Gc<Dict> {
-    let contents = |cell: Value| cell.downcast::<Variable>().map_or(cell, |variable| variable.get());
-    let own = compiled.locals.iter().zip(registers.as_slice());
-    let own = own.map(|(local, &value)| (&local.name, if local.is_cell { contents(value) } else { value }));
-    let dict = Dict::new();
-    for (name, value) in own.chain(compiled.free_names.iter().zip(closure.iter().map(contents))) {
-        if !value.is_empty() && !name.starts_with('.') {
-            dict.set(Value::object(intern(name)), value).expect("a string is hashable");
-        }
-    }
-    dict
+    vm().caller.set(Some(new!(Scope { code: code, closure: closure, registers: Frozen::of(registers) })));
 }

@@ -55,7 +55,25 @@ pub(crate) fn try_attribute(object: Value, name: Gc<Str>, origin: Origin) -> PyR
 #[traced]
 #[inline]
 pub(crate) fn complete_load(outcome: PyResult, object: Value, name: Gc<Str>) -> PyResult {
-    require(consult_fallback(outcome, object, name)?, object, name)
+    match consult_fallback(outcome, object, name) {
+        Ok(value) if !value.is_empty() => Ok(value),
+        Ok(_) => Err(blame(missing_attribute(object, name), object, name)),
+        Err(error) => Err(blame(error, object, name)),
+    }
+}
+
+/// Tells an AttributeError what was being looked up, unless it knows. Suggestions are made from that.
+#[traced]
+#[cold]
+fn blame(error: Gc<Exception>, object: Value, name: Gc<Str>) -> Gc<Exception> {
+    if error.is(Exc::AttributeError)
+        && let Some(instance) = ensure_instance_part(Value::object(error))
+        && instance.attributes.get_hidden(rare_key("name")).is_empty()
+    {
+        instance.attributes.set_hidden(rare_key("name"), Value::object(name));
+        instance.attributes.set_hidden(rare_key("obj"), object);
+    }
+    error
 }
 
 #[traced]

@@ -27,7 +27,7 @@ fn blank_object(class: Gc<Class>) -> PyResult {
         return Err(unsafe_new(class));
     }
     check_concrete(class)?;
-    Ok(Value::object(new_instance(class)))
+    Ok(watched(Value::object(new_instance(class))))
 }
 
 #[opaque(writes())]
@@ -145,7 +145,9 @@ fn init_subclass(class: Gc<Class>, keywords: Keywords) -> PyResult<()> {
 fn list_names(this: Value) -> PyResult {
     let names = Set::new();
     if let Some(own) = present(find_attribute(this, special_name(Special::Dict))?) {
-        names.update(own)?;
+        if plain(own).is::<crate::containers::Dict>() {
+            names.update(own)?;
+        }
     }
     with_field_names(names, find_attribute(this, special_name(Special::Class))?)
 }

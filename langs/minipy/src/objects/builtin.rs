@@ -8,6 +8,8 @@ pub(crate) struct Builtin {
     pub name: Gc<Str>,
     /// The type that declares it.
     pub owner: Option<Gc<Class>>,
+    /// The module that declares it.
+    pub home: Mut<Option<Gc<Namespace>>>,
     pub kind: MemberKind,
     pub role: Role,
     /// A receiver of this family needs no further check.
@@ -26,6 +28,7 @@ impl Builtin {
         new!(Builtin {
             name: intern(member.signature.name()),
             owner: owner,
+            home: None,
             kind: member.kind,
             role: member.role,
             family: owner.map_or(0, |owner| owner.layout),
@@ -104,6 +107,36 @@ impl Builtin {
         })
     }
 
+    fn module_name(&self) -> Value {
+        self.home.get().and_then(|home| present(home.get(special_name(Special::Name)))).unwrap_or(NONE)
+    }
+
+    /// `__self__`
+    fn holder(&self) -> PyResult {
+        Ok(self.owner.map(Value::object).or(vm().modules.get(self.module_name())?).unwrap_or(NONE))
+    }
+
+    /// `__text_signature__`
+    pub fn text_signature(&self) -> String {
+        self.member.signature.parameter_list(match self.kind {
+            MemberKind::Method => Some("$self"),
+            MemberKind::ClassMethod => Some("$type"),
+            _ => None,
+        })
+    }
+
+    /// `__doc__`, which is no more than the signature.
+    pub fn doc(&self) -> String {
+        text_of(self.name) + &self.member.signature.parameter_list(None)
+    }
+
+    fn reduce(&self) -> Value {
+        match self.owner {
+            Some(owner) => by_attribute(Value::object(owner), Value::object(self.name)),
+            None => Value::object(self.name),
+        }
+    }
+
     pub fn qualified_name(&self) -> String {
         match self.owner {
             Some(owner) => format!("{}.{}", text_of(owner.name.get()), text_of(self.name)),
@@ -136,6 +169,11 @@ pub(crate) fn callable_family(value: Value) -> u8 {
     }
 }
 
+/// What `__reduce__` gives for an object that is an attribute of another.
+pub(crate) fn by_attribute(holder: Value, name: Value) -> Value {
+    pair(vm().builtins.get(intern("getattr")), pair(holder, name))
+}
+
 fn describe_function(builtin: Gc<Builtin>) -> String {
     match builtin.owner {
         Some(owner) => {
@@ -158,16 +196,21 @@ fn describe_bound(method: Gc<BoundMethod>) -> PyResult<String> {
 
 pub(crate) const CALL_ITSELF: Member = method!("__call__(*args, **kwargs)", call_with);
 
+const DOC: Member = getter!("__doc__", |builtin: Gc<Builtin>| builtin.doc());
+const TEXT_SIGNATURE: Member = getter!("__text_signature__", |builtin: Gc<Builtin>| builtin.text_signature());
+
 pub(crate) const BUILTIN: TypeDef = TypeDef::new(
     "builtin_function_or_method",
     &[
         CALL_ITSELF,
         method!("__repr__()", describe_function),
-        method!("__reduce__()", |builtin: Gc<Builtin>| builtin.name),
-        getter!("__self__", |builtin: Gc<Builtin>| or_none(builtin.owner)),
+        method!("__reduce__()", |builtin: Gc<Builtin>| builtin.reduce()),
+        DOC,
+        TEXT_SIGNATURE,
+        getter!("__self__", |builtin: Gc<Builtin>| builtin.holder()),
         getter!("__name__", |builtin: Gc<Builtin>| builtin.name),
         getter!("__qualname__", |builtin: Gc<Builtin>| builtin.qualified_name()),
-        getter!("__module__", |_: Value| "builtins"),
+        getter!("__module__", |builtin: Gc<Builtin>| builtin.module_name()),
     ],
 );
 
@@ -177,6 +220,9 @@ pub(crate) const METHOD_DESCRIPTOR: TypeDef = TypeDef::new(
         CALL_ITSELF,
         method!("__get__(instance, owner=, /)", traced bind_unless_none(method, instance, owner)),
         method!("__repr__()", describe_descriptor),
+        method!("__reduce__()", |builtin: Gc<Builtin>| builtin.reduce()),
+        DOC,
+        TEXT_SIGNATURE,
         getter!("__name__", |builtin: Gc<Builtin>| builtin.name),
         getter!("__qualname__", |builtin: Gc<Builtin>| builtin.qualified_name()),
         getter!("__objclass__", |builtin: Gc<Builtin>| or_none(builtin.owner)),
@@ -188,6 +234,15 @@ pub(crate) const BUILTIN_METHOD: TypeDef = TypeDef::new(
     &[
         method!("__repr__()", describe_bound),
         getter!("__module__", |_: Value| NONE),
+        getter!("__doc__", |method: Gc<BoundMethod>| attribute(method.function, "__doc__")),
+        getter!("__text_signature__", |method: Gc<BoundMethod>| attribute(
+            method.function,
+            "__text_signature__"
+        )),
+        getter!("__objclass__", |method: Gc<BoundMethod>| attribute(method.function, "__objclass__")),
+        method!("__reduce__()", |method: Gc<BoundMethod>| {
+            attribute(method.function, "__name__").map(|name| by_attribute(method.receiver, name))
+        }),
         method!("__eq__(other, /)", methods_equal),
         method!("__hash__()", hash_method),
         getter!("__self__", |method: Gc<BoundMethod>| method.receiver),

@@ -41,14 +41,29 @@ fn new_name(class: Gc<Class>, attribute: &str, value: Value) -> PyResult<Gc<Str>
     })
 }
 
+pub(crate) fn checked_name(name: Gc<Str>) -> PyResult<Gc<Str>> {
+    if std::str::from_utf8(name.as_bytes()).is_err() {
+        call_method(Value::object(name), "encode", &[])?;
+    }
+    if name.as_bytes().contains(&0) {
+        Err(value_error("type name must not contain null characters"))
+    } else {
+        Ok(name)
+    }
+}
+
 fn set_field(class: Gc<Class>, attribute: &str, value: Value) -> PyResult<()> {
     mutable(class, attribute).map(|class| class.versioned.set(intern(attribute), value))
 }
 
 pub(crate) fn delete_field(class: Gc<Class>, name: Gc<Str>) -> PyResult<()> {
-    if mutable(class, &text_of(name))?.versioned.remove(name).is_empty() {
-        return Err(error_with(Exc::AttributeError, Value::object(name)));
+    let remove = |name| present(class.versioned.remove(name));
+    let mut removed = remove(mutable(class, &text_of(name)).map(|_| name)?);
+    if name.as_bytes() == b"__annotations__" {
+        removed = removed.or(remove(intern("__annotations_cache__")));
+        remove(intern("__annotate_func__"));
     }
+    removed.ok_or_else(|| error_with(Exc::AttributeError, Value::object(name)))?;
     if name.as_bytes() == b"__abstractmethods__" {
         class.is_abstract.set(false);
     }
@@ -74,6 +89,7 @@ fn module_of(class: Gc<Class>) -> PyResult {
 fn doc_of(class: Gc<Class>) -> PyResult {
     match own_field(class, special_name(Special::Doc)) {
         Some(doc) if !class.is_builtin => bind_descriptor(doc, Value::EMPTY, class),
+        _ if let Some(constructor) = class.constructor => Ok(new_str(&constructor.doc())),
         _ => Ok(NONE),
     }
 }
@@ -84,7 +100,7 @@ fn annotations_of(class: Gc<Class>) -> PyResult {
     }
     let own = |name| own_field(class, intern(name));
     if let Some(known) = own("__annotations__").or_else(|| own("__annotations_cache__")) {
-        return Ok(known);
+        return bind_descriptor(known, Value::EMPTY, class);
     }
     let annotations = match annotate_of(class)? {
         annotate if annotate == NONE => Value::object(Dict::new()),
@@ -185,7 +201,7 @@ pub(crate) const TYPE: TypeDef = TypeDef::new(
         method!("mro()", |class: Gc<Class>| linearise(class).map(|order| list_of(classes_in(order)))),
         class_method!("__prepare__(*args, **kwargs)", |_: Gc<Class>| Dict::new()),
         getter!("__name__", traced name_of(class), |class: Gc<Class>, name: Value| {
-            new_name(class, "__name__", name).map(|name| class.name.set(name))
+            new_name(class, "__name__", name).and_then(checked_name).map(|name| class.name.set(name))
         }),
         getter!(
             "__qualname__",
@@ -201,7 +217,16 @@ pub(crate) const TYPE: TypeDef = TypeDef::new(
         )),
         getter!("__doc__", doc_of, |class: Gc<Class>, doc: Value| set_field(class, "__doc__", doc)),
         getter!("__annotations__", annotations_of, |class: Gc<Class>, annotations: Value| {
-            set_field(class, "__annotations__", annotations)
+            let is_explicit = own_field(class, intern("__annotations__")).is_some();
+            set_field(
+                class,
+                if is_explicit { "__annotations__" } else { "__annotations_cache__" },
+                annotations,
+            )?;
+            ["__annotate_func__", "__annotate__"]
+                .into_iter()
+                .for_each(|name| _ = class.versioned.remove(intern(name)));
+            PyResult::Ok(())
         }),
         getter!("__annotate__", annotate_of, set_annotate),
         getter!(
@@ -216,7 +241,9 @@ pub(crate) const TYPE: TypeDef = TypeDef::new(
         getter!("__bases__", |class: Gc<Class>| class.bases.get(), assign_bases),
         getter!("__base__", |class: Gc<Class>| or_none(best_base(class.bases.get()).ok())),
         getter!("__flags__", flags_of),
-        getter!("__text_signature__", |_: Gc<Class>| NONE),
+        getter!("__text_signature__", |class: Gc<Class>| class
+            .constructor
+            .map_or(NONE, |it| new_str(&it.text_signature()))),
         getter!("__mro__", |class: Gc<Class>| class.mro.get()),
         getter!("__dict__", class_dict),
     ],

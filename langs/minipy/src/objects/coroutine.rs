@@ -9,6 +9,8 @@ use crate::prelude::*;
 #[object(family = family::COROUTINE)]
 pub(crate) struct Coroutine {
     pub generator: Gc<Generator>,
+    /// `cr_origin`.
+    origin: Value,
 }
 
 /// What a coroutine's `__await__` gives.
@@ -27,9 +29,67 @@ pub(crate) fn suspended_call(code: Gc<Code>, generator: Gc<Generator>) -> PyResu
     }
     match (code.is_async, code.is_generator) {
         (false, _) => Ok(Value::object(generator)),
-        (true, false) => Ok(Value::object(new!(Coroutine { generator: generator }))),
+        (true, false) => Ok(new_coroutine(code, generator)),
         (true, true) => call1(library("_async_generators", "adopt")?, Value::object(generator)),
     }
+}
+
+#[traced]
+#[inline(never)]
+fn new_coroutine(code: Gc<Code>, generator: Gc<Generator>) -> Value {
+    let depth = vm().origin_depth.get();
+    let origin = if depth == 0 { NONE } else { origin_of_call(depth) };
+    let coroutine = Value::object(new!(Coroutine { generator: generator, origin: origin }));
+    // In a trace, watching for it to die unawaited would be all that makes it exist.
+    if !is_constant(code) {
+        heap::finalise_later(coroutine);
+    }
+    coroutine
+}
+
+#[opaque]
+#[cold]
+fn origin_of_call(depth: usize) -> Value {
+    let places = Vector::new();
+    for caller in callers().take(depth) {
+        let Some(code) = caller.code.downcast::<Code>() else { continue };
+        let line = code.compiled().positions[caller.position as usize].line;
+        places.push(new_tuple(&[
+            Value::object(code.file),
+            Value::int(line.into()),
+            Value::object(code.name),
+        ]));
+    }
+    Value::object(places.to_frozen())
+}
+
+pub(crate) fn set_origin_depth(depth: i64) -> PyResult<()> {
+    vm().origin_depth.set(depth.try_into().map_err(|_| value_error("depth must be >= 0"))?);
+    Ok(())
+}
+
+/// Warns of a coroutine that has died, if nothing ever started it.
+pub(crate) fn finalise_coroutine(coroutine: Gc<Coroutine>) -> PyResult<()> {
+    if coroutine.generator.is_fresh() {
+        call1(library("warnings", "_warn_unawaited_coroutine")?, Value::object(coroutine))?;
+    }
+    Ok(())
+}
+
+/// What `async with` delegates to, for the result of `__aenter__` or else of `__aexit__`.
+#[traced]
+pub(crate) fn context_awaitable(value: Value, is_entering: bool) -> PyResult {
+    if value.is::<Coroutine>() || value.is::<Generator>() || lookup_special(value, Special::Await).is_some() {
+        return awaitable_of(value);
+    }
+    Err(type_error_about(
+        if is_entering {
+            "'async with' received an object from __aenter__ that does not implement __await__: {}"
+        } else {
+            "'async with' received an object from __aexit__ that does not implement __await__: {}"
+        },
+        value,
+    ))
 }
 
 /// What `yield from value` delegates to.
@@ -149,7 +209,7 @@ pub(crate) const COROUTINE: TypeDef = TypeDef::new(
         getter!("cr_running", |c: C| c.generator.is_running()),
         getter!("cr_suspended", |c: C| c.generator.is_suspended()),
         getter!("cr_await", |c: C| c.generator.delegate().unwrap_or(NONE)),
-        getter!("cr_origin", |_: C| NONE),
+        getter!("cr_origin", |c: C| c.origin),
     ],
 );
 

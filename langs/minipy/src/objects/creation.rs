@@ -4,11 +4,15 @@ use crate::containers::{Dict, List, to_tuple};
 use crate::prelude::*;
 
 const DICT_ATTRIBUTE: Member = getter!("__dict__", traced instance_dict(this), replace_instance_dict);
-/// Marks the classes whose instances may be weakly referenced. It does not give the references.
-const WEAK_REFERENCE_ATTRIBUTE: Member = getter!("__weakref__", |_: Value| NONE);
+/// It also marks the classes whose instances may be weakly referenced.
+const WEAK_REFERENCE_ATTRIBUTE: Member =
+    getter!("__weakref__", |this: Value| references_to(this).next().unwrap_or(NONE));
 
 /// Carries out a `class` statement, whose body is a function that takes the namespace.
 pub(crate) fn build_class(body: Value, name: Value, bases: Args, keywords: Keywords) -> PyResult {
+    if !body.is::<Function>() {
+        return Err(type_error("__build_class__: func must be a function"));
+    }
     let written = Frozen::of(bases);
     let bases = resolve_bases(written)?;
     let is_metaclass = |name: Gc<Str>| name.as_bytes() == b"metaclass";
@@ -109,10 +113,16 @@ pub(crate) fn new_class(meta: Gc<Class>, args: Args, keywords: Keywords) -> PyRe
     if args.len() != 3 {
         return Err(error!(TypeError, "type.__new__() takes exactly 3 arguments ({} given)", args.len()));
     }
-    let name: Gc<Str> = argument(args, 0, "str")?;
+    let name: Gc<Str> = checked_name(argument(args, 0, "str")?)?;
     let bases: Tuple = argument(args, 1, "tuple")?;
     let namespace = Dict::new();
-    namespace.update(Value::object(argument::<Dict>(args, 2, "dict")?))?;
+    argument::<Dict>(args, 2, "dict")?;
+    namespace.update(args.get(2))?;
+    for base in bases.iter().filter(|base| !base.is::<Class>()) {
+        if optional_attribute(base, "__mro_entries__")?.is_some() {
+            return Err(type_error("type() doesn't support MRO entry resolution; use types.new_class()"));
+        }
+    }
 
     let winner = most_derived_metaclass(meta, bases)?;
     let new = winner.versioned.lookup(special_name(Special::New));
@@ -187,10 +197,10 @@ fn define_fields(class: Gc<Class>, layout: &Layout, namespace: Gc<Dict>) -> PyRe
             class.versioned.set(special_name(name), value);
         }
     };
-    default(
-        Special::Module,
-        caller_globals().map_or(Value::EMPTY, |globals| globals.get(special_name(Special::Name))),
-    );
+    if lacks(Special::Module) {
+        let name = caller_globals().map_or(Value::EMPTY, |globals| globals.get(special_name(Special::Name)));
+        default(Special::Module, name);
+    }
     for (index, name) in class.slot_names.iter().filter_map(|name| name.downcast::<Str>()).enumerate() {
         let key = Value::int((member_count(base) + index) as i64);
         class.versioned.set(name, Value::object(new!(SlotMember { name: name, owner: class, key: key })));

@@ -71,8 +71,11 @@ fn init_property(this: Value, getter: Value, setter: Value, deleter: Value, doc:
     }
     property.doc.set(if doc == NONE { Value::EMPTY } else { doc });
     // A subclass's own `__doc__` would hide the one that `property` computes.
-    if let Some(instance) = instance_part(this).filter(|_| class_of(this).has_dict) {
-        instance.attributes.set(special_name(Special::Doc), property.doc()?);
+    let shown = if class_of(this).is_builtin { None } else { Some(property.doc()?) };
+    if let Some(shown) =
+        shown.filter(|&shown| class_of(this).has_dict || shown != NONE && property.doc.get().is_empty())
+    {
+        set_attribute(this, special_name(Special::Doc), shown)?;
     }
     Ok(())
 }
@@ -81,7 +84,9 @@ fn init_property(this: Value, getter: Value, setter: Value, deleter: Value, doc:
 fn copy_property(this: Value, which: usize, function: Value) -> PyResult {
     let property: Gc<Property> = from_argument(this)?;
     let mut accessors = property.accessors();
-    accessors[which] = function;
+    if function != NONE {
+        accessors[which] = function;
+    }
     let [getter, setter, deleter] = accessors;
     let doc = present(property.doc.get()).unwrap_or(NONE);
     let copy = call(Value::object(class_of(this)), &[getter, setter, deleter, doc])?;
@@ -119,9 +124,17 @@ pub(crate) const PROPERTY: TypeDef = TypeDef::new(
         method!("__get__(instance, owner=, /)", traced get_property(this, object, owner)),
         method!("__set__(instance, value, /)", traced set_property(property, object, value)),
         method!("__delete__(instance, /)", delete_property),
-        method!("__set_name__(owner, name, /)", |this: Gc<Property>, _: Value, name: Value| this
-            .name
-            .set(name)),
+        method!("__set_name__(*args)", |this: Gc<Property>, args: Args| match args.as_slice() {
+            &[_, name] => {
+                this.name.set(name);
+                Ok(())
+            }
+            _ => Err(error!(
+                TypeError,
+                "__set_name__() takes 2 positional arguments but {} were given",
+                args.len()
+            )),
+        }),
         method!("getter(function, /)", |this: Value, function: Value| copy_property(this, 0, function)),
         method!("setter(function, /)", |this: Value, function: Value| copy_property(this, 1, function)),
         method!("deleter(function, /)", |this: Value, function: Value| copy_property(this, 2, function)),

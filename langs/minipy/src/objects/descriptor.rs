@@ -161,6 +161,11 @@ pub(crate) const MEMBER: TypeDef = TypeDef::new(
             format!("<member '{}' of '{}' objects>", text_of(member.name), text_of(member.owner.name.get()))
         }),
         getter!("__name__", |member: Gc<SlotMember>| member.name),
+        getter!("__qualname__", |member: Gc<SlotMember>| qualified(Some(member.owner), member.name)),
+        method!("__reduce__()", |it: Gc<SlotMember>| by_attribute(
+            Value::object(it.owner),
+            Value::object(it.name)
+        )),
         getter!("__objclass__", |member: Gc<SlotMember>| member.owner),
     ],
 );
@@ -187,15 +192,44 @@ fn set_computed(attribute: Gc<GetSet>, object: Value, value: Value) -> PyResult 
 fn delete_computed(attribute: Gc<GetSet>, object: Value) -> PyResult {
     match attribute.setter {
         None => set_computed(attribute, object, NONE),
-        Some(setter) => match setter.name.as_bytes() {
-            b"__dict__" => set_computed(attribute, object, Value::object(crate::containers::Dict::new())),
-            b"__annotations__" | b"__abstractmethods__" if let Some(class) = object.downcast::<Class>() => {
-                delete_field(class, setter.name).and(Ok(NONE))
+        Some(setter) => match (setter.name.as_bytes(), plain(object).family()) {
+            (b"__dict__", family::FUNCTION | family::EXCEPTION) => Err(type_error("cannot delete __dict__")),
+            (b"__dict__", _) => {
+                set_computed(attribute, object, Value::object(crate::containers::Dict::new()))
             }
-            b"__defaults__" | b"__kwdefaults__" => set_computed(attribute, object, NONE),
+            (b"__annotations__" | b"__abstractmethods__", family::CLASS) => {
+                delete_field(from_argument(object)?, setter.name).and(Ok(NONE))
+            }
+            (b"__annotations__", family::MODULE) => {
+                delete_module_annotations(from_argument(object)?).and(Ok(NONE))
+            }
+            (_, family::VARIABLE) => {
+                from_argument(object).map(|cell: Gc<Variable>| cell.set(Value::EMPTY)).and(Ok(NONE))
+            }
+            (
+                b"__defaults__" | b"__kwdefaults__" | b"__annotations__" | b"__doc__" | b"__module__",
+                family::FUNCTION,
+            ) => set_computed(attribute, object, NONE),
+            (name, family::EXCEPTION) if !name.starts_with(b"__") && name != b"args" => {
+                set_computed(attribute, object, NONE)
+            }
+            (_, family::EXCEPTION) => Err(error!(TypeError, "{} may not be deleted", text_of(setter.name))),
+            (_, family::CLASS) => {
+                let (name, class) =
+                    (text_of(setter.name), text_of(from_argument::<Gc<Class>>(object)?.name.get()));
+                Err(error!(TypeError, "cannot delete '{name}' attribute of immutable type '{class}'"))
+            }
             _ => Err(error!(TypeError, "cannot delete {}", attribute.describe())),
         },
     }
+}
+
+fn qualified(owner: Option<Gc<Class>>, name: Gc<Str>) -> String {
+    format!(
+        "{}.{}",
+        owner.map(|owner| text_of(owner.qualified_name.get())).unwrap_or_default(),
+        text_of(name)
+    )
 }
 
 pub(crate) const GET_SET: TypeDef = TypeDef::new(
@@ -206,6 +240,10 @@ pub(crate) const GET_SET: TypeDef = TypeDef::new(
         method!("__delete__(instance, /)", delete_computed),
         method!("__repr__()", |attribute: Gc<GetSet>| format!("<{}>", attribute.describe())),
         getter!("__name__", |attribute: Gc<GetSet>| attribute.getter.name),
+        getter!("__qualname__", |attribute: Gc<GetSet>| qualified(
+            attribute.getter.owner,
+            attribute.getter.name
+        )),
         getter!("__objclass__", |attribute: Gc<GetSet>| or_none(attribute.getter.owner)),
     ],
 );

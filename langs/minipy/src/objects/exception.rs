@@ -55,7 +55,7 @@ impl Exception {
         if inner.is_none() && self.context.get().is_none() {
             self.follow(vm().handled.get());
         }
-        self.traceback.set(Some(new!(Traceback { next: inner, code: code, pc: pc })));
+        self.traceback.set(Some(new!(Traceback { next: inner, code: code, pc: pc, frame: Value::EMPTY })));
     }
 
     /// Records that it was raised while handling `handled`, which may be empty.
@@ -130,11 +130,21 @@ pub(crate) fn to_exception(value: Value) -> PyResult<Gc<Exception>> {
 
 #[traced]
 pub(crate) fn exception_from(value: Value, complaint: &'static str) -> PyResult<Gc<Exception>> {
-    let value = if as_exception_class(value).is_some() { call0(value)? } else { value };
-    match value.downcast::<Exception>() {
+    let is_class = as_exception_class(value).is_some();
+    let made = if is_class { call0(value)? } else { value };
+    match made.downcast::<Exception>() {
         Some(exception) => Ok(exception),
+        None if is_class => Err(not_an_exception(value, made)),
         None => Err(type_error(complaint)),
     }
+}
+
+#[opaque]
+#[cold]
+fn not_an_exception(class: Value, made: Value) -> Gc<Exception> {
+    let describe = |class| repr_text(class).unwrap_or_default();
+    let (class, found) = (describe(class), describe(Value::object(class_of(made))));
+    error!(TypeError, "calling {class} should have returned an instance of BaseException, not {found}")
 }
 
 pub(crate) fn set_traceback(exception: Gc<Exception>, traceback: Value) -> PyResult<()> {
@@ -186,10 +196,32 @@ fn add_note(exception: Value, note: Gc<Str>) -> PyResult<()> {
     set_attribute(exception, intern("__notes__"), notes)
 }
 
-fn reduce(exception: Gc<Exception>) -> PyResult {
-    let state = instance_dict(Value::object(exception))?;
-    let parts = [Value::object(exception.class.get()), Value::object(exception.args.get()), state];
-    Ok(new_tuple(if truth(state)? { &parts } else { &parts[..2] }))
+/// `__reduce__`. The state has the `__dict__`, and those of the rare `fields` that are set.
+pub(super) fn reduce_exception(exception: Gc<Exception>, args: Tuple, fields: &[&'static str]) -> PyResult {
+    let state = crate::containers::Dict::new();
+    state.update(instance_dict(Value::object(exception))?)?;
+    for &field in fields {
+        if let Some(value) = rare_field(Value::object(exception), field).filter(|&value| value != NONE) {
+            state.set(new_str(field), value)?;
+        }
+    }
+    let parts = [Value::object(exception.class.get()), Value::object(args), Value::object(state)];
+    Ok(new_tuple(if state.len() != 0 { &parts } else { &parts[..2] }))
+}
+
+/// Attributes such as `errno` are read from the arguments until they are set, but do not follow new ones.
+fn set_arguments(exception: Gc<Exception>, args: Value) -> PyResult<()> {
+    let (args, object) = (crate::containers::to_tuple(args)?, Value::object(exception));
+    let special = classes_in(exception.class.get().mro.get()).filter(|class| class.is_builtin);
+    for (name, field) in special.flat_map(fields_of) {
+        if let Some(GetSet { getter, setter: Some(setter) }) = field.downcast::<GetSet>().as_deref()
+            && !matches!(text_of(from_argument(name)?).as_bytes(), [b'_', ..] | b"args")
+        {
+            call2(Value::object(*setter), object, call1(Value::object(*getter), object)?)?;
+        }
+    }
+    exception.args.set(args);
+    Ok(())
 }
 
 fn restore(exception: Value, state: Value) -> PyResult<()> {
@@ -199,9 +231,10 @@ fn restore(exception: Value, state: Value) -> PyResult<()> {
     if !plain(state).is::<crate::containers::Dict>() {
         return Err(type_error("state is not a dictionary"));
     }
-    for_each(state, |name| {
-        set_attribute(exception, from_argument::<Gc<Str>>(name)?.interned(), get_item(state, name)?)
-    })
+    from_argument::<Gc<crate::containers::Dict>>(state)?
+        .copy()?
+        .iter()
+        .try_for_each(|(name, value)| set_attribute(exception, attribute_name(name)?, value))
 }
 
 #[traced]
@@ -220,12 +253,10 @@ pub(crate) const BASE_EXCEPTION: &[Member] = &[
     method!("__str__()", exception_text),
     method!("__repr__()", describe),
     method!("with_traceback(tb, /)", |e: E, traceback: Value| set_traceback(e, traceback).map(|()| e)),
-    method!("__reduce__()", reduce),
+    method!("__reduce__()", |e: E| reduce_exception(e, e.args.get(), &[])),
     method!("__setstate__(state, /)", restore),
     method!("add_note(note, /)", add_note),
-    getter!("args", traced arguments_of(exception), |e: E, args: Value| {
-        crate::containers::to_tuple(args).map(|args| e.args.set(args))
-    }),
+    getter!("args", traced arguments_of(exception), set_arguments),
     getter!("__traceback__", |e: E| or_none(e.traceback.get()), set_traceback),
     getter!("__context__", |e: E| or_none(e.context.get()), |e: E, context: Value| {
         linked(context, "context").map(|context| e.context.set(context))
@@ -233,8 +264,10 @@ pub(crate) const BASE_EXCEPTION: &[Member] = &[
     getter!("__cause__", |e: E| or_none(e.cause.get()), |e: E, cause: Value| {
         linked(cause, "cause").map(|cause| e.set_cause(cause))
     }),
-    getter!("__suppress_context__", |e: E| e.suppresses_context.get(), |e: E, suppresses: bool| {
-        e.suppresses_context.set(suppresses)
+    getter!("__suppress_context__", |e: E| e.suppresses_context.get(), |e: E, suppresses: Value| {
+        as_bool(suppresses)
+            .map(|it| e.suppresses_context.set(it))
+            .ok_or_else(|| type_error("attribute value type must be bool"))
     }),
     getter!("__dict__", instance_dict, replace_instance_dict),
 ];

@@ -2,7 +2,7 @@
 
 use std::io::{self, ErrorKind};
 
-use super::exception::{BASE_EXCEPTION, exception_text, initialise_exception};
+use super::exception::{BASE_EXCEPTION, exception_text, initialise_exception, reduce_exception};
 use crate::prelude::*;
 use crate::text::{DECODE_ERROR, ENCODE_ERROR, TRANSLATE_ERROR};
 
@@ -70,6 +70,7 @@ exceptions! {
     SyntaxError(Exception) = SYNTAX_ERROR,
     IndentationError(SyntaxError),
     TabError(IndentationError),
+    _IncompleteInputError(SyntaxError),
     SystemError(Exception),
     TypeError(Exception),
     ValueError(Exception),
@@ -115,6 +116,9 @@ const KEY_ERROR: &[Member] = &[method!("__str__()", |e: E| match e.args.get().as
 
 /// An `__init__` that also takes some of the exception's fields as keywords.
 fn initialise_with(fields: &[&'static str], exception: E, args: Args, keywords: Keywords) -> PyResult<()> {
+    if instance_part(Value::object(exception)).is_some() {
+        fields.iter().for_each(|field| set_rare_field(Value::object(exception), field, Value::EMPTY));
+    }
     for (name, value) in keywords.iter() {
         let Some(field) = fields.iter().find(|field| field.as_bytes() == name.as_bytes()) else {
             let (class, name) = (type_name(Value::object(exception)), text_of(name));
@@ -135,6 +139,7 @@ macro_rules! initialiser {
 
 const ATTRIBUTE_ERROR: &[Member] = &[
     initialiser!("name", "obj"),
+    method!("__reduce__()", |e: E| reduce_exception(e, e.args.get(), &["name"])),
     rare_attribute!("name", Exception, none),
     rare_attribute!("obj", Exception, none),
 ];
@@ -142,16 +147,44 @@ const ATTRIBUTE_ERROR: &[Member] = &[
 const NAME_ERROR: &[Member] = &[initialiser!("name"), rare_attribute!("name", Exception, none)];
 
 const IMPORT_ERROR: &[Member] = &[
-    initialiser!("name", "path"),
-    rare_attribute!("msg", Exception, |e: E| e.argument(0)),
+    initialiser!("name", "path", "name_from"),
+    method!("__reduce__()", |e: E| reduce_exception(e, e.args.get(), &["name", "path", "name_from"])),
+    method!("__str__()", |e: E| rare_field(Value::object(e), "msg")
+        .and_then(Value::downcast)
+        .map_or_else(|| exception_text(e), Ok)),
+    rare_attribute!("msg", Exception, |e: E| if e.args.get().len() == 1 { e.argument(0) } else { NONE }),
+    rare_attribute!("name_from", Exception, none),
     rare_attribute!("name", Exception, none),
     rare_attribute!("path", Exception, none),
 ];
 
 /// The arguments are the message and `(filename, lineno, offset, text, end_lineno, end_offset)`.
 fn location(error: E, position: usize) -> Value {
-    let details = error.argument(1).downcast::<Frozen<Value>>();
+    let details =
+        plain(error.argument(1)).downcast::<Frozen<Value>>().filter(|_| error.args.get().len() == 2);
     details.and_then(|details| details.as_slice().get(position).copied()).unwrap_or(NONE)
+}
+
+fn initialise_syntax_error(error: E, args: Args, keywords: Keywords) -> PyResult<()> {
+    if let &[_, details] = args.as_slice() {
+        let details = crate::containers::to_tuple(details)?;
+        match details.len() {
+            given @ ..=3 => {
+                return Err(error!(TypeError, "function takes at least 4 arguments ({given} given)"));
+            }
+            5 => return Err(type_error("end_offset must be provided when end_lineno is provided")),
+            given @ 8.. => {
+                return Err(error!(TypeError, "function takes at most 7 arguments ({given} given)"));
+            }
+            _ => {}
+        }
+        let fields = ["filename", "lineno", "offset", "text", "end_lineno", "end_offset", "_metadata"];
+        fields
+            .into_iter()
+            .zip(details.iter())
+            .for_each(|(field, value)| set_rare_field(Value::object(error), field, value));
+    }
+    initialise_exception(error, args, keywords)
 }
 
 fn syntax_error_text(error: Value) -> PyResult<String> {
@@ -167,6 +200,7 @@ fn syntax_error_text(error: Value) -> PyResult<String> {
 }
 
 const SYNTAX_ERROR: &[Member] = &[
+    method!("__init__(*args, **kwargs)", initialise_syntax_error),
     method!("__str__()", syntax_error_text),
     rare_attribute!("msg", Exception, |e: E| e.argument(0)),
     rare_attribute!("filename", Exception, |e| location(e, 0)),
@@ -179,20 +213,23 @@ const SYNTAX_ERROR: &[Member] = &[
     rare_attribute!("end_offset", Exception, |e| location(e, 5)),
 ];
 
-fn os_error_kind(kind: ErrorKind) -> Exc {
-    match kind {
-        ErrorKind::WouldBlock => Exc::BlockingIOError,
-        ErrorKind::BrokenPipe => Exc::BrokenPipeError,
-        ErrorKind::ConnectionAborted => Exc::ConnectionAbortedError,
-        ErrorKind::ConnectionRefused => Exc::ConnectionRefusedError,
-        ErrorKind::ConnectionReset => Exc::ConnectionResetError,
-        ErrorKind::AlreadyExists => Exc::FileExistsError,
-        ErrorKind::NotFound => Exc::FileNotFoundError,
-        ErrorKind::Interrupted => Exc::InterruptedError,
-        ErrorKind::IsADirectory => Exc::IsADirectoryError,
-        ErrorKind::NotADirectory => Exc::NotADirectoryError,
-        ErrorKind::PermissionDenied => Exc::PermissionError,
-        ErrorKind::TimedOut => Exc::TimeoutError,
+fn os_error_kind(error: &io::Error) -> Exc {
+    use rustix::io::Errno;
+    match (error.kind(), Errno::from_io_error(error)) {
+        (ErrorKind::WouldBlock, _) | (_, Some(Errno::ALREADY | Errno::INPROGRESS)) => Exc::BlockingIOError,
+        (ErrorKind::BrokenPipe, _) | (_, Some(Errno::SHUTDOWN)) => Exc::BrokenPipeError,
+        (_, Some(Errno::CHILD)) => Exc::ChildProcessError,
+        (_, Some(Errno::SRCH)) => Exc::ProcessLookupError,
+        (ErrorKind::ConnectionAborted, _) => Exc::ConnectionAbortedError,
+        (ErrorKind::ConnectionRefused, _) => Exc::ConnectionRefusedError,
+        (ErrorKind::ConnectionReset, _) => Exc::ConnectionResetError,
+        (ErrorKind::AlreadyExists, _) => Exc::FileExistsError,
+        (ErrorKind::NotFound, _) => Exc::FileNotFoundError,
+        (ErrorKind::Interrupted, _) => Exc::InterruptedError,
+        (ErrorKind::IsADirectory, _) => Exc::IsADirectoryError,
+        (ErrorKind::NotADirectory, _) => Exc::NotADirectoryError,
+        (ErrorKind::PermissionDenied, _) => Exc::PermissionError,
+        (ErrorKind::TimedOut, _) => Exc::TimeoutError,
         _ => Exc::OSError,
     }
 }
@@ -206,7 +243,7 @@ pub(crate) fn describe_os_error(error: &io::Error) -> String {
 pub(crate) fn os_error(error: &io::Error) -> E {
     let number = error.raw_os_error().map_or(NONE, |number| Value::int(number.into()));
     let args = Frozen::from_slice(&[number, new_str(&describe_os_error(error))]);
-    new_exception(exception_class(os_error_kind(error.kind())), args)
+    new_exception(exception_class(os_error_kind(error)), args)
 }
 
 /// `OSError(number, ...)` makes the subclass that goes with the number.
@@ -214,14 +251,32 @@ fn new_os_error(class: Gc<Class>, args: Args, _: Keywords) -> E {
     let number =
         (args.len() >= 2).then(|| args.get(0).as_int()).flatten().and_then(|n| i32::try_from(n).ok());
     let class = match number.filter(|_| class == exception_class(Exc::OSError)) {
-        Some(number) => exception_class(os_error_kind(io::Error::from_raw_os_error(number).kind())),
+        Some(number) => exception_class(os_error_kind(&io::Error::from_raw_os_error(number))),
         None => class,
     };
-    new_exception(class, Frozen::of(args))
+    // A subclass's own `__init__` may take anything, and passes on what is meant for this class.
+    let is_deferred = class.versioned.lookup(special_name(Special::Init)).is::<Function>();
+    new_exception(class, if is_deferred { empty_tuple() } else { Frozen::of(args) })
+}
+
+fn reduce_os_error(error: E) -> PyResult {
+    let file = |field| rare_field(Value::object(error), field).filter(|&file| file != NONE);
+    let args = match (error.args.get().as_slice(), file("filename"), file("filename2")) {
+        (&[number, text], Some(first), Some(second)) => {
+            Frozen::from_slice(&[number, text, first, NONE, second])
+        }
+        (&[number, text], Some(only), None) => Frozen::from_slice(&[number, text, only]),
+        _ => error.args.get(),
+    };
+    reduce_exception(error, args, &[])
 }
 
 fn initialise_os_error(error: E, args: Args, keywords: Keywords) -> PyResult<()> {
-    let has_file = (3..=5).contains(&args.len()) && args.get(2) != NONE;
+    let has_count = args.len() >= 3 && error.is(Exc::BlockingIOError) && exact_int(args.get(2)).is_some();
+    if has_count {
+        set_attribute(Value::object(error), intern("characters_written"), args.get(2))?;
+    }
+    let has_file = (3..=5).contains(&args.len()) && args.get(2) != NONE && !has_count;
     if has_file {
         set_rare_field(Value::object(error), "filename", args.get(2));
     }
@@ -254,6 +309,7 @@ const OS_ERROR: &[Member] = &[
     static_method!("__new__(cls, /, *args, **kwargs)", new_os_error),
     method!("__init__(*args, **kwargs)", initialise_os_error),
     method!("__str__()", os_error_text),
+    method!("__reduce__()", reduce_os_error),
     rare_attribute!("errno", Exception, |e| os_error_part(e, 0)),
     rare_attribute!("strerror", Exception, |e| os_error_part(e, 1)),
     rare_attribute!("filename", Exception, none),

@@ -161,17 +161,6 @@ fn set_name(function: Value, attribute: &'static str, name: Value) -> PyResult<(
     Ok(())
 }
 
-/// A subclass of dict is asked for the names that it lacks before the built-ins are, so it gets no fallback.
-fn function_globals(globals: Value) -> PyResult<Gc<Namespace>> {
-    let dict: Gc<Dict> = from_argument(globals)?;
-    if globals.is::<Dict>() {
-        return globals_from(dict);
-    }
-    let namespace = Namespace::over(dict.table(), None);
-    namespace.set_view(globals);
-    Ok(namespace)
-}
-
 fn construct_function(
     code: Gc<Code>,
     globals: Value,
@@ -189,7 +178,11 @@ fn construct_function(
     if let Some(stranger) = closure.iter().find(|item| !item.is::<Variable>()) {
         return Err(type_error_about("arg 5 (closure) expected cell, found {}", stranger));
     }
-    let code = code.with_globals(function_globals(globals)?);
+    let defaults = defaults.filter(|&defaults| defaults != NONE).map(plain);
+    if defaults.is_some_and(|defaults| !defaults.is::<Frozen<Value>>()) {
+        return Err(type_error("arg 4 (defaults) must be None or tuple"));
+    }
+    let code = code.with_globals(globals_from(globals)?);
     let function = new_function(code, defaults.unwrap_or(Value::EMPTY), Value::EMPTY, Value::object(closure));
     set_keyword_defaults(from_argument(function)?, keyword_defaults.unwrap_or(NONE))?;
     if let Some(name) = name.filter(|&name| name != NONE) {
@@ -247,13 +240,13 @@ pub(crate) const FUNCTION: TypeDef = TypeDef::new(
             |f: F| rare_field(Value::object(f), "__name__").unwrap_or(Value::object(f.code.get().name)),
             |f: Value, name: Value| set_name(f, "__name__", name)
         ),
-        getter!("__qualname__", |f: F| f.qualified_name(), |f: Value, name: Value| set_name(
+        getter!("__qualname__", |f: F| intern(f.qualified_name()), |f: Value, name: Value| set_name(
             f,
             "__qualname__",
             name
         )),
         rare_attribute!("__doc__", Function, |f: F| {
-            f.code.get().compiled().docstring.as_deref().map_or(NONE, new_str)
+            f.code.get().compiled().docstring.as_deref().map_or(NONE, |doc| Value::object(intern(doc)))
         }),
         rare_attribute!("__module__", Function, |f: F| {
             present(f.code.get().globals.get(special_name(Special::Name))).unwrap_or(NONE)
@@ -261,14 +254,12 @@ pub(crate) const FUNCTION: TypeDef = TypeDef::new(
         rare_attribute!("__type_params__", Function, |_: F| empty_tuple()),
         getter!("__annotations__", annotations, set_annotations),
         getter!("__annotate__", |f: Value| rare_field(f, "__annotate__").unwrap_or(NONE), set_annotate),
-        getter!("__builtins__", |f: F| namespace_dict(
-            f.code.get().globals.fallback().unwrap_or(vm().builtins)
-        )),
+        getter!("__builtins__", |f: F| builtins_of(f.code.get().globals)),
         getter!("__code__", |f: F| f.code.get(), set_code),
         getter!("__defaults__", |f: F| or_none(f.defaults.get()), set_defaults),
         getter!("__kwdefaults__", keyword_defaults, set_keyword_defaults),
         getter!("__closure__", |f: F| or_none(Some(f.closure).filter(|closure| !closure.is_empty()))),
-        getter!("__globals__", |f: F| namespace_dict(f.code.get().globals)),
+        getter!("__globals__", |f: F| globals_object(f.code.get().globals)),
         getter!("__dict__", instance_dict, replace_instance_dict),
     ],
 );
@@ -281,11 +272,36 @@ fn describe_variable(variable: Gc<Variable>) -> String {
     format!("<cell at {:#x}: {contents}>", Gc::address(variable))
 }
 
+/// An empty cell comes before any other.
+fn compare_cells(op: CompareOp, cell: Gc<Variable>, other: Value) -> PyResult {
+    match other.downcast::<Variable>().map(|other| (present(cell.get()), present(other.get()))) {
+        Some((Some(a), Some(b))) => guard_recursion(|| compare(op, a, b)),
+        Some((a, b)) => Ok(boolean(holds(op, a.is_some().cmp(&b.is_some())))),
+        None => Ok(NOT_IMPLEMENTED),
+    }
+}
+
 pub(crate) const VARIABLE: TypeDef = TypeDef::new(
     "cell",
     &[
         constructor!("cell(contents=, /)", |value: Value| new!(Variable { value: value })),
         method!("__repr__()", describe_variable),
+        method!("__lt__(value, /)", |cell: Gc<Variable>, other: Value| compare_cells(
+            CompareOp::Lt,
+            cell,
+            other
+        )),
+        method!("__le__(value, /)", |cell: Gc<Variable>, other: Value| compare_cells(
+            CompareOp::Le,
+            cell,
+            other
+        )),
+        method!("__eq__(value, /)", |cell: Gc<Variable>, other: Value| compare_cells(
+            CompareOp::Eq,
+            cell,
+            other
+        )),
+        constant!("__hash__", || NONE),
         getter!(
             "cell_contents",
             |variable: Gc<Variable>| present(variable.value.get())
@@ -303,7 +319,9 @@ fn construct_method(function: Value, receiver: Value) -> PyResult {
 }
 
 fn describe_method(method: Gc<BoundMethod>) -> PyResult<String> {
-    let name = optional_attribute(method.function, "__qualname__")?.and_then(|name| name.downcast());
+    let name = optional_attribute(method.function, "__qualname__")?;
+    let name = name.map_or_else(|| optional_attribute(method.function, "__name__"), |name| Ok(Some(name)))?;
+    let name = name.and_then(|name| plain(name).downcast());
     Ok(format!("<bound method {} of {}>", name.map_or("?".to_owned(), text_of), repr_text(method.receiver)?))
 }
 
@@ -327,10 +345,8 @@ pub(crate) const BOUND_METHOD: TypeDef = TypeDef::new(
         method!("__eq__(other, /)", methods_equal),
         method!("__hash__()", hash_method),
         method!("__getattr__(name, /)", |m: M, name: Gc<Str>| get_attribute(m.function, name.interned())),
-        method!("__reduce__()", |m: M| -> PyResult {
-            let getter = vm().builtins.get(intern("getattr"));
-            Ok(pair(getter, pair(m.receiver, attribute(m.function, "__name__")?)))
-        }),
+        method!("__reduce__()", |m: M| attribute(m.function, "__name__")
+            .map(|name| by_attribute(m.receiver, name))),
         getter!("__self__", |m: M| m.receiver),
         getter!("__func__", |m: M| m.function),
         getter!("__doc__", |m: M| attribute(m.function, "__doc__")),

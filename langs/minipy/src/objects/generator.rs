@@ -14,12 +14,13 @@ const NOT_STARTED: u32 = 0;
 #[object(family = family::GENERATOR)]
 pub(crate) struct Generator {
     pub code: Gc<Code>,
-    closure: Tuple,
+    pub closure: Tuple,
     /// By register.
     saved: Gc<Array<Value>>,
     state: Mut<u32>,
-    /// Its name and qualified name, if they are not the code's.
-    names: Mut<Option<Tuple>>,
+    /// The pair of its name and qualified name, or a function that may have been renamed, or empty.
+    names: Mut<Value>,
+    pub view: Mut<Option<Gc<FrameView>>>,
 }
 
 #[derive(Clone, Copy, Traced)]
@@ -31,10 +32,17 @@ pub(crate) enum Resumed {
 #[traced]
 impl Generator {
     /// `slots` holds the arguments.
-    pub fn new(code: Gc<Code>, closure: Tuple, slots: Slots) -> Gc<Generator> {
+    pub fn new(code: Gc<Code>, function: Gc<Function>, slots: Slots) -> Gc<Generator> {
+        let names = if function.instance.get().is_some() { Value::object(function) } else { Value::EMPTY };
         let saved = Array::new(code.register_count as usize);
-        let generator =
-            new!(Generator { code: code, closure: closure, saved: saved, state: RUNNING, names: None });
+        let generator = new!(Generator {
+            code: code,
+            closure: function.closure,
+            saved: saved,
+            state: RUNNING,
+            names: names,
+            view: None
+        });
         generator.suspend(code.resume_point(NOT_STARTED), slots);
         generator
     }
@@ -109,13 +117,18 @@ impl Generator {
 
     #[inline(always)]
     fn run_from(&self, site: Gc<Site>, code: Gc<Code>, pc: u32, slots: Slots) -> PyResult<Resumed> {
+        if code.scrutiny.get() != Scrutiny::None
+            && let Some(view) = self.view.get()
+        {
+            view.resume();
+        }
         match run(site, Activation::new(code, pc, self.closure, Some(Gc::of(self)), slots)) {
             Ok(value) if self.state.get() != RUNNING => Ok(Resumed::Yielded(value)),
             Ok(value) => {
-                self.state.set(FINISHED);
+                self.expire(code);
                 Ok(Resumed::Returned(value))
             }
-            Err(error) => Err(self.fail(error)),
+            Err(error) => Err(self.fail(code, error)),
         }
     }
 
@@ -135,8 +148,18 @@ impl Generator {
         error_with(kind, new_str(&message.replace("{}", noun)))
     }
 
-    fn fail(&self, error: Gc<Exception>) -> Gc<Exception> {
+    /// Lets go of its variables.
+    #[traced(unroll)]
+    #[inline(never)]
+    fn expire(&self, code: Gc<Code>) {
         self.state.set(FINISHED);
+        for register in 0..code.register_count {
+            self.saved.set(register as usize, Value::EMPTY);
+        }
+    }
+
+    fn fail(&self, code: Gc<Code>, error: Gc<Exception>) -> Gc<Exception> {
+        self.expire(code);
         if !error.is(Exc::StopIteration) {
             return error;
         }
@@ -157,16 +180,38 @@ impl Generator {
     }
 
     pub fn frame(&self) -> Option<Gc<FrameView>> {
-        let pc = if self.is_suspended() { self.code.resume_point(self.state.get()).yield_pc } else { 0 };
-        (self.state.get() != FINISHED).then(|| FrameView::new(self.code, pc, None))
+        if self.view.get().is_none() && self.state.get() != FINISHED {
+            let running = self.is_running().then(|| running_frame_of(self.code)).flatten();
+            let view = running.unwrap_or_else(|| FrameView::detached(self.code, 0, None));
+            view.belongs_to(Gc::of(self));
+        }
+        self.view.get().filter(|_| self.state.get() != FINISHED)
+    }
+
+    /// Where it will go on, unless it is running or has finished.
+    pub fn resume_point(&self) -> Option<Gc<ResumePoint>> {
+        Some(self.state.get()).filter(|&state| state < FINISHED).map(|state| self.code.resume_point(state))
+    }
+
+    /// The registers that it kept when it was last suspended. Only those of its resume point are up to date.
+    pub fn saved(&self) -> Gc<Array<Value>> {
+        self.saved
+    }
+
+    fn given_name(&self, position: usize, attribute: &'static str) -> Option<Value> {
+        let names = self.names.get();
+        names
+            .downcast::<Frozen<Value>>()
+            .map(|names| names.get(position))
+            .or_else(|| rare_field(present(names)?, attribute))
     }
 
     pub fn name(&self) -> Value {
-        self.names.get().map_or(Value::object(self.code.name), |names| names.get(0))
+        self.given_name(0, "__name__").unwrap_or(Value::object(self.code.name))
     }
 
     pub fn qualified_name(&self) -> Value {
-        self.names.get().map_or_else(|| new_str(&self.code.compiled().qualified_name), |names| names.get(1))
+        self.given_name(1, "__qualname__").unwrap_or_else(|| new_str(&self.code.compiled().qualified_name))
     }
 
     pub fn rename(&self, name: Option<Gc<Str>>, qualified_name: Option<Gc<Str>>) {
@@ -174,7 +219,7 @@ impl Generator {
             name.map_or(self.name(), Value::object),
             qualified_name.map_or(self.qualified_name(), Value::object),
         ];
-        self.names.set(Some(Frozen::from_slice(&names)));
+        self.names.set(new_tuple(&names));
     }
 
     /// The `repr` of `object`, which is this generator or wraps it.
@@ -185,8 +230,7 @@ impl Generator {
 
     /// The iterator of the `yield from` in which it is suspended.
     pub fn delegate(&self) -> Option<Value> {
-        let state = Some(self.state.get()).filter(|&state| state < FINISHED)?;
-        Some(self.saved.get(usize::from(self.code.resume_point(state).delegate?)))
+        Some(self.saved.get(usize::from(self.resume_point()?.delegate?)))
     }
 
     /// Raises `error` where the generator is suspended.
@@ -194,6 +238,7 @@ impl Generator {
         let state = self.state.get();
         match state {
             RUNNING => return Err(self.complain(Exc::ValueError, "{} already executing")),
+            FINISHED if self.code.is_async && !self.code.is_generator => return self.resume(NONE),
             FINISHED => return Err(error),
             _ => {}
         }
@@ -217,13 +262,16 @@ impl Generator {
         }
         error.add_frame(code, point.yield_pc);
         let handler = code.handler_at(point.yield_pc).filter(|_| state != NOT_STARTED);
-        let Some((target, register)) = handler else { return Err(self.fail(error)) };
+        let Some((target, register)) = handler else { return Err(self.fail(code, error)) };
         let slots = self.wake(code, point);
         slots.set(register, Value::object(error));
         self.run_from(point.in_handler, code, target, slots)
     }
 
     pub fn close(&self) -> PyResult {
+        if self.state.get() == FINISHED {
+            return Ok(NONE);
+        }
         match self.throw(bare_error(Exc::GeneratorExit)) {
             Ok(Resumed::Yielded(_)) => Err(self.complain(Exc::RuntimeError, "{} ignored GeneratorExit")),
             Ok(Resumed::Returned(result)) => Ok(result),
@@ -236,8 +284,9 @@ impl Generator {
 /// Passes an exception on to the iterator of a `yield from`.
 fn throw_into(delegate: Value, error: Gc<Exception>) -> PyResult<Resumed> {
     if error.is(Exc::GeneratorExit) {
-        if let Some(close) = optional_attribute(delegate, "close")? {
-            call0(close)?;
+        match optional_attribute(delegate, "close") {
+            Ok(close) => _ = close.map(call0).transpose()?,
+            Err(failure) => report_unraisable(failure, delegate),
         }
         return Err(error);
     }
@@ -320,6 +369,11 @@ pub(crate) fn throw_at_generator(
     value: Option<Value>,
     traceback: Option<Value>,
 ) -> PyResult {
+    if value.is_some() {
+        let message =
+            "the (type, exc, tb) signature of throw() is deprecated, use the single-arg signature instead.";
+        warn(Exc::DeprecationWarning, message)?;
+    }
     let is_class = raised.downcast::<Class>().is_some_and(|class| class.layout == family::EXCEPTION);
     let raised = match value.filter(|&value| value != NONE) {
         _ if !is_class && !raised.is::<Exception>() => {
@@ -334,7 +388,7 @@ pub(crate) fn throw_at_generator(
             None => call1(raised, value)?,
         },
     };
-    let error = to_exception(raised)?;
+    let (Ok(error) | Err(error)) = to_exception(raised);
     if let Some(traceback) = traceback.filter(|&traceback| traceback != NONE) {
         set_traceback(error, traceback)?;
     }

@@ -48,11 +48,11 @@ fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
                 return Err(refusal("{}() takes no arguments", class));
             }
             check_concrete(class)?;
-            initialise(Value::object(new_instance(class)), init, args, names)
+            initialise(watched(Value::object(new_instance(class))), init, args, names)
         }
         Role::ObjectNew if class.is_builtin => Err(refusal("cannot create '{}' instances", class)),
         Role::ExceptionNew if class.layout == family::EXCEPTION && names.is_none() => {
-            let exception = Value::object(new_exception(class, Frozen::of(args)));
+            let exception = watched(Value::object(new_exception(class, Frozen::of(args))));
             if role_of(init) == Role::ExceptionInit {
                 Ok(exception)
             } else {
@@ -66,17 +66,26 @@ fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
             if !actual.inherits(class.versioned) {
                 return Ok(object);
             }
+            // `object.__new__` has seen to its own instances.
+            let object = if class.layout == family::INSTANCE { object } else { watched(object) };
             initialise(object, actual.lookup(special_name(Special::Init)), args, names)
         }
     }
 }
 
+/// A new object, which will get a call of its `__del__` if it has one.
 #[traced]
 #[inline]
-fn initialise(object: Value, init: Value, args: Args, names: Option<Tuple>) -> PyResult {
+pub(crate) fn watched(object: Value) -> Value {
     if lookup_special(object, Special::Del).is_some() {
         heap::finalise_later(object);
     }
+    object
+}
+
+#[traced]
+#[inline]
+fn initialise(object: Value, init: Value, args: Args, names: Option<Tuple>) -> PyResult {
     if role_of(init) == Role::ObjectInit {
         return Ok(object);
     }

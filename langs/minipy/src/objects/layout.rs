@@ -220,7 +220,9 @@ pub(crate) fn set_rare_field(object: Value, name: &'static str, value: Value) {
 }
 
 /// A hidden key may not be a string. The few names in use have distinct hashes.
-fn rare_key(name: &'static str) -> Value {
+#[elidable]
+#[inline]
+pub(crate) fn rare_key(name: &'static str) -> Value {
     Value::int(Str::hash_of(name.as_bytes()) as i64)
 }
 

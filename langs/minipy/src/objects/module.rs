@@ -34,13 +34,20 @@ fn describe(module: Gc<Module>) -> PyResult<String> {
     })
 }
 
-fn list_names(module: Gc<Module>) -> PyResult {
-    match present(module.namespace.get(intern("__dir__"))) {
+fn list_names(module: Value) -> PyResult {
+    let names = attribute(module, "__dict__")?;
+    let dict = plain(names).downcast::<crate::containers::Dict>();
+    match dict.ok_or_else(|| type_error("<module>.__dict__ is not a dictionary"))?.get(new_str("__dir__"))? {
         Some(hook) => call0(hook),
-        None => {
-            call1(Value::object(builtin_class(family::LIST)), Value::object(namespace_dict(module.namespace)))
-        }
+        None => Ok(Value::object(crate::containers::to_list(names)?)),
     }
+}
+
+pub(crate) fn delete_module_annotations(module: Gc<Module>) -> PyResult<()> {
+    module.namespace.remove(intern("__annotate__"));
+    present(module.namespace.remove(intern("__annotations__")))
+        .map(drop)
+        .ok_or_else(|| error!(AttributeError, "__annotations__"))
 }
 
 fn annotate_of(module: Gc<Module>) -> Value {

@@ -1,4 +1,4 @@
-//! Tracebacks, and frame objects. An exception gains an entry for each frame that it reaches while unwinding.
+//! Tracebacks. An exception gains an entry for each frame that it reaches while unwinding.
 
 use crate::interpreter::Code;
 use crate::prelude::*;
@@ -10,48 +10,66 @@ pub(crate) struct Traceback {
     pub next: Mut<Option<Gc<Traceback>>>,
     pub code: Gc<Code>,
     pub pc: u32,
+    /// A [`FrameView`], a [`Claim`], the tuple of the named registers as the frame was left, or empty.
+    pub frame: Mut<Value>,
+}
+
+/// What a program gave the constructor.
+#[derive(Object)]
+struct Claim {
+    frame: Gc<FrameView>,
+    offset: i64,
+    line: i64,
 }
 
 impl Traceback {
     pub fn position(&self) -> minipy_compiler::Position {
         self.code.compiled().positions[self.pc as usize]
     }
-}
 
-/// A picture of a frame at one moment: its place and its callers, but not its variables.
-#[derive(Object)]
-#[object(family = family::FRAME)]
-pub(crate) struct FrameView {
-    code: Gc<Code>,
-    pc: u32,
-    back: Option<Gc<FrameView>>,
-}
-
-impl FrameView {
-    pub fn new(code: Gc<Code>, pc: u32, back: Option<Gc<FrameView>>) -> Gc<FrameView> {
-        new!(FrameView { code: code, pc: pc, back: back })
+    fn claim(&self) -> Option<Gc<Claim>> {
+        self.frame.get().downcast()
     }
 
-    fn line(&self) -> i64 {
-        self.code.compiled().positions[self.pc as usize].line.into()
+    /// `caller` is the frame of the entry before it, if that is known.
+    fn frame(&self, caller: Option<Gc<FrameView>>) -> Gc<FrameView> {
+        let held = self.frame.get();
+        held.downcast().or(self.claim().map(|claim| claim.frame)).unwrap_or_else(|| {
+            // The frame that is handling an exception is still running.
+            let handled = vm().handled.get().downcast::<Exception>().and_then(|error| error.traceback.get());
+            let running =
+                (handled == Some(Gc::of(self)) && held.is_empty()).then(|| running_frame_of(self.code));
+            let view = running.flatten().unwrap_or_else(|| {
+                let view = FrameView::detached(self.code, self.pc, caller);
+                view.keep(held.downcast().unwrap_or(empty_tuple()), empty_tuple());
+                view
+            });
+            self.frame.set(Value::object(view));
+            view
+        })
     }
 }
 
-/// `sys._getframe`.
-pub(crate) fn current_frame(depth: Option<i64>) -> PyResult<Gc<FrameView>> {
-    let depth = usize::try_from(depth.unwrap_or(0)).unwrap_or(0);
-    // The calls in progress keep these alive.
-    let frames: Vec<(Value, u32)> = callers().skip(depth).collect();
-    let link = |back, (code, pc): (Value, u32)| Some(FrameView::new(code.downcast()?, pc, back));
-    frames.into_iter().rev().fold(None, link).ok_or_else(|| value_error("call stack is not deep enough"))
+/// Ties the exception's latest entry to the innermost frame.
+#[opaque]
+#[cold]
+pub(crate) fn attach_frame(error: Gc<Exception>) {
+    if let (Some(entry), Some(view)) = (error.traceback.get(), innermost_frame()) {
+        entry.frame.set(Value::object(view));
+    }
 }
 
-fn variables(frame: Gc<FrameView>) -> PyResult {
-    let compiled = frame.code.compiled();
-    if compiled.is_function || compiled.has_namespace {
-        return call1(library("_sys", "FrameLocalsProxy")?, Value::object(frame.code));
+/// Leaves a frame's variables with its entry, as the exception leaves the frame.
+#[opaque(writes(Traceback::frame))]
+#[inline(never)]
+pub(crate) fn keep_variables(error: Gc<Exception>, code: Gc<Code>, registers: Args) {
+    // What filled the heap must be free to go.
+    let is_wanted = !registers.is_empty() && error.class.get() != exception_class(Exc::MemoryError);
+    if let Some(entry) =
+        error.traceback.get().filter(|it| is_wanted && it.code == code && it.frame.get().is_empty())
+    {
+        entry.frame.set(Value::object(Frozen::of(registers)));
     }
-    Ok(Value::object(namespace_dict(frame.code.globals)))
 }
 
 fn optional_entry(value: Value) -> PyResult<Option<Gc<Traceback>>> {
@@ -59,6 +77,13 @@ fn optional_entry(value: Value) -> PyResult<Option<Gc<Traceback>>> {
         return Err(type_error_about("expected traceback object or None, got '{}'", value));
     }
     Ok(value.downcast())
+}
+
+fn next_of(entry: Gc<Traceback>) -> Value {
+    if let (Some(next), Some(caller)) = (entry.next.get(), entry.frame.get().downcast()) {
+        next.frame(Some(caller));
+    }
+    or_none(entry.next.get())
 }
 
 fn set_next(entry: Gc<Traceback>, next: Value) -> PyResult<()> {
@@ -70,43 +95,28 @@ fn set_next(entry: Gc<Traceback>, next: Value) -> PyResult<()> {
     Ok(())
 }
 
-/// The position is the frame's, as a traceback has no other.
-fn construct_entry(next: Value, frame: Gc<FrameView>, _offset: i64, _line: i64) -> PyResult<Gc<Traceback>> {
-    let next = optional_entry(next)?;
-    Ok(new!(Traceback { next: next, code: frame.code, pc: frame.pc }))
+fn construct_entry(next: Value, frame: Gc<FrameView>, offset: i64, line: i64) -> PyResult<Gc<Traceback>> {
+    let pc = u32::try_from(offset / 2).ok().filter(|&pc| (pc as usize) < frame.code.instructions.len());
+    let claim = Value::object(new!(Claim { frame: frame, offset: offset, line: line }));
+    Ok(new!(Traceback { next: optional_entry(next)?, code: frame.code, pc: pc.unwrap_or(0), frame: claim }))
 }
 
 type T = Gc<Traceback>;
-type F = Gc<FrameView>;
 
 pub(crate) const TRACEBACK: TypeDef = TypeDef::new(
     "traceback",
     &[
         constructor!("traceback(tb_next, tb_frame, tb_lasti, tb_lineno)", construct_entry),
-        getter!("tb_next", |t: T| or_none(t.next.get()), set_next),
-        getter!("tb_lineno", |t: T| i64::from(t.position().line)),
+        method!("__dir__()", |_: T| crate::modules::string_list([
+            "tb_frame",
+            "tb_next",
+            "tb_lasti",
+            "tb_lineno"
+        ])),
+        getter!("tb_next", next_of, set_next),
+        getter!("tb_lineno", |t: T| t.claim().map_or(t.position().line.into(), |claim| claim.line)),
         // Libraries halve it to index `co_positions()`.
-        getter!("tb_lasti", |t: T| 2 * i64::from(t.pc)),
-        getter!("tb_frame", |t: T| FrameView::new(t.code, t.pc, None)),
-    ],
-);
-
-pub(crate) const FRAME: TypeDef = TypeDef::new(
-    "frame",
-    &[
-        method!("__repr__()", |f: F| {
-            let (file, name) = (text_of(f.code.file), text_of(f.code.name));
-            format!("<frame at {:#x}, file '{file}', line {}, code {name}>", Gc::address(f), f.line())
-        }),
-        // It holds no variables to drop.
-        method!("clear()", |_: F| ()),
-        getter!("f_code", |f: F| f.code),
-        getter!("f_lineno", |f: F| f.line()),
-        getter!("f_lasti", |f: F| 2 * i64::from(f.pc)),
-        getter!("f_back", |f: F| or_none(f.back)),
-        getter!("f_locals", variables),
-        getter!("f_globals", |f: F| namespace_dict(f.code.globals)),
-        getter!("f_builtins", |f: F| namespace_dict(f.code.globals.fallback().unwrap_or(vm().builtins))),
-        getter!("f_trace", |_: F| NONE),
+        getter!("tb_lasti", |t: T| t.claim().map_or(2 * i64::from(t.pc), |claim| claim.offset)),
+        getter!("tb_frame", |t: T| t.frame(None)),
     ],
 );

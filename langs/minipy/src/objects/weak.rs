@@ -1,5 +1,6 @@
-//! Weak references, and what happens when an object dies: callbacks, `__del__` and closing generators.
+//! Weak references.
 
+use crate::containers::Dict;
 use crate::prelude::*;
 
 #[derive(Object)]
@@ -10,6 +11,53 @@ pub(crate) struct WeakReference {
     callback: Mut<Value>,
     /// Kept, so that it outlasts the target.
     hash: Mut<Value>,
+}
+
+/// The references to each object, which no object has room to list itself.
+#[derive(Object)]
+pub(crate) struct WeakRegistry {
+    /// A [`WeakList`] for each address. Some of its references may be to an earlier object at that address.
+    lists: Mut<Gc<Dict>>,
+    /// The size at which the lists of dead objects are next swept out.
+    limit: Mut<usize>,
+}
+
+impl WeakRegistry {
+    const LEAST_LIMIT: usize = 1024;
+
+    pub fn new() -> Gc<WeakRegistry> {
+        new!(WeakRegistry { lists: Dict::new(), limit: Self::LEAST_LIMIT })
+    }
+
+    fn list_of(&self, target: Value) -> Option<Gc<WeakList>> {
+        self.lists.get().get(Value::int(target.identity() as i64)).ok()??.downcast()
+    }
+
+    fn add(&self, target: Value, reference: Value) -> PyResult<()> {
+        if self.lists.get().len() >= self.limit.get() {
+            let kept = Dict::new();
+            for (address, list) in self.lists.get().iter() {
+                if from_argument::<Gc<WeakList>>(list)?.iter().any(|reference| referent(reference) != NONE) {
+                    kept.set(address, list)?;
+                }
+            }
+            self.lists.set(kept);
+            self.limit.set(Self::LEAST_LIMIT.max(2 * kept.len()));
+        }
+        let list = self.list_of(target).unwrap_or_else(WeakList::new);
+        list.push(reference);
+        self.lists.get().set(Value::int(target.identity() as i64), Value::object(list))
+    }
+}
+
+fn referent(reference: Value) -> Value {
+    plain(reference).downcast().map_or(NONE, target_of)
+}
+
+/// The live references to an object, oldest first.
+pub(crate) fn references_to(target: Value) -> impl Iterator<Item = Value> {
+    let references = vm().weak_references.list_of(target).into_iter().flat_map(|list| list.iter());
+    references.filter(move |&reference| target != NONE && referent(reference) == target)
 }
 
 #[traced]
@@ -52,11 +100,19 @@ fn new_reference(class: Gc<Class>, target: Value, callback: Option<Value>, _: Ke
         return Err(type_error_about("cannot create weak reference to '{}' object", target));
     }
     let callback = callback.unwrap_or(NONE);
+    let is_shareable =
+        |other: &Value| other.downcast::<WeakReference>().is_some_and(|it| it.callback.get() == NONE);
+    if class.is_builtin
+        && callback == NONE
+        && let Some(shared) = references_to(target).find(is_shareable)
+    {
+        return Ok(shared);
+    }
     let reference = new!(WeakReference { weak: None, callback: callback, hash: Value::EMPTY });
     let object = Value::object(reference);
     let object = if class.is_builtin { object } else { derive_from(class, object) };
     reference.weak.set(Some(Weak::with_token(target, if callback == NONE { Value::EMPTY } else { object })));
-    Ok(object)
+    vm().weak_references.add(target, object).and(Ok(object))
 }
 
 fn hash_reference(reference: Gc<WeakReference>) -> PyResult {
@@ -108,43 +164,10 @@ pub(crate) const WEAK_REFERENCE: TypeDef = TypeDef::new(
 .subclassable()
 .module("weakref");
 
-/// Handles an object that has died, or a weak reference whose target has.
-pub(crate) fn finalise_object(object: Value) {
-    let handled = vm().handled.get();
-    vm().handled.set(Value::EMPTY);
-    let cleared = plain(object).downcast::<WeakReference>().filter(|&it| target_of(it) == NONE);
-    let outcome = if let Some(reference) = cleared.filter(|it| it.callback.get() != NONE) {
-        let callback = reference.callback.get();
-        reference.callback.set(NONE);
-        call1(callback, object).map(drop)
-    } else if let Some(generator) = object.downcast::<Generator>() {
-        if generator.is_suspended() { generator.close().map(drop) } else { Ok(()) }
-    } else {
-        call_special0(object, Special::Del).map(drop)
-    };
-    if let Err(error) = outcome {
-        // Nothing is left to tell if the hook fails too.
-        _ = library("_sys", "report_unraisable")
-            .and_then(|report| call2(report, Value::object(error), object));
-    }
-    vm().handled.set(handled);
+/// Calls the callback of a reference whose target has died. It gives `None` for any other object.
+pub(crate) fn notify_reference(object: Value) -> Option<PyResult> {
+    let reference = plain(object).downcast::<WeakReference>().filter(|&it| target_of(it) == NONE)?;
+    let callback = Some(reference.callback.get()).filter(|&callback| callback != NONE)?;
+    reference.callback.set(NONE);
+    Some(call1(callback, object))
 }
-
-/// Dead objects are not counted, so it gives 0.
-fn collect_now(generation: Option<i64>) -> PyResult<i64> {
-    if !(0..=2).contains(&generation.unwrap_or(2)) {
-        return Err(value_error("invalid generation"));
-    }
-    heap::collect();
-    heap::finalise_pending(finalise_object);
-    Ok(0)
-}
-
-/// The native half of `_weakref` and `gc`.
-pub(crate) const COLLECTOR: ModuleDef = ModuleDef {
-    name: "_collector",
-    members: &[
-        constant!("ref", || builtin_class(family::WEAK_REFERENCE)),
-        function!("collect(generation=)", collect_now).role(Role::Collects),
-    ],
-};

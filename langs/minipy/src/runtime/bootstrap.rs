@@ -6,6 +6,7 @@ use crate::{builtins, modules, numbers, text};
 
 const FUNCTIONS: &[&[Member]] = &[
     builtins::FUNCTIONS,
+    builtins::compiling::FUNCTIONS,
     builtins::reflection::FUNCTIONS,
     builtins::scopes::FUNCTIONS,
     numbers::FUNCTIONS,
@@ -33,6 +34,9 @@ pub(crate) fn start_vm(arguments: &[String], path: &[String]) -> PyResult<()> {
         modules: Dict::new(),
         handled: Value::EMPTY,
         caller: None,
+        frame: None,
+        weak_references: WeakRegistry::new(),
+        origin_depth: 0,
     });
     install(vm);
     track_callers();
@@ -159,7 +163,11 @@ fn fill_class(class: Gc<Class>, definition: &'static TypeDef) -> PyResult<()> {
 
 pub(crate) fn fill_namespace(namespace: Gc<Namespace>, members: &'static [Member]) -> PyResult<()> {
     for member in members {
-        namespace.set(intern(member.signature.name()), realise(member, None)?);
+        let value = realise(member, None)?;
+        if let (MemberKind::Function, Some(builtin)) = (member.kind, value.downcast::<Builtin>()) {
+            builtin.home.set(Some(namespace));
+        }
+        namespace.set(intern(member.signature.name()), value);
     }
     Ok(())
 }

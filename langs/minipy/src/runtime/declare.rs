@@ -75,8 +75,6 @@ pub(crate) enum Role {
     Ordinary,
     /// It reads [`Vm::caller`].
     NeedsScope,
-    /// It runs the collector, so its caller should let go of stale temporaries.
-    Collects,
     ObjectNew,
     ObjectInit,
     ExceptionNew,

@@ -43,7 +43,7 @@ pub(crate) fn import_statement(
     wanted: Value,
     level: Value,
 ) -> PyResult {
-    let importer = globals.fallback().and_then(|builtins| present(builtins.get(intern("__import__"))));
+    let importer = crate::interpreter::find_builtin(globals, intern("__import__"))?;
     let importer = importer.ok_or_else(|| error!(ImportError, "__import__ not found"))?;
     call(importer, &[Value::object(name), Value::object(namespace_dict(globals)), NONE, wanted, level])
 }

@@ -1,35 +1,94 @@
 //! Compiling source text, and running the result as a module or for `exec`.
 
-use minipy_compiler::{Mode, SyntaxErrorKind};
+use std::borrow::Cow;
+
+use minipy_compiler::{Mode, Options, SyntaxError, SyntaxErrorKind};
 
 use crate::containers::Dict;
 use crate::interpreter::Code;
 use crate::prelude::*;
 
+/// Compiles the bytes of a file.
 pub(crate) fn compile_source(
     source: &[u8],
     file: &str,
     mode: Mode,
     globals: Gc<Namespace>,
 ) -> PyResult<Gc<Code>> {
-    match minipy_compiler::compile(source, mode) {
-        Ok(compiled) => Ok(Code::new(compiled, Str::new(file.as_bytes()), globals)),
-        Err(error) => Err(syntax_error(&error, file)),
+    let (source, file) = (decode_source(source, file)?, Str::new(file.as_bytes()));
+    let compiled = with_warnings(file, |warnings| {
+        minipy_compiler::compile_with(&source, default_options(mode), warnings)
+    })?;
+    Ok(Code::new(compiled, file, globals))
+}
+
+pub(crate) fn default_options(mode: Mode) -> Options {
+    Options::new(mode)
+}
+
+/// The source in UTF-8, if a comment says that it is in another encoding.
+pub(crate) fn decode_source<'a>(source: &'a [u8], file: &str) -> PyResult<Cow<'a, [u8]>> {
+    let unmarked = source.strip_prefix("\u{feff}".as_bytes());
+    let Some(encoding) = minipy_compiler::declared_encoding(unmarked.unwrap_or(source)) else {
+        return Ok(source.into());
+    };
+    let name = encoding.to_ascii_lowercase().replace('_', "-");
+    if name == "utf-8" || name.starts_with("utf-8-") || name == "utf8" && unmarked.is_none() {
+        return Ok(source.into());
+    }
+    let refusal = |line: usize, message: String| {
+        let details = new_tuple(&[new_str(file), Value::int(line as i64), Value::int(-1), NONE]);
+        new_exception(exception_class(Exc::SyntaxError), Frozen::from_slice(&[new_str(&message), details]))
+    };
+    if unmarked.is_some() {
+        return Err(refusal(1, format!("encoding problem: {encoding} with BOM")));
+    }
+    match call_method(crate::text::new_bytes(source), "decode", &[new_str(encoding)]) {
+        Ok(text) => Ok(from_argument::<Gc<Str>>(text)?.as_bytes().to_vec().into()),
+        Err(error) if error.is(Exc::LookupError) || error.is(Exc::ValueError) => {
+            let start =
+                optional_attribute(Value::object(error), "start")?.and_then(Value::as_int).unwrap_or(0);
+            let line = 1 + source.iter().take(start as usize).filter(|&&byte| byte == b'\n').count();
+            Err(refusal(line, text_of(to_str(Value::object(error))?)))
+        }
+        Err(error) => Err(error),
     }
 }
 
-fn syntax_error(error: &minipy_compiler::SyntaxError, file: &str) -> Gc<Exception> {
+/// Runs a stage of the compiler, and issues its warnings. One that a filter makes an error is a SyntaxError.
+pub(crate) fn with_warnings<T>(
+    file: Gc<Str>,
+    stage: impl FnOnce(&mut Vec<SyntaxError>) -> Result<T, SyntaxError>,
+) -> PyResult<T> {
+    let mut warnings = Vec::new();
+    let result = stage(&mut warnings);
+    for mut warning in warnings {
+        let category = Value::object(exception_class(Exc::SyntaxWarning));
+        let arguments =
+            [new_str(&warning.message), category, Value::object(file), Value::int(warning.line.into())];
+        if unless_raised(Exc::SyntaxWarning, call(library("warnings", "warn_explicit")?, &arguments))?
+            .is_none()
+        {
+            warning.message = warning.message.replace(" Such sequences will not work in the future.", "");
+            return Err(syntax_error(&warning, file));
+        }
+    }
+    result.map_err(|error| syntax_error(&error, file))
+}
+
+fn syntax_error(error: &SyntaxError, file: Gc<Str>) -> Gc<Exception> {
     let kind = match error.kind {
         SyntaxErrorKind::Syntax => Exc::SyntaxError,
         SyntaxErrorKind::Indentation => Exc::IndentationError,
         SyntaxErrorKind::Tab => Exc::TabError,
+        SyntaxErrorKind::Incomplete => Exc::_IncompleteInputError,
     };
     let number = |number: u32| Value::int(number.into());
     let details = new_tuple(&[
-        new_str(file),
+        Value::object(file),
         number(error.line),
         number(error.column),
-        new_str(&format!("{}\n", error.text)),
+        if error.text.is_empty() { NONE } else { new_str(&format!("{}\n", error.text)) },
         number(error.end_line),
         number(error.end_column),
     ]);
@@ -38,27 +97,48 @@ fn syntax_error(error: &minipy_compiler::SyntaxError, file: &str) -> Gc<Exceptio
 
 /// Runs code that is not a function's. `locals` is the mapping for code that has a namespace.
 pub(crate) fn run_code(code: Gc<Code>, locals: Value) -> PyResult {
-    let function = new_function(code, Value::EMPTY, Value::EMPTY, Value::EMPTY);
+    run_with_closure(code, locals, Value::EMPTY)
+}
+
+pub(crate) fn run_with_closure(code: Gc<Code>, locals: Value, closure: Value) -> PyResult {
+    let function = new_function(code, Value::EMPTY, Value::EMPTY, closure);
     if code.compiled().has_namespace { call1(function, locals) } else { call0(function) }
 }
 
 /// The namespace that keeps its names in `dict`.
-pub(crate) fn globals_from(dict: Gc<Dict>) -> PyResult<Gc<Namespace>> {
+pub(crate) fn globals_from(globals: Value) -> PyResult<Gc<Namespace>> {
+    let dict: Gc<Dict> = from_argument(globals)?;
     if let Some(namespace) = dict.namespace().filter(|namespace| namespace.fallback().is_some()) {
         return Ok(namespace);
     }
     let key = Value::object(intern("__builtins__"));
-    let builtins = match dict.get(key)?.map(plain) {
+    let given = dict.get(key)?;
+    let is_exact = given.is_some_and(|given| given.is::<Dict>());
+    let builtins = match given.map(plain) {
         Some(module) if module.is::<Module>() => module.downcast::<Module>().map(|module| module.namespace),
         Some(other) => other
             .downcast::<Dict>()
+            .filter(|_| is_exact)
             .map(|own| own.namespace().unwrap_or_else(|| Namespace::over(own.table(), None))),
-        None => {
-            dict.set(key, Value::object(namespace_dict(vm().builtins)))?;
-            Some(vm().builtins)
-        }
+        None => Some(caller_globals().and_then(|globals| globals.fallback()).unwrap_or(vm().builtins)),
     };
-    let namespace = Namespace::over(dict.table(), builtins);
-    namespace.set_view(Value::object(dict));
+    // With no fallback, a missing name is looked up in the mappings themselves, which may have hooks.
+    let namespace = Namespace::over(dict.table(), builtins.filter(|_| globals.is::<Dict>()));
+    namespace.set_view(globals);
     Ok(namespace)
+}
+
+/// The mapping that holds the built-ins of code with these globals.
+pub(crate) fn builtins_of(globals: Gc<Namespace>) -> Value {
+    let given = globals.get(intern("__builtins__"));
+    match (plain(given).downcast::<Module>(), present(given)) {
+        (Some(module), _) => Value::object(namespace_dict(module.namespace)),
+        (None, Some(mapping)) => mapping,
+        (None, None) => Value::object(namespace_dict(globals.fallback().unwrap_or(vm().builtins))),
+    }
+}
+
+/// What `globals()` gives, which may be an instance of a subclass of dict.
+pub(crate) fn globals_object(globals: Gc<Namespace>) -> Value {
+    present(globals.view()).unwrap_or_else(|| Value::object(namespace_dict(globals)))
 }

@@ -138,6 +138,16 @@ impl Signature {
         self.text.split_once('(').map_or(self.text, |(name, _)| name)
     }
 
+    /// The parameters as `inspect` reads them, after `first`. The defaults are not known, and show as `...`.
+    pub fn parameter_list(&self, first: Option<&str>) -> String {
+        let written = self.text.split_once('(').map_or("", |(_, rest)| rest.trim_end_matches(')'));
+        let own = written.split(", ").filter(|part| !part.is_empty()).map(|part| part.replace('=', "=..."));
+        let mark = (self.receivers == 1 && self.positional_only == 1).then_some("/");
+        let parts: Vec<String> =
+            first.into_iter().chain(mark.filter(|_| first.is_some())).map(Into::into).chain(own).collect();
+        format!("({})", parts.join(", "))
+    }
+
     /// The named parameters after the receiver, with their positions. An optional one ends in `=`.
     fn parameters(&self) -> impl Iterator<Item = (usize, &'static [u8])> {
         let parts = self.text.as_bytes().split(|byte| matches!(byte, b'(' | b',' | b' ' | b')')).skip(1);

@@ -26,16 +26,22 @@ pub(crate) struct Vm {
     pub modules: Gc<Dict>,
     /// The exception that the innermost `except` or `finally` block is handling, or empty.
     pub handled: Mut<Value>,
-    /// The scope of the latest call to a built-in that looks at its caller.
+    /// Set just before a direct call of a built-in that looks at its caller, which takes it.
     pub caller: Mut<Option<Gc<Scope>>>,
+    /// The innermost running frame that has an object.
+    pub frame: Mut<Option<Gc<FrameView>>>,
+    pub weak_references: Gc<WeakRegistry>,
+    /// How many of its callers a new coroutine records.
+    pub origin_depth: Quasi<usize>,
 }
 
-/// Where a call was made.
+/// Where a call was made. Compiled code has no other way to show its variables.
 #[derive(Object)]
 pub(crate) struct Scope {
-    pub globals: Gc<Namespace>,
-    /// What `locals()` gives there. It is empty if that is the globals.
-    pub locals: Value,
+    pub code: Gc<crate::interpreter::Code>,
+    pub closure: Tuple,
+    /// The named ones, if the code inspects its locals.
+    pub registers: Tuple,
 }
 
 thread_local! {
@@ -62,5 +68,5 @@ pub(crate) fn builtin_class(family: u8) -> Gc<Class> {
 }
 
 pub(crate) fn caller_globals() -> Option<Gc<Namespace>> {
-    vm().caller.get().map(|scope| scope.globals)
+    Some(callers().next()?.code.downcast::<crate::interpreter::Code>()?.globals)
 }

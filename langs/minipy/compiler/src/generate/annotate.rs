@@ -7,8 +7,9 @@ use super::Generator;
 use super::variable::Place;
 use crate::annotations::{self, Annotations, REFUSAL};
 use crate::scopes::{CLASS_NAMESPACE, Kind, REACHED, REACHED_CELL};
-use crate::{Constant, Instr, Reg};
+use crate::{Constant, Instr, Reg, unparse};
 
+const ANNOTATIONS: &str = "__annotations__";
 /// The formats up to this one ask for plain values.
 const LAST_FORMAT: i16 = 2;
 
@@ -27,6 +28,9 @@ impl<'a> Generator<'a> {
         let annotations = annotations::of_body(body);
         let Some(key) = annotations::key_of(&annotations) else { return };
         self.within(key, |this| {
+            if this.scopes.options.string_annotations {
+                return this.set_up_annotations();
+            }
             if let Place::Cell(cell) = this.place_of(REACHED_CELL) {
                 let src = this.temporary();
                 this.emit(Instr::BuildSet { dst: src, items: src, count: 0 });
@@ -37,8 +41,33 @@ impl<'a> Generator<'a> {
         });
     }
 
-    pub(super) fn reach_annotation(&mut self, annotation: &Expr) {
-        if let Place::Cell(_) = self.place_of(REACHED_CELL) {
+    /// Annotations that are strings go straight into a dictionary, which `exec` may have been given.
+    fn set_up_annotations(&mut self) {
+        let (dst, name, done) = (self.temporary(), self.name(ANNOTATIONS), self.label());
+        if self.unit.code.has_namespace {
+            self.emit(Instr::ProbeName { dst, name });
+            self.branch(Instr::JumpBound { src: dst, skip: 0 }, done);
+        }
+        self.emit(Instr::BuildDict { dst, items: dst, count: 0 });
+        self.store_name(ANNOTATIONS, dst);
+        self.place(done);
+    }
+
+    fn load_annotation_text(&mut self, dst: Reg, annotation: &Expr) {
+        match unparse::annotation(self.source, annotation) {
+            Some(text) => self.load_constant(dst, Constant::Str(text)),
+            None => self.fail("this annotation of a syntax tree cannot be kept as a string"),
+        }
+    }
+
+    pub(super) fn reach_annotation(&mut self, name: &str, annotation: &Expr) {
+        if self.scopes.options.string_annotations && !self.unit.code.is_function {
+            let (object, index, src) = (self.temporary(), self.temporary(), self.temporary());
+            self.load_name(object, ANNOTATIONS);
+            self.load_constant(index, Constant::Str(self.scopes[self.scope].mangle(name)));
+            self.load_annotation_text(src, annotation);
+            self.emit(Instr::SetItem { object, index, src });
+        } else if let Place::Cell(_) = self.place_of(REACHED_CELL) {
             let (set, src) = (self.temporary(), self.temporary());
             self.load_name(set, REACHED_CELL);
             self.load_constant(src, position_of(annotation));
@@ -103,9 +132,7 @@ impl<'a> Generator<'a> {
             }
             self.load_constant(key, Constant::Str(self.scopes[self.scope].mangle(name)));
             self.within(annotation.range(), |this| match annotation {
-                _ if this.scopes.annotations_are_strings => {
-                    this.load_constant(src, Constant::Str(this.source.text[annotation.range()].into()));
-                }
+                _ if this.scopes.options.string_annotations => this.load_annotation_text(src, annotation),
                 _ => this.type_expression(src, annotation),
             });
             self.emit(Instr::DictInsert { dict, key, src });

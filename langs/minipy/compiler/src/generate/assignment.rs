@@ -156,8 +156,8 @@ impl<'a> Generator<'a> {
             }
             (_, None) => {}
         }
-        if assign.simple {
-            self.reach_annotation(&assign.annotation);
+        if let (true, Expr::Name(name)) = (assign.simple, &*assign.target) {
+            self.reach_annotation(&name.id, &assign.annotation);
         }
     }
 

@@ -47,9 +47,9 @@ impl<'a> Generator<'a> {
     /// Whether the arguments can be passed one to a register, after `leading` others.
     pub(super) fn fits_registers(&mut self, leading: usize, args: &[Expr], keywords: &[Keyword]) -> bool {
         let mut seen = HashSet::new();
-        for name in keywords.iter().filter_map(|keyword| keyword.arg.as_ref()) {
+        for (keyword, name) in keywords.iter().filter_map(|keyword| Some((keyword, keyword.arg.as_ref()?))) {
             if !seen.insert(name.as_str()) {
-                self.within(name.range, |this| this.fail(format!("keyword argument repeated: {name}")));
+                self.within(keyword.range, |this| this.fail(format!("keyword argument repeated: {name}")));
             }
         }
         leading + args.len() + keywords.len() <= u8::MAX.into()
@@ -164,12 +164,17 @@ impl<'a> Generator<'a> {
     fn super_arguments(&mut self, dst: Reg, call: &'a ast::ExprCall) -> Reg {
         let base = self.window(dst, 3);
         self.expression(base, &call.func);
-        self.load_name(base + 1, "__class__");
+        if let Place::Free(index) = self.place_of("__class__") {
+            self.emit(Instr::LoadClosure { dst: base + 1, index });
+        }
         // A comprehension may have a variable with the first parameter's name.
         let inner = self.scope;
         self.scope = self.scopes[inner].host;
         let receiver = self.scopes[self.scope].registers[0];
-        self.load_name(base + 2, &self.scopes[receiver].name);
+        match self.place_of_variable(receiver) {
+            Place::Local(src, _) => self.copy(base + 2, src),
+            _ => self.load_name(base + 2, &self.scopes[receiver].name),
+        }
         self.scope = inner;
         base
     }

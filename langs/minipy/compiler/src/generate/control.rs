@@ -131,6 +131,9 @@ impl<'a> Generator<'a> {
         match innermost {
             Some((depth, _, end)) if is_break => self.leave_to(depth, |this| this.jump(end)),
             Some((depth, header, _)) => self.leave_to(depth, |this| this.back_edge(header)),
+            None if self.unit.blocks.iter().any(|block| matches!(block.kind, BlockKind::Group)) => {
+                self.leave_to(0, |_| {})
+            }
             None if is_break => self.fail("'break' outside loop"),
             None => self.fail("'continue' not properly in loop"),
         }
@@ -378,7 +381,7 @@ impl<'a> Generator<'a> {
             this.emit(Instr::LoadSpecial { base, object, method: methods[1] });
             this.emit(Instr::CallMethod { dst: base, base, count: 0 });
             if is_async {
-                this.await_step(base, base, AsyncStep::Await);
+                this.await_step(base, base, AsyncStep::Enter);
             }
             let exception = base;
             let handler = this.protect(BlockKind::With { exit, range, is_async }, exception);
@@ -408,7 +411,7 @@ impl<'a> Generator<'a> {
         }
         self.emit(Instr::CallMethod { dst: base, base, count: 3 });
         if is_async {
-            self.await_step(base, base, AsyncStep::Await);
+            self.await_step(base, base, AsyncStep::Exit);
         }
         base
     }

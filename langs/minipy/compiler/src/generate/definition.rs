@@ -32,7 +32,13 @@ fn expand_tabs(line: &str) -> String {
 
 impl<'a> Generator<'a> {
     pub(super) fn store_docstring(&mut self, body: &[Stmt]) {
-        docstring(body).into_iter().for_each(|text| self.store_constant("__doc__", Constant::Str(text)));
+        self.kept_docstring(body)
+            .into_iter()
+            .for_each(|text| self.store_constant("__doc__", Constant::Str(text)));
+    }
+
+    fn kept_docstring(&self, body: &[Stmt]) -> Option<String> {
+        docstring(body).filter(|_| self.scopes.options.optimisation < 2)
     }
 
     fn store_constant(&mut self, name: &str, constant: Constant) {
@@ -170,7 +176,7 @@ impl<'a> Generator<'a> {
     }
 
     pub(super) fn function_definition(&mut self, function: &'a ast::StmtFunctionDef) {
-        let code = Code { docstring: docstring(&function.body), ..self.new_code(&function.name) };
+        let code = Code { docstring: self.kept_docstring(&function.body), ..self.new_code(&function.name) };
         self.decorated(
             &function.decorator_list,
             &function.name,
@@ -233,6 +239,7 @@ impl<'a> Generator<'a> {
             this.store_name("__module__", module);
         });
         self.store_constant("__qualname__", Constant::Str(self.unit.code.qualified_name.clone()));
+        self.store_constant("__firstlineno__", Constant::Int(self.unit.code.first_line.into()));
         if class.type_params.is_some() {
             let src = self.push_type_parameters();
             self.store_name("__type_params__", src);
@@ -240,6 +247,8 @@ impl<'a> Generator<'a> {
         self.store_docstring(body);
         self.annotate_scope(body, "__annotate_func__");
         self.body(body);
+        let assigned = self.scopes[self.scope].static_attributes.iter().cloned().map(Constant::Str);
+        self.store_constant("__static_attributes__", Constant::Tuple(assigned.collect()));
         if let Place::Cell(cell) = self.place_of(CLASS_CELL) {
             self.store_name("__classcell__", cell);
             self.emit(Instr::Return { src: cell });

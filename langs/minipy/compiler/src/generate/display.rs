@@ -140,7 +140,7 @@ impl<'a> Generator<'a> {
             }
         }
         self.clauses(state, loops, &|this| add(this, result));
-        if self.unit.code.inspects_locals {
+        if self.unit.code.inspects_locals || self.unit.code.expects_inspection {
             variables.iter().for_each(|symbol| self.emit(Instr::Clear { dst: symbol.register as Reg }));
         }
         self.scope = outer;
@@ -185,8 +185,7 @@ impl<'a> Generator<'a> {
         for part in &string.value {
             match part {
                 ast::FStringPart::Literal(literal) => {
-                    let is_raw = literal.flags.prefix().is_raw();
-                    push_text(&mut pieces, &self.literal_text(&literal.value, literal.range, is_raw));
+                    push_text(&mut pieces, &self.source.exact_text(&literal.value, literal.range));
                 }
                 ast::FStringPart::FString(string) => self.push_elements(&mut pieces, &string.elements),
             }
@@ -204,12 +203,12 @@ impl<'a> Generator<'a> {
         self.emit(Instr::BuildList { dst: list, items: list, count: 0 });
         for piece in pieces {
             match piece {
-                Piece::Text(text) => self.load_text(src, text),
+                Piece::Text(text) => self.load_constant(src, Constant::text(text)),
                 Piece::Field(field) => self.within(field.range, |this| {
                     this.expression(src, &field.expression);
                     this.load_constant(
                         src + 1,
-                        Constant::Str(this.source.text[field.expression.range()].into()),
+                        Constant::Str(this.source.text_of(field.expression.range()).into()),
                     );
                     let shows_repr = field.debug_text.is_some() && field.format_spec.is_none();
                     let conversion = field.conversion.to_char().or(shows_repr.then_some('r'));
@@ -232,9 +231,7 @@ impl<'a> Generator<'a> {
         for element in elements {
             match element {
                 InterpolatedStringElement::Literal(literal) => {
-                    // An escape that the parser left alone is in a raw string.
-                    let is_raw = *literal.value == self.source.text[literal.range];
-                    push_text(pieces, &self.literal_text(&literal.value, literal.range, is_raw));
+                    push_text(pieces, &self.source.exact_text(&literal.value, literal.range));
                 }
                 InterpolatedStringElement::Interpolation(field) => {
                     field.debug_text.iter().for_each(|debug| push_text(pieces, debug.as_str().as_bytes()));
@@ -263,7 +260,7 @@ impl<'a> Generator<'a> {
 
     fn piece(&mut self, dst: Reg, piece: Piece<'a>) {
         let field = match piece {
-            Piece::Text(text) => return self.load_text(dst, text),
+            Piece::Text(text) => return self.load_constant(dst, Constant::text(text)),
             Piece::Field(field) => field,
         };
         let conversion = match field.conversion {

@@ -48,6 +48,9 @@ impl<'a> Generator<'a> {
 
     fn computed(&mut self, dst: Reg, expression: &'a Expr) {
         match expression {
+            Expr::Name(name) if name.id == "__debug__" => {
+                self.emit(Instr::LoadBool { dst, value: self.scopes.options.optimisation == 0 });
+            }
             Expr::Name(name) => self.load_name(dst, &name.id),
             Expr::BinOp(binary) => {
                 let a = self.operand_for(dst, &binary.left);
@@ -112,7 +115,7 @@ impl<'a> Generator<'a> {
                 let src = self.operand_for(dst, value);
                 self.await_step(dst, src, AsyncStep::Await);
             }
-            Expr::StringLiteral(string) => self.doubtful_string(dst, string),
+            Expr::StringLiteral(string) => self.load_constant(dst, self.source.string_constant(string)),
             Expr::Starred(_) => self.fail("can't use starred expression here"),
             _ => self.fail("invalid syntax"),
         }

@@ -1,7 +1,6 @@
 //! Calls of the VM's own Python modules, which do the work of the rarer syntax.
 
 use ruff_python_ast as ast;
-use ruff_text_size::TextRange;
 
 use super::Generator;
 use crate::{Constant, Instr, Reg};
@@ -46,26 +45,5 @@ impl<'a> Generator<'a> {
     pub(super) fn push_copy(&mut self, src: Reg) {
         let dst = self.temporary();
         self.copy(dst, src);
-    }
-
-    /// A string that holds U+FFFD, which may stand for a surrogate.
-    pub(super) fn doubtful_string(&mut self, dst: Reg, string: &ast::ExprStringLiteral) {
-        let parts = string
-            .value
-            .iter()
-            .map(|part| self.literal_text(&part.value, part.range, part.flags.prefix().is_raw()));
-        let text = parts.collect::<Vec<_>>().concat();
-        self.load_text(dst, text);
-    }
-
-    /// The text of a literal, with its surrogates.
-    pub(super) fn literal_text(&self, value: &str, range: TextRange, is_raw: bool) -> Vec<u8> {
-        crate::surrogates::restore(value, if is_raw { "" } else { &self.source.text[range] })
-    }
-
-    pub(super) fn load_text(&mut self, dst: Reg, text: Vec<u8>) {
-        let constant = String::from_utf8(text)
-            .map_or_else(|error| Constant::LooseStr(error.into_bytes()), Constant::Str);
-        self.load_constant(dst, constant);
     }
 }

@@ -28,21 +28,16 @@ use ruff_python_ast::Mod;
 use ruff_text_size::{TextRange, TextSize};
 
 use crate::assemble::{Assembler, Catch, Label, Pending};
-use crate::scopes::{Kind, ScopeId, Scopes};
+use crate::scopes::{Kind, ScopeId, Scopes, Symbol, Variable};
 use crate::source::Source;
-use crate::{Code, Constant, Instr, Local, Mode, Reg, Resume, Site, SyntaxError, prune};
+use crate::{Code, Constant, FREE_PREFIX, Instr, Local, Mode, Reg, Resume, Site, SyntaxError, prune};
 
 /// Leaves room to add a count of arguments to any register's number.
 const MAX_REGISTERS: usize = 65_000;
 /// In a whole file. A `finally` block is copied for each way out of it, so nested ones multiply.
 const MAX_INSTRUCTIONS: usize = 1 << 23;
 
-pub(crate) fn generate(
-    source: &Source,
-    scopes: &Scopes,
-    tree: &Mod,
-    mode: Mode,
-) -> Result<Rc<Code>, SyntaxError> {
+pub(crate) fn generate(source: &Source, scopes: &Scopes, tree: &Mod) -> Result<Rc<Code>, SyntaxError> {
     let mut generator = Generator {
         source,
         scopes,
@@ -55,11 +50,13 @@ pub(crate) fn generate(
     };
     let mut code =
         Code { name: "<module>".into(), qualified_name: "<module>".into(), first_line: 1, ..Code::default() };
-    code.has_namespace = mode != Mode::Module;
+    code.has_namespace = scopes.options.mode != Mode::Module;
     code.parameters.positional = code.has_namespace.into();
     let code = generator.code_object(ScopeId::MODULE, code, |this| match tree {
         Mod::Module(module) => {
-            this.store_docstring(&module.body);
+            if scopes.options.mode != Mode::Single {
+                this.store_docstring(&module.body);
+            }
             this.annotate_scope(&module.body, "__annotate__");
             this.body(&module.body);
         }
@@ -104,20 +101,37 @@ impl Generator<'_> {
         code.is_async = scope.is_async;
         code.is_function = !matches!(scope.kind, Kind::Module | Kind::Class);
         code.inspects_locals = scope.inspects_locals;
-        code.locals = (scope.registers.iter().map(|&variable| &scopes[variable]))
-            .map(|symbol| Local { name: symbol.name.clone(), is_cell: symbol.is_cell })
-            .collect();
+        code.expects_inspection = scopes.inspects_frames;
+        code.string_annotations = scopes.options.string_annotations;
+        code.is_nested = self.unit.code.is_nested || self.unit.code.is_function;
+        code.is_method = code.is_function && scopes[scopes[self.scope].host].kind == Kind::Class;
+        let local = |&variable: &Variable| {
+            let Symbol { ref name, is_cell, is_held, .. } = scopes[variable];
+            Local { name: name.clone(), is_cell, is_held, is_inner: variable.scope != id }
+        };
+        code.locals = scope.registers.iter().map(local).collect();
         code.free_names = scope.free.iter().map(|&variable| self.visible_name(variable).into()).collect();
+        // A walk of the stack finds a frame's registers, but not its closure.
+        let mirrored = code.free_names.iter().filter(|_| code.expects_inspection);
+        code.locals.extend(mirrored.map(|name| Local {
+            name: format!("{FREE_PREFIX}{name}"),
+            is_cell: true,
+            is_held: false,
+            is_inner: false,
+        }));
 
         let outer_unit = std::mem::replace(&mut self.unit, Unit { code, ..Unit::default() });
         let outer_scope = std::mem::replace(&mut self.scope, id);
-        self.temporaries(scope.registers.len());
+        self.temporaries(self.unit.code.locals.len());
         self.narrow(scope.free.len(), "captured variables");
         if self.error.is_none() {
             for symbol in
                 scopes.own_variables(id).map(|variable| &scopes[variable]).filter(|symbol| symbol.is_cell)
             {
                 self.emit(Instr::MakeCell { reg: symbol.register as Reg });
+            }
+            for (index, dst) in (0..).zip(scope.registers.len() as Reg..self.unit.top) {
+                self.emit(Instr::LoadClosure { dst, index });
             }
             body(self);
             self.emit(Instr::ReturnNone);

@@ -10,12 +10,26 @@ use super::display::Collection;
 use super::library::SYNTAX;
 use crate::assemble::Label;
 use crate::scopes::captured_name;
-use crate::{Constant, Instr, Reg, fold};
+use crate::{Constant, Instr, Reg, fold, unparse};
 
 /// The case being compiled: `names[i]` waits in the register `first + i`.
 struct Case<'a> {
     names: Vec<&'a str>,
     first: Reg,
+}
+
+/// Numbers that are equal are one key, whatever their types.
+fn as_key(key: Constant) -> Constant {
+    match key {
+        Constant::Bool(truth) => Constant::Int(truth.into()),
+        Constant::Complex(real, imaginary) if f64::from_bits(imaginary) == 0.0 => {
+            as_key(Constant::Float(real))
+        }
+        Constant::Float(bits) if f64::from_bits(bits) == f64::from(f64::from_bits(bits) as i32) => {
+            Constant::Int(f64::from_bits(bits) as i64)
+        }
+        other => other,
+    }
 }
 
 /// The patterns directly inside `pattern`, with only the first of alternatives.
@@ -186,11 +200,9 @@ impl<'a> Generator<'a> {
             Pattern::MatchMapping(mapping) => self.call_library(dst, SYNTAX, "match_mapping", |this| {
                 let mut seen = hashbrown::HashSet::new();
                 for key in &mapping.keys {
-                    if fold::constant(key).is_some_and(|key| !seen.insert(key)) {
-                        this.fail(format!(
-                            "mapping pattern checks duplicate key ({})",
-                            &this.source.text[key.range()]
-                        ));
+                    if fold::constant(key).is_some_and(|key| !seen.insert(as_key(key))) {
+                        let text = unparse::annotation(this.source, key).unwrap_or_default();
+                        this.fail(format!("mapping pattern checks duplicate key ({text})"));
                     }
                 }
                 this.push_copy(subject);

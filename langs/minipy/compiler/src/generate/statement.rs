@@ -4,7 +4,8 @@ use ruff_python_ast::{self as ast, Stmt};
 use ruff_text_size::Ranged;
 
 use super::Generator;
-use crate::{Constant, Instr, Reg, fold};
+use crate::scopes::ScopeId;
+use crate::{Constant, Instr, Mode, Reg, fold};
 
 /// All of these but `annotations` are always on.
 const FUTURE_FEATURES: [&str; 9] = [
@@ -33,6 +34,12 @@ impl<'a> Generator<'a> {
 
     fn statement(&mut self, statement: &'a Stmt) {
         match statement {
+            Stmt::Expr(ast::StmtExpr { value, .. })
+                if self.scopes.options.mode == Mode::Single && self.scope == ScopeId::MODULE =>
+            {
+                let dst = self.temporary();
+                self.call_library(dst, "sys", "displayhook", |this| this.push_expression(value));
+            }
             Stmt::Expr(ast::StmtExpr { value, .. })
                 if value.is_string_literal_expr() || fold::constant(value).is_some() => {}
             Stmt::Expr(ast::StmtExpr { value, .. }) => _ = self.operand(value),
@@ -91,6 +98,9 @@ impl<'a> Generator<'a> {
 
     fn assert(&mut self, assert: &'a ast::StmtAssert) {
         let end = self.label();
+        if self.scopes.options.optimisation > 0 {
+            self.jump(end);
+        }
         self.jump_if(&assert.test, true, end);
         let message = self.temporary();
         match &assert.msg {
@@ -128,9 +138,13 @@ impl<'a> Generator<'a> {
         let names = import.names.iter().map(|alias| alias.name.as_str());
         if path == "__future__"
             && import.level == 0
-            && let Some(name) = names.clone().find(|name| !FUTURE_FEATURES.contains(name))
+            && let Some(alias) =
+                import.names.iter().find(|alias| !FUTURE_FEATURES.contains(&alias.name.as_str()))
         {
-            return self.fail(format!("future feature {name} is not defined"));
+            return self.within(alias.range, |this| match alias.name.as_str() {
+                "braces" => this.fail("not a chance"),
+                name => this.fail(format!("future feature {name} is not defined")),
+            });
         }
         let names = Constant::Tuple(names.map(|name| Constant::Str(name.into())).collect());
         let module = self.import_module(path, import.level, names);

@@ -11,23 +11,39 @@ use super::{
 };
 use crate::annotations::{self, Annotations};
 use crate::source::Source;
-use crate::{FOR_STATE, Mode, SyntaxError};
+use crate::{FOR_STATE, Mode, Options, SyntaxError, lint};
 
-pub(super) fn collect(source: &Source, tree: &Mod, mode: Mode) -> Result<Scopes, SyntaxError> {
+const GENERATOR: &str = "generator expression";
+
+pub(super) fn collect(source: &Source, tree: &Mod, options: Options) -> Result<Scopes, SyntaxError> {
     let scopes = Scopes {
         scopes: Vec::new(),
         by_range: HashMap::new(),
-        annotations_are_strings: annotations::are_strings(tree),
+        options,
+        inspects_frames: false,
+        declared_global: Default::default(),
     };
-    let mut collector =
-        Collector { source, scopes, current: ScopeId::MODULE, statement: TextSize::new(0), error: None };
+    let mut collector = Collector {
+        source,
+        scopes,
+        current: ScopeId::MODULE,
+        statement: TextSize::new(0),
+        iterables: 0,
+        allows_futures: true,
+        error: None,
+    };
     collector.enter(Kind::Module, TextRange::default());
-    if mode != Mode::Module {
+    if options.mode != Mode::Module {
         collector.parameter(NAMESPACE, tree.range());
     }
     match tree {
         Mod::Module(module) => {
-            collector.visit_body(&module.body);
+            let has_docstring = module
+                .body
+                .first()
+                .and_then(Stmt::as_expr_stmt)
+                .is_some_and(|it| it.value.is_string_literal_expr());
+            collector.visit_body(&module.body[usize::from(has_docstring)..]);
             collector.body_annotations(&module.body);
         }
         Mod::Expression(expression) => collector.visit_expr(&expression.body),
@@ -40,6 +56,10 @@ struct Collector<'a> {
     scopes: Scopes,
     current: ScopeId,
     statement: TextSize,
+    /// How many iterables of comprehensions enclose the expression.
+    iterables: usize,
+    /// Nothing has come yet that `from __future__` may not follow.
+    allows_futures: bool,
     error: Option<SyntaxError>,
 }
 
@@ -70,6 +90,9 @@ impl Collector<'_> {
             is_async: false,
             inspects_locals: false,
             sees_class: false,
+            static_attributes: Default::default(),
+            loops: 0,
+            noun: "",
         };
         self.scopes.scopes.push(scope);
         self.scopes.by_range.insert(range, id);
@@ -86,9 +109,7 @@ impl Collector<'_> {
     }
 
     fn bind(&mut self, name: &str, range: TextRange) -> &mut Symbol {
-        if name == "__debug__" {
-            self.fail(range, "cannot assign to __debug__");
-        }
+        self.refuse_debug(name, range);
         let symbol = self.symbol(name);
         symbol.is_bound = true;
         symbol
@@ -105,13 +126,20 @@ impl Collector<'_> {
         if annotations.is_empty() {
             return;
         }
-        let evaluated = annotations.iter().filter(|_| !self.scopes.annotations_are_strings);
-        self.deferred_scope(key, &evaluated.map(|&(_, annotation)| annotation).collect::<Vec<_>>());
+        let evaluated = annotations.iter().filter(|_| !self.scopes.options.string_annotations);
+        self.deferred_scope(
+            key,
+            "an annotation",
+            &evaluated.map(|&(_, annotation)| annotation).collect::<Vec<_>>(),
+        );
     }
 
     fn body_annotations(&mut self, body: &[Stmt]) {
         let annotations = annotations::of_body(body);
-        let Some(key) = annotations::key_of(&annotations) else { return };
+        let Some(key) = annotations::key_of(&annotations).filter(|_| !self.scopes.options.string_annotations)
+        else {
+            return;
+        };
         self.annotation_scope(key, &annotations);
         let direct = body.iter().filter_map(Stmt::as_ann_assign_stmt).filter(|assign| assign.simple);
         // A module can be asked for its annotations before it has finished.
@@ -123,7 +151,7 @@ impl Collector<'_> {
     }
 
     /// The scope of a function that evaluates `values` on demand.
-    fn deferred_scope(&mut self, key: TextRange, values: &[&Expr]) {
+    fn deferred_scope(&mut self, key: TextRange, noun: &'static str, values: &[&Expr]) {
         let host = self.scope().host;
         let sees_class = !values.is_empty() && self.scopes[host].kind == Kind::Class;
         if sees_class {
@@ -132,14 +160,11 @@ impl Collector<'_> {
         self.enter(Kind::Function, key);
         self.parameter(annotations::FORMAT, key);
         self.use_name(annotations::REFUSAL);
-        self.scope().sees_class = sees_class;
+        (self.scope().sees_class, self.scope().noun) = (sees_class, noun);
         if sees_class {
             self.use_name(CLASS_NAMESPACE);
         }
         values.iter().for_each(|value| self.visit_expr(value));
-        if self.scope().is_generator {
-            self.fail(key, "yield expression cannot be used within an annotation");
-        }
         self.leave();
     }
 
@@ -161,13 +186,15 @@ impl Collector<'_> {
 
     fn comprehension(
         &mut self,
-        kind: Kind,
+        noun: &'static str,
         range: TextRange,
         loops: &[ast::Comprehension],
         results: &[&Expr],
     ) {
-        self.visit_expr(&loops[0].iter);
+        let kind = if noun == GENERATOR { Kind::GeneratorExpression } else { Kind::Comprehension };
+        self.iterable(&loops[0].iter);
         self.enter(kind, range);
+        self.scope().noun = noun;
         if kind == Kind::GeneratorExpression {
             (0..FOR_STATE).for_each(|index| self.parameter(&format!(".{index}"), range));
         }
@@ -177,7 +204,7 @@ impl Collector<'_> {
             }
             self.visit_expr(&clause.target);
             if index > 0 {
-                self.visit_expr(&clause.iter);
+                self.iterable(&clause.iter);
             }
             clause.ifs.iter().for_each(|test| self.visit_expr(test));
         }
@@ -185,11 +212,69 @@ impl Collector<'_> {
         self.leave();
     }
 
+    fn iterable(&mut self, iterable: &Expr) {
+        self.iterables += 1;
+        self.visit_expr(iterable);
+        self.iterables -= 1;
+    }
+
+    /// Refuses what would make a function that is evaluated on demand more than an expression.
+    fn refuse_if_deferred(&mut self, what: &str, range: TextRange) {
+        let Scope { kind, noun, .. } = *self.scope();
+        if kind == Kind::Function && !noun.is_empty() {
+            self.fail(range, format!("{what} expression cannot be used within {noun}"));
+        }
+    }
+
+    fn assigned(&mut self, name: &str, range: TextRange) {
+        if self.bind(name, range).is_named {
+            self.fail(
+                range,
+                format!("comprehension inner loop cannot rebind assignment expression target '{name}'"),
+            );
+        }
+    }
+
+    fn annotated(&mut self, assign: &ast::StmtAnnAssign) {
+        assign.value.iter().for_each(|value| self.visit_expr(value));
+        let Expr::Name(name) = &*assign.target else { return self.visit_expr(&assign.target) };
+        let is_module = self.current == ScopeId::MODULE;
+        let symbol = self.symbol(&name.id);
+        symbol.is_annotated |= assign.simple;
+        if assign.simple && !is_module && (symbol.is_global || symbol.nonlocal.is_some()) {
+            let keyword = if symbol.is_global { "global" } else { "nonlocal" };
+            self.fail(assign.range, format!("annotated name '{}' can't be {keyword}", name.id));
+        }
+        if assign.simple || assign.value.is_some() {
+            self.bind(&name.id, name.range);
+        }
+    }
+
+    fn attribute(&mut self, attribute: &ast::ExprAttribute) {
+        self.scopes.inspects_frames |= matches!(attribute.attr.as_str(), "f_locals" | "tb_frame");
+        if !attribute.ctx.is_store() {
+            return;
+        }
+        self.refuse_debug(&attribute.attr, attribute.range);
+        let mut outer = std::iter::successors(self.scope().parent, |&id| self.scopes[id].parent);
+        if attribute.value.as_name_expr().is_some_and(|name| name.id == "self")
+            && let Some(class) = outer.find(|&id| self.scopes[id].kind == Kind::Class)
+        {
+            self.scopes.scopes[class.0].static_attributes.insert(attribute.attr.to_string());
+        }
+    }
+
+    fn refuse_debug(&mut self, name: &str, range: TextRange) {
+        if name == "__debug__" {
+            self.fail(range, "cannot assign to __debug__");
+        }
+    }
+
     /// Notes something that awaits, which makes a generator expression asynchronous.
     fn suspend(&mut self, range: TextRange, complaint: &str) {
-        let host = self.scope().host;
+        let (host, is_allowed) = (self.scope().host, self.scopes.options.top_level_await);
         let host = &mut self.scopes.scopes[host.0];
-        host.is_async |= host.kind == Kind::GeneratorExpression;
+        host.is_async |= host.kind == Kind::GeneratorExpression || host.kind == Kind::Module && is_allowed;
         if !host.is_async {
             self.fail(range, complaint);
         }
@@ -204,6 +289,7 @@ impl Collector<'_> {
                     format!("assignment expression cannot rebind comprehension iteration variable '{name}'");
                 self.fail(range, message);
             }
+            self.symbol(name).is_named = true;
             self.leave();
         }
         if self.scope().kind == Kind::TypeParameters {
@@ -218,12 +304,15 @@ impl Collector<'_> {
 
     fn declare_outer(&mut self, name: &str, range: TextRange, is_global: bool) {
         let keyword = if is_global { "global" } else { "nonlocal" };
+        let is_module = self.current == ScopeId::MODULE;
         let symbol = self.symbol(name);
         let is_repeated = if is_global { symbol.is_global } else { symbol.nonlocal.is_some() };
         let problem = if symbol.is_parameter {
             Some(format!("is parameter and {keyword}"))
         } else if !is_repeated && (symbol.is_global || symbol.nonlocal.is_some()) {
             Some("is nonlocal and global".into())
+        } else if symbol.is_annotated && !is_module {
+            return self.fail(range, format!("annotated name '{name}' can't be {keyword}"));
         } else if symbol.is_used {
             Some(format!("is used prior to {keyword} declaration"))
         } else if symbol.is_bound && !is_repeated {
@@ -235,6 +324,10 @@ impl Collector<'_> {
             symbol.is_global = true;
         } else {
             symbol.nonlocal = Some(range);
+        }
+        if is_global {
+            let name = self.scope().mangle(name);
+            self.scopes.declared_global.insert(name);
         }
         if let Some(problem) = problem {
             self.fail(range, format!("name '{name}' {problem}"));
@@ -299,7 +392,7 @@ impl Collector<'_> {
 
     /// The scope of a bound, a default or an alias's value, which is known by where it starts.
     fn lazy_scope(&mut self, value: &Expr) {
-        self.deferred_scope(TextRange::empty(value.start()), &[value]);
+        self.deferred_scope(TextRange::empty(value.start()), "a type alias or parameter", &[value]);
     }
 }
 
@@ -307,7 +400,29 @@ impl<'a> Visitor<'a> for Collector<'_> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         let range = statement.range();
         let outer = std::mem::replace(&mut self.statement, range.start());
+        let is_loop = usize::from(matches!(statement, Stmt::For(_) | Stmt::While(_)));
+        self.scope().loops += is_loop;
+        let import = statement.as_import_from_stmt().filter(|import| import.level == 0);
+        if import.is_none_or(|import| import.module.as_deref() != Some("__future__")) {
+            self.allows_futures = false;
+        } else if !self.allows_futures {
+            self.fail(range, "from __future__ imports must occur at the beginning of the file");
+        }
         match statement {
+            Stmt::Assert(assert) => lint::assertion(self.source, assert),
+            Stmt::Try(attempt) => lint::final_block(self.source, &attempt.finalbody),
+            Stmt::Assign(ast::StmtAssign { targets, value, .. })
+                if value.is_call_expr() && self.scope().loops == 0 =>
+            {
+                targets
+                    .iter()
+                    .filter_map(Expr::as_name_expr)
+                    .for_each(|name| self.symbol(&name.id).is_held = true);
+            }
+            _ => {}
+        }
+        match statement {
+            Stmt::AnnAssign(assign) => self.annotated(assign),
             Stmt::For(ast::StmtFor { is_async: true, .. }) => {
                 self.suspend(range, "'async for' outside async function");
                 visitor::walk_stmt(self, statement);
@@ -343,12 +458,17 @@ impl<'a> Visitor<'a> for Collector<'_> {
             }
             _ => visitor::walk_stmt(self, statement),
         }
+        self.scope().loops -= is_loop;
         self.statement = outer;
     }
 
     /// Those that are kept have a scope of their own.
-    /// Those that are kept have a scope of their own.
     fn visit_annotation(&mut self, _: &'a Expr) {}
+
+    fn visit_keyword(&mut self, keyword: &'a ast::Keyword) {
+        keyword.arg.iter().for_each(|name| self.refuse_debug(name, keyword.range));
+        visitor::walk_keyword(self, keyword);
+    }
 
     fn visit_pattern(&mut self, pattern: &'a ast::Pattern) {
         captured_name(pattern).into_iter().for_each(|name| _ = self.bind(name, name.range));
@@ -374,13 +494,26 @@ impl<'a> Visitor<'a> for Collector<'_> {
 
     fn visit_expr(&mut self, expression: &'a Expr) {
         let range = expression.range();
+        lint::expression(self.source, expression);
         match expression {
+            Expr::Attribute(attribute) => {
+                self.attribute(attribute);
+                self.visit_expr(&attribute.value);
+            }
             Expr::Name(name) => match name.ctx {
-                ExprContext::Store => _ = self.bind(&name.id, range),
+                ExprContext::Store => self.assigned(&name.id, range),
+                ExprContext::Del if name.id == "__debug__" => self.fail(range, "cannot delete __debug__"),
                 ExprContext::Del => self.bind(&name.id, range).is_deleted = true,
                 ExprContext::Load | ExprContext::Invalid => self.use_name(&name.id),
             },
             Expr::Named(named) => {
+                self.refuse_if_deferred("named", range);
+                if self.iterables > 0 {
+                    self.fail(
+                        range,
+                        "assignment expression cannot be used in a comprehension iterable expression",
+                    );
+                }
                 self.visit_expr(&named.value);
                 named
                     .target
@@ -394,23 +527,21 @@ impl<'a> Visitor<'a> for Collector<'_> {
                 self.visit_expr(&lambda.body);
                 self.leave();
             }
-            Expr::ListComp(ast::ExprListComp { elt, generators, .. })
-            | Expr::SetComp(ast::ExprSetComp { elt, generators, .. }) => {
-                self.comprehension(Kind::Comprehension, range, generators, &[elt]);
+            Expr::ListComp(list) => {
+                self.comprehension("list comprehension", range, &list.generators, &[&list.elt])
+            }
+            Expr::SetComp(set) => {
+                self.comprehension("set comprehension", range, &set.generators, &[&set.elt])
             }
             Expr::DictComp(dict) => {
                 let results: Vec<_> = dict.key.as_deref().into_iter().chain([&*dict.value]).collect();
-                self.comprehension(Kind::Comprehension, range, &dict.generators, &results);
+                self.comprehension("dict comprehension", range, &dict.generators, &results);
             }
             Expr::Generator(generator) => {
-                self.comprehension(
-                    Kind::GeneratorExpression,
-                    range,
-                    &generator.generators,
-                    &[&generator.elt],
-                );
+                self.comprehension(GENERATOR, range, &generator.generators, &[&generator.elt]);
             }
             Expr::Yield(_) | Expr::YieldFrom(_) => {
+                self.refuse_if_deferred("yield", range);
                 match self.scopes[self.current].kind {
                     Kind::Function
                         if self.scopes[self.current].is_async && expression.is_yield_from_expr() =>
@@ -418,16 +549,21 @@ impl<'a> Visitor<'a> for Collector<'_> {
                         self.fail(range, "'yield from' inside async function");
                     }
                     Kind::Function => self.scope().is_generator = true,
+                    Kind::Module | Kind::Class if expression.is_yield_from_expr() => {
+                        self.fail(range, "'yield from' outside function")
+                    }
                     Kind::Module | Kind::Class => self.fail(range, "'yield' outside function"),
                     Kind::TypeParameters => {
                         self.fail(range, "yield expression cannot be used within the definition of a generic")
                     }
-                    Kind::Comprehension => self.fail(range, "'yield' inside comprehension"),
-                    Kind::GeneratorExpression => self.fail(range, "'yield' inside generator expression"),
+                    Kind::Comprehension | Kind::GeneratorExpression => {
+                        self.fail(range, format!("'yield' inside {}", self.scopes[self.current].noun))
+                    }
                 }
                 visitor::walk_expr(self, expression);
             }
             Expr::Await(ast::ExprAwait { value, .. }) => {
+                self.refuse_if_deferred("await", range);
                 let complaint = match self.scope().kind {
                     Kind::Module | Kind::Class => "'await' outside function",
                     Kind::Comprehension => "asynchronous comprehension outside of an asynchronous function",

@@ -5,12 +5,14 @@
 
 mod collect;
 
+use std::collections::BTreeSet;
+
 use hashbrown::HashMap;
 use ruff_python_ast::{Identifier, Mod, Pattern};
 use ruff_text_size::{TextRange, TextSize};
 
 use crate::source::Source;
-use crate::{Mode, SyntaxError};
+use crate::{Mode, Options, SyntaxError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ScopeId(usize);
@@ -56,8 +58,13 @@ pub(crate) struct Symbol {
     pub is_deleted: bool,
     /// Where the statements start that rebind it in the middle of an expression.
     pub rebound_in: Vec<TextSize>,
+    /// See [`Local::is_held`](crate::Local::is_held).
+    pub is_held: bool,
     is_bound: bool,
     is_used: bool,
+    is_annotated: bool,
+    /// A `:=` in this comprehension binds it further out.
+    is_named: bool,
     is_global: bool,
     nonlocal: Option<TextRange>,
 }
@@ -79,6 +86,12 @@ pub(crate) struct Scope {
     pub inspects_locals: bool,
     /// It holds annotations that stand in a class body, whose names they may use.
     pub sees_class: bool,
+    /// For a class, the attributes that its methods assign through `self`.
+    pub static_attributes: BTreeSet<String>,
+    /// How many loops enclose the statement that is being collected.
+    loops: usize,
+    /// What messages call a comprehension, or a scope that is evaluated on demand.
+    noun: &'static str,
 }
 
 impl Scope {
@@ -132,7 +145,11 @@ pub(crate) const TYPE_PARAMETERS: &str = "<type parameters>";
 pub(crate) struct Scopes {
     scopes: Vec<Scope>,
     by_range: HashMap<TextRange, ScopeId>,
-    pub annotations_are_strings: bool,
+    pub options: Options,
+    /// The file mentions an attribute that leads to the variables of a frame.
+    pub inspects_frames: bool,
+    /// The names in `global` statements, which are globals at the top level of text given to `exec` too.
+    declared_global: BTreeSet<String>,
 }
 
 impl std::ops::Index<ScopeId> for Scopes {
@@ -152,12 +169,12 @@ impl std::ops::Index<Variable> for Scopes {
 }
 
 impl Scopes {
-    pub fn analyse(source: &Source, tree: &Mod, mode: Mode) -> Result<Self, SyntaxError> {
-        let mut scopes = collect::collect(source, tree, mode)?;
+    pub fn analyse(source: &Source, tree: &Mod, options: Options) -> Result<Self, SyntaxError> {
+        let mut scopes = collect::collect(source, tree, options)?;
         for id in (0..scopes.scopes.len()).map(ScopeId) {
             for index in 0..scopes[id].symbols.len() {
                 let variable = Variable { scope: id, index };
-                let meaning = scopes.resolve(variable, mode);
+                let meaning = scopes.resolve(variable, options.mode);
                 if let (Some(range), Meaning::Global | Meaning::Name) = (scopes[variable].nonlocal, meaning) {
                     let message = format!("no binding for nonlocal '{}' found", scopes[variable].name);
                     return Err(source.error(range, message));
@@ -204,7 +221,7 @@ impl Scopes {
         let (scope, symbol) = (&self[variable.scope], &self[variable]);
         let by_name = scope.kind == Kind::Class || (scope.kind == Kind::Module && mode != Mode::Module);
         let fallback = if by_name { Meaning::Name } else { Meaning::Global };
-        if symbol.is_global {
+        if symbol.is_global || scope.kind == Kind::Module && self.declared_global.contains(&symbol.name) {
             return Meaning::Global;
         } else if symbol.name.starts_with('.') {
             return Meaning::Variable(variable);
