@@ -283,10 +283,7 @@ impl Table {
     #[opaque(writes())]
     pub fn try_clone(&self) -> Result<Gc<Table>, OutOfMemory> {
         let table = Table::new();
-        if !self.is_empty() {
-            table.refill_from::<Fallible>(self, self.len())?;
-        }
-        Ok(table)
+        table.try_copy_from(self).map(|()| table)
     }
 
     #[inline(always)]
@@ -378,6 +375,41 @@ impl Table {
             return Ok(());
         }
         self.refill_from::<Fallible>(self, self.len().saturating_add(additional.max(self.len())))
+    }
+
+    /// Replaces the entries by those of `source`.
+    pub fn try_copy_from(&self, source: &Table) -> Result<(), OutOfMemory> {
+        if source.is_empty() {
+            self.clear();
+            return Ok(());
+        }
+        self.refill_from::<Fallible>(source, source.len())
+    }
+
+    /// Makes the entry at `position`, if there is one, the first. It takes amortised constant time.
+    pub fn try_move_to_front(&self, mut position: usize) -> Result<(), OutOfMemory> {
+        if self.key_at(position).is_empty() || position == self.start.get() as usize {
+            return Ok(());
+        }
+        if self.start.get() == 0 || self.room() == 0 {
+            let (old, gap) = (self.try_clone()?, self.len());
+            position = gap + self.positions().take_while(|&other| other < position).count();
+            self.refill_from::<Fallible>(&Table::new(), 2 * gap + gap / 2)?;
+            self.start.set(gap as u32);
+            self.end.set(gap as u32);
+            for from in old.positions() {
+                let hash = old.word_at(from, HASH);
+                self.append(hash, self.free_slot(hash), old.key_at(from), old.value_at(from));
+            }
+        }
+        let hash = self.word_at(position, HASH);
+        let (key, value) = self.remove_at(position).expect("the entry is there");
+        let (front, end) = (self.start.get() - 1, self.end.get());
+        self.start.set(front);
+        self.end.set(front);
+        self.append(hash, self.free_slot(hash), key, value);
+        self.end.set(end);
+        Ok(())
     }
 
     /// The keys and values in order, each read when it is reached.

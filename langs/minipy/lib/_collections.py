@@ -1,6 +1,7 @@
-"""deque and defaultdict. The library's own OrderedDict serves as it is."""
+"""deque, defaultdict and OrderedDict."""
 
 import sys
+from _ordered import OrderedDict  # noqa: F401 (it is this module's to export)
 from reprlib import recursive_repr
 
 TYPE_CHECKING = False
@@ -274,7 +275,7 @@ class deque:
 
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = () if self._limit < 0 else ((), self._limit)
-        return type(self), arguments, getattr(self, "__dict__", None) or None, iter(self)
+        return type(self), arguments, self.__getstate__(), iter(self)
 
     @recursive_repr("[...]")
     def __repr__(self) -> str:

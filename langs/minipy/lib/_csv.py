@@ -1,5 +1,7 @@
 """Reading and writing comma-separated values."""
 
+from _csv_records import join_record, split_record
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -93,6 +95,15 @@ class Dialect:
         raise TypeError("cannot pickle 'Dialect' instances")
 
 
+def _plain_codes(dialect: Dialect) -> tuple[int, int] | None:
+    """The delimiter and the quote, if the dialect is one that `_csv_records` knows."""
+    marks = dialect.delimiter + (dialect.quotechar or "")
+    is_plain = dialect.quoting == QUOTE_MINIMAL and dialect.doublequote and not dialect.skipinitialspace
+    if is_plain and dialect.escapechar is None and marks.isascii() and not dialect.lineterminator.strip("\r\n"):
+        return ord(marks[0]), ord(marks[1])
+    return None
+
+
 class Reader:
     """Gives a list of fields for each record in the lines."""
 
@@ -100,6 +111,7 @@ class Reader:
         self._lines = iter(lines)
         self.dialect = dialect
         self.line_num = 0
+        self._codes = _plain_codes(dialect)
 
     def __iter__(self) -> Self:
         return self
@@ -125,6 +137,10 @@ class Reader:
                 found = type(line).__name__
                 raise Error(f"iterator should return strings, not {found} (the file should be opened in text mode)")
             self.line_num += 1
+            if state == START_FIELD and self._codes and len(line) <= _field_limit:
+                record = split_record(line, self._codes[0], self._codes[1])
+                if record is not None:
+                    return record
             if state == START_FIELD and line[:1] in "\r\n":
                 state = AFTER_RECORD
             for character in line:
@@ -182,6 +198,7 @@ class Writer:
         if not callable(getattr(file, "write", None)):
             raise TypeError('argument 1 must have a "write" method')
         self._write = file.write
+        self._codes = _plain_codes(dialect)
         self._special = {dialect.delimiter, dialect.escapechar, dialect.quotechar, "\r", "\n", *dialect.lineterminator}
         self.dialect = dialect
 
@@ -218,9 +235,11 @@ class Writer:
         return f"{quote}{text}{quote}" if is_quoted else text
 
     def writerow(self, row: Iterable[Any], /) -> Any:
-        if not hasattr(type(row), "__iter__") and not hasattr(type(row), "__getitem__"):
+        if type(row) is not list and not hasattr(type(row), "__iter__") and not hasattr(type(row), "__getitem__"):
             raise Error(f"iterable expected, not {type(row).__name__}")
         fields = list(row)
+        if self._codes and len(fields) > 1:
+            return self._write(join_record(fields, self._codes[0], self._codes[1], self.dialect.lineterminator))
         line = self.dialect.delimiter.join([self._encode(field, len(fields) == 1) for field in fields])
         return self._write(line + self.dialect.lineterminator)
 

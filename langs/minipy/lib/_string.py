@@ -10,7 +10,17 @@ def _find_any(text: str, start: int, wanted: str) -> int:
     return next((at for at in range(start, len(text)) if text[at] in wanted), len(text))
 
 
+def _checked(text: Any) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"expected str, got {type(text).__name__}")
+    return text
+
+
 def formatter_parser(text: str, /) -> Iterator[tuple[str, Any, Any, Any]]:
+    return _fields(_checked(text))
+
+
+def _fields(text: str) -> Iterator[tuple[str, Any, Any, Any]]:
     start = 0
     while start < len(text):
         at = _find_any(text, start, "{}")
@@ -49,5 +59,5 @@ def formatter_field_name_split(name: str, /) -> tuple[Any, Iterator[tuple[bool, 
             yield is_attribute, name[at + 1 : end] if is_attribute else key(name[at + 1 : end])
             at = end + (not is_attribute)
 
-    first = _find_any(name, 0, ".[")
+    first = _find_any(_checked(name), 0, ".[")
     return key(name[:first]), rest(first)

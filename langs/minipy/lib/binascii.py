@@ -1,16 +1,21 @@
 """Conversions between bytes and their ASCII encodings, for `base64` and others."""
 
+from _base64 import b2a_base64, crc32, decode
 from _buffers import as_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+__all__ = [
+    *("Error", "Incomplete", "a2b_base64", "a2b_hex", "a2b_qp", "a2b_uu", "b2a_base64", "b2a_hex", "b2a_qp", "b2a_uu"),
+    *("crc32", "crc_hqx", "hexlify", "unhexlify"),
+]
+
 _ALPHABET = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
-_SEXTETS = [_ALPHABET.find(byte) for byte in range(256)]
+_UU_ALPHABET = bytes(range(32, 96))
 _HEX_DIGITS = b"0123456789abcdefABCDEF"
-_PAD = ord("=")
-_CRC32_TABLE: list[int] = []
+_LINE_LENGTH = 76
 
 
 class Error(ValueError):
@@ -30,50 +35,12 @@ def _encoded(data: Any) -> bytes:
     return data.encode("ascii")
 
 
-def b2a_base64(data: Any, /, *, newline: bool = True) -> bytes:
-    data = as_bytes(data)
-    missing = -len(data) % 3
-    data += bytes(missing)
-    out = []
-    for at in range(0, len(data), 3):
-        group = data[at] << 16 | data[at + 1] << 8 | data[at + 2]
-        out.append(_ALPHABET[group >> 18])
-        out.append(_ALPHABET[group >> 12 & 63])
-        out.append(_ALPHABET[group >> 6 & 63])
-        out.append(_ALPHABET[group & 63])
-    return bytes(out[: len(out) - missing]) + b"=" * missing + (b"\n" if newline else b"")
-
-
 def a2b_base64(data: Any, /, *, strict_mode: bool = False) -> bytes:
-    out = []
-    count = bits = pads = 0
-    for byte in _encoded(data):
-        if byte == _PAD:
-            pads += 1
-            if strict_mode and count == 0:
-                raise Error("Leading padding not allowed")
-            if strict_mode and count % 4 == 1:
-                break
-            if strict_mode and pads > -count % 4:
-                raise Error("Excess padding not allowed")
-        elif _SEXTETS[byte] < 0:
-            if strict_mode:
-                raise Error("Only base64 data is allowed")
-        elif strict_mode and pads:
-            is_complete = pads == -count % 4
-            raise Error("Excess data after padding" if is_complete else "Discontinuous padding not allowed")
-        else:
-            bits = (bits << 6 | _SEXTETS[byte]) & 0xFFF
-            count, pads = count + 1, 0
-            if count % 4 != 1:
-                out.append(bits >> (-count % 4 * 2) & 255)
-    if count % 4 == 1:
-        raise Error(
-            f"Invalid base64-encoded string: number of data characters ({count}) cannot be 1 more than a multiple of 4"
-        )
-    if pads < -count % 4:
-        raise Error("Incorrect padding")
-    return bytes(out)
+    text = _encoded(data)
+    try:
+        return decode(text, strict_mode)
+    except ValueError as error:
+        raise Error(*error.args) from None
 
 
 def b2a_hex(data: Any, sep: Any = None, bytes_per_sep: int = 1) -> bytes:
@@ -85,25 +52,82 @@ def a2b_hex(hexstr: Any, /) -> bytes:
     digits = _encoded(hexstr)
     if len(digits) % 2:
         raise Error("Odd-length string")
-    if digits.strip(_HEX_DIGITS):
+    if digits.translate(None, _HEX_DIGITS):
         raise Error("Non-hexadecimal digit found")
-    return bytes.fromhex(digits.decode("ascii"))
+    return bytes.fromhex(digits)
 
 
 hexlify = b2a_hex
 unhexlify = a2b_hex
 
 
-def crc32(data: Any, crc: int = 0, /) -> int:
-    if not _CRC32_TABLE:
-        for entry in range(256):
-            for _ in range(8):
-                entry = entry >> 1 ^ (entry & 1) * 0xEDB88320
-            _CRC32_TABLE.append(entry)
-    crc = ~crc & 0xFFFFFFFF
-    for byte in as_bytes(data):
-        crc = crc >> 8 ^ _CRC32_TABLE[(crc ^ byte) & 255]
-    return crc ^ 0xFFFFFFFF
+def b2a_uu(data: Any, /, *, backtick: bool = False) -> bytes:
+    data = as_bytes(data)
+    if len(data) > 45:
+        raise Error("At most 45 bytes at once")
+    line = bytes([32 + len(data)]) + b2a_base64(data).translate(bytes.maketrans(_ALPHABET + b"=", _UU_ALPHABET + b" "))
+    return line.replace(b" ", b"`") if backtick else line
+
+
+def a2b_uu(string: Any, /) -> bytes:
+    line = _encoded(string).translate(bytes.maketrans(b"`\r\n", b"   "))
+    length = (_encoded(string)[:1] or b"\0")[0] - 32 & 63
+    end = 1 + (length * 4 + 2) // 3
+    if line[1:end].translate(None, _UU_ALPHABET):
+        raise Error("Illegal char")
+    if line[end:].strip(b" "):
+        raise Error("Trailing garbage")
+    return decode(line[1:end].translate(bytes.maketrans(_UU_ALPHABET, _ALPHABET)).ljust(84, b"A"), False)[:length]
+
+
+def a2b_qp(data: Any, header: bool = False) -> bytes:
+    data, out, position = _encoded(data), bytearray(), 0
+    data = data.replace(b"_", b" ") if header else data
+    while (at := data.find(b"=", position)) >= 0:
+        out += data[position:at]
+        after = data[at + 1 : at + 3]
+        if after[:1] in b"\r\n":
+            position = data.find(b"\n", at) + 1 or len(data)
+        elif len(after) == 2 and not after.strip(_HEX_DIGITS):
+            out += bytes.fromhex(after)
+            position = at + 3
+        else:
+            out += b"="
+            position = at + 1 + after.startswith(b"=")
+    return bytes(out + data[position:])
+
+
+def _needs_quoting(data: bytes, at: int, column: int, quotetabs: bool, istext: bool, header: bool) -> bool:
+    byte, following = data[at : at + 1], data[at + 1 : at + 2]
+    if byte in b"\r\n":
+        return not istext
+    if byte in b"\t ":
+        return quotetabs or not following
+    if byte == b".":
+        return column == 0 and following in (b"", b"\n", b"\r", b"\0")
+    return not b" " < byte <= b"~" or byte == b"=" or header and byte == b"_"
+
+
+def b2a_qp(data: Any, quotetabs: bool = False, istext: bool = True, header: bool = False) -> bytes:
+    data, out, column = as_bytes(data), bytearray(), 0
+    newline = b"\r\n" if data[: data.find(b"\n") + 1].endswith(b"\r\n") else b"\n"
+    for at, byte in enumerate(data):
+        if istext and data.startswith(b"\r\n", at):
+            continue
+        if istext and byte == 10:
+            if out.endswith((b" ", b"\t")):
+                out += b"=%02X" % out.pop()
+            out += newline
+            column = 0
+            continue
+        is_quoted = _needs_quoting(data, at, column, quotetabs, istext, header)
+        piece = b"=%02X" % byte if is_quoted else b"_" if header and byte == 32 else bytes([byte])
+        if column + len(piece) >= _LINE_LENGTH and (is_quoted or data[at + 1 : at + 2] not in b"\n"):
+            out += b"=" + newline
+            column = 0
+        out += piece
+        column += len(piece)
+    return bytes(out)
 
 
 def crc_hqx(data: Any, crc: int, /) -> int:
@@ -113,9 +137,3 @@ def crc_hqx(data: Any, crc: int, /) -> int:
         for _ in range(8):
             crc = (crc << 1 ^ (crc >> 15) * 0x1021) & 0xFFFF
     return crc
-
-
-def __getattr__(name: str) -> Any:
-    if name in ("a2b_uu", "b2a_uu", "a2b_qp", "b2a_qp"):
-        raise AttributeError(f"minipy does not support binascii.{name}")
-    raise AttributeError(f"module 'binascii' has no attribute {name!r}")

@@ -147,7 +147,7 @@ pub(crate) const LIST_ITERATOR: TypeDef = TypeDef::new(
             &this.position,
             to.clamp(-1, this.list.len() as i64)
         )),
-        length_hint!(|this: Gc<ListIterator>| this.list.len().saturating_sub(this.position.get())),
+        hint_row!(|this: Gc<ListIterator>| this.list.len().saturating_sub(this.position.get())),
     ],
 );
 
@@ -164,7 +164,7 @@ pub(crate) const LIST_REVERSE_ITERATOR: TypeDef = TypeDef::new(
             &this.position,
             to.clamp(-1, this.list.len() as i64 - 1)
         )),
-        length_hint!(|this: Gc<ListReverseIterator>| left_below(this.position.get(), this.list.len())),
+        hint_row!(|this: Gc<ListReverseIterator>| left_below(this.position.get(), this.list.len())),
     ],
 );
 
@@ -181,7 +181,7 @@ pub(crate) const TUPLE_ITERATOR: TypeDef = TypeDef::new(
             &this.position,
             to.clamp(0, this.tuple.len() as i64)
         )),
-        length_hint!(|this: Gc<TupleIterator>| this.tuple.len() - this.position.get()),
+        hint_row!(|this: Gc<TupleIterator>| this.tuple.len() - this.position.get()),
     ],
 );
 
@@ -193,7 +193,7 @@ pub(crate) const REVERSED: TypeDef = TypeDef::new(
         method!("__reduce__()", |this: Gc<Reversed>| reduce("reversed", this.sequence, this.position.get())),
         method!("__setstate__(state, /)", |this: Gc<Reversed>, to: i64| length(this.sequence)
             .map(|length| seek(&this.position, to.clamp(-1, length - 1)))),
-        length_hint!(|this: Gc<Reversed>| {
+        hint_row!(|this: Gc<Reversed>| {
             length(this.sequence).map(|length| left_below(this.position.get(), length as usize))
         }),
     ],

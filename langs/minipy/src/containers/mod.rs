@@ -20,7 +20,7 @@ macro_rules! comparison {
 pub(crate) use comparison;
 
 /// The row that makes an iterator's `__length_hint__`.
-macro_rules! length_hint {
+macro_rules! hint_row {
     ($hint:expr) => {
         method!("__length_hint__()", $hint)
     };
@@ -44,7 +44,16 @@ pub(crate) use iterators::*;
 pub(crate) use list::*;
 pub(crate) use range::*;
 pub(crate) use reduction::*;
-pub(crate) use sequence::{repetitions, subscript, wrap_index};
+pub(crate) use sequence::{length_hint, repetitions, subscript, wrap_index};
 pub(crate) use set::*;
 pub(crate) use slice::*;
 pub(crate) use tuple::*;
+
+/// What the containers that are written in Python need.
+pub(crate) const CONTAINERS: crate::runtime::ModuleDef = {
+    use crate::prelude::*;
+    ModuleDef {
+        name: "_containers",
+        members: &[function!("move_to_end(dict, key, last, /)", traced move_to_end(dict, key, is_last))],
+    }
+};

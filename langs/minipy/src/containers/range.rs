@@ -257,6 +257,13 @@ fn advance_long(iterator: Gc<LongRangeIterator>) -> PyResult<Option<Value>> {
 
 fn reduce_iterator(start: Value, remaining: Value, step: Value) -> PyResult {
     let stop = binary(BinaryOp::Add, start, binary(BinaryOp::Mul, remaining, step)?)?;
+    // The nearest stop that gives the same items keeps a range that was within 64 bits so.
+    let slack = if truth(remaining)? {
+        binary(BinaryOp::Sub, step, Value::int(if is_negative(step)? { -1 } else { 1 }))?
+    } else {
+        remaining
+    };
+    let stop = binary(BinaryOp::Sub, stop, slack)?;
     rebuilt_by_builtin("iter", &[Value::object(new_range(start, stop, step)?)], None)
 }
 
@@ -311,9 +318,7 @@ pub(crate) const RANGE_ITERATOR: TypeDef = TypeDef::new(
                 Value::int(this.step),
             )
         }),
-        length_hint!(
-            |iterator: Gc<RangeIterator>| i64::try_from(iterator.remaining.get()).unwrap_or(i64::MAX)
-        ),
+        hint_row!(|iterator: Gc<RangeIterator>| i64::try_from(iterator.remaining.get()).unwrap_or(i64::MAX)),
     ],
 );
 
@@ -326,6 +331,6 @@ pub(crate) const LONG_RANGE_ITERATOR: TypeDef = TypeDef::new(
             this.remaining.get(),
             this.step
         )),
-        length_hint!(|iterator: Gc<LongRangeIterator>| iterator.remaining.get()),
+        hint_row!(|iterator: Gc<LongRangeIterator>| iterator.remaining.get()),
     ],
 );

@@ -57,6 +57,28 @@ fn fitting_index(value: Value, too_big: Exc) -> PyResult<Option<i64>> {
     }
 }
 
+/// `operator.length_hint`.
+#[opaque]
+pub(crate) fn length_hint(iterable: Value) -> PyResult<Option<i64>> {
+    if lookup_special(iterable, Special::Len).is_some()
+        && let Some(length) = unless_raised(Exc::TypeError, length(iterable))?
+    {
+        return Ok(Some(length));
+    }
+    let Some(method) = present(versioned_of(iterable).find(intern("__length_hint__"))) else {
+        return Ok(None);
+    };
+    let hint = unless_raised(Exc::TypeError, call_unbound(method, iterable, Value::EMPTY, Value::EMPTY))?;
+    let Some(hint) = hint.filter(|&hint| hint != NOT_IMPLEMENTED) else { return Ok(None) };
+    match index(
+        exact_int(hint)
+            .ok_or_else(|| type_error_about("__length_hint__ must be an integer, not {}", hint))?,
+    )? {
+        ..0 => Err(value_error("__length_hint__() should return >= 0")),
+        hint => Ok(Some(hint)),
+    }
+}
+
 /// Looks for `wanted` without running guest code.
 #[inline]
 pub(super) fn quick_find(items: impl Iterator<Item = Value>, wanted: Value) -> Probe<usize> {
@@ -153,7 +175,14 @@ impl Listing {
         if !std::mem::take(&mut self.is_first) {
             self.write(b", ")?;
         }
-        self.write(repr(item)?.as_bytes())
+        self.show(item)
+    }
+
+    fn show(&mut self, item: Value) -> PyResult<()> {
+        match item.as_int() {
+            Some(number) => self.write(itoa::Buffer::new().format(number).as_bytes()),
+            None => self.write(repr(item)?.as_bytes()),
+        }
     }
 
     pub fn items(&mut self, items: impl Items) -> PyResult<()> {
@@ -163,7 +192,7 @@ impl Listing {
     pub fn entry(&mut self, key: Value, value: Value) -> PyResult<()> {
         self.item(key)?;
         self.write(b": ")?;
-        self.write(repr(value)?.as_bytes())
+        self.show(value)
     }
 
     fn write(&mut self, bytes: &[u8]) -> PyResult<()> {

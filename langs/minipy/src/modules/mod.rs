@@ -1,7 +1,11 @@
 //! The modules that are written in Rust.
 
+mod base64;
+mod csv;
+mod itertools;
 mod json;
 mod math;
+mod operator;
 mod ordered;
 mod random;
 mod regex;
@@ -9,6 +13,11 @@ mod sys;
 mod system;
 mod time;
 
+pub(crate) use itertools::{
+    ACCUMULATE, CHAIN, COMBINATIONS, COMBINATIONS_WITH_REPLACEMENT, COUNT, ISLICE, PERMUTATIONS, PRODUCT,
+    REPEAT, ZIP_LONGEST,
+};
+pub(crate) use operator::{ATTRIBUTE_GETTER, ITEM_GETTER};
 pub(crate) use random::TWISTER;
 pub(crate) use regex::REGEX_PROGRAM;
 pub(crate) use sys::{STREAM, Stream, start_sys, string_list};
@@ -23,6 +32,11 @@ pub(crate) const MODULES: &[ModuleDef] = &[
     crate::buffers::PACKING,
     crate::text::TRANSCODE,
     crate::text::UNICODE_DATA,
+    base64::BASE64,
+    csv::CSV,
+    crate::containers::CONTAINERS,
+    itertools::ITERTOOLS,
+    operator::OPERATOR,
     ordered::BISECT,
     ordered::HEAPQ,
     json::JSON,

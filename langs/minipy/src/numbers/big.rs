@@ -40,14 +40,14 @@ pub(crate) struct BigInt {
 }
 
 /// An exact int as a sign and limbs.
-struct Long {
-    is_negative: bool,
+pub(super) struct Long {
+    pub is_negative: bool,
     inline: [u64; 2],
     limbs: Option<Gc<Frozen<u64>>>,
 }
 
 impl Long {
-    fn of(value: Value) -> Long {
+    pub fn of(value: Value) -> Long {
         if let Some(number) = value.as_int() {
             return Long { is_negative: number < 0, inline: [number.unsigned_abs(), 0], limbs: None };
         }
@@ -55,7 +55,7 @@ impl Long {
         Long { is_negative: big.is_negative, inline: [big.low, big.high], limbs: big.limbs }
     }
 
-    fn magnitude(&self) -> &[u64] {
+    pub fn magnitude(&self) -> &[u64] {
         self.limbs.as_deref().map_or_else(|| trimmed(&self.inline), Frozen::as_slice)
     }
 }
@@ -108,7 +108,7 @@ pub(super) fn from_i128(number: i128) -> Value {
     from_magnitude(number < 0, number.unsigned_abs())
 }
 
-fn from_limbs(is_negative: bool, limbs: &[u64]) -> Value {
+pub(super) fn from_limbs(is_negative: bool, limbs: &[u64]) -> Value {
     match *trimmed(limbs) {
         [] => Value::int(0),
         [low] => from_magnitude(is_negative, low.into()),
@@ -194,6 +194,11 @@ fn linear_binary(out: &mut Vec<u64>, op: BinaryOp, a: &Long, b: &Long) -> Option
             limbs::divide(out, x, y);
             limbs::finish_floor(out, y, signs_differ, op == BinaryOp::FloorDiv);
             return Some(if op == BinaryOp::FloorDiv { signs_differ } else { b.is_negative });
+        }
+        (BinaryOp::And, _) if signs_differ => {
+            let (negative, mask) = if a.is_negative { (x, y) } else { (y, x) };
+            limbs::mask_negated(out, negative, mask);
+            return Some(false);
         }
         _ if a.is_negative || b.is_negative => return None,
         (BinaryOp::And, _) => limbs::bitwise(out, long, short, false, |a, b| a & b),

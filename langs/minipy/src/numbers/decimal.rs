@@ -44,6 +44,15 @@ pub(crate) fn int_text(number: Value, radix: u32) -> PyResult<String> {
     if let (Some(number), 10) = (number.as_int(), radix) {
         return Ok(itoa::Buffer::new().format(number).into());
     }
+    if let Some(small) = number.as_int().filter(|_| matches!(radix, 2 | 8 | 16)) {
+        let (magnitude, width) = (small.unsigned_abs(), radix.ilog2());
+        let digit =
+            |place| char::from(b"0123456789abcdef"[(magnitude >> (place * width)) as usize % radix as usize]);
+        let mut text = String::with_capacity(68);
+        text.extend((small < 0).then_some('-'));
+        text.extend((0..=(magnitude | 1).ilog2() / width).rev().map(digit));
+        return Ok(text);
+    }
     let number = to_big(number);
     if radix != 10 {
         return Ok(number.to_str_radix(radix));

@@ -17,7 +17,7 @@ pub(crate) const FUNCTIONS: &[Member] = &[
 ];
 
 #[traced]
-fn absolute(value: Value) -> PyResult {
+pub(crate) fn absolute(value: Value) -> PyResult {
     if let Some(number) = value.as_float() {
         return Ok(Value::float(number.abs()));
     }

@@ -1,11 +1,9 @@
 //! The type `int`: its table, its constructor and its operators.
 
-use num_traits::ToPrimitive;
-
 use super::arithmetic::any_int_binary;
-use super::big::compare_big;
+use super::big::{Long, compare_big};
 use super::parse::parse_int;
-use super::{BigInt, float_to_int, int_binary, int_methods, int_negate, int_to_float, operator, to_big};
+use super::{BigInt, float_to_int, int_binary, int_methods, int_negate, int_to_float, operator};
 use crate::prelude::*;
 use crate::text;
 
@@ -124,7 +122,8 @@ fn new_int_in_base(value: Value, base: Option<Value>) -> PyResult {
     let Some(base @ (0 | 2..=36)) = super::index_value(base)?.as_int() else {
         return Err(value_error("int() base must be >= 2 and <= 36, or 0"));
     };
-    parse_int(value, base as u32)?
+    let is_text = matches!(plain(value).family(), family::STR | family::BYTES | family::BYTE_ARRAY);
+    if is_text { parse_int(value, base as u32)? } else { None }
         .ok_or_else(|| type_error("int() can't convert non-string with explicit base"))
 }
 
@@ -239,7 +238,14 @@ fn int_hash(this: Value) -> i64 {
 
 #[elidable]
 fn hash_big(number: Value) -> i64 {
-    avoid_minus_one((to_big(number) % HASH_MODULUS).to_i64().expect("a residue is small"))
+    // By this modulus, two to the 61st is one, and so a limb is worth eight times the one below it.
+    let (long, modulus) = (Long::of(number), HASH_MODULUS as u64);
+    let reduce = |word: u64| (word & modulus) + (word >> 61);
+    let residue = long
+        .magnitude()
+        .iter()
+        .rfold(0, |above: u64, &limb| reduce(reduce(above << 3) + (above >> 61 << 3) + reduce(limb)));
+    avoid_minus_one((residue % modulus) as i64 * if long.is_negative { -1 } else { 1 })
 }
 
 #[traced]

@@ -86,7 +86,15 @@ fn is_big_endian(order: Option<Gc<Str>>) -> PyResult<bool> {
 }
 
 pub(super) fn to_bytes(this: Value, length: Option<i64>, order: Option<Gc<Str>>, signed: bool) -> PyResult {
-    let (number, is_big_endian) = (to_big(receiver(this)), is_big_endian(order)?);
+    let is_big_endian = is_big_endian(order)?;
+    if let (Some(number), Some(length @ 1..=8)) = (receiver(this).as_int(), length)
+        && number >= 0
+        && i128::from(number) >> (8 * length - i64::from(signed)) == 0
+    {
+        let (length, [big, little]) = (length as usize, [number.to_be_bytes(), number.to_le_bytes()]);
+        return Ok(text::new_bytes(if is_big_endian { &big[8 - length..] } else { &little[..length] }));
+    }
+    let number = to_big(receiver(this));
     let length = usize::try_from(length.unwrap_or(1))
         .map_err(|_| value_error("length argument must be non-negative"))?;
     let digits = match number.sign() {
@@ -112,6 +120,10 @@ pub(super) fn to_bytes(this: Value, length: Option<i64>, order: Option<Gc<Str>>,
 pub(super) fn from_bytes(class: Gc<Class>, source: Value, order: Option<Gc<Str>>, signed: bool) -> PyResult {
     let is_big_endian = is_big_endian(order)?;
     let data = text::to_bytes(source)?;
+    if data.len() < 8 && !signed && class.is_builtin && class.layout == family::INT {
+        let (bytes, append) = (data.as_bytes().iter(), |number, &byte| number << 8 | i64::from(byte));
+        return Ok(Value::int(if is_big_endian { bytes.fold(0, append) } else { bytes.rfold(0, append) }));
+    }
     check_bits(8 * data.len() as u64)?;
     let number = from_big(match (is_big_endian, signed) {
         (true, true) => Big::from_signed_bytes_be(data.as_bytes()),

@@ -68,6 +68,9 @@ pub(super) fn multiply(out: &mut Vec<u64>, long: &[u64], short: &[u64]) {
 
 /// Knuth's long division. `out` gets the remainder in as many limbs as `divisor` has, and then the quotient.
 pub(super) fn divide(out: &mut Vec<u64>, a: &[u64], divisor: &[u64]) {
+    if let &[divisor] = divisor {
+        return divide_by_limb(out, a, divisor);
+    }
     let (length, shift) = (divisor.len(), divisor[divisor.len() - 1].leading_zeros());
     out.extend_from_slice(a);
     out.resize(a.len().max(length) + 1, 0);
@@ -101,6 +104,38 @@ pub(super) fn divide(out: &mut Vec<u64>, a: &[u64], divisor: &[u64]) {
         }
         window[length] = digit;
     }
+}
+
+/// Möller and Granlund's division by multiplying with a reciprocal.
+fn divide_by_limb(out: &mut Vec<u64>, a: &[u64], divisor: u64) {
+    let shift = divisor.leading_zeros();
+    let divisor = divisor << shift;
+    let reciprocal = (u128::MAX / u128::from(divisor)) as u64;
+    out.resize(a.len().max(1) + 1, 0);
+    let mut rest = 0_u64;
+    for (digit, &limb) in out[1..].iter_mut().zip(a).rev() {
+        let wide = (u128::from(rest) << 64) | (u128::from(limb) << shift);
+        let estimate = (u128::from(reciprocal) * (wide >> 64)).wrapping_add(wide);
+        *digit = ((estimate >> 64) as u64).wrapping_add(1);
+        rest = (wide as u64).wrapping_sub(digit.wrapping_mul(divisor));
+        let is_high = rest > estimate as u64;
+        *digit = digit.wrapping_sub(is_high.into());
+        rest = rest.wrapping_add(std::hint::select_unpredictable(is_high, divisor, 0));
+        if rest >= divisor {
+            (*digit, rest) = (*digit + 1, rest - divisor);
+        }
+    }
+    out[0] = rest >> shift;
+}
+
+/// `-a & mask`.
+pub(super) fn mask_negated(out: &mut Vec<u64>, a: &[u64], mask: &[u64]) {
+    let mut borrow = false;
+    out.extend(mask.iter().zip(a.iter().chain(std::iter::repeat(&0))).map(|(&mask, &limb)| {
+        let negated;
+        (negated, borrow) = 0_u64.borrowing_sub(limb, borrow);
+        negated & mask
+    }));
 }
 
 /// Keeps the magnitude of `//` or of `%`, from what `divide` left in `out`.

@@ -8,6 +8,7 @@ mod boolean;
 mod complex;
 mod convert;
 mod decimal;
+mod divisors;
 mod float;
 mod functions;
 mod int;
@@ -24,8 +25,9 @@ pub(crate) use convert::{
     float_to_int, index_value, int_to_float, is_finite, returned_int, to_float, to_int,
 };
 pub(crate) use decimal::{digit_limit, exponent_text, fixed_text, float_repr, int_text, set_digit_limit};
+pub(crate) use divisors::{long_gcd, long_root};
 pub(crate) use float::{FLOAT, ceil_to_int, floor_to_int};
-pub(crate) use functions::FUNCTIONS;
+pub(crate) use functions::{FUNCTIONS, absolute};
 pub(crate) use int::{INT, hash_int};
 
 /// A traced row for a binary operator: `$function($op, this, other)`, or with the operands swapped.

@@ -10,13 +10,16 @@ const SPACES: [char; 6] = [' ', '\t', '\n', '\x0b', '\x0c', '\r'];
 /// The text of a `str` or `bytes` without its surrounding space, in lower-case ASCII. Any digit becomes an
 /// ASCII one, and any other foreign character a question mark.
 fn normalise(value: Value) -> PyResult<Option<String>> {
-    let fold = |code: u32| match unicode::decimal_value(code) {
+    let fold_foreign = |code: u32| match unicode::decimal_value(code) {
         Some(digit) => char::from(b'0' + digit),
-        None if code < 0x80 => char::from(code as u8).to_ascii_lowercase(),
         None if unicode::is_space(code) => ' ',
         None => '?',
     };
+    let fold = |code: u32| {
+        if code < 0x80 { char::from(code as u8).to_ascii_lowercase() } else { fold_foreign(code) }
+    };
     let text: String = match plain(value).downcast::<Str>() {
+        Some(string) if string.len() == string.char_count() => text_of(string).to_ascii_lowercase(),
         Some(string) => text::code_points(string.as_bytes()).map(fold).collect(),
         None => {
             let Some(data) = crate::buffers::bytes_of_buffer(value)? else { return Ok(None) };
@@ -38,8 +41,9 @@ fn split_sign(text: &str) -> (bool, &str) {
 
 /// None if `value` is not text. A `base` of zero reads it as a literal.
 pub(super) fn parse_int(value: Value, base: u32) -> PyResult<Option<Value>> {
-    if let Some(string) = value.downcast::<Str>().filter(|string| base == 10 && string.len() <= 18)
-        && let Some(number) = std::str::from_utf8(string.as_bytes()).ok().and_then(|text| text.parse().ok())
+    if let Some(string) = value.downcast::<Str>().filter(|string| base != 0 && string.len() <= 64)
+        && let Some(number) =
+            std::str::from_utf8(string.as_bytes()).ok().and_then(|text| i64::from_str_radix(text, base).ok())
     {
         return Ok(Some(Value::int(number)));
     }
@@ -99,7 +103,8 @@ pub(super) fn parse_complex(string: Gc<Str>) -> PyResult<(f64, f64)> {
 /// `float.fromhex`.
 pub(super) fn parse_hex_float(string: Gc<Str>) -> PyResult<f64> {
     let invalid = || value_error("invalid hexadecimal floating-point string");
-    let text = normalise(Value::object(string))?.ok_or_else(invalid)?;
+    let text =
+        normalise(Value::object(string))?.filter(|_| string.as_bytes().is_ascii()).ok_or_else(invalid)?;
     let (is_negative, unsigned) = split_sign(&text);
     if matches!(unsigned, "inf" | "infinity" | "nan") {
         return text.parse().map_err(|_| invalid());

@@ -137,6 +137,10 @@ impl Builtin {
         }
     }
 
+    pub fn refuses_keywords(&self) -> bool {
+        self.member.signature.refuses_keywords()
+    }
+
     pub fn qualified_name(&self) -> String {
         match self.owner {
             Some(owner) => format!("{}.{}", text_of(owner.name.get()), text_of(self.name)),

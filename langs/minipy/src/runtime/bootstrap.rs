@@ -194,6 +194,10 @@ fn new_from_constructor(class: Gc<Class>, args: Args, keywords: Keywords) -> PyR
         return Err(error!(TypeError, "cannot create '{}' instances", text_of(class.name.get())));
     };
     let has_init = role_of(base.versioned.lookup(special_name(Special::Init))) != Role::ObjectInit;
+    // Keywords that the type itself could not take may be meant for the subclass's `__init__`.
+    let passes_on = role_of(class.versioned.lookup(special_name(Special::Init))) != Role::ObjectInit
+        && base.constructor.is_some_and(|constructor| constructor.refuses_keywords());
+    let keywords = if passes_on { Keywords::NONE } else { keywords };
     let value = if has_init { call0(constructor)? } else { call_with(constructor, args, keywords)? };
     Ok(if class == base { value } else { derive_from(class, plain(value)) })
 }

@@ -96,4 +96,17 @@ families! {
     MAP => builtins::MAP,
     FILTER => builtins::FILTER,
     CALLABLE_ITERATOR => builtins::CALLABLE_ITERATOR,
+
+    ACCUMULATE => crate::modules::ACCUMULATE,
+    CHAIN => crate::modules::CHAIN,
+    COMBINATIONS => crate::modules::COMBINATIONS,
+    COMBINATIONS_WITH_REPLACEMENT => crate::modules::COMBINATIONS_WITH_REPLACEMENT,
+    COUNT => crate::modules::COUNT,
+    ISLICE => crate::modules::ISLICE,
+    PERMUTATIONS => crate::modules::PERMUTATIONS,
+    PRODUCT => crate::modules::PRODUCT,
+    REPEAT => crate::modules::REPEAT,
+    ZIP_LONGEST => crate::modules::ZIP_LONGEST,
+    ATTRIBUTE_GETTER => crate::modules::ATTRIBUTE_GETTER,
+    ITEM_GETTER => crate::modules::ITEM_GETTER,
 }

@@ -129,6 +129,10 @@ impl Signature {
         self.named == count && !self.takes_rest && !self.takes_keywords
     }
 
+    pub fn refuses_keywords(self) -> bool {
+        self.named == self.positional_only && !self.takes_keywords
+    }
+
     /// How many positional arguments it takes, up to `limit`.
     pub fn most_positional(self, limit: u8) -> u8 {
         if self.takes_rest { limit } else { limit.min(self.positional) }
@@ -174,6 +178,10 @@ impl Signature {
             bound.named[position] = args.get(position);
         }
         if keywords.is_empty() {
+            return body(&mut bound);
+        }
+        if self.takes_keywords && self.named == self.positional_only && !is_short {
+            bound.keywords = keywords;
             return body(&mut bound);
         }
         self.bind_keywords(&mut bound, keywords, title)?;

@@ -109,11 +109,17 @@ fn byte_count(this: B) -> usize {
 
 #[traced]
 #[inline]
+fn index_from(key: Value) -> PyResult<i64> {
+    match subscript(key)? {
+        Some(index) => Ok(index),
+        None => Err(type_error_about("bytearray indices must be integers or slices, not {}", key)),
+    }
+}
+
+#[traced]
+#[inline]
 fn position_for(this: B, key: Value) -> PyResult<usize> {
-    let Some(index) = subscript(key)? else {
-        return Err(type_error_about("bytearray indices must be integers or slices, not {}", key));
-    };
-    match wrap_index(index, byte_count(this)) {
+    match wrap_index(index_from(key)?, byte_count(this)) {
         Some(position) => Ok(position),
         None => Err(new_error(Exc::IndexError, "bytearray index out of range")),
     }
@@ -149,8 +155,10 @@ fn assign(this: B, key: Value, value: Value) -> PyResult<()> {
     if let Some(slice) = key.downcast::<Slice>() {
         return assign_slice(this, slice, value);
     }
+    // Either conversion may resize the array, so the bounds are checked last.
+    let index = index_from(key)?;
     let byte = byte_from(value)?;
-    let position = position_for(this, key)?;
+    let position = position_for(this, Value::int(index))?;
     this.items.get().set(position, byte);
     Ok(())
 }
@@ -381,6 +389,7 @@ pub(crate) const BYTE_ARRAY: TypeDef = byte_array_type! {
         "title" "translate" "upper" "zfill";
     constructor!("bytearray(source=, encoding=, errors=)", construct),
     method!("__init__(source=, encoding=, errors=)", initialise),
+    constant!("__doc__", || "bytearray(source, encoding, errors) -> a mutable sequence of bytes"),
     buffers::EXPORT,
     buffers::RELEASE,
     method!("__len__()", traced byte_count(this)),

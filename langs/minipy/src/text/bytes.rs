@@ -3,7 +3,7 @@
 use super::shared::{self, Text};
 use super::{case, codec, format, layout, quote, search, split};
 use crate::buffers::{self, BytesLike, bytes_of_buffer};
-use crate::containers::{List, Slice, rebuilt_by_builtin, subscript, wrap_index};
+use crate::containers::{List, Slice, length_hint, rebuilt_by_builtin, subscript, to_list, wrap_index};
 use crate::prelude::*;
 
 #[derive(Object)]
@@ -20,6 +20,7 @@ pub(crate) const BYTES: TypeDef = TypeDef::new(
         method!("__getitem__(key, /)", traced item(this, key)),
         method!("__add__(value, /)", traced add(this, other)),
         buffers::EXPORT,
+        constant!("__doc__", || "bytes(source, encoding, errors) -> an immutable sequence of bytes"),
         method!("__iter__()", traced new_iterator(this)),
         method!("__bytes__()", |this: Gc<Bytes>| this),
         method!("__repr__()", quote::quote),
@@ -94,12 +95,24 @@ fn data_of(source: Value, kind: &str) -> PyResult<Gc<Str>> {
 
 /// The bytes that `source` yields, or `None` if it is not iterable.
 pub(super) fn collect(source: Value, complaint: &'static str) -> PyResult<Option<Gc<Str>>> {
-    let (mut data, list) = (Vec::new(), source.downcast::<List>());
-    let mut push = |item| shared::push_repeated(&mut data, &[byte_of(item, complaint)?], 1);
+    let list = if source.is::<crate::containers::Range>() && length(source)? <= 256 {
+        Some(to_list(source)?)
+    } else {
+        source.downcast::<List>()
+    };
+    let mut data = Vec::with_capacity(list.map_or(0, |list| list.len()));
+    let mut push = |item: Value| match item.as_int() {
+        Some(byte @ 0..256) if data.len() < data.capacity() => {
+            data.push(byte as u8);
+            Ok(())
+        }
+        _ => shared::push_repeated(&mut data, &[byte_of(item, complaint)?], 1),
+    };
     if let Some(list) = list {
         list.iter().try_for_each(push)?;
     } else {
         let Some(iterator) = unless_raised(Exc::TypeError, iterate(source))? else { return Ok(None) };
+        length_hint(source)?;
         while let Some(item) = next(iterator)? {
             push(item).and_then(|()| check_interrupt())?;
         }
@@ -229,13 +242,17 @@ pub(crate) fn to_hex(data: &[u8], separator: Option<Value>, group: Option<i64>) 
         }
         Some(_) => return Err(value_error("sep must be length 1.")),
     };
-    let (group, mut out) = (group.unwrap_or(1), String::new());
+    let (group, mut out) = (group.unwrap_or(1), String::with_capacity(2 * data.len()));
     for (at, &byte) in data.iter().enumerate() {
         let counted = if group < 0 { at } else { data.len() - at };
-        out.extend(separator.filter(|_| at > 0 && (counted as u64).is_multiple_of(group.unsigned_abs())));
-        out.extend(
-            [byte >> 4, byte & 0xF].into_iter().filter_map(|digit| char::from_digit(digit.into(), 16)),
-        );
+        if let Some(separator) =
+            separator.filter(|_| at > 0 && (counted as u64).is_multiple_of(group.unsigned_abs()))
+        {
+            out.push(separator);
+        }
+        let digit = |digit: u8| char::from(b"0123456789abcdef"[usize::from(digit)] & 0x7F);
+        out.push(digit(byte >> 4));
+        out.push(digit(byte & 0xF));
     }
     Ok(out)
 }

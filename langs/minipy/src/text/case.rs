@@ -39,19 +39,40 @@ pub(super) fn fold(this: Text) -> PyResult {
     this.make(&map_runs(this.bytes(), caseless::default_case_fold_str))
 }
 
+/// Whether the first character that counts for case has one.
+fn meets_cased(mut codes: impl Iterator<Item = u32>) -> bool {
+    codes.find(|&code| !unicode::is_case_ignorable(code)).is_some_and(|code| case_of(code) != Case::None)
+}
+
 /// Gives each character the case that `choose` picks from its own and that of the one before, if any.
 fn recase(this: Text, choose: impl Fn(Option<Case>, Case) -> Case) -> PyResult {
-    let (mut out, mut previous) = (Vec::new(), None);
-    let mut units = this.units(this.bytes()).peekable();
-    while let Some(unit) = units.next() {
+    let (mut out, mut previous, mut offset) = (Vec::with_capacity(this.data.len()), None, 0);
+    if this.is_narrow() {
+        out.extend(this.bytes().iter().map(|byte| {
+            let case = if byte.is_ascii_lowercase() {
+                Case::Lower
+            } else if byte.is_ascii_uppercase() {
+                Case::Upper
+            } else {
+                Case::None
+            };
+            match choose(previous.replace(case), case) {
+                Case::Lower => byte.to_ascii_lowercase(),
+                _ => byte.to_ascii_uppercase(),
+            }
+        }));
+        return this.make(&out);
+    }
+    for unit in this.units(this.bytes()) {
         let case = case_of(this.code(unit));
-        let is_cased = |unit: &&[u8]| case_of(this.code(unit)) != Case::None;
+        let (before, after) = (&this.bytes()[..offset], &this.bytes()[offset + unit.len()..]);
         let ends_word =
-            previous.is_some_and(|case| case != Case::None) && !units.peek().is_some_and(is_cased);
+            || meets_cased(utf8::code_points(before).rev()) && !meets_cased(utf8::code_points(after));
+        offset += unit.len();
         let character = char::from_u32(this.code(unit)).filter(|_| case != Case::None);
         let mut push = |character: char| utf8::push(&mut out, character.into());
         match (character, choose(previous, case)) {
-            (Some('Σ'), Case::Lower) if ends_word => push('ς'),
+            (Some('Σ'), Case::Lower) if ends_word() => push('ς'),
             (Some(character), Case::Lower) => character.to_lowercase().for_each(push),
             (Some(character), Case::Upper) => character.to_uppercase().for_each(push),
             (Some(character), Case::Title) => match unicode_case_mapping::to_titlecase(character) {

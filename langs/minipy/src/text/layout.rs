@@ -24,7 +24,7 @@ pub(super) fn justify(this: Text, width: i64, fill: Option<Value>, align: u8) ->
         b'>' => padding,
         _ => padding / 2 + (padding & width as usize & 1),
     };
-    let mut out = Vec::new();
+    let mut out = Vec::with_capacity(this.data.len() + padding.min(1024));
     push_repeated(&mut out, fill, before)?;
     out.extend(this.bytes());
     push_repeated(&mut out, fill, padding - before)?;

@@ -17,7 +17,7 @@ macro_rules! with_shared_methods {
             method!("__rmul__(value, /)", traced shared::repeat(this, count)),
             method!("__contains__(key, /)", traced search::contains_part(this, part)),
             method!("__hash__()", traced shared::hash_text(this)),
-            method!("__getnewargs__()", |this: Text| singleton_tuple(this.value())),
+            method!("__getnewargs__()", |this: Text| this.make(this.bytes()).map(singleton_tuple)),
             method!("__eq__(value, /)", traced shared::equals(this, other)),
             method!("__ne__(value, /)", traced shared::differs(this, other)),
             method!("__lt__(value, /)", traced shared::precedes(this, other)),
@@ -88,7 +88,8 @@ pub(crate) use format::{format_complex, format_float, format_int, format_value};
 pub(crate) use growing::{GrowingStr, flatten};
 pub(crate) use quote::ascii;
 pub(crate) use string::{
-    FUNCTIONS, STR, STR_ITERATOR, ascii_characters, character, decimal_str, hash_str, join_strs, str_equal,
+    FUNCTIONS, STR, STR_ITERATOR, ascii_characters, character, characters, decimal_str, hash_str, join_strs,
+    str_equal,
 };
 pub(crate) use unicode_data::UNICODE_DATA;
 pub(crate) use utf8::code_points;

@@ -16,14 +16,21 @@ pub(super) fn escape(code: u32) -> String {
 pub(super) fn quote(this: Text) -> PyResult<Gc<Str>> {
     let bytes = this.bytes();
     let mark = if bytes.contains(&b'\'') && !bytes.contains(&b'"') { b'"' } else { b'\'' };
-    let mut out = if this.is_str { vec![mark] } else { vec![b'b', mark] };
-    for unit in this.units(bytes) {
+    let (mut out, mut rest) = (Vec::with_capacity(bytes.len() + 8), bytes);
+    out.extend(&[b'b', mark][usize::from(this.is_str)..]);
+    loop {
+        let plain = rest
+            .iter()
+            .take_while(|&&byte| matches!(byte, b' '..=b'~') & (byte != mark) & (byte != b'\\'))
+            .count();
+        out.extend(&rest[..plain]);
+        let Some(unit) = this.units(&rest[plain..]).next() else { break };
+        rest = &rest[plain + unit.len()..];
         match unit[0] {
             b'\n' => out.extend(b"\\n"),
             b'\r' => out.extend(b"\\r"),
             b'\t' => out.extend(b"\\t"),
             byte if byte == mark || byte == b'\\' => out.extend([b'\\', byte]),
-            byte @ b' '..=b'~' => out.push(byte),
             byte if !this.is_str => out.extend(escape(byte.into()).as_bytes()),
             _ if unicode::is_printable(utf8::decode(unit)) => out.extend(unit),
             _ => out.extend(escape(utf8::decode(unit)).as_bytes()),

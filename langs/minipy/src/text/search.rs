@@ -16,12 +16,26 @@ const SHORT: usize = 128;
 pub(super) fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     match needle {
         [byte] if haystack.len() <= 16 => haystack.iter().position(|other| other == byte),
-        [first, .., last] if haystack.len() < SHORT => haystack
-            .windows(needle.len())
-            .position(|window| window[0] == *first && window[needle.len() - 1] == *last && window == needle),
+        [first, .., last] if haystack.len() < SHORT => memchr::memchr_iter(*first, haystack).find(|&at| {
+            haystack.get(at + needle.len() - 1) == Some(last) && haystack[at..].starts_with(needle)
+        }),
         [byte] => memchr::memchr(*byte, haystack),
         _ => memmem::find(haystack, needle),
     }
+}
+
+/// Where each occurrence starts, without overlaps. The needle is not empty.
+#[inline]
+pub(super) fn offsets_of(haystack: &[u8], needle: &[u8]) -> impl Iterator<Item = usize> {
+    let (finder, mut from) =
+        ((haystack.len() >= SHORT && needle.len() > 1).then(|| memmem::Finder::new(needle)), 0);
+    std::iter::from_fn(move || {
+        let rest = &haystack[from..];
+        let at =
+            from + finder.as_ref().map_or_else(|| find_bytes(rest, needle), |finder| finder.find(rest))?;
+        from = at + needle.len();
+        Some(at)
+    })
 }
 
 /// The optional `start` and `end` of a search.
@@ -201,12 +215,20 @@ pub(super) fn replace(this: Text, old: Value, new: Value, limit: Option<i64>) ->
     let (old, new) =
         (this.argument(old, "replace() argument 1 ")?, this.argument(new, "replace() argument 2 ")?);
     let (bytes, limit) = (this.bytes(), limit.map_or(usize::MAX, |limit| limit as usize));
+    if let (&[old], &[new]) = (old.as_bytes(), new.as_bytes())
+        && limit >= bytes.len()
+        && memchr::memchr(old, bytes).is_some()
+    {
+        let swap = |(target, &byte): (&mut u8, &u8)| *target = if byte == old { new } else { byte };
+        return Ok(
+            this.wrap(Str::try_build(bytes.len(), |target| target.iter_mut().zip(bytes).for_each(swap))?)
+        );
+    }
     let offsets: Vec<usize> = if old.is_empty() {
         let ends = this.units(bytes).scan(0, |end, unit| Some(std::mem::replace(end, *end + unit.len())));
         ends.chain([bytes.len()]).take(limit).collect()
     } else {
-        let after = |from: usize| find_bytes(&bytes[from..], old.as_bytes()).map(|offset| from + offset);
-        std::iter::successors(after(0), |&offset| after(offset + old.len())).take(limit).collect()
+        offsets_of(bytes, old.as_bytes()).take(limit).collect()
     };
     if offsets.is_empty() {
         return Ok(this.value());

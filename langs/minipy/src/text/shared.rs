@@ -159,7 +159,10 @@ pub(super) fn push_repeated(out: &mut Vec<u8>, unit: &[u8], count: usize) -> PyR
     if length.saturating_add(out.len()) > u32::MAX as usize || out.try_reserve(length).is_err() {
         return Err(memory_error());
     }
-    (0..count).for_each(|_| out.extend_from_slice(unit));
+    match *unit {
+        [byte] => out.resize(out.len() + count, byte),
+        _ => (0..count).for_each(|_| out.extend_from_slice(unit)),
+    }
     Ok(())
 }
 
@@ -175,6 +178,7 @@ pub(super) fn put(target: &mut &mut [u8], piece: &[u8]) {
     let (head, rest) = std::mem::take(target).split_at_mut(piece.len());
     match (head, piece) {
         ([slot], [byte]) => *slot = *byte,
+        ([], _) => {}
         (head, _) => head.copy_from_slice(piece),
     }
     *target = rest;
@@ -188,6 +192,10 @@ fn select_units(text: Text, span: Span) -> Gc<Str> {
         Some(range) => {
             return string::shared_str(&bytes[text.offset_of(range.start)..text.offset_of(range.end)]);
         }
+        None if span.step == -1 && span.count > 0 => {
+            let part = &bytes[text.offset_of(span.at(span.count - 1))..text.offset_of(span.at(0) + 1)];
+            reversed_units(part, text.is_narrow())
+        }
         None if text.is_narrow() => (0..span.count).map(|nth| bytes[span.at(nth)]).collect(),
         None => {
             let offsets = (0..span.count).map(|nth| text.offset_of(span.at(nth)));
@@ -197,10 +205,29 @@ fn select_units(text: Text, span: Span) -> Gc<Str> {
     string::shared_str(&selected)
 }
 
+fn reversed_units(part: &[u8], is_narrow: bool) -> Vec<u8> {
+    let mut bytes: Vec<u8> = part.iter().rev().copied().collect();
+    let mut from = if is_narrow { bytes.len() } else { 0 };
+    // Each lead byte now follows the rest of its sequence.
+    while let Some(offset) = bytes[from..].iter().position(|&byte| byte >= 0xC0) {
+        from += offset + 1;
+        let start = from - utf8::width(bytes[from - 1]);
+        bytes[start..from].reverse();
+    }
+    bytes
+}
+
 #[traced]
 pub(super) fn repeat(receiver: Value, count: Value) -> PyResult {
     let this: Text = from_argument(receiver)?;
-    let Some(count) = try_index(count)? else { return Ok(NOT_IMPLEMENTED) };
+    let Some(count) = try_index(count)? else {
+        let complaint = "can't multiply sequence by non-int of type '{}'";
+        return if class_of(count).is_builtin {
+            Err(type_error_about(complaint, count))
+        } else {
+            Ok(NOT_IMPLEMENTED)
+        };
+    };
     match count.as_int() {
         Some(1) => Ok(plain(receiver)),
         Some(count) => Ok(this.wrap(repeated(this.data, count)?)),

@@ -2,11 +2,14 @@
 
 use memchr::memmem;
 
-use super::search::find_bytes;
+use super::search::{self, find_bytes};
 use super::shared::{Text, put};
-use super::unicode;
+use super::{unicode, utf8};
 use crate::containers::{List, to_list};
 use crate::prelude::*;
+
+/// Room for the parts of most lines.
+const USUAL_PARTS: usize = 13;
 
 fn separator_of(this: Text, separator: Value) -> PyResult<Gc<Str>> {
     let separator = this.argument(separator, "")?;
@@ -24,31 +27,51 @@ fn optional_separator(this: Text, separator: Value) -> PyResult<Option<Gc<Str>>>
     }
 }
 
+/// The offset and the length of the first unit that passes `test`, which is white space or breaks a line.
+#[inline(always)]
+fn next_gap(this: Text, bytes: &[u8], test: impl Fn(&[u8]) -> bool) -> Option<(usize, usize)> {
+    let mut from = 0;
+    loop {
+        let at =
+            from + bytes[from..].iter().position(|&byte| matches!(byte, 0..=b' ' | 0xC2 | 0xE1..=0xE3))?;
+        let length = if this.is_str { utf8::width(bytes[at]) } else { 1 };
+        if test(&bytes[at..at + length]) {
+            return Some((at, length));
+        }
+        from = at + length;
+    }
+}
+
 pub(super) fn split(this: Text, separator: Value, limit: Option<i64>) -> PyResult<Gc<List>> {
     let (separator, limit) =
         (optional_separator(this, separator)?, limit.map_or(usize::MAX, |limit| limit as usize));
-    let (parts, mut rest) = (List::new(), this.bytes());
-    loop {
-        let gap = match separator {
-            Some(separator) => {
-                find_bytes(rest, separator.as_bytes()).map(|start| (start, start + separator.len()))
-            }
-            None => {
-                rest = &rest[this.leading(rest, |unit| this.is_space(unit))..];
-                if rest.is_empty() {
-                    return Ok(parts);
+    let (parts, bytes) = (List::with_room(USUAL_PARTS), this.bytes());
+    let mut from = 0;
+    let mut cut = |(at, length): (usize, usize)| {
+        parts.push(this.part(&bytes[from..at]));
+        from = at + length;
+    };
+    match separator.as_deref().map(Str::as_bytes) {
+        Some(&[byte]) => memchr::memchr_iter(byte, bytes).take(limit).map(|at| (at, 1)).for_each(&mut cut),
+        Some(separator) => search::offsets_of(bytes, separator)
+            .take(limit)
+            .map(|at| (at, separator.len()))
+            .for_each(&mut cut),
+        None => {
+            while let Some((word, gap)) = next_gap(this, &bytes[from..], |unit| this.is_space(unit)) {
+                if word > 0 && parts.len() == limit {
+                    break;
+                } else if word > 0 {
+                    parts.push(this.part(&bytes[from..][..word]));
                 }
-                let word = this.leading(rest, |unit| !this.is_space(unit));
-                Some((word, word))
+                from += word + gap;
             }
-        };
-        let Some((start, end)) = gap.filter(|_| parts.len() < limit) else {
-            parts.push(this.part(rest));
-            return Ok(parts);
-        };
-        parts.push(this.part(&rest[..start]));
-        rest = &rest[end..];
+        }
     }
+    if separator.is_some() || from < bytes.len() {
+        parts.push(this.part(&bytes[from..]));
+    }
+    Ok(parts)
 }
 
 pub(super) fn split_from_end(this: Text, separator: Value, limit: Option<i64>) -> PyResult<Gc<List>> {
@@ -88,8 +111,7 @@ pub(super) fn lines(this: Text, keeps_ends: bool) -> Gc<List> {
     };
     let (lines, mut rest) = (List::new(), this.bytes());
     while !rest.is_empty() {
-        let length = this.leading(rest, |unit| !is_break(unit));
-        let ending = this.units(&rest[length..]).next().map_or(0, <[u8]>::len);
+        let (length, ending) = next_gap(this, rest, is_break).unwrap_or((rest.len(), 0));
         let end = length + ending + usize::from(rest[length..].starts_with(b"\r\n"));
         lines.push(this.part(&rest[..if keeps_ends { end } else { length }]));
         rest = &rest[end..];
@@ -167,6 +189,11 @@ fn join_list(this: Text, mut list: Gc<List>) -> PyResult {
     if !this.is_str && list.iter().any(|item| this.alike(item).is_none()) {
         let given = std::mem::replace(&mut list, List::new());
         given.iter().for_each(|item| list.push(this.operand(item).map_or(item, super::bytes_of)));
+    }
+    if let Some(only) = list.get(0).filter(|only| {
+        list.len() == 1 && only.family() == if this.is_str { family::STR } else { family::BYTES }
+    }) {
+        return Ok(only);
     }
     let mut length = this.data.len().saturating_mul(list.len().saturating_sub(1));
     for (index, item) in list.iter().enumerate() {

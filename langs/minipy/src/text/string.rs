@@ -73,6 +73,10 @@ pub(super) fn shared_str(bytes: &[u8]) -> Gc<Str> {
     }
 }
 
+pub(crate) fn characters(string: &Str) -> impl Iterator<Item = Value> {
+    utf8::sequences(string.as_bytes()).map(|sequence| Value::object(shared_str(sequence)))
+}
+
 #[elidable]
 pub(crate) fn decimal_str(number: i64) -> Gc<Str> {
     shared_str(itoa::Buffer::new().format(number).as_bytes())
@@ -112,11 +116,16 @@ fn exact(this: Gc<Str>) -> Gc<Str> {
 }
 
 #[traced]
-fn new_string(object: Value) -> PyResult<Gc<Str>> {
+fn new_string(object: Value) -> PyResult {
     match object.as_int() {
-        Some(number) => Ok(decimal_str(number)),
-        None if object.is_empty() => Ok(empty_str()),
-        None => to_str(object),
+        Some(number) => Ok(Value::object(decimal_str(number))),
+        None if object.is_empty() => Ok(Value::object(empty_str())),
+        None if object.is::<Str>() => Ok(object),
+        // Unlike `to_str`, this passes on an instance of a subclass.
+        None => match call_special0(object, Special::Str)?.unwrap_or(NONE) {
+            text if plain(text).is::<Str>() => Ok(text),
+            other => Err(type_error_about("__str__ returned non-string (type {})", other)),
+        },
     }
 }
 
@@ -127,7 +136,7 @@ pub(super) fn empty_str() -> Gc<Str> {
 
 fn new_decoded(object: Value, encoding: Option<Gc<Str>>, errors: Option<Gc<Str>>) -> PyResult {
     if object.is_empty() || encoding.or(errors).is_none() {
-        return new_string(object).map(Value::object);
+        return new_string(object);
     }
     match super::bytes_like(object) {
         Some(bytes) => codec::decode(bytes, encoding, errors),
@@ -244,23 +253,47 @@ fn other_ordinal(character: Value) -> PyResult<i64> {
 }
 
 fn translate(this: Gc<Str>, table: Value) -> PyResult<Gc<Str>> {
-    let mut out = Vec::new();
-    for code in utf8::code_points(this.as_bytes()) {
-        let key = Value::int(code.into());
-        let found = match table.downcast::<Dict>() {
-            Some(dict) => dict.get(key)?,
-            None => unless_raised(Exc::LookupError, get_item(table, key))?,
-        };
-        let found = plain(found.unwrap_or(key));
-        match (found.downcast::<Str>(), exact_int(found).map(Value::as_int)) {
-            (Some(string), _) => shared::push_repeated(&mut out, string.as_bytes(), 1)?,
-            (_, Some(Some(code @ 0..0x11_0000))) => utf8::push(&mut out, code as u32),
-            (_, Some(_)) => return Err(value_error("character mapping must be in range(0x110000)")),
-            _ if found == NONE => {}
-            _ => return Err(type_error("character mapping must return integer, None or str")),
+    const UNKNOWN: u8 = 0xFF;
+    const DELETED: u8 = 0xFE;
+    // What each ASCII character has been seen to become, if that is ASCII too.
+    let (mut known, mut out, mut rest) = ([UNKNOWN; 256], Vec::with_capacity(this.len()), this.as_bytes());
+    while let Some(&lead) = rest.first() {
+        let mut taken = 1;
+        match known[usize::from(lead)] {
+            DELETED => {}
+            UNKNOWN => {
+                let start = out.len();
+                taken = utf8::width(lead);
+                translate_one(utf8::decode(&rest[..taken]), table, &mut out)?;
+                if taken == 1 && out.len() - start <= 1 {
+                    known[usize::from(lead)] = out.get(start).copied().unwrap_or(DELETED);
+                }
+            }
+            _ => {
+                taken = rest.iter().take_while(|&&byte| known[usize::from(byte)] < DELETED).count();
+                out.extend(rest[..taken].iter().map(|&byte| known[usize::from(byte)]));
+            }
         }
+        rest = &rest[taken..];
     }
     Ok(Str::try_new(&out)?)
+}
+
+fn translate_one(code: u32, table: Value, out: &mut Vec<u8>) -> PyResult<()> {
+    let key = Value::int(code.into());
+    let found = match table.downcast::<Dict>() {
+        Some(dict) => dict.get(key)?,
+        None => unless_raised(Exc::LookupError, get_item(table, key))?,
+    };
+    let found = plain(found.unwrap_or(key));
+    match (found.downcast::<Str>(), exact_int(found).map(Value::as_int)) {
+        (Some(string), _) => shared::push_repeated(out, string.as_bytes(), 1)?,
+        (_, Some(Some(code @ 0..0x11_0000))) => utf8::push(out, code as u32),
+        (_, Some(_)) => return Err(value_error("character mapping must be in range(0x110000)")),
+        _ if found == NONE => {}
+        _ => return Err(type_error("character mapping must return integer, None or str")),
+    }
+    Ok(())
 }
 
 fn make_table(from: Value, to: Option<Gc<Str>>, deleted: Option<Gc<Str>>) -> PyResult<Gc<Dict>> {

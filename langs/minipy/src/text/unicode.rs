@@ -55,7 +55,8 @@ pub(super) fn is_digit(code: u32) -> bool {
 
 pub(crate) fn is_numeric(code: u32) -> bool {
     matches!(category(code), Category::DecimalNumber | Category::LetterNumber | Category::OtherNumber)
-        || char::from_u32(code).is_some_and(|character| IDEOGRAPHIC_NUMERALS.contains(character))
+        || code >= 0x3400
+            && char::from_u32(code).is_some_and(|character| IDEOGRAPHIC_NUMERALS.contains(character))
 }
 
 pub(super) fn is_printable(code: u32) -> bool {
@@ -79,4 +80,11 @@ pub(super) fn case_of(code: u32) -> Case {
         _ if category(code) == Category::TitlecaseLetter => Case::Title,
         _ => Case::None,
     }
+}
+
+pub(super) fn is_case_ignorable(code: u32) -> bool {
+    use Category::*;
+    const WITHIN_WORDS: &str = "'.:\u{b7}\u{387}\u{55f}\u{5f4}\u{2018}\u{2019}\u{2024}\u{2027}\u{fe13}\u{fe52}\u{fe55}\u{ff07}\u{ff0e}\u{ff1a}";
+    matches!(category(code), NonspacingMark | EnclosingMark | Format | ModifierLetter | ModifierSymbol)
+        || char::from_u32(code).is_some_and(|character| WITHIN_WORDS.contains(character))
 }

@@ -31,8 +31,10 @@ pub(crate) fn decode(sequence: &[u8]) -> u32 {
     sequence[1..].iter().fold(lead, |code, &byte| code << 6 | u32::from(byte & 0x3F))
 }
 
+#[inline]
 pub(crate) fn push(out: &mut Vec<u8>, code: u32) {
     match char::from_u32(code) {
+        _ if code < 0x80 => out.push(code as u8),
         Some(character) => out.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
         None => out.extend([0xED, 0x80 | (code >> 6 & 0x3F) as u8, 0x80 | (code & 0x3F) as u8]),
     }

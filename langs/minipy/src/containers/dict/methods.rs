@@ -3,7 +3,7 @@
 use super::{Dict, Part, items_of, iterate_keys, keys_of, reverse_part, values_of};
 use crate::containers::keys::items_equal;
 use crate::containers::sequence::Listing;
-use crate::containers::{to_list, to_tuple};
+use crate::containers::{set_in, to_list, to_tuple};
 use crate::prelude::*;
 
 #[traced]
@@ -88,7 +88,14 @@ fn construct(source: Option<Value>, keywords: Keywords) -> PyResult<Gc<Dict>> {
 
 fn from_keys(class: Gc<Class>, keys: Value, value: Option<Value>) -> PyResult {
     let mapping = call0(Value::object(class))?;
-    for_each(keys, |key| set_item(mapping, key, value.unwrap_or(NONE)))?;
+    let (target, value) = (mapping.downcast::<Dict>(), value.unwrap_or(NONE));
+    let (set, dict) = (set_in(keys).filter(|_| class_of(keys).is_builtin), keys.downcast::<Dict>());
+    match (target, set, dict.and_then(|dict| Some((dict.hashed_keys()?, dict.len())))) {
+        (Some(target), Some(set), _) => target.fill(set.hashed_keys(), set.len(), value)?,
+        (Some(target), _, Some((keys, count))) => target.fill(keys, count, value)?,
+        (Some(target), ..) => for_each(keys, |key| target.set(key, value))?,
+        _ => for_each(keys, |key| set_item(mapping, key, value))?,
+    }
     Ok(mapping)
 }
 

@@ -281,6 +281,31 @@ impl Dict {
     }
 }
 
+/// `OrderedDict.move_to_end`.
+#[traced]
+pub(super) fn move_to_end(dict: Gc<Dict>, key: Value, is_last: bool) -> PyResult<()> {
+    let table = match dict.own_table() {
+        Some(table) => table,
+        None => dict.table(),
+    };
+    let code = hash_key(key, KEY)? as u64;
+    let Some(position) = position_of(table, code, key)? else { return Err(error_with(Exc::KeyError, key)) };
+    if !is_last {
+        return move_to_front(table, position);
+    }
+    if table.next_position(position + 1).is_some()
+        && let Some((key, value)) = table.remove_at(position)
+    {
+        add_entry(table, code, key, value)?;
+    }
+    Ok(())
+}
+
+#[opaque]
+fn move_to_front(table: Gc<Table>, position: usize) -> PyResult<()> {
+    Ok(table.try_move_to_front(position)?)
+}
+
 impl Dict {
     /// The keys and values, each read when it is reached.
     pub fn iter(&self) -> impl Iterator<Item = (Value, Value)> + use<> {
@@ -290,6 +315,19 @@ impl Dict {
             position = after;
             Some((key, value))
         })
+    }
+
+    /// The keys with the hashes that the table keeps, unless this is a view.
+    pub(super) fn hashed_keys(&self) -> Option<impl Iterator<Item = (Value, i64)> + use<>> {
+        let table = self.own_table()?;
+        Some(table.positions().map(move |position| (table.key_at(position), table.hash_at(position) as i64)))
+    }
+
+    /// Gives each of the keys the value.
+    fn fill(&self, keys: impl Iterator<Item = (Value, i64)>, count: usize, value: Value) -> PyResult<()> {
+        let table = self.table();
+        table.try_reserve(count)?;
+        keys.take(count).try_for_each(|(key, code)| store(table, code as u64, storable(key), value))
     }
 
     fn pop_last(&self) -> Option<(Value, Value)> {
@@ -309,7 +347,7 @@ impl Dict {
             return other.iter().try_for_each(|(key, value)| self.set(key, value));
         };
         if table.is_empty() {
-            table.try_reserve(source.len())?;
+            return Ok(table.try_copy_from(&source)?);
         }
         let size = source.len();
         for position in source.positions() {

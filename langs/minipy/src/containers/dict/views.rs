@@ -106,7 +106,7 @@ macro_rules! iterators {
             $name,
             &[
                 next!(traced $advance(iterator)),
-                length_hint!(|this: Gc<$type>| this.cursor.left()),
+                hint_row!(|this: Gc<$type>| this.cursor.left()),
                 method!("__reduce__()", |this: Gc<$type>| {
                     let rest = to_list(Value::object(new!($type { cursor: this.cursor.duplicate() })))?;
                     rebuilt_by_builtin("iter", &[Value::object(rest)], None)
@@ -161,7 +161,7 @@ pub(crate) fn items_of(dict: Gc<Dict>) -> Gc<DictItems> {
 /// The dict and the part of it that a view shows.
 #[traced]
 #[inline]
-fn shown_by(view: Value) -> (Gc<Dict>, Part) {
+pub(crate) fn shown_by(view: Value) -> (Gc<Dict>, Part) {
     if let Some(items) = view.downcast::<DictItems>() {
         (items.dict, Part::Items)
     } else if let Some(values) = view.downcast::<DictValues>() {

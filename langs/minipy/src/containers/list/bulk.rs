@@ -8,7 +8,7 @@ use super::{List, Storage, no_items};
 use crate::containers::consumers::{add_exactly, compensated};
 use crate::containers::keys::Probe;
 use crate::containers::range::Progression;
-use crate::containers::{Range, Span, sequence};
+use crate::containers::{Part, Range, Span, sequence, set_in, shown_by};
 use crate::prelude::*;
 
 /// What a list's buffer may hold.
@@ -363,7 +363,7 @@ pub(super) fn repeat(items: Value, times: usize) -> PyResult {
     })
 }
 
-/// A new buffer with the items of a tuple or a range.
+/// A new buffer with the items of a built-in container other than a list.
 #[traced]
 #[inline]
 pub(super) fn known_items(iterable: Value) -> PyResult<Option<Value>> {
@@ -374,8 +374,45 @@ pub(super) fn known_items(iterable: Value) -> PyResult<Option<Value>> {
             Some(numbers) => Ok(Some(spell_out(numbers)?)),
             None => refuse_if_absurd(range),
         }
+    } else if matches!(
+        iterable.family(),
+        family::STR
+            | family::BYTES
+            | family::DICT
+            | family::DICT_KEYS
+            | family::DICT_VALUES
+            | family::SET
+            | family::FROZEN_SET
+    ) {
+        Ok(Some(list_at_once(iterable)?))
     } else {
         Ok(None)
+    }
+}
+
+#[opaque(writes())]
+fn list_at_once(container: Value) -> PyResult {
+    fn gather(count: usize, items: impl Iterator<Item = Value>) -> PyResult {
+        let mut items = items.peekable();
+        let list = List::holding(match items.peek().map(|first| first.family()) {
+            None => no_items(),
+            Some(family::INT) => Value::object(Buffer::<i64>::try_with_capacity(count)?),
+            Some(family::FLOAT) => Value::object(Buffer::<f64>::try_with_capacity(count)?),
+            Some(_) => Value::object(Buffer::<Value>::try_with_capacity(count)?),
+        });
+        items.for_each(|item| list.push(item));
+        Ok(list.items.get())
+    }
+    if let Some(text) = container.downcast::<Str>() {
+        gather(text.char_count(), crate::text::characters(&text))
+    } else if let Some(bytes) = container.downcast::<crate::text::Bytes>() {
+        gather(bytes.data.len(), bytes.data.as_bytes().iter().map(|&byte| Value::int(byte.into())))
+    } else if let Some(set) = set_in(container) {
+        gather(set.len(), set.hashed_keys().map(|(key, _)| key))
+    } else {
+        let (dict, part) =
+            container.downcast().map_or_else(|| shown_by(container), |dict| (dict, Part::Keys));
+        gather(dict.len(), dict.iter().map(|(key, value)| if part == Part::Keys { key } else { value }))
     }
 }
 

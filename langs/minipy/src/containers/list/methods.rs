@@ -67,6 +67,15 @@ fn initialise(list: Gc<List>, iterable: Value) -> PyResult<()> {
     if iterable.is_empty() { Ok(()) } else { list.extend(iterable) }
 }
 
+/// Keywords are allowed if they are meant for a subclass's `__new__`.
+fn initialise_with_keywords(this: Value, iterable: Value, keywords: Keywords) -> PyResult<()> {
+    if !keywords.is_empty() && lookup_special(this, Special::New) == lookup_special(plain(this), Special::New)
+    {
+        return Err(type_error("list() takes no keyword arguments"));
+    }
+    initialise(from_argument(this)?, iterable)
+}
+
 #[traced]
 #[inline]
 fn position_for(list: Gc<List>, key: Value, out_of_range: &'static str) -> PyResult<usize> {
@@ -247,7 +256,7 @@ pub(crate) const LIST: TypeDef = TypeDef::new(
     "list",
     &[
         constructor!("list(iterable=, /)", traced construct(iterable)),
-        method!("__init__(iterable=, /)", traced initialise(list, iterable)),
+        method!("__init__(iterable=, /, **kwargs)", initialise_with_keywords, traced initialise(list, iterable)),
         method!("__len__()", traced list_length(list)),
         method!("__getitem__(key, /)", traced list_item(list, key)),
         method!("__setitem__(key, value, /)", traced assign(list, key, value)),

@@ -124,6 +124,12 @@ impl List {
         List::holding(no_items())
     }
 
+    /// An empty list that is to hold objects.
+    #[native]
+    pub fn with_room(capacity: usize) -> Gc<List> {
+        List::holding(Value::object(Buffer::<Value>::with_capacity(capacity)))
+    }
+
     #[inline]
     pub(super) fn holding(buffer: Value) -> Gc<List> {
         new!(List { items: buffer })
@@ -232,9 +238,18 @@ impl List {
         } else if let Some(items) = bulk::known_items(iterable)? {
             self.append_all(items)
         } else {
-            consume(Job::Append, iterate(iterable)?, Value::object(Gc::of(self)), Value::EMPTY)?;
-            Ok(())
+            self.drain(iterable)
         }
+    }
+
+    /// The hint is not used, but a program can tell that it is asked for.
+    fn drain(&self, iterable: Value) -> PyResult<()> {
+        let iterator = iterate(iterable)?;
+        if matches!(iterable.family(), family::INSTANCE | family::DERIVED) {
+            super::length_hint(iterable)?;
+        }
+        consume(Job::Append, iterator, Value::object(Gc::of(self)), Value::EMPTY)?;
+        Ok(())
     }
 
     #[inline]
@@ -258,7 +273,7 @@ pub(crate) fn to_list(iterable: Value) -> PyResult<Gc<List>> {
         return Ok(List::holding(items));
     }
     let list = List::new();
-    consume(Job::Append, iterate(iterable)?, Value::object(list), Value::EMPTY)?;
+    list.drain(iterable)?;
     Ok(list)
 }
 

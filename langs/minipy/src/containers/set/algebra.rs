@@ -1,6 +1,6 @@
 //! Operations on whole sets. Which operand is walked decides the order of the result, and follows CPython.
 
-use super::{Hashed, Set, hashed, set_in};
+use super::{Hashed, Set, hashed, keys_of_dict, set_in};
 use crate::prelude::*;
 
 /// Calls `visit` with each item of `iterable` until it says false, and says whether it never did.
@@ -12,6 +12,13 @@ fn all_hashed(iterable: Value, mut visit: impl FnMut(Hashed) -> PyResult<bool>) 
             }
         }
         return Ok(true);
+    }
+    if let Some(keys) = keys_of_dict(iterable) {
+        return keys
+            .take(length(iterable)? as usize)
+            .map(visit)
+            .find(|outcome| !matches!(outcome, Ok(true)))
+            .unwrap_or(Ok(true));
     }
     let iterator = iterate(iterable)?;
     while let Some(key) = next(iterator)? {

@@ -61,9 +61,9 @@ fn set_length(this: Value) -> usize {
 #[traced]
 #[inline]
 fn sought(key: Value) -> PyResult<Hashed> {
-    match key.downcast::<Set>() {
-        Some(set) => hashed(freeze(set)),
-        None => hashed(key),
+    match plain(key).downcast::<Set>() {
+        Some(set) if lookup_special(key, Special::Hash) == Some(NONE) => hashed(freeze(set)),
+        _ => hashed(key),
     }
 }
 
@@ -296,5 +296,5 @@ pub(crate) const FROZEN_SET: TypeDef = set_type!(
 
 pub(crate) const SET_ITERATOR: TypeDef = TypeDef::new(
     "set_iterator",
-    &[next!(traced advance(iterator)), length_hint!(items_left), method!("__reduce__()", reduce_iterator)],
+    &[next!(traced advance(iterator)), hint_row!(items_left), method!("__reduce__()", reduce_iterator)],
 );

@@ -50,7 +50,18 @@ struct Hashed {
 #[traced]
 #[inline(always)]
 fn hashed(key: Value) -> PyResult<Hashed> {
-    Ok(Hashed { key, code: hash_key(key, ELEMENT)?.wrapping_shl(1) >> 1 })
+    Ok(with_hash(key, hash_key(key, ELEMENT)?))
+}
+
+#[traced]
+#[inline(always)]
+fn with_hash(key: Value, code: i64) -> Hashed {
+    Hashed { key, code: code.wrapping_shl(1) >> 1 }
+}
+
+/// The keys of an exact dict, which need no hashing.
+fn keys_of_dict(value: Value) -> Option<impl Iterator<Item = Hashed>> {
+    Some(value.downcast::<super::Dict>()?.hashed_keys()?.map(|(key, code)| with_hash(key, code)))
 }
 
 /// The slots to try for a hash, without end.
@@ -166,6 +177,10 @@ impl Set {
         Ok(())
     }
 
+    pub(super) fn hashed_keys(&self) -> impl Iterator<Item = (Value, i64)> + use<> {
+        self.entries().map(|item| (item.key, item.code))
+    }
+
     /// The keys in the order of their slots. If the set is resized meanwhile, they come from its old table.
     #[inline(always)]
     fn entries(&self) -> impl Iterator<Item = Hashed> + use<> {
@@ -221,11 +236,28 @@ impl Set {
         if let Some(other) = set_in(iterable) {
             return self.merge(other);
         }
-        if let Some(dict) = iterable.downcast::<super::Dict>() {
-            self.reserve(dict.len())?;
+        if matches!(iterable.family(), family::LIST | family::TUPLE | family::DICT)
+            && self.add_stored(iterable)?
+        {
+            return Ok(());
         }
         consume(Job::Insert, iterate(iterable)?, Value::object(Gc::of(self)), Value::EMPTY)?;
         Ok(())
+    }
+
+    /// Adds the items of a list, a tuple or a dict, unless a loop that inlines their `__hash__` would be quicker.
+    #[opaque]
+    fn add_stored(&self, container: Value) -> PyResult<bool> {
+        if let Some(mut keys) = keys_of_dict(container) {
+            self.reserve(length(container)? as usize)?;
+            return keys.try_for_each(|item| self.insert(item)).map(|()| true);
+        }
+        let (list, tuple) = (container.downcast::<super::List>(), container.downcast::<Frozen<Value>>());
+        let item = |at| list.map_or_else(|| tuple?.as_slice().get(at).copied(), |list| list.get(at));
+        if item(0).is_none_or(|first| first.is::<Instance>()) {
+            return Ok(false);
+        }
+        (0..).map_while(item).try_for_each(|key| self.add(key)).map(|()| true)
     }
 
     pub fn clear(&self) {
@@ -338,7 +370,7 @@ impl Set {
 /// The table of a set or frozenset, or of an instance of a subclass.
 #[traced]
 #[inline]
-fn set_in(value: Value) -> Option<Gc<Set>> {
+pub(super) fn set_in(value: Value) -> Option<Gc<Set>> {
     let value = plain(value);
     match value.downcast::<Set>() {
         Some(set) => Some(set),

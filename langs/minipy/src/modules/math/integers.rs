@@ -3,14 +3,23 @@
 use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive};
 
-use crate::numbers::{Big, check_bits, from_big, index_value, to_big};
+use crate::numbers::{Big, check_bits, from_big, index_value, long_gcd, long_root, to_big};
 use crate::prelude::*;
 
 /// The product of `count` consecutive numbers, the last of which is `top`.
 fn falling_product(top: &Big, count: &Big) -> PyResult<Big> {
     /// Halving keeps the factors of each multiplication alike in size.
     fn product(top: &Big, count: u64) -> PyResult<Big> {
-        if count <= 16 {
+        if let Some(top) = top.to_u64().filter(|_| count <= 256) {
+            let (mut long, mut word) = (Big::from(1), 1_u64);
+            for factor in (0..count).map(|below| top - below) {
+                word = word.checked_mul(factor).unwrap_or_else(|| {
+                    long *= word;
+                    factor
+                });
+            }
+            return Ok(long * word);
+        } else if count <= 16 {
             return Ok((0..count).map(|below| top - below).product());
         }
         check_interrupt()?;
@@ -46,6 +55,13 @@ pub(super) fn permutations(n: Value, k: Option<Value>) -> PyResult {
 }
 
 pub(super) fn combinations(n: Value, k: Value) -> PyResult {
+    if let (Some(n), Some(k @ 0..)) = (n.as_int(), k.as_int())
+        && k <= n
+        && let Some(ways) =
+            (0..k.min(n - k)).try_fold(1_i64, |ways, taken| Some(ways.checked_mul(n - taken)? / (taken + 1)))
+    {
+        return Ok(Value::int(ways));
+    }
     let Some((n, k)) = choice(n, k)? else { return Ok(Value::int(0)) };
     let k = (&n - &k).min(k);
     Ok(from_big(falling_product(&n, &k)? / falling_product(&k, &k)?))
@@ -69,12 +85,7 @@ fn exact_gcd(a: Value, b: Value) -> Value {
     {
         return Value::int(common);
     }
-    // The crate's binary method takes off a bit at a time, so divide while the lengths are far apart.
-    let (mut a, mut b) = (to_big(a).abs(), to_big(b).abs());
-    while b.bits() > 0 && a.bits().abs_diff(b.bits()) > 32 {
-        (a, b) = (b.clone(), a % b);
-    }
-    from_big(a.gcd(&b))
+    long_gcd(a, b)
 }
 
 pub(super) fn lcm(numbers: Args) -> PyResult {
@@ -100,6 +111,6 @@ pub(super) fn integer_root(n: Value) -> PyResult {
 fn exact_root(n: Value) -> Option<Value> {
     match n.as_int() {
         Some(n) => n.checked_isqrt().map(Value::int),
-        None => Some(to_big(n)).filter(|n| !n.is_negative()).map(|n| from_big(n.sqrt())),
+        None => Some(to_big(n)).filter(|n| !n.is_negative()).map(|n| from_big(long_root(&n))),
     }
 }

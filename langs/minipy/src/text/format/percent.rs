@@ -105,7 +105,14 @@ fn read_spec(this: Text, rest: &mut &[u8], operands: &mut Operands) -> PyResult<
         (spec.align, spec.pads_with_zeros) = (Some(b'<'), false);
     }
     if take(rest, b".").is_some() {
-        spec.precision = Some(operands.amount(rest, "precision too big")?.unwrap_or(0).max(0) as usize);
+        let is_operand = rest.starts_with(b"*");
+        spec.precision = match i32::try_from(operands.amount(rest, "precision too big")?.unwrap_or(0)) {
+            Ok(precision) => Some(precision.max(0) as usize),
+            Err(_) if is_operand => {
+                return Err(error!(OverflowError, "Python int too large to convert to C int"));
+            }
+            Err(_) => return Err(value_error("precision too big")),
+        };
     }
     take(rest, b"hlL");
     Ok(spec)

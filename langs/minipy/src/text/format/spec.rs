@@ -21,8 +21,10 @@ pub(super) struct Spec {
 }
 
 /// Takes the first byte if it is one of `choices`.
+#[inline(always)]
 pub(super) fn take(rest: &mut &[u8], choices: &[u8]) -> Option<u8> {
-    let byte = *rest.first().filter(|byte| choices.contains(byte))?;
+    let byte =
+        *rest.first().filter(|&byte| choices.iter().fold(false, |found, choice| found | (choice == byte)))?;
     *rest = &rest[1..];
     Some(byte)
 }
@@ -107,23 +109,28 @@ impl Spec {
 
     /// Writes `head` and `body`, which have `length` units between them.
     fn pad(&self, out: &mut Vec<u8>, align: u8, head: &[u8], body: &[&[u8]], length: usize) -> PyResult<()> {
-        let (padding, mut fill) = (self.width.saturating_sub(length), Vec::new());
+        let (padding, mut wide) = (self.width.saturating_sub(length), Vec::new());
         if padding == 0 {
             out.extend(head);
             return body.iter().try_for_each(|part| push_repeated(out, part, 1));
         }
-        utf8::push(&mut fill, self.fill());
+        let fill: &[u8] = if self.fill() < 0x80 {
+            &[self.fill() as u8]
+        } else {
+            utf8::push(&mut wide, self.fill());
+            &wide
+        };
         let (before, inside) = match align {
             b'>' => (padding, 0),
             b'^' => (padding / 2, 0),
             b'=' => (0, padding),
             _ => (0, 0),
         };
-        push_repeated(out, &fill, before)?;
+        push_repeated(out, fill, before)?;
         out.extend(head);
-        push_repeated(out, &fill, inside)?;
+        push_repeated(out, fill, inside)?;
         body.iter().try_for_each(|part| push_repeated(out, part, 1))?;
-        push_repeated(out, &fill, padding - before - inside)
+        push_repeated(out, fill, padding - before - inside)
     }
 
     /// The precision is the most units to write.

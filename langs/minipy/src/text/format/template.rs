@@ -37,9 +37,13 @@ pub(in crate::text) fn format_mapping(this: Gc<Str>, mapping: Value) -> PyResult
 }
 
 /// Takes what comes before the first of `stops`, or all.
+#[inline(always)]
 fn take_until<'a>(rest: &mut &'a [u8], stops: &[u8]) -> &'a [u8] {
-    let (taken, after) =
-        rest.split_at(rest.iter().position(|byte| stops.contains(byte)).unwrap_or(rest.len()));
+    let (taken, after) = rest.split_at(
+        rest.iter()
+            .position(|byte| stops.iter().fold(false, |found, stop| found | (stop == byte)))
+            .unwrap_or(rest.len()),
+    );
     *rest = after;
     taken
 }

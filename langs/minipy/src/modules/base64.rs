@@ -1,0 +1,87 @@
+//! The native half of `binascii`. Its errors are ValueErrors, which `lib/binascii.py` makes more specific.
+
+use crate::buffers::BytesLike;
+use crate::prelude::*;
+use crate::text::bytes_of;
+
+const ALPHABET: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+
+const SEXTETS: [Option<u8>; 256] = {
+    let (mut sextets, mut at) = ([None; 256], 0);
+    while at < ALPHABET.len() {
+        sextets[ALPHABET[at] as usize] = Some(at as u8);
+        at += 1;
+    }
+    sextets
+};
+
+fn encode(data: BytesLike, newline: Option<Value>) -> PyResult {
+    let newline = newline.map_or(Ok(true), truth)?;
+    let text = Str::try_build(data.len().div_ceil(3) * 4 + usize::from(newline), |text| {
+        let (quartets, end) = text.as_chunks_mut::<4>();
+        for (quartet, bytes) in quartets.iter_mut().zip(data.chunks(3)) {
+            let bits =
+                bytes.iter().fold(0, |bits, &byte| bits << 8 | usize::from(byte)) << (24 - 8 * bytes.len());
+            *quartet = std::array::from_fn(|at| {
+                if at > bytes.len() { b'=' } else { ALPHABET[bits >> (18 - 6 * at) & 63] }
+            });
+        }
+        end.fill(b'\n');
+    })?;
+    Ok(bytes_of(text))
+}
+
+fn decode(text: BytesLike, is_strict: bool) -> PyResult {
+    let (mut out, mut count, mut bits, mut pads) =
+        (Vec::with_capacity(text.len() / 4 * 3), 0_usize, 0_u32, 0);
+    for &byte in text.iter() {
+        let missing = count.wrapping_neg() % 4;
+        let complaint = match SEXTETS[usize::from(byte)] {
+            Some(sextet) if !is_strict || pads == 0 => {
+                (count, bits, pads) = (count + 1, bits << 6 | u32::from(sextet), 0);
+                if missing != 0 {
+                    out.push((bits >> (2 * missing - 2)) as u8);
+                }
+                continue;
+            }
+            Some(_) if pads == missing => "Excess data after padding",
+            Some(_) => "Discontinuous padding not allowed",
+            None if is_strict && byte != b'=' => "Only base64 data is allowed",
+            None if is_strict && count == 0 => "Leading padding not allowed",
+            None if is_strict && missing == 3 => break,
+            None if is_strict && pads == missing => "Excess padding not allowed",
+            None => {
+                pads += usize::from(byte == b'=');
+                continue;
+            }
+        };
+        return Err(value_error(complaint));
+    }
+    match count.wrapping_neg() % 4 {
+        3 => Err(error!(
+            ValueError,
+            "Invalid base64-encoded string: number of data characters ({count}) cannot be 1 more than a multiple of 4"
+        )),
+        missing if pads < missing => Err(value_error("Incorrect padding")),
+        _ => Ok(bytes_of(Str::try_new(&out)?)),
+    }
+}
+
+fn checksum(data: BytesLike, start: Option<Value>) -> PyResult<i64> {
+    let start = crate::numbers::index_value(start.unwrap_or(Value::int(0)))?;
+    let mut hasher =
+        crc32fast::Hasher::new_with_initial(
+            index(binary(BinaryOp::And, start, Value::int(0xFFFF_FFFF))?)? as u32
+        );
+    hasher.update(&data);
+    Ok(hasher.finalize().into())
+}
+
+pub(super) const BASE64: ModuleDef = ModuleDef {
+    name: "_base64",
+    members: &[
+        function!("b2a_base64(data, /, *, newline=)", encode),
+        function!("decode(data, strict_mode, /)", decode),
+        function!("crc32(data, crc=, /)", checksum),
+    ],
+};
