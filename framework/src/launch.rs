@@ -30,7 +30,7 @@ pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().name("vm".to_owned()).stack_size(STACK_BYTES);
-        // Ctrl-C must reach the VM's thread, to wake it from a system call.
+        // A signal must reach the VM's thread, to wake it from a system call.
         mask_interrupts(libc::SIG_BLOCK);
         let result = thread.spawn_scoped(scope, run).expect("the VM's thread can start").join();
         mask_interrupts(libc::SIG_UNBLOCK);

@@ -29,8 +29,9 @@ pub mod twin;
 pub use collections::{Entry, SortError, Table, Vacant, Vector, WeakList, sort, sort_by_keys};
 pub use driver::{Stats, run, stats};
 pub use frame::{
-    Args, Caller, Flow, Frame, Location, Site, Slots, call_depth, callers, catch_interrupts, depth_limit,
-    set_depth_limit, stack_is_low, take_interrupt, track_callers,
+    Args, Caller, Flow, Frame, Location, SignalAction, Site, Slots, call_depth, callers, catch_interrupts,
+    depth_limit, set_depth_limit, set_signal_action, stack_is_low, take_interrupt, take_signal,
+    track_callers,
 };
 pub use heap::at_root::*;
 pub use hints::{at_line, is_constant, promote, specialise};

@@ -1,6 +1,6 @@
 //! Packs the Python half of the standard library, for `runtime/embedded.rs` to put in the binary.
 //!
-//! It is the `rustpython-pylib` crate's folder, overlaid with this crate's `lib`.
+//! It is the `rustpython-pylib` crate's folder, and this crate's `lib` as its subfolder `built-in`.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -28,7 +28,8 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=lib");
     let mut files = BTreeMap::new();
     gather(Path::new(rustpython_pylib::LIB_PATH), "", &mut files)?;
-    gather(Path::new("lib"), "", &mut files)?;
+    files.retain(|name, _| !Path::new("lib").join(name).exists());
+    gather(Path::new("lib"), "built-in/", &mut files)?;
 
     let (mut index, mut contents) = (String::new(), Vec::new());
     for (name, path) in files {

@@ -10,7 +10,10 @@ pub use callers::{Caller, call_depth, callers, track_callers};
 pub use location::Location;
 pub use site::Site;
 pub use slots::{Args, Slots};
-pub use stack::{catch_interrupts, depth_limit, set_depth_limit, stack_is_low, take_interrupt};
+pub use stack::{
+    SignalAction, catch_interrupts, depth_limit, set_depth_limit, set_signal_action, stack_is_low,
+    take_interrupt, take_signal,
+};
 
 use crate::heap::{Gc, Value};
 use crate::{Traced, traced};

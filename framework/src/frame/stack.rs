@@ -6,7 +6,7 @@
 
 use std::cell::Cell;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use super::callers;
 use crate::context::context;
@@ -50,6 +50,10 @@ thread_local! {
 }
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// A bit for each signal, from the lowest for signal 1.
+static PENDING_SIGNALS: AtomicU64 = AtomicU64::new(0);
+/// Returning from a handler for one of these would only repeat the fault.
+const FAULTS: [libc::c_int; 4] = [libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGSEGV];
 /// The stack limit of the thread that takes interrupts.
 static INTERRUPTIBLE: AtomicPtr<AtomicUsize> = AtomicPtr::new(ptr::null_mut());
 
@@ -209,41 +213,82 @@ pub fn set_depth_limit(limit: usize) {
     }
 }
 
-/// Makes Ctrl-C call [`Frame::interrupt`](super::Frame::interrupt) on this thread, at its next guest call or
-/// back edge. It also makes a blocked system call fail.
+/// What a signal does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SignalAction {
+    /// What the system has it do, which is mostly to end the process.
+    Default,
+    /// Nothing.
+    Ignore,
+    /// It calls [`Frame::interrupt`](super::Frame::interrupt) on this thread, at its next guest call or back edge.
+    /// It also makes a blocked system call fail.
+    Interrupt,
+}
+
+/// Makes Ctrl-C a [`SignalAction::Interrupt`].
 pub fn catch_interrupts() {
-    extern "C" fn on_interrupt(_: libc::c_int) {
+    set_signal_action(libc::SIGINT, SignalAction::Interrupt).expect("SIGINT can be caught");
+}
+
+/// Sets what a signal does. It fails for the signals that report faults, and for those that the system reserves.
+pub fn set_signal_action(signal: i32, action: SignalAction) -> std::io::Result<()> {
+    extern "C" fn on_signal(signal: libc::c_int) {
+        PENDING_SIGNALS.fetch_or(1 << (signal - 1), Relaxed);
         INTERRUPTED.store(true, Relaxed);
         // SAFETY: the pointer is cleared before its thread ends.
         if let Some(limit) = unsafe { INTERRUPTIBLE.load(Relaxed).as_ref() } {
             limit.store(usize::MAX, Relaxed);
         }
     }
+    if !(1..=64).contains(&signal) || FAULTS.contains(&signal) {
+        return Err(std::io::Error::from_raw_os_error(libc::EINVAL));
+    }
     MAPPING.with(|_| INTERRUPTIBLE.store(limit_cell(), Relaxed));
     // SAFETY: the handler only writes atomics.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        action.sa_sigaction = on_interrupt as *const () as usize;
-        libc::sigaction(libc::SIGINT, &action, ptr::null_mut());
+    let status = unsafe {
+        let mut settings: libc::sigaction = std::mem::zeroed();
+        settings.sa_sigaction = match action {
+            SignalAction::Default => libc::SIG_DFL,
+            SignalAction::Ignore => libc::SIG_IGN,
+            SignalAction::Interrupt => on_signal as *const () as usize,
+        };
+        libc::sigaction(signal, &settings, ptr::null_mut())
+    };
+    if status != 0 {
+        return Err(std::io::Error::last_os_error());
     }
     mask_interrupts(libc::SIG_UNBLOCK);
+    Ok(())
 }
 
-/// Blocks or unblocks Ctrl-C's signal for this thread.
+/// Blocks or unblocks, for this thread, the signals that may be interrupts.
 pub(crate) fn mask_interrupts(how: libc::c_int) {
     // SAFETY: the set is initialised before it is used.
     unsafe {
         let mut signals = std::mem::zeroed();
-        libc::sigemptyset(&mut signals);
-        libc::sigaddset(&mut signals, libc::SIGINT);
+        libc::sigfillset(&mut signals);
+        for fault in FAULTS {
+            libc::sigdelset(&mut signals, fault);
+        }
         libc::pthread_sigmask(how, &signals, ptr::null_mut());
     }
 }
 
-/// Whether Ctrl-C has been pressed and not yet handled, for native code that loops or blocks for long.
+/// Whether an interrupt has come and not yet been handled, for native code that loops or blocks for long.
 #[inline]
 pub fn take_interrupt() -> bool {
     INTERRUPTED.load(Relaxed)
         && INTERRUPTIBLE.load(Relaxed) == limit_cell()
         && INTERRUPTED.swap(false, Relaxed)
+}
+
+/// The lowest of the signals behind an interrupt. If there are others, another interrupt follows.
+pub fn take_signal() -> Option<i32> {
+    let pending = PENDING_SIGNALS.load(Relaxed);
+    let lowest = pending & pending.wrapping_neg();
+    if PENDING_SIGNALS.fetch_and(!lowest, Relaxed) != lowest {
+        INTERRUPTED.store(true, Relaxed);
+        context().stack_limit.store(usize::MAX, Relaxed);
+    }
+    (lowest != 0).then(|| lowest.trailing_zeros() as i32 + 1)
 }

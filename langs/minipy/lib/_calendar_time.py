@@ -3,6 +3,9 @@
 import posix
 import time as _clocks
 
+import _functions
+import _records
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -17,24 +20,9 @@ _COMPOUNDS = {
     "R": "%H:%M", "r": "%I:%M:%S %p", "h": "%b",
 }  # fmt: skip
 _STRUCT_TM_ITEMS = 11
-_FIELDS = ("tm_year", "tm_mon", "tm_mday", "tm_hour", "tm_min", "tm_sec", "tm_wday", "tm_yday", "tm_isdst")
-
-
-class struct_time(tuple[int, ...]):
-    __module__ = "time"
-    tm_zone: Any = None
-    tm_gmtoff: Any = None
-
-    def __new__(cls, items: Any) -> Any:
-        items = tuple(items)
-        if not 9 <= len(items) <= _STRUCT_TM_ITEMS:
-            raise TypeError(f"time.struct_time() takes a sequence of 9 to 11 items ({len(items)} given)")
-        result = super().__new__(cls, items[:9])
-        vars(result).update(zip((*_FIELDS, "tm_zone", "tm_gmtoff"), items, strict=False))
-        return result
-
-    def __repr__(self) -> str:
-        return f"time.struct_time({', '.join(f'{name}={value}' for name, value in zip(_FIELDS, self, strict=True))})"
+struct_time = _records.record(
+    "time.struct_time", "tm_year tm_mon tm_mday tm_hour tm_min tm_sec tm_wday tm_yday tm_isdst", "tm_zone tm_gmtoff"
+)
 
 
 def _day_number(year: int, month: int, day: int) -> int:
@@ -43,7 +31,7 @@ def _day_number(year: int, month: int, day: int) -> int:
     return year * 365 + year // 4 - year // 100 + year // 400 + (month * 153 + 2) // 5 + day - 719469
 
 
-def _split(seconds: int, zone: str, offset: int, is_summer: int) -> struct_time:
+def _split(seconds: int, zone: str, offset: int, is_summer: int) -> Any:
     days, rest = divmod(seconds + offset, 86400)
     year = 1971 + days * 400 // 146097
     while _day_number(year, 1, 1) > days:
@@ -78,11 +66,11 @@ def _whole(seconds: float | None) -> int:
     return int((_clocks.time() if seconds is None else seconds) // 1)
 
 
-def gmtime(seconds: float | None = None, /) -> struct_time:
+def gmtime(seconds: float | None = None, /) -> Any:
     return _split(_whole(seconds), "UTC", 0, 0)
 
 
-def localtime(seconds: float | None = None, /) -> struct_time:
+def localtime(seconds: float | None = None, /) -> Any:
     whole = _whole(seconds)
     return _split(whole, *_local_rule(whole))
 
@@ -154,3 +142,6 @@ def find(name: str) -> Any:
     if name not in globals() or name in ("find", "posix") or name.startswith("_") and name != "_STRUCT_TM_ITEMS":
         raise AttributeError(f"module 'time' has no attribute {name!r}")
     return globals()[name]
+
+
+_functions.publish(globals(), "time")

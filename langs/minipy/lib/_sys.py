@@ -3,6 +3,9 @@
 import builtins
 import sys
 
+import _runtime
+from _records import record
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -47,29 +50,21 @@ class SimpleNamespace:
 _printing: set[int] = set()
 
 
-def _record(name: str, **fields: Any) -> Any:
-    """A tuple whose items have names."""
-
-    def describe(self: Any) -> str:
-        return f"sys.{name}({', '.join(f'{key}={value!r}' for key, value in zip(fields, self, strict=True))})"
-
-    def getter(index: int) -> property:
-        return property(lambda self: self[index])
-
-    body: dict[str, Any] = {key: getter(index) for index, key in enumerate(fields)}
-    body.update(__module__="sys", __slots__=(), __repr__=describe, __match_args__=tuple(fields))
-    return type(name, (tuple,), body)(fields.values())
+def _record(name: str, /, **fields: Any) -> Any:
+    return record(f"sys.{name}", " ".join(fields))(fields.values())
 
 
+_flag = _runtime.flag
+_xoptions = vars(sys).get("_xoptions", {})
 version_info = _record("version_info", major=3, minor=14, micro=0, releaselevel="final", serial=0)
 hexversion = 0x030E00F0
 implementation = SimpleNamespace(name="minipy", cache_tag=None, version=version_info, hexversion=hexversion)
-flags = _record(
-    "flags", debug=0, inspect=0, interactive=0, optimize=0, dont_write_bytecode=1, no_user_site=1, no_site=1,
-    ignore_environment=0, verbose=0, bytes_warning=0, quiet=0, hash_randomization=0, isolated=0, dev_mode=False,
-    utf8_mode=1, warn_default_encoding=0, safe_path=False, int_max_str_digits=4300, gil=None,
-    thread_inherit_context=0, context_aware_warnings=0,
-)  # fmt: skip
+flags = record(
+    "sys.flags",
+    """debug inspect interactive optimize dont_write_bytecode no_user_site no_site ignore_environment verbose
+    bytes_warning quiet hash_randomization isolated dev_mode utf8_mode warn_default_encoding safe_path int_max_str_digits""",
+    "gil thread_inherit_context context_aware_warnings",
+)([*map(_flag, "diiOBsSEvbqRI"), "dev" in _xoptions, 1, 0, bool(_flag("P")), sys.get_int_max_str_digits(), None, 0, 0])
 float_info = _record(
     "float_info", max=1.7976931348623157e308, max_exp=1024, max_10_exp=308, min=2.2250738585072014e-308,
     min_exp=-1021, min_10_exp=-307, dig=15, mant_dig=53, epsilon=2.220446049250313e-16, radix=2, rounds=1,
@@ -82,14 +77,17 @@ hash_info = _record(
     seed_bits=0, cutoff=0,
 )  # fmt: skip
 float_repr_style = "short"
-builtin_module_names = tuple(sorted(["builtins", "posix", "sys", *_native._native_modules]))
-dont_write_bytecode = True
+builtin_module_names = tuple(_runtime.built_in_names())
+copyright = "The standard library is copyright of the Python Software Foundation. See license()."
+thread_info = _record("thread_info", name="pthread", lock=None, version=None)
+dont_write_bytecode = bool(_flag("B"))
+_stdlib_dir = _runtime.library
 pycache_prefix = None
 abiflags = ""
 platlibdir = "lib"
 prefix = exec_prefix = base_prefix = base_exec_prefix = "/usr/local"
-warnoptions: list[str] = []
-_xoptions: dict[str, str] = {}
+_home = None
+_switch_interval = [0.005]
 _framework = ""
 
 
@@ -154,27 +152,37 @@ def set_asyncgen_hooks(firstiter: Any = ..., finalizer: Any = ...) -> None:
     _asyncgen_hooks.update(given)
 
 
+def getswitchinterval() -> float:
+    return _switch_interval[0]
+
+
+def setswitchinterval(interval: float, /) -> None:
+    if interval <= 0:
+        raise ValueError("switch interval must be strictly positive")
+    _switch_interval[0] = interval
+
+
+def getsizeof(object: Any, default: Any = ...) -> Any:
+    """Sizes depend on how the JIT lays objects out, so only a class with `__sizeof__` can say."""
+    if hasattr(type(object), "__sizeof__"):
+        return type(object).__sizeof__(object)
+    if default is ...:
+        raise TypeError("minipy does not support sys.getsizeof for objects without __sizeof__")
+    return default
+
+
 def displayhook(value: object, /) -> None:
     if value is not None:
+        vars(builtins)["_"] = None
         print(repr(value))
         vars(builtins)["_"] = value
 
 
-def excepthook(kind: type, error: BaseException, traceback: Any, /) -> None:
-    sys.stderr.write(_native._format_exception(error))
-
-
-def unraisablehook(details: Any, /) -> None:
-    sys.stderr.write(f"Exception ignored in: {details.object!r}\n{_native._format_exception(details.exc_value)}")
-
-
-def report_unraisable(error: BaseException, culprit: object) -> None:
+def report_unraisable(error: BaseException, culprit: object, message: str | None = None) -> None:
     """Reports an exception that has nowhere to go, such as one from `__del__`."""
-    _native.unraisablehook(
-        SimpleNamespace(
-            exc_type=type(error), exc_value=error, exc_traceback=error.__traceback__, err_msg=None, object=culprit
-        )
-    )
+    details = SimpleNamespace(exc_type=type(error), exc_value=error, exc_traceback=error.__traceback__)
+    vars(details).update(err_msg=message, object=culprit)
+    _native.unraisablehook(details)
 
 
 def _clear_type_descriptors(cls: type) -> None:
@@ -183,21 +191,42 @@ def _clear_type_descriptors(cls: type) -> None:
         delattr(cls, "__weakref__")
 
 
+_STREAMS = ("stdin", "stdout", "stderr")
+_HOOKS = ("excepthook", "unraisablehook", "breakpointhook")
+_IMPORTING = ("meta_path", "path_hooks", "path_importer_cache")
+
+
 def __getattr__(name: str) -> Any:
     """These need other modules, so each is made on first use."""
-    if name == "executable":
+    bare = name.strip("_")
+    if name in ("executable", "_base_executable"):
         return __import__("posix").readlink("/proc/self/exe")
-    if name not in ("stdin", "__stdin__"):
+    if name == "stdlib_module_names":
+        files = __import__("posix").listdir(_stdlib_dir)
+        return frozenset(filter(str.isidentifier, [*builtin_module_names, *(it.removesuffix(".py") for it in files)]))
+    if name in _IMPORTING:
+        __import__("_importing")
+        return vars(sys)[name]
+    if bare in _STREAMS:
+        value = __import__("_standard_streams").make(bare)
+    elif bare in _HOOKS:
+        value = __import__("_prompt")._breakpointhook if bare == "breakpointhook" else getattr(__import__("_reports"), bare)
+    else:
         raise AttributeError(name)
-    stream = open(0, closefd=False)  # noqa: SIM115
-    globals().update(stdin=stream, __stdin__=stream)
-    return stream
+    globals().update({bare: value, f"__{bare}__": value})
+    vars(sys).setdefault(bare, value)
+    return value
 
 
-__displayhook__, __excepthook__, __unraisablehook__ = displayhook, excepthook, unraisablehook
+def list_names() -> list[str]:
+    return list({*vars(sys), *__all__})
 
+
+__displayhook__ = displayhook
+_OWN = ("builtins", "sys", "record", "report_unraisable", "list_names")
 __all__ = [
-    *(name for name in list(globals()) if name[0].islower() and name not in ("builtins", "sys", "report_unraisable")),
-    *("executable", "stdin", "__stdin__", "_clear_type_descriptors"),
-    *("_xoptions", "_framework", "_getframemodulename", "__displayhook__", "__excepthook__", "__unraisablehook__"),
+    *(name for name in list(globals()) if name[0].islower() and name not in _OWN),
+    *(spelling for name in _STREAMS + _HOOKS for spelling in (name, f"__{name}__")),
+    *("executable", "_base_executable", "stdlib_module_names", "_clear_type_descriptors", *_IMPORTING),
+    *("_xoptions", "_framework", "_getframemodulename", "_home", "_stdlib_dir", "__displayhook__"),
 ]

@@ -1,7 +1,5 @@
 """Functions to call when the program ends, last registered first."""
 
-import sys
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -34,5 +32,4 @@ def _run_exitfuncs() -> None:
         try:
             func(*args, **kwargs)
         except BaseException as error:  # noqa: BLE001 (nothing is left to catch it)
-            print(f"Exception ignored in atexit callback {func!r}:", file=sys.stderr)
-            sys.excepthook(type(error), error, error.__traceback__)
+            __import__("_sys").report_unraisable(error, None, f"Exception ignored in atexit callback {func!r}")

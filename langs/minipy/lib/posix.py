@@ -2,7 +2,9 @@
 
 import sys
 
+import _functions
 import _system
+from _records import record as _record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,37 +16,38 @@ F_OK, X_OK, W_OK, R_OK = 0, 1, 2, 4
 O_RDONLY, O_WRONLY, O_RDWR, O_ACCMODE, O_CREAT, O_EXCL, O_NOCTTY = 0, 1, 2, 3, 0o100, 0o200, 0o400
 O_TRUNC, O_APPEND, O_NONBLOCK, O_CLOEXEC = 0o1000, 0o2000, 0o4000, 0o2000000
 O_DIRECTORY, O_NOFOLLOW = _system.open_flags()
-WNOHANG, WUNTRACED, EX_OK = 1, 2, 0
+O_SYNC, O_DSYNC, WNOHANG, WUNTRACED, WCONTINUED, EX_OK = 0o4010000, 0o10000, 1, 2, 8, 0
+_STATUSES = "USAGE DATAERR NOINPUT NOUSER NOHOST UNAVAILABLE SOFTWARE OSERR OSFILE CANTCREAT IOERR TEMPFAIL PROTOCOL NOPERM"
+globals().update({f"EX_{name}": status for status, name in enumerate([*_STATUSES.split(), "CONFIG"], 64)})
 _have_functions: list[str] = []
 environ: dict[bytes, bytes] = dict(_system.environment())
+# What children get. The real environment is never changed, as that is not safe in Rust.
+_exported = dict(environ)
 
 
-def _record(name: str, fields: str) -> Any:
-    """A class of tuples whose items have names."""
-
-    def describe(self: Any) -> str:
-        return f"os.{name}({', '.join(f'{key}={value!r}' for key, value in zip(fields.split(), self, strict=True))})"
-
-    def getter(index: int) -> property:
-        return property(lambda self: self[index])
-
-    body: dict[str, Any] = {key: getter(index) for index, key in enumerate(fields.split())}
-    return type(name, (tuple,), {**body, "__module__": "os", "__repr__": describe})
-
-
-terminal_size = _record("terminal_size", "columns lines")
-uname_result = _record("uname_result", "sysname nodename release version machine")
-stat_result = _record("stat_result", "st_mode st_ino st_dev st_nlink st_uid st_gid st_size st_atime st_mtime st_ctime")
-# As attributes the times are floats, which each result holds by itself.
-del stat_result.st_atime, stat_result.st_mtime, stat_result.st_ctime
-stat_result.__repr__ = lambda self: f"os.stat_result{tuple(self)}"
+terminal_size = _record("os.terminal_size", "columns lines")
+uname_result = _record("posix.uname_result", "sysname nodename release version machine")
+times_result = _record("posix.times_result", "user system children_user children_system elapsed")
+statvfs_result = _record(
+    "os.statvfs_result", "f_bsize f_frsize f_blocks f_bfree f_bavail f_files f_ffree f_favail f_flag f_namemax"
+)
+stat_result = _record(
+    "os.stat_result",
+    "st_mode st_ino st_dev st_nlink st_uid st_gid st_size st_atime st_mtime st_ctime",
+    "st_atime st_mtime st_ctime st_atime_ns st_mtime_ns st_ctime_ns st_blksize st_blocks st_rdev",
+)
 
 
 def _status(numbers: list[int]) -> Any:
-    result = stat_result(numbers[:7] + [time // 10**9 for time in numbers[9:]])
-    result.st_blksize, result.st_blocks, result.st_atime_ns, result.st_mtime_ns, result.st_ctime_ns = numbers[7:]
-    result.st_atime, result.st_mtime, result.st_ctime = (time / 10**9 for time in numbers[9:])
-    return result
+    times = numbers[10:]
+    seconds, exact = [time // 10**9 for time in times], [time // 10**9 + time % 10**9 * 1e-9 for time in times]
+    return stat_result([*numbers[:7], *seconds, *exact, *times, *numbers[7:10]])
+
+
+def _flush_files() -> None:
+    """A file that the program has dropped without closing it must be seen as it would be in CPython."""
+    if (streams := sys.modules.get("_stream_bases")) is not None:
+        streams.flush_files()
 
 
 def fspath(path: Any) -> Any:
@@ -61,7 +64,7 @@ def fspath(path: Any) -> Any:
 
 def _encode(path: Any) -> Any:
     path = fspath(path)
-    return path.encode("utf-8", "surrogateescape") if isinstance(path, str) else path
+    return str.encode(path, "utf-8", "surrogateescape") if isinstance(path, str) else path
 
 
 def _like(path: Any, name: bytes) -> Any:
@@ -71,6 +74,7 @@ def _like(path: Any, name: bytes) -> Any:
 def _call(function: Callable[..., Any], paths: list[Any], *arguments: Any, dir_fd: Any = None) -> Any:
     if dir_fd is not None:
         raise NotImplementedError("minipy does not support dir_fd")
+    _flush_files()
     try:
         return function(*map(_encode, paths), *arguments)
     except OSError as failure:
@@ -80,33 +84,126 @@ def _call(function: Callable[..., Any], paths: list[Any], *arguments: Any, dir_f
         raise failure.with_traceback(None) from None
 
 
-def _system_call(name: str, paths: int, *defaults: Any) -> Any:
-    """A function of that many paths and then some optional numbers, of which the last may be named `mode`."""
-
-    def call(*arguments: Any, mode: Any = None, dir_fd: Any = None) -> Any:
-        numbers = arguments[paths:] + (() if mode is None else (mode,))
-        numbers += defaults[len(numbers) :]
-        return _call(getattr(_system, name), list(arguments[:paths]), *numbers, dir_fd=dir_fd)
-
-    call.__name__ = call.__qualname__ = name
-    return call
+def open(path: Any, flags: int, mode: int = 0o777, *, dir_fd: Any = None) -> int:
+    return _call(_system.open, [path], flags, mode, dir_fd=dir_fd)
 
 
-open, mkdir, chmod = _system_call("open", 1, 0, 0o777), _system_call("mkdir", 1, 0o777), _system_call("chmod", 1)
-rmdir, chdir, access = _system_call("rmdir", 1), _system_call("chdir", 1), _system_call("access", 1)
-remove = unlink = _system_call("unlink", 1)
-replace = rename = _system_call("rename", 2)
-close, dup, pipe, read, lseek = _system.close, _system.dup, _system.pipe, _system.read, _system.lseek
-ftruncate, fsync, isatty, umask = _system.ftruncate, _system.fsync, _system.isatty, _system.umask
+def mkdir(path: Any, mode: int = 0o777, *, dir_fd: Any = None) -> None:
+    _call(_system.mkdir, [path], mode, dir_fd=dir_fd)
+
+
+def mkfifo(path: Any, mode: int = 0o666, *, dir_fd: Any = None) -> None:
+    _call(_system.mkfifo, [path], mode, dir_fd=dir_fd)
+
+
+def rmdir(path: Any, *, dir_fd: Any = None) -> None:
+    _call(_system.rmdir, [path], dir_fd=dir_fd)
+
+
+def unlink(path: Any, *, dir_fd: Any = None) -> None:
+    _call(_system.unlink, [path], dir_fd=dir_fd)
+
+
+def rename(src: Any, dst: Any, *, src_dir_fd: Any = None, dst_dir_fd: Any = None) -> None:
+    _call(_system.rename, [src, dst], dir_fd=dst_dir_fd if src_dir_fd is None else src_dir_fd)
+
+
+def _path_of(path: Any) -> Any:
+    """A path that leads to the same file as a descriptor does."""
+    return f"/proc/self/fd/{path}" if isinstance(path, int) else path
+
+
+def chdir(path: Any) -> None:
+    _call(_system.chdir, [_path_of(path)])
+
+
+def access(path: Any, mode: int, *, dir_fd: Any = None, effective_ids: bool = False, follow_symlinks: bool = True) -> bool:
+    if effective_ids or not follow_symlinks:
+        raise NotImplementedError("minipy does not support effective_ids or follow_symlinks in access")
+    return _call(_system.access, [path], mode, dir_fd=dir_fd)
+
+
+def chmod(path: Any, mode: int, *, dir_fd: Any = None, follow_symlinks: bool = True) -> None:
+    if not follow_symlinks and lstat(path).st_mode & 0o170000 == 0o120000:
+        raise NotImplementedError("chmod: follow_symlinks unavailable on this platform")
+    _call(_system.chmod, [_path_of(path)], mode, dir_fd=dir_fd)
+
+
+def chown(path: Any, uid: int, gid: int, *, dir_fd: Any = None, follow_symlinks: bool = True) -> None:
+    _call(_system.chown, [_path_of(path)], uid, gid, follow_symlinks, dir_fd=dir_fd)
+
+
+def truncate(path: Any, length: int) -> None:
+    fd = open(_path_of(path), O_WRONLY)
+    try:
+        ftruncate(fd, length)
+    finally:
+        close(fd)
+
+
+def statvfs(path: Any) -> Any:
+    return statvfs_result(_call(_system.statvfs, [_path_of(path)]))
+
+
+def dup2(fd: int, fd2: int, inheritable: bool = True) -> int:
+    _system.dup2(fd, fd2)
+    set_inheritable(fd2, inheritable)
+    return fd2
+
+
+def get_terminal_size(fd: int = 1, /) -> Any:
+    return terminal_size(_system.terminal_size(fd))
+
+
+def device_encoding(fd: int) -> str | None:
+    return "utf-8" if isatty(fd) else None
+
+
+def times() -> Any:
+    used = [time / 1e6 for of_children in (False, True) for time in _system.getrusage(of_children)[:2]]
+    return times_result([*used, __import__("time").monotonic()])
+
+
+def getpgrp() -> int:
+    return getpgid(0)
+
+
+def killpg(pgid: int, signal: int, /) -> None:
+    kill(-pgid, signal)
+
+
+def wait() -> Any:
+    return waitpid(-1, 0)
+
+
+def abort() -> None:
+    _system.set_signal(6, 0)
+    kill(getpid(), 6)
+
+
+def execve(path: Any, argv: Any, env: Any) -> None:
+    if not argv:
+        raise ValueError("execv() arg 2 must not be empty")
+    _call(_system.exec, [path], list(map(_encode, argv)), [(_encode(name), _encode(env[name])) for name in env])
+
+
+def execv(path: Any, argv: Any, /) -> None:
+    execve(path, argv, _exported)
+
+
+remove, replace, fchdir, fchown = unlink, rename, chdir, chown
+close, dup, pipe, read, write, lseek = _system.close, _system.dup, _system.pipe, _system.read, _system.write, _system.lseek
+ftruncate, fsync, fchmod, isatty, umask = _system.ftruncate, _system.fsync, _system.fchmod, _system.isatty, _system.umask
 get_blocking, set_blocking, strerror = _system.get_blocking, _system.set_blocking, _system.strerror
-getcwdb, waitpid, kill, _exit = _system.getcwd, _system.waitpid, _system.kill, _system.exit
+get_inheritable, set_inheritable, getpid = _system.get_inheritable, _system.set_inheritable, _system.getpid
+getcwdb, waitpid, kill, _exit, getpgid = _system.getcwd, _system.waitpid, _system.kill, _system.exit, _system.getpgid
 
 
 def _identity(index: int) -> Callable[[], Any]:
     return lambda: _system.identity()[index]
 
 
-getpid, getppid, getuid, geteuid, getgid, getegid, cpu_count = map(_identity, range(7))
+getppid, getuid, geteuid, getgid, getegid, cpu_count = map(_identity, range(1, 7))
 
 
 def stat(path: Any, *, dir_fd: Any = None, follow_symlinks: bool = True) -> Any:
@@ -121,10 +218,6 @@ def fstat(fd: int) -> Any:
     return _status(_system.fstat(fd))
 
 
-def write(fd: int, data: Any, /) -> Any:
-    return _system.write(fd, data if isinstance(data, bytes) else bytes(memoryview(data)))
-
-
 def readinto(fd: int, buffer: Any, /) -> int:
     view = memoryview(buffer).cast("B")
     data = read(fd, len(view))
@@ -132,23 +225,13 @@ def readinto(fd: int, buffer: Any, /) -> int:
     return len(data)
 
 
-def get_inheritable(fd: int, /) -> bool:
-    fstat(fd)
-    return fd <= 2
-
-
-def set_inheritable(fd: int, inheritable: bool, /) -> None:
-    if bool(inheritable) != get_inheritable(fd):
-        raise NotImplementedError("minipy passes only the standard streams on to other programs")
-
-
 def getcwd() -> Any:
     return _like("", getcwdb())
 
 
 def listdir(path: Any = None) -> list[Any]:
-    path = "." if path is None else path
-    return [_like(path, name) for name in _call(_system.listdir, [path])]
+    path = "." if path is None else _path_of(path)
+    return [_like(path, name) for name, _ in _call(_system.listdir, [path])]
 
 
 def readlink(path: Any, *, dir_fd: Any = None) -> Any:
@@ -163,12 +246,13 @@ def link(src: Any, dst: Any) -> None:
     _call(_system.link, [src, dst], False)
 
 
-def utime(path: Any, times: Any = None, *, ns: Any = None, follow_symlinks: bool = True) -> None:
-    import time
-
-    if not follow_symlinks:
-        raise NotImplementedError("minipy cannot set the times of a link")
-    _call(_system.utime, [path], *(ns or [int(each * 10**9) for each in times or (time.time(),) * 2]))
+def utime(path: Any, times: Any = None, *, ns: Any = None, dir_fd: Any = None, follow_symlinks: bool = True) -> None:
+    if times is not None and ns is not None:
+        raise ValueError("utime: you may specify either 'times' or 'ns' but not both")
+    if times is not None:
+        ns = [int(each // 1) * 10**9 + int(each % 1 * 1e9) for each in times]
+    accessed, modified = ns or [__import__("time").time_ns()] * 2
+    _call(_system.utime, [_path_of(path)], accessed, modified, follow_symlinks, dir_fd=dir_fd)
 
 
 def uname() -> Any:
@@ -188,21 +272,20 @@ def urandom(size: int, /) -> bytes:
 
 
 def putenv(name: Any, value: Any, /) -> None:
-    """Children get `environ` as their environment, so there is nothing else to set."""
     name, value = _encode(name), _encode(value)
     if b"=" in name or b"\0" in name + value:
         raise ValueError("illegal environment variable name" if b"=" in name else "embedded null byte")
-    environ[name] = value
+    _exported[name] = value
 
 
 def unsetenv(name: Any, /) -> None:
-    # `os.environ` deletes its own entry after this, from the same dictionary.
-    if sys._getframe(1).f_globals.get("__name__") != "os":
-        environ.pop(_encode(name), None)
+    _exported.pop(_encode(name), None)
 
 
 def system(command: Any) -> Any:
-    return waitpid(_system.spawn(b"/bin/sh", [b"sh", b"-c", _encode(command)], environ.items(), None, [-1] * 3), 0)[1]
+    _flush_files()
+    child = _system.spawn(b"/bin/sh", [b"sh", b"-c", _encode(command)], _exported.items(), None, [-1] * 3, -1)
+    return waitpid(child, 0)[1]
 
 
 def WIFEXITED(status: int) -> bool:
@@ -235,7 +318,10 @@ def waitstatus_to_exitcode(status: int) -> int:
 
 
 class DirEntry:
-    def __init__(self, folder: Any, name: Any) -> None:
+    __class_getitem__: Any = classmethod(lambda cls, item: type(list[int])(cls, item))  # type: ignore[misc]
+
+    def __init__(self, folder: Any, name: Any, kind: int) -> None:
+        self._kind = kind
         slash = _like(folder, b"/")
         self.name, self.path = name, folder + name if folder.endswith(slash) else folder + slash + name
 
@@ -252,6 +338,8 @@ class DirEntry:
         return lstat(self.path).st_ino
 
     def _is(self, kind: int, follow_symlinks: bool) -> bool:
+        if self._kind and not (follow_symlinks and self._kind == 0o120000):
+            return self._kind == kind
         try:
             return bool(self.stat(follow_symlinks=follow_symlinks).st_mode & 0o170000 == kind)
         except FileNotFoundError:
@@ -273,7 +361,7 @@ class DirEntry:
 class scandir:
     def __init__(self, path: Any = None) -> None:
         folder = "." if path is None else fspath(path)
-        self._entries = iter([DirEntry(folder, name) for name in listdir(folder)])
+        self._entries = iter([DirEntry(folder, _like(folder, name), kind) for name, kind in _call(_system.listdir, [folder])])
 
     def __iter__(self) -> Iterator[DirEntry]:
         return self
@@ -299,4 +387,5 @@ def register_at_fork(**hooks: Any) -> None:
     """There is no fork, so no hook is ever due."""
 
 
+_functions.publish(globals())
 __all__ = [name for name in list(globals()) if name[0] != "_" and name not in ("sys", "TYPE_CHECKING")]

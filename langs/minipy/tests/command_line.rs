@@ -59,7 +59,7 @@ fn misuse_gets_one_line_and_status_2() {
         (&["--jit", "frobnicate", "-c", "pass"], "frobnicate"),
         (&["--jit"], "--jit needs an argument"),
         (&["-c"], "-c needs an argument"),
-        (&[], "no program given"),
+        (&["-Bz"], "unknown option -Bz"),
     ] {
         let (status, stdout, stderr) = run(arguments);
         assert!(status == 2 && stdout.is_empty(), "{arguments:?}");

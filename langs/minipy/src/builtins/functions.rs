@@ -1,6 +1,4 @@
-//! The built-in functions on containers and iterators, and `print` and `input`.
-
-use std::io::BufRead;
+//! The built-in functions on containers and iterators, and `print`.
 
 use super::adapters::iterate_calls;
 use crate::containers::{Job, List, consume, sort_list, to_list};
@@ -129,58 +127,6 @@ fn sorted(arguments: Args, keywords: Keywords) -> PyResult<Gc<List>> {
     Ok(list)
 }
 
-fn text_option(name: &str, given: Option<Value>) -> PyResult<Option<Gc<Str>>> {
-    let Some(given) = given.filter(|&given| given != NONE) else { return Ok(None) };
-    match plain(given).downcast::<Str>() {
-        Some(text) => Ok(Some(text)),
-        None => Err(error!(TypeError, "{name} must be None or a string, not {}", type_name(given))),
-    }
-}
-
-fn print(
-    items: Args,
-    sep: Option<Value>,
-    end: Option<Value>,
-    file: Option<Value>,
-    flush: bool,
-) -> PyResult<()> {
-    let (separator, end) = (text_option("sep", sep)?, text_option("end", end)?);
-    let target = print_target(file)?;
-    if target == Some(NONE) {
-        return Ok(());
-    }
-    let write = |text: Option<Gc<Str>>, default: &str| match target {
-        Some(file) => {
-            call_method(file, "write", &[text.map_or_else(|| new_str(default), Value::object)]).map(drop)
-        }
-        None => write_stdout(text.as_ref().map_or(default.as_bytes(), |text| text.as_bytes())),
-    };
-    for nth in 0..items.len() {
-        if nth > 0 {
-            write(separator, " ")?;
-        }
-        write(Some(to_str(items.get(nth))?), "")?;
-    }
-    write(end, "\n")?;
-    match target {
-        Some(file) if flush => call_method(file, "flush", &[]).map(drop),
-        None if flush => flush_stdout(),
-        _ => Ok(()),
-    }
-}
-
-fn input(prompt: Args) -> PyResult<String> {
-    if prompt.len() > 1 {
-        return Err(error!(TypeError, "input expected at most 1 argument, got {}", prompt.len()));
-    }
-    print(prompt, None, Some(new_str("")), None, true)?;
-    let mut line = String::new();
-    if std::io::stdin().lock().read_line(&mut line).map_err(|error| os_error(&error))? == 0 {
-        return Err(error!(EOFError, "EOF when reading a line"));
-    }
-    Ok(line.lines().next().unwrap_or_default().to_owned())
-}
-
 pub(crate) const FUNCTIONS: &[Member] = &[
     function!("len(obj, /)", traced length(value)),
     function!("repr(obj, /)", traced repr(value)),
@@ -202,5 +148,4 @@ pub(crate) const FUNCTIONS: &[Member] = &[
     ),
     function!("sorted(*args, **kwargs)", sorted),
     function!("print(*args, sep=, end=, file=, flush=)", print),
-    function!("input(*prompt)", input),
 ];

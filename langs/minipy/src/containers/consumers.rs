@@ -71,7 +71,10 @@ impl Frame for Consumer {
     }
 
     fn interrupt(&mut self) -> Flow<PyResult> {
-        Flow::Done(Err(bare_error(Exc::KeyboardInterrupt)))
+        match handle_signal() {
+            Ok(()) => Flow::Next,
+            Err(error) => Flow::Done(Err(error)),
+        }
     }
 
     fn out_of_memory(&mut self) -> Flow<PyResult> {

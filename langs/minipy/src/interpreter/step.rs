@@ -47,7 +47,10 @@ impl Frame for Activation {
 
     #[inline(always)]
     fn interrupt(&mut self) -> Flow<PyResult> {
-        self.raise_at(self.pc, bare_error(Exc::KeyboardInterrupt))
+        match handle_signal() {
+            Ok(()) => Flow::Next,
+            Err(error) => self.raise_at(self.pc, error),
+        }
     }
 
     #[inline(always)]

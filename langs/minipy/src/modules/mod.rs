@@ -2,6 +2,9 @@
 
 mod base64;
 mod csv;
+mod editor;
+mod handle;
+mod hashes;
 mod itertools;
 mod json;
 mod math;
@@ -12,7 +15,9 @@ mod regex;
 mod sys;
 mod system;
 mod time;
+mod zlib;
 
+pub(crate) use handle::HANDLE;
 pub(crate) use itertools::{
     ACCUMULATE, CHAIN, COMBINATIONS, COMBINATIONS_WITH_REPLACEMENT, COUNT, ISLICE, PERMUTATIONS, PRODUCT,
     REPEAT, ZIP_LONGEST,
@@ -20,7 +25,7 @@ pub(crate) use itertools::{
 pub(crate) use operator::{ATTRIBUTE_GETTER, ITEM_GETTER};
 pub(crate) use random::TWISTER;
 pub(crate) use regex::REGEX_PROGRAM;
-pub(crate) use sys::{STREAM, Stream, start_sys, string_list};
+pub(crate) use sys::start_sys;
 
 use crate::prelude::*;
 
@@ -45,4 +50,8 @@ pub(crate) const MODULES: &[ModuleDef] = &[
     regex::REGEX,
     system::SYSTEM,
     time::TIME,
+    editor::EDITOR,
+    hashes::HASHES,
+    sys::RUNTIME,
+    zlib::ZLIB,
 ];

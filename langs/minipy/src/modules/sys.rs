@@ -1,50 +1,8 @@
-//! The `sys` module, and its two output streams.
+//! The much used half of `sys`, whose other half is `lib/_sys.py`, and the module `_runtime`.
 
 use crate::containers::List;
 use crate::prelude::*;
-
-/// `sys.stdout` or `sys.stderr`.
-#[derive(Object)]
-#[object(family = family::STREAM)]
-pub(crate) struct Stream {
-    descriptor: i64,
-}
-
-impl Stream {
-    pub fn is_stdout(&self) -> bool {
-        self.descriptor == 1
-    }
-}
-
-type S = Gc<Stream>;
-
-fn write(stream: S, text: Value) -> PyResult<usize> {
-    let Some(text) = plain(text).downcast::<Str>() else {
-        return Err(type_error_about("write() argument must be str, not {}", text));
-    };
-    let write = if stream.is_stdout() { write_stdout } else { write_stderr };
-    write(text.as_bytes()).map(|()| text.char_count())
-}
-
-fn is_terminal(stream: S) -> bool {
-    use std::io::{IsTerminal, stderr, stdout};
-    if stream.is_stdout() { stdout().is_terminal() } else { stderr().is_terminal() }
-}
-
-pub(crate) const STREAM: TypeDef = TypeDef::new(
-    "TextIOWrapper",
-    &[
-        method!("write(text, /)", write),
-        method!("writelines(lines, /)", |s: S, lines: Value| for_each(lines, |line| write(s, line)
-            .map(drop))),
-        method!("flush()", |s: S| if s.is_stdout() { flush_stdout() } else { Ok(()) }),
-        method!("fileno()", |s: S| s.descriptor),
-        method!("isatty()", is_terminal),
-        getter!("name", |s: S| if s.is_stdout() { "<stdout>" } else { "<stderr>" }),
-        getter!("encoding", |_: S| "utf-8"),
-    ],
-)
-.module("_io");
+use crate::text::to_bytes;
 
 pub(crate) fn string_list(strings: impl IntoIterator<Item = impl AsRef<str>>) -> Value {
     let list = List::new();
@@ -87,23 +45,35 @@ const MEMBERS: &[Member] = &[
     constant!("maxunicode", || char::MAX as i64),
     constant!("byteorder", || if cfg!(target_endian = "little") { "little" } else { "big" }),
     constant!("platform", || if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS }),
-    constant!("version", || concat!("3.14.0 (minipy ", env!("CARGO_PKG_VERSION"), ")")),
+    constant!("version", || concat!("3.14.0 (minipy ", env!("CARGO_PKG_VERSION"), ") [Rust]")),
     function!("_getframe(depth=, /)", current_frame),
-    function!("_format_exception(exception, /)", |error: Gc<Exception>| Reporter::default().report(error)),
     function!("__getattr__(name, /)", load_from_sys),
-    constant!("_native_modules", || string_list(super::MODULES.iter().map(|module| module.name))),
+    function!("__dir__()", || call0(library("_sys", "list_names")?)),
     constant!("_coroutine_type", || builtin_class(family::COROUTINE)),
 ];
 
-pub(crate) fn start_sys(arguments: &[String], path: &[String]) -> PyResult<()> {
-    let sys = vm().sys;
-    register_module("sys", sys)?;
-    fill_namespace(sys, MEMBERS)?;
-    sys.set(intern("argv"), string_list(arguments));
-    sys.set(intern("path"), string_list(path));
-    for (descriptor, names) in [(1, ["stdout", "__stdout__"]), (2, ["stderr", "__stderr__"])] {
-        let stream = Value::object(new!(Stream { descriptor: descriptor }));
-        names.into_iter().for_each(|name| sys.set(intern(name), stream));
-    }
-    Ok(())
+pub(crate) fn start_sys() -> PyResult<()> {
+    register_module("sys", vm().sys)?;
+    fill_namespace(vm().sys, MEMBERS)
 }
+
+/// What the built-in modules that are written in Python need to know of the VM.
+pub(super) const RUNTIME: ModuleDef = ModuleDef {
+    name: "_runtime",
+    members: &[
+        constant!("library", || embedded::FOLDER),
+        function!("flag(letter, /)", |letter: Gc<Str>| letter
+            .as_bytes()
+            .first()
+            .map_or(0, |&letter| flag_count(letter))),
+        function!("built_in_names()", || string_list(built_in_names())),
+        function!("import_built_in(name, /)", |name: Gc<Str>| import_built_in(&text_of(name))),
+        function!("load_file(name, path, /)", |name: Gc<Str>, path: Gc<Str>| {
+            load_file(&text_of(name), to_os_string(path).as_ref(), false)
+        }),
+        function!("format_exception(exception, /)", |error: Gc<Exception>| Reporter::default().report(error)),
+        function!("write_stdout(data, /)", |data: Value| write_stdout(to_bytes(data)?.as_bytes())),
+        function!("flush_stdout()", flush_stdout),
+        function!("set_plain_stdout(stream, /)", set_plain_stdout),
+    ],
+};

@@ -19,8 +19,8 @@ const DERIVED_NEW: Member = static_method!("__new__(cls, /, *args, **kwargs)", n
 const NEXT: Member = method!("__next__()", traced next_or_stop(iterator));
 const ITER: Member = method!("__iter__()", traced itself(iterator));
 
-/// Makes this thread's VM. `arguments` becomes `sys.argv`, and `path` becomes `sys.path`.
-pub(crate) fn start_vm(arguments: &[String], path: &[String]) -> PyResult<()> {
+/// Makes this thread's VM.
+pub(crate) fn start_vm() -> PyResult<()> {
     let vm = new!(Vm {
         classes: Array::new(usize::from(u8::MAX) + 1),
         exceptions: Array::new(EXCEPTIONS.len()),
@@ -70,7 +70,7 @@ pub(crate) fn start_vm(arguments: &[String], path: &[String]) -> PyResult<()> {
         fill_namespace(vm.builtins, members)?;
     }
     register_module("builtins", vm.builtins)?;
-    modules::start_sys(arguments, path)
+    modules::start_sys()
 }
 
 fn ensure_class(family: u8, meta: Gc<VersionedClass>) -> Gc<Class> {

@@ -5,29 +5,48 @@ use std::io;
 use std::path::Path;
 
 pub(crate) const FOLDER: &str = "/<minipy>";
+/// The built-in modules that are written in Python. It is not on `sys.path`.
+pub(crate) const BUILT_IN: &str = "/<minipy>/built-in";
 
-/// For each file: a newline, its path, a tab, and where it starts and ends in `CONTENTS`. Unlike a table of
-/// slices, this needs no relocating at start-up.
+/// For each file, in order: a newline, its path, a tab, and where it starts and ends in `CONTENTS`. Unlike a
+/// table of slices, this needs no relocating at start-up.
 static INDEX: &str = include_str!(concat!(env!("OUT_DIR"), "/library.index"));
 static CONTENTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.bin"));
 
-/// The rest of the index line that starts with the path and then `separator`.
-fn look_up(path: &Path, separator: char) -> Option<&'static str> {
+/// What follows the path in each index line that starts with it and then `separator`.
+fn look_up(path: &Path, separator: char) -> Option<impl Iterator<Item = &'static str>> {
     let name = path.strip_prefix(FOLDER).ok()?.to_str()?;
-    INDEX.split_once(&format!("\n{name}{separator}"))?.1.lines().next()
+    let key =
+        if name.is_empty() && separator == '/' { "\n".to_owned() } else { format!("\n{name}{separator}") };
+    let start = memchr::memmem::find(INDEX.as_bytes(), key.as_bytes())?;
+    Some(INDEX[start + 1..].lines().map_while(move |line| line.strip_prefix(&key[1..])))
 }
 
-fn contents(path: &Path) -> Option<&'static [u8]> {
-    let (start, end) = look_up(path, '\t')?.split_once(' ')?;
+pub(crate) fn contents(path: &Path) -> Option<&'static [u8]> {
+    // With `MINIPY_LIB` set to this crate's `lib`, a debug build runs edits to it without being rebuilt.
+    if cfg!(debug_assertions)
+        && let Some(folder) = std::env::var_os("MINIPY_LIB")
+        && let Ok(source) = std::fs::read(Path::new(&folder).join(path.strip_prefix(FOLDER).ok()?))
+    {
+        return Some(source.leak());
+    }
+    let (start, end) = look_up(path, '\t')?.next()?.split_once(' ')?;
     CONTENTS.get(start.parse().ok()?..end.parse().ok()?)
 }
 
+/// The names in an embedded folder.
+pub(crate) fn list(path: &Path) -> Option<Vec<&'static str>> {
+    let mut names: Vec<_> = look_up(path, '/')?.filter_map(|rest| rest.split(['/', '\t']).next()).collect();
+    names.dedup();
+    Some(names)
+}
+
 pub(crate) fn is_file(path: &Path) -> bool {
-    contents(path).is_some() || path.is_file()
+    if path.starts_with(FOLDER) { contents(path).is_some() } else { path.is_file() }
 }
 
 pub(crate) fn is_dir(path: &Path) -> bool {
-    look_up(path, '/').is_some() || path.is_dir()
+    if path.starts_with(FOLDER) { look_up(path, '/').is_some() } else { path.is_dir() }
 }
 
 pub(crate) fn read(path: impl AsRef<Path>) -> io::Result<Cow<'static, [u8]>> {

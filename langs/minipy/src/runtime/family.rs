@@ -45,7 +45,7 @@ families! {
     TRACEBACK => objects::TRACEBACK,
     FRAME => objects::FRAME,
     SEQUENCE_ITERATOR => crate::protocol::SEQUENCE_ITERATOR,
-    STREAM => crate::modules::STREAM,
+    HANDLE => crate::modules::HANDLE,
 
     MODULE => objects::MODULE,
     PROPERTY => objects::PROPERTY,

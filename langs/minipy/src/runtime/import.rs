@@ -1,12 +1,8 @@
-//! `import`: built-in modules, and `.py` files and packages on `sys.path`.
+//! The `import` statement and `__import__`. `finder` gets the modules that they name.
 
-use std::path::{Path, PathBuf};
-
-use minipy_compiler::Mode;
-
-use crate::containers::to_tuple;
+use super::finder::{find_and_load, is_loading};
+use crate::containers::{Dict, to_tuple};
 use crate::interpreter::Code;
-use crate::modules;
 use crate::prelude::*;
 
 /// Makes a module of the namespace, and enters it in `sys.modules`.
@@ -31,7 +27,7 @@ pub(crate) fn source_module(name: &str, file: Option<&str>) -> PyResult<Gc<Names
     Ok(namespace)
 }
 
-fn loaded(name: &str) -> PyResult<Option<Value>> {
+pub(super) fn loaded(name: &str) -> PyResult<Option<Value>> {
     vm().modules.get(new_str(name))
 }
 
@@ -73,10 +69,28 @@ pub(crate) fn import_function(
     import_module(&full_name[..full_name.len() - below_top])
 }
 
+/// The package that relative imports start from, in code with these globals.
+fn package_of(globals: Gc<Dict>) -> PyResult<Option<String>> {
+    let get = |name| Ok::<_, Gc<Exception>>(globals.get(new_str(name))?.filter(|&value| value != NONE));
+    let text = |value| from_argument(value).map(text_of).map_err(|_| type_error("package must be a string"));
+    if let Some(package) = get("__package__")? {
+        return text(package).map(Some);
+    }
+    if let Some(spec) = get("__spec__")? {
+        return text(attribute(spec, "parent")?).map(Some);
+    }
+    let name = get("__name__")?.map(text).transpose()?;
+    if get("__path__")?.is_some() {
+        return Ok(name);
+    }
+    Ok(name.and_then(|name| Some(name.rsplit_once('.')?.0.to_owned())))
+}
+
 fn resolve_relative(name: &str, globals: Value, level: usize) -> PyResult<String> {
-    let package = match plain(globals).downcast::<crate::containers::Dict>() {
-        Some(globals) => globals.get(new_str("__package__"))?.and_then(Value::downcast).map(text_of),
-        None => None,
+    let package = match plain(globals).downcast::<Dict>() {
+        Some(globals) => package_of(globals)?,
+        None if globals == NONE => None,
+        None => return Err(type_error("globals must be a dict")),
     };
     let Some(package) = package.filter(|package| !package.is_empty()) else {
         return Err(error!(ImportError, "attempted relative import with no known parent package"));
@@ -99,7 +113,10 @@ fn import_submodules(package: Value, package_name: &str, wanted: Value, expands_
             return all.map_or(Ok(()), |all| import_submodules(package, package_name, all, false));
         }
         if optional_attribute(package, &name)?.is_none() {
-            find_and_load(&format!("{package_name}.{name}"))?;
+            let full_name = format!("{package_name}.{name}");
+            if find_and_load(&full_name)? == Some(NONE) {
+                import_module(&full_name)?;
+            }
         }
         Ok(())
     })
@@ -115,85 +132,10 @@ pub(crate) fn import_module(name: &str) -> PyResult {
     }
 }
 
-fn not_found(name: &str, message: String) -> Gc<Exception> {
+pub(super) fn not_found(name: &str, message: String) -> Gc<Exception> {
     let error = error_with(Exc::ModuleNotFoundError, new_str(&message));
     set_rare_field(Value::object(error), "name", new_str(name));
     error
-}
-
-fn find_and_load(name: &str) -> PyResult<Option<Value>> {
-    if let Some(module) = loaded(name)? {
-        return Ok(Some(module));
-    }
-    if let Some(definition) = modules::MODULES.iter().find(|definition| definition.name == name) {
-        let namespace = Namespace::new(None);
-        fill_namespace(namespace, definition.members)?;
-        return register_module(name, namespace).map(Some);
-    }
-    let Some((parent_name, last)) = name.rsplit_once('.') else {
-        return search(
-            name,
-            name,
-            present(vm().sys.get(intern("path"))).unwrap_or(Value::object(empty_tuple())),
-        );
-    };
-    let parent = guard_recursion(|| import_module(parent_name))?;
-    if let Some(module) = loaded(name)? {
-        return Ok(Some(module));
-    }
-    let Some(path) = optional_attribute(parent, "__path__")? else {
-        return Err(not_found(name, format!("No module named '{name}'; '{parent_name}' is not a package")));
-    };
-    let module = search(name, last, path)?;
-    if let Some(module) = module {
-        set_attribute(parent, intern(last), module)?;
-    }
-    Ok(module)
-}
-
-/// Looks for the last part of `name` in the folders of `path`, and then, at the top level, in the library.
-fn search(name: &str, last: &str, path: Value) -> PyResult<Option<Value>> {
-    if last.is_empty() || last.contains('/') {
-        return Ok(None);
-    }
-    let mut portions = Vec::new();
-    let library = (name == last).then(|| embedded::FOLDER.to_owned());
-    for folder in to_tuple(path)?.iter().filter_map(Value::downcast).map(text_of).chain(library) {
-        let package = Path::new(if folder.is_empty() { "." } else { &folder }).join(last);
-        let package = std::path::absolute(&package).unwrap_or(package);
-        let (initialiser, module) = (package.join("__init__.py"), package.with_added_extension("py"));
-        if embedded::is_file(&initialiser) {
-            return load(name, Some(&initialiser), Some(&[package]));
-        } else if embedded::is_file(&module) {
-            return load(name, Some(&module), None);
-        } else if embedded::is_dir(&package) {
-            portions.push(package);
-        }
-    }
-    if portions.is_empty() { Ok(None) } else { load(name, None, Some(&portions)) }
-}
-
-/// `folders` is given for a package, and `file` for all but a namespace package.
-fn load(name: &str, file: Option<&Path>, folders: Option<&[PathBuf]>) -> PyResult<Option<Value>> {
-    let file = file.map(Path::to_string_lossy);
-    let namespace = source_module(name, file.as_deref())?;
-    let parent = name.rsplit_once('.').map_or("", |(parent, _)| parent);
-    namespace.set(intern("__package__"), new_str(if folders.is_some() { name } else { parent }));
-    if let Some(folders) = folders {
-        namespace.set(
-            intern("__path__"),
-            modules::string_list(folders.iter().map(|folder| folder.to_string_lossy())),
-        );
-    }
-    if let Some(file) = file {
-        let source = embedded::read(&*file).map_err(|error| os_error(&error));
-        let code = source.and_then(|source| compile_source(&source, &file, Mode::Module, namespace));
-        if let Err(error) = code.and_then(|code| run_code(code, Value::EMPTY)) {
-            vm().modules.remove(new_str(name))?;
-            return Err(error);
-        }
-    }
-    loaded(name)
 }
 
 #[opaque]
@@ -210,9 +152,18 @@ pub(crate) fn import_from(module: Value, name: Gc<Str>) -> PyResult {
     if let Some(submodule) = loaded(&format!("{module_name}.{name}"))? {
         return Ok(submodule);
     }
-    let location = text("__file__")?.unwrap_or_else(|| "unknown location".to_owned());
-    let error = error!(ImportError, "cannot import name '{name}' from '{module_name}' ({location})");
+    let file = text("__file__")?;
+    let source = match is_loading(&module_name) {
+        true => {
+            format!("partially initialized module '{module_name}' (most likely due to a circular import)")
+        }
+        false => format!("'{module_name}'"),
+    };
+    let location = file.as_deref().unwrap_or("unknown location");
+    let error = error!(ImportError, "cannot import name '{name}' from {source} ({location})");
     set_rare_field(Value::object(error), "name", new_str(&module_name));
+    set_rare_field(Value::object(error), "path", file.map_or(NONE, |file| new_str(&file)));
+    set_attribute(Value::object(error), intern("name_from"), new_str(&name))?;
     Err(error)
 }
 

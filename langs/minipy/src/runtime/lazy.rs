@@ -8,7 +8,15 @@ const LAZY_BUILTINS: &[(&str, &str)] = &[
     ("ExceptionGroup", "_exception_groups"),
     ("aiter", "_async_generators"),
     ("anext", "_async_generators"),
-    ("open", "io"),
+    ("open", "_io"),
+    ("breakpoint", "_prompt"),
+    ("input", "_prompt"),
+    ("copyright", "_site_builtins"),
+    ("credits", "_site_builtins"),
+    ("exit", "_site_builtins"),
+    ("help", "_site_builtins"),
+    ("license", "_site_builtins"),
+    ("quit", "_site_builtins"),
 ];
 
 /// An attribute of one of the VM's own Python modules.

@@ -31,8 +31,19 @@ pub(crate) fn repr_once<T>(container: Value, body: impl FnOnce() -> PyResult<T>)
     result.map(Some)
 }
 
-/// Raises KeyboardInterrupt if Ctrl-C was pressed.
+/// Runs the handler of a signal that has come. That of Ctrl-C raises KeyboardInterrupt.
 #[inline]
 pub(crate) fn check_interrupt() -> PyResult<()> {
-    if take_interrupt() { Err(bare_error(Exc::KeyboardInterrupt)) } else { Ok(()) }
+    if take_interrupt() { handle_signal() } else { Ok(()) }
+}
+
+#[opaque]
+#[cold]
+pub(crate) fn handle_signal() -> PyResult<()> {
+    let Some(number) = take_signal() else { return Ok(()) };
+    // `_signal` defines this once it has installed a handler. Until then only Ctrl-C interrupts.
+    match present(vm().sys.get(intern("_deliver_signal"))) {
+        Some(deliver) => call1(deliver, Value::int(number.into())).map(drop),
+        None => Err(bare_error(Exc::KeyboardInterrupt)),
+    }
 }

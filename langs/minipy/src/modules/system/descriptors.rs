@@ -3,44 +3,81 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::IsTerminal;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
+use std::io::{IsTerminal, Seek, Write};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::path::Path;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::fs::{Mode, OFlags, SeekFrom};
-use rustix::io::Errno;
+use rustix::fs::{MemfdFlags, Mode, OFlags, SeekFrom};
+use rustix::io::{Errno, FdFlags};
+use rustix::process::{PidfdFlags, PidfdGetfdFlags};
+use rustix::stdio;
 
-use super::{checked, list_of, numbers, os_string, status_numbers};
+use super::{checked, list_of, numbers, os_string, retrying, status_numbers};
+use crate::buffers::BytesLike;
 use crate::prelude::*;
-use crate::text::{new_bytes, to_bytes};
+use crate::text::new_bytes;
 
 /// The most that one `read` gives, however much is asked for.
-const MAX_READ: i64 = 16 << 20;
+pub(super) const MAX_READ: i64 = 16 << 20;
+
+#[derive(Clone)]
+pub(super) enum Descriptor {
+    Standard(BorrowedFd<'static>),
+    Owned(Rc<OwnedFd>),
+}
+
+impl AsFd for Descriptor {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        match self {
+            Descriptor::Standard(borrowed) => *borrowed,
+            Descriptor::Owned(owned) => owned.as_fd(),
+        }
+    }
+}
 
 thread_local! {
-    static OPEN: RefCell<BTreeMap<i64, Rc<File>>> = {
-        let (input, output, errors) = (std::io::stdin(), std::io::stdout(), std::io::stderr());
-        let copies = [input.as_fd(), output.as_fd(), errors.as_fd()].map(|each| each.try_clone_to_owned());
-        RefCell::new((0..).zip(copies).filter_map(|(number, copy)| Some((number, Rc::new(copy.ok()?.into())))).collect())
-    };
+    static OPEN: RefCell<BTreeMap<i64, Descriptor>> = RefCell::new((0..3).filter_map(|number| Some((number, standard(number)?))).collect());
 }
 
-pub(super) fn file(number: i64) -> PyResult<Rc<File>> {
-    checked(OPEN.with_borrow(|open| open.get(&number).cloned().ok_or(Errno::BADF)))
+fn standard(number: i64) -> Option<Descriptor> {
+    [stdio::stdin(), stdio::stdout(), stdio::stderr()].get(number as usize).copied().map(Descriptor::Standard)
 }
 
-fn adopt(descriptor: impl Into<OwnedFd>) -> i64 {
-    let file = File::from(descriptor.into());
-    let number = file.as_raw_fd().into();
-    OPEN.with_borrow_mut(|open| open.insert(number, Rc::new(file)));
+pub(super) fn file(number: i64) -> PyResult<Descriptor> {
+    let known = OPEN.with_borrow(|open| open.get(&number).cloned());
+    checked(known.or_else(|| inherited(number)).ok_or(Errno::BADF))
+}
+
+/// A copy of a descriptor that the parent process left open. Safe Rust cannot name the original.
+fn inherited(number: i64) -> Option<Descriptor> {
+    let raw = i32::try_from(number).ok().filter(|&raw| raw > 2)?;
+    std::fs::symlink_metadata(format!("/proc/self/fd/{raw}")).ok()?;
+    let process = rustix::process::pidfd_open(rustix::process::getpid(), PidfdFlags::empty()).ok()?;
+    let copy = rustix::process::pidfd_getfd(process, raw, PidfdGetfdFlags::empty()).ok()?;
+    Some(Descriptor::Owned(Rc::new(copy)))
+}
+
+pub(super) fn adopt(descriptor: impl Into<OwnedFd>) -> i64 {
+    let owned = descriptor.into();
+    let number = owned.as_raw_fd().into();
+    OPEN.with_borrow_mut(|open| open.insert(number, Descriptor::Owned(Rc::new(owned))));
     number
 }
 
 pub(super) fn open(path: Value, flags: i64, mode: i64) -> PyResult<i64> {
-    let flags = OFlags::from_bits_retain(flags as u32) | OFlags::CLOEXEC;
-    checked(rustix::fs::open(os_string(path)?, flags, Mode::from_bits_truncate(mode as u32))).map(adopt)
+    let (path, flags) = (os_string(path)?, OFlags::from_bits_retain(flags as u32) | OFlags::CLOEXEC);
+    match embedded::contents(Path::new(&path)) {
+        Some(_) if flags.intersects(OFlags::WRONLY | OFlags::RDWR) => checked(Err(Errno::ROFS)),
+        Some(contents) => {
+            let mut copy = File::from(checked(rustix::fs::memfd_create("library", MemfdFlags::CLOEXEC))?);
+            checked(copy.write_all(contents).and_then(|()| copy.rewind()))?;
+            Ok(adopt(copy))
+        }
+        None => retrying(|| rustix::fs::open(&path, flags, Mode::from_bits_truncate(mode as u32))).map(adopt),
+    }
 }
 
 /// Those whose values differ between processors: `O_DIRECTORY` and `O_NOFOLLOW`.
@@ -49,11 +86,50 @@ pub(super) fn open_flags() -> Value {
 }
 
 pub(super) fn close(number: i64) -> PyResult<()> {
-    checked(OPEN.with_borrow_mut(|open| open.remove(&number).map(drop).ok_or(Errno::BADF)))
+    file(number)?;
+    // Rust counts on the standard three being open, so they only let go of what they stood for.
+    if standard(number).is_some() {
+        replace_standard(number, checked(File::open("/dev/null"))?)?;
+    }
+    OPEN.with_borrow_mut(|open| open.remove(&number));
+    Ok(())
+}
+
+fn replace_standard(number: i64, source: impl AsFd) -> PyResult<()> {
+    checked(match number {
+        0 => stdio::dup2_stdin(source),
+        1 => stdio::dup2_stdout(source),
+        _ => stdio::dup2_stderr(source),
+    })
 }
 
 pub(super) fn duplicate(number: i64) -> PyResult<i64> {
-    checked(file(number)?.try_clone()).map(adopt)
+    checked(file(number)?.as_fd().try_clone_to_owned()).map(adopt)
+}
+
+pub(super) fn duplicate_to(number: i64, target: i64) -> PyResult<()> {
+    let source = file(number)?;
+    if let Some(descriptor) = standard(target) {
+        replace_standard(target, source)?;
+        OPEN.with_borrow_mut(|open| open.insert(target, descriptor));
+    } else if number != target {
+        let raw = checked(i32::try_from(target).ok().filter(|&raw| raw > 0).ok_or(Errno::BADF))?;
+        OPEN.with_borrow_mut(|open| open.remove(&target));
+        let copy = checked(rustix::io::fcntl_dupfd_cloexec(source, raw))?;
+        checked(if copy.as_raw_fd() == raw { Ok(adopt(copy)) } else { Err(Errno::BUSY) })?;
+    }
+    Ok(())
+}
+
+pub(super) fn is_inheritable(number: i64) -> PyResult<bool> {
+    Ok(!checked(rustix::io::fcntl_getfd(file(number)?))?.contains(FdFlags::CLOEXEC))
+}
+
+pub(super) fn set_inheritable(number: i64, is_inheritable: bool) -> PyResult<()> {
+    checked(rustix::io::fcntl_setfd(
+        file(number)?,
+        if is_inheritable { FdFlags::empty() } else { FdFlags::CLOEXEC },
+    ))
 }
 
 pub(super) fn pipe() -> PyResult {
@@ -62,13 +138,16 @@ pub(super) fn pipe() -> PyResult {
 }
 
 pub(super) fn read(number: i64, length: i64) -> PyResult {
-    let mut data = vec![0; checked(usize::try_from(length.min(MAX_READ)).or(Err(Errno::INVAL)))?];
-    let count = checked(rustix::io::read(file(number)?, &mut data[..]))?;
-    Ok(new_bytes(&data[..count]))
+    let length = checked(usize::try_from(length.min(MAX_READ)).or(Err(Errno::INVAL)))?;
+    let (file, mut data) = (file(number)?, Vec::with_capacity(length));
+    retrying(|| {
+        rustix::io::read(&file, &mut data.spare_capacity_mut()[..length]).map(|(data, _)| new_bytes(data))
+    })
 }
 
-pub(super) fn write(number: i64, data: Value) -> PyResult<usize> {
-    checked(rustix::io::write(file(number)?, to_bytes(data)?.as_bytes()))
+pub(super) fn write(number: i64, data: BytesLike) -> PyResult<usize> {
+    let file = file(number)?;
+    retrying(|| rustix::io::write(&file, &data))
 }
 
 pub(super) fn seek(number: i64, position: i64, whence: i64) -> PyResult<i64> {
@@ -86,15 +165,24 @@ pub(super) fn truncate(number: i64, length: i64) -> PyResult<()> {
 }
 
 pub(super) fn synchronise(number: i64) -> PyResult<()> {
-    checked(file(number)?.sync_all())
+    checked(rustix::fs::fsync(file(number)?))
 }
 
 pub(super) fn status(number: i64) -> PyResult {
-    Ok(status_numbers(&checked(file(number)?.metadata())?))
+    checked(rustix::fs::fstat(file(number)?)).map(|status| status_numbers(&status))
+}
+
+pub(super) fn set_mode(number: i64, mode: i64) -> PyResult<()> {
+    checked(rustix::fs::fchmod(file(number)?, Mode::from_bits_truncate(mode as u32)))
+}
+
+pub(super) fn terminal_size(number: i64) -> PyResult {
+    let size = checked(rustix::termios::tcgetwinsize(file(number)?))?;
+    Ok(numbers([size.ws_col, size.ws_row].map(i64::from)))
 }
 
 pub(super) fn is_terminal(number: i64) -> bool {
-    file(number).is_ok_and(|file| file.is_terminal())
+    file(number).is_ok_and(|file| file.as_fd().is_terminal())
 }
 
 pub(super) fn is_blocking(number: i64) -> PyResult<bool> {
@@ -115,8 +203,10 @@ pub(super) fn poll(requests: Value, seconds: f64) -> PyResult {
         Ok(())
     })?;
     let mut polled: Vec<PollFd> = wanted.iter().map(|(file, events)| PollFd::new(file, *events)).collect();
-    let timeout =
-        Duration::try_from_secs_f64(seconds).ok().and_then(|length| Timespec::try_from(length).ok());
-    checked(rustix::event::poll(&mut polled, timeout.as_ref()))?;
+    let (start, timeout) = (Instant::now(), Duration::try_from_secs_f64(seconds).ok());
+    retrying(|| {
+        let left = timeout.and_then(|length| Timespec::try_from(length.saturating_sub(start.elapsed())).ok());
+        rustix::event::poll(&mut polled, left.as_ref())
+    })?;
     Ok(list_of(polled, |each| Value::int(each.revents().bits().into())))
 }

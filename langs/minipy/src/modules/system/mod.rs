@@ -1,14 +1,18 @@
 //! The module `_system`: system calls on bytes and numbers. `posix`, `select` and `subprocess` are built on it.
 //!
-//! It owns the descriptors that it has opened. Of those that the process inherited, only 0 to 2 can be used.
+//! It owns the descriptors that it has opened. To it, the embedded library is a folder that cannot be written.
 
 mod descriptors;
 mod paths;
 mod processes;
+mod signals;
+mod sockets;
 
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+
+use rustix::io::Errno;
 
 use crate::containers::List;
 use crate::prelude::*;
@@ -20,6 +24,11 @@ pub(crate) const SYSTEM: ModuleDef = ModuleDef {
         function!("open(path, flags, mode, /)", descriptors::open),
         function!("close(fd, /)", descriptors::close),
         function!("dup(fd, /)", descriptors::duplicate),
+        function!("dup2(fd, target, /)", descriptors::duplicate_to),
+        function!("get_inheritable(fd, /)", descriptors::is_inheritable),
+        function!("set_inheritable(fd, inheritable, /)", descriptors::set_inheritable),
+        function!("fchmod(fd, mode, /)", descriptors::set_mode),
+        function!("terminal_size(fd, /)", descriptors::terminal_size),
         function!("pipe()", descriptors::pipe),
         function!("read(fd, length, /)", descriptors::read),
         function!("write(fd, data, /)", descriptors::write),
@@ -37,7 +46,10 @@ pub(crate) const SYSTEM: ModuleDef = ModuleDef {
         function!("listdir(path, /)", paths::list),
         function!("mkdir(path, mode, /)", paths::make_folder),
         function!("chmod(path, mode, /)", paths::set_mode),
-        function!("utime(path, accessed, modified, /)", paths::set_times),
+        function!("utime(path, accessed, modified, follow, /)", paths::set_times),
+        function!("chown(path, user, group, follow, /)", paths::set_owner),
+        function!("mkfifo(path, mode, /)", paths::make_pipe),
+        function!("statvfs(path, /)", paths::volume),
         function!("rmdir(path, /)", |path: Value| checked(std::fs::remove_dir(os_string(path)?))),
         function!("unlink(path, /)", |path: Value| checked(std::fs::remove_file(os_string(path)?))),
         function!("chdir(path, /)", |path: Value| checked(std::env::set_current_dir(os_string(path)?))),
@@ -49,7 +61,29 @@ pub(crate) const SYSTEM: ModuleDef = ModuleDef {
         function!("identity()", processes::identity),
         function!("uname()", processes::system_names),
         function!("umask(mask, /)", processes::set_mask),
-        function!("spawn(program, arguments, environment, folder, streams, /)", processes::spawn),
+        function!("spawn(program, arguments, environment, folder, streams, group, /)", processes::spawn),
+        function!("exec(program, arguments, environment, /)", processes::replace),
+        function!("getpid()", || i64::from(std::process::id())),
+        function!("getpgid(pid, /)", processes::group_of),
+        function!("getrusage(children, /)", processes::usage),
+        function!("limit(resource, soft=, hard=, /)", processes::limit),
+        function!("set_signal(number, action, /)", signals::set_action),
+        function!("pause()", signals::pause),
+        function!("timer(which, first=, interval=, /)", signals::timer),
+        function!("socket(family, kind, /)", sockets::open),
+        function!("socketpair(family, kind, /)", sockets::open_pair),
+        function!("bind(fd, address, /)", sockets::bind),
+        function!("connect(fd, address, /)", sockets::connect),
+        function!("listen(fd, backlog, /)", sockets::listen),
+        function!("accept(fd, /)", sockets::accept),
+        function!("shutdown(fd, how, /)", sockets::shut_down),
+        function!("socket_name(fd, is_peer, /)", sockets::name),
+        function!("socket_option(fd, level, option, value=, /)", sockets::option),
+        function!("send(fd, data, flags, address, /)", sockets::send),
+        function!("receive(fd, length, flags, /)", sockets::receive),
+        function!("resolve(host, is_numeric, /)", sockets::resolve),
+        function!("pack_address(text, /)", sockets::pack),
+        function!("unpack_address(packed, /)", sockets::unpack),
         function!("waitpid(pid, options, /)", processes::wait),
         function!("kill(pid, signal, /)", processes::kill),
         function!("exit(status, /)", processes::exit),
@@ -59,9 +93,19 @@ pub(crate) const SYSTEM: ModuleDef = ModuleDef {
     ],
 };
 
-/// A call that Ctrl-C broke off raises `KeyboardInterrupt`.
 fn checked<T>(result: Result<T, impl Into<io::Error>>) -> PyResult<T> {
-    result.or_else(|error| check_interrupt().and_then(|()| Err(os_error(&error.into()))))
+    result.map_err(|error| os_error(&error.into()))
+}
+
+/// Makes a call that may block. If a signal breaks it off, the handler runs, and then the call is made again.
+fn retrying<T>(mut call: impl FnMut() -> Result<T, Errno>) -> PyResult<T> {
+    loop {
+        check_interrupt()?;
+        match call() {
+            Err(Errno::INTR) => {}
+            result => return checked(result),
+        }
+    }
 }
 
 fn os_string(bytes: Value) -> PyResult<OsString> {
@@ -83,26 +127,24 @@ fn numbers(items: impl IntoIterator<Item = i64>) -> Value {
     list_of(items, Value::int)
 }
 
-/// Mode, inode, device, links, owner, group, size, block size, blocks, and three times in nanoseconds.
-fn status_numbers(status: &std::fs::Metadata) -> Value {
-    use std::os::unix::fs::MetadataExt;
-    let [mode, owner, group] = [status.mode(), status.uid(), status.gid()].map(u64::from);
-    let counts = [
-        mode,
-        status.ino(),
-        status.dev(),
-        status.nlink(),
-        owner,
-        group,
-        status.size(),
-        status.blksize(),
-        status.blocks(),
-    ];
-    let times = [
-        (status.atime(), status.atime_nsec()),
-        (status.mtime(), status.mtime_nsec()),
-        (status.ctime(), status.ctime_nsec()),
-    ];
-    let nanoseconds = times.map(|(seconds, rest)| seconds.saturating_mul(1_000_000_000).saturating_add(rest));
-    numbers(counts.map(|count| count as i64).into_iter().chain(nanoseconds))
+/// Mode, inode, device, links, owner, group, size, block size, blocks, a special file's device, and three
+/// times in nanoseconds.
+#[allow(clippy::unnecessary_cast, reason = "the fields' types differ between processors")]
+fn status_numbers(status: &rustix::fs::Stat) -> Value {
+    let time = |seconds: i64, rest: i64| seconds.saturating_mul(1_000_000_000).saturating_add(rest);
+    numbers([
+        status.st_mode as i64,
+        status.st_ino as i64,
+        status.st_dev as i64,
+        status.st_nlink as i64,
+        status.st_uid as i64,
+        status.st_gid as i64,
+        status.st_size as i64,
+        status.st_blksize as i64,
+        status.st_blocks as i64,
+        status.st_rdev as i64,
+        time(status.st_atime as i64, status.st_atime_nsec as i64),
+        time(status.st_mtime as i64, status.st_mtime_nsec as i64),
+        time(status.st_ctime as i64, status.st_ctime_nsec as i64),
+    ])
 }

@@ -1,15 +1,19 @@
 //! This process, and its children.
 
 use std::ffi::OsStr;
+use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::signal::Signal;
+use nix::sys::time::TimeValLike;
 use rustix::io::Errno;
-use rustix::process::{self, Pid, Signal, WaitOptions};
+use rustix::process::{self, Pid, Resource, Rlimit, WaitOptions};
 
 use super::descriptors::file;
-use super::{checked, from_os, list_of, numbers, os_string};
+use super::{checked, from_os, list_of, numbers, os_string, retrying};
 use crate::prelude::*;
 
 pub(super) fn environment() -> Value {
@@ -39,14 +43,7 @@ pub(super) fn set_mask(mask: i64) -> i64 {
     process::umask(rustix::fs::Mode::from_bits_truncate(mask as u32)).bits().into()
 }
 
-/// Starts a program. `streams` has three descriptors, each negative if the child is to share ours.
-pub(super) fn spawn(
-    program: Value,
-    arguments: Value,
-    environment: Value,
-    folder: Value,
-    streams: Value,
-) -> PyResult<i64> {
+fn command(program: Value, arguments: Value, environment: Value) -> PyResult<Command> {
     let (mut command, mut is_first) = (Command::new(os_string(program)?), true);
     for_each(arguments, |argument| {
         let argument = os_string(argument)?;
@@ -63,27 +60,53 @@ pub(super) fn spawn(
         command.env(name?, value?);
         Ok(())
     })?;
+    Ok(command)
+}
+
+/// Runs a program in place of this one.
+pub(super) fn replace(program: Value, arguments: Value, environment: Value) -> PyResult<()> {
+    checked(Err(command(program, arguments, environment)?.exec()))
+}
+
+/// Starts a program. `streams` has three descriptors, each negative if the child is to share ours, as is `group`.
+pub(super) fn spawn(
+    program: Value,
+    arguments: Value,
+    environment: Value,
+    folder: Value,
+    streams: Value,
+    group: i64,
+) -> PyResult<i64> {
+    let mut command = command(program, arguments, environment)?;
+    if let Ok(group @ 0..) = i32::try_from(group) {
+        command.process_group(group);
+    }
     if folder != NONE {
         command.current_dir(os_string(folder)?);
     }
     let [input, output, errors] = [0, 1, 2].map(|at| match index(get_item(streams, Value::int(at))?)? {
         ..0 => Ok(Stdio::inherit()),
-        number => checked(file(number)?.try_clone()).map(Stdio::from),
+        number => checked(file(number)?.as_fd().try_clone_to_owned()).map(Stdio::from),
     });
     Ok(checked(command.stdin(input?).stdout(output?).stderr(errors?).spawn())?.id().into())
 }
 
-fn pid(number: i64) -> PyResult<Pid> {
-    let pid = i32::try_from(number).ok().filter(|&number| number > 0).and_then(Pid::from_raw);
-    pid.ok_or_else(|| error!(NotImplementedError, "minipy does not support process groups"))
+/// The process or group with this number, whatever its sign. Zero is the caller's own.
+fn pid(number: i64) -> PyResult<Option<Pid>> {
+    let number = i32::try_from(number.unsigned_abs());
+    number.map(Pid::from_raw).map_err(|_| error!(OverflowError, "signed integer is greater than maximum"))
+}
+
+pub(super) fn group_of(process: i64) -> PyResult<i64> {
+    Ok(checked(process::getpgid(pid(process)?))?.as_raw_nonzero().get().into())
 }
 
 pub(super) fn wait(child: i64, options: i64) -> PyResult {
-    let options = WaitOptions::from_bits_truncate(options as u32);
-    let ended = checked(if child == -1 {
-        process::wait(options)
-    } else {
-        process::waitpid(Some(pid(child)?), options)
+    let (target, options) = (pid(child)?, WaitOptions::from_bits_truncate(options as u32));
+    let ended = retrying(|| match (child, target) {
+        (-1, _) => process::wait(options),
+        (..0, Some(group)) => process::waitpgid(group, options),
+        _ => process::waitpid(target, options),
     })?;
     let (child, status) =
         ended.map_or((0, 0), |(child, status)| (child.as_raw_nonzero().get(), status.as_raw()));
@@ -91,13 +114,45 @@ pub(super) fn wait(child: i64, options: i64) -> PyResult {
 }
 
 pub(super) fn kill(target: i64, signal: i64) -> PyResult<()> {
-    let target = pid(target)?;
-    checked(match i32::try_from(signal).ok().and_then(Signal::from_named_raw) {
-        Some(signal) => process::kill_process(target, signal),
-        None if signal == 0 => process::test_kill_process(target),
-        None => Err(Errno::INVAL),
-    })?;
+    pid(target)?;
+    let signal = (signal != 0).then(|| i32::try_from(signal).ok()?.try_into().ok());
+    let signal = signal.map(|known: Option<Signal>| checked(known.ok_or(Errno::INVAL))).transpose()?;
+    checked(nix::sys::signal::kill(nix::unistd::Pid::from_raw(target as i32), signal))?;
     check_interrupt()
+}
+
+/// The fields of `getrusage` in order, with the two times in microseconds.
+pub(super) fn usage(of_children: bool) -> PyResult {
+    let it = checked(getrusage(if of_children { UsageWho::RUSAGE_CHILDREN } else { UsageWho::RUSAGE_SELF }))?;
+    let times = [it.user_time(), it.system_time()].map(|time| time.num_microseconds());
+    let memory =
+        [it.max_rss(), it.shared_integral(), it.unshared_data_integral(), it.unshared_stack_integral()];
+    let traffic = [
+        it.minor_page_faults(),
+        it.major_page_faults(),
+        it.full_swaps(),
+        it.block_reads(),
+        it.block_writes(),
+    ];
+    let messages = [it.ipc_sends(), it.ipc_receives(), it.signals()];
+    let switches = [it.voluntary_context_switches(), it.involuntary_context_switches()];
+    Ok(numbers([&times[..], &memory, &traffic, &messages, &switches].concat()))
+}
+
+/// Gives the soft and hard limits of a resource, after setting them if they are given. No limit is -1.
+pub(super) fn limit(resource: i64, soft: Option<i64>, hard: Option<i64>) -> PyResult {
+    use Resource::{As, Core, Cpu, Data, Fsize, Memlock, Nofile, Nproc, Rss, Stack};
+    let resource =
+        [Cpu, Fsize, Data, Stack, Core, Rss, Nproc, Nofile, Memlock, As].get(resource as usize).copied();
+    let resource = resource.ok_or_else(|| value_error("invalid resource specified"))?;
+    if let (Some(soft), Some(hard)) = (soft, hard) {
+        checked(process::setrlimit(
+            resource,
+            Rlimit { current: soft.try_into().ok(), maximum: hard.try_into().ok() },
+        ))?;
+    }
+    let limits = process::getrlimit(resource);
+    Ok(numbers([limits.current, limits.maximum].map(|limit| limit.map_or(-1, |limit| limit as i64))))
 }
 
 pub(super) fn exit(status: i64) {

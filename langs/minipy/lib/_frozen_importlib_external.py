@@ -1,0 +1,7 @@
+"""`importlib._bootstrap_external`, which takes this module's place."""
+
+import sys
+
+import _importing
+
+sys.modules[__name__] = _importing.external

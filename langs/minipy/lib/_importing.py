@@ -1,0 +1,76 @@
+"""Loads `importlib`'s machinery, sets up its finders, and runs the imports that the VM leaves to it."""
+
+import _imp
+import sys
+
+import _runtime
+import _specs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+bootstrap = _runtime.load_file("_frozen_importlib", f"{_runtime.library}/importlib/_bootstrap.py")
+external = _runtime.load_file("_frozen_importlib_external", f"{_runtime.library}/importlib/_bootstrap_external.py")
+bootstrap._bootstrap_external = external
+external._set_bootstrap_module(bootstrap)
+
+
+def _become(blank: Any, kind: Any, *arguments: Any) -> None:
+    object.__setattr__(blank, "__class__", kind)
+    blank.__init__(*arguments)
+
+
+def _complete(module: Any, spec: Any, loader: Any, name: str, file: str | None, folders: Any) -> None:
+    if file is None:
+        _become(loader, bootstrap.BuiltinImporter)
+        module.__loader__ = loader = bootstrap.BuiltinImporter
+    else:
+        _become(loader, external.SourceFileLoader, name, file)
+    _become(spec, bootstrap.ModuleSpec, name, loader)
+    spec.origin, spec.submodule_search_locations, spec.has_location = file or "built-in", folders, file
+
+
+def _archive_hook(path: str) -> Any:
+    """`zipimport.zipimporter`, which is loaded only for what may be an archive."""
+    if external._path_isdir(path):
+        raise ImportError("not a Zip file", path=path)
+    file = path
+    while file and not external._path_isfile(file):
+        file = file.rpartition("/")[0]
+    if not file:
+        raise ImportError("not a Zip file", path=path)
+    if "zipimport" not in sys.modules:
+        _runtime.load_file("zipimport", f"{_runtime.library}/zipimport.py")
+    return sys.modules["zipimport"].zipimporter(path)
+
+
+def has_hooks() -> bool:
+    return sys.meta_path != _FINDERS or sys.path_hooks != _HOOKS
+
+
+def find_and_load(name: str, path: Any) -> Any:
+    spec = bootstrap._find_spec(name, path)
+    return None if spec is None else bootstrap._load_unlocked(spec)
+
+
+for _name in ("_thread", "_warnings", "_weakref"):
+    setattr(bootstrap, _name, __import__(_name))
+bootstrap._imp, bootstrap.sys = _imp, sys
+_specs.complete = _complete
+while _specs.blanks:
+    _complete(*_specs.blanks.pop())
+for _name in ("builtins", "sys", "_specs"):
+    _specs.describe(__import__(_name), _name, None, None)
+# This is all that `_setup` has left to do. It would also probe every module that the program has loaded.
+bootstrap._blocking_on = bootstrap._WeakValueDictionary()
+
+_main: Any = sys.modules.get("__main__")
+if getattr(_main, "__loader__", 0) is None:
+    _main.__loader__ = external.SourceFileLoader("__main__", _main.__file__) if hasattr(_main, "__file__") else None
+
+_FINDERS = [bootstrap.BuiltinImporter, bootstrap.FrozenImporter, external.PathFinder]
+_HOOKS = [_archive_hook, external.FileFinder.path_hook((external.SourceFileLoader, external.SOURCE_SUFFIXES))]
+vars(sys).setdefault("meta_path", list(_FINDERS))
+vars(sys).setdefault("path_hooks", list(_HOOKS))
+vars(sys).setdefault("path_importer_cache", {})

@@ -1,0 +1,119 @@
+"""The interactive prompt."""
+
+import codeop
+import linecache
+import os
+import re
+import sys
+
+import _editor
+import _reports
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_INDENT = "    "
+
+
+class Session:
+    def __init__(self, names: dict[str, Any]) -> None:
+        self.names, self.compile, self.count = names, codeop.CommandCompiler(), 0
+        self.history = os.environ.get("PYTHON_HISTORY") or os.path.expanduser("~/.minipy_history")
+        self.editor = _editor.open(self.complete, self.history) if os.isatty(0) and os.isatty(1) else None
+
+    def complete(self, text: str) -> list[str]:
+        """The word that the text ends in, and then what it may become."""
+        if not text.strip():
+            return ["", _INDENT]
+        word = re.split(r"[^\w.]", text)[-1]
+        completer = __import__("rlcompleter").Completer(self.names)
+        return [word, *sorted(completer.attr_matches(word) if "." in word else completer.global_matches(word))]
+
+    def read_line(self, prompt: str, initial: str) -> str:
+        sys.stdout.flush()
+        if self.editor is not None:
+            return _editor.read_line(self.editor, prompt, initial, self.history)
+        print(prompt, end="", file=sys.stderr, flush=True)
+        if not (line := sys.stdin.readline()):
+            print(file=sys.stderr)
+            raise EOFError
+        return line.rstrip("\r\n")
+
+    def read_source(self, name: str) -> tuple[str, list[Any]]:
+        """A whole statement or a pasted text, and its code."""
+        source = self.read_line(str(sys.ps1), "")
+        if source.strip() in ("exit", "quit") and source.strip() not in self.names:
+            raise SystemExit
+        while True:
+            if "\n" in source and (codes := self.compile_several(source, name)):
+                return source, codes
+            if code := self.compile(source, name, "single"):
+                return source, [code]
+            last = source.rpartition("\n")[2]
+            indent = last[: len(last) - len(last.lstrip())] + _INDENT * last.rstrip().endswith(":")
+            try:
+                line = self.read_line(str(sys.ps2), indent)
+            except EOFError:
+                return source, [self.compile.compiler(source + "\n", name, "single", incomplete_input=False)]
+            source += "\n" + ("" if line == indent and self.editor is not None else line)
+
+    def compile_several(self, source: str, name: str) -> list[Any]:
+        ast = __import__("ast")
+        try:
+            body = ast.parse(source).body
+        except SyntaxError:
+            return []
+        return [self.compile.compiler(ast.Interactive([each]), name, "single") for each in body if len(body) > 1]
+
+    def step(self) -> bool:
+        """Reads and runs one input. It is false at the end."""
+        name = f"<stdin-{self.count}>"
+        self.count += 1
+        try:
+            source, codes = self.read_source(name)
+        except EOFError:
+            return False
+        except KeyboardInterrupt:
+            print("KeyboardInterrupt", file=sys.stderr)
+            return True
+        except (SyntaxError, ValueError, OverflowError) as error:
+            error.__suppress_context__ = True
+            _reports.report_uncaught(error.with_traceback(None))
+            return True
+        linecache.cache[name] = (len(source), None, [f"{line}\n" for line in source.split("\n")], name)
+        for code in codes:
+            if not self.run(code):
+                break
+        return True
+
+    def run(self, code: Any) -> bool:
+        try:
+            exec(code, self.names)  # noqa: S102
+        except SystemExit:
+            raise
+        except BaseException as error:  # noqa: BLE001 (the prompt outlives any failure)
+            traceback = error.__traceback__
+            while traceback is not None and traceback.tb_frame.f_globals is globals():
+                traceback = traceback.tb_next
+            _reports.report_uncaught(error.with_traceback(traceback))
+            return False
+        return True
+
+
+def interact(is_whole_program: bool = False) -> None:
+    vars(sys).setdefault("ps1", ">>> ")
+    vars(sys).setdefault("ps2", "... ")
+    session = Session(vars(sys.modules["__main__"]))
+    if is_whole_program and not sys.flags.quiet:
+        print(f"Python {sys.version} on {sys.platform}\nCtrl-C stops what is running, and Ctrl-D leaves.", file=sys.stderr)
+    startup = is_whole_program and not sys.flags.ignore_environment and os.environ.get("PYTHONSTARTUP")
+    if startup and os.path.isfile(startup):
+        with open(startup, "rb") as file:
+            session.run(file.read())
+    while True:
+        try:
+            if not session.step():
+                return
+        except KeyboardInterrupt:
+            print("\nKeyboardInterrupt", file=sys.stderr)

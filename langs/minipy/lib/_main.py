@@ -1,0 +1,48 @@
+"""The less common work of the command, before and after the program."""
+
+import sys
+
+import _runtime
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_sys: Any = sys
+
+
+def apply_options(extras: list[str]) -> None:
+    """`extras` are the operands of -X."""
+    _sys._xoptions = {name: value if is_set else True for name, is_set, value in (it.partition("=") for it in extras)}
+    if "int_max_str_digits" in sys._xoptions:
+        sys.set_int_max_str_digits(int(sys._xoptions["int_max_str_digits"]))
+    if "dev" in sys._xoptions:
+        _sys.warnoptions.insert(0, "default")
+    # Once the stream exists, `print` honours its settings.
+    _sys.stdout.flush()
+    if sys.warnoptions:
+        __import__("warnings")
+
+
+def finish() -> None:
+    """An exception from here means that standard output was lost."""
+    for module, function in [("threading", "_shutdown"), ("atexit", "_run_exitfuncs"), ("_stream_bases", "flush_files")]:
+        try:
+            if sys.modules.get(module) is not None:
+                getattr(sys.modules[module], function)()
+        except BaseException as error:  # noqa: BLE001 (nothing is left to catch it)
+            __import__("_sys").report_unraisable(error, None, f"Exception ignored on {module} shutdown")
+    try:
+        _flush("stdout")
+        _runtime.flush_stdout()
+    finally:
+        try:
+            _flush("stderr")
+        except (OSError, ValueError):
+            _sys.stderr = None
+
+
+def _flush(name: str) -> None:
+    stream = vars(sys).get(name)
+    if stream is not None and not getattr(stream, "closed", False) and hasattr(stream, "flush"):
+        stream.flush()

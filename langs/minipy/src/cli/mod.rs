@@ -1,0 +1,195 @@
+//! The command: running the main program, and the exit status. What is less common is in `lib/_main.py`.
+
+mod options;
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, IsTerminal, Read, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use minipy_compiler::Mode;
+use options::{Command, Program, Stop};
+
+use crate::containers::List;
+use crate::prelude::*;
+use crate::text::new_bytes;
+
+const DEFAULT_RECURSION_LIMIT: u16 = 1000;
+const MISUSE: i32 = 2;
+const INTERRUPTED: i32 = 130;
+/// CPython's status when the output cannot be flushed at exit.
+const OUTPUT_LOST: i32 = 120;
+/// How a zip archive ends, unless it has a comment.
+const ARCHIVE_END: (&[u8], usize) = (b"PK\x05\x06", 22);
+
+/// A program that is ready to run.
+enum Main {
+    Source {
+        text: Vec<u8>,
+        file: PathBuf,
+    },
+    /// A module's name, or a folder or archive that has `__main__`.
+    Module(Option<OsString>),
+    Prompt,
+}
+
+/// Does what the `minipy` command does with these arguments, and gives the exit status.
+pub fn main(arguments: impl Iterator<Item = OsString>) -> i32 {
+    // A reader that has gone away is no reason to fail here.
+    match options::parse(arguments).and_then(|(options, command)| Ok((options, prepare(&command)?, command)))
+    {
+        Ok((options, (main, folder), command)) => {
+            launch(options, move || run_program(command, &main, folder))
+        }
+        Err(Stop::Information(text)) => {
+            _ = writeln!(io::stdout(), "{}", text.trim_end());
+            0
+        }
+        Err(Stop::Misuse(text)) => {
+            _ = writeln!(io::stderr(), "minipy: {text}");
+            MISUSE
+        }
+    }
+}
+
+/// Reads the program, and gives the first entry of `sys.path` too.
+fn prepare(command: &Command) -> Result<(Main, Option<PathBuf>), Stop> {
+    let has_flag = |letter| command.settings.flags.contains(&letter);
+    let (main, folder) = match &command.program {
+        Program::Text(text) => {
+            (Main::Source { text: text.as_bytes().into(), file: "<string>".into() }, PathBuf::new())
+        }
+        Program::Module(name) => {
+            (Main::Module(Some(name.clone())), std::env::current_dir().unwrap_or_default())
+        }
+        Program::Input if has_flag(b'i') || io::stdin().is_terminal() => (Main::Prompt, PathBuf::new()),
+        Program::Input => {
+            let mut text = Vec::new();
+            let refusal =
+                |error| Stop::Misuse(format!("can't read standard input: {}", describe_os_error(&error)));
+            io::stdin().read_to_end(&mut text).map_err(refusal)?;
+            (Main::Source { text, file: "<stdin>".into() }, PathBuf::new())
+        }
+        Program::Path(path) => {
+            let refusal = |error| {
+                Stop::Misuse(format!("can't open file '{}': {}", path.display(), describe_os_error(&error)))
+            };
+            let file = std::path::absolute(path).map_err(refusal)?;
+            let text = if path.is_dir() { None } else { Some(std::fs::read(path).map_err(refusal)?) };
+            let is_archive =
+                |text: &Vec<u8>| text[text.len().saturating_sub(ARCHIVE_END.1)..].starts_with(ARCHIVE_END.0);
+            let Some(mut text) = text.filter(|text| !is_archive(text)) else {
+                return Ok((Main::Module(None), Some(file)));
+            };
+            if has_flag(b'x') {
+                text.drain(..text.iter().position(|&byte| byte == b'\n').unwrap_or(text.len()));
+            }
+            let folder = path.canonicalize().ok().and_then(|real| real.parent().map(Path::to_owned));
+            (Main::Source { text, file }, folder.unwrap_or_default())
+        }
+    };
+    Ok((main, Some(folder).filter(|_| !has_flag(b'P'))))
+}
+
+fn run_program(mut command: Command, main: &Main, folder: Option<PathBuf>) -> i32 {
+    set_depth_limit(DEFAULT_RECURSION_LIMIT.into());
+    catch_interrupts();
+    install_settings(std::mem::take(&mut command.settings));
+    let mut outcome = start(&command, folder).and_then(|globals| run_main(&command, main, globals));
+    if has_flag(b'i') && !matches!(main, Main::Prompt) {
+        outcome.err().inspect(|&error| report(error, main));
+        outcome = library("_interactive", "interact").and_then(call0);
+    }
+    let status = outcome.err().map_or(0, |error| status_after(error, main));
+    // A program that has used none of these leaves nothing to finish.
+    let needs_finishing = ["_stream_bases", "atexit", "threading"]
+        .iter()
+        .any(|name| vm().modules.has(new_str(name)) != Ok(false))
+        || !vm().sys.get(intern("stdout")).is_empty();
+    match if needs_finishing { library("_main", "finish").and_then(call0).map(drop) } else { Ok(()) }
+        .and(flush_stdout())
+    {
+        Ok(()) => status,
+        Err(error) => {
+            error.traceback.set(None);
+            let text = Reporter::default().report(error);
+            _ = write!(io::stderr(), "Exception ignored while flushing sys.stdout:\n{text}");
+            OUTPUT_LOST
+        }
+    }
+}
+
+fn os_strings(strings: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Value {
+    let list = List::new();
+    strings.into_iter().for_each(|string| list.push(from_os_string(string)));
+    Value::object(list)
+}
+
+/// Starts the VM, and gives the namespace of `__main__`.
+fn start(command: &Command, folder: Option<PathBuf>) -> PyResult<Gc<Namespace>> {
+    start_vm()?;
+    let set = |name, strings| vm().sys.set(intern(name), strings);
+    set("argv", os_strings(&command.arguments));
+    set("orig_argv", os_strings(std::env::args_os()));
+    set("path", os_strings(folder.into_iter().chain(python_path()).chain([embedded::FOLDER.into()])));
+    set("warnoptions", os_strings(&command.warning_filters));
+    let globals = source_module("__main__", None)?;
+    let changes_streams = std::env::var_os("PYTHONIOENCODING").is_some();
+    if changes_streams || !command.warning_filters.is_empty() || !command.extras.is_empty() {
+        call1(library("_main", "apply_options")?, os_strings(&command.extras))?;
+    }
+    Ok(globals)
+}
+
+fn run_main(command: &Command, main: &Main, globals: Gc<Namespace>) -> PyResult {
+    match main {
+        Main::Source { text, file } => {
+            if !matches!(command.program, Program::Text(_)) {
+                globals.set(intern("__file__"), from_os_string(file));
+                globals.set(intern("__cached__"), NONE);
+            }
+            run_code(compile_source(text, &file.to_string_lossy(), Mode::Module, globals)?, Value::EMPTY)
+        }
+        Main::Module(name) => {
+            let (name, sets_argv) =
+                name.as_ref().map_or((new_str("__main__"), FALSE), |name| (from_os_string(name), TRUE));
+            call2(library("runpy", "_run_module_as_main")?, name, sets_argv)
+        }
+        Main::Prompt => call1(library("_interactive", "interact")?, TRUE),
+    }
+}
+
+/// Shows an uncaught exception through `sys.excepthook`, or as well as can be done without running Python.
+fn report(error: Gc<Exception>, main: &Main) {
+    let mut reporter = Reporter::default();
+    let mut source = NONE;
+    if let Main::Source { text, file } = main {
+        reporter.add_source(&file.to_string_lossy(), text);
+        source = if file == Path::new("<string>") { new_bytes(text) } else { NONE };
+    }
+    // There is nowhere left to report a failure to.
+    _ = flush_stdout();
+    if library("_reports", "report_uncaught")
+        .and_then(|report| call2(report, Value::object(error), source))
+        .is_err()
+    {
+        _ = io::stderr().write_all(reporter.report(error).as_bytes());
+    }
+}
+
+fn status_after(error: Gc<Exception>, main: &Main) -> i32 {
+    if !error.is(Exc::SystemExit) {
+        report(error, main);
+        return if error.is(Exc::KeyboardInterrupt) { INTERRUPTED } else { 1 };
+    }
+    let code = attribute(Value::object(error), "code").unwrap_or(NONE);
+    match exact_int(code) {
+        Some(status) => status.as_int().map_or(-1, |status| status as i32),
+        None if code == NONE => 0,
+        None => {
+            _ = flush_stdout();
+            _ = library("_reports", "report_exit").and_then(|report| call1(report, code));
+            1
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Reading the command line, and the variables of the environment that stand for its options.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use crate::prelude::*;
+
+const USAGE: &str = "\
+usage: minipy [OPTION]... [FILE | FOLDER | -c CODE | -m MODULE | -] [ARGUMENT]...
+
+  FILE           run a Python file
+  FOLDER         run the __main__.py of a folder or a zip archive
+  -c CODE        run the given text
+  -m MODULE      run a module that is on sys.path
+  -              run standard input; on a terminal, prompt for it (the default)
+
+  -i             prompt for more once the program ends
+  -u             do not buffer standard output
+  -O, -OO        skip assert statements; also drop docstrings
+  -W FILTER      add a warning filter, such as error or ignore::DeprecationWarning
+  -X OPTION      add to sys._xoptions; dev and int_max_str_digits=N take effect
+  -E             ignore the PYTHON... variables
+  -P             leave the program's folder out of sys.path
+  -I             the same as -E -P -s
+  -q             print no banner before the first prompt
+  -x             skip the file's first line
+  -B -S -s -b -d -v -R
+                 only set sys.flags
+  --jit OPTIONS  `off`, or key=value,flag,...; `--jit help` lists them
+  -V, --version  print the version
+  -h, --help     print this text
+
+The variable PYTHONPATH adds folders to sys.path, and TRACEWRIGHT_JIT gives JIT options.";
+
+const FLAGS: &[u8] = b"bBdEiIOPqRsSuvx";
+const FLAG_VARIABLES: &[(&str, u8)] = &[
+    ("PYTHONDONTWRITEBYTECODE", b'B'),
+    ("PYTHONINSPECT", b'i'),
+    ("PYTHONSAFEPATH", b'P'),
+    ("PYTHONUNBUFFERED", b'u'),
+];
+
+pub(super) enum Program {
+    Path(PathBuf),
+    Text(OsString),
+    Module(OsString),
+    Input,
+}
+
+pub(super) struct Command {
+    pub program: Program,
+    pub settings: Settings,
+    /// `sys.argv`.
+    pub arguments: Vec<OsString>,
+    /// The operands of `-W`.
+    pub warning_filters: Vec<OsString>,
+    /// The operands of `-X`.
+    pub extras: Vec<OsString>,
+}
+
+/// Why no program is run.
+pub(super) enum Stop {
+    Information(String),
+    Misuse(String),
+}
+
+impl From<OptionsError> for Stop {
+    fn from(error: OptionsError) -> Stop {
+        match error {
+            OptionsError::Help => Stop::Information(error.to_string()),
+            _ => Stop::Misuse(error.to_string()),
+        }
+    }
+}
+
+pub(super) fn parse(mut arguments: impl Iterator<Item = OsString>) -> Result<(Options, Command), Stop> {
+    let mut options = Options::from_env()?;
+    let (mut flags, mut warning_filters, mut extras) = (Vec::new(), Vec::new(), Vec::new());
+    let named = |name: Option<OsString>| match name {
+        Some(name) if name != "-" => (Program::Path(name.clone().into()), name),
+        name => (Program::Input, name.unwrap_or_default()),
+    };
+    let (program, first_argument) = 'arguments: loop {
+        let argument = arguments.next();
+        let Some(option) = argument.as_ref().filter(|it| it.len() > 1 && it.as_bytes()[0] == b'-') else {
+            break named(argument);
+        };
+        let missing = |name: &str| Stop::Misuse(format!("{name} needs an argument"));
+        let unknown = || Stop::Misuse(format!("unknown option {}; see --help", option.display()));
+        let mut letters = match option.as_bytes() {
+            b"--" => break named(arguments.next()),
+            b"--help" => &b"h"[..],
+            b"--version" => &b"V"[..],
+            b"--jit" => {
+                options.parse(&arguments.next().ok_or_else(|| missing("--jit"))?.to_string_lossy())?;
+                continue;
+            }
+            [b'-', b'-', long @ ..] => {
+                options.parse(&String::from_utf8_lossy(long.strip_prefix(b"jit=").ok_or_else(unknown)?))?;
+                continue;
+            }
+            short => &short[1..],
+        };
+        while let Some(&letter) = letters.split_off_first() {
+            let mut operand = || match std::mem::take(&mut letters) {
+                [] => arguments.next().ok_or_else(|| missing(&format!("-{}", char::from(letter)))),
+                attached => Ok(OsStr::from_bytes(attached).to_owned()),
+            };
+            match letter {
+                b'c' => break 'arguments (Program::Text(operand()?), "-c".into()),
+                b'm' => break 'arguments (Program::Module(operand()?), "-m".into()),
+                b'W' => warning_filters.push(operand()?),
+                b'X' => extras.push(operand()?),
+                b'h' | b'?' => return Err(Stop::Information(USAGE.to_owned())),
+                b'V' => {
+                    return Err(Stop::Information(format!(
+                        "Python 3.14.0 (minipy {})",
+                        env!("CARGO_PKG_VERSION")
+                    )));
+                }
+                b'I' => flags.extend(b"IEPs"),
+                _ if FLAGS.contains(&letter) => flags.push(letter),
+                _ => return Err(unknown()),
+            }
+        }
+    };
+    let arguments = std::iter::once(first_argument).chain(arguments).collect();
+    let settings = Settings { flags, python_path: Vec::new() };
+    let mut command = Command { program, settings, arguments, warning_filters, extras };
+    if !command.settings.flags.contains(&b'E') {
+        read_environment(&mut command);
+    }
+    Ok((options, command))
+}
+
+fn read_environment(command: &mut Command) {
+    let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let Settings { flags, python_path } = &mut command.settings;
+    flags.extend(FLAG_VARIABLES.iter().filter(|row| variable(row.0).is_some()).map(|row| row.1));
+    if let Some(level) = variable("PYTHONOPTIMIZE").filter(|_| !flags.contains(&b'O')) {
+        flags.extend(std::iter::repeat_n(b'O', level.to_string_lossy().parse().unwrap_or(1).min(2)));
+    }
+    if let Some(folders) = variable("PYTHONPATH") {
+        let absolute = |folder| std::path::absolute(PathBuf::from(".").join(folder)).ok();
+        python_path.extend(std::env::split_paths(&folders).filter_map(absolute));
+    }
+    if let Some(filters) = variable("PYTHONWARNINGS") {
+        let filters = filters.as_bytes().split(|&byte| byte == b',');
+        command.warning_filters.splice(..0, filters.map(|filter| OsStr::from_bytes(filter).to_owned()));
+    }
+}
