@@ -12,7 +12,7 @@ mod operator;
 mod ordered;
 mod random;
 mod regex;
-mod sys;
+pub(crate) mod sys;
 mod system;
 mod time;
 mod zlib;

@@ -107,7 +107,7 @@ pub(crate) const TRACEBACK: TypeDef = TypeDef::new(
     "traceback",
     &[
         constructor!("traceback(tb_next, tb_frame, tb_lasti, tb_lineno)", construct_entry),
-        method!("__dir__()", |_: T| crate::modules::string_list([
+        method!("__dir__()", |_: T| crate::modules::sys::string_list([
             "tb_frame",
             "tb_next",
             "tb_lasti",
