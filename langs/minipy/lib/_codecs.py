@@ -1,7 +1,7 @@
 """The registries of codecs and of error handlers. `_transcode` has the common codecs, and `_escapes` the rest."""
 
 from _buffers import as_bytes, index
-from _transcode import *  # noqa: F403 (they are this module's to export)
+from _transcode import *
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

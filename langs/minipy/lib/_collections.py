@@ -1,8 +1,9 @@
 """deque, defaultdict and OrderedDict."""
 
 import sys
-from _ordered import OrderedDict  # noqa: F401 (it is this module's to export)
 from reprlib import recursive_repr
+
+from _ordered import OrderedDict  # noqa: F401 (it is this module's to export)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

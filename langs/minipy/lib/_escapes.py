@@ -1,7 +1,8 @@
 """The codecs that spell characters in ASCII: backslash escapes and UTF-7."""
 
-from _buffers import as_bytes
 from _codecs import _escape, _handle
+
+from _buffers import as_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

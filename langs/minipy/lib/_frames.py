@@ -59,7 +59,7 @@ class FrameLocalsProxy:
     def __ror__(self, other: Any) -> Any:
         return {**other, **self.copy()} if isinstance(other, dict) else NotImplemented
 
-    def __ior__(self, other: Any) -> Any:  # noqa: PYI034
+    def __ior__(self, other: Any) -> Any:
         self.update(other)
         return self
 

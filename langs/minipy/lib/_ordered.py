@@ -1,8 +1,9 @@
 """OrderedDict, which keeps the order that any dict has."""
 
 from _collections_abc import ItemsView, KeysView, MutableMapping, ValuesView
-from _containers import move_to_end
 from reprlib import recursive_repr
+
+from _containers import move_to_end
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

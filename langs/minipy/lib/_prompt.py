@@ -28,7 +28,7 @@ def input(prompt: object = "", /) -> str:
 
 def breakpoint(*args: Any, **kwargs: Any) -> Any:
     """Calls sys.breakpointhook."""
-    return sys.breakpointhook(*args, **kwargs)
+    return sys.breakpointhook(*args, **kwargs)  # noqa: T100
 
 
 def _breakpointhook(*args: Any, **kwargs: Any) -> Any:

@@ -1,6 +1,7 @@
 """`sys.stdin`, `sys.stdout` and `sys.stderr`, each of which is made when it is first asked for."""
 
 import _io
+
 import _runtime
 import _system
 from _stream_bases import contents

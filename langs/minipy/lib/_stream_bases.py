@@ -146,7 +146,7 @@ class Stream:
             wanted = ahead.find(b"\n") + 1 or len(ahead) or 1
             piece = self.read(wanted if size < 0 else min(wanted, size))
             if not isinstance(piece, bytes):
-                raise OSError(f"read() should have returned a bytes object, not {type(piece).__name__!r}")  # noqa: TRY004
+                raise OSError(f"read() should have returned a bytes object, not {type(piece).__name__!r}")
             pieces.append(piece)
             size -= len(piece)
             if not piece or piece.endswith(b"\n"):

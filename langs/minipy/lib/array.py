@@ -1,7 +1,8 @@
 """Arrays of numbers or characters of one C type."""
 
-from _array import array, reconstruct, typecodes
 from _collections_abc import MutableSequence
+
+from _array import array, reconstruct, typecodes
 
 __all__ = ["ArrayType", "array", "typecodes"]
 

@@ -1,6 +1,6 @@
 """Conversions between bytes and their ASCII encodings, for `base64` and others."""
 
-from _base64 import b2a_base64, crc32, decode
+from _base64 import b2a_base64, crc32, decode  # noqa: F401 (crc32 is to export)
 from _buffers import as_bytes
 
 TYPE_CHECKING = False

@@ -4,7 +4,7 @@ The inverse functions follow Kahan, "Branch Cuts for Complex Elementary Function
 """
 
 import math
-from math import copysign, e, inf, nan, pi, tau
+from math import copysign, e, inf, nan, pi, tau  # noqa: F401 (e and tau are to export)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import sys
 from _bisect import bisect_right
 
-from _unicodedata import (
+from _unicodedata import (  # noqa: F401 (most are to export)
     bidirectional,
     category,
     code_of,
