@@ -1,5 +1,6 @@
 """The buffered binary streams of `io`."""
 
+from _lines import line_at
 from _stream_bases import (
     DEFAULT_BUFFER_SIZE,
     FileIO,
@@ -186,11 +187,10 @@ class _Reading(_Buffered):
         return self._fetch(size) or b""
 
     def readline(self, size: Any = -1, /) -> bytes:
-        size, start = size_of(size), self._at
-        end = self._ahead.find(b"\n", start) + 1
-        if end and size < 0:
-            self._at = end
-            return self._ahead[start:end]
+        size = size_of(size)
+        if size < 0 and (line := line_at(self._ahead, self._at)) is not None:
+            self._at += len(line)
+            return line
         self._open("readline of")
         pieces = []
         while size and (self._at < len(self._ahead) or self._refill()):

@@ -20,6 +20,11 @@ _COMPOUNDS = {
     "R": "%H:%M", "r": "%I:%M:%S %p", "h": "%b",
 }  # fmt: skip
 _STRUCT_TM_ITEMS = 11
+_ZONE_NAMES = ("timezone", "altzone", "daylight", "tzname")
+_OWN = ("find", "list_names", "posix", "TYPE_CHECKING")
+CLOCK_REALTIME, CLOCK_MONOTONIC, CLOCK_PROCESS_CPUTIME_ID, CLOCK_THREAD_CPUTIME_ID = range(4)
+# By the value of TZ. None stands for UTC.
+_zones: dict[bytes, Any] = {}
 struct_time = _records.record(
     "time.struct_time", "tm_year tm_mon tm_mday tm_hour tm_min tm_sec tm_wday tm_yday tm_isdst", "tm_zone tm_gmtoff"
 )
@@ -36,29 +41,41 @@ def _split(seconds: int, zone: str, offset: int, is_summer: int) -> Any:
     year = 1971 + days * 400 // 146097
     while _day_number(year, 1, 1) > days:
         year -= 1
-    month = max(month for month in range(1, 13) if _day_number(year, month, 1) <= days)
+    month = (days - _day_number(year, 1, 1)) // 31 + 1
+    month += _day_number(year, month + 1, 1) <= days
     day, day_of_year = days - _day_number(year, month, 0), days - _day_number(year, 1, 0)
     clock = (rest // 3600, rest // 60 % 60, rest % 60)
     return struct_time((year, month, day, *clock, (days + 3) % 7, day_of_year, is_summer, zone, offset))
 
 
+def _load_zone(name: str) -> Any:
+    """The zone that a file describes, or else that the name itself does, as `EST5EDT,M3.2.0,M11.1.0` does."""
+    if name in ("", "UTC", "UTC0"):
+        return None
+    io = __import__("_io")
+    try:
+        with io.open(name if name.startswith("/") else f"/usr/share/zoneinfo/{name}", "rb") as file:
+            data = file.read()
+    except OSError:
+        counts = bytes(16) + (1).to_bytes(4) * 2
+        data = (b"TZif2" + bytes(15) + counts + bytes(7)) * 2 + f"\n{name}\n".encode()
+    if data.endswith(b"\nUTC0\n"):
+        return None
+    try:
+        return __import__("zoneinfo").ZoneInfo.from_file(io.BytesIO(data))
+    except ValueError:
+        return None
+
+
 def _local_rule(seconds: int) -> tuple[str, int, int]:
     """The name of the local zone at a time, its offset, and whether that is summer time."""
-    name = posix.environ.get(b"TZ", b"/etc/localtime").decode().lstrip(":")  # type: ignore[call-overload]
-    if name == "/etc/localtime":
-        import os.path
-
-        name = os.path.realpath(name) if os.path.exists(name) else "UTC"
-    if name.rpartition("/")[2] in ("", "UTC", "UTC0"):
+    setting = vars(posix)["_exported"].get(b"TZ", b"/etc/localtime")
+    if setting not in _zones:
+        _zones[setting] = _load_zone(setting.decode().lstrip(":"))
+    if (zone := _zones[setting]) is None:
         return "UTC", 0, 0
-    import datetime
-    import os.path
-    from zoneinfo import ZoneInfo
-
-    with open(os.path.join("/usr/share/zoneinfo", name), "rb") as file:
-        zone = ZoneInfo.from_file(file)
-    utc = datetime.datetime(1970, 1, 1, tzinfo=zone) + datetime.timedelta(seconds=seconds)
-    local: Any = zone.fromutc(utc)
+    datetime = __import__("datetime")
+    local = zone.fromutc(datetime.datetime(1970, 1, 1, tzinfo=zone) + datetime.timedelta(seconds=seconds))
     return local.tzname(), int(local.utcoffset().total_seconds()), int(bool(local.dst()))
 
 
@@ -132,14 +149,34 @@ def get_clock_info(name: str, /) -> Any:
     return __import__("types").SimpleNamespace(resolution=1e-9, **details)
 
 
+def clock_gettime_ns(clk_id: int, /) -> int:
+    clocks = [_clocks.time_ns, _clocks.monotonic_ns, _clocks.process_time_ns, _clocks.thread_time_ns]
+    if clk_id not in range(len(clocks)):
+        raise OSError(22, "Invalid argument")
+    return clocks[clk_id]()
+
+
+def clock_gettime(clk_id: int, /) -> float:
+    return clock_gettime_ns(clk_id) / 1e9
+
+
+def tzset() -> None:
+    _zones.clear()
+
+
+def list_names() -> list[str]:
+    """`time.__dir__`."""
+    return [*vars(_clocks), *_ZONE_NAMES, *(name for name in globals() if name[0] != "_" and name not in _OWN)]
+
+
 def find(name: str) -> Any:
     """`time.__getattr__`."""
-    if name in ("timezone", "altzone", "daylight", "tzname"):
+    if name in _ZONE_NAMES:
         year = gmtime()[0]
         winter, summer = sorted((_local_rule(_day_number(year, month, 1) * 86400) for month in (1, 7)), key=lambda rule: rule[1])
         names = {"timezone": -winter[1], "altzone": -summer[1], "daylight": int(winter != summer)}
         return names.get(name, (winter[0], summer[0]))
-    if name not in globals() or name in ("find", "posix") or name.startswith("_") and name != "_STRUCT_TM_ITEMS":
+    if name not in globals() or name in _OWN or name.startswith("_") and name != "_STRUCT_TM_ITEMS":
         raise AttributeError(f"module 'time' has no attribute {name!r}")
     return globals()[name]
 

@@ -46,6 +46,14 @@ def create_dynamic(spec: Any, file: Any = None, /) -> Any:
     raise ImportError(f"minipy cannot load C extensions, such as {spec.origin}", name=spec.name)
 
 
+def source_hash(key: int, source: bytes) -> bytes:
+    return __import__("_hashlib").new("sha1", key.to_bytes(8) + source).digest()[:8]
+
+
+def lock_held() -> bool:
+    return False
+
+
 def acquire_lock() -> None:
     """There is no other thread to keep out."""
 

@@ -79,6 +79,8 @@ class Session:
             return True
         except (SyntaxError, ValueError, OverflowError) as error:
             error.__suppress_context__ = True
+            if isinstance(error, SyntaxError):
+                error.filename = "<stdin>"
             _reports.report_uncaught(error.with_traceback(None))
             return True
         linecache.cache[name] = (len(source), None, [f"{line}\n" for line in source.split("\n")], name)
@@ -93,10 +95,7 @@ class Session:
         except SystemExit:
             raise
         except BaseException as error:  # noqa: BLE001 (the prompt outlives any failure)
-            traceback = error.__traceback__
-            while traceback is not None and traceback.tb_frame.f_globals is globals():
-                traceback = traceback.tb_next
-            _reports.report_uncaught(error.with_traceback(traceback))
+            _reports.report_uncaught(error)
             return False
         return True
 

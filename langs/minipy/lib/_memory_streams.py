@@ -1,5 +1,6 @@
 """`io.BytesIO` and `io.StringIO`."""
 
+from _lines import line_at
 from _stream_bases import Stream, _BufferedIOBase, contents, fill, integer, size_of
 from _text_streams import IncrementalNewlineDecoder, check_newline, line_end
 
@@ -164,7 +165,11 @@ class StringIO(_InMemory):
         return text
 
     def readline(self, size: Any = -1, /) -> str:
-        size, end = size_of(size), line_end(self._text(), self._position, self._newline)
+        size, text = size_of(size), self._text()
+        if size < 0 and self._newline == "\n" and (line := line_at(text, self._position)) is not None:
+            self._position += len(line)
+            return line
+        end = line_end(text, self._position, self._newline)
         return StringIO.read(self, end - self._position if end and not 0 <= size < end - self._position else size)
 
     def seek(self, position: int, whence: int = 0, /) -> int:

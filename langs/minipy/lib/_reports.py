@@ -61,7 +61,7 @@ def report_uncaught(error: BaseException, source: bytes | None = None) -> None:
         sys.excepthook(type(error), error, traceback)
     except Exception as failure:  # noqa: BLE001 (nothing is left to catch it)
         print("Error in sys.excepthook:", file=sys.stderr)
-        display(failure.with_traceback(failure.__traceback__ and failure.__traceback__.tb_next))
+        display(failure)
         print("\nOriginal exception was:", file=sys.stderr)
         display(error)
 

@@ -43,19 +43,7 @@ class _SharedOutput(_io.BufferedWriter):
         super().close()
 
 
-
-class _PlainOutput(_io.TextIOWrapper):
-    """A stream that `print` passes by, until any of its attributes changes."""
-
-    __module__ = "_io"
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        _runtime.set_plain_stdout(None)
-        super().__setattr__(name, value)
-
-
 _SharedOutput.__name__ = _SharedOutput.__qualname__ = "BufferedWriter"
-_PlainOutput.__name__ = _PlainOutput.__qualname__ = "TextIOWrapper"
 
 
 def make(name: str) -> Any:
@@ -73,9 +61,9 @@ def make(name: str) -> Any:
     kinds: list[Any] = [_io.BufferedReader, _SharedOutput, _io.BufferedWriter]
     buffer = raw if is_direct and name == "stderr" else kinds[number](raw)
     by_line = not is_direct and (name == "stderr" or raw.isatty())
-    stream: Any = _PlainOutput if is_plain else _io.TextIOWrapper
-    stream = stream(buffer, encoding or "utf-8", errors, "\n", by_line, is_direct)
+    stream: Any = _io.TextIOWrapper(buffer, encoding or "utf-8", errors, "\n", by_line, is_direct)
     stream.mode = "w" if number else "r"
     if is_plain:
+        stream._is_stdout = True
         _runtime.set_plain_stdout(stream)
     return stream

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _native: Any = sys
+_builtins: Any = builtins
 
 
 class SimpleNamespace:
@@ -80,7 +81,7 @@ float_repr_style = "short"
 builtin_module_names = tuple(_runtime.built_in_names())
 copyright = "The standard library is copyright of the Python Software Foundation. See license()."
 thread_info = _record("thread_info", name="pthread", lock=None, version=None)
-dont_write_bytecode = bool(_flag("B"))
+dont_write_bytecode = True
 _stdlib_dir = _runtime.library
 pycache_prefix = None
 abiflags = ""
@@ -104,6 +105,20 @@ def getfilesystemencodeerrors() -> str:
 
 def is_finalizing() -> bool:
     return False
+
+
+def _is_gil_enabled() -> bool:
+    """No two threads run at once."""
+    return True
+
+
+def _get_cpu_count_config() -> int:
+    """No option overrides the count of processors."""
+    return -1
+
+
+def call_tracing(func: Any, args: Any, /) -> Any:
+    return func(*args)
 
 
 def _getframemodulename(depth: int = 0) -> Any:
@@ -173,9 +188,9 @@ def getsizeof(object: Any, default: Any = ...) -> Any:
 
 def displayhook(value: object, /) -> None:
     if value is not None:
-        vars(builtins)["_"] = None
+        _builtins._ = None
         print(repr(value))
-        vars(builtins)["_"] = value
+        _builtins._ = value
 
 
 def report_unraisable(error: BaseException, culprit: object, message: str | None = None) -> None:
@@ -204,6 +219,8 @@ def __getattr__(name: str) -> Any:
     if name == "stdlib_module_names":
         files = __import__("posix").listdir(_stdlib_dir)
         return frozenset(filter(str.isidentifier, [*builtin_module_names, *(it.removesuffix(".py") for it in files)]))
+    if name == "monitoring":
+        return __import__("_monitoring")
     if name in _IMPORTING:
         __import__("_importing")
         return vars(sys)[name]
@@ -227,6 +244,7 @@ _OWN = ("builtins", "sys", "record", "report_unraisable", "list_names")
 __all__ = [
     *(name for name in list(globals()) if name[0].islower() and name not in _OWN),
     *(spelling for name in _STREAMS + _HOOKS for spelling in (name, f"__{name}__")),
-    *("executable", "_base_executable", "stdlib_module_names", "_clear_type_descriptors", *_IMPORTING),
+    *("executable", "_base_executable", "stdlib_module_names", "monitoring", "_clear_type_descriptors", *_IMPORTING),
     *("_xoptions", "_framework", "_getframemodulename", "_home", "_stdlib_dir", "__displayhook__"),
+    *("_is_gil_enabled", "_get_cpu_count_config"),
 ]

@@ -1,3 +1,10 @@
 """What `sysconfig` reports. No C compiler built this interpreter, so most of its variables are absent."""
 
-build_time_vars = {"ABIFLAGS": "", "Py_DEBUG": 0, "Py_GIL_DISABLED": 0, "VERSION": "3.14"}
+build_time_vars = {
+    "ABIFLAGS": "",
+    "EXT_SUFFIX": ".minipy-314.so",
+    "Py_DEBUG": 0,
+    "Py_GIL_DISABLED": 0,
+    "SOABI": "minipy-314",
+    "VERSION": "3.14",
+}

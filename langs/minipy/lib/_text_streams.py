@@ -1,5 +1,7 @@
 """`io.TextIOWrapper`. It reads and writes UTF-8 without loading `codecs`."""
 
+import _runtime
+from _lines import line_at
 from _stream_bases import UnsupportedOperation, _TextIOBase, integer, refuse_pickling, size_of
 
 TYPE_CHECKING = False
@@ -102,6 +104,8 @@ class TextIOWrapper(_TextIOBase):  # type: ignore[misc]
     __getstate__ = refuse_pickling
     _CHUNK_SIZE = 8192
     _buffer: Any = None
+    # While the first `sys.stdout` is as it was made, the VM writes for it.
+    _is_stdout = False
 
     def __init__(
         self,
@@ -135,11 +139,15 @@ class TextIOWrapper(_TextIOBase):  # type: ignore[misc]
                     encoder.setstate(0)
         self._encoding, self._errors, self._newline, self._encoder = encoding, errors, newline, encoder
         self._decoder = decoder if newline else IncrementalNewlineDecoder(decoder, newline is None)
-        self._rewrites_newlines = newline in ("\r", "\r\n")
+        self._rewrites_newlines, self._splits_at_feeds = newline in ("\r", "\r\n"), newline in (None, "\n")
         self._forget()
 
     def _forget(self) -> None:
         self._text, self._at, self._chunk, self._state = "", 0, b"", (b"", 0)
+
+    def _leave_vm(self) -> None:
+        if self._is_stdout:
+            _runtime.set_plain_stdout(None)
 
     def reconfigure(
         self,
@@ -151,6 +159,7 @@ class TextIOWrapper(_TextIOBase):  # type: ignore[misc]
         write_through: Any = None,
     ) -> None:
         self.flush()
+        self._leave_vm()
         if encoding is not None or errors is not None or newline is not ...:
             if self._chunk:
                 raise UnsupportedOperation(
@@ -211,12 +220,15 @@ class TextIOWrapper(_TextIOBase):  # type: ignore[misc]
     def detach(self) -> Any:
         self.flush()
         self._forget()
+        self._leave_vm()
         buffer, self._buffer = self._buffer, None
         return buffer
 
     def write(self, text: str, /) -> int:
         if not isinstance(text, str):
             raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        if self._is_stdout and _runtime.write_plainly(self, text):
+            return len(text)
         buffer, length = self._open(self._writes, "not writable"), len(text)
         if self._rewrites_newlines:
             text = text.replace("\n", self._newline)
@@ -264,11 +276,12 @@ class TextIOWrapper(_TextIOBase):  # type: ignore[misc]
         return "".join(pieces)
 
     def readline(self, size: Any = -1, /) -> str:
-        size, start = size_of(size), self._at
-        end = line_end(self._text, start, self._newline)
-        if end and size < 0:
-            self._at = end
-            return self._text[start:end]
+        size = size_of(size)
+        if size < 0 and self._splits_at_feeds and (line := line_at(self._text, self._at)) is not None:
+            self._at += len(line)
+            return line
+        if size < 0 and not self._splits_at_feeds and (end := line_end(self._text, self._at, self._newline)):
+            return self._take(end - self._at)
         self._open()
         pieces = [""]
         while size and (self._at < len(self._text) or self._refill()):

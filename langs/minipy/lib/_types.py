@@ -2,6 +2,7 @@
 
 import sys
 
+import _runtime
 from _async_generators import async_generator as AsyncGeneratorType
 from _generic_alias import GenericAlias
 from _generic_alias import Union as UnionType
@@ -27,13 +28,6 @@ class _Slotted:
         pass
 
 
-def _traceback() -> Any:
-    try:
-        raise TypeError
-    except TypeError as error:
-        return error.__traceback__
-
-
 def _absent(name: str) -> type:
     """A type of CPython's that no object has here."""
     return type(name, (), {"__module__": "builtins", "__slots__": ()})
@@ -43,7 +37,7 @@ FunctionType = LambdaType = type(_generator)
 CodeType = type(_generator.__code__)
 CellType = type(_closure(None).__closure__[0])
 GeneratorType = type(_generator())
-CoroutineType = vars(sys)["_coroutine_type"]
+CoroutineType = _runtime.coroutine_type
 MappingProxyType = type(type.__dict__)
 MethodType = type(_Slotted().method)
 BuiltinFunctionType = BuiltinMethodType = type(len)
@@ -52,7 +46,7 @@ MethodWrapperType = type(object().__str__)
 ClassMethodDescriptorType = _absent("classmethod_descriptor")
 CapsuleType = _absent("PyCapsule")
 ModuleType = type(sys)
-TracebackType = type(_traceback())
+TracebackType = _runtime.traceback_type
 FrameType = type(sys._getframe())
 GetSetDescriptorType = type(FunctionType.__dict__["__code__"])
 MemberDescriptorType = type(_Slotted.__dict__["member"])

@@ -81,7 +81,7 @@ def _call(function: Callable[..., Any], paths: list[Any], *arguments: Any, dir_f
         failure.filename = fspath(paths[0])
         if len(paths) > 1:
             failure.filename2 = fspath(paths[1])
-        raise failure.with_traceback(None) from None
+        raise
 
 
 def open(path: Any, flags: int, mode: int = 0o777, *, dir_fd: Any = None) -> int:
@@ -151,6 +151,77 @@ def dup2(fd: int, fd2: int, inheritable: bool = True) -> int:
     return fd2
 
 
+def closerange(fd_low: int, fd_high: int, /) -> None:
+    for fd in map(int, listdir("/proc/self/fd")):
+        if fd_low <= fd < fd_high and access(_path_of(fd), F_OK):
+            close(fd)
+
+
+def pread(fd: int, length: int, offset: int, /) -> bytes:
+    return _at_offset(fd, offset, read, length)
+
+
+def pwrite(fd: int, data: Any, offset: int, /) -> int:
+    return _at_offset(fd, offset, write, data)
+
+
+def _at_offset(fd: int, offset: int, transfer: Any, argument: Any) -> Any:
+    position = lseek(fd, 0, 1)
+    try:
+        lseek(fd, offset, 0)
+        return transfer(fd, argument)
+    finally:
+        lseek(fd, position, 0)
+
+
+def openpty() -> tuple[int, int]:
+    controller, terminal = _system.openpty()
+    set_inheritable(controller, False)
+    set_inheritable(terminal, False)
+    return controller, terminal
+
+
+def ttyname(fd: int, /) -> str:
+    _system.tcgetattr(fd)
+    return readlink(_path_of(fd))
+
+
+def _fields_of(path: str) -> dict[str, list[str]]:
+    """The words on each line of one of the kernel's reports, by the line's first word."""
+    with __import__("_io").open(path) as file:
+        return {words[0]: words[1:] for words in map(str.split, file) if words}
+
+
+def getloadavg() -> tuple[float, ...]:
+    ((first, rest),) = _fields_of("/proc/loadavg").items()
+    return tuple(map(float, [first, *rest[:2]]))
+
+
+def getgroups() -> list[int]:
+    return list(map(int, _fields_of("/proc/self/status")["Groups:"]))
+
+
+def sched_getaffinity(pid: int, /) -> set[int]:
+    spans = [span.split("-") for span in _fields_of(f"/proc/{pid or 'self'}/status")["Cpus_allowed_list:"][0].split(",")]
+    return {number for span in spans for number in range(int(span[0]), int(span[-1]) + 1)}
+
+
+def getlogin() -> str:
+    return __import__("pwd").getpwuid(getuid()).pw_name
+
+
+def lchown(path: Any, uid: int, gid: int) -> None:
+    chown(path, uid, gid, follow_symlinks=False)
+
+
+def major(device: int, /) -> int:
+    return device >> 8 & 0xFFF | device >> 32 & ~0xFFF
+
+
+def minor(device: int, /) -> int:
+    return device & 0xFF | device >> 12 & 0xFFFFFF00
+
+
 def get_terminal_size(fd: int = 1, /) -> Any:
     return terminal_size(_system.terminal_size(fd))
 
@@ -191,7 +262,7 @@ def execv(path: Any, argv: Any, /) -> None:
     execve(path, argv, _exported)
 
 
-remove, replace, fchdir, fchown = unlink, rename, chdir, chown
+remove, replace, fchdir, fchown, fdatasync = unlink, rename, chdir, chown, _system.fsync
 close, dup, pipe, read, write, lseek = _system.close, _system.dup, _system.pipe, _system.read, _system.write, _system.lseek
 ftruncate, fsync, fchmod, isatty, umask = _system.ftruncate, _system.fsync, _system.fchmod, _system.isatty, _system.umask
 get_blocking, set_blocking, strerror = _system.get_blocking, _system.set_blocking, _system.strerror

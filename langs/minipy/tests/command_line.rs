@@ -1,6 +1,7 @@
 //! The `minipy` command as a user meets it: options, messages and exit statuses.
 
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -159,5 +160,5 @@ finally:
     assert!(Command::new("sh").args(["-c", &interrupt]).status().unwrap().success());
     assert_eq!(lines.next().unwrap(), "cleaned up");
     let output = child.wait_with_output().unwrap();
-    assert!(output.status.code() == Some(130) && output.stderr.ends_with(b"KeyboardInterrupt\n"));
+    assert!(output.status.signal() == Some(2) && output.stderr.ends_with(b"KeyboardInterrupt\n"));
 }

@@ -1,6 +1,7 @@
 //! Finds the annotations of a definition. They become a function, `__annotate__`, that runs on demand.
 
 use ruff_python_ast::statement_visitor::{StatementVisitor, walk_stmt};
+use ruff_python_ast::visitor::transformer::{self, Transformer};
 use ruff_python_ast::{self as ast, Expr, Mod, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
@@ -51,4 +52,30 @@ pub(crate) fn are_strings(tree: &Mod) -> bool {
     let imports = module.body.iter().filter_map(Stmt::as_import_from_stmt);
     let futures = imports.filter(|import| import.module.as_deref() == Some("__future__"));
     futures.flat_map(|import| &import.names).any(|alias| alias.name.as_str() == "annotations")
+}
+
+/// Leaves nothing for any `__annotate__` to give.
+pub(crate) fn drop_all(tree: &mut Mod) {
+    struct Dropper;
+
+    impl Transformer for Dropper {
+        fn visit_stmt(&self, statement: &mut Stmt) {
+            match statement {
+                Stmt::FunctionDef(function) => function.returns = None,
+                Stmt::AnnAssign(assign) => {
+                    (assign.simple, *assign.annotation) = (false, Expr::NoneLiteral(Default::default()));
+                }
+                _ => {}
+            }
+            transformer::walk_stmt(self, statement);
+        }
+
+        fn visit_parameter(&self, parameter: &mut ast::Parameter) {
+            parameter.annotation = None;
+        }
+    }
+
+    if let Mod::Module(module) = tree {
+        Dropper.visit_body(&mut module.body);
+    }
 }

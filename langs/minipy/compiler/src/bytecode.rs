@@ -9,7 +9,7 @@
 //! - `name` indexes [`Code::names`](crate::Code::names). The `site` of an attribute or a global indexes
 //!   `attribute_sites` or `global_sites`, which give its name; any other `site` indexes `sites`.
 
-use tracewright::Traced;
+use serde::{Deserialize, Serialize};
 
 /// The number of a slot in the frame. Parameters come first, then other locals, then temporaries.
 pub type Reg = u16;
@@ -18,7 +18,8 @@ pub type Reg = u16;
 pub const FOR_STATE: u16 = 3;
 
 /// An operator with two operands that goes through special methods.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Traced)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "traced", derive(tracewright::Traced))]
 pub enum BinaryOp {
     Add,
     Sub,
@@ -36,7 +37,8 @@ pub enum BinaryOp {
 }
 
 /// A rich comparison.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Traced)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "traced", derive(tracewright::Traced))]
 pub enum CompareOp {
     Lt,
     Le,
@@ -47,7 +49,8 @@ pub enum CompareOp {
 }
 
 /// An operator with one operand that goes through a special method.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Traced)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "traced", derive(tracewright::Traced))]
 pub enum UnaryOp {
     Neg,
     Pos,
@@ -55,7 +58,8 @@ pub enum UnaryOp {
 }
 
 /// The `!s`, `!r` or `!a` of a replacement field.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Traced)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "traced", derive(tracewright::Traced))]
 pub enum Conversion {
     None,
     Str,
@@ -64,7 +68,8 @@ pub enum Conversion {
 }
 
 /// A method of the context manager protocol.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Traced)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "traced", derive(tracewright::Traced))]
 pub enum Special {
     Enter,
     Exit,
@@ -73,7 +78,8 @@ pub enum Special {
 }
 
 /// A step of the asynchronous protocols.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Traced)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "traced", derive(tracewright::Traced))]
 pub enum AsyncStep {
     /// What `await src` delegates to.
     Await,
@@ -91,7 +97,8 @@ pub enum AsyncStep {
 
 /// One instruction.
 #[rustfmt::skip]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Traced)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "traced", derive(tracewright::Traced))]
 pub enum Instr {
     /// `dst = src`, which may be empty.
     Move { dst: Reg, src: Reg },

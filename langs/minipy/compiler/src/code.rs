@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use num_bigint::BigInt;
+use serde::{Deserialize, Serialize};
 
 use crate::{Instr, Reg};
 
 /// A compiled module, class body, function, lambda or generator expression.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Code {
     pub name: String,
     pub qualified_name: String,
@@ -56,6 +57,15 @@ pub struct Code {
 }
 
 impl Code {
+    /// The code as bytes, which only the same build of this crate can read.
+    pub fn to_image(&self) -> Vec<u8> {
+        postcard::to_allocvec(self).expect("plain data can be written")
+    }
+
+    pub fn from_image(image: &[u8]) -> Option<Rc<Code>> {
+        postcard::from_bytes(image).ok()
+    }
+
     /// What catches an exception that the instruction at `pc` raises.
     pub fn handler_at(&self, pc: u32) -> Option<Handler> {
         let index = self.handlers.partition_point(|handler| handler.end <= pc);
@@ -64,7 +74,7 @@ impl Code {
 }
 
 /// The parameters fill the first registers: positional, keyword-only, `*args`, `**kwargs`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Parameters {
     /// Includes the positional-only ones.
     pub positional: u16,
@@ -85,7 +95,7 @@ impl Parameters {
 }
 
 /// A variable that lives in a register. Names that start with a dot are the compiler's own.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Local {
     pub name: String,
     /// The register holds a cell, once the code's first instructions have made it.
@@ -101,7 +111,7 @@ pub struct Local {
 pub const FREE_PREFIX: &str = ".free ";
 
 /// A range of source text. Lines count from 1, and columns count bytes from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Position {
     pub line: u32,
     pub end_line: u32,
@@ -110,7 +120,7 @@ pub struct Position {
 }
 
 /// An exception raised in `start..end` is put in the register `exception`, and control goes to `target`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Handler {
     pub start: u32,
     pub end: u32,
@@ -119,7 +129,7 @@ pub struct Handler {
 }
 
 /// A place where a trace may start.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Site {
     pub pc: u32,
     /// None for a loop header.
@@ -127,7 +137,7 @@ pub struct Site {
 }
 
 /// How a generator that is suspended at a site goes on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Resume {
     /// The `Yield` or `YieldFrom`: a thrown exception is raised there.
     pub yield_pc: u32,
@@ -141,7 +151,7 @@ pub struct Resume {
 }
 
 /// A literal, or what folding made of literals.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Constant {
     None,
     Ellipsis,
@@ -186,6 +196,8 @@ pub struct Options {
     pub mode: Mode,
     /// As if the text had `from __future__ import annotations`.
     pub string_annotations: bool,
+    /// As if the text had no annotations.
+    pub drops_annotations: bool,
     /// 1 drops assertions, and 2 drops docstrings too.
     pub optimisation: u8,
     /// A module may `await`, and is then a coroutine.
@@ -201,6 +213,7 @@ impl Options {
         Options {
             mode,
             string_annotations: false,
+            drops_annotations: false,
             optimisation: 0,
             top_level_await: false,
             reports_incomplete: false,

@@ -49,7 +49,13 @@ pub fn compile_with(
     options: Options,
     warnings: &mut Vec<SyntaxError>,
 ) -> Result<Rc<Code>, SyntaxError> {
-    staged(Source::decode(source)?, warnings, |source| translate(source, &source.parse(options)?, options))
+    staged(Source::decode(source)?, warnings, |source| {
+        let mut tree = source.parse(options)?;
+        if options.drops_annotations {
+            annotations::drop_all(&mut tree);
+        }
+        translate(source, &tree, options)
+    })
 }
 
 /// The syntax tree of the source text.

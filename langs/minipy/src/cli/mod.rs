@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use minipy_compiler::Mode;
+use nix::sys::signal::Signal;
 use options::{Command, Program, Stop};
 
 use crate::containers::List;
@@ -57,7 +58,7 @@ fn prepare(command: &Command) -> Result<(Main, Option<PathBuf>), Stop> {
     let has_flag = |letter| command.settings.flags.contains(&letter);
     let (main, folder) = match &command.program {
         Program::Text(text) => {
-            (Main::Source { text: text.as_bytes().into(), file: "<string>".into() }, PathBuf::new())
+            (Main::Source { text: dedent(text.as_bytes()), file: "<string>".into() }, PathBuf::new())
         }
         Program::Module(name) => {
             (Main::Module(Some(name.clone())), std::env::current_dir().unwrap_or_default())
@@ -91,6 +92,22 @@ fn prepare(command: &Command) -> Result<(Main, Option<PathBuf>), Stop> {
     Ok((main, Some(folder).filter(|_| !has_flag(b'P'))))
 }
 
+/// Removes the indentation that all lines but the blank ones share.
+fn dedent(text: &[u8]) -> Vec<u8> {
+    let lines = || text.split_inclusive(|&byte| byte == b'\n');
+    let indents = lines().filter(|line| !line.trim_ascii().is_empty());
+    let indents = indents.map(|line| &line[..line.iter().take_while(|byte| b" \t".contains(byte)).count()]);
+    let shared = indents.reduce(|a, b| &a[..a.iter().zip(b).take_while(|(a, b)| a == b).count()]);
+    lines().flat_map(|line| line.strip_prefix(shared.unwrap_or_default()).unwrap_or(line)).copied().collect()
+}
+
+/// Ends the process as Ctrl-C would have, so that a shell stops the script that started it.
+fn die_of_interrupt() {
+    if set_signal_action(Signal::SIGINT as _, SignalAction::Default).is_ok() {
+        _ = nix::sys::signal::raise(Signal::SIGINT);
+    }
+}
+
 fn run_program(mut command: Command, main: &Main, folder: Option<PathBuf>) -> i32 {
     set_depth_limit(DEFAULT_RECURSION_LIMIT.into());
     catch_interrupts();
@@ -100,6 +117,7 @@ fn run_program(mut command: Command, main: &Main, folder: Option<PathBuf>) -> i3
         outcome.err().inspect(|&error| report(error, main));
         outcome = library("_interactive", "interact").and_then(call0);
     }
+    let is_interrupted = outcome.is_err_and(|error| error.is(Exc::KeyboardInterrupt));
     let status = outcome.err().map_or(0, |error| status_after(error, main));
     // A program that has used none of these leaves nothing to finish.
     let needs_finishing = ["_stream_bases", "atexit", "threading"]
@@ -109,6 +127,10 @@ fn run_program(mut command: Command, main: &Main, folder: Option<PathBuf>) -> i3
     match if needs_finishing { library("_main", "finish").and_then(call0).map(drop) } else { Ok(()) }
         .and(flush_stdout())
     {
+        Ok(()) if is_interrupted => {
+            die_of_interrupt();
+            status
+        }
         Ok(()) => status,
         Err(error) => {
             error.traceback.set(None);

@@ -25,7 +25,8 @@ usage: minipy [OPTION]... [FILE | FOLDER | -c CODE | -m MODULE | -] [ARGUMENT]..
   -I             the same as -E -P -s
   -q             print no banner before the first prompt
   -x             skip the file's first line
-  -B -S -s -b -d -v -R
+  -v             show the frames of built-in modules in tracebacks
+  -B -S -s -b -d -R
                  only set sys.flags
   --jit OPTIONS  `off`, or key=value,flag,...; `--jit help` lists them
   -V, --version  print the version

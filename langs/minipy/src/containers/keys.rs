@@ -90,7 +90,7 @@ impl Identities {
 
 /// `equal`, quickly where it can be.
 #[inline]
-pub(super) fn items_equal(a: Value, b: Value) -> PyResult<bool> {
+pub(crate) fn items_equal(a: Value, b: Value) -> PyResult<bool> {
     match quick_equal(a, b) {
         Some(answer) => Ok(answer),
         None => guard_recursion(|| equal(a, b)),

@@ -41,6 +41,7 @@ mod tuple;
 pub(crate) use consumers::{Job, consume};
 pub(crate) use dict::*;
 pub(crate) use iterators::*;
+pub(crate) use keys::items_equal;
 pub(crate) use list::*;
 pub(crate) use range::*;
 pub(crate) use reduction::*;

@@ -32,6 +32,8 @@ pub(crate) struct Code {
     /// It is one or both of those.
     pub suspends: bool,
     pub has_handlers: bool,
+    /// It stands for native code, and so has no entries in tracebacks.
+    pub is_hidden: bool,
     /// It is a generator that `types.coroutine` has marked.
     pub is_awaitable: Mut<bool>,
     /// How many registers, from the first, a built-in such as `locals` sees.
@@ -153,6 +155,7 @@ impl Code {
             is_async: compiled.is_async,
             suspends: suspends,
             has_handlers: !compiled.handlers.is_empty(),
+            is_hidden: embedded::is_built_in(file.as_bytes()) && !has_flag(b'v'),
             is_awaitable: false,
             visible_count: visible,
             named_count: compiled.locals.len() as u16,

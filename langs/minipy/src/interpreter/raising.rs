@@ -11,7 +11,7 @@ impl Activation {
     #[inline(always)]
     pub(super) fn raise_at(&mut self, pc: u32, error: Gc<Exception>) -> Flow<PyResult> {
         error.add_frame(self.code, pc);
-        if self.code.expects_inspection {
+        if self.code.expects_inspection && !self.code.is_hidden {
             attach_frame(error);
         }
         self.unwind_from(pc, error)

@@ -1,5 +1,6 @@
 //! The modules that are written in Rust.
 
+mod abc;
 mod base64;
 mod csv;
 mod editor;
@@ -7,7 +8,9 @@ mod handle;
 mod hashes;
 mod itertools;
 mod json;
+mod lines;
 mod math;
+mod memo;
 mod operator;
 mod ordered;
 mod random;
@@ -17,11 +20,13 @@ mod system;
 mod time;
 mod zlib;
 
+pub(crate) use abc::ABC_DATA;
 pub(crate) use handle::HANDLE;
 pub(crate) use itertools::{
     ACCUMULATE, CHAIN, COMBINATIONS, COMBINATIONS_WITH_REPLACEMENT, COUNT, ISLICE, PERMUTATIONS, PRODUCT,
     REPEAT, ZIP_LONGEST,
 };
+pub(crate) use memo::MEMO;
 pub(crate) use operator::{ATTRIBUTE_GETTER, ITEM_GETTER};
 pub(crate) use random::TWISTER;
 pub(crate) use regex::REGEX_PROGRAM;
@@ -50,6 +55,9 @@ pub(crate) const MODULES: &[ModuleDef] = &[
     regex::REGEX,
     system::SYSTEM,
     time::TIME,
+    abc::ABC,
+    lines::LINES,
+    memo::MEMO_MODULE,
     editor::EDITOR,
     hashes::HASHES,
     sys::RUNTIME,

@@ -49,7 +49,6 @@ const MEMBERS: &[Member] = &[
     function!("_getframe(depth=, /)", current_frame),
     function!("__getattr__(name, /)", load_from_sys),
     function!("__dir__()", || call0(library("_sys", "list_names")?)),
-    constant!("_coroutine_type", || builtin_class(family::COROUTINE)),
 ];
 
 pub(crate) fn start_sys() -> PyResult<()> {
@@ -62,6 +61,8 @@ pub(super) const RUNTIME: ModuleDef = ModuleDef {
     name: "_runtime",
     members: &[
         constant!("library", || embedded::FOLDER),
+        constant!("coroutine_type", || builtin_class(family::COROUTINE)),
+        constant!("traceback_type", || builtin_class(family::TRACEBACK)),
         function!("flag(letter, /)", |letter: Gc<Str>| letter
             .as_bytes()
             .first()
@@ -73,6 +74,7 @@ pub(super) const RUNTIME: ModuleDef = ModuleDef {
         }),
         function!("format_exception(exception, /)", |error: Gc<Exception>| Reporter::default().report(error)),
         function!("write_stdout(data, /)", |data: Value| write_stdout(to_bytes(data)?.as_bytes())),
+        function!("write_plainly(stream, text, /)", traced write_plainly(stream, text)),
         function!("flush_stdout()", flush_stdout),
         function!("set_plain_stdout(stream, /)", set_plain_stdout),
     ],

@@ -23,6 +23,7 @@ pub(crate) const TIME: ModuleDef = ModuleDef {
         function!("thread_time()", || seconds(ClockId::ThreadCPUTime)),
         function!("thread_time_ns()", || nanoseconds(ClockId::ThreadCPUTime)),
         function!("sleep(seconds, /)", sleep),
+        function!("__dir__()", || call0(library("_calendar_time", "list_names")?)),
         function!("__getattr__(name, /)", |name: Gc<Str>| match name.as_bytes() {
             // Imports probe for these, and must not load anything.
             [b'_', b'_', ..] =>

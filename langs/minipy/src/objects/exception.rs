@@ -55,7 +55,14 @@ impl Exception {
         if inner.is_none() && self.context.get().is_none() {
             self.follow(vm().handled.get());
         }
-        self.traceback.set(Some(new!(Traceback { next: inner, code: code, pc: pc, frame: Value::EMPTY })));
+        if !code.is_hidden {
+            self.traceback.set(Some(new!(Traceback {
+                next: inner,
+                code: code,
+                pc: pc,
+                frame: Value::EMPTY
+            })));
+        }
     }
 
     /// Records that it was raised while handling `handled`, which may be empty.

@@ -27,7 +27,9 @@ fn describe(module: Gc<Module>) -> PyResult<String> {
     let name = module_name(module).map_or("?".to_owned(), text_of);
     Ok(match present(module.namespace.get(intern("__file__"))) {
         Some(file) => format!("<module '{name}' from {}>", repr_text(file)?),
-        None if present(module.namespace.get(intern("__spec__"))) == Some(NONE) => {
+        None if !matches!(name.as_str(), "sys" | "builtins")
+            && present(module.namespace.get(intern("__spec__"))) == Some(NONE) =>
+        {
             format!("<module '{name}'>")
         }
         None => format!("<module '{name}' (built-in)>"),
@@ -76,7 +78,12 @@ pub(crate) const MODULE: TypeDef = TypeDef::new(
         getter!("__annotations__", annotations_of, |module: Gc<Module>, annotations: Value| {
             module.namespace.set(intern("__annotations__"), annotations);
         }),
-        getter!("__dict__", |module: Gc<Module>| namespace_dict(module.namespace)),
+        getter!("__dict__", |module: Gc<Module>| {
+            if module.namespace == vm().builtins {
+                load_all_builtins()?;
+            }
+            PyResult::Ok(namespace_dict(module.namespace))
+        }),
     ],
 )
 .subclassable();

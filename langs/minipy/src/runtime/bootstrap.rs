@@ -32,6 +32,7 @@ pub(crate) fn start_vm() -> PyResult<()> {
         builtins: Namespace::new(None),
         sys: Namespace::new(None),
         modules: Dict::new(),
+        abc_token: 0,
         handled: Value::EMPTY,
         caller: None,
         frame: None,

@@ -1,15 +1,19 @@
-//! The library's Python source, which is in the binary and looks like one more folder of the file system.
+//! The library's Python source and its bytecode. They are in the binary, and the source looks like one more folder
+//! of the file system.
 
 use std::borrow::Cow;
 use std::io;
 use std::path::Path;
+use std::rc::Rc;
+
+use minipy_compiler::Code;
 
 pub(crate) const FOLDER: &str = "/<minipy>";
 /// The built-in modules that are written in Python. It is not on `sys.path`.
 pub(crate) const BUILT_IN: &str = "/<minipy>/built-in";
 
-/// For each file, in order: a newline, its path, a tab, and where it starts and ends in `CONTENTS`. Unlike a
-/// table of slices, this needs no relocating at start-up.
+/// For each file, in order: a newline, its path, a tab, where it starts in `CONTENTS`, and the lengths of its
+/// source and of the bytecode that follows. Unlike a table of slices, this needs no relocating at start-up.
 static INDEX: &str = include_str!(concat!(env!("OUT_DIR"), "/library.index"));
 static CONTENTS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/library.bin"));
 
@@ -22,16 +26,33 @@ fn look_up(path: &Path, separator: char) -> Option<impl Iterator<Item = &'static
     Some(INDEX[start + 1..].lines().map_while(move |line| line.strip_prefix(&key[1..])))
 }
 
-pub(crate) fn contents(path: &Path) -> Option<&'static [u8]> {
+/// A file's source, and its bytecode, which may be empty.
+fn parts(path: &Path) -> Option<(&'static [u8], &'static [u8])> {
     // With `MINIPY_LIB` set to this crate's `lib`, a debug build runs edits to it without being rebuilt.
     if cfg!(debug_assertions)
         && let Some(folder) = std::env::var_os("MINIPY_LIB")
-        && let Ok(source) = std::fs::read(Path::new(&folder).join(path.strip_prefix(FOLDER).ok()?))
+        && let Ok(name) = path.strip_prefix(BUILT_IN)
+        && let Ok(source) = std::fs::read(Path::new(&folder).join(name))
     {
-        return Some(source.leak());
+        return Some((source.leak(), &[]));
     }
-    let (start, end) = look_up(path, '\t')?.next()?.split_once(' ')?;
-    CONTENTS.get(start.parse().ok()?..end.parse().ok()?)
+    let mut numbers = look_up(path, '\t')?.next()?.split(' ').flat_map(str::parse::<usize>);
+    let (source, rest) = CONTENTS[numbers.next()?..].split_at(numbers.next()?);
+    Some((source, &rest[..numbers.next()?]))
+}
+
+pub(crate) fn contents(path: &Path) -> Option<&'static [u8]> {
+    Some(parts(path)?.0)
+}
+
+/// What the build made of a module, with the default options.
+pub(crate) fn bytecode(path: &Path) -> Option<Rc<Code>> {
+    Code::from_image(parts(path)?.1)
+}
+
+/// Whether the file is of a module that stands for one of CPython's native ones.
+pub(crate) fn is_built_in(file: &[u8]) -> bool {
+    file.starts_with(BUILT_IN.as_bytes())
 }
 
 /// The names in an embedded folder.

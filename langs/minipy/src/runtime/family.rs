@@ -46,6 +46,8 @@ families! {
     FRAME => objects::FRAME,
     SEQUENCE_ITERATOR => crate::protocol::SEQUENCE_ITERATOR,
     HANDLE => crate::modules::HANDLE,
+    ABC_DATA => crate::modules::ABC_DATA,
+    MEMO => crate::modules::MEMO,
 
     MODULE => objects::MODULE,
     PROPERTY => objects::PROPERTY,

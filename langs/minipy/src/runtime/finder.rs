@@ -8,8 +8,6 @@ use std::cell::RefCell;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use minipy_compiler::Mode;
-
 use super::import::{loaded, not_found};
 use crate::containers::{List, to_tuple};
 use crate::modules::MODULES;
@@ -48,17 +46,13 @@ pub(crate) fn import_built_in(name: &str) -> PyResult {
         namespace.set(intern("__package__"), new_str(""));
         return describe(module, name, NONE, NONE).and(Ok(module));
     }
-    let file = format!("{name}.py");
-    let own = Path::new(embedded::BUILT_IN).join(&file);
+    let own = Path::new(embedded::BUILT_IN).join(format!("{name}.py"));
     if name.contains('/') || !embedded::is_file(&own) {
         return Ok(NONE);
     }
-    // A copy of `lib` on PYTHONPATH wins, so that a change to it can be tried without a build.
-    let copy = python_path().into_iter().find(|folder| folder.join(SPECS).with_extension("py").is_file());
-    let copy = copy.map(|folder| folder.join(&file)).filter(|copy| copy.is_file());
     let globals = source_module(name, None)?;
     globals.set(intern("__package__"), new_str(""));
-    run_module(name, &copy.unwrap_or(own), globals, NONE, NONE)
+    run_module(name, &own, globals, NONE, NONE)
 }
 
 /// The module, which is None if that is what `sys.modules` has for the name.
@@ -151,8 +145,7 @@ fn through_importlib(name: &str, path: Value) -> PyResult<Option<Value>> {
             // A traceback leaves out the machinery between an import and the module that it runs.
             let is_machinery = |entry: &Gc<Traceback>| {
                 let file = text_of(entry.code.file);
-                file.starts_with(embedded::FOLDER)
-                    && (file.contains("/_bootstrap") || file.contains("/_importing"))
+                file.starts_with(embedded::FOLDER) && file.contains("/_bootstrap")
             };
             let mut entries = std::iter::successors(error.traceback.get(), |entry| entry.next.get());
             error.traceback.set(entries.find(|entry| !is_machinery(entry)));
@@ -188,8 +181,7 @@ fn describe(module: Value, name: &str, origin: Value, folders: Value) -> PyResul
 fn run_module(name: &str, file: &Path, globals: Gc<Namespace>, origin: Value, folders: Value) -> PyResult {
     let run = || {
         describe(loaded(name)?.unwrap_or(NONE), name, origin, folders)?;
-        let source = embedded::read(file).map_err(|error| os_error(&error))?;
-        run_code(compile_source(&source, &file.to_string_lossy(), Mode::Module, globals)?, Value::EMPTY)
+        run_code(compile_module(file, globals)?, Value::EMPTY)
     };
     LOADING.with_borrow_mut(|names| names.push(name.to_owned()));
     let outcome = run();

@@ -176,7 +176,15 @@ pub(crate) fn import_star(code: Gc<Code>, first_register: Value, module: Value) 
         Value::object(namespace_dict(code.globals))
     };
     let listed = optional_attribute(module, "__all__")?;
-    let names = to_tuple(listed.map_or_else(|| attribute(module, "__dict__"), Ok)?)?;
+    let names = match listed {
+        Some(names) => names,
+        // A native module that loads some of its names on demand lists them all in this way.
+        None => match optional_attribute(module, "__dir__")?.filter(|lister| lister.is::<Builtin>()) {
+            Some(lister) => call0(lister)?,
+            None => attribute(module, "__dict__")?,
+        },
+    };
+    let names = to_tuple(names)?;
     for name in names.iter() {
         let Some(text) = plain(name).downcast::<Str>() else {
             return Err(type_error_about("Item in __all__ must be str, not {}", name));

@@ -35,6 +35,12 @@ pub(crate) fn load_builtin(name: Gc<Str>) -> PyResult<Option<Value>> {
     Ok(Some(value))
 }
 
+/// Completes `builtins`, for a program that asks for all its names.
+pub(crate) fn load_all_builtins() -> PyResult<()> {
+    let names = LAZY_BUILTINS.iter().map(|row| intern(row.0));
+    names.filter(|&name| vm().builtins.get(name).is_empty()).try_for_each(|name| load_builtin(name).map(drop))
+}
+
 fn missing_from(module: &str, name: Gc<Str>) -> Gc<Exception> {
     error!(AttributeError, "module '{module}' has no attribute '{}'", text_of(name))
 }

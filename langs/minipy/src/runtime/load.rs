@@ -1,12 +1,24 @@
 //! Compiling source text, and running the result as a module or for `exec`.
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use minipy_compiler::{Mode, Options, SyntaxError, SyntaxErrorKind};
 
 use crate::containers::Dict;
 use crate::interpreter::Code;
 use crate::prelude::*;
+
+/// The code of a module's file.
+pub(crate) fn compile_module(path: &Path, globals: Gc<Namespace>) -> PyResult<Gc<Code>> {
+    let file = path.to_string_lossy();
+    if (!has_flag(b'O') || embedded::is_built_in(file.as_bytes()))
+        && let Some(compiled) = embedded::bytecode(path)
+    {
+        return Ok(Code::new(compiled, Str::new(file.as_bytes()), globals));
+    }
+    compile_source(&embedded::read(path).map_err(|error| os_error(&error))?, &file, Mode::Module, globals)
+}
 
 /// Compiles the bytes of a file.
 pub(crate) fn compile_source(
@@ -16,14 +28,16 @@ pub(crate) fn compile_source(
     globals: Gc<Namespace>,
 ) -> PyResult<Gc<Code>> {
     let (source, file) = (decode_source(source, file)?, Str::new(file.as_bytes()));
-    let compiled = with_warnings(file, |warnings| {
-        minipy_compiler::compile_with(&source, default_options(mode), warnings)
-    })?;
+    let options = match embedded::is_built_in(file.as_bytes()) {
+        true => Options { drops_annotations: true, ..Options::new(mode) },
+        false => default_options(mode),
+    };
+    let compiled = with_warnings(file, |warnings| minipy_compiler::compile_with(&source, options, warnings))?;
     Ok(Code::new(compiled, file, globals))
 }
 
 pub(crate) fn default_options(mode: Mode) -> Options {
-    Options::new(mode)
+    Options { optimisation: flag_count(b'O').min(2) as u8, ..Options::new(mode) }
 }
 
 /// The source in UTF-8, if a comment says that it is in another encoding.

@@ -7,6 +7,9 @@ use std::cell::RefCell;
 
 use crate::prelude::*;
 
+/// Room for most lines.
+const LINE_BYTES: usize = 120;
+
 thread_local! {
     static PLAIN_STDOUT: RefCell<Option<Root<Value>>> = const { RefCell::new(None) };
 }
@@ -28,6 +31,21 @@ fn is_plain_stdout(stream: Value) -> bool {
     PLAIN_STDOUT.with_borrow(|plain| plain.as_ref().is_some_and(|plain| plain.get() == stream))
 }
 
+/// Does all the work of `stream.write` if that is simple, and gives whether it was.
+#[opaque]
+pub(crate) fn write_plainly(stream: Value, text: Gc<Str>) -> PyResult<bool> {
+    let is_simple = is_plain_stdout(stream) && !has_surrogates(text);
+    if is_simple {
+        write_stdout(text.as_bytes())?;
+        flush_if_unbuffered()?;
+    }
+    Ok(is_simple)
+}
+
+fn flush_if_unbuffered() -> PyResult<()> {
+    if has_flag(b'u') { flush_stdout() } else { Ok(()) }
+}
+
 fn text_option(name: &str, given: Option<Value>) -> PyResult<Option<Gc<Str>>> {
     let Some(given) = given.filter(|&given| given != NONE) else { return Ok(None) };
     match plain(given).downcast::<Str>() {
@@ -38,6 +56,59 @@ fn text_option(name: &str, given: Option<Value>) -> PyResult<Option<Gc<Str>>> {
 
 fn has_surrogates(text: Gc<Str>) -> bool {
     text.len() != text.char_count() && std::str::from_utf8(text.as_bytes()).is_err()
+}
+
+/// Where `print` puts its pieces.
+enum Sink {
+    Buffer,
+    /// The `write` of a built-in stream, to which one long string is the same as several short ones.
+    Joined(Value, Vec<u8>),
+    Pieces(Value),
+}
+
+impl Sink {
+    fn of(stream: Option<Value>) -> PyResult<Sink> {
+        let Some(stream) = stream else { return Ok(Sink::Buffer) };
+        let write = attribute(stream, "write")?;
+        let own = write.downcast::<BoundMethod>().filter(|method| {
+            let function = method.function.downcast::<Function>();
+            function.is_some_and(|function| function.code.get().is_hidden)
+        });
+        Ok(match own {
+            Some(method) if is_plain_stdout(method.receiver) => Sink::Buffer,
+            Some(_) => Sink::Joined(write, Vec::with_capacity(LINE_BYTES)),
+            None => Sink::Pieces(write),
+        })
+    }
+
+    fn put(&mut self, text: Option<Gc<Str>>, default: &str) -> PyResult<()> {
+        let bytes = text.as_ref().map_or(default.as_bytes(), |text| text.as_bytes());
+        match (self, text) {
+            (Sink::Buffer, Some(text)) if has_surrogates(text) => {
+                call_method(library("_sys", "__stdout__")?, "write", &[Value::object(text)]).map(drop)
+            }
+            (Sink::Buffer, _) => write_stdout(bytes),
+            (Sink::Joined(_, held), _) => {
+                held.extend_from_slice(bytes);
+                Ok(())
+            }
+            (Sink::Pieces(write), _) => {
+                call1(*write, Value::object(text.unwrap_or_else(|| Str::new(bytes)))).map(drop)
+            }
+        }
+    }
+
+    /// Hands over what has been joined.
+    fn release(&mut self) -> PyResult<()> {
+        if let Sink::Joined(write, held) = self
+            && !held.is_empty()
+        {
+            let text = Str::try_new(held)?;
+            held.clear();
+            call1(*write, Value::object(text))?;
+        }
+        Ok(())
+    }
 }
 
 pub(crate) fn print(
@@ -52,27 +123,23 @@ pub(crate) fn print(
     if stream == Some(NONE) {
         return Ok(());
     }
-    let target = stream.filter(|&stream| !is_plain_stdout(stream));
-    let write = |text: Option<Gc<Str>>, default: &str| match (target, text) {
-        (Some(file), _) => {
-            call_method(file, "write", &[text.map_or_else(|| new_str(default), Value::object)]).map(drop)
-        }
-        (None, Some(text)) if has_surrogates(text) => {
-            call_method(library("_sys", "__stdout__")?, "write", &[Value::object(text)]).map(drop)
-        }
-        (None, Some(text)) => write_stdout(text.as_bytes()),
-        (None, None) => write_stdout(default.as_bytes()),
-    };
+    let mut sink = Sink::of(stream)?;
     for nth in 0..items.len() {
         if nth > 0 {
-            write(separator, " ")?;
+            sink.put(separator, " ")?;
         }
-        write(Some(to_str(items.get(nth))?), "")?;
+        // Any other object may run the program's code to get its text.
+        if !matches!(items.get(nth).family(), family::STR | family::INT | family::FLOAT | family::SPECIAL) {
+            sink.release()?;
+        }
+        sink.put(Some(to_str(items.get(nth))?), "")?;
     }
-    write(end, "\n")?;
-    match target {
-        Some(file) if flush => call_method(file, "flush", &[]).map(drop),
-        None if flush || has_flag(b'u') => flush_stdout(),
+    sink.put(end, "\n")?;
+    sink.release()?;
+    match (sink, stream) {
+        (Sink::Buffer, _) if flush => flush_stdout(),
+        (Sink::Buffer, _) => flush_if_unbuffered(),
+        (_, Some(stream)) if flush => call_method(stream, "flush", &[]).map(drop),
         _ => Ok(()),
     }
 }

@@ -16,7 +16,7 @@ specials! {
     GetAttribute = "__getattribute__", GetAttr = "__getattr__", SetAttr = "__setattr__", DelAttr = "__delattr__",
     Get = "__get__", Set = "__set__", Delete = "__delete__",
     InitSubclass = "__init_subclass__", SetName = "__set_name__",
-    InstanceCheck = "__instancecheck__", SubclassCheck = "__subclasscheck__",
+    InstanceCheck = "__instancecheck__", SubclassCheck = "__subclasscheck__", AbcRegistry = "_abc_impl",
     Class = "__class__", Dict = "__dict__", Doc = "__doc__", Module = "__module__", Name = "__name__",
     Len = "__len__", Iter = "__iter__", Next = "__next__",
     Reversed = "__reversed__", Contains = "__contains__", Missing = "__missing__",

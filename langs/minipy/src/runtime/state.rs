@@ -24,6 +24,8 @@ pub(crate) struct Vm {
     pub sys: Gc<Namespace>,
     /// `sys.modules`.
     pub modules: Gc<Dict>,
+    /// Counts the registrations with abstract base classes.
+    pub abc_token: Quasi<usize>,
     /// The exception that the innermost `except` or `finally` block is handling, or empty.
     pub handled: Mut<Value>,
     /// Set just before a direct call of a built-in that looks at its caller, which takes it.

@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::fs::{MemfdFlags, Mode, OFlags, SeekFrom};
+use rustix::fs::{FlockOperation, MemfdFlags, Mode, OFlags, SeekFrom};
 use rustix::io::{Errno, FdFlags};
 use rustix::process::{PidfdFlags, PidfdGetfdFlags};
 use rustix::stdio;
@@ -130,6 +130,29 @@ pub(super) fn set_inheritable(number: i64, is_inheritable: bool) -> PyResult<()>
         file(number)?,
         if is_inheritable { FdFlags::empty() } else { FdFlags::CLOEXEC },
     ))
+}
+
+/// Gives the flags that `F_GETFL` does, after setting them if they are given.
+pub(super) fn status_flags(number: i64, flags: Option<i64>) -> PyResult<i64> {
+    if let Some(flags) = flags {
+        checked(rustix::fs::fcntl_setfl(file(number)?, OFlags::from_bits_retain(flags as u32)))?;
+    }
+    Ok(checked(rustix::fs::fcntl_getfl(file(number)?))?.bits().into())
+}
+
+/// Locks a whole file, as `lockf` does or else as `flock` does. `operation` is a sum of the `LOCK_` constants.
+pub(super) fn lock(number: i64, operation: i64, is_by_process: bool) -> PyResult<()> {
+    let operation = match operation {
+        1 => FlockOperation::LockShared,
+        2 => FlockOperation::LockExclusive,
+        5 => FlockOperation::NonBlockingLockShared,
+        6 => FlockOperation::NonBlockingLockExclusive,
+        8 | 12 => FlockOperation::Unlock,
+        _ => return checked(Err(Errno::INVAL)),
+    };
+    let (file, lock) =
+        (file(number)?, if is_by_process { rustix::fs::fcntl_lock } else { rustix::fs::flock });
+    retrying(|| lock(&file, operation))
 }
 
 pub(super) fn pipe() -> PyResult {

@@ -7,6 +7,7 @@ mod paths;
 mod processes;
 mod signals;
 mod sockets;
+mod terminals;
 
 use std::ffi::OsString;
 use std::io;
@@ -29,6 +30,13 @@ pub(crate) const SYSTEM: ModuleDef = ModuleDef {
         function!("set_inheritable(fd, inheritable, /)", descriptors::set_inheritable),
         function!("fchmod(fd, mode, /)", descriptors::set_mode),
         function!("terminal_size(fd, /)", descriptors::terminal_size),
+        function!("tcgetattr(fd, /)", terminals::settings),
+        function!("tcsetattr(fd, when, flags, characters, /)", terminals::configure),
+        function!("tcflush(fd, queue, /)", terminals::discard),
+        function!("tcdrain(fd, /)", terminals::drain),
+        function!("openpty()", terminals::open_pair),
+        function!("lock(fd, operation, is_by_process, /)", descriptors::lock),
+        function!("status_flags(fd, flags=, /)", descriptors::status_flags),
         function!("pipe()", descriptors::pipe),
         function!("read(fd, length, /)", descriptors::read),
         function!("write(fd, data, /)", descriptors::write),
