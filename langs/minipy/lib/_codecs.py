@@ -99,6 +99,8 @@ def _handle(errors: str | None, error: Any) -> tuple[Any, int]:
     if not (isinstance(answer, tuple) and len(answer) == 2 and isinstance(answer[0], str if is_decoding else (str, bytes))):
         kind, wanted = ("decoding", "str") if is_decoding else ("encoding", "str/bytes")
         raise TypeError(f"{kind} error handler must return ({wanted}, int) tuple")
+    if is_decoding and not isinstance(error.object, bytes):
+        raise TypeError("UnicodeError 'object' attribute must be a bytes")
     position, length = index(answer[1]), len(error.object)
     position += length if position < 0 else 0
     if not 0 <= position <= length:

@@ -176,7 +176,7 @@ class deque:
 
     def index(self, value: Any, start: int = 0, stop: int = sys.maxsize, /) -> int:
         wanted = range(self._size)[start:stop]
-        for position, item in zip(wanted, _deque_iterator(self, wanted.start)):
+        for item, position in zip(_deque_iterator(self, wanted.start), wanted):
             if item is value or item == value:
                 return position
         raise ValueError("deque.index(x): x not in deque")
@@ -205,7 +205,10 @@ class deque:
     def rotate(self, n: int = 1, /) -> None:
         size = self._size
         steps = range(n).stop % max(size, 1)
-        if steps <= size // 2:
+        if min(steps, size - steps) > max(size // 8, MIN_RING):
+            items = self._items()
+            self._fill(items[-steps:] + items[:-steps])
+        elif steps <= size // 2:
             for _ in range(steps):
                 deque.appendleft(self, deque.pop(self))
         else:
@@ -273,6 +276,13 @@ class deque:
 
     def __ge__(self, other: Any) -> bool:
         return self._items() >= other._items() if isinstance(other, deque) else NotImplemented
+
+    def __getstate__(self) -> Any:
+        """What a subclass adds. The items are no part of it."""
+        state: Any = object.__getstate__(self)
+        attributes, members = state
+        members = {name: value for name, value in members.items() if name not in deque.__slots__}
+        return (attributes, members) if members else attributes
 
     def __reduce__(self) -> tuple[Any, ...]:
         arguments = () if self._limit < 0 else ((), self._limit)

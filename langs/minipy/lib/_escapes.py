@@ -1,6 +1,6 @@
 """The codecs that spell characters in ASCII: backslash escapes and UTF-7."""
 
-from _codecs import _escape, _handle
+from _codecs import _escape, _handle  # type: ignore[attr-defined]
 
 from _buffers import as_bytes
 
@@ -187,7 +187,10 @@ def utf_7_decode(data: Any, errors: str | None = None, final: bool = False, /) -
             piece, end, fault = _read_shifted(text, at)
         pieces.append(piece)
         if fault:
-            piece, end = _handle(errors, UnicodeDecodeError("utf7", data, at, end, fault))
+            error = UnicodeDecodeError("utf7", data, at, end, fault)
+            piece, end = _handle(errors, error)
+            if error.object is not data:
+                data, text = error.object, error.object.decode("latin-1")
             pieces.append(piece)
         at = end
     return "".join(pieces), at

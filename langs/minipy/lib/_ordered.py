@@ -62,8 +62,11 @@ class OrderedDict(dict):  # type: ignore[type-arg]
 
     __module__ = "collections"
 
-    def __init__(self, other: Any = (), /, **kwargs: Any) -> None:
-        OrderedDict.update(self, other, **kwargs)
+    def __init__(self, other: Any = _MISSING, /, **kwargs: Any) -> None:
+        if other is not _MISSING:
+            OrderedDict.update(self, other)
+        if kwargs:
+            OrderedDict.update(self, kwargs)
 
     def update(self, other: Any = (), /, **kwargs: Any) -> None:  # type: ignore[override]
         if type(self) is OrderedDict:

@@ -6,14 +6,21 @@ Those that are written here are not generators, which an exception would end for
 from _buffers import index as _index
 from _itertools import (  # noqa: F401 (they are this module's to export)
     accumulate,
+    batched,
     chain,
     combinations,
     combinations_with_replacement,
+    compress,
     count,
+    cycle,
+    dropwhile,
+    filterfalse,
     islice,
     permutations,
     product,
     repeat,
+    starmap,
+    takewhile,
     zip_longest,
 )
 
@@ -36,117 +43,6 @@ class _Tool:
 
     def __reduce__(self) -> Any:
         raise TypeError(f"cannot pickle 'itertools.{type(self).__name__}' object")
-
-
-class cycle(_Tool):
-    """Return the items of the iterable, and then repeat them without end."""
-
-    __slots__ = ("_position", "_saved", "_source")
-
-    def __init__(self, iterable: Iterable[Any], /) -> None:
-        self._source: Iterator[Any] | None = iter(iterable)
-        self._saved: list[Any] = []
-        self._position = 0
-
-    def __next__(self) -> Any:
-        if self._source is not None:
-            item = next(self._source, _MISSING)
-            if item is not _MISSING:
-                self._saved.append(item)
-                return item
-            self._source = None
-        if not self._saved:
-            raise StopIteration
-        position = self._position
-        self._position = (position + 1) % len(self._saved)
-        return self._saved[position]
-
-
-class batched(_Tool):
-    """Return tuples of n items, of which the last may be shorter."""
-
-    __slots__ = ("_size", "_source", "_strict")
-
-    def __init__(self, iterable: Iterable[Any], n: int, *, strict: bool = False) -> None:
-        self._size = _index(n)
-        if self._size < 1:
-            raise ValueError("n must be at least one")
-        self._source = iter(iterable)
-        self._strict = strict
-
-    def __next__(self) -> tuple[Any, ...]:
-        batch = tuple(islice(self._source, self._size))
-        if not batch:
-            raise StopIteration
-        if self._strict and len(batch) < self._size:
-            raise ValueError("batched(): incomplete batch")
-        return batch
-
-
-class compress(_Tool):
-    """Return the items whose selectors are true."""
-
-    __slots__ = ("_pairs",)
-
-    def __init__(self, data: Iterable[Any], selectors: Iterable[Any]) -> None:
-        self._pairs = zip(data, selectors)
-
-    def __next__(self) -> Any:
-        for item, is_selected in self._pairs:
-            if is_selected:
-                return item
-        raise StopIteration
-
-
-class dropwhile(_Tool):
-    """Drop items while the predicate holds, and return all the rest."""
-
-    __slots__ = ("_is_dropping", "_predicate", "_source")
-
-    def __init__(self, predicate: Callable[[Any], Any], iterable: Iterable[Any], /) -> None:
-        self._predicate = predicate
-        self._source = iter(iterable)
-        self._is_dropping = True
-
-    def __next__(self) -> Any:
-        item = next(self._source)
-        while self._is_dropping and self._predicate(item):
-            item = next(self._source)
-        self._is_dropping = False
-        return item
-
-
-class takewhile(_Tool):
-    """Return items as long as the predicate holds."""
-
-    __slots__ = ("_predicate", "_source")
-
-    def __init__(self, predicate: Callable[[Any], Any], iterable: Iterable[Any], /) -> None:
-        self._predicate = predicate
-        self._source = iter(iterable)
-
-    def __next__(self) -> Any:
-        item = next(self._source)
-        if self._predicate(item):
-            return item
-        self._source = iter(())
-        raise StopIteration
-
-
-class filterfalse(_Tool):
-    """Return the items for which the function is false."""
-
-    __slots__ = ("_predicate", "_source")
-
-    def __init__(self, function: Callable[[Any], Any] | None, iterable: Iterable[Any], /) -> None:
-        self._predicate = bool if function is None else function
-        self._source = iter(iterable)
-
-    def __next__(self) -> Any:
-        item = next(self._source)
-        while self._predicate(item):
-            item = next(self._source)
-        return item
 
 
 class groupby(_Tool):
@@ -211,19 +107,6 @@ class pairwise(_Tool):
             previous = next(self._source)
         self._previous = item = next(self._source)
         return previous, item
-
-
-class starmap(_Tool):
-    """Return the results of calling the function with each item as its arguments."""
-
-    __slots__ = ("_function", "_source")
-
-    def __init__(self, function: Callable[..., Any], iterable: Iterable[Any], /) -> None:
-        self._function = function
-        self._source = iter(iterable)
-
-    def __next__(self) -> Any:
-        return self._function(*next(self._source))
 
 
 class _tee(_Tool):

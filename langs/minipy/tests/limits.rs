@@ -5,11 +5,16 @@ use tracewright_tests::fuzz::programs::{self, PYTHON, Reference};
 
 const VM: &str = env!("CARGO_BIN_EXE_minipy");
 
-const EXCESSES: [(&str, &str); 7] = [
+const EXCESSES: [(&str, &str); 12] = [
     ("MemoryError", "[0] * 10**12"),
     ("MemoryError", "1 << 10**12"),
     ("MemoryError", "x = []\nwhile True: x.append([1] * 1000)"),
     ("MemoryError", "x = 'a'\nwhile True: x += x"),
+    ("MemoryError", "x = [0] * 10**8\nwhile True: x.append(0)"),
+    ("MemoryError", "x = [[0] * 10**8]\nwhile True: x.append(x[0][:])"),
+    ("MemoryError", "x = ['a' * 10**8]\nwhile True: x.append(x[0][1:].upper())"),
+    ("MemoryError", "'a'.center(2**31)"),
+    ("MemoryError", "'%.2000000000f' % 1"),
     ("RecursionError", "def f(): f()\nf()"),
     ("RecursionError", "import sys\nsys.setrecursionlimit(10**9)\ndef f(n): return f(n + 1) + 1\nf(0)"),
     ("RecursionError", "x = []\nfor _ in range(10**6): x = [x]\nrepr(x)"),

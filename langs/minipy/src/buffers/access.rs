@@ -42,6 +42,11 @@ impl Memory {
     }
 }
 
+/// How many bytes a `bytes`, `bytearray` or `array` holds. Other values hold none.
+pub(crate) fn stored_bytes(owner: Value) -> usize {
+    Memory::of(owner).map_or(0, Memory::len)
+}
+
 /// The contents of a bytes-like object of a built-in type, copied unless they are immutable.
 #[opaque(writes())]
 pub(crate) fn native_bytes(value: Value) -> PyResult<Option<Gc<Str>>> {

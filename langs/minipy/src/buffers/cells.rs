@@ -68,6 +68,11 @@ fn read<T: Unit>(buffer: &Buffer<T>, offset: usize, target: &mut [u8]) {
             .zip(&cells[offset..])
             .for_each(|(byte, cell)| *byte = cell.get().to_word() as u8);
     }
+    if offset.is_multiple_of(size) && target.len().is_multiple_of(size) {
+        let items = target.chunks_exact_mut(size).zip(&cells[offset / size..]);
+        return items
+            .for_each(|(bytes, cell)| bytes.copy_from_slice(&cell.get().to_word().to_le_bytes()[..size]));
+    }
     for (at, byte) in (offset..).zip(target) {
         *byte = (cells[at / size].get().to_word() >> (at % size * 8)) as u8;
     }
@@ -80,6 +85,13 @@ fn write<T: Unit>(buffer: &Buffer<T>, offset: usize, source: &[u8]) {
             .iter()
             .zip(&cells[offset..])
             .for_each(|(&byte, cell)| cell.set(T::narrow(byte.into())));
+    }
+    if offset.is_multiple_of(size) && source.len().is_multiple_of(size) {
+        return source.chunks_exact(size).zip(&cells[offset / size..]).for_each(|(bytes, cell)| {
+            let mut word = [0; 8];
+            word[..size].copy_from_slice(bytes);
+            cell.set(T::narrow(u64::from_le_bytes(word)));
+        });
     }
     for (at, &byte) in (offset..).zip(source) {
         let (cell, shift) = (&cells[at / size], at % size * 8);

@@ -10,7 +10,7 @@ mod packing;
 mod scalar;
 mod view;
 
-pub(crate) use access::{BUFFERS, BytesLike, WritableBytes, bytes_of_buffer, native_bytes};
+pub(crate) use access::{BUFFERS, BytesLike, WritableBytes, bytes_of_buffer, native_bytes, stored_bytes};
 pub(crate) use array::{ARRAY, ARRAY_MODULE};
 pub(crate) use cells::Cells;
 pub(crate) use packing::PACKING;

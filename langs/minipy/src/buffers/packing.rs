@@ -172,7 +172,10 @@ fn encode(code: u8, scalar: Scalar, value: Value) -> PyResult<u64> {
             crate::numbers::to_float(value).map_err(|_| refuse!("required argument is not a float"))?;
         let overflows = scalar == Scalar::F32 && number.is_finite() && (number as f32).is_infinite();
         let bits = scalar.encode(Value::float(number))?.filter(|_| !overflows);
-        return bits.ok_or_else(|| error!(OverflowError, "float too large to pack with {code} format"));
+        return bits.ok_or_else(|| match exact_int(value) {
+            Some(_) => refuse!("int too large to convert"),
+            None => error!(OverflowError, "float too large to pack with {code} format"),
+        });
     } else if let Some(bits) = scalar.encode_quickly(value) {
         return Ok(bits);
     } else if scalar == Scalar::Byte {

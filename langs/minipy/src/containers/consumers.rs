@@ -103,7 +103,9 @@ impl Frame for Consumer {
 fn take_one(job: Job, slots: Slots) -> PyResult<bool> {
     let Some(item) = next(slots.get(ITERATOR))? else { return Ok(false) };
     match job {
-        Job::Append => slots.get(RESULT).downcast::<List>().expect("this job is given a list").push(item),
+        Job::Append => {
+            slots.get(RESULT).downcast::<List>().expect("this job is given a list").try_push(item)?
+        }
         Job::Insert => slots.get(RESULT).downcast::<Set>().expect("this job is given a set").add(item)?,
         Job::Sum => add_to_total(slots, item)?,
         Job::Least => keep_best(slots, item, CompareOp::Lt)?,

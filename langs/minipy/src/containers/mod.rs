@@ -35,6 +35,7 @@ mod range;
 mod reduction;
 mod sequence;
 mod set;
+mod sizes;
 mod slice;
 mod tuple;
 
@@ -47,6 +48,7 @@ pub(crate) use range::*;
 pub(crate) use reduction::*;
 pub(crate) use sequence::{length_hint, repetitions, subscript, wrap_index};
 pub(crate) use set::*;
+pub(crate) use sizes::size_in_bytes;
 pub(crate) use slice::*;
 pub(crate) use tuple::*;
 

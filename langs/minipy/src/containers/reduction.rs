@@ -12,6 +12,36 @@ pub(crate) fn rebuilt_by_builtin(name: &str, arguments: &[Value], state: Option<
     Ok(rebuilt_by(attribute(import_module("builtins")?, name)?, arguments, state))
 }
 
+/// What `object.__reduce_ex__` gives for the commonest case: an instance that has only a `__dict__`, and no say.
+pub(crate) fn rebuilt_from_attributes(this: Value, protocol: i64) -> PyResult<Option<Value>> {
+    let Some(instance) = this.downcast::<Instance>().filter(|_| protocol >= 2) else { return Ok(None) };
+    let (class, object) = (class_of(this), builtin_class(family::INSTANCE).versioned);
+    let is_inherited = |name| class.versioned.lookup(intern(name)) == object.lookup(intern(name));
+    let hooks = [
+        "__reduce__",
+        "__getstate__",
+        "__getnewargs__",
+        "__getnewargs_ex__",
+        "__slots__",
+        "__getattribute__",
+    ];
+    if !class.has_dict
+        || !hooks.into_iter().all(is_inherited)
+        || !instance.attributes.get(intern("__getstate__")).is_empty()
+    {
+        return Ok(None);
+    }
+    let attributes = from_argument::<Gc<super::Dict>>(instance_dict(this)?)?.copy()?;
+    let state = if attributes.len() == 0 { NONE } else { Value::object(attributes) };
+    Ok(Some(new_tuple(&[
+        library("copyreg", "__newobj__")?,
+        new_tuple(&[Value::object(class)]),
+        state,
+        NONE,
+        NONE,
+    ])))
+}
+
 fn rebuilt_by(function: Value, arguments: &[Value], state: Option<Value>) -> Value {
     let parts = [function, new_tuple(arguments), state.unwrap_or(NONE)];
     new_tuple(&parts[..2 + usize::from(state.is_some())])

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::keys::{Probe, TupleHasher, quick_equal, quick_hash, quick_order};
 use super::sequence::{self, Listing, repetitions, subscript, wrap_index};
-use super::{List, Slice, Span, iterate_tuple};
+use super::{List, Slice, Span, check_room_for, iterate_tuple};
 use crate::prelude::*;
 
 /// Room for the items of most tuples that are made from an iterator.
@@ -20,10 +20,12 @@ pub(crate) fn to_tuple(iterable: Value) -> PyResult<Tuple> {
         return Ok(tuple);
     }
     if let Some(list) = iterable.downcast::<List>() {
+        check_room_for(list.len())?;
         return Ok(list.to_tuple());
     }
     let list = List::holding(Value::object(Buffer::<Value>::with_capacity(USUAL_LENGTH)));
     list.extend(iterable)?;
+    check_room_for(list.len())?;
     Ok(list.to_tuple())
 }
 
@@ -41,7 +43,9 @@ fn tuple_length(tuple: Tuple) -> usize {
 #[traced]
 fn tuple_item(tuple: Tuple, key: Value) -> PyResult {
     if let Some(slice) = key.downcast::<Slice>() {
-        return Ok(Value::object(select(tuple, slice.span(tuple.len())?)));
+        let span = slice.span(tuple.len())?;
+        check_room_for(span.count)?;
+        return Ok(Value::object(select(tuple, span)));
     }
     let Some(number) = subscript(key)? else {
         return Err(type_error_about("tuple indices must be integers or slices, not {}", key));

@@ -306,7 +306,7 @@ impl Activation {
             Instr::BuildList { dst, items, count } => self.set(dst, build_list(slots.args(items, count))),
             Instr::BuildSet { dst, items, count } => self.set(dst, build_set(slots.args(items, count))?),
             Instr::BuildDict { dst, items, count } => self.set(dst, build_dict(slots.args(items, 2 * count))?),
-            Instr::ListAppend { list, src } => self.object::<List>(list).push(self.get(src)),
+            Instr::ListAppend { list, src } => self.object::<List>(list).try_push(self.get(src))?,
             Instr::ListExtend { list, src } => extend_list(self.object::<List>(list), self.get(src))?,
             Instr::ListToTuple { dst, list } => self.set(dst, Value::object(self.object::<List>(list).to_tuple())),
             Instr::SetAdd { set, src } => self.object::<Set>(set).add(self.get(src))?,

@@ -19,12 +19,20 @@ fn encode(data: BytesLike, newline: Option<Value>) -> PyResult {
     let newline = newline.map_or(Ok(true), truth)?;
     let text = Str::try_build(data.len().div_ceil(3) * 4 + usize::from(newline), |text| {
         let (quartets, end) = text.as_chunks_mut::<4>();
-        for (quartet, bytes) in quartets.iter_mut().zip(data.chunks(3)) {
-            let bits =
-                bytes.iter().fold(0, |bits, &byte| bits << 8 | usize::from(byte)) << (24 - 8 * bytes.len());
-            *quartet = std::array::from_fn(|at| {
-                if at > bytes.len() { b'=' } else { ALPHABET[bits >> (18 - 6 * at) & 63] }
-            });
+        let spell = |[a, b, c]: [u8; 3]| {
+            let bits = u32::from_be_bytes([0, a, b, c]) as usize;
+            [
+                ALPHABET[bits >> 18 & 63],
+                ALPHABET[bits >> 12 & 63],
+                ALPHABET[bits >> 6 & 63],
+                ALPHABET[bits & 63],
+            ]
+        };
+        let (triples, rest) = data.as_chunks::<3>();
+        quartets.iter_mut().zip(triples).for_each(|(quartet, &triple)| *quartet = spell(triple));
+        if let Some(last) = quartets.get_mut(triples.len()) {
+            *last = spell(std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0)));
+            last[rest.len() + 1..].fill(b'=');
         }
         end.fill(b'\n');
     })?;
@@ -32,9 +40,17 @@ fn encode(data: BytesLike, newline: Option<Value>) -> PyResult {
 }
 
 fn decode(text: BytesLike, is_strict: bool) -> PyResult {
+    check_room(text.len())?;
     let (mut out, mut count, mut bits, mut pads) =
         (Vec::with_capacity(text.len() / 4 * 3), 0_usize, 0_u32, 0);
-    for &byte in text.iter() {
+    for quartet in text.as_chunks::<4>().0 {
+        let [Some(a), Some(b), Some(c), Some(d)] = quartet.map(|byte| SEXTETS[usize::from(byte)]) else {
+            break;
+        };
+        out.extend_from_slice(&[a << 2 | b >> 4, b << 4 | c >> 2, c << 6 | d]);
+        count += 4;
+    }
+    for &byte in &text[count..] {
         let missing = count.wrapping_neg() % 4;
         let complaint = match SEXTETS[usize::from(byte)] {
             Some(sextet) if !is_strict || pads == 0 => {

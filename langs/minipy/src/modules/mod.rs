@@ -13,6 +13,7 @@ mod math;
 mod memo;
 mod operator;
 mod ordered;
+mod pickle;
 mod random;
 mod regex;
 pub(crate) mod sys;
@@ -23,8 +24,8 @@ mod zlib;
 pub(crate) use abc::ABC_DATA;
 pub(crate) use handle::HANDLE;
 pub(crate) use itertools::{
-    ACCUMULATE, CHAIN, COMBINATIONS, COMBINATIONS_WITH_REPLACEMENT, COUNT, ISLICE, PERMUTATIONS, PRODUCT,
-    REPEAT, ZIP_LONGEST,
+    ACCUMULATE, BATCHED, CHAIN, COMBINATIONS, COMBINATIONS_WITH_REPLACEMENT, COMPRESS, COUNT, CYCLE,
+    DROP_WHILE, FILTER_FALSE, ISLICE, PERMUTATIONS, PRODUCT, REPEAT, STAR_MAP, TAKE_WHILE, ZIP_LONGEST,
 };
 pub(crate) use memo::MEMO;
 pub(crate) use operator::{ATTRIBUTE_GETTER, ITEM_GETTER};
@@ -51,6 +52,7 @@ pub(crate) const MODULES: &[ModuleDef] = &[
     ordered::HEAPQ,
     json::JSON,
     math::MATH,
+    pickle::PICKLING,
     random::RANDOM,
     regex::REGEX,
     system::SYSTEM,

@@ -54,7 +54,7 @@ fn no_root() -> Gc<Exception> {
 }
 
 fn push<const MAX: bool>(heap: Gc<List>, item: Value) -> PyResult<()> {
-    heap.push(item);
+    heap.try_push(item)?;
     rise::<MAX>(heap, 0, heap.len() - 1)
 }
 

@@ -65,7 +65,7 @@ fn trimmed(limbs: &[u64]) -> &[u64] {
 }
 
 /// The length of an exact int's magnitude.
-pub(super) fn bit_length_of(value: Value) -> u64 {
+pub(crate) fn bit_length_of(value: Value) -> u64 {
     limbs::bits(Long::of(value).magnitude())
 }
 
@@ -143,7 +143,8 @@ pub(crate) fn big_constant(number: &Big) -> Value {
 
 /// Refuses a result of about this many bits before any work is done on it.
 pub(crate) fn check_bits(bits: u64) -> Result<(), Fault> {
-    if bits > MAX_BITS { Err(Fault::OutOfMemory) } else { Ok(()) }
+    // The operands are copied, and multiplying needs scratch space: four times the result is enough.
+    if bits > MAX_BITS || check_room(bits as usize / 2).is_err() { Err(Fault::OutOfMemory) } else { Ok(()) }
 }
 
 #[elidable]

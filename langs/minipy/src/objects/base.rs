@@ -212,9 +212,13 @@ pub(crate) const OBJECT: TypeDef = TypeDef::new(
         method!("__str__()", repr),
         method!("__format__(format_spec, /)", format_plainly),
         method!("__dir__()", list_names),
+        method!("__sizeof__()", crate::containers::size_in_bytes),
         method!("__reduce__()", |this: Value| in_python("reduce_plainly", &[this, Value::int(0)])),
         method!("__reduce_ex__(protocol, /)", |this: Value, protocol: i64| {
-            in_python("reduce", &[this, Value::int(protocol)])
+            match crate::containers::rebuilt_from_attributes(this, protocol)? {
+                Some(reduction) => Ok(reduction),
+                None => in_python("reduce", &[this, Value::int(protocol)]),
+            }
         }),
         method!("__getstate__()", |this: Value| in_python("state_of", &[this])),
         class_method!("__init_subclass__(**kwargs)", init_subclass),

@@ -87,3 +87,25 @@ pub(crate) fn unless_raised<T>(kind: Exc, result: PyResult<T>) -> PyResult<Optio
 pub(crate) fn warn(category: Exc, message: &str) -> PyResult<()> {
     call2(library("warnings", "warn")?, new_str(message), Value::object(exception_class(category))).map(drop)
 }
+
+/// Asking whether there is less memory than this would cost more than it is worth.
+const TRIFLE: usize = 1 << 22;
+
+/// Checks that the system has this much memory to give, before work whose own allocations cannot fail.
+#[traced]
+#[inline(always)]
+pub(crate) fn check_room(bytes: usize) -> PyResult<()> {
+    if bytes < TRIFLE || has_room(bytes) { Ok(()) } else { Err(memory_error()) }
+}
+
+#[opaque(writes())]
+#[cold]
+fn has_room(bytes: usize) -> bool {
+    let probe = || {
+        std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes.saturating_add(TRIFLE)).is_ok()
+    };
+    probe() || {
+        heap::collect();
+        probe()
+    }
+}

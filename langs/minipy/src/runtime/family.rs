@@ -109,6 +109,13 @@ families! {
     PRODUCT => crate::modules::PRODUCT,
     REPEAT => crate::modules::REPEAT,
     ZIP_LONGEST => crate::modules::ZIP_LONGEST,
+    BATCHED => crate::modules::BATCHED,
+    COMPRESS => crate::modules::COMPRESS,
+    CYCLE => crate::modules::CYCLE,
+    DROP_WHILE => crate::modules::DROP_WHILE,
+    FILTER_FALSE => crate::modules::FILTER_FALSE,
+    STAR_MAP => crate::modules::STAR_MAP,
+    TAKE_WHILE => crate::modules::TAKE_WHILE,
     ATTRIBUTE_GETTER => crate::modules::ATTRIBUTE_GETTER,
     ITEM_GETTER => crate::modules::ITEM_GETTER,
 }

@@ -112,7 +112,7 @@ pub(super) fn collect(source: Value, complaint: &'static str) -> PyResult<Option
         list.iter().try_for_each(push)?;
     } else {
         let Some(iterator) = unless_raised(Exc::TypeError, iterate(source))? else { return Ok(None) };
-        length_hint(source)?;
+        check_room(length_hint(source)?.unwrap_or(0) as usize)?;
         while let Some(item) = next(iterator)? {
             push(item).and_then(|()| check_interrupt())?;
         }
@@ -178,7 +178,7 @@ fn byte_count(this: Gc<Bytes>) -> usize {
 fn item(this: Gc<Bytes>, key: Value) -> PyResult {
     let data = this.data;
     if let Some(slice) = key.downcast::<Slice>() {
-        return Ok(Text { data, is_str: false }.select(slice.span(data.len())?));
+        return Text { data, is_str: false }.select(slice.span(data.len())?);
     }
     let Some(index) = subscript(key)? else {
         return Err(type_error_about("byte indices must be integers or slices, not {}", key));
@@ -232,29 +232,33 @@ fn advance(iterator: Gc<BytesIterator>) -> Option<Value> {
 }
 
 /// Groups are counted from the right, or from the left if `group` is negative.
-pub(crate) fn to_hex(data: &[u8], separator: Option<Value>, group: Option<i64>) -> PyResult<String> {
+pub(crate) fn to_hex(data: &[u8], separator: Option<Value>, group: Option<i64>) -> PyResult<Gc<Str>> {
     let separator = separator.map(Text::from_value).transpose()?;
     let separator = match separator.as_ref().map(Text::bytes) {
         None => None,
-        Some(&[byte @ ..0x80]) => Some(char::from(byte)),
+        Some(&[byte @ ..0x80]) => Some(byte),
         Some(_) if separator.is_some_and(|text| text.unit_count() == 1) => {
             return Err(value_error("sep must be ASCII."));
         }
         Some(_) => return Err(value_error("sep must be length 1.")),
     };
-    let (group, mut out) = (group.unwrap_or(1), String::with_capacity(2 * data.len()));
+    let digits =
+        |byte: u8| [byte >> 4, byte & 0xF].map(|digit| digit + if digit < 10 { b'0' } else { b'a' - 10 });
+    let Some(separator) = separator else {
+        return Ok(Str::try_build(2 * data.len(), |text| {
+            text.as_chunks_mut().0.iter_mut().zip(data).for_each(|(two, &byte)| *two = digits(byte));
+        })?);
+    };
+    check_room(3 * data.len())?;
+    let (group, mut out) = (group.unwrap_or(1), Vec::with_capacity(3 * data.len()));
     for (at, &byte) in data.iter().enumerate() {
         let counted = if group < 0 { at } else { data.len() - at };
-        if let Some(separator) =
-            separator.filter(|_| at > 0 && (counted as u64).is_multiple_of(group.unsigned_abs()))
-        {
+        if at > 0 && (counted as u64).is_multiple_of(group.unsigned_abs()) {
             out.push(separator);
         }
-        let digit = |digit: u8| char::from(b"0123456789abcdef"[usize::from(digit)] & 0x7F);
-        out.push(digit(byte >> 4));
-        out.push(digit(byte & 0xF));
+        out.extend(digits(byte));
     }
-    Ok(out)
+    Ok(Str::try_new(&out)?)
 }
 
 fn from_hex(class: Value, text: Value) -> PyResult {
@@ -290,6 +294,13 @@ fn translate(this: Text, table: Value, deleted: Option<BytesLike>) -> PyResult {
     if table.is_some_and(|table| table.len() != 256) {
         return Err(value_error("translation table must be 256 characters long"));
     }
+    if let (Some(table), None) = (table, deleted) {
+        let swap = |(target, &byte): (&mut u8, &u8)| *target = table.byte(byte.into());
+        return Ok(bytes_of(Str::try_build(this.data.len(), |target| {
+            target.iter_mut().zip(this.bytes()).for_each(swap)
+        })?));
+    }
+    check_room(3 * this.data.len())?;
     let mut is_kept = [true; 256];
     deleted.as_deref().unwrap_or_default().iter().for_each(|&byte| is_kept[usize::from(byte)] = false);
     let kept = this.bytes().iter().filter(|&&byte| is_kept[usize::from(byte)]);

@@ -26,16 +26,19 @@ fn change_case(this: Text, to_upper: bool) -> Gc<Str> {
 }
 
 #[traced]
-pub(super) fn lower(this: Text) -> Value {
-    this.wrap(change_case(this, false))
+pub(super) fn lower(this: Text) -> PyResult {
+    check_room(this.data.len().wrapping_mul(3))?;
+    Ok(this.wrap(change_case(this, false)))
 }
 
 #[traced]
-pub(super) fn upper(this: Text) -> Value {
-    this.wrap(change_case(this, true))
+pub(super) fn upper(this: Text) -> PyResult {
+    check_room(this.data.len().wrapping_mul(3))?;
+    Ok(this.wrap(change_case(this, true)))
 }
 
 pub(super) fn fold(this: Text) -> PyResult {
+    check_room(3 * this.data.len())?;
     this.make(&map_runs(this.bytes(), caseless::default_case_fold_str))
 }
 
@@ -46,6 +49,7 @@ fn meets_cased(mut codes: impl Iterator<Item = u32>) -> bool {
 
 /// Gives each character the case that `choose` picks from its own and that of the one before, if any.
 fn recase(this: Text, choose: impl Fn(Option<Case>, Case) -> Case) -> PyResult {
+    check_room(2 * this.data.len())?;
     let (mut out, mut previous, mut offset) = (Vec::with_capacity(this.data.len()), None, 0);
     if this.is_narrow() {
         out.extend(this.bytes().iter().map(|byte| {

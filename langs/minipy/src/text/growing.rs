@@ -22,9 +22,11 @@ pub(crate) struct GrowingStr {
 #[inline(never)]
 pub(crate) fn flatten(string: Gc<GrowingStr>) -> Gc<Str> {
     string.flat.get().unwrap_or_else(|| {
-        let flat = Str::new(
-            &string.buffer.as_cells()[..string.length].iter().map(|byte| byte.get()).collect::<Vec<_>>(),
-        );
+        let bytes = || string.buffer.as_cells()[..string.length].iter().map(|byte| byte.get());
+        let flat = Str::try_build(string.length, |target| {
+            target.iter_mut().zip(bytes()).for_each(|(to, byte)| *to = byte)
+        })
+        .unwrap_or_else(|_| Str::new(&bytes().collect::<Vec<_>>()));
         string.flat.set(Some(flat));
         flat
     })
@@ -62,7 +64,12 @@ fn append(left: Gc<GrowingStr>, right: Gc<Str>) -> Value {
         return concatenate(flatten(left), right);
     }
     let buffer = left.buffer.try_reserve(right.len());
-    buffer.and_then(|buffer| extend(buffer, left.char_count, right)).unwrap_or(Value::EMPTY)
+    let sum = buffer.and_then(|buffer| {
+        // Flattening cannot fail, so a buffer that has grown must leave room for that.
+        let leaves_room = buffer == left.buffer || check_room(buffer.capacity()).is_ok();
+        if leaves_room { extend(buffer, left.char_count, right) } else { Err(OutOfMemory) }
+    });
+    sum.unwrap_or(Value::EMPTY)
 }
 
 fn extend(buffer: Gc<Buffer<u8>>, char_count: usize, right: Gc<Str>) -> Result<Value, OutOfMemory> {

@@ -24,9 +24,10 @@ pub(super) fn justify(this: Text, width: i64, fill: Option<Value>, align: u8) ->
         b'>' => padding,
         _ => padding / 2 + (padding & width as usize & 1),
     };
+    check_room(padding.saturating_add(this.data.len()).saturating_mul(2))?;
     let mut out = Vec::with_capacity(this.data.len() + padding.min(1024));
     push_repeated(&mut out, fill, before)?;
-    out.extend(this.bytes());
+    push_repeated(&mut out, this.bytes(), 1)?;
     push_repeated(&mut out, fill, padding - before)?;
     this.make(&out)
 }
@@ -35,7 +36,7 @@ pub(super) fn zero_fill(this: Text, width: i64) -> PyResult {
     let (sign, digits) = this.bytes().split_at(matches!(this.bytes(), [b'+' | b'-', ..]).into());
     let mut out = sign.to_vec();
     push_repeated(&mut out, b"0", padding(this, width))?;
-    out.extend(digits);
+    push_repeated(&mut out, digits, 1)?;
     this.make(&out)
 }
 
@@ -47,7 +48,7 @@ pub(super) fn expand_tabs(this: Text, size: Option<i64>) -> PyResult {
             push_repeated(&mut out, b" ", spaces)?;
             column += spaces;
         } else {
-            out.extend(unit);
+            push_repeated(&mut out, unit, 1)?;
             column = if matches!(unit, b"\n" | b"\r") { 0 } else { column + 1 };
         }
     }

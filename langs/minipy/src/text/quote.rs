@@ -15,6 +15,7 @@ pub(super) fn escape(code: u32) -> String {
 
 pub(super) fn quote(this: Text) -> PyResult<Gc<Str>> {
     let bytes = this.bytes();
+    check_room(4 * bytes.len())?;
     let mark = if bytes.contains(&b'\'') && !bytes.contains(&b'"') { b'"' } else { b'\'' };
     let (mut out, mut rest) = (Vec::with_capacity(bytes.len() + 8), bytes);
     out.extend(&[b'b', mark][usize::from(this.is_str)..]);

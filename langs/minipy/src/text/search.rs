@@ -224,6 +224,8 @@ pub(super) fn replace(this: Text, old: Value, new: Value, limit: Option<i64>) ->
             this.wrap(Str::try_build(bytes.len(), |target| target.iter_mut().zip(bytes).for_each(swap))?)
         );
     }
+    check_room(16 * (bytes.len() / old.len().max(1)).min(limit))
+        .or_else(|_| check_room(16 * occurrences(this, bytes, old).min(limit)))?;
     let offsets: Vec<usize> = if old.is_empty() {
         let ends = this.units(bytes).scan(0, |end, unit| Some(std::mem::replace(end, *end + unit.len())));
         ends.chain([bytes.len()]).take(limit).collect()

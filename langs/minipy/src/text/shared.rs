@@ -57,8 +57,9 @@ impl Text {
 
     /// The units that `span` selects.
     #[inline]
-    pub fn select(self, span: Span) -> Value {
-        self.wrap(select_units(self, span))
+    pub fn select(self, span: Span) -> PyResult {
+        check_room(span.count.wrapping_mul(2))?;
+        Ok(self.wrap(select_units(self, span)))
     }
 }
 
@@ -160,6 +161,7 @@ pub(super) fn push_repeated(out: &mut Vec<u8>, unit: &[u8], count: usize) -> PyR
         return Err(memory_error());
     }
     match *unit {
+        _ if count == 1 => out.extend_from_slice(unit),
         [byte] => out.resize(out.len() + count, byte),
         _ => (0..count).for_each(|_| out.extend_from_slice(unit)),
     }

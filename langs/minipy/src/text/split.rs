@@ -46,23 +46,25 @@ pub(super) fn split(this: Text, separator: Value, limit: Option<i64>) -> PyResul
     let (separator, limit) =
         (optional_separator(this, separator)?, limit.map_or(usize::MAX, |limit| limit as usize));
     let (parts, bytes) = (List::with_room(USUAL_PARTS), this.bytes());
+    check_room(bytes.len())?;
     let mut from = 0;
     let mut cut = |(at, length): (usize, usize)| {
-        parts.push(this.part(&bytes[from..at]));
-        from = at + length;
+        parts.try_push(this.part(&bytes[std::mem::replace(&mut from, at + length)..at]))
     };
     match separator.as_deref().map(Str::as_bytes) {
-        Some(&[byte]) => memchr::memchr_iter(byte, bytes).take(limit).map(|at| (at, 1)).for_each(&mut cut),
+        Some(&[byte]) => {
+            memchr::memchr_iter(byte, bytes).take(limit).map(|at| (at, 1)).try_for_each(&mut cut)?
+        }
         Some(separator) => search::offsets_of(bytes, separator)
             .take(limit)
             .map(|at| (at, separator.len()))
-            .for_each(&mut cut),
+            .try_for_each(&mut cut)?,
         None => {
             while let Some((word, gap)) = next_gap(this, &bytes[from..], |unit| this.is_space(unit)) {
                 if word > 0 && parts.len() == limit {
                     break;
                 } else if word > 0 {
-                    parts.push(this.part(&bytes[from..][..word]));
+                    parts.try_push(this.part(&bytes[from..][..word]))?;
                 }
                 from += word + gap;
             }
@@ -78,6 +80,7 @@ pub(super) fn split_from_end(this: Text, separator: Value, limit: Option<i64>) -
     let (separator, limit) =
         (optional_separator(this, separator)?, limit.map_or(usize::MAX, |limit| limit as usize));
     let (mut parts, mut rest) = (Vec::new(), this.bytes());
+    check_room(rest.len())?;
     loop {
         let gap = match separator {
             Some(separator) => {
@@ -96,15 +99,16 @@ pub(super) fn split_from_end(this: Text, separator: Value, limit: Option<i64>) -
             parts.push(0..rest.len());
             break;
         };
+        parts.try_reserve(2).map_err(|_| memory_error())?;
         parts.push(end..rest.len());
         rest = &rest[..start];
     }
     let list = List::new();
-    parts.into_iter().rev().for_each(|range| list.push(this.part(&this.bytes()[range])));
+    parts.into_iter().rev().try_for_each(|range| list.try_push(this.part(&this.bytes()[range])))?;
     Ok(list)
 }
 
-pub(super) fn lines(this: Text, keeps_ends: bool) -> Gc<List> {
+pub(super) fn lines(this: Text, keeps_ends: bool) -> PyResult<Gc<List>> {
     let is_break = |unit: &[u8]| match this.is_str {
         true => unicode::is_line_break(this.code(unit)),
         false => matches!(unit, b"\n" | b"\r"),
@@ -113,10 +117,10 @@ pub(super) fn lines(this: Text, keeps_ends: bool) -> Gc<List> {
     while !rest.is_empty() {
         let (length, ending) = next_gap(this, rest, is_break).unwrap_or((rest.len(), 0));
         let end = length + ending + usize::from(rest[length..].starts_with(b"\r\n"));
-        lines.push(this.part(&rest[..if keeps_ends { end } else { length }]));
+        lines.try_push(this.part(&rest[..if keeps_ends { end } else { length }]))?;
         rest = &rest[end..];
     }
-    lines
+    Ok(lines)
 }
 
 fn cut(this: Text, start: usize, length: usize) -> Value {

@@ -24,8 +24,7 @@ pub(crate) const STR: TypeDef = TypeDef::new(
         method!("casefold()", case::fold),
         method!("isdecimal()", |this| case::all_are(this, unicode::is_decimal)),
         method!("isnumeric()", |this| case::all_are(this, unicode::is_numeric)),
-        method!("isprintable()", |this: Gc<Str>| utf8::code_points(this.as_bytes())
-            .all(unicode::is_printable)),
+        method!("isprintable()", is_printable),
         method!("isidentifier()", case::is_identifier),
     ],
 )
@@ -158,7 +157,7 @@ fn char_count(this: Value) -> PyResult<usize> {
 #[inline]
 fn item(this: Gc<Str>, key: Value) -> PyResult {
     if let Some(slice) = key.downcast::<Slice>() {
-        return Ok(Text { data: this, is_str: true }.select(slice.span(this.char_count())?));
+        return Text { data: this, is_str: true }.select(slice.span(this.char_count())?);
     }
     let Some(index) = subscript(key)? else {
         return Err(type_error_about("string indices must be integers, not '{}'", key));
@@ -250,6 +249,11 @@ fn other_ordinal(character: Value) -> PyResult<i64> {
         1 => Ok(text.bytes()[0].into()),
         count => Err(error!(TypeError, "ord() expected a character, but string of length {count} found")),
     }
+}
+
+fn is_printable(this: Gc<Str>) -> bool {
+    let plain = this.as_bytes().iter().take_while(|byte| matches!(byte, b' '..=b'~')).count();
+    utf8::code_points(&this.as_bytes()[plain..]).all(unicode::is_printable)
 }
 
 fn translate(this: Gc<Str>, table: Value) -> PyResult<Gc<Str>> {

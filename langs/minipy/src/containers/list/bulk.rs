@@ -4,7 +4,7 @@
 
 use std::cell::Cell;
 
-use super::{List, Storage, no_items};
+use super::{List, Storage, check_room_for, no_items};
 use crate::containers::consumers::{add_exactly, compensated};
 use crate::containers::keys::Probe;
 use crate::containers::range::Progression;
@@ -158,6 +158,7 @@ impl List {
             return Ok(());
         }
         if with_buffer!(storage, |buffer| buffer.capacity()) == 0 {
+            check_room_for(incoming.len())?;
             self.items.set(duplicate(source));
             return Ok(());
         }
@@ -259,6 +260,10 @@ impl List {
         buffers_equal(self.items.get(), other.items.get(), items_equal)
     }
 
+    pub fn capacity(&self) -> usize {
+        with_buffer!(self.storage(), |buffer| buffer.capacity())
+    }
+
     /// The items, each read when it is reached.
     pub fn iter(&self) -> impl Iterator<Item = Value> + Clone + use<> {
         let list = Gc::of(self);
@@ -333,6 +338,7 @@ pub(super) fn freeze(items: Value) -> Tuple {
 
 #[opaque(writes())]
 pub(super) fn concatenate(left: Value, right: Value) -> PyResult {
+    check_room_for(Storage::of(left).len() + Storage::of(right).len())?;
     match (Storage::of(left), Storage::of(right)) {
         (first, _) if first.len() == 0 => Ok(duplicate(right)),
         (_, second) if second.len() == 0 => Ok(duplicate(left)),
@@ -368,6 +374,7 @@ pub(super) fn repeat(items: Value, times: usize) -> PyResult {
 #[inline]
 pub(super) fn known_items(iterable: Value) -> PyResult<Option<Value>> {
     if let Some(tuple) = iterable.downcast::<Frozen<Value>>() {
+        check_room_for(tuple.len())?;
         Ok(Some(thaw(tuple)))
     } else if let Some(range) = iterable.downcast::<Range>() {
         match range.progression() {
@@ -400,7 +407,7 @@ fn list_at_once(container: Value) -> PyResult {
             Some(family::FLOAT) => Value::object(Buffer::<f64>::try_with_capacity(count)?),
             Some(_) => Value::object(Buffer::<Value>::try_with_capacity(count)?),
         });
-        items.for_each(|item| list.push(item));
+        items.try_for_each(|item| list.try_push(item))?;
         Ok(list.items.get())
     }
     if let Some(text) = container.downcast::<Str>() {

@@ -1,6 +1,6 @@
 //! The methods of `list`.
 
-use super::{List, bulk, sort_list, to_list};
+use super::{List, bulk, check_room_for, sort_list, to_list};
 use crate::containers::keys::{Probe, quick_equal};
 use crate::containers::sequence::{self, Listing, repetitions, subscript, wrap_index};
 use crate::containers::{Slice, iterate_list, iterate_list_backwards};
@@ -11,6 +11,7 @@ impl List {
     #[inline]
     pub fn get_slice(&self, slice: Gc<Slice>) -> PyResult<Gc<List>> {
         let span = slice.unpack()?.within(self.len());
+        check_room_for(span.count)?;
         Ok(List::holding(bulk::select(self.items.get(), span)))
     }
 
@@ -123,8 +124,8 @@ fn list_length(list: Gc<List>) -> usize {
 
 #[traced]
 #[inline]
-fn append(list: Gc<List>, item: Value) {
-    list.push(item);
+fn append(list: Gc<List>, item: Value) -> PyResult<()> {
+    list.try_push(item)
 }
 
 #[traced]
@@ -140,9 +141,11 @@ fn extend_in_place(this: Value, iterable: Value) -> PyResult {
 }
 
 #[traced]
-fn insert(list: Gc<List>, at: i64, item: Value) {
+fn insert(list: Gc<List>, at: i64, item: Value) -> PyResult<()> {
+    check_room_for(list.len())?;
     let length = list.len() as i64;
     list.insert(if at < 0 { at.wrapping_add(length).max(0) } else { at.min(length) } as usize, item);
+    Ok(())
 }
 
 #[traced]
@@ -194,8 +197,8 @@ fn found(position: Option<usize>) -> PyResult<usize> {
 }
 
 #[traced]
-fn copy(list: Gc<List>) -> Gc<List> {
-    list.copy()
+fn copy(list: Gc<List>) -> PyResult<Gc<List>> {
+    to_list(Value::object(list))
 }
 
 #[traced]

@@ -111,6 +111,13 @@ impl Storage {
     }
 }
 
+/// Checks that there is memory for a copy of so many items.
+#[traced]
+#[inline(always)]
+pub(super) fn check_room_for(count: usize) -> PyResult<()> {
+    check_room(count.wrapping_mul(8))
+}
+
 #[elidable]
 #[inline]
 fn no_items() -> Value {
@@ -208,6 +215,16 @@ impl List {
         }
     }
 
+    /// As `push`, where the guest chooses how long the list gets.
+    #[inline(always)]
+    pub fn try_push(&self, item: Value) -> PyResult<()> {
+        if !self.storage().push(item) {
+            check_room_for(self.len().wrapping_mul(2))?;
+            self.push_elsewhere(item);
+        }
+        Ok(())
+    }
+
     #[inline(never)]
     fn push_elsewhere(&self, item: Value) {
         if self.len() == 0 {
@@ -267,6 +284,7 @@ impl List {
 #[traced]
 pub(crate) fn to_list(iterable: Value) -> PyResult<Gc<List>> {
     if let Some(list) = iterable.downcast::<List>() {
+        check_room_for(list.len())?;
         return Ok(list.copy());
     }
     if let Some(items) = bulk::known_items(iterable)? {

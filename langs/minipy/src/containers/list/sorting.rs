@@ -1,11 +1,13 @@
 //! `list.sort`. Unboxed keys go to Rust's sorts, and the rest to the heap's, which lets a comparison fail.
 
-use super::{List, Storage, no_items};
+use super::{List, Storage, check_room_for, no_items};
 use crate::containers::keys::quick_order;
 use crate::prelude::*;
 
 /// The list looks empty while guest code runs, so that nothing can disturb the items.
 pub(crate) fn sort_list(list: Gc<List>, key: Option<Value>, reverse: bool) -> PyResult<()> {
+    // The keys, their ranks, and the scratch space of the sort.
+    check_room_for(list.len() * if key.is_some() { 6 } else { 3 })?;
     let detached = List::holding(list.items.get());
     list.clear();
     let outcome = match key.filter(|&key| key != NONE) {

@@ -177,6 +177,10 @@ impl Set {
         Ok(())
     }
 
+    pub(super) fn word_count(&self) -> usize {
+        self.words.get().len()
+    }
+
     pub(super) fn hashed_keys(&self) -> impl Iterator<Item = (Value, i64)> + use<> {
         self.entries().map(|item| (item.key, item.code))
     }

@@ -6,7 +6,7 @@ use crate::prelude::*;
 /// Tools may nest without limit, and none of them starts a frame.
 #[traced]
 #[inline(always)]
-fn pull(source: Value) -> PyResult<Option<Value>> {
+pub(super) fn pull(source: Value) -> PyResult<Option<Value>> {
     if stack_is_low() { pull_with_care(source) } else { next(source) }
 }
 

@@ -226,7 +226,7 @@ impl Decoder {
 
     fn array(&mut self) -> PyResult {
         let list = List::new();
-        self.items(b']', |decoder| decoder.value().map(|item| list.push(item)))?;
+        self.items(b']', |decoder| decoder.value().and_then(|item| list.try_push(item)))?;
         Ok(Value::object(list))
     }
 

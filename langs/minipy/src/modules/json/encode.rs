@@ -1,5 +1,6 @@
 //! Writes values as JSON.
 
+use std::collections::BTreeSet;
 use std::io::Write;
 
 use crate::containers::{Dict, List, sort_list, to_list};
@@ -22,8 +23,9 @@ struct Encoder {
     skips_keys: bool,
     allows_nan: bool,
     level: usize,
-    /// The identities of the containers being written. The stack keeps them alive.
-    open: Vec<u64>,
+    depth: usize,
+    /// The identities of the deep containers being written. The stack keeps them alive.
+    open: BTreeSet<u64>,
     out: Vec<u8>,
 }
 
@@ -52,9 +54,25 @@ fn write_quoted(out: &mut Vec<u8>, mut text: &[u8], only_ascii: bool) {
 }
 
 pub(super) fn quoted(text: Gc<Str>, only_ascii: bool) -> PyResult<Gc<Str>> {
+    check_room(6 * text.len())?;
     let mut out = Vec::with_capacity(text.len() + 2);
     write_quoted(&mut out, text.as_bytes(), only_ascii);
     Ok(Str::try_new(&out)?)
+}
+
+pub(super) fn checked_settings(settings: Args) -> PyResult<Tuple> {
+    if settings.len() != 9 {
+        return Err(wrong_count(settings.len()));
+    }
+    let markers = settings.get(0);
+    if markers != NONE && !plain(markers).is::<Dict>() {
+        return Err(type_error_about("make_encoder() argument 1 must be dict or None, not {}", markers));
+    }
+    Ok(Frozen::of(settings))
+}
+
+fn wrong_count(given: usize) -> Gc<Exception> {
+    error!(TypeError, "make_encoder() takes exactly 9 arguments ({given} given)")
 }
 
 /// Gives a tuple of pieces of text, which here is always one.
@@ -62,7 +80,7 @@ pub(super) fn encode(settings: Tuple, value: Value, level: i64) -> PyResult<Tupl
     let &[markers, default, quote, indent, key_separator, item_separator, sorts, skips, allows_nan] =
         settings.as_slice()
     else {
-        return Err(error!(TypeError, "make_encoder() takes exactly 9 arguments ({} given)", settings.len()));
+        return Err(wrong_count(settings.len()));
     };
     let mut encoder = Encoder {
         checks_cycles: markers != NONE,
@@ -80,7 +98,8 @@ pub(super) fn encode(settings: Tuple, value: Value, level: i64) -> PyResult<Tupl
         skips_keys: truth(skips)?,
         allows_nan: truth(allows_nan)?,
         level: level.max(0) as usize,
-        open: Vec::new(),
+        depth: 0,
+        open: BTreeSet::new(),
         out: Vec::with_capacity(128),
     };
     encoder.value(value)?;
@@ -98,6 +117,7 @@ impl Encoder {
         let Some(only_ascii) = self.only_ascii else {
             return self.write(from_argument::<Gc<Str>>(call1(self.quote, Value::object(text))?)?.as_bytes());
         };
+        self.out.try_reserve(6 * text.len() + 8).map_err(|_| memory_error())?;
         write_quoted(&mut self.out, text.as_bytes(), only_ascii);
         Ok(())
     }
@@ -134,21 +154,20 @@ impl Encoder {
         if self.scalar(base)? {
             return Ok(());
         }
-        // Brent's method: a cycle comes back to the container at the latest power of two.
-        let depth = self.open.len();
-        if self.checks_cycles
-            && depth > UNCHECKED_DEPTH
-            && self.open[(1 << (depth - 1).ilog2()) - 1] == value.identity()
-        {
+        let is_checked = self.checks_cycles && self.depth > UNCHECKED_DEPTH;
+        if is_checked && !self.open.insert(value.identity()) {
             return Err(value_error("Circular reference detected"));
         }
-        self.open.push(value.identity());
+        self.depth += 1;
         guard_recursion(|| match base.family() {
             family::LIST | family::TUPLE => self.array(value),
             family::DICT => self.object(value),
             _ => self.value(call1(self.default, value)?),
         })?;
-        self.open.pop();
+        self.depth -= 1;
+        if is_checked {
+            self.open.remove(&value.identity());
+        }
         Ok(())
     }
 

@@ -24,10 +24,8 @@ pub(super) const JSON: ModuleDef = ModuleDef {
         function!("encode_basestring(s, /)", |text: Gc<Str>| encode::quoted(text, false)),
         function!("encode_basestring_ascii(s, /)", |text: Gc<Str>| encode::quoted(text, true)),
         function!("scanstring(s, end, strict=, /)", decode::scan_string),
-        function!("make_encoder(*settings)", |settings: Args| bound(
-            &ENCODE,
-            Frozen::from_slice(settings.as_slice())
-        )),
+        function!("make_encoder(*settings)", |settings: Args| encode::checked_settings(settings)
+            .map(|settings| bound(&ENCODE, settings))),
         function!("make_scanner(context)", |context: Value| decode::settings_of(context)
             .map(|settings| bound(&SCAN, settings))),
     ],

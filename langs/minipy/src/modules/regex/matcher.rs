@@ -125,7 +125,11 @@ impl Matcher<'_> {
         if !self.choices.is_multiple_of(CHOICES_BETWEEN_CHECKS) {
             return Ok(());
         }
-        if self.stack.len() > MAX_STACK { Err(memory_error()) } else { check_interrupt() }
+        // Growing ahead of need keeps the pushes, which cannot fail, from having to.
+        if self.stack.len() > MAX_STACK || self.stack.try_reserve(self.stack.len() / 4).is_err() {
+            return Err(memory_error());
+        }
+        check_interrupt()
     }
 
     fn is_at(&self, place: u32, at: usize) -> bool {

@@ -47,6 +47,10 @@ pub(super) fn encode_as(
     if is_unchanged {
         return Ok(text);
     }
+    check_room(text.len() * form.unit_size() * 2)?;
+    if form.put_all(text.as_bytes(), &mut out)? {
+        return Ok(Str::try_new(&out)?);
+    }
     let (mut position, mut codes) = (0, utf8::code_points(text.as_bytes()));
     while let Some(code) = codes.next() {
         position += 1;
@@ -121,6 +125,7 @@ pub(super) fn decode_as(
         Form::Utf32(Order::Unmarked) => Form::Utf32(Order::Little),
         form => form,
     };
+    check_room(4 * data.len())?;
     let mut out = Vec::with_capacity(data.len());
     loop {
         let mut rest = &data.as_bytes()[position..];

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::containers::Dict;
 use crate::prelude::*;
 use crate::text::{Bytes, utf8};
 
@@ -45,6 +46,11 @@ fn invalid(length: usize, reason: &'static str) -> Option<Fault> {
 
 fn incomplete(rest: &[u8], reason: &'static str) -> Option<Fault> {
     (!rest.is_empty()).then_some(Fault { length: rest.len(), reason, is_incomplete: true })
+}
+
+/// Says how many there were.
+fn fill_units<const SIZE: usize>(target: &mut [u8], units: impl Iterator<Item = [u8; SIZE]>) -> usize {
+    target.as_chunks_mut().0.iter_mut().zip(units).map(|(place, unit)| *place = unit).count()
 }
 
 fn look_up(table: Value, key: u32) -> PyResult<Option<Value>> {
@@ -98,6 +104,29 @@ impl Form {
         let (bytes, append) =
             (bytes.get(..self.unit_size())?.iter(), |unit, &byte| unit << 8 | u32::from(byte));
         Some(if self.is_big_endian() { bytes.fold(0, append) } else { bytes.rev().fold(0, append) })
+    }
+
+    /// Writes a whole text, if there is a quick way and no character is at fault.
+    pub fn put_all(self, text: &[u8], out: &mut Vec<u8>) -> PyResult<bool> {
+        if let Form::Charmap(table) = self
+            && let Some(table) = table.downcast::<Dict>()
+        {
+            return put_listed(table, text, out);
+        }
+        let Some(text) = (self.unit_size() > 1).then(|| str::from_utf8(text).ok()).flatten() else {
+            return Ok(false);
+        };
+        let start = out.len();
+        out.resize(start + text.len() * self.unit_size(), 0);
+        let count = match self {
+            Form::Utf16(_) => fill_units(&mut out[start..], text.encode_utf16().map(u16::to_le_bytes)),
+            _ => fill_units(&mut out[start..], text.chars().map(|code| u32::from(code).to_le_bytes())),
+        };
+        out.truncate(start + count * self.unit_size());
+        if self.is_big_endian() {
+            out[start..].chunks_exact_mut(self.unit_size()).for_each(<[u8]>::reverse);
+        }
+        Ok(true)
     }
 
     /// Writes the character, or gives false if it cannot be encoded.
@@ -158,6 +187,12 @@ impl Form {
         if self == Form::Utf8 {
             return Ok(take_utf8(rest, out));
         }
+        if let Form::Charmap(table) = self
+            && let Some(table) = table.downcast::<Str>()
+            && rest.len() > 16
+        {
+            take_listed(table, rest, out);
+        }
         while let Some(mut code) = self.unit_at(rest) {
             let mut length = self.unit_size();
             match self {
@@ -204,6 +239,43 @@ fn take_utf8(rest: &mut &[u8], out: &mut Vec<u8>) -> Option<Fault> {
         }
         (Some(length), [0xC2..=0xF4, ..]) => invalid(length, "invalid continuation byte"),
         (Some(length), _) => invalid(length, "invalid start byte"),
+    }
+}
+
+/// Encodes by a dict, which is asked once for each ASCII character, unless one has no single byte there.
+fn put_listed(table: Gc<Dict>, text: &[u8], out: &mut Vec<u8>) -> PyResult<bool> {
+    let (mut known, mut at, start) = ([None; 0x80], 0, out.len());
+    while let Some(&lead) = text.get(at) {
+        if let Some(&Some(byte)) = known.get(usize::from(lead)) {
+            out.push(byte);
+            at += 1;
+            continue;
+        }
+        let sequence = &text[at..][..utf8::width(lead)];
+        let Some(byte @ 0..256) =
+            table.get(Value::int(utf8::decode(sequence).into()))?.and_then(Value::as_int)
+        else {
+            out.truncate(start);
+            return Ok(false);
+        };
+        if let Some(place) = known.get_mut(usize::from(lead)) {
+            *place = Some(byte as u8);
+        }
+        out.push(byte as u8);
+        at += sequence.len();
+    }
+    Ok(true)
+}
+
+/// Decodes by a string of characters, as far as the first byte that it has none for.
+fn take_listed(table: Gc<Str>, rest: &mut &[u8], out: &mut Vec<u8>) {
+    let mut codes = [UNDEFINED; 256];
+    codes.iter_mut().zip(utf8::code_points(table.as_bytes())).for_each(|(place, code)| *place = code);
+    while let [byte, after @ ..] = *rest
+        && codes[usize::from(*byte)] != UNDEFINED
+    {
+        utf8::push(out, codes[usize::from(*byte)]);
+        *rest = after;
     }
 }
 

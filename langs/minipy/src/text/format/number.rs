@@ -34,7 +34,10 @@ pub(super) fn write_int(out: &mut Vec<u8>, number: Value, spec: Spec) -> PyResul
 
 fn precision_of(spec: Spec, default: usize) -> PyResult<usize> {
     let precision = spec.precision.unwrap_or(default);
-    if precision > MAX_PRECISION { Err(value_error("precision too big")) } else { Ok(precision) }
+    if precision > MAX_PRECISION {
+        return Err(value_error("precision too big"));
+    }
+    check_room(4 * precision).map(|()| precision)
 }
 
 pub(super) fn write_float(out: &mut Vec<u8>, number: f64, spec: Spec) -> PyResult<()> {
@@ -52,7 +55,12 @@ pub(super) fn write_float(out: &mut Vec<u8>, number: f64, spec: Spec) -> PyResul
     let (digits, rest) = mantissa.split_at(mantissa.bytes().take_while(u8::is_ascii_digit).count());
     let mut tail = match (rest.strip_prefix('.'), spec.fraction_grouping) {
         (Some(fraction), Some(separator)) => {
-            [&b"."[..], &fraction.as_bytes().chunks(3).collect::<Vec<_>>().join(&separator)].concat()
+            let marks = std::iter::once(b'.').chain(std::iter::repeat(separator));
+            let groups =
+                marks.zip(fraction.as_bytes().chunks(3).chain(fraction.is_empty().then_some(&[][..])));
+            groups
+                .flat_map(|(mark, digits)| std::iter::once(mark).chain(digits.iter().copied()))
+                .collect::<Vec<_>>()
         }
         _ => rest.into(),
     };

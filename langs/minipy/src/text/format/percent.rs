@@ -5,7 +5,7 @@ use super::{character_bytes, number};
 use crate::numbers::{self};
 use crate::prelude::*;
 use crate::text::search::find_bytes;
-use crate::text::shared::Text;
+use crate::text::shared::{Text, push_repeated};
 use crate::text::{ascii, to_bytes, utf8};
 
 /// The right operand, handed out one item at a time.
@@ -42,7 +42,7 @@ pub(in crate::text) fn interpolate(this: Text, operand: Value) -> PyResult {
     let mut operands = Operands { items, taken: 0, mapping: is_mapping.then_some(operand) };
     let (mut out, mut rest) = (Vec::with_capacity(this.data.len() + 32), this.bytes());
     while let Some(at) = find_bytes(rest, b"%") {
-        out.extend(&rest[..at]);
+        push_repeated(&mut out, &rest[..at], 1)?;
         rest = &rest[at + 1..];
         if take(&mut rest, b"%").is_some() {
             out.push(b'%');
@@ -73,7 +73,7 @@ pub(in crate::text) fn interpolate(this: Text, operand: Value) -> PyResult {
         let kind = if this.is_str { "string" } else { "bytes" };
         return Err(error!(TypeError, "not all arguments converted during {kind} formatting"));
     }
-    out.extend(rest);
+    push_repeated(&mut out, rest, 1)?;
     this.make(&out)
 }
 

@@ -126,8 +126,9 @@ impl Spec {
             b'=' => (0, padding),
             _ => (0, 0),
         };
+        check_room(padding.saturating_mul(2 * fill.len()))?;
         push_repeated(out, fill, before)?;
-        out.extend(head);
+        push_repeated(out, head, 1)?;
         push_repeated(out, fill, inside)?;
         body.iter().try_for_each(|part| push_repeated(out, part, 1))?;
         push_repeated(out, fill, padding - before - inside)
@@ -160,7 +161,13 @@ impl Spec {
             (room - room.saturating_sub(1) / (size + 1)).saturating_sub(digits.len()),
         )?;
         padded.extend(digits.as_bytes());
-        let grouped = padded.rchunks(size).rev().collect::<Vec<_>>().join(&separator);
+        check_room(3 * padded.len())?;
+        let mut grouped = Vec::with_capacity(padded.len() + padded.len() / size + 1);
+        for group in padded.rchunks(size).rev() {
+            grouped.extend_from_slice(group);
+            grouped.push(separator);
+        }
+        grouped.pop();
         self.pad(out, align, head.as_bytes(), &[&grouped, tail], others + grouped.len())
     }
 

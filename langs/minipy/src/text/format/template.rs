@@ -98,7 +98,7 @@ impl Renderer {
         }
         let mut out = Vec::with_capacity(rest.len() + 32);
         loop {
-            out.extend(take_until(&mut rest, b"{}"));
+            push_repeated(&mut out, take_until(&mut rest, b"{}"), 1)?;
             let Some(brace) = take(&mut rest, b"{}") else { return Ok(Str::try_new(&out)?) };
             if take(&mut rest, &[brace]).is_some() {
                 out.push(brace);

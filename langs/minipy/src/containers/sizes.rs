@@ -1,0 +1,33 @@
+//! `__sizeof__`: about how many bytes a value takes, without the objects that it refers to.
+
+use super::{Dict, List, set_in};
+use crate::prelude::*;
+use crate::text::Bytes;
+
+const WORD: usize = 8;
+/// An object's header and a length.
+const HEADER: usize = 2 * WORD;
+/// The three words of a dict's entry and its share of the index, in a table that is two thirds full.
+const ENTRY: usize = 42;
+
+pub(crate) fn size_in_bytes(value: Value) -> usize {
+    let base = plain(value);
+    let attributes = instance_part(value).map_or(0, |_| WORD + size_of::<Instance>());
+    let contents = if let Some(text) = base.downcast::<Str>().or_else(|| Some(base.downcast::<Bytes>()?.data))
+    {
+        WORD + text.len()
+    } else if let Some(tuple) = base.downcast::<Frozen<Value>>() {
+        WORD * tuple.len()
+    } else if let Some(list) = base.downcast::<List>() {
+        HEADER + WORD * list.capacity()
+    } else if let Some(dict) = base.downcast::<Dict>() {
+        size_of::<Table>() + ENTRY * dict.len()
+    } else if let Some(set) = set_in(base) {
+        size_of::<super::Set>() + WORD * set.word_count()
+    } else if base.family() == family::BIG_INT {
+        size_of::<crate::numbers::BigInt>() + crate::numbers::bit_length_of(base) as usize / 8
+    } else {
+        crate::buffers::stored_bytes(base)
+    };
+    HEADER + attributes + contents
+}
