@@ -24,14 +24,24 @@ def apply_options(extras: list[str]) -> None:
         __import__("warnings")
 
 
+def _shut_down(module: str, function: str) -> None:
+    try:
+        if sys.modules.get(module) is not None:
+            getattr(sys.modules[module], function)()
+    except BaseException as error:  # noqa: BLE001 (nothing is left to catch it)
+        __import__("_sys").report_unraisable(error, None, f"Exception ignored on {module} shutdown")
+
+
+def run_exit_handlers() -> None:
+    """Each handler runs once, however often this is called."""
+    _shut_down("threading", "_shutdown")
+    _shut_down("atexit", "_run_exitfuncs")
+
+
 def finish() -> None:
     """An exception from here means that standard output was lost."""
-    for module, function in [("threading", "_shutdown"), ("atexit", "_run_exitfuncs"), ("_stream_bases", "flush_files")]:
-        try:
-            if sys.modules.get(module) is not None:
-                getattr(sys.modules[module], function)()
-        except BaseException as error:  # noqa: BLE001 (nothing is left to catch it)
-            __import__("_sys").report_unraisable(error, None, f"Exception ignored on {module} shutdown")
+    run_exit_handlers()
+    _shut_down("_stream_bases", "flush_files")
     try:
         _flush("stdout")
         _runtime.flush_stdout()

@@ -165,6 +165,7 @@ def set_asyncgen_hooks(firstiter: Any = ..., finalizer: Any = ...) -> None:
         if hook is not None and not callable(hook):
             raise TypeError(f"callable {name} expected, got {type(hook).__name__}")
     _asyncgen_hooks.update(given)
+    __import__("_collector").set_asyncgen_hooks(**_asyncgen_hooks)
 
 
 def getswitchinterval() -> float:

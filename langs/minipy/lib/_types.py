@@ -3,7 +3,7 @@
 import sys
 
 import _runtime
-from _async_generators import async_generator as AsyncGeneratorType
+from _collector import async_generator as AsyncGeneratorType
 from _generic_alias import GenericAlias
 from _generic_alias import Union as UnionType
 from _sys import SimpleNamespace

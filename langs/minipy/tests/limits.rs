@@ -1,5 +1,6 @@
 //! Programs that ask for too much, run with 2 GB of address space, and random programs.
 
+use tracewright::testing::process::{counter, output};
 use tracewright_tests::confined::run_confined;
 use tracewright_tests::fuzz::programs::{self, PYTHON, Reference};
 
@@ -51,4 +52,28 @@ fn random_programs_agree_with_the_jit_off_and_on() {
         std::env::var("CPYTHON").ok().map(|python| Reference::start(&python).expect("CPython starts"));
     let reach = programs::run(&PYTHON, VM, reference, 0..300).unwrap_or_else(|failure| panic!("{failure}"));
     assert!(reach.is_enough(), "{reach}");
+}
+
+/// It prints the most memory that the process has held after each quarter of the functions.
+const SHORT_LIVED_FUNCTIONS: &str = "
+def peak():
+    with open('/proc/self/status') as status:
+        return next(int(line.split()[1]) for line in status if line.startswith('VmHWM'))
+
+for n in range(1, 100_001):
+    names = {}
+    exec(f'def f{n}(k):\\n  while k < 12: k += 1\\n  return k + {n}', names)
+    assert names[f'f{n}'](0) == 12 + n
+    if n % 25_000 == 0:
+        print(peak())
+";
+
+#[test]
+fn functions_that_are_made_heated_and_dropped_level_off_in_memory() {
+    let run = output(VM, &["--jit", "stats,threshold=3", "-c", SHORT_LIVED_FUNCTIONS]);
+    let peaks: Vec<u64> =
+        String::from_utf8_lossy(&run.stdout).lines().map(|it| it.parse().unwrap()).collect();
+    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
+    assert!(counter(&run, "loops").is_some_and(|loops| loops > 20_000), "too few were compiled");
+    assert!(peaks[3] <= peaks[1] + peaks[1] / 8, "the peaks were {peaks:?} KB");
 }

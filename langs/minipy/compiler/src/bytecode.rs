@@ -91,8 +91,24 @@ pub enum AsyncStep {
     Iterate,
     /// What a round of `async for` over the iterator `src` delegates to.
     Next,
-    /// Marks an item that an asynchronous generator yields itself.
-    Yield,
+}
+
+/// A pattern with parts, and what its two operands are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "traced", derive(tracewright::Traced))]
+pub enum Shape {
+    /// The number of parts, and None.
+    Sequence,
+    /// The numbers of parts before and after the star.
+    Starred,
+    /// As `Starred`, for `*_`, whose value is None.
+    Skipping,
+    /// The tuple of keys, and whether the other items are captured, as one more part.
+    Mapping,
+    /// As `Mapping`, with keys that may turn out to be equal.
+    ComputedMapping,
+    /// The class, and a tuple with None for each positional part and the name of each other one.
+    Class,
 }
 
 /// One instruction.
@@ -231,10 +247,10 @@ pub enum Instr {
     /// As `CallMethod`, but the last arguments among the `count` are keywords, which the tuple
     /// `constants[names]` names.
     CallKeywords { dst: Reg, base: Reg, names: u16, count: u8 },
-    /// Calls `base` with the items of the iterable `base + 1`, and with the fresh dict `base + 2` as
+    /// Calls `base` with the items of the iterable `base + 1`, and with the mapping `base + 2` as
     /// keywords unless that register is empty.
     CallUnpacked { dst: Reg, base: Reg },
-    /// Adds the mapping `src` to the keywords `base + 2` of a coming `CallUnpacked`, refusing duplicates.
+    /// Adds the mapping `src` to the fresh dict `base + 2` of a coming `CallUnpacked`, refusing duplicates.
     /// The callee in `base` is for messages.
     MergeKeywords { base: Reg, src: Reg },
     /// `super()` in a method. `base` holds what the name `super` means, `base + 1` the cell of the class
@@ -310,6 +326,12 @@ pub enum Instr {
     /// Sends `dst` (None at first) to `iterator`. If that yields, suspends with its item, and resumes at
     /// this same instruction with the sent value in `dst`. If it finishes, `dst` is its result.
     YieldFrom { dst: Reg, iterator: Reg, site: u16 },
+    /// The values for the parts of a pattern, or None if the subject `base` does not have its shape. The
+    /// pattern's operands follow the subject.
+    Match { dst: Reg, base: Reg, shape: Shape },
+    /// Makes the next `Loop` go on in the interpreter, on a native stack where no stale word keeps garbage alive.
+    /// The two come before a call of `gc.collect`.
+    Refresh,
     /// `dst = step(src)`.
     Async { dst: Reg, src: Reg, step: AsyncStep },
 

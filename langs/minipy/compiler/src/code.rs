@@ -26,7 +26,7 @@ pub struct Code {
     pub is_function: bool,
     /// It mentions `locals`, `vars`, `eval`, `exec` or `dir`, so its named locals are always live.
     pub inspects_locals: bool,
-    /// Its file mentions `f_locals` or `tb_frame`, so its variables are likely to be looked at from outside.
+    /// Its file mentions `f_locals` or the like, so its variables are likely to be looked at from outside.
     pub expects_inspection: bool,
     /// It was compiled under `from __future__ import annotations`.
     pub string_annotations: bool,

@@ -11,6 +11,7 @@ use crate::source::Source;
 use crate::{SyntaxError, SyntaxErrorKind};
 
 const INVALID: &str = "invalid syntax";
+const MIXED_INDENTATION: &str = "inconsistent use of tabs and spaces in indentation";
 
 /// How the parser's messages start, and CPython's for the same mistakes.
 const REWORDINGS: &[(&str, &str)] = &[
@@ -287,8 +288,7 @@ impl<'a> Diagnosis<'a> {
                         ..self.point(self.source.end_of_line(range.end()), message)
                     }
                 } else {
-                    let message = "inconsistent use of tabs and spaces in indentation";
-                    SyntaxError { kind: SyntaxErrorKind::Tab, ..self.point(range.start(), message) }
+                    SyntaxError { kind: SyntaxErrorKind::Tab, ..self.point(range.start(), MIXED_INDENTATION) }
                 }
             }
             _ => return None,
@@ -490,6 +490,20 @@ impl<'a> Diagnosis<'a> {
         }
     }
 
+    /// Whether the line seems deeper than the one before only if a tab counts for less than eight columns.
+    fn is_indented_by_mixing(&self) -> bool {
+        let width = |line: &str| {
+            let blanks = line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t'));
+            blanks.fold(0, |column, byte| if byte == b'\t' { column / 8 * 8 + 8 } else { column + 1 })
+        };
+        let (before, rest) = self.source.text.split_at(self.error.location.start().to_usize());
+        let previous = before.lines().rfind(|line| !line.trim().is_empty() && !line.trim().starts_with('#'));
+        previous.is_some_and(|line| line.starts_with(['\t', ' ']) && width(rest) <= width(line))
+            && [previous.unwrap_or_default(), rest]
+                .iter()
+                .any(|line| line.trim_start_matches(' ').starts_with('\t'))
+    }
+
     fn bad_grammar(&self) -> SyntaxError {
         let range = self.error.location;
         let culprit = self.find(false, |it| it.range() == range);
@@ -497,6 +511,12 @@ impl<'a> Diagnosis<'a> {
         let after =
             self.tokens.iter().filter(|token| token.start() >= range.end()).find(|it| it.kind() != T::Rpar);
         let message = match &self.error.error {
+            Problem::UnexpectedIndentation if self.is_indented_by_mixing() => {
+                return SyntaxError {
+                    kind: SyntaxErrorKind::Tab,
+                    ..self.point(range.start(), MIXED_INDENTATION)
+                };
+            }
             Problem::UnexpectedIndentation => {
                 let error = self.point(range.end() - TextSize::new(1).min(range.len()), "unexpected indent");
                 return SyntaxError { kind: SyntaxErrorKind::Indentation, ..error };
@@ -537,7 +557,16 @@ impl<'a> Diagnosis<'a> {
                 _ => "expression cannot contain assignment, perhaps you meant \"==\"?".into(),
             },
             Problem::ExpectedToken { expected: T::Colon, found: T::Newline } => "expected ':'".into(),
-            Problem::ExpectedToken { found: T::For, .. } if self.kind(-2) == T::Comma => {
+            Problem::ExpectedToken { found: T::For, .. }
+                if self.kind(-2) == T::Comma
+                    || self.open_brackets(self.at).last().is_some_and(|it| it.kind() == T::Lsqb)
+                        && self
+                            .find(true, |it| {
+                                it.is_list_expr()
+                                    && it.range().contains_inclusive(range.start() - TextSize::new(1))
+                            })
+                            .is_some() =>
+            {
                 "did you forget parentheses around the comprehension target?".into()
             }
             Problem::ExpectedToken { expected: T::Lpar, .. } => "expected '('".into(),

@@ -57,11 +57,13 @@ fn excess(text: &str) -> Option<String> {
             T::Indent => indentation += 1,
             T::Dedent => indentation = indentation.saturating_sub(1),
             T::Lpar | T::Lsqb | T::Lbrace => outer.push(std::mem::take(&mut level)),
-            T::Rpar | T::Rsqb | T::Rbrace => {
+            closing @ (T::Rpar | T::Rsqb | T::Rbrace) => {
                 let height = level.height();
                 level = outer.pop().unwrap_or(level);
-                level.inner = level.inner.max(height);
-                level.chain += 1;
+                // Braces are no operator, so the fields of an f-string do not add up.
+                let is_brace = closing == T::Rbrace;
+                level.inner = level.inner.max(height + usize::from(is_brace));
+                level.chain += usize::from(!is_brace);
             }
             T::Newline | T::Semi => level = Level::default(),
             T::Comma if level.open_lambdas == 0 => {

@@ -28,9 +28,7 @@ const KNOWN_FLAGS: i64 = NEEDS_FINAL_NEWLINE
 /// The text in UTF-8, if the value is a string or holds bytes.
 fn source_text(source: Value, file: Gc<Str>) -> PyResult<Option<Vec<u8>>> {
     if let Some(text) = plain(source).downcast::<Str>() {
-        if std::str::from_utf8(text.as_bytes()).is_err() {
-            call_method(Value::object(text), "encode", &[])?;
-        }
+        checked_text(text)?;
         return Ok(Some(text.as_bytes().to_vec()));
     }
     let is_buffer =

@@ -119,6 +119,10 @@ fn run_program(mut command: Command, main: &Main, folder: Option<PathBuf>) -> i3
     }
     let is_interrupted = outcome.is_err_and(|error| error.is(Exc::KeyboardInterrupt));
     let status = outcome.err().map_or(0, |error| status_after(error, main));
+    if vm().has_finalisers.get() {
+        let handled = library("_main", "run_exit_handlers").and_then(call0);
+        handled.and_then(|_| finalise_main()).unwrap_or_else(|error| report_unraisable(error, NONE));
+    }
     // A program that has used none of these leaves nothing to finish.
     let needs_finishing = ["_stream_bases", "atexit", "threading"]
         .iter()

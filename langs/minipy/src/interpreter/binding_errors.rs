@@ -59,10 +59,37 @@ fn unexpected_keyword(function: Gc<Function>, name: Gc<Str>, keywords: Keywords)
         .map(text_of)
         .collect();
     if misplaced.is_empty() {
-        format!("got an unexpected keyword argument '{}'", text_of(name))
+        let allowed = code.compiled().parameters.positional_only..code.positional + code.keyword_only;
+        let meant = closest(name.as_bytes(), allowed.map(|register| code.parameter_name(register)));
+        let hint = meant.map(|meant| format!(". Did you mean '{}'?", text_of(meant))).unwrap_or_default();
+        format!("got an unexpected keyword argument '{}'{hint}", text_of(name))
     } else {
         format!("got some positional-only arguments passed as keyword arguments: '{}'", misplaced.join(", "))
     }
+}
+
+/// The first of the names that are nearest to `wrong`, unless about a third of their letters would have to change.
+fn closest(wrong: &[u8], names: impl Iterator<Item = Gc<Str>>) -> Option<Gc<Str>> {
+    const LONGEST: usize = 80;
+    let short = names.filter(|name| name.len().max(wrong.len()) <= LONGEST);
+    let measured = short.map(|name| (edit_cost(wrong, name.as_bytes()), name));
+    let near = measured.filter(|(cost, name)| *cost <= (wrong.len() + name.len() + 3) / 3);
+    near.min_by_key(|(cost, _)| *cost).map(|(_, name)| name)
+}
+
+/// The edit distance, where a change of case costs 1 and any other edit 2.
+fn edit_cost(from: &[u8], to: &[u8]) -> usize {
+    let mut costs: Vec<usize> = (0..=to.len()).map(|length| 2 * length).collect();
+    for old in from {
+        let mut diagonal = costs[0];
+        costs[0] += 2;
+        for (at, new) in to.iter().enumerate() {
+            let replaced = diagonal + usize::from(old != new) + usize::from(!old.eq_ignore_ascii_case(new));
+            diagonal = costs[at + 1];
+            costs[at + 1] = replaced.min(diagonal + 2).min(costs[at] + 2);
+        }
+    }
+    costs[to.len()]
 }
 
 fn too_many(function: Gc<Function>, given: usize, keyword_only: usize) -> String {

@@ -2,13 +2,10 @@
 
 use minipy_compiler::{AsyncStep, Reg, Special as ContextMethod};
 
+use super::spreading::call_spreading;
 use super::variables::publish_scope;
 use super::{Activation, Code, call_function};
-use crate::containers::{Dict, to_tuple};
 use crate::prelude::*;
-
-/// A trace spreads a `*args` tuple of at most this length, and so can inline the callee.
-const MAX_SPREAD: usize = 12;
 
 #[traced]
 impl Activation {
@@ -79,104 +76,6 @@ fn is_stale(code: Gc<Code>, pc: u32, register: Reg) -> bool {
     usize::from(register) >= code.compiled().locals.len() && !code.is_live(pc, register)
 }
 
-/// `callee(*arguments, **keywords)`, where `keywords` may be empty.
-#[traced(unroll)]
-#[inline(never)]
-fn call_spreading(callee: Value, arguments: Value, keywords: Value) -> PyResult {
-    let has_keywords = match keywords.downcast::<Dict>() {
-        Some(keywords) => keywords.len() != 0,
-        None => false,
-    };
-    if !has_keywords
-        && let Some(tuple) = arguments.downcast::<Frozen<Value>>()
-        && tuple.len() <= MAX_SPREAD
-        && let Some(count) = specialise(tuple.len() as u16)
-    {
-        let window = Slots::reserve(count);
-        for position in 0..count {
-            window.set(position, tuple.get(position as usize));
-        }
-        let result = invoke(callee, window.args(0, count), None);
-        window.release();
-        return result;
-    }
-    call_spreading_in_heap(callee, arguments, keywords)
-}
-
-#[opaque]
-fn call_spreading_in_heap(callee: Value, arguments: Value, keywords: Value) -> PyResult {
-    if !arguments.is::<Frozen<Value>>() && !is_iterable(arguments) {
-        let (title, found) = (title_of(callee)?, type_name(arguments));
-        return Err(error!(TypeError, "{title} argument after * must be an iterable, not {found}"));
-    }
-    let arguments = to_tuple(arguments)?;
-    let Some(keywords) = keywords.downcast::<Dict>().filter(|keywords| keywords.len() != 0) else {
-        return call(callee, arguments.as_slice());
-    };
-    let (names, values) = (Array::new(keywords.len()), Array::new(keywords.len()));
-    let mut position = 0;
-    for at in 0..keywords.len() {
-        let (after, key, value) = keywords.entry_from(position).expect("the dict is the call's own");
-        let name = plain(key).downcast::<Str>().ok_or_else(|| type_error("keywords must be strings"))?;
-        names.set(at, Value::object(name.interned()));
-        values.set(at, value);
-        position = after;
-    }
-    let all =
-        Frozen::try_from_fn(arguments.len() + values.len(), |at| match at.checked_sub(arguments.len()) {
-            Some(keyword) => values.get(keyword),
-            None => arguments.get(at),
-        })?;
-    let names = Frozen::from_fn(names.len(), |at| names.get(at));
-    Args::with(all.as_slice(), |all| invoke(callee, all, Some(names)))
-}
-
-/// How messages name a callee, such as `__main__.f()`.
-fn title_of(callee: Value) -> PyResult<String> {
-    let text = |name| {
-        Ok::<_, Gc<Exception>>(optional_attribute(callee, name)?.and_then(Value::downcast).map(text_of))
-    };
-    Ok(match (text("__module__")?, text("__qualname__")?) {
-        (_, None) => text_of(to_str(callee)?),
-        (Some(module), Some(name)) if module != "builtins" => format!("{module}.{name}()"),
-        (_, Some(name)) => format!("{name}()"),
-    })
-}
-
-/// Adds `**mapping` to the keywords of a coming call.
-#[traced]
-#[inline(never)]
-pub(super) fn merge_keywords(callee: Value, keywords: Value, mapping: Value) -> PyResult<()> {
-    match mapping.downcast::<Dict>() {
-        Some(dict) if dict.len() == 0 => Ok(()),
-        _ => merge_some_keywords(callee, keywords.downcast::<Dict>().unwrap(), mapping),
-    }
-}
-
-#[opaque]
-fn merge_some_keywords(callee: Value, keywords: Gc<Dict>, mapping: Value) -> PyResult<()> {
-    let add = |key: Value, value: Value| {
-        if keywords.get(key)?.is_some() {
-            let (title, key) = (title_of(callee)?, text_of(to_str(key)?));
-            return Err(error!(TypeError, "{title} got multiple values for keyword argument '{key}'"));
-        }
-        keywords.set(key, value)
-    };
-    if let Some(dict) = mapping.downcast::<Dict>() {
-        let mut position = 0;
-        while let Some((after, key, value)) = dict.entry_from(position) {
-            add(key, value)?;
-            position = after;
-        }
-        return Ok(());
-    }
-    let Some(keys) = optional_attribute(mapping, "keys")? else {
-        let (title, found) = (title_of(callee)?, type_name(mapping));
-        return Err(error!(TypeError, "{title} argument after ** must be a mapping, not {found}"));
-    };
-    for_each(call0(keys)?, |key| add(key, get_item(mapping, key)?))
-}
-
 /// `super()` in a method, where `meaning` is what the name `super` stands for.
 #[traced]
 #[inline(never)]
@@ -223,7 +122,6 @@ pub(super) fn async_step(step: AsyncStep, value: Value) -> PyResult {
         AsyncStep::Enter | AsyncStep::Exit => context_awaitable(value, step == AsyncStep::Enter),
         AsyncStep::Iterate => async_iterate(value),
         AsyncStep::Next => async_next(value),
-        AsyncStep::Yield => async_yield(value),
     }
 }
 
@@ -245,27 +143,35 @@ fn import_library(module: Gc<Str>) -> PyResult {
 #[traced]
 #[inline(never)]
 pub(super) fn context_method(manager: Value, which: ContextMethod) -> PyResult<(Value, Value)> {
-    let (special, complaint) = match which {
-        ContextMethod::Enter => (
-            Special::Enter,
-            "'{}' object does not support the context manager protocol (missed __enter__ method)",
-        ),
-        ContextMethod::Exit => (
-            Special::Exit,
-            "'{}' object does not support the context manager protocol (missed __exit__ method)",
-        ),
-        ContextMethod::AsyncEnter => (
-            Special::AEnter,
-            "'{}' object does not support the asynchronous context manager protocol (missed __aenter__ method)",
-        ),
-        ContextMethod::AsyncExit => (
-            Special::AExit,
-            "'{}' object does not support the asynchronous context manager protocol (missed __aexit__ method)",
-        ),
+    let special = match which {
+        ContextMethod::Enter => Special::Enter,
+        ContextMethod::Exit => Special::Exit,
+        ContextMethod::AsyncEnter => Special::AEnter,
+        ContextMethod::AsyncExit => Special::AExit,
     };
     match lookup_special(manager, special) {
         Some(method) if takes_receiver(method) => Ok((method, manager)),
         Some(method) => Ok((bind_descriptor(method, manager, class_of(manager))?, Value::EMPTY)),
-        None => Err(type_error_about(complaint, manager)),
+        None => Err(not_a_manager(manager, special)),
     }
+}
+
+#[opaque]
+#[cold]
+fn not_a_manager(manager: Value, missed: Special) -> Gc<Exception> {
+    let is_async = matches!(missed, Special::AEnter | Special::AExit);
+    let (kind, other_kind, other_methods, other_statement) = match is_async {
+        true => ("asynchronous ", "", [Special::Enter, Special::Exit], "with"),
+        false => ("", "asynchronous ", [Special::AEnter, Special::AExit], "async with"),
+    };
+    let class = full_name(class_of(manager));
+    let (class, method) = (class.trim_start_matches("__main__."), text_of(special_name(missed)));
+    let mut message = format!(
+        "'{class}' object does not support the {kind}context manager protocol (missed {method} method)"
+    );
+    if other_methods.into_iter().all(|method| lookup_special(manager, method).is_some()) {
+        message += &format!(" but it supports the {other_kind}context manager protocol.");
+        message += &format!(" Did you mean to use '{other_statement}'?");
+    }
+    error!(TypeError, "{message}")
 }

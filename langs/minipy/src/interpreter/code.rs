@@ -34,6 +34,8 @@ pub(crate) struct Code {
     pub has_handlers: bool,
     /// It stands for native code, and so has no entries in tracebacks.
     pub is_hidden: bool,
+    /// Each call of it calls `gc.collect`.
+    pub collects: bool,
     /// It is a generator that `types.coroutine` has marked.
     pub is_awaitable: Mut<bool>,
     /// How many registers, from the first, a built-in such as `locals` sees.
@@ -46,6 +48,8 @@ pub(crate) struct Code {
     pub viewed_frames: Mut<u32>,
     pub name: Gc<Str>,
     pub file: Gc<Str>,
+    /// The `__name__` of its globals when it was first used, or None.
+    pub module_name: Value,
     pub names: Names,
     pub attribute_names: Names,
     pub attribute_caches: AttributeCaches,
@@ -138,6 +142,9 @@ impl Code {
         let named = usize::from(parameters.positional + parameters.keyword_only);
         let suspends = compiled.is_generator || compiled.is_async;
         let visible = if compiled.inspects_locals { compiled.locals.len() as u16 } else { 0 };
+        if suspends && !compiled.handlers.is_empty() && !is_in_library(file) {
+            vm().has_finalisers.set(true);
+        }
         new!(Code {
             instructions: Frozen::from_slice(&compiled.instructions),
             constants: Frozen::from_fn(compiled.constants.len(), |at| realise_constant(
@@ -156,6 +163,7 @@ impl Code {
             suspends: suspends,
             has_handlers: !compiled.handlers.is_empty(),
             is_hidden: embedded::is_built_in(file.as_bytes()) && !has_flag(b'v'),
+            collects: compiled.always_collects(),
             is_awaitable: false,
             visible_count: visible,
             named_count: compiled.locals.len() as u16,
@@ -164,6 +172,7 @@ impl Code {
             viewed_frames: 0,
             name: intern(&compiled.name),
             file: file,
+            module_name: present(globals.get(special_name(Special::Name))).unwrap_or(NONE),
             names: names,
             attribute_names: names_at(&compiled.attribute_sites),
             attribute_caches: AttributeCaches::new(compiled.attribute_sites.len()),
@@ -191,6 +200,11 @@ impl Code {
             copy.is_awaitable.set(self.is_awaitable.get());
             copy
         }
+    }
+
+    pub fn is_in_loop(&self, pc: u32) -> bool {
+        let mut rest = self.instructions.iter().skip(pc as usize);
+        rest.any(|instruction| matches!(instruction, Instr::Loop { target, .. } if target <= pc))
     }
 
     pub fn is_live(&self, pc: u32, register: Reg) -> bool {
@@ -254,6 +268,13 @@ impl Code {
     #[inline]
     pub fn resume_point(&self, number: u32) -> Gc<ResumePoint> {
         cached(self.resume_points, number as usize, || self.make_resume_point(number))
+    }
+
+    /// Whether the resume point is in a `yield from` or an `await`.
+    #[elidable]
+    #[inline]
+    pub fn delegates_at(&self, number: u32) -> bool {
+        self.resume_point(number).delegate.is_some()
     }
 
     #[elidable]

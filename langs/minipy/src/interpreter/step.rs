@@ -4,7 +4,9 @@ use minipy_compiler::{Instr, Reg};
 
 use super::Code;
 use super::calling::*;
+use super::patterns::take_apart;
 use super::raising::*;
+use super::spreading::merge_keywords;
 use super::unpacking::*;
 use super::variables::*;
 use crate::containers::{Dict, List, Set};
@@ -76,7 +78,9 @@ impl Frame for Activation {
 
     #[native]
     fn is_traceable(&self) -> bool {
+        // Compiled code keeps what it has finished with until it stops, which `gc.collect` would show.
         self.code.scrutiny.get() != Scrutiny::Exposed
+            && (!self.code.collects || self.code.is_in_loop(self.pc))
     }
 
     #[native]
@@ -234,6 +238,7 @@ impl Activation {
                 code.scrutiny.get();
                 return Ok(Flow::Loop(code.sites.get(site as usize)));
             }
+            Instr::Refresh => refresh_frame(self.generator),
             Instr::JumpTruth { src, when, skip } => self.skip_if(truth(slots.get(src))? == when, skip),
             Instr::JumpNone { src, when, skip } => self.skip_if((slots.get(src) == NONE) == when, skip),
             Instr::JumpBound { src, skip } => self.skip_if(!slots.get(src).is_empty(), skip),
@@ -318,6 +323,7 @@ impl Activation {
                 self.set(first, items.0);
                 self.set(second, items.1);
             }
+            Instr::Match { dst, base, shape } => self.set(dst, take_apart(shape, slots.args(base, 3))?),
             Instr::Unpack { dst, src, count } => unpack(self.get(src), count, slots, dst)?,
             Instr::UnpackStar { dst, src, before, after } => {
                 unpack(split_around_star(self.get(src), before, after)?, before as u16 + 1 + after, slots, dst)?;

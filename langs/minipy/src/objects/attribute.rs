@@ -79,7 +79,7 @@ fn blame(error: Gc<Exception>, object: Value, name: Gc<Str>) -> Gc<Exception> {
 #[traced]
 #[inline]
 pub(crate) fn require(value: Value, object: Value, name: Gc<Str>) -> PyResult {
-    if value.is_empty() { Err(missing_attribute(object, name)) } else { Ok(value) }
+    if value.is_empty() { Err(blame(missing_attribute(object, name), object, name)) } else { Ok(value) }
 }
 
 #[traced]

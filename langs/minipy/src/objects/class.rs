@@ -41,10 +41,16 @@ fn new_name(class: Gc<Class>, attribute: &str, value: Value) -> PyResult<Gc<Str>
     })
 }
 
-pub(crate) fn checked_name(name: Gc<Str>) -> PyResult<Gc<Str>> {
-    if std::str::from_utf8(name.as_bytes()).is_err() {
-        call_method(Value::object(name), "encode", &[])?;
+/// Refuses surrogates.
+pub(crate) fn checked_text(text: Gc<Str>) -> PyResult<()> {
+    if std::str::from_utf8(text.as_bytes()).is_err() {
+        call_method(Value::object(text), "encode", &[])?;
     }
+    Ok(())
+}
+
+pub(crate) fn checked_name(name: Gc<Str>) -> PyResult<Gc<Str>> {
+    checked_text(name)?;
     if name.as_bytes().contains(&0) {
         Err(value_error("type name must not contain null characters"))
     } else {

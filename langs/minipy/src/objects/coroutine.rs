@@ -1,6 +1,6 @@
 //! Coroutines, and the protocols of `await` and `async for`.
 //!
-//! A coroutine wraps a [`Generator`]. So does an asynchronous generator, in `lib/_async_generators.py`.
+//! A coroutine wraps a [`Generator`]. So does an [`AsyncGenerator`].
 
 use crate::interpreter::Code;
 use crate::prelude::*;
@@ -23,15 +23,16 @@ pub(crate) struct CoroutineWrapper {
 /// What calling `code` gives, once its frame is suspended in `generator`.
 #[traced]
 #[inline]
-pub(crate) fn suspended_call(code: Gc<Code>, generator: Gc<Generator>) -> PyResult {
+pub(crate) fn suspended_call(code: Gc<Code>, generator: Gc<Generator>) -> Value {
+    let object = if code.is_async && code.is_generator {
+        new_async_generator(generator)
+    } else {
+        Value::object(generator)
+    };
     if code.has_handlers {
-        heap::finalise_later(Value::object(generator));
+        heap::finalise_later(object);
     }
-    match (code.is_async, code.is_generator) {
-        (false, _) => Ok(Value::object(generator)),
-        (true, false) => Ok(new_coroutine(code, generator)),
-        (true, true) => call1(library("_async_generators", "adopt")?, Value::object(generator)),
-    }
+    if code.is_generator { object } else { new_coroutine(code, generator) }
 }
 
 #[traced]
@@ -111,6 +112,7 @@ pub(crate) fn delegate_of(code: Gc<Code>, value: Value) -> PyResult {
 pub(crate) fn awaitable_of(value: Value) -> PyResult {
     match value.downcast::<Coroutine>() {
         Some(coroutine) if coroutine.generator.is_fresh() => Ok(value),
+        _ if value.is::<AsyncSend>() => Ok(value),
         _ => other_awaitable(value),
     }
 }
@@ -170,12 +172,6 @@ pub(crate) fn async_next(iterator: Value) -> PyResult {
             Err(error)
         }
     }
-}
-
-/// Marks what an asynchronous generator yields itself, as against what its `await`s pass on.
-#[opaque]
-pub(crate) fn async_yield(item: Value) -> PyResult {
-    call1(library("_async_generators", "Yielded")?, item)
 }
 
 #[traced]

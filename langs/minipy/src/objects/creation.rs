@@ -183,6 +183,7 @@ fn define_fields(class: Gc<Class>, layout: &Layout, namespace: Gc<Dict>) -> PyRe
         let name = plain(key).downcast::<Str>().map(|name| name.interned());
         let name = name.ok_or_else(|| type_error_about("a class's keys must be strings, not '{}'", key))?;
         let value = match name.as_bytes() {
+            b"__doc__" if let Some(text) = value.downcast::<Str>() => checked_text(text).and(Ok(value))?,
             b"__new__" if value.is::<Function>() => new_static_method(value),
             b"__init_subclass__" | b"__class_getitem__" if value.is::<Function>() => new_class_method(value),
             _ => value,
@@ -211,6 +212,9 @@ fn define_fields(class: Gc<Class>, layout: &Layout, namespace: Gc<Dict>) -> PyRe
     let weak_reference = intern("__weakref__");
     if layout.is_weakly_referenced && base.versioned.find(weak_reference).is_empty() {
         class.versioned.set(weak_reference, realise(&WEAK_REFERENCE_ATTRIBUTE, Some(class))?);
+    }
+    if !lacks(Special::Del) && !has_built_in_finaliser(class) {
+        vm().has_finalisers.set(true);
     }
     default(Special::Doc, NONE);
     if !lacks(Special::Eq) {

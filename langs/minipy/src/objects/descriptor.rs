@@ -183,8 +183,16 @@ fn get_computed(attribute: Gc<GetSet>, object: Value, _owner: Value) -> PyResult
 }
 
 fn set_computed(attribute: Gc<GetSet>, object: Value, value: Value) -> PyResult {
+    // CPython words the error by whether the type stores its attributes or computes them.
+    let is_stored = attribute.getter.owner.is_some_and(|owner| {
+        matches!(
+            owner.layout,
+            family::PROPERTY | family::SLICE | family::RANGE | family::COMPLEX | family::SUPER
+        )
+    });
     match attribute.setter {
         Some(setter) => call2(Value::object(setter), object, value),
+        None if is_stored => Err(error!(AttributeError, "readonly attribute")),
         None => Err(error!(AttributeError, "{} is not writable", attribute.describe())),
     }
 }

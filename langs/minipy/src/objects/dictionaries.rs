@@ -123,6 +123,9 @@ pub(crate) const MAPPING_PROXY: TypeDef = TypeDef::new(
             other,
             operand(proxy)?
         )),
+        method!("__ior__(value, /)", |_: Proxy| -> PyResult {
+            Err(type_error("'|=' is not supported by mappingproxy; use '|' instead"))
+        }),
         method!("__str__()", |proxy: Proxy| to_str(proxy.mapping)),
         method!("__repr__()", |proxy: Proxy| repr_text(proxy.mapping)
             .map(|text| format!("mappingproxy({text})"))),

@@ -13,10 +13,12 @@ const MAX_ROUNDS: usize = 4;
 pub(crate) fn finalise_object(object: Value) {
     let handled = vm().handled.get();
     vm().handled.set(Value::EMPTY);
-    let outcome = if let Some(outcome) = notify_reference(object) {
-        outcome.map(drop)
+    let outcome = if notify_references(object) {
+        Ok(())
     } else if let Some(generator) = object.downcast::<Generator>() {
         if generator.is_suspended() { generator.close().map(drop) } else { Ok(()) }
+    } else if let Some(generator) = object.downcast::<AsyncGenerator>() {
+        finalise_async_generator(generator)
     } else if let Some(coroutine) = object.downcast::<Coroutine>() {
         finalise_coroutine(coroutine)
     } else {
@@ -30,6 +32,73 @@ pub(crate) fn finalise_object(object: Value) {
 pub(crate) fn report_unraisable(error: Gc<Exception>, culprit: Value) {
     // Nothing is left to tell if the hook fails too.
     _ = library("_sys", "report_unraisable").and_then(|report| call2(report, Value::object(error), culprit));
+}
+
+/// Has the frame go on from its next site on a clean native stack, as it does after any finaliser.
+#[opaque]
+#[cold]
+pub(crate) fn refresh_frame(generator: Option<Gc<Generator>>) {
+    generator.inspect(|generator| generator.forget_saved());
+    watch_garbage();
+    heap::collect();
+}
+
+/// A stale word may keep one or two alive.
+#[inline(never)]
+fn watch_garbage() {
+    (0..8).for_each(|_| heap::finalise_later(Value::object(Dict::new())));
+}
+
+pub(crate) fn is_in_library(file: Gc<Str>) -> bool {
+    file.as_bytes().starts_with(embedded::FOLDER.as_bytes())
+}
+
+/// Whether the class's `__del__` is in one of the modules that stand for native ones, such as the streams.
+pub(crate) fn has_built_in_finaliser(class: Gc<Class>) -> bool {
+    let function = class.versioned.find(special_name(Special::Del)).downcast::<Function>();
+    function.is_some_and(|it| embedded::is_built_in(it.code.get().file.as_bytes()))
+}
+
+/// At exit, finalises what only the main program's globals keep alive, and all other garbage.
+pub(crate) fn finalise_main() -> PyResult<()> {
+    let main = vm().modules.get(new_str("__main__"))?.and_then(|main| main.downcast::<Module>());
+    scrub_stack();
+    main.map_or(Ok(()), |main| finalise_globals(main.namespace))
+}
+
+/// Zeroes the stack that the next call will use, so that its unwritten words keep nothing alive.
+#[inline(never)]
+fn scrub_stack() {
+    std::hint::black_box(&mut [0_u8; 4096]);
+}
+
+/// The globals are taken away for one collection, and are back before any finaliser runs.
+#[inline(never)]
+fn finalise_globals(globals: Gc<Namespace>) -> PyResult<()> {
+    let hidden = hide_globals(globals)?;
+    scrub_stack();
+    heap::collect();
+    let dead = Vector::new();
+    heap::finalise_pending(|object| dead.push(object));
+    let dead = dead.to_frozen();
+    let copy = present(hidden.get()).or_else(|| dead.iter().find(|object| object.is::<Dict>()));
+    copy.map(|copy| namespace_dict(globals).update(copy)).transpose()?;
+    // A program's finaliser may still write to a file.
+    for is_late in [false, true] {
+        dead.iter()
+            .filter(|&object| has_built_in_finaliser(class_of(object)) == is_late)
+            .for_each(finalise_object);
+    }
+    Ok(())
+}
+
+/// Moves the names to a dict that the next collection finds dead, and so hands back.
+#[inline(never)]
+fn hide_globals(globals: Gc<Namespace>) -> PyResult<Gc<Weak>> {
+    let copy = Value::object(namespace_dict(globals).copy()?);
+    heap::finalise_later(copy);
+    globals.clear();
+    Ok(Weak::new(copy))
 }
 
 /// Empties the temporaries that interpreted frames will not read again. Compiled frames have none.
@@ -82,6 +151,11 @@ pub(crate) const COLLECTOR: ModuleDef = ModuleDef {
     name: "_collector",
     members: &[
         constant!("ref", || builtin_class(family::WEAK_REFERENCE)),
+        constant!("async_generator", || builtin_class(family::ASYNC_GENERATOR)),
+        constant!("async_generator_asend", || builtin_class(family::ASYNC_SEND)),
+        function!("set_asyncgen_hooks(firstiter, finalizer)", |first: Value, last: Value| {
+            vm().async_generator_hooks.set(Frozen::from_slice(&[first, last]));
+        }),
         function!("references(object, /)", |target: Value| {
             let list = List::new();
             references_to(target).for_each(|reference| list.push(reference));

@@ -5,7 +5,7 @@
 //! from its slots, which only an interpreted frame has. So code whose variables are read again and again is
 //! never compiled.
 
-use minipy_compiler::{FREE_PREFIX, Instr, Reg};
+use minipy_compiler::{FREE_PREFIX, Reg};
 
 use crate::containers::Dict;
 use crate::interpreter::Code;
@@ -98,6 +98,8 @@ pub(crate) fn retire_frame(
         view.back.set(None);
     }
     let entry = error.and_then(|error| error.traceback.get()).filter(|entry| entry.code == view.code);
+    // The clean-up that passes an exception on has no line of its own.
+    entry.inspect(|entry| view.pc.set(entry.pc));
     entry
         .filter(|entry| !entry.frame.get().is::<FrameView>())
         .inspect(|entry| entry.frame.set(Value::object(view)));
@@ -181,9 +183,7 @@ impl FrameView {
         let Some(caller) = self.caller() else { return Ok(None) };
         // A program's main function may be looked at once, and must not lose its machine code for that.
         let is_repeated = !self.has_been_read.get() && self.code.scrutiny.get() >= Scrutiny::Read;
-        let is_in_loop = self.code.instructions.iter().skip(caller.position as usize).any(
-            |instruction| matches!(instruction, Instr::Loop { target, .. } if target <= caller.position),
-        );
+        let is_in_loop = self.code.is_in_loop(caller.position);
         let is_lasting = is_writing || is_repeated || is_in_loop || caller.slots.is_none();
         scrutinise(self.code, if is_lasting { Scrutiny::Exposed } else { Scrutiny::Read });
         self.has_been_read.set(true);

@@ -145,7 +145,7 @@ fn set_code(function: Gc<Function>, value: Value) -> PyResult<()> {
     }
     // These were read from the old code, and must outlast it.
     keyword_defaults(function)?;
-    for name in ["__name__", "__qualname__", "__doc__"] {
+    for name in ["__name__", "__qualname__", "__doc__", "__module__"] {
         let function = Value::object(function);
         set_rare_field(function, name, attribute(function, name)?);
     }
@@ -182,6 +182,8 @@ fn construct_function(
     if defaults.is_some_and(|defaults| !defaults.is::<Frozen<Value>>()) {
         return Err(type_error("arg 4 (defaults) must be None or tuple"));
     }
+    // The code of a module takes the mapping of its variables, which here is the globals.
+    let defaults = if code.compiled().has_namespace { Some(new_tuple(&[globals])) } else { defaults };
     let code = code.with_globals(globals_from(globals)?);
     let function = new_function(code, defaults.unwrap_or(Value::EMPTY), Value::EMPTY, Value::object(closure));
     set_keyword_defaults(from_argument(function)?, keyword_defaults.unwrap_or(NONE))?;
@@ -248,9 +250,7 @@ pub(crate) const FUNCTION: TypeDef = TypeDef::new(
         rare_attribute!("__doc__", Function, |f: F| {
             f.code.get().compiled().docstring.as_deref().map_or(NONE, |doc| Value::object(intern(doc)))
         }),
-        rare_attribute!("__module__", Function, |f: F| {
-            present(f.code.get().globals.get(special_name(Special::Name))).unwrap_or(NONE)
-        }),
+        rare_attribute!("__module__", Function, |f: F| f.code.get().module_name),
         rare_attribute!("__type_params__", Function, |_: F| empty_tuple()),
         getter!("__annotations__", annotations, set_annotations),
         getter!("__annotate__", |f: Value| rare_field(f, "__annotate__").unwrap_or(NONE), set_annotate),

@@ -136,6 +136,11 @@ impl Generator {
         self.state.get() == NOT_STARTED
     }
 
+    /// Whether it is in a `yield from` or an `await`, given that it is suspended.
+    pub fn is_delegating(&self) -> bool {
+        self.code.delegates_at(self.state.get())
+    }
+
     /// An error whose message has what kind of object this is in place of `{}`.
     #[opaque(writes())]
     #[cold]
@@ -160,10 +165,14 @@ impl Generator {
 
     fn fail(&self, code: Gc<Code>, error: Gc<Exception>) -> Gc<Exception> {
         self.expire(code);
-        if !error.is(Exc::StopIteration) {
+        let message = if error.is(Exc::StopIteration) {
+            "{} raised StopIteration"
+        } else if code.is_async && code.is_generator && error.is(Exc::StopAsyncIteration) {
+            "{} raised StopAsyncIteration"
+        } else {
             return error;
-        }
-        let replacement = self.complain(Exc::RuntimeError, "{} raised StopIteration");
+        };
+        let replacement = self.complain(Exc::RuntimeError, message);
         replacement.context.set(Some(error));
         replacement.set_cause(Some(error));
         replacement
@@ -173,6 +182,15 @@ impl Generator {
 impl Generator {
     pub fn is_running(&self) -> bool {
         self.state.get() == RUNNING
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.state.get() == FINISHED
+    }
+
+    /// While it runs, what it last saved is only garbage.
+    pub fn forget_saved(&self) {
+        (0..self.saved.len()).for_each(|register| self.saved.set(register, Value::EMPTY));
     }
 
     pub fn is_suspended(&self) -> bool {
@@ -211,7 +229,8 @@ impl Generator {
     }
 
     pub fn qualified_name(&self) -> Value {
-        self.given_name(1, "__qualname__").unwrap_or_else(|| new_str(&self.code.compiled().qualified_name))
+        self.given_name(1, "__qualname__")
+            .unwrap_or_else(|| Value::object(intern(&self.code.compiled().qualified_name)))
     }
 
     pub fn rename(&self, name: Option<Gc<Str>>, qualified_name: Option<Gc<Str>>) {
@@ -234,7 +253,7 @@ impl Generator {
     }
 
     /// Raises `error` where the generator is suspended.
-    fn throw(&self, mut error: Gc<Exception>) -> PyResult<Resumed> {
+    pub fn throw(&self, mut error: Gc<Exception>) -> PyResult<Resumed> {
         let state = self.state.get();
         match state {
             RUNNING => return Err(self.complain(Exc::ValueError, "{} already executing")),
@@ -308,6 +327,9 @@ pub(crate) fn send_into(iterator: Value, sent: Value) -> PyResult<Resumed> {
     if let Some(coroutine) = iterator.downcast::<Coroutine>() {
         return coroutine.generator.resume(sent);
     }
+    if let Some(step) = iterator.downcast::<AsyncSend>() {
+        return step.resume(sent);
+    }
     if sent != NONE || class_of(iterator).advance.is_none() {
         return send_by_method(iterator, sent);
     }
@@ -335,7 +357,7 @@ fn resumed_from(result: PyResult) -> PyResult<Resumed> {
 
 #[traced]
 #[inline]
-fn item_or_stop(resumed: Resumed) -> PyResult {
+pub(crate) fn item_or_stop(resumed: Resumed) -> PyResult {
     match resumed {
         Resumed::Yielded(item) => Ok(item),
         Resumed::Returned(result) if result == NONE => Err(bare_error(Exc::StopIteration)),
@@ -369,11 +391,22 @@ pub(crate) fn throw_at_generator(
     value: Option<Value>,
     traceback: Option<Value>,
 ) -> PyResult {
-    if value.is_some() {
-        let message =
-            "the (type, exc, tb) signature of throw() is deprecated, use the single-arg signature instead.";
-        warn(Exc::DeprecationWarning, message)?;
-    }
+    warn_of_three_arguments("throw", value)?;
+    item_or_stop(generator.throw(exception_to_throw(raised, value, traceback)?)?)
+}
+
+pub(crate) fn warn_of_three_arguments(method: &str, second: Option<Value>) -> PyResult<()> {
+    let advice = "use the single-arg signature instead.";
+    let message = || format!("the (type, exc, tb) signature of {method}() is deprecated, {advice}");
+    second.map_or(Ok(()), |_| warn(Exc::DeprecationWarning, &message()))
+}
+
+/// What the arguments of `throw` stand for.
+pub(crate) fn exception_to_throw(
+    raised: Value,
+    value: Option<Value>,
+    traceback: Option<Value>,
+) -> PyResult<Gc<Exception>> {
     let is_class = raised.downcast::<Class>().is_some_and(|class| class.layout == family::EXCEPTION);
     let raised = match value.filter(|&value| value != NONE) {
         _ if !is_class && !raised.is::<Exception>() => {
@@ -390,9 +423,10 @@ pub(crate) fn throw_at_generator(
     };
     let (Ok(error) | Err(error)) = to_exception(raised);
     if let Some(traceback) = traceback.filter(|&traceback| traceback != NONE) {
-        set_traceback(error, traceback)?;
+        set_traceback(error, traceback)
+            .map_err(|_| type_error("throw() third argument must be a traceback object"))?;
     }
-    item_or_stop(generator.throw(error)?)
+    Ok(error)
 }
 
 type G = Gc<Generator>;

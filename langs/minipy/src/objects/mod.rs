@@ -1,5 +1,6 @@
 //! The objects of Python's data model: types, instances, functions, generators and exceptions.
 
+mod async_generator;
 mod attribute;
 mod base;
 mod builtin;
@@ -27,6 +28,7 @@ mod supers;
 mod traceback;
 mod weak;
 
+pub(crate) use async_generator::*;
 pub(crate) use attribute::*;
 pub(crate) use base::*;
 pub(crate) use builtin::*;

@@ -6,11 +6,11 @@ use crate::prelude::*;
 #[object(family = family::SUPER)]
 pub(crate) struct Super {
     /// The search starts after this class.
-    start: Gc<Class>,
+    start: Mut<Gc<Class>>,
     /// The instance or subclass that attributes bind to. Empty in `super(C)`.
-    receiver: Value,
+    receiver: Mut<Value>,
     /// The class whose order is searched.
-    searched: Gc<Class>,
+    searched: Mut<Gc<Class>>,
 }
 
 /// `super(class, receiver)`
@@ -74,12 +74,15 @@ fn claimed_class(start: Gc<Class>, receiver: Value) -> PyResult<Gc<Class>> {
 #[traced]
 fn super_attribute(this: Value, name: Value) -> PyResult {
     let (proxy, name): (Gc<Super>, Gc<Str>) = (from_argument(this)?, attribute_name(name)?);
-    if !proxy.receiver.is_empty() && name != special_name(Special::Class) {
-        let searched = prefer_constant(proxy.searched);
-        let field = searched.versioned.lookup_after(prefer_constant(proxy.start).versioned, name);
+    if !proxy.receiver.get().is_empty() && name != special_name(Special::Class) {
+        let searched = prefer_constant(proxy.searched.get());
+        let field = searched.versioned.lookup_after(prefer_constant(proxy.start.get()).versioned, name);
         if !field.is_empty() {
-            let object =
-                if proxy.receiver == Value::object(searched) { Value::EMPTY } else { proxy.receiver };
+            let object = if proxy.receiver.get() == Value::object(searched) {
+                Value::EMPTY
+            } else {
+                proxy.receiver.get()
+            };
             return bind_descriptor(field, object, searched);
         }
     }
@@ -94,20 +97,28 @@ fn construct_super(class: Value, receiver: Value) -> PyResult {
     new_super(class, receiver)
 }
 
+fn initialise_super(this: Gc<Super>, class: Value, receiver: Value) -> PyResult<()> {
+    let model: Gc<Super> = from_argument(construct_super(class, receiver)?)?;
+    this.start.set(model.start.get());
+    this.receiver.set(model.receiver.get());
+    this.searched.set(model.searched.get());
+    Ok(())
+}
+
 fn bind_super(this: Value, object: Value) -> PyResult {
     let proxy: Gc<Super> = from_argument(this)?;
-    if object == NONE || !proxy.receiver.is_empty() {
+    if object == NONE || !proxy.receiver.get().is_empty() {
         return Ok(this);
     }
-    call2(Value::object(class_of(this)), Value::object(proxy.start), object)
+    call2(Value::object(class_of(this)), Value::object(proxy.start.get()), object)
 }
 
 fn describe(proxy: Gc<Super>) -> String {
-    let receiver =
-        present(proxy.receiver).map(|_| format!("<{} object>", text_of(proxy.searched.name.get())));
+    let receiver = present(proxy.receiver.get())
+        .map(|_| format!("<{} object>", text_of(proxy.searched.get().name.get())));
     format!(
         "<super: <class '{}'>, {}>",
-        text_of(proxy.start.name.get()),
+        text_of(proxy.start.get().name.get()),
         receiver.as_deref().unwrap_or("NULL")
     )
 }
@@ -116,13 +127,18 @@ pub(crate) const SUPER: TypeDef = TypeDef::new(
     "super",
     &[
         constructor!("super(type=, object=, /)", traced construct_super(class, receiver)),
+        static_method!("__new__(cls, /, *args, **kwargs)", |class: Gc<Class>| {
+            let root = builtin_class(family::INSTANCE);
+            dress(class, new!(Super { start: root, receiver: Value::EMPTY, searched: root }))
+        }),
+        method!("__init__(type=, object=, /)", initialise_super),
         method!("__getattribute__(name, /)", traced super_attribute(this, name)),
         method!("__get__(instance, owner=, /)", bind_super),
         method!("__repr__()", describe),
-        getter!("__thisclass__", |proxy: Gc<Super>| proxy.start),
-        getter!("__self__", |proxy: Gc<Super>| present(proxy.receiver).unwrap_or(NONE)),
+        getter!("__thisclass__", |proxy: Gc<Super>| proxy.start.get()),
+        getter!("__self__", |proxy: Gc<Super>| present(proxy.receiver.get()).unwrap_or(NONE)),
         getter!("__self_class__", |proxy: Gc<Super>| or_none(
-            present(proxy.receiver).map(|_| proxy.searched)
+            present(proxy.receiver.get()).map(|_| proxy.searched.get())
         )),
     ],
 )

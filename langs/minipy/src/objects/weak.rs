@@ -9,7 +9,10 @@ pub(crate) struct WeakReference {
     /// Set once, after the object that its callback receives exists.
     weak: Mut<Option<Gc<Weak>>>,
     callback: Mut<Value>,
-    /// Kept, so that it outlasts the target.
+    /// Its callback has been called while the collector still has it queued.
+    is_notified_early: Mut<bool>,
+    /// These two outlast the target.
+    address: i64,
     hash: Mut<Value>,
 }
 
@@ -29,8 +32,12 @@ impl WeakRegistry {
         new!(WeakRegistry { lists: Dict::new(), limit: Self::LEAST_LIMIT })
     }
 
+    fn list_at(&self, address: i64) -> Option<Gc<WeakList>> {
+        self.lists.get().get(Value::int(address)).ok()??.downcast()
+    }
+
     fn list_of(&self, target: Value) -> Option<Gc<WeakList>> {
-        self.lists.get().get(Value::int(target.identity() as i64)).ok()??.downcast()
+        self.list_at(target.identity() as i64)
     }
 
     fn add(&self, target: Value, reference: Value) -> PyResult<()> {
@@ -108,7 +115,13 @@ fn new_reference(class: Gc<Class>, target: Value, callback: Option<Value>, _: Ke
     {
         return Ok(shared);
     }
-    let reference = new!(WeakReference { weak: None, callback: callback, hash: Value::EMPTY });
+    let reference = new!(WeakReference {
+        weak: None,
+        callback: callback,
+        is_notified_early: false,
+        address: target.identity() as i64,
+        hash: Value::EMPTY
+    });
     let object = Value::object(reference);
     let object = if class.is_builtin { object } else { derive_from(class, object) };
     reference.weak.set(Some(Weak::with_token(target, if callback == NONE { Value::EMPTY } else { object })));
@@ -164,10 +177,31 @@ pub(crate) const WEAK_REFERENCE: TypeDef = TypeDef::new(
 .subclassable()
 .module("weakref");
 
-/// Calls the callback of a reference whose target has died. It gives `None` for any other object.
-pub(crate) fn notify_reference(object: Value) -> Option<PyResult> {
-    let reference = plain(object).downcast::<WeakReference>().filter(|&it| target_of(it) == NONE)?;
-    let callback = Some(reference.callback.get()).filter(|&callback| callback != NONE)?;
-    reference.callback.set(NONE);
-    Some(call1(callback, object))
+/// The reference, if its target has died and its callback is yet to be called.
+fn awaiting_notice(object: Value) -> Option<R> {
+    plain(object).downcast().filter(|&it: &R| target_of(it) == NONE && it.callback.get() != NONE)
+}
+
+/// Calls the callbacks of all the references to a target that has died, newest first, given one of them.
+/// It gives `false` for any other object.
+pub(crate) fn notify_references(object: Value) -> bool {
+    let Some(reference) = awaiting_notice(object) else {
+        let early = plain(object).downcast().filter(|it: &R| it.is_notified_early.get());
+        return early.inspect(|it| it.is_notified_early.set(false)).is_some();
+    };
+    let all = Vector::from_slice(&[object]);
+    vm().weak_references
+        .list_at(reference.address)
+        .iter()
+        .flat_map(|list| list.iter())
+        .for_each(|it| all.push(it));
+    while let Some(other) = all.pop() {
+        if let Some(reference) = awaiting_notice(other) {
+            let callback = reference.callback.get();
+            reference.callback.set(NONE);
+            reference.is_notified_early.set(other != object);
+            call1(callback, other).err().inspect(|&error| report_unraisable(error, callback));
+        }
+    }
+    true
 }

@@ -89,6 +89,19 @@ pub(crate) fn length(value: Value) -> PyResult<i64> {
 #[traced]
 #[inline]
 pub(crate) fn checked_length(answer: Value) -> PyResult<i64> {
-    let count = index(answer)?;
+    let count = match answer.as_int() {
+        Some(count) => count,
+        None => other_length(answer)?,
+    };
     if count < 0 { Err(value_error("__len__() should return >= 0")) } else { Ok(count) }
+}
+
+/// Any negative number gives -1.
+#[opaque]
+fn other_length(answer: Value) -> PyResult<i64> {
+    let Some(number) = try_index(answer)? else { return index(answer) };
+    if less(number, Value::int(0))? {
+        return Ok(-1);
+    }
+    number.as_int().ok_or_else(|| error!(OverflowError, "cannot fit 'int' into an index-sized integer"))
 }

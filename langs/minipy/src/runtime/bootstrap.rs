@@ -29,6 +29,7 @@ pub(crate) fn start_vm() -> PyResult<()> {
         empty_tuple: Frozen::from_slice(&[]),
         no_items: Buffer::with_capacity(0),
         consumer_sites: Array::new(usize::from(u8::MAX) + 1),
+        keyword_names: Array::new(509),
         builtins: Namespace::new(None),
         sys: Namespace::new(None),
         modules: Dict::new(),
@@ -37,6 +38,8 @@ pub(crate) fn start_vm() -> PyResult<()> {
         caller: None,
         frame: None,
         weak_references: WeakRegistry::new(),
+        has_finalisers: false,
+        async_generator_hooks: Frozen::from_slice(&[NONE, NONE]),
         origin_depth: 0,
     });
     install(vm);

@@ -6,8 +6,8 @@ use crate::prelude::*;
 const LAZY_BUILTINS: &[(&str, &str)] = &[
     ("BaseExceptionGroup", "_exception_groups"),
     ("ExceptionGroup", "_exception_groups"),
-    ("aiter", "_async_generators"),
-    ("anext", "_async_generators"),
+    ("aiter", "_async_iteration"),
+    ("anext", "_async_iteration"),
     ("open", "_io"),
     ("breakpoint", "_prompt"),
     ("input", "_prompt"),

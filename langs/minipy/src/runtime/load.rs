@@ -130,10 +130,13 @@ pub(crate) fn globals_from(globals: Value) -> PyResult<Gc<Namespace>> {
     let is_exact = given.is_some_and(|given| given.is::<Dict>());
     let builtins = match given.map(plain) {
         Some(module) if module.is::<Module>() => module.downcast::<Module>().map(|module| module.namespace),
-        Some(other) => other
-            .downcast::<Dict>()
-            .filter(|_| is_exact)
-            .map(|own| own.namespace().unwrap_or_else(|| Namespace::over(own.table(), None))),
+        Some(other) => other.downcast::<Dict>().filter(|_| is_exact).map(|own| {
+            own.namespace().unwrap_or_else(|| {
+                let namespace = Namespace::over(own.table(), None);
+                namespace.set_view(other);
+                namespace
+            })
+        }),
         None => Some(caller_globals().and_then(|globals| globals.fallback()).unwrap_or(vm().builtins)),
     };
     // With no fallback, a missing name is looked up in the mappings themselves, which may have hooks.

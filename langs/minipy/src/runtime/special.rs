@@ -24,7 +24,7 @@ specials! {
     Hash = "__hash__", Bool = "__bool__", Repr = "__repr__", Str = "__str__", Format = "__format__",
     Bytes = "__bytes__", Enter = "__enter__", Exit = "__exit__",
     Await = "__await__", AIter = "__aiter__", ANext = "__anext__", AEnter = "__aenter__", AExit = "__aexit__",
-    Del = "__del__",
+    Del = "__del__", MatchArgs = "__match_args__",
     Index = "__index__", Int = "__int__", Float = "__float__", Abs = "__abs__", Round = "__round__",
     Trunc = "__trunc__", Floor = "__floor__", Ceil = "__ceil__",
     Neg = "__neg__", Pos = "__pos__", Invert = "__invert__",

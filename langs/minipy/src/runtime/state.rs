@@ -20,6 +20,8 @@ pub(crate) struct Vm {
     pub no_items: Gc<Buffer<Value>>,
     /// By the family of the iterator.
     pub consumer_sites: Gc<Array<Option<Gc<ConsumerSites>>>>,
+    /// The names of the keywords of recent calls with `**`, by hash.
+    pub keyword_names: Gc<Array<Option<Tuple>>>,
     pub builtins: Gc<Namespace>,
     pub sys: Gc<Namespace>,
     /// `sys.modules`.
@@ -33,6 +35,10 @@ pub(crate) struct Vm {
     /// The innermost running frame that has an object.
     pub frame: Mut<Option<Gc<FrameView>>>,
     pub weak_references: Gc<WeakRegistry>,
+    /// The program has defined something whose finaliser is worth a collection at exit.
+    pub has_finalisers: Mut<bool>,
+    /// `firstiter` and `finalizer`, each of which may be None.
+    pub async_generator_hooks: Mut<Tuple>,
     /// How many of its callers a new coroutine records.
     pub origin_depth: Quasi<usize>,
 }

@@ -51,6 +51,7 @@ impl Drop for Reference {
 }
 
 const PROGRAM: &str = "\
+from _weakref import ref
 G = «small»
 check = 0
 def note(v):
@@ -59,6 +60,7 @@ def note(v):
     return v
 class A:
     k = «small»
+    __match_args__ = ('x', 'y')
     def __init__(self, x):
         self.x = x
         «more fields»
@@ -70,6 +72,12 @@ class A:
         return note(self.k)
     def __exit__(self, kind, error, trace):
         return note(kind is ValueError)
+    def __await__(self):
+        return (yield self.k)
+    async def __aenter__(self):
+        return await self
+    async def __aexit__(self, kind, error, trace):
+        return note(kind is KeyError)
 class B(A):
     def m(self, a):
         return super().m(a) - «inner»
@@ -78,9 +86,26 @@ def f(a, b=«small»):
     return «inner»
 def g(a):
     «generator body»
+async def co(a, b=«small»):
+    «coroutine body»
+    return «inner»
+async def ag(a):
+    «async generator body»
+def drive(task):
+    try:
+        for z in (None, 1, 2, 3, 4, 5):
+            note(task.send(z))
+        return task.throw(KeyError)
+    except StopIteration as stop:
+        return stop.value
+    finally:
+        task.close()
+def forward(*args, **keywords):
+    return f(*args, **keywords)
 def main():
     a, b, c, i, j = «constant», «small», «small», 0, 0
     o, p, l, t, d, s, it = A(1), B(2), [«small», «small», «constant»], (1, 2), {1: 2}, 'ab', g(5)
+    buffer = bytearray(b'abc')
     def h(x):
         nonlocal c
         c = x + «leaf»
@@ -91,11 +116,12 @@ def main():
             «change»
             «statement»
             «statement»
+            «rich statement»
             «change»
         except Exception as e:
             note(len(type(e).__name__))
         «cut back»
-    print(check, a, b, c, l, t, d, s, G, [(list(vars(z)), vars(z).get('x'), vars(z).get('y')) for z in (o, p)])
+    print(check, buffer, a, b, c, l, t, d, s, G, [(list(vars(z)), vars(z).get('x'), vars(z).get('y')) for z in (o, p)])
 main()
 ";
 
@@ -106,7 +132,7 @@ pub const PYTHON: Grammar = Grammar {
     rules: &[
         ("program", 1, &[PROGRAM]),
         ("cut back", 1, &["if not -1e30 < a < 1e30: a = i\nif not -1e30 < b < 1e30: b = 1\nif not -1e30 < c < 1e30: c = 2\n\
-                           if len(l) > 6 or len(s) > 6 or len(t) > 6: l, s, t = l[:3], s[:2], t[:2]"]),
+                           if len(l) > 6 or len(s) > 6 or len(t) > 6: l, s, t = l[:3], s[:2], t[:2]\ndel buffer[6:]"]),
         ("small", 2, &["«0..9»", "«-5..100»"]),
         ("constant", 12, &[
             "«small»", "«small»", "«small»", "«small»", "0.5", "(-2.25)", "True", "(2**62 - «0..40»)", "(2**63 - «0..40»)",
@@ -132,7 +158,7 @@ pub const PYTHON: Grammar = Grammar {
             "«object».«field»", "«object».k", "«object».m(«number»)", "A(«number»).m(«leaf»)", "(«object» + «leaf»)",
             "f(«number»)", "f(b=«leaf», a=«number»)", "f(*t[:2])", "h(«number»)", "l[«index»]", "t[«index»]", "len(«sequence»)",
             "d.get(«key», «leaf»)", "next(it, «leaf»)", "sum(«iterable»)", "(lambda z: z + «leaf»)(«number»)", "note(«number»)",
-            "ord(s[«index»])", "(«number», «number»)[i & 1]", "(«test» or 0)",
+            "ord(s[«index»])", "(«number», «number»)[i & 1]", "(«test» or 0)", "«rich number»", "«rich number»",
         ]),
         ("index", 4, &["0", "-1", "i % 2", "i % «2..5» - 1"]),
         ("key", 4, &["i % «2..7»", "s[:1]", "(i & 1, 2)", "«1..3».0"]),
@@ -151,6 +177,70 @@ pub const PYTHON: Grammar = Grammar {
             "try:\n    «statement»\nexcept (ArithmeticError, LookupError, TypeError):\n    «statement»",
             "try:\n    «statement»\nfinally:\n    note(i)", "with «object» as j:\n    «statement»", "it = g(i % 7)",
             "note(it.send(«leaf»))", "if l:\n    note(l.pop())", "A.k = i", "vars(«object»)['x'] = «leaf»",
+            "«rich statement»", "«rich statement»",
+        ]),
+        ("rich statement", 9, &[
+            "note(«rich number»)", "«variable» = «rich number»", "note(«bytes»)", "note(«complex»)", "note(«text»)",
+            "buffer.append(i)", "buffer[«index»] = «leaf» % 256", "buffer[«index»:] = «bytes»",
+            "exec(\"G = «inner»\", globals(), {'a': «leaf»})", "exec(\"global G; G = «leaf»\")",
+            "«match»", "«match»", "«match»", "«match»", "«match»", "note(drive(co(«leaf»)))", "note(drive(co(i % 4)))",
+            "try:\n    «statement»\n    if «test»: raise «group»\nexcept* ValueError as error:\n    note(len(error.exceptions))\n    \
+             «handling»\nexcept* (KeyError, TypeError):\n    «handling»",
+        ]),
+        ("rich number", 13, &[
+            "eval('«variable» «operator» «small»')", "locals()['«variable»']", "ref(«object»)().x", "(ref(o) is ref(p))",
+            "buffer[«index»]", "drive(co(«leaf»))", "forward(«leaf», b=«leaf»)", "f(**{'«variable»': «leaf», 'a': i})",
+            "f(*l[:1], **{'b': «leaf»})", "forward(*t)", "len(«frozen set»)", "(«leaf» in «frozen set»)", "len(«text»)",
+            "eval(\"(lambda z: z)(«leaf») + sum([z * «leaf» for z in t])\")", "sum(«bytes»)", "int.from_bytes(«bytes»[:3])",
+            "«complex».imag", "min(«frozen set»)",
+        ]),
+        ("match", 1, &["match «subject»:\n    «case»\n    «case»\n    «case»"]),
+        ("subject", 8, &[
+            "«leaf»", "l", "t", "d", "«object»", "(o, l, t, d, a, s, None)[i % «2..8»]", "(«leaf», «object», l)", "range(i % 4)",
+        ]),
+        ("case", 3, &[
+            "case «pattern»:\n    note(«0..99»)", "case «capturing pattern»:\n    note(y if type(y) is not list else len(y))",
+            "case «capturing pattern» if «test»:\n    «variable» = «leaf»", "case «pattern»:\n    «statement»",
+        ]),
+        ("pattern", 9, &[
+            "«0..4»", "'ab'", "None", "int()", "float()", "B()", "[]", "[_, *_]", "A.k", "[«pattern», _]", "[*_, «pattern»]",
+            "{1: «pattern»}", "A(«pattern»)", "A(_, k=«pattern»)", "(«pattern» | «pattern»)", "(_, «pattern», «pattern»)",
+        ]),
+        ("capturing pattern", 10, &[
+            "int(y)", "[y, _]", "[_, *y]", "[int(y), *_]", "[*y, _, _]", "{1: y}", "{1: _, **y}", "A(y)", "B(_, y)", "A(x=y)",
+            "([int(y), «pattern»] | A(y, «pattern»))", "(_, A(y), [«pattern», *_])",
+        ]),
+        ("group", 3, &[
+            "ValueError(i)", "ExceptionGroup('', [ValueError(i), KeyError()])", "ExceptionGroup('', [OSError(), TypeError()])",
+            "ExceptionGroup('', [«group», «group»])",
+        ]),
+        ("handling", 4, &["note(i)", "«variable» = «leaf»", "if «test»: raise", "if «test»: raise OSError"]),
+        ("bytes", 4, &[
+            "b'ab'", "bytes(buffer)", "s.encode()", "bytes([i, «0..256»])", "(«bytes» + «bytes»)", "«bytes»[«index»:]",
+            "«bytes».upper()", "(i * «0..900»).to_bytes(2)", "bytes(memoryview(«bytes»)[::2])", "«bytes».replace(b'a', b'')",
+        ]),
+        ("complex", 3, &[
+            "complex(«leaf», i)", "(«leaf» + 2j)", "0.5j", "(«complex» + «complex»)", "(«complex» * (i - 1j))", "(-«complex»)",
+            "«complex».conjugate()", "(«complex» - «leaf»)",
+        ]),
+        ("frozen set", 2, &[
+            "frozenset(range(i % «2..6»))", "frozenset((i, «small»))", "(«frozen set» | «frozen set»)",
+            "(«frozen set» & «frozen set»)", "(«frozen set» ^ {i % 3})",
+        ]),
+        ("text", 5, &[
+            "f'{«leaf»:«spec»}'", "format(«leaf», '«spec»')", "f'{«leaf»!r:>{i % 9}}'", "('%«0..9»d %.«0..4»f' % («leaf», i))",
+            "'{0:«spec»}{1:^5}'.format(«leaf», s)",
+        ]),
+        ("spec", 8, &["", ">«1..12»", "0«1..12»", "+,", "#x", "_b", ".«0..6»f", "*^«1..12».«1..5»g"]),
+        ("coroutine body", 7, &[
+            "a = await A(a) + b", "if 0 < a < 4:\n    a += await co(a - 1)", "async for z in ag(«0..4»):\n    a += z",
+            "async with A(a) as b:\n    if a > «small»:\n        raise KeyError", "a = sum([z async for z in ag(«0..4»)])",
+            "try:\n    while a > «0..3»:\n        a = await A(a) % 3\nfinally:\n    note(b)",
+            "z = ag(3)\ntry:\n    a += await anext(z, 0) + await z.asend(b)\nfinally:\n    await z.aclose()",
+        ]),
+        ("async generator body", 4, &[
+            "for a in range(a):\n    yield «inner»", "yield await A(a)\nyield «inner»", "b = yield a\nyield b or «inner»",
+            "if a > 0:\n    async for z in ag(a - 1):\n        yield z + 1\nyield a",
         ]),
         ("jump", 3, &["continue", "raise ValueError(«leaf»)", "raise KeyError"]),
         ("class", 2, &["A", "B"]),

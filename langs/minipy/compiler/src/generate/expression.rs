@@ -208,12 +208,8 @@ impl<'a> Generator<'a> {
     pub(super) fn yield_value(&mut self, dst: Reg, value: Option<&'a Expr>) {
         // A throw may resume with nothing to send, which must not reach a variable.
         let sent = self.scratch(dst);
-        let mut src = value.and_then(|value| self.stable_local(value)).unwrap_or(sent);
+        let src = value.and_then(|value| self.stable_local(value)).unwrap_or(sent);
         self.expression_or_none(src, value);
-        if self.unit.code.is_async {
-            self.emit(Instr::Async { dst: sent, src, step: AsyncStep::Yield });
-            src = sent;
-        }
         let site = self.resume_site(sent, None);
         self.emit(Instr::Yield { dst: sent, src, site });
         self.copy(dst, sent);

@@ -5,9 +5,6 @@ use ruff_python_ast as ast;
 use super::Generator;
 use crate::{Constant, Instr, Reg};
 
-/// The module of helpers that only compiled code calls.
-pub(super) const SYNTAX: &str = "_syntax";
-
 impl<'a> Generator<'a> {
     pub(super) fn load_library(&mut self, dst: Reg, module: &str, name: &str) {
         let (module, name) = (self.name(module), self.name(name));

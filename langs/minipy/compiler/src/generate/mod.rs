@@ -110,7 +110,7 @@ impl Generator<'_> {
             Local { name: name.clone(), is_cell, is_held, is_inner: variable.scope != id }
         };
         code.locals = scope.registers.iter().map(local).collect();
-        code.free_names = scope.free.iter().map(|&variable| self.visible_name(variable).into()).collect();
+        code.free_names = scope.free.iter().map(|&variable| scopes.visible_name(variable).into()).collect();
         // A walk of the stack finds a frame's registers, but not its closure.
         let mirrored = code.free_names.iter().filter(|_| code.expects_inspection);
         code.locals.extend(mirrored.map(|name| Local {

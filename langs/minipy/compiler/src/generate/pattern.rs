@@ -7,10 +7,12 @@ use ruff_text_size::Ranged;
 
 use super::Generator;
 use super::display::Collection;
-use super::library::SYNTAX;
 use crate::assemble::Label;
 use crate::scopes::captured_name;
-use crate::{Constant, Instr, Reg, fold, unparse};
+use crate::{Constant, Instr, Reg, Shape, fold, unparse};
+
+/// Matching takes two slots for each.
+const MAX_CLASS_PARTS: usize = 30_000;
 
 /// The case being compiled: `names[i]` waits in the register `first + i`.
 struct Case<'a> {
@@ -142,7 +144,12 @@ impl<'a> Generator<'a> {
             Pattern::MatchSequence(_) | Pattern::MatchMapping(_) | Pattern::MatchClass(_) => {
                 let (parts, has_rest, src) =
                     (parts(pattern), captured_name(pattern).is_some(), this.temporary());
-                this.take_apart(src, pattern, subject);
+                this.within(this.range, |this| {
+                    let base = this.unit.top;
+                    this.push_copy(subject);
+                    let shape = this.push_operands(pattern);
+                    this.emit(Instr::Match { dst: src, base, shape });
+                });
                 this.branch(Instr::JumpNone { src, when: true, skip: 0 }, failed);
                 let count = parts.len() + usize::from(has_rest);
                 let dst = this.temporaries(count);
@@ -178,8 +185,8 @@ impl<'a> Generator<'a> {
         self.place(matched);
     }
 
-    /// Gets the values for the pattern's parts, or None if the subject has the wrong shape.
-    fn take_apart(&mut self, dst: Reg, pattern: &'a Pattern, subject: Reg) {
+    /// Puts the operands of a pattern with parts in two new temporaries.
+    fn push_operands(&mut self, pattern: &'a Pattern) -> Shape {
         let number = |count: usize| Constant::Int(count as i64);
         match pattern {
             Pattern::MatchSequence(ast::PatternMatchSequence { patterns, .. }) => {
@@ -187,43 +194,44 @@ impl<'a> Generator<'a> {
                 if star != patterns.iter().rposition(Pattern::is_match_star) {
                     self.fail("multiple starred names in sequence pattern");
                 }
-                let helper = if star.is_some() { "match_starred" } else { "match_sequence" };
-                self.call_library(dst, SYNTAX, helper, |this| {
-                    this.push_copy(subject);
-                    this.push_constant(number(patterns.len()));
-                    if let Some(star) = star {
-                        this.push_constant(number(star));
-                        this.push_constant(Constant::Bool(captured_name(&patterns[star]).is_some()));
-                    }
-                });
+                self.push_constant(number(star.unwrap_or(patterns.len())));
+                self.push_constant(star.map_or(Constant::None, |star| number(patterns.len() - star - 1)));
+                match star.map(|star| captured_name(&patterns[star])) {
+                    None => Shape::Sequence,
+                    Some(Some(_)) => Shape::Starred,
+                    Some(None) => Shape::Skipping,
+                }
             }
-            Pattern::MatchMapping(mapping) => self.call_library(dst, SYNTAX, "match_mapping", |this| {
-                let mut seen = hashbrown::HashSet::new();
+            Pattern::MatchMapping(mapping) => {
+                let mut literals = hashbrown::HashSet::new();
                 for key in &mapping.keys {
-                    if fold::constant(key).is_some_and(|key| !seen.insert(as_key(key))) {
-                        let text = unparse::annotation(this.source, key).unwrap_or_default();
-                        this.fail(format!("mapping pattern checks duplicate key ({text})"));
+                    if fold::constant(key).is_some_and(|key| !literals.insert(as_key(key))) {
+                        let text = unparse::annotation(self.source, key).unwrap_or_default();
+                        self.fail(format!("mapping pattern checks duplicate key ({text})"));
                     }
                 }
-                this.push_copy(subject);
-                let keys = this.temporary();
-                this.within(this.range, |this| this.collection(keys, Collection::Tuple, &mapping.keys));
-                this.push_constant(Constant::Bool(mapping.rest.is_some()));
-            }),
-            Pattern::MatchClass(class) => self.call_library(dst, SYNTAX, "match_class", |this| {
-                let mut names = Vec::new();
+                let keys = self.temporary();
+                self.within(self.range, |this| this.collection(keys, Collection::Tuple, &mapping.keys));
+                self.push_constant(Constant::Bool(mapping.rest.is_some()));
+                let may_clash = mapping.keys.len() > literals.len().max(1);
+                if may_clash { Shape::ComputedMapping } else { Shape::Mapping }
+            }
+            Pattern::MatchClass(class) => {
+                let mut names = vec![Constant::None; class.arguments.patterns.len()];
+                if names.len() + class.arguments.keywords.len() > MAX_CLASS_PARTS {
+                    self.fail(format!("too many parts in a class pattern (the limit is {MAX_CLASS_PARTS})"));
+                }
                 for keyword in &class.arguments.keywords {
                     let name = Constant::Str(keyword.attr.to_string());
                     if names.contains(&name) {
-                        this.fail(format!("attribute name repeated in class pattern: {}", keyword.attr));
+                        self.fail(format!("attribute name repeated in class pattern: {}", keyword.attr));
                     }
                     names.push(name);
                 }
-                this.push_copy(subject);
-                this.push_expression(&class.cls);
-                this.push_constant(number(class.arguments.patterns.len()));
-                this.push_constant(Constant::Tuple(names));
-            }),
+                self.push_expression(&class.cls);
+                self.push_constant(Constant::Tuple(names));
+                Shape::Class
+            }
             _ => unreachable!("other patterns test the subject itself"),
         }
     }

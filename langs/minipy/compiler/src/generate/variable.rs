@@ -2,7 +2,7 @@
 
 use super::Generator;
 use crate::annotations::REFUSAL;
-use crate::scopes::{CLASS_CELL, CLASS_NAMESPACE, Kind, Meaning, NAMESPACE_CELL, Symbol, Variable};
+use crate::scopes::{CLASS_NAMESPACE, Kind, Meaning, Symbol, Variable};
 use crate::{Instr, Reg};
 
 /// Where a variable lives, as the current code object sees it.
@@ -16,15 +16,6 @@ pub(super) enum Place<'a> {
 }
 
 impl<'a> Generator<'a> {
-    pub(super) fn visible_name(&self, variable: Variable) -> &'a str {
-        let name = &self.scopes[variable].name;
-        match name.as_str() {
-            CLASS_CELL => "__class__",
-            NAMESPACE_CELL => CLASS_NAMESPACE,
-            name => name,
-        }
-    }
-
     pub(super) fn place_of_variable(&self, variable: Variable) -> Place<'a> {
         let (host, symbol) = (self.scopes[self.scope].host, &self.scopes[variable]);
         match self.scopes[host].free.iter().position(|&free| free == variable) {

@@ -51,6 +51,14 @@ pub(super) fn collect(source: &Source, tree: &Mod, options: Options) -> Result<S
     collector.error.map_or(Ok(collector.scopes), Err)
 }
 
+/// Whether an attribute, or a function of `inspect`, shows the variables of a frame.
+fn leads_to_variables(name: &str) -> bool {
+    matches!(
+        name,
+        "f_locals" | "tb_frame" | "getgeneratorlocals" | "getcoroutinelocals" | "getasyncgenlocals"
+    )
+}
+
 struct Collector<'a> {
     source: &'a Source,
     scopes: Scopes,
@@ -251,7 +259,7 @@ impl Collector<'_> {
     }
 
     fn attribute(&mut self, attribute: &ast::ExprAttribute) {
-        self.scopes.inspects_frames |= matches!(attribute.attr.as_str(), "f_locals" | "tb_frame");
+        self.scopes.inspects_frames |= leads_to_variables(&attribute.attr);
         if !attribute.ctx.is_store() {
             return;
         }
@@ -338,6 +346,7 @@ impl Collector<'_> {
 
     fn use_name(&mut self, name: &str) {
         self.symbol(name).is_used = true;
+        self.scopes.inspects_frames |= name.starts_with("get") && leads_to_variables(name);
         if name == "super" && !matches!(self.scope().kind, Kind::Module | Kind::Class) {
             self.symbol("__class__");
         } else if matches!(name, "locals" | "vars" | "eval" | "exec" | "dir") {

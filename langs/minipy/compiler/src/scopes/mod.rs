@@ -187,7 +187,22 @@ impl Scopes {
                 }
             }
         }
+        // A closure is in the order of its names, which programs that build one rely on.
+        for id in (0..scopes.scopes.len()).map(ScopeId) {
+            let mut free = std::mem::take(&mut scopes.scopes[id.0].free);
+            free.sort_by_key(|&variable| scopes.visible_name(variable));
+            scopes.scopes[id.0].free = free;
+        }
         Ok(scopes)
+    }
+
+    /// What a program sees the variable called.
+    pub fn visible_name(&self, variable: Variable) -> &str {
+        match self[variable].name.as_str() {
+            CLASS_CELL => "__class__",
+            NAMESPACE_CELL => CLASS_NAMESPACE,
+            name => name,
+        }
     }
 
     /// The scope that the function, class, lambda or comprehension at `range` opens.

@@ -1,0 +1,165 @@
+//! Calls with `*` and `**`. A place that sees few shapes of call spreads them in its trace, and inlines the callee.
+
+use crate::containers::{Dict, List, to_tuple};
+use crate::prelude::*;
+
+/// The most positional arguments, and the most keywords, that are spread without the heap.
+const MAX_SPREAD: usize = 12;
+
+/// `callee(*arguments, **keywords)`, where `keywords` may be empty.
+#[traced]
+#[inline(never)]
+pub(super) fn call_spreading(callee: Value, arguments: Value, keywords: Value) -> PyResult {
+    let count = match (arguments.downcast::<Frozen<Value>>(), arguments.downcast::<List>()) {
+        (Some(tuple), _) => tuple.len(),
+        (_, Some(list)) => list.len(),
+        _ => usize::MAX,
+    };
+    let dict = keywords.downcast::<Dict>();
+    if count > MAX_SPREAD || dict.is_none() && !keywords.is_empty() {
+        return call_spreading_in_heap(callee, arguments, keywords);
+    }
+    let names = match dict {
+        Some(dict) if dict.len() != 0 => match shared_names(dict) {
+            Some(names) => names,
+            None => return call_spreading_in_heap(callee, arguments, keywords),
+        },
+        _ => empty_tuple(),
+    };
+    match (specialise(count as u16), specialise(names)) {
+        (Some(count), Some(names)) => call_known_shape(callee, arguments, count, dict, names),
+        _ => call_unknown_shape(callee, arguments, count as u16, dict, names),
+    }
+}
+
+#[opaque]
+#[inline]
+fn call_unknown_shape(
+    callee: Value,
+    arguments: Value,
+    count: u16,
+    dict: Option<Gc<Dict>>,
+    names: Tuple,
+) -> PyResult {
+    call_known_shape(callee, arguments, count, dict, names)
+}
+
+/// `arguments` is a tuple or list of `count` items, and `names` are the keys of `dict`.
+#[traced(unroll)]
+fn call_known_shape(
+    callee: Value,
+    arguments: Value,
+    count: u16,
+    dict: Option<Gc<Dict>>,
+    names: Tuple,
+) -> PyResult {
+    let total = count + names.len() as u16;
+    let window = Slots::reserve(total);
+    for position in 0..count {
+        let item = match arguments.downcast::<Frozen<Value>>() {
+            Some(tuple) => tuple.get(position as usize),
+            None => arguments.downcast::<List>().unwrap().get(position as usize).unwrap(),
+        };
+        window.set(position, item);
+    }
+    let mut entry = 0;
+    for position in count..total {
+        let (after, _, value) = dict.unwrap().entry_from(entry).unwrap();
+        window.set(position, value);
+        entry = after;
+    }
+    let result = invoke(callee, window.args(0, total), if total == count { None } else { Some(names) });
+    window.release();
+    result
+}
+
+/// The keys as interned strings, in a tuple that recent calls with the same keys share, so that a trace can
+/// guard on it. `None` if they are many, or are not all plain strings.
+#[opaque(writes())]
+fn shared_names(keywords: Gc<Dict>) -> Option<Tuple> {
+    let (mut names, mut code) = ([Value::EMPTY; MAX_SPREAD], 0_u64);
+    let names = names.get_mut(..keywords.len())?;
+    for (name, (key, _)) in names.iter_mut().zip(keywords.iter()) {
+        *name = Value::object(key.downcast::<Str>()?.interned());
+        code = code.wrapping_mul(31).wrapping_add(name.identity() >> 3);
+    }
+    let recent = vm().keyword_names;
+    let place = code as usize % recent.len();
+    if recent.get(place).is_none_or(|known| known.as_slice() != names) {
+        recent.set(place, Some(Frozen::from_slice(names)));
+    }
+    recent.get(place)
+}
+
+#[opaque]
+fn call_spreading_in_heap(callee: Value, arguments: Value, mapping: Value) -> PyResult {
+    let keywords = Dict::new();
+    present(mapping).map(|mapping| merge_some_keywords(callee, keywords, mapping)).transpose()?;
+    if !arguments.is::<Frozen<Value>>() && !is_iterable(arguments) {
+        let (title, found) = (title_of(callee)?, type_name(arguments));
+        return Err(error!(TypeError, "{title} argument after * must be an iterable, not {found}"));
+    }
+    let arguments = to_tuple(arguments)?;
+    if keywords.len() == 0 {
+        return call(callee, arguments.as_slice());
+    }
+    let (names, values) = (Array::new(keywords.len()), Array::new(keywords.len()));
+    for (at, (key, value)) in keywords.iter().enumerate() {
+        let name = plain(key).downcast::<Str>().ok_or_else(|| type_error("keywords must be strings"))?;
+        names.set(at, Value::object(name.interned()));
+        values.set(at, value);
+    }
+    let all =
+        Frozen::try_from_fn(arguments.len() + values.len(), |at| match at.checked_sub(arguments.len()) {
+            Some(keyword) => values.get(keyword),
+            None => arguments.get(at),
+        })?;
+    let names = Frozen::from_fn(names.len(), |at| names.get(at));
+    Args::with(all.as_slice(), |all| invoke(callee, all, Some(names)))
+}
+
+/// How messages name a callee, such as `__main__.f()`.
+fn title_of(callee: Value) -> PyResult<String> {
+    let text = |name| {
+        Ok::<_, Gc<Exception>>(optional_attribute(callee, name)?.and_then(Value::downcast).map(text_of))
+    };
+    Ok(match (text("__module__")?, text("__qualname__")?) {
+        (_, None) => text_of(to_str(callee)?),
+        (Some(module), Some(name)) if module != "builtins" => format!("{module}.{name}()"),
+        (_, Some(name)) => format!("{name}()"),
+    })
+}
+
+/// Adds `**mapping` to the keywords of a coming call.
+#[traced]
+#[inline(never)]
+pub(super) fn merge_keywords(callee: Value, keywords: Value, mapping: Value) -> PyResult<()> {
+    match mapping.downcast::<Dict>() {
+        Some(dict) if dict.len() == 0 => Ok(()),
+        _ => merge_some_keywords(callee, keywords.downcast::<Dict>().unwrap(), mapping),
+    }
+}
+
+#[opaque]
+fn merge_some_keywords(callee: Value, keywords: Gc<Dict>, mapping: Value) -> PyResult<()> {
+    let add = |key: Value, value: Value| {
+        if keywords.get(key)?.is_some() {
+            let (title, key) = (title_of(callee)?, text_of(to_str(key)?));
+            return Err(error!(TypeError, "{title} got multiple values for keyword argument '{key}'"));
+        }
+        keywords.set(key, value)
+    };
+    if let Some(dict) = mapping.downcast::<Dict>() {
+        let mut position = 0;
+        while let Some((after, key, value)) = dict.entry_from(position) {
+            add(key, value)?;
+            position = after;
+        }
+        return Ok(());
+    }
+    let Some(keys) = optional_attribute(mapping, "keys")? else {
+        let (title, found) = (title_of(callee)?, type_name(mapping));
+        return Err(error!(TypeError, "{title} argument after ** must be a mapping, not {found}"));
+    };
+    for_each(call0(keys)?, |key| add(key, get_item(mapping, key)?))
+}

@@ -1,0 +1,46 @@
+"""`gc.collect` frees what a running function has just let go of."""
+
+import gc
+import weakref
+
+
+class Thing:
+    def method(self):
+        pass
+
+
+def gc_collect():
+    gc.collect()
+
+
+def dropped():
+    thing, order = Thing(), []
+    references = [weakref.ref(thing, lambda _, n=n: order.append(n)) for n in range(3)]
+    method = weakref.WeakMethod(thing.method)
+    del thing
+    gc.collect()
+    return order, references[0](), method()
+
+
+def raised():
+    thing = Thing()
+    reference = weakref.ref(thing)
+    try:
+        raise ValueError(thing)
+    except ValueError:
+        pass
+    thing = None
+    gc_collect()
+    return reference()
+
+
+def resumed():
+    thing = Thing()
+    reference = weakref.ref(thing)
+    yield
+    del thing
+    gc.collect()
+    yield reference()
+
+
+print(list(resumed()), {str((dropped(), raised())) for _ in range(8)})
