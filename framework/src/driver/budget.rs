@@ -9,12 +9,18 @@
 
 use std::cell::Cell;
 
+use crate::frame::Site;
+
 /// What a program may spend before anything waits: some 10 ms.
 const ALLOWANCE: i64 = 25_000;
 /// The part of a trace's cost that does not grow with its length: failed guards, system calls.
 const OVERHEAD: i64 = 400;
 /// What a site pays back each time that it has been interpreted up to the threshold.
 const REPAYMENT: i64 = 40;
+/// A site that has waited this often has shown its worth, however large the debt that others have run up.
+const MAX_LOOP_DEFERRALS: u8 = 20;
+/// A function's trace saves less than a loop's, and grows more bridges.
+const MAX_CALL_DEFERRALS: u8 = 120;
 
 pub(super) struct Budget {
     balance: Cell<i64>,
@@ -30,11 +36,32 @@ impl Budget {
     }
 
     /// Whether a site that has become hot may be traced now.
-    pub fn admits_site(&self) -> bool {
-        let is_overdrawn = self.balance.get() < 0;
-        if is_overdrawn {
+    pub fn admits(&self, site: &Site) -> bool {
+        let most = if site.is_loop.get() { MAX_LOOP_DEFERRALS } else { MAX_CALL_DEFERRALS };
+        let must_wait = self.balance.get() < 0 && site.deferrals.get() < most;
+        if must_wait {
             self.balance.set(self.balance.get() + REPAYMENT);
+            site.deferrals.set(site.deferrals.get() + 1);
         }
-        !is_overdrawn
+        !must_wait
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_debt_keeps_a_hot_site_waiting_for_long() {
+        crate::launch(crate::Options::default(), || {
+            let budget = Budget::new(true);
+            assert!(budget.admits(&Site::new()));
+            budget.spend(100_000_000);
+            for (is_loop, waits) in [(true, 20), (false, 120)] {
+                let site = Site::new();
+                site.is_loop.set(is_loop);
+                assert_eq!((0..1000).position(|_| budget.admits(&site)), Some(waits));
+            }
+        });
     }
 }

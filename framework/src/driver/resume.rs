@@ -37,7 +37,7 @@ fn enter<F: Frame>(frame: F, site: Gc<Site>) -> Outcome<F> {
     let _doing = crate::report::doing(crate::report::Phase::Crossing);
     let engine = engine();
     let is_exempt = site.anchor.get().is_some_and(|anchor| anchor.has_code() || anchor.continues_others());
-    if !engine.is_enabled() || !frame.is_traceable() || !(is_exempt || engine.budget.admits_site()) {
+    if !engine.is_enabled() || !frame.is_traceable() || !(is_exempt || engine.budget.admits(&site)) {
         site.countdown.set(engine.patience());
         return Outcome::Step(frame);
     }

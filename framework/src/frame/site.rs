@@ -14,6 +14,8 @@ pub struct Site {
     pub(crate) countdown: Mut<i32>,
     /// Whether it has been hot at a back edge.
     pub(crate) is_loop: Mut<bool>,
+    /// How often it has been hot while the JIT's budget was overdrawn.
+    pub(crate) deferrals: Mut<u8>,
     pub(crate) anchor: Mut<Option<Gc<Anchor>>>,
 }
 
@@ -22,7 +24,7 @@ impl Site {
     /// A site that has not been reached yet.
     #[opaque(writes())]
     pub fn new() -> Gc<Site> {
-        new!(Site { countdown: engine().patience(), is_loop: false, anchor: None })
+        new!(Site { countdown: engine().patience(), is_loop: false, deferrals: 0, anchor: None })
     }
 }
 
