@@ -151,9 +151,7 @@ class GenericAlias:
         return result
 
     def __iter__(self) -> Iterator[Any]:
-        starred = GenericAlias(self._origin, self._args)
-        starred._unpacked = True
-        return iter((starred,))
+        return generic_alias_iterator(self)
 
     def __mro_entries__(self, bases: Any) -> tuple[Any]:
         return (self._origin,)
@@ -166,7 +164,7 @@ class GenericAlias:
 
     def __reduce__(self) -> Any:
         if self._unpacked:
-            return next, (iter([*GenericAlias(self._origin, self._args)]),)
+            return next, (iter(GenericAlias(self._origin, self._args)),)
         return type(self), (self._origin, self._args)
 
     def __dir__(self) -> list[str]:
@@ -177,6 +175,29 @@ class GenericAlias:
 
     def __ror__(self, other: Any) -> Any:
         return unite(other, self)
+
+
+class generic_alias_iterator:
+    """Gives the alias once, starred."""
+
+    __module__ = "builtins"
+    __slots__ = ("_alias",)
+
+    def __init__(self, alias: GenericAlias) -> None:
+        self._alias: GenericAlias | None = alias
+
+    def __iter__(self) -> Any:
+        return self
+
+    def __next__(self) -> Any:
+        if self._alias is None:
+            raise StopIteration
+        starred = GenericAlias(self._alias._origin, self._alias._args)
+        starred._unpacked, self._alias = True, None
+        return starred
+
+    def __reduce__(self) -> Any:
+        return iter, (() if self._alias is None else self._alias,)
 
 
 class Union:

@@ -34,6 +34,14 @@ def raised():
     return reference()
 
 
+def comprehended():
+    things = [Thing(), Thing()]
+    references = [weakref.ref(thing) for thing in things]
+    del things
+    gc.collect()
+    return [reference() for reference in references]
+
+
 def resumed():
     thing = Thing()
     reference = weakref.ref(thing)
@@ -43,4 +51,4 @@ def resumed():
     yield reference()
 
 
-print(list(resumed()), {str((dropped(), raised())) for _ in range(8)})
+print(comprehended(), list(resumed()), {str((dropped(), raised())) for _ in range(8)})

@@ -247,6 +247,9 @@ impl<'a> Diagnosis<'a> {
                     if self.is_triple_quoted() { "triple-quoted string" } else { "string" }.into(),
                 ),
             },
+            Lexical::LineContinuationError if self.source.text[range.start().to_usize()..] == *"\\" => {
+                self.fail("unexpected EOF while parsing")
+            }
             Lexical::LineContinuationError => {
                 let next = range.start() + TextSize::of('\\');
                 self.point(next, "unexpected character after line continuation character")

@@ -139,7 +139,9 @@ impl Source {
         if let Some(error) = parsed.unsupported_syntax_errors().first() {
             // The parser knows later versions of the language, but they are no business of the program's.
             let is_unpacking = error.to_string().contains("unpacking in a");
-            let message = if is_unpacking {
+            let message = if is_unpacking && self.text[error.range].starts_with("**") {
+                "dict unpacking cannot be used in dict comprehension"
+            } else if is_unpacking {
                 "iterable unpacking cannot be used in comprehension"
             } else {
                 "invalid syntax"

@@ -247,16 +247,25 @@ pub(crate) fn os_error(error: &io::Error) -> E {
 }
 
 /// `OSError(number, ...)` makes the subclass that goes with the number.
-fn new_os_error(class: Gc<Class>, args: Args, _: Keywords) -> E {
+fn new_os_error(class: Gc<Class>, args: Args, keywords: Keywords) -> PyResult<E> {
     let number =
         (args.len() >= 2).then(|| args.get(0).as_int()).flatten().and_then(|n| i32::try_from(n).ok());
     let class = match number.filter(|_| class == exception_class(Exc::OSError)) {
         Some(number) => exception_class(os_error_kind(&io::Error::from_raw_os_error(number))),
         None => class,
     };
-    // A subclass's own `__init__` may take anything, and passes on what is meant for this class.
-    let is_deferred = class.versioned.lookup(special_name(Special::Init)).is::<Function>();
-    new_exception(class, if is_deferred { empty_tuple() } else { Frozen::of(args) })
+    let error = new_exception(class, empty_tuple());
+    if waits_for_init(class) { Ok(error) } else { initialise_os_error(error, args, keywords).and(Ok(error)) }
+}
+
+/// A subclass's own `__init__` may take anything, and passes on what is meant for `OSError`. If it has its own
+/// `__new__`, that does.
+fn waits_for_init(class: Gc<Class>) -> bool {
+    let overrides = |method| {
+        let name = special_name(method);
+        class.versioned.lookup(name) != exception_class(Exc::OSError).versioned.lookup(name)
+    };
+    overrides(Special::Init) && !overrides(Special::New)
 }
 
 fn reduce_os_error(error: E) -> PyResult {
@@ -307,7 +316,9 @@ fn os_error_text(error: E) -> PyResult<String> {
 
 const OS_ERROR: &[Member] = &[
     static_method!("__new__(cls, /, *args, **kwargs)", new_os_error),
-    method!("__init__(*args, **kwargs)", initialise_os_error),
+    method!("__init__(*args, **kwargs)", |e: E, args: Args, keywords: Keywords| {
+        if waits_for_init(e.class.get()) { initialise_os_error(e, args, keywords) } else { Ok(()) }
+    }),
     method!("__str__()", os_error_text),
     method!("__reduce__()", reduce_os_error),
     rare_attribute!("errno", Exception, |e| os_error_part(e, 0)),

@@ -101,12 +101,15 @@ fn hide_globals(globals: Gc<Namespace>) -> PyResult<Gc<Weak>> {
     Ok(Weak::new(copy))
 }
 
-/// Empties the temporaries that interpreted frames will not read again. Compiled frames have none.
+/// Empties the temporaries and comprehension variables that interpreted frames will not read again.
 #[inline(never)]
 fn drop_stale_temporaries() {
     for caller in callers() {
         let (Some(code), Some(slots)) = (caller.code.downcast::<Code>(), caller.slots) else { continue };
-        let stale = (code.named_count..code.register_count).filter(|&it| !code.is_live(caller.position, it));
+        let is_temporary =
+            |register: u16| code.compiled().locals.get(usize::from(register)).is_none_or(|it| it.is_inner);
+        let stale =
+            (0..code.register_count).filter(|&it| is_temporary(it) && !code.is_live(caller.position, it));
         stale.for_each(|register| slots.set(register, Value::EMPTY));
     }
 }
