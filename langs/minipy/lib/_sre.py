@@ -174,6 +174,8 @@ class Pattern(_Immutable):
     def __init__(
         self, pattern: Any, flags: int, code: list[int], groups: int, numbers: dict[str, int], names: tuple[Any, ...]
     ) -> None:
+        if not isinstance(numbers, dict) or not isinstance(names, tuple):
+            raise TypeError("compile() takes the groups' numbers as a dict and their names as a tuple")
         self.pattern = pattern
         self.flags = int(flags)
         self.groups = groups

@@ -52,9 +52,14 @@ def a2b_hex(hexstr: Any, /) -> bytes:
     digits = _encoded(hexstr)
     if len(digits) % 2:
         raise Error("Odd-length string")
-    if digits.translate(None, _HEX_DIGITS):
+    try:
+        data = bytes.fromhex(digits)
+    except ValueError:
+        data = b""
+    # Unlike this function, `fromhex` skips white space.
+    if 2 * len(data) != len(digits):
         raise Error("Non-hexadecimal digit found")
-    return bytes.fromhex(digits)
+    return data
 
 
 hexlify = b2a_hex

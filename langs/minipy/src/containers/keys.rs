@@ -93,6 +93,7 @@ impl Identities {
 pub(crate) fn items_equal(a: Value, b: Value) -> PyResult<bool> {
     match quick_equal(a, b) {
         Some(answer) => Ok(answer),
+        None if plain(a).is::<Frozen<Value>>() => super::nested::equal_nested(a, b),
         None => guard_recursion(|| equal(a, b)),
     }
 }

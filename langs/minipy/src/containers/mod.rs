@@ -31,6 +31,7 @@ mod dict;
 mod iterators;
 mod keys;
 mod list;
+mod nested;
 mod range;
 mod reduction;
 mod sequence;

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::keys::{Probe, TupleHasher, quick_equal, quick_hash, quick_order};
+use super::keys::{Probe, quick_equal, quick_hash, quick_order};
 use super::sequence::{self, Listing, repetitions, subscript, wrap_index};
 use super::{List, Slice, Span, check_room_for, iterate_tuple};
 use crate::prelude::*;
@@ -154,19 +154,8 @@ fn compare_in_general(op: CompareOp, left: Tuple, right: Tuple) -> PyResult {
 pub(super) fn hash_tuple(tuple: Tuple) -> PyResult<i64> {
     match quick_hash(tuple) {
         Some(code) => Ok(code),
-        None => hash_in_general(tuple),
+        None => super::nested::hash_nested(tuple),
     }
-}
-
-#[opaque]
-fn hash_in_general(tuple: Tuple) -> PyResult<i64> {
-    guard_recursion(|| {
-        let mut hasher = TupleHasher::START;
-        for item in tuple.iter() {
-            hasher = hasher.add(hash(item)?);
-        }
-        Ok(hasher.finish(tuple.len()))
-    })
 }
 
 fn describe(tuple: Tuple) -> PyResult<Gc<Str>> {

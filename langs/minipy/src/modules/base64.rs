@@ -41,15 +41,16 @@ fn encode(data: BytesLike, newline: Option<Value>) -> PyResult {
 
 fn decode(text: BytesLike, is_strict: bool) -> PyResult {
     check_room(text.len())?;
-    let (mut out, mut count, mut bits, mut pads) =
-        (Vec::with_capacity(text.len() / 4 * 3), 0_usize, 0_u32, 0);
-    for quartet in text.as_chunks::<4>().0 {
-        let [Some(a), Some(b), Some(c), Some(d)] = quartet.map(|byte| SEXTETS[usize::from(byte)]) else {
+    let (mut out, mut count, mut bits, mut pads) = (vec![0; text.len() / 4 * 3], 0_usize, 0_u32, 0);
+    for (triple, quartet) in out.as_chunks_mut::<3>().0.iter_mut().zip(text.as_chunks::<4>().0) {
+        let sextet = |at: usize| SEXTETS[usize::from(quartet[at])];
+        let (Some(a), Some(b), Some(c), Some(d)) = (sextet(0), sextet(1), sextet(2), sextet(3)) else {
             break;
         };
-        out.extend_from_slice(&[a << 2 | b >> 4, b << 4 | c >> 2, c << 6 | d]);
+        *triple = [a << 2 | b >> 4, b << 4 | c >> 2, c << 6 | d];
         count += 4;
     }
+    out.truncate(count / 4 * 3);
     for &byte in &text[count..] {
         let missing = count.wrapping_neg() % 4;
         let complaint = match SEXTETS[usize::from(byte)] {

@@ -71,7 +71,7 @@ pub(crate) fn bit_length_of(value: Value) -> u64 {
 
 /// The sign and the magnitude of an exact int that has no limbs.
 #[inline(always)]
-fn narrow(value: Value) -> Option<(bool, u128)> {
+pub(super) fn narrow(value: Value) -> Option<(bool, u128)> {
     if let Some(number) = value.as_int() {
         return Some((number < 0, number.unsigned_abs().into()));
     }
@@ -95,7 +95,7 @@ pub(crate) fn to_big(value: Value) -> Big {
 }
 
 #[inline(always)]
-fn from_magnitude(is_negative: bool, magnitude: u128) -> Value {
+pub(super) fn from_magnitude(is_negative: bool, magnitude: u128) -> Value {
     let (low, high) = (magnitude as u64, (magnitude >> 64) as u64);
     if magnitude <= i64::MAX as u128 + u128::from(is_negative) {
         return Value::int(if is_negative { low.wrapping_neg() } else { low } as i64);

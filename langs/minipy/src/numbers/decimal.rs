@@ -53,6 +53,10 @@ pub(crate) fn int_text(number: Value, radix: u32) -> PyResult<String> {
         text.extend((0..=(magnitude | 1).ilog2() / width).rev().map(digit));
         return Ok(text);
     }
+    if let Some((is_negative, magnitude)) = super::big::narrow(number).filter(|_| radix == 10) {
+        return Ok([if is_negative { "-" } else { "" }, itoa::Buffer::new().format(magnitude)].concat());
+    }
+    check_room(super::bit_length_of(number) as usize / radix.ilog2() as usize * 2)?;
     let number = to_big(number);
     if radix != 10 {
         return Ok(number.to_str_radix(radix));

@@ -39,8 +39,26 @@ fn split_sign(text: &str) -> (bool, &str) {
     (text.starts_with('-'), text.strip_prefix(['-', '+']).unwrap_or(text))
 }
 
+/// A number that is written as no more than a minus sign and decimal digits, and fits in 128 bits.
+#[inline]
+fn short_decimal(text: &[u8]) -> Option<Value> {
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    if !(1..=38).contains(&digits.len()) || !digits.iter().all(u8::is_ascii_digit) {
+        return None;
+    }
+    let word = |digits: &[u8]| {
+        u128::from(digits.iter().fold(0, |number, digit| number * 10 + u64::from(digit - b'0')))
+    };
+    let (high, low) = digits.split_at(digits.len().saturating_sub(19));
+    Some(super::big::from_magnitude(digits.len() < text.len(), word(high) * 10_u128.pow(19) + word(low)))
+}
+
 /// None if `value` is not text. A `base` of zero reads it as a literal.
 pub(super) fn parse_int(value: Value, base: u32) -> PyResult<Option<Value>> {
+    let data = value.downcast::<Str>().or_else(|| Some(value.downcast::<text::Bytes>()?.data));
+    if let Some(number) = data.filter(|_| base == 10).and_then(|data| short_decimal(data.as_bytes())) {
+        return Ok(Some(number));
+    }
     if let Some(string) = value.downcast::<Str>().filter(|string| base != 0 && string.len() <= 64)
         && let Some(number) =
             std::str::from_utf8(string.as_bytes()).ok().and_then(|text| i64::from_str_radix(text, base).ok())

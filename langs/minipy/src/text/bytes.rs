@@ -262,7 +262,8 @@ pub(crate) fn to_hex(data: &[u8], separator: Option<Value>, group: Option<i64>) 
 }
 
 fn from_hex(class: Value, text: Value) -> PyResult {
-    call1(class, new_bytes(&parse_hex(text)?))
+    let bytes = bytes_of(Str::try_new(&parse_hex(text)?)?);
+    if class == Value::object(builtin_class(family::BYTES)) { Ok(bytes) } else { call1(class, bytes) }
 }
 
 pub(super) fn parse_hex(value: Value) -> PyResult<Vec<u8>> {
@@ -271,6 +272,13 @@ pub(super) fn parse_hex(value: Value) -> PyResult<Vec<u8>> {
         text.ok_or_else(|| type_error_about("fromhex() argument must be str or bytes-like, not {}", value))?;
     let text = text.as_bytes();
     let complain = |at| error!(ValueError, "non-hexadecimal number found in fromhex() arg at position {at}");
+    check_room(text.len())?;
+    if let (pairs, []) = text.as_chunks::<2>()
+        && text.iter().fold(true, |all, byte| all & byte.is_ascii_hexdigit())
+    {
+        let digit = |byte: u8| (byte & 0xF) + 9 * (byte >> 6);
+        return Ok(pairs.iter().map(|&[high, low]| digit(high) << 4 | digit(low)).collect());
+    }
     if let Some(at) = text.iter().position(|byte| !byte.is_ascii()) {
         return Err(complain(at));
     }
@@ -289,29 +297,44 @@ pub(super) fn parse_hex(value: Value) -> PyResult<Vec<u8>> {
     Ok(data)
 }
 
+/// The translation table that changes nothing.
+const UNCHANGED: [u8; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0);
+    while byte < 256 {
+        table[byte] = byte as u8;
+        byte += 1;
+    }
+    table
+};
+
 fn translate(this: Text, table: Value, deleted: Option<BytesLike>) -> PyResult {
     let table = (table != NONE).then(|| this.argument(table, "")).transpose()?;
-    if table.is_some_and(|table| table.len() != 256) {
-        return Err(value_error("translation table must be 256 characters long"));
-    }
-    if let (Some(table), None) = (table, deleted) {
-        let swap = |(target, &byte): (&mut u8, &u8)| *target = table.byte(byte.into());
+    let table: &[u8; 256] = table
+        .as_deref()
+        .map_or(Ok(&UNCHANGED), |table| table.as_bytes().try_into())
+        .map_err(|_| value_error("translation table must be 256 characters long"))?;
+    if deleted.is_none() {
+        let swap = |(target, &byte): (&mut u8, &u8)| *target = table[usize::from(byte)];
         return Ok(bytes_of(Str::try_build(this.data.len(), |target| {
             target.iter_mut().zip(this.bytes()).for_each(swap)
         })?));
     }
-    check_room(3 * this.data.len())?;
+    check_room(this.data.len())?;
     let mut is_kept = [true; 256];
     deleted.as_deref().unwrap_or_default().iter().for_each(|&byte| is_kept[usize::from(byte)] = false);
-    let kept = this.bytes().iter().filter(|&&byte| is_kept[usize::from(byte)]);
-    this.make(&kept.map(|&byte| table.map_or(byte, |table| table.byte(byte.into()))).collect::<Vec<_>>())
+    let (mut out, mut length) = (vec![0; this.data.len()], 0);
+    for &byte in this.bytes() {
+        out[length] = table[usize::from(byte)];
+        length += usize::from(is_kept[usize::from(byte)]);
+    }
+    this.make(&out[..length])
 }
 
 pub(super) fn make_table(from: BytesLike, to: BytesLike) -> PyResult {
     if from.len() != to.len() {
         return Err(value_error("maketrans arguments must have same length"));
     }
-    let mut table: Vec<u8> = (0..=u8::MAX).collect();
+    let mut table = UNCHANGED;
     for (&from, &to) in from.iter().zip(to.iter()) {
         table[usize::from(from)] = to;
     }

@@ -17,12 +17,22 @@ pub(super) fn map_runs(bytes: &[u8], map: impl Fn(&str) -> String) -> Vec<u8> {
 
 #[elidable]
 fn change_case(this: Text, to_upper: bool) -> Gc<Str> {
-    string::shared_str(&match (this.is_narrow(), to_upper) {
+    let bytes = match (this.is_narrow(), to_upper) {
+        (true, _)
+            if this.data.len() > 1
+                && let Ok(changed) = Str::try_build(this.data.len(), |target| {
+                    target.copy_from_slice(this.bytes());
+                    if to_upper { target.make_ascii_uppercase() } else { target.make_ascii_lowercase() }
+                }) =>
+        {
+            return changed;
+        }
         (true, true) => this.bytes().to_ascii_uppercase(),
         (true, false) => this.bytes().to_ascii_lowercase(),
         (false, true) => map_runs(this.bytes(), str::to_uppercase),
         (false, false) => map_runs(this.bytes(), str::to_lowercase),
-    })
+    };
+    string::shared_str(&bytes)
 }
 
 #[traced]
