@@ -1,5 +1,6 @@
 """The half of `time` that deals in dates, which `time` takes from here when it is first asked for."""
 
+import math
 import posix
 import time as _clocks
 
@@ -19,9 +20,13 @@ _COMPOUNDS = {
     "c": "%a %b %e %H:%M:%S %Y", "D": "%m/%d/%y", "x": "%m/%d/%y", "F": "%Y-%m-%d", "T": "%H:%M:%S", "X": "%H:%M:%S",
     "R": "%H:%M", "r": "%I:%M:%S %p", "h": "%b",
 }  # fmt: skip
+_RANGES = (
+    ("month", 0, 12), ("day of month", 0, 31), ("hour", 0, 23), ("minute", 0, 59), ("seconds", 0, 61),
+    ("day of week", -1, 2**31), ("day of year", 0, 366),
+)  # fmt: skip
 _STRUCT_TM_ITEMS = 11
 _ZONE_NAMES = ("timezone", "altzone", "daylight", "tzname")
-_OWN = ("find", "list_names", "posix", "TYPE_CHECKING")
+_OWN = ("find", "list_names", "math", "posix", "TYPE_CHECKING")
 CLOCK_REALTIME, CLOCK_MONOTONIC, CLOCK_PROCESS_CPUTIME_ID, CLOCK_THREAD_CPUTIME_ID = range(4)
 # By the value of TZ. None stands for UTC.
 _zones: dict[bytes, Any] = {}
@@ -80,7 +85,10 @@ def _local_rule(seconds: int) -> tuple[str, int, int]:
 
 
 def _whole(seconds: float | None) -> int:
-    return int((_clocks.time() if seconds is None else seconds) // 1)
+    whole = math.floor(_clocks.time() if seconds is None else seconds)
+    if abs(whole) >= 2**55:
+        raise OverflowError("timestamp out of range for platform time_t")
+    return whole
 
 
 def gmtime(seconds: float | None = None, /) -> Any:
@@ -98,39 +106,89 @@ def mktime(moment: Any, /) -> float:
     return float(wall - _local_rule(wall - _local_rule(wall)[1])[1])
 
 
-def _field(code: str, moment: Any) -> str:
-    year, month, day, hour, minute, second, weekday, day_of_year, _ = moment
-    thursday = gmtime((_day_number(year, 1, day_of_year) + 3 - weekday) * 86400) if code in "GV" else moment
-    two_digits = {
-        "d": day, "m": month, "y": year % 100, "C": year // 100, "H": hour, "I": (hour - 1) % 12 + 1, "M": minute,
-        "S": second, "U": (day_of_year + 6 - (weekday + 1) % 7) // 7, "W": (day_of_year + 6 - weekday) // 7,
-        "V": (thursday[7] + 6) // 7,
-    }  # fmt: skip
-    if code in two_digits:
-        return f"{two_digits[code]:02}"
+def _checked(moment: Any) -> Any:
+    """A zero stands for the first month or day."""
+    if not isinstance(moment, tuple):
+        raise TypeError("Tuple or struct_time argument required")
+    if len(moment) != len(struct_time.__match_args__):
+        raise TypeError("illegal time tuple argument")
+    for value, (name, least, most) in zip(moment[1:], _RANGES, strict=False):
+        if not least <= range(value).stop <= most:
+            raise ValueError(f"{name} out of range")
+    if abs(moment[0]) >= 2**31:
+        raise OverflowError("year out of range")
+    if type(moment) is struct_time and moment[1] and moment[2] and moment[7] and moment[6] < 7:
+        return moment
+    year, month, day, hour, minute, second, weekday, day_of_year, is_summer = moment
+    return struct_time((year, month or 1, day or 1, hour, minute, second, weekday % 7, day_of_year or 1, is_summer))
+
+
+def _thursday(moment: Any) -> Any:
+    """That of the same week, which decides the week's year."""
+    return gmtime((_day_number(moment[0], 1, moment[7]) + 3 - moment[6]) * 86400)
+
+
+def _offset(moment: Any) -> str:
+    offset = moment.tm_gmtoff or 0
+    return "" if moment[8] < 0 else f"{'-' if offset < 0 else '+'}{abs(offset) // 3600:02}{abs(offset) // 60 % 60:02}"
+
+
+# The width, the padding and the value of each field.
+_FIELDS: dict[str, tuple[int, str, Any]] = {
+    "Y": (0, "0", lambda it: it[0]), "y": (2, "0", lambda it: it[0] % 100), "C": (2, "0", lambda it: it[0] // 100),
+    "m": (2, "0", lambda it: it[1]), "d": (2, "0", lambda it: it[2]), "e": (2, " ", lambda it: it[2]),
+    "H": (2, "0", lambda it: it[3]), "k": (2, " ", lambda it: it[3]), "M": (2, "0", lambda it: it[4]),
+    "I": (2, "0", lambda it: (it[3] - 1) % 12 + 1), "l": (2, " ", lambda it: (it[3] - 1) % 12 + 1),
+    "S": (2, "0", lambda it: it[5]), "j": (3, "0", lambda it: it[7]), "s": (0, " ", lambda it: int(mktime(it))),
+    "u": (0, "0", lambda it: it[6] + 1), "w": (0, "0", lambda it: (it[6] + 1) % 7),
+    "U": (2, "0", lambda it: (it[7] + 6 - (it[6] + 1) % 7) // 7), "W": (2, "0", lambda it: (it[7] + 6 - it[6]) // 7),
+    "V": (2, "0", lambda it: (_thursday(it)[7] + 6) // 7), "G": (0, "0", lambda it: _thursday(it)[0]),
+    "g": (2, "0", lambda it: _thursday(it)[0] % 100), "z": (0, " ", _offset),
+    "Z": (0, " ", lambda it: it.tm_zone or ("" if it[8] < 0 else find("tzname")[it[8] > 0])),
+    "a": (0, " ", lambda it: _DAYS[it[6]][:3]), "A": (0, " ", lambda it: _DAYS[it[6]]),
+    "b": (0, " ", lambda it: _MONTHS[it[1] - 1][:3]), "B": (0, " ", lambda it: _MONTHS[it[1] - 1]),
+    "p": (0, " ", lambda it: "AM" if it[3] < 12 else "PM"), "P": (0, " ", lambda it: "am" if it[3] < 12 else "pm"),
+    "n": (0, " ", lambda _: "\n"), "t": (0, " ", lambda _: "\t"), "%": (0, " ", lambda _: "%"),
+}  # fmt: skip
+
+
+def _field(options: str, code: str, moment: Any) -> str:
+    """`options` are the flags and the width that the GNU C library allows."""
     if code in _COMPOUNDS:
-        return strftime(_COMPOUNDS[code], moment)
-    offset = getattr(moment, "tm_gmtoff", None) or 0
-    return str({
-        "a": _DAYS[weekday][:3], "A": _DAYS[weekday], "b": _MONTHS[month - 1][:3], "B": _MONTHS[month - 1],
-        "e": f"{day:2}", "j": f"{day_of_year:03}", "Y": year, "G": thursday[0], "p": "AM" if hour < 12 else "PM",
-        "u": weekday + 1, "w": (weekday + 1) % 7, "Z": getattr(moment, "tm_zone", None) or "", "n": "\n", "t": "\t",
-        "z": f"{'-' if offset < 0 else '+'}{abs(offset) // 3600:02}{abs(offset) // 60 % 60:02}", "%": "%",
-    }.get(code, "%" + code))  # fmt: skip
+        width, padding, text = 0, " ", _expand(_COMPOUNDS[code], moment)
+    elif code in _FIELDS:
+        width, padding, find_value = _FIELDS[code]
+        text = str(find_value(moment))
+    else:
+        return f"%{options}{code}"
+    if options:
+        digits = options.lstrip("-_0^").rstrip("EO")
+        flags = options[: len(options) - len(options.lstrip("-_0^"))]
+        width = max(int(digits) if digits.isdigit() else 0, 0 if "-" in flags else width)
+        padding = "0" if "0" in flags else " " if flags.strip("^") else padding
+        text = text.upper() if "^" in flags else text
+    return text.rjust(width, padding)
 
 
-def strftime(format: str, moment: Any = None, /) -> str:
-    moment, pieces, characters = localtime() if moment is None else moment, [], iter(format)
-    for character in characters:
-        code = next(characters, "%") if character == "%" else ""
-        if code == "-":
-            pieces.append(_field(next(characters, "%"), moment).lstrip("0 ") or "0")
-        else:
-            pieces.append(_field(code, moment) if code else character)
-    return "".join(pieces)
+def _expand(format: str, moment: Any) -> str:
+    pieces: list[str] = []
+    at = 0
+    while (start := format.find("%", at)) >= 0:
+        end = start + 1
+        while end < len(format) and format[end] in "-_^EO0123456789":
+            end += 1
+        pieces += format[at:start], _field(format[start + 1 : end], format[end : end + 1], moment)
+        at = end + 1
+    return "".join(pieces) + format[at:]
 
 
-def asctime(moment: Any = None, /) -> str:
+def strftime(format: str, moment: Any = ..., /) -> str:
+    if not isinstance(format, str):
+        raise TypeError(f"strftime() argument 1 must be str, not {type(format).__name__}")
+    return _expand(format, localtime() if moment is ... else _checked(moment))
+
+
+def asctime(moment: Any = ..., /) -> str:
     return strftime("%c", moment)
 
 

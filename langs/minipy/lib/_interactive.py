@@ -18,7 +18,8 @@ _INDENT = "    "
 
 class Session:
     def __init__(self, names: dict[str, Any]) -> None:
-        self.names, self.compile, self.count = names, codeop.CommandCompiler(), 0
+        self.names, self.count = names, 0
+        self.compile: Any = codeop.CommandCompiler()
         self.history = os.environ.get("PYTHON_HISTORY") or os.path.expanduser("~/.minipy_history")
         self.editor = _editor.open(self.complete, self.history) if os.isatty(0) and os.isatty(1) else None
 

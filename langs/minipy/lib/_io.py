@@ -53,6 +53,9 @@ def open(
     for name, given in [("an encoding", encoding), ("an errors", errors), ("a newline", newline)]:
         if is_binary and given is not None:
             raise ValueError(f"binary mode doesn't take {name} argument")
+    if buffering == 1 and is_binary:
+        message = "line buffering (buffering=1) isn't supported in binary mode, the default buffer size will be used"
+        __import__("warnings").warn(message, RuntimeWarning, 3)
     if not buffering and not is_binary:
         raise ValueError("can't have unbuffered text I/O")
     stream = raw = FileIO(file, mode.replace("t", ""), closefd, opener)

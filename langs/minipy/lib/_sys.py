@@ -181,7 +181,7 @@ def setswitchinterval(interval: float, /) -> None:
 def getsizeof(object: Any, default: Any = ...) -> Any:
     """Sizes depend on how the JIT lays objects out, so only a class with `__sizeof__` can say."""
     if hasattr(type(object), "__sizeof__"):
-        return type(object).__sizeof__(object)
+        return object.__sizeof__()
     if default is ...:
         raise TypeError("minipy does not support sys.getsizeof for objects without __sizeof__")
     return default

@@ -1,7 +1,7 @@
 """`io.TextIOWrapper`. It reads and writes UTF-8 without loading `codecs`."""
 
 import _runtime
-from _lines import line_at
+from _lines import line_at, to_utf8
 from _stream_bases import UnsupportedOperation, _TextIOBase, integer, refuse_pickling, size_of
 
 TYPE_CHECKING = False
@@ -127,8 +127,8 @@ class TextIOWrapper(_TextIOBase):  # type: ignore[misc]
         check_newline(newline)
         encoding = "utf-8" if encoding == "locale" else encoding
         decoder: Any = _Utf8Decoder(errors)
-        encoder = None
-        if encoding.lower() not in _UTF_8:
+        encoder, is_utf_8 = None, encoding.lower() in _UTF_8
+        if not is_utf_8:
             codec = __import__("codecs").lookup(encoding)
             if not getattr(codec, "_is_text_encoding", True):
                 raise LookupError(f"{encoding!r} is not a text encoding")
@@ -138,7 +138,8 @@ class TextIOWrapper(_TextIOBase):  # type: ignore[misc]
                 if buffer.seekable() and buffer.tell():
                     encoder.setstate(0)
         self._encoding, self._errors, self._newline, self._encoder = encoding, errors, newline, encoder
-        self._decoder = decoder if newline else IncrementalNewlineDecoder(decoder, newline is None)
+        self._is_utf_8 = is_utf_8
+        self._decoder: Any = decoder if newline else IncrementalNewlineDecoder(decoder, newline is None)
         self._rewrites_newlines, self._splits_at_feeds = newline in ("\r", "\r\n"), newline in (None, "\n")
         self._forget()
 
@@ -232,7 +233,9 @@ class TextIOWrapper(_TextIOBase):  # type: ignore[misc]
         buffer, length = self._open(self._writes, "not writable"), len(text)
         if self._rewrites_newlines:
             text = text.replace("\n", self._newline)
-        buffer.write(str.encode(text, self._encoding, self._errors) if self._encoder is None else self._encoder.encode(text))
+        if not self._is_utf_8 or (data := to_utf8(text)) is None:
+            data = str.encode(text, self._encoding, self._errors) if self._encoder is None else self._encoder.encode(text)
+        buffer.write(data)
         if self._line_buffering and ("\n" in text or "\r" in text):
             buffer.flush()
         if self._chunk:

@@ -12,7 +12,7 @@ DEFLATED, MAX_WBITS, DEF_MEM_LEVEL, DEF_BUF_SIZE = 8, 15, 8, 16384
 Z_DEFAULT_COMPRESSION, Z_NO_COMPRESSION, Z_BEST_SPEED, Z_BEST_COMPRESSION = -1, 0, 1, 9
 Z_DEFAULT_STRATEGY, Z_FILTERED, Z_HUFFMAN_ONLY, Z_RLE, Z_FIXED = range(5)
 Z_NO_FLUSH, Z_PARTIAL_FLUSH, Z_SYNC_FLUSH, Z_FULL_FLUSH, Z_FINISH, Z_BLOCK, Z_TREES = range(7)
-ZLIB_VERSION = ZLIB_RUNTIME_VERSION = "1.3.0.zlib-rs"
+ZLIB_VERSION = ZLIB_RUNTIME_VERSION = "1.3.0-zlib-rs"
 _STREAM_END, _NEEDS_DICTIONARY = 1, 2
 
 
@@ -84,12 +84,12 @@ class _Decompress(_Stream):
         return b"".join(pieces)
 
     def decompress(self, data: Any, /, max_length: int = 0) -> bytes:
-        if max_length < 0:
+        if (max_length := range(max_length).stop) < 0:
             raise ValueError("max_length must be non-negative")
         return self._run(_contents(data), max_length or -1)
 
     def flush(self, length: int = DEF_BUF_SIZE, /) -> bytes:
-        if length <= 0:
+        if range(length).stop <= 0:
             raise ValueError("length must be greater than zero")
         return self._run(self.unconsumed_tail, -1)
 
@@ -127,7 +127,7 @@ def compress(data: Any, /, level: int = -1, wbits: int = MAX_WBITS) -> bytes:
 
 
 def decompress(data: Any, /, wbits: int = MAX_WBITS, bufsize: int = DEF_BUF_SIZE) -> bytes:
-    if bufsize < 0:
+    if range(bufsize).stop < 0:
         raise ValueError("bufsize must be non-negative")
     try:
         stream = _Decompress(wbits)

@@ -16,8 +16,19 @@ fn run(arguments: &[&str]) -> (i32, String, String) {
     (output.status.code().expect("no signal ends it"), text(output.stdout), text(output.stderr))
 }
 
+/// Standard output and standard error.
+fn run_with_input(arguments: &[&str], input: &str) -> (String, String) {
+    let mut process = command(MINIPY);
+    process.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = process.spawn().unwrap();
+    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    (String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
+}
+
 fn script(name: &str, source: &[u8]) -> String {
     let path = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join(name);
+    std::fs::create_dir_all(path.parent().unwrap()).expect("the folder is writable");
     std::fs::write(&path, source).expect("the folder is writable");
     path.to_string_lossy().into_owned()
 }
@@ -31,9 +42,80 @@ fn arguments_after_the_program_are_the_programs() {
 
 #[test]
 fn a_program_may_come_from_standard_input() {
-    let mut child = command(MINIPY).arg("-").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(b"print(6 * 7)").unwrap();
-    assert_eq!(child.wait_with_output().unwrap().stdout, b"42\n");
+    assert_eq!(run_with_input(&["-", "x"], "import sys; print(sys.argv)").0, "['-', 'x']\n");
+}
+
+#[test]
+fn a_folder_or_a_module_may_be_the_program() {
+    let file = script("forms/tool/__main__.py", b"import sys; print(repr(__package__), sys.argv[1:])");
+    let folder = file.strip_suffix("/__main__.py").unwrap();
+    assert_eq!(run(&[folder, "a"]), (0, "'' ['a']\n".to_owned(), String::new()));
+    let path = folder.strip_suffix("/tool").unwrap();
+    let found = command(MINIPY).env("PYTHONPATH", path).args(["-m", "tool", "b"]).output().unwrap();
+    assert_eq!(found.stdout, b"'tool' ['b']\n");
+    let (status, _, stderr) = run(&["-m", "tool"]);
+    assert!(status == 1 && stderr.ends_with("No module named tool\n"), "{stderr}");
+}
+
+#[test]
+fn a_first_line_may_name_the_interpreter() {
+    let file = script("shebang.py", format!("#!{MINIPY}\nimport sys; sys.exit(len(sys.argv))").as_bytes());
+    let status =
+        Command::new("sh").args(["-c", r#"cp "$0" "$0.x" && chmod +x "$0.x" && "$0.x" a b"#, &file]).status();
+    assert_eq!(status.unwrap().code(), Some(3));
+}
+
+#[test]
+fn options_change_how_the_program_runs() {
+    let order = "import os; print('a'); os.write(1, b'b')";
+    for (arguments, expected) in [
+        (&["-E", "-c", order][..], "ba\n"),
+        (&["-u", "-c", order], "a\nb"),
+        (&["-O", "-c", "assert 0; print(__debug__)"], "False\n"),
+        (&["-OO", "-c", "import json; print(json.loads.__doc__)"], "None\n"),
+        (&["-c", "\n  if 1:\n\n    print(1)"], "1\n"),
+    ] {
+        assert_eq!(run(arguments), (0, expected.to_owned(), String::new()), "{arguments:?}");
+    }
+}
+
+#[test]
+fn the_prompt_outlives_errors_and_takes_several_lines() {
+    let input = "1 / 0\nx = = 1\nfor n in (x,\n  2):\n  n\n\n_ + 1\n";
+    let (stdout, stderr) = run_with_input(&["-i", "-c", "x = 7"], input);
+    assert_eq!(stdout, "7\n2\n3\n");
+    assert!(stderr.contains("ZeroDivisionError") && stderr.contains("SyntaxError"), "{stderr}");
+}
+
+#[test]
+fn the_prompt_on_a_terminal_has_history_and_survives_control_c() {
+    let (status, stdout, stderr) = run(&[concat!(env!("CARGO_MANIFEST_DIR"), "/tests/terminal.py")]);
+    assert_eq!(status, 0, "{stdout}{stderr}");
+}
+
+#[test]
+fn a_coding_line_is_obeyed_and_bad_bytes_are_located() {
+    assert_eq!(run(&[&script("latin.py", b"# coding: latin-1\n\xe9 = '\xe9'\nprint(\xe9)")]).1, "é\n");
+    let (status, _, stderr) = run(&[&script("undecodable.py", b"x = 1\ny = '\xe9'\n")]);
+    assert!(status == 1 && stderr.contains("line 2") && stderr.contains("SyntaxError"), "{stderr}");
+}
+
+#[test]
+fn what_is_left_out_is_refused_by_name() {
+    script("refusals/native.cpython-314-x86_64-linux-gnu.so", b"");
+    for (code, expected) in [
+        (
+            "import threading; threading.Thread().start()",
+            "RuntimeError: minipy does not support starting threads",
+        ),
+        ("import native", "ImportError: minipy cannot load C extensions"),
+        ("import ctypes", "ModuleNotFoundError: No module named '_ctypes'"),
+        ("import os; os.fork()", "NotImplementedError: minipy does not support os.fork"),
+        ("import pdb; pdb.set_trace()", "NotImplementedError: minipy does not support sys.monitoring"),
+    ] {
+        let (status, _, stderr) = run(&[&script("refusals/main.py", code.as_bytes())]);
+        assert!(status == 1 && stderr.lines().last().unwrap().starts_with(expected), "{stderr}");
+    }
 }
 
 #[test]
@@ -93,9 +175,10 @@ main()";
 Traceback (most recent call last):
   File \"<string>\", line 6, in main
     divide(n)
+    ~~~~~~^^^
   File \"<string>\", line 2, in divide
     return 1 // (5000 - n)
-           ^^^^^^^^^^^^^^^
+           ~~^^~~~~~~~~~~~
 ZeroDivisionError: division by zero
 
 The above exception was the direct cause of the following exception:
@@ -103,6 +186,7 @@ The above exception was the direct cause of the following exception:
 Traceback (most recent call last):
   File \"<string>\", line 9, in <module>
     main()
+    ~~~~^^
   File \"<string>\", line 8, in main
     raise KeyError(n) from error
 KeyError: 5000

@@ -1,7 +1,7 @@
-//! The module `_lines`: the inner step of reading a stream by lines.
+//! The module `_lines`: the inner steps of reading and writing a stream by lines.
 
 use crate::prelude::*;
-use crate::text::{Bytes, new_bytes, utf8};
+use crate::text::{Bytes, bytes_of, new_bytes, utf8};
 
 fn first_line(bytes: &[u8]) -> Option<&[u8]> {
     memchr::memchr(b'\n', bytes).map(|end| &bytes[..=end])
@@ -21,7 +21,16 @@ fn line_at(data: Value, start: i64) -> Value {
     line.unwrap_or(NONE)
 }
 
+/// The text in UTF-8, or None if it has surrogates.
+#[opaque(writes())]
+fn to_utf8(text: Gc<Str>) -> Value {
+    if has_surrogates(text) { NONE } else { bytes_of(text) }
+}
+
 pub(super) const LINES: ModuleDef = ModuleDef {
     name: "_lines",
-    members: &[function!("line_at(data, start, /)", traced line_at(data, start))],
+    members: &[
+        function!("line_at(data, start, /)", traced line_at(data, start)),
+        function!("to_utf8(text, /)", traced to_utf8(text)),
+    ],
 };

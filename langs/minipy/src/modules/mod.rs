@@ -2,6 +2,7 @@
 
 mod abc;
 mod base64;
+mod bzip2;
 mod csv;
 mod editor;
 mod handle;
@@ -64,4 +65,5 @@ pub(crate) const MODULES: &[ModuleDef] = &[
     hashes::HASHES,
     sys::RUNTIME,
     zlib::ZLIB,
+    bzip2::BZIP2,
 ];

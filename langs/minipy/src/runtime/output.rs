@@ -3,7 +3,7 @@
 //! `sys.stdout` is made when a program first asks for it, and writes to the same buffer. So `print` can go straight
 //! there, until the stream is replaced or changed.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use crate::prelude::*;
 
@@ -12,10 +12,17 @@ const LINE_BYTES: usize = 120;
 
 thread_local! {
     static PLAIN_STDOUT: RefCell<Option<Root<Value>>> = const { RefCell::new(None) };
+    static IS_WITHIN_LINE: Cell<bool> = const { Cell::new(false) };
 }
 
 pub(crate) fn write_stdout(bytes: &[u8]) -> PyResult<()> {
+    bytes.last().inspect(|&&last| IS_WITHIN_LINE.set(last != b'\n'));
     support::write_stdout(bytes).map_err(|error| os_error(&error))
+}
+
+/// Ends a line that the program has left open, as the line editor would draw over it.
+pub(crate) fn finish_line() -> PyResult<()> {
+    if IS_WITHIN_LINE.get() { write_stdout(b"\n").and_then(|()| flush_stdout()) } else { Ok(()) }
 }
 
 pub(crate) fn flush_stdout() -> PyResult<()> {
@@ -54,7 +61,7 @@ fn text_option(name: &str, given: Option<Value>) -> PyResult<Option<Gc<Str>>> {
     }
 }
 
-fn has_surrogates(text: Gc<Str>) -> bool {
+pub(crate) fn has_surrogates(text: Gc<Str>) -> bool {
     text.len() != text.char_count() && std::str::from_utf8(text.as_bytes()).is_err()
 }
 
