@@ -19,7 +19,8 @@ O_DIRECTORY, O_NOFOLLOW = _system.open_flags()
 O_SYNC, O_DSYNC, WNOHANG, WUNTRACED, WCONTINUED, EX_OK = 0o4010000, 0o10000, 1, 2, 8, 0
 _STATUSES = "USAGE DATAERR NOINPUT NOUSER NOHOST UNAVAILABLE SOFTWARE OSERR OSFILE CANTCREAT IOERR TEMPFAIL PROTOCOL NOPERM"
 globals().update({f"EX_{name}": status for status, name in enumerate([*_STATUSES.split(), "CONFIG"], 64)})
-_have_functions: list[str] = []
+# Descriptors work in place of paths and as `dir_fd` too, but only through /proc, so no library should prefer them.
+_have_functions = ["HAVE_LCHOWN", "HAVE_LSTAT", "HAVE_LUTIMES"]
 environ: dict[bytes, bytes] = dict(_system.environment())
 # What children get. The real environment is never changed, as that is not safe in Rust.
 _exported = dict(environ)
@@ -71,12 +72,17 @@ def _like(path: Any, name: bytes) -> Any:
     return name.decode("utf-8", "surrogateescape") if isinstance(fspath(path), str) else name
 
 
+def _within(dir_fd: int | None, path: Any) -> Any:
+    path = _encode(path)
+    return path if dir_fd is None or path[:1] in (b"/", b"") else b"/proc/self/fd/%d/%s" % (dir_fd, path)
+
+
 def _call(function: Callable[..., Any], paths: list[Any], *arguments: Any, dir_fd: Any = None) -> Any:
-    if dir_fd is not None:
-        raise NotImplementedError("minipy does not support dir_fd")
+    """`dir_fd` is the folder of the last path."""
     _flush_files()
     try:
-        return function(*map(_encode, paths), *arguments)
+        last = _within(dir_fd, paths[-1])
+        return function(last, *arguments) if len(paths) == 1 else function(_encode(paths[0]), last, *arguments)
     except OSError as failure:
         failure.filename = fspath(paths[0])
         if len(paths) > 1:
@@ -105,7 +111,7 @@ def unlink(path: Any, *, dir_fd: Any = None) -> None:
 
 
 def rename(src: Any, dst: Any, *, src_dir_fd: Any = None, dst_dir_fd: Any = None) -> None:
-    _call(_system.rename, [src, dst], dir_fd=dst_dir_fd if src_dir_fd is None else src_dir_fd)
+    _call(_system.rename, [src if src_dir_fd is None else _within(src_dir_fd, src), dst], dir_fd=dst_dir_fd)
 
 
 def _path_of(path: Any) -> Any:
@@ -313,8 +319,9 @@ def symlink(src: Any, dst: Any, target_is_directory: bool = False, *, dir_fd: An
     _call(_system.link, [src, dst], True, dir_fd=dir_fd)
 
 
-def link(src: Any, dst: Any) -> None:
-    _call(_system.link, [src, dst], False)
+def link(src: Any, dst: Any, *, follow_symlinks: bool = True) -> None:
+    is_followed = follow_symlinks and (paths := __import__("posixpath")).islink(src)
+    _call(_system.link, [paths.realpath(src) if is_followed else src, dst], False)
 
 
 def utime(path: Any, times: Any = None, *, ns: Any = None, dir_fd: Any = None, follow_symlinks: bool = True) -> None:
@@ -431,7 +438,7 @@ class DirEntry:
 
 class scandir:
     def __init__(self, path: Any = None) -> None:
-        folder = "." if path is None else fspath(path)
+        folder = "." if path is None else fspath(_path_of(path))
         self._entries = iter([DirEntry(folder, _like(folder, name), kind) for name, kind in _call(_system.listdir, [folder])])
 
     def __iter__(self) -> Iterator[DirEntry]:

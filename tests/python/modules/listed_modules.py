@@ -7,6 +7,7 @@ import doctest
 import gzip
 import importlib
 import logging
+import os
 import pathlib
 import pprint
 import shutil
@@ -68,6 +69,11 @@ with tempfile.TemporaryDirectory() as name:
     shutil.copytree(folder / "a", folder / "d")
     shutil.move(folder / "d/b", folder / "e")
     print(sorted(str(path.relative_to(folder)) for path in folder.rglob("*")))
+    (folder / "a/link").symlink_to("b")
+    print((shutil.copytree(folder / "a", folder / "f", symlinks=True) / "link").readlink())
+    descriptor = os.open(folder, os.O_RDONLY)
+    os.rename("f", "g", src_dir_fd=descriptor, dst_dir_fd=descriptor)
+    print(os.readlink("g/link", dir_fd=descriptor), os.close(descriptor))
     print(gzip.decompress((folder / "e/c.gz").read_bytes()))
     (folder / "plugin.py").write_text("answer = 42")
     sys.path.insert(0, name)

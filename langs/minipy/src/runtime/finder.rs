@@ -167,6 +167,7 @@ pub(crate) fn load_file(name: &str, file: &Path, is_package: bool) -> PyResult {
     }
     let origin = from_os_string(file);
     globals.set(intern("__file__"), origin);
+    globals.set(intern("__cached__"), NONE);
     run_module(name, file, globals, origin, folders)
 }
 
