@@ -163,6 +163,21 @@ fn switches() -> impl Iterator<Item = &'static str> {
     Passes::NAMES.iter().copied().chain(STRUCTURES)
 }
 
+impl OptionsError {
+    /// Prints it and ends the process, as a command would: the help with status 0, and a fault with status 2.
+    pub fn exit(&self) -> ! {
+        use std::io::Write;
+        let is_help = matches!(self, OptionsError::Help);
+        // A closed stream is no reason to panic.
+        let _ = if is_help {
+            writeln!(std::io::stdout(), "{self}")
+        } else {
+            writeln!(std::io::stderr(), "{self}")
+        };
+        std::process::exit(if is_help { 0 } else { 2 })
+    }
+}
+
 impl fmt::Display for OptionsError {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Options { threshold, bridge_threshold, .. } = Options::default();

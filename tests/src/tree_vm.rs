@@ -120,11 +120,6 @@ impl Frame for Invocation {
     fn overflow() -> Self::Output {
         Err(Unwind::TooDeep)
     }
-
-    #[native]
-    fn slots(&self) -> Slots {
-        self.slots
-    }
 }
 
 #[derive(Clone, Copy, Traced)]
@@ -154,11 +149,6 @@ impl Frame for Repetition {
 
     fn overflow() -> Self::Output {
         Err(Unwind::TooDeep)
-    }
-
-    #[native]
-    fn slots(&self) -> Slots {
-        self.slots
     }
 }
 

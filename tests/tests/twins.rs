@@ -7,7 +7,7 @@ use tracewright_tests::fuzz::twins::world::*;
 macro_rules! cases {
     ($(fn $name:ident($w:pat, $a:pat, $b:pat, $f:pat) $body:block)*) => {$(
         #[test]
-        #[allow(clippy::unit_arg, reason = "odd code is what is under test")]
+        #[allow(clippy::unit_arg, clippy::unnecessary_lazy_evaluations, reason = "odd code is what is under test")]
         fn $name() {
             #[traced(unroll)]
             fn case($w: Gc<World>, $a: i64, $b: i64, $f: f64) -> u64 $body
@@ -33,6 +33,21 @@ cases! {
     fn a_float_constant_matches_both_zeros(_, a, _, _) {
         let number = if a & 4 == 0 { -0.0 } else { 1.0 } * (a & 1) as f64 - 0.0;
         matches!(f64::from_bits(number.to_bits() | ((a & 2) as u64) << 62), ZERO) as u64
+    }
+
+    fn the_closures_of_options_are_inlined(_, a, b, _) {
+        let mut seen = 0;
+        let odd = (a & 1 == 1).then(|| b & 255).filter(|&x| { seen += 1; x != 3 });
+        let chained = odd.map(|x: i64| x.checked_sub(a).map(|y| (x, y))).and_then(|pair| pair).map_or(seen, |(x, y)| x ^ y);
+        let flags = odd.is_some_and(|x| x > 9) as i64 + 2 * odd.is_none_or(|x| x < 99) as i64;
+        (chained ^ flags ^ odd.or_else(|| b.checked_add(a)).map(i64::signum).unwrap_or_else(|| -> i64 { seen + 7 })) as u64
+    }
+
+    fn the_closures_of_results_are_inlined(_, a, b, _) {
+        let sum = a.checked_add(b).filter(|x| *x & 2 == 0).ok_or_else(|| b & 15);
+        let halved = sum.map(|x| x >> 1).and_then(|x| if x & 4 == 0 { Ok(x) } else { Err(3) }).map_err(|e| (e, true));
+        let recovered = halved.or_else(|(e, _)| if e > 7 { Ok(-e) } else { Err(e as u8) });
+        (recovered.unwrap_or_else(|e| e as i64) ^ sum.map_or(5, |x| x & 1) ^ halved.is_ok_and(|x| x < 0) as i64) as u64
     }
 
     fn a_unit_argument_has_a_place_in_the_row(_, a, _, _) {

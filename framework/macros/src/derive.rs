@@ -152,6 +152,18 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
             }
         }
     };
+    let slots_field = (!is_enum).then(|| {
+        quote! {
+            #[inline(always)]
+            fn slots_field(self) -> ::core::option::Option<::tracewright::Slots> {
+                let #shape = self;
+                #(if const { <#first_types as ::tracewright::Traced>::SLOTS > 0 } {
+                    return ::tracewright::Traced::slots_field(#names);
+                })*
+                ::core::option::Option::None
+            }
+        }
+    });
     let no_deref = forbid_deref(input);
 
     Ok(quote! {
@@ -180,6 +192,8 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
                 const GREEN: u64 = 0 #(| #green)*;
                 const SLOTS: usize = 0 #(+ <#types as ::tracewright::Traced>::SLOTS)*;
                 const HOLDS_ARGS: bool = false #(|| <#types as ::tracewright::Traced>::HOLDS_ARGS)*;
+
+                #slots_field
 
                 #[inline]
                 fn write(self, words: &mut [u64]) {

@@ -104,6 +104,12 @@ fn free_function(hint: &Hint, function: &ItemFn, errors: &mut Vec<Error>) -> Tok
     }
 }
 
+/// Every VM implements `Frame`, and rustc's error for a forgotten `#[native]` there cannot be worded.
+fn is_native_in_frame(implemented: &syn::Path, method: &Ident) -> bool {
+    implemented.segments.last().is_some_and(|last| last.ident == "Frame")
+        && !["step", "overflow", "interrupt", "out_of_memory"].iter().any(|traced| method == traced)
+}
+
 fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -> TokenStream {
     let (ty, implemented) = (&block.self_ty, block.trait_.as_ref().map(|implemented| &implemented.1));
     let owner = implemented.map_or(quote!(Self), |implemented| quote!(<Self as #implemented>));
@@ -111,10 +117,13 @@ fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -
     let (mut shared, mut exclusive) = (Vec::new(), Vec::new());
     for item in &mut block.items {
         let ImplItem::Fn(method) = item else { continue };
-        let hint = Hint::take(&mut method.attrs, inherited).unwrap_or_else(|error| {
-            errors.push(error);
-            Hint::Native
-        });
+        let is_native =
+            implemented.is_some_and(|implemented| is_native_in_frame(implemented, &method.sig.ident));
+        let hint = Hint::take(&mut method.attrs, if is_native { &Hint::Native } else { inherited })
+            .unwrap_or_else(|error| {
+                errors.push(error);
+                Hint::Native
+            });
         let (name, visibility, attributes) =
             (&method.sig.ident, &method.vis, generated_attributes(&method.attrs));
         if matches!(hint, Hint::Native) {
@@ -262,6 +271,10 @@ fn residual_call(
         let (value, argument) = match reference(ty).filter(|reference| !is_static(reference)) {
             Some(reference) if reference.mutability.is_some() => {
                 let advice = "a trace cannot lend `&mut` to a call; pass the value and return the new one";
+                return Err(Error::new_spanned(ty, advice));
+            }
+            Some(reference) if reference.elem.to_token_stream().to_string() == "str" => {
+                let advice = "a trace can pass only a `&'static str`; write that, or pass a `Gc<Str>`";
                 return Err(Error::new_spanned(ty, advice));
             }
             Some(reference) => {

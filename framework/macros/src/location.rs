@@ -4,6 +4,7 @@
 
 use proc_macro2::Span;
 use std::cell::Cell;
+use std::path::{Component, Path, PathBuf};
 use syn::Expr;
 use syn::spanned::Spanned;
 
@@ -34,7 +35,14 @@ pub fn at<T>(span: Span, generate: impl FnOnce() -> T) -> T {
 pub fn file_and_line() -> Option<String> {
     let is_framework = std::env::var_os("CARGO_CRATE_NAME").is_some_and(|name| name == "tracewright");
     let span = CURRENT.get().filter(|_| !is_framework)?.unwrap();
-    Some(format!("{}:{}", span.file(), span.line()))
+    // `#[path]` leaves `..` in the name.
+    let mut file = PathBuf::new();
+    for part in Path::new(&span.file()).components() {
+        if part != Component::ParentDir || file.file_name().is_none() || !file.pop() {
+            file.push(part);
+        }
+    }
+    Some(format!("{}:{}", file.display(), span.line()))
 }
 
 /// The token that stands for an expression. Stable Rust cannot join spans, so it has to be one.

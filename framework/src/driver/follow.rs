@@ -106,6 +106,7 @@ fn follow<F: Frame>(mut frame: F, mut shadow: Shadow, recorder: &mut Recorder) -
     if !recorder.is_recording() && !recorder.is_replaying() {
         return Ending::Native(Outcome::Step(frame));
     }
+    let mut tail_calls = Vec::new();
     loop {
         Entry::claim(frame).update(frame);
         recorder.note_frame(frame);
@@ -113,6 +114,7 @@ fn follow<F: Frame>(mut frame: F, mut shadow: Shadow, recorder: &mut Recorder) -
         let site = match frame.step__needs_traced_elidable_or_opaque(&mut row, recorder) {
             Flow::Done(output) => return Ending::Done(output, recorder.part(row[0], 0)),
             Flow::Loop(site) => Some(site),
+            Flow::TailCall(site) => super::recording::tail_call(site, &mut tail_calls, recorder),
             Flow::Next => None,
         };
         assert!(!recorder.is_replaying(), "replay took another path than the trace: a hint is wrong");

@@ -76,7 +76,7 @@ fn drive<F: Frame>(frame: F, start: Start) -> F::Output {
 /// It gives `None` if it has left the frame for [`fresh::go_on`].
 #[inline(never)]
 fn interpret<F: Frame>(start_frame: F, start: Start) -> Option<F::Output> {
-    let mut frame = start_frame;
+    let (mut frame, mut last_tail_call) = (start_frame, None);
     let mut detour = match start {
         Start::Call(site) => {
             let is_plain = context().depth.get() <= stack().depth_limit.get() && !stack::needs_attention();
@@ -105,6 +105,12 @@ fn interpret<F: Frame>(start_frame: F, start: Start) -> Option<F::Output> {
                     break Some(site);
                 }
                 Flow::Loop(_) => {}
+                Flow::TailCall(site) => {
+                    if last_tail_call.replace(site) == Some(site) {
+                        site.is_loop.set(true);
+                    }
+                    break (site.visit(Site::LOOP) | stack::needs_attention()).then_some(site);
+                }
                 Flow::Done(output) => return Some(output),
             }
         };

@@ -114,6 +114,17 @@ pub(super) fn is_too_long(recorder: &Recorder) -> bool {
     recorder.len() > CUT_LENGTH
 }
 
+/// The site of a tail call, if it is the head of a loop. `taken` has the innermost frame's earlier ones.
+pub(super) fn tail_call(site: Gc<Site>, taken: &mut Vec<usize>, recorder: &mut Recorder) -> Option<Gc<Site>> {
+    let (level, address) = (recorder.level(), Gc::address(site));
+    if recorder.is_recording() && (taken.contains(&address) || recorder.activations()[level].site == address)
+    {
+        site.is_loop.set(true);
+    }
+    taken.push(address);
+    (site.is_loop.get() || !recorder.is_recording()).then_some(site)
+}
+
 /// At a merge point, the site whose code is to take over the innermost frame, if it is not to be followed
 /// further. `header` is the site of a back edge just taken.
 pub(super) fn next_site(

@@ -26,6 +26,9 @@ pub enum Flow<T> {
     Next,
     /// Another step, at the head of a loop: the frame has just taken a back edge to this site.
     Loop(Gc<Site>),
+    /// Another step, at this site: the frame has just become a call of another function, or of the same one.
+    /// A trace goes on through tail calls until they form a cycle, which it then treats as a loop.
+    TailCall(Gc<Site>),
     /// Nothing: the call is over.
     Done(T),
 }
@@ -74,9 +77,14 @@ pub trait Frame: Traced + 'static {
     }
 
     /// The frame's one `Slots` field, if it has one.
+    #[doc(hidden)]
     #[native]
+    #[inline(always)]
     fn slots(&self) -> Slots {
-        Slots::reserve(0)
+        self.slots_field().unwrap_or_else(|| {
+            assert!(Self::SLOTS == 0, "a frame's `Slots` must be the field of a struct");
+            Slots::reserve(0)
+        })
     }
 
     /// Whether the frame may become machine code. One that may not is interpreted, whoever calls it, so its

@@ -12,7 +12,7 @@ use crate::{Object, new, traced};
 pub struct Site {
     /// Negative when the driver has something to do here.
     pub(crate) countdown: Mut<i32>,
-    /// Whether it has been hot at a back edge.
+    /// Whether it has been hot at a back edge, or seen in a cycle of tail calls.
     pub(crate) is_loop: Mut<bool>,
     /// How often it has been hot while the JIT's budget was overdrawn.
     pub(crate) deferrals: Mut<u8>,

@@ -43,6 +43,24 @@ impl Slots {
         stack().top.set(self.base);
     }
 
+    /// Gives `count` slots in place of these, for a [tail call](crate::Flow::TailCall). They start with
+    /// `arguments`, which may be a window onto these, and the rest are empty.
+    ///
+    /// # Panics
+    /// If there are more arguments than `count`.
+    #[inline(always)]
+    pub fn replace(self, count: u16, arguments: Args) -> Slots {
+        let unused = usize::from(count).checked_sub(arguments.count).expect("the arguments fit the slots");
+        self.release();
+        let slots = Slots { base: stack().take(count.into()), count };
+        // SAFETY: the new slots have just been taken, and the window is intact until it is copied.
+        unsafe {
+            slots.base.copy_from(arguments.first, arguments.count);
+            slots.base.add(arguments.count).write_bytes(0, unused);
+        }
+        slots
+    }
+
     /// How many there are.
     #[inline(always)]
     pub fn count(self) -> u16 {
@@ -132,6 +150,18 @@ impl Slots {
         self.release();
     }
 
+    pub fn replace(self, count: u16, arguments: Args, row: &mut [Shadow], recorder: &mut Recorder) -> Slots {
+        recorder.fix(row[2]);
+        let slots = self.replace(count, arguments);
+        if recorder.is_recording() {
+            let (operands, empty) = (arguments.operands(recorder), recorder.constant(0));
+            for (index, operand) in (0..count).zip(operands.into_iter().chain(std::iter::repeat(empty))) {
+                *recorder.slot(slots.at(index) as usize) = Some(operand);
+            }
+        }
+        give(slots, CONST, &mut row[0])
+    }
+
     pub fn count(self, row: &mut [Shadow], _recorder: &mut Recorder) -> u16 {
         give(self.count, CONST, &mut row[0])
     }
@@ -218,6 +248,11 @@ unsafe impl Traced for Slots {
     const WORDS: usize = 1;
     const GREEN: u64 = 1;
     const SLOTS: usize = 1;
+
+    #[inline(always)]
+    fn slots_field(self) -> Option<Slots> {
+        Some(self)
+    }
 
     #[inline(always)]
     fn write(self, words: &mut [u64]) {

@@ -205,6 +205,7 @@ impl Recorder {
         // The linker may give one address to functions that were declared differently.
         let callee = *self.memory.callees.entry((hinted, address)).or_insert(next);
         if callee == next {
+            self.note_callee(hinted, address);
             let effects =
                 if matches!(declared, Declared::Elidable) { Effects::Elidable } else { Effects::Anything };
             self.trace.callees.push(Callee { name: hinted.name.into(), address, effects });

@@ -42,7 +42,12 @@ fn run_objdump(folder: &Path, codes: &[&[u8]], texts: &mut [String]) -> Option<(
     let mut current: Option<usize> = None;
     for line in String::from_utf8_lossy(&output.stdout).lines() {
         if let Some((offset, instruction)) = line.split_once(":\t") {
-            let _ = writeln!(texts.get_mut(current?)?, "{:>4}  {}", offset.trim(), instruction.trim_end());
+            let _ = writeln!(
+                texts.get_mut(current?)?,
+                "{:>4}  {}",
+                offset.trim(),
+                instruction.trim_end().replace("+riz*1", "")
+            );
         } else if let Some(heading) = line.strip_prefix("code") {
             current = heading.split_once(':').and_then(|(index, _)| index.parse().ok());
         }

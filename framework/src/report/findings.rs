@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use tracewright_jit::ir::{Detail, Effects, Op, OpId, Opcode, Trace};
+use tracewright_jit::ir::{Callee, Detail, Effects, Op, OpId, Opcode, Trace};
 
 use super::journal::{Cause, Compiled, Journal, TraceId};
 use super::notes::{NoteId, Places};
@@ -28,7 +28,7 @@ mod least {
     pub const DEOPT: f64 = 200.0;
     pub const RECORDING: f64 = 30_000.0;
     /// Interpreting what a recording has one operation for.
-    pub const OPERATION: f64 = 0.5;
+    pub const OPERATION: f64 = 3.0;
 }
 
 /// In its texts, backquotes surround code.
@@ -170,7 +170,11 @@ fn calls_and_allocations(journal: &Journal) -> Vec<Finding> {
         let (title, evidence, advice, cost) = match trace.optimised[op].detail {
             Detail::Call { callee, .. } => (
                 format!("A call of `{name}` is left in hot code"),
-                format!("It was made {} times.", Count(runs)),
+                format!(
+                    "It was made {} times.{}",
+                    Count(runs),
+                    definition(&trace.optimised[callee], &journal.places)
+                ),
                 advice_on_call(&trace.optimised[callee].effects),
                 time.max(runs as f64 * least::CALL),
             ),
@@ -190,6 +194,11 @@ fn calls_and_allocations(journal: &Journal) -> Vec<Finding> {
     residues.into_iter().filter(|each| each.1.runs >= HOT).map(finding).collect()
 }
 
+fn definition(callee: &Callee, places: &Places) -> String {
+    let found = places.callees.iter().find(|(key, _)| (key.0, key.1) == (&callee.name, callee.address));
+    found.map_or(String::new(), |(_, place)| format!(" The function is at `{place}`."))
+}
+
 fn advice_on_call(effects: &Effects) -> &'static str {
     match effects {
         Effects::Elidable => {
@@ -198,7 +207,8 @@ fn advice_on_call(effects: &Effects) -> &'static str {
         }
         Effects::Writes(_) => {
             "If its common case is short, do that in `#[traced]` code and call it only for the rest. If its \
-             result depends on its arguments alone, make it `#[elidable]`."
+             result depends on its arguments alone, make it `#[elidable]`. If it makes an error that is not \
+             raised, use `ok_or_else` in place of `ok_or`."
         }
         Effects::Anything => {
             "It is `#[opaque]`, so every mutable field is loaded again after it, and its arguments must be \
@@ -242,25 +252,30 @@ fn why_it_escapes(trace: &Trace, object: OpId, places: &Places) -> (String, &'st
 const MOST_DOUBLINGS: i32 = 11;
 
 fn setbacks(journal: &Journal) -> Vec<Finding> {
-    let mut causes: BTreeMap<(Cause, NoteId), (u64, f64, Option<TraceId>)> = BTreeMap::new();
-    let mut waits = BTreeMap::new();
+    // A field that many lines have folded is one fault, which is shown at the first of them.
+    let mut causes = BTreeMap::new();
+    let (mut waits, mut repeats) = (BTreeMap::new(), BTreeMap::new());
     for setback in &journal.setbacks {
         // Each one leaves its loop in the interpreter for twice as many rounds as the one before.
         let doublings = waits.entry(setback.start).or_insert(0);
         *doublings = MOST_DOUBLINGS.min(*doublings + 1);
         let rounds = f64::from(journal.threshold) * 2f64.powi(*doublings);
-        let (count, waited, trace) = causes.entry((setback.cause, setback.note)).or_default();
+        let key = (setback.cause, matches!(setback.cause, Cause::Aborted(_)).then_some(setback.note));
+        let (_, count, waited, trace) = causes.entry(key).or_insert((setback.note, 0u64, 0.0f64, None));
+        *repeats.entry((setback.cause, setback.start)).or_insert(0) += 1;
         *count += 1;
         *waited += rounds * setback.operations as f64 * least::OPERATION;
         *trace = setback.trace.or(*trace);
     }
-    let finding = |((cause, note), (count, waited, trace)): (_, (u64, f64, _))| {
+    let finding = |((cause, _), (note, count, waited, trace)): (_, (_, u64, f64, _))| {
         let (title, evidence, advice) = match cause {
             // A variable that is set once more, or a class that is finished late, is no fault.
-            Cause::Changed(_) if count < 3 => return None,
+            Cause::Changed(_) if !repeats.iter().any(|(key, &times)| key.0 == cause && times >= 3) => {
+                return None;
+            }
             Cause::Changed(field) => (
                 format!("Changes of `{field}` keep invalidating code"),
-                format!("{} traces took it for a constant here, and were thrown away.", Count(count)),
+                format!("{} traces took it for a constant, as here, and were thrown away.", Count(count)),
                 "A `Quasi` suits what changes a few times at most. Make it a `Mut`, or keep values that are \
                  written again in an `object::Cell`, which turns mutable by itself.",
             ),

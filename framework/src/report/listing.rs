@@ -9,7 +9,7 @@ use super::notes::{NoteId, Places};
 use super::page::Count;
 
 /// A line for each operation: its note, its sort, its text and a remark, with tabs between.
-fn listing(trace: &Trace, remark: impl Fn(OpId, &Op) -> String) -> String {
+fn listing(trace: &Trace, places: &Places, remark: impl Fn(OpId, &Op) -> String) -> String {
     let bare = |op: &Op| Op { exit: None, origin: 0, ..op.clone() };
     let text = Trace { ops: trace.ops.iter().map(bare).collect(), ..trace.clone() }.to_string();
     let shown = || trace.iter().filter(|(_, op)| op.as_constant().is_none());
@@ -27,6 +27,9 @@ fn listing(trace: &Trace, remark: impl Fn(OpId, &Op) -> String) -> String {
         };
         let line = match op.detail {
             Detail::Field(_) => line.split_once('#').map_or(line, |(before_alias, _)| before_alias),
+            Detail::Bits(_) if !name(op, places).is_empty() => {
+                line.split_once(',').map_or(line, |(before_kind, _)| before_kind)
+            }
             _ => line,
         };
         let _ = writeln!(listing, "{}\t{sort}\t{line}\t{}", NoteId::of(op).0, remark(id, op));
@@ -45,12 +48,12 @@ fn name(op: &Op, places: &Places) -> &'static str {
 }
 
 pub(super) fn recorded(journal: &Journal, trace: &Compiled) -> String {
-    listing(&trace.recorded, |_, op| name(op, &journal.places).to_owned())
+    listing(&trace.recorded, &journal.places, |_, op| name(op, &journal.places).to_owned())
 }
 
 pub(super) fn optimised(journal: &Journal, trace: &Compiled) -> String {
     let failures = journal.failures(trace);
-    listing(&trace.optimised, |id, op| {
+    listing(&trace.optimised, &journal.places, |id, op| {
         let mut remark = name(op, &journal.places).to_owned();
         if op.opcode == Opcode::Label {
             let _ = write!(remark, "{} rounds", Count(trace.counters.rounds.get()));

@@ -7,6 +7,7 @@ use tracewright_jit::runtime::value;
 use super::journal;
 use super::sampler::{Phase, switch_to};
 use crate::record::{Recorder, Role};
+use crate::twin::Hinted;
 use crate::{Frame, Location, heap};
 
 /// An entry of [`Places::lines`].
@@ -41,6 +42,8 @@ pub(super) struct Places {
     /// Each field that a trace has used, as `Type::field`, and the type of each kind of object.
     pub fields: HashMap<Alias, &'static str>,
     pub types: HashMap<u32, &'static str>,
+    /// Where each function that traces call is defined, by its name and address.
+    pub callees: HashMap<(&'static str, usize), &'static str>,
 }
 
 impl Places {
@@ -53,6 +56,7 @@ impl Places {
             sources: HashMap::new(),
             fields: HashMap::new(),
             types: HashMap::new(),
+            callees: HashMap::new(),
         }
     }
 
@@ -163,6 +167,12 @@ impl Recorder {
                 journal.places.fields.insert(alias, name);
                 journal.places.types.insert(kind, name.split_once("::").map_or(name, |parts| parts.0));
             });
+        }
+    }
+
+    pub(crate) fn note_callee(&mut self, hinted: &Hinted, address: usize) {
+        if self.notes().is_some() {
+            journal::with(|journal| journal.places.callees.insert((hinted.name, address), hinted.place));
         }
     }
 

@@ -504,6 +504,18 @@ impl<T: Local> Option<T> {
     fn or(self, other: Option<T>) -> Option<T> {
         if self.is_some() { self } else { other }
     }
+
+    fn __success(self) -> Option<T> {
+        self
+    }
+
+    fn __succeed<U: Local>(self, value: U) -> Option<U> {
+        Some(value)
+    }
+
+    fn __fail<U: Local>(self) -> Option<U> {
+        None
+    }
 }
 
 #[twins(ResultTwins)]
@@ -534,5 +546,17 @@ impl<T: Local, E: Local> Result<T, E> {
 
     fn unwrap_or(self, default: T) -> T {
         self.ok().unwrap_or(default)
+    }
+
+    fn __success(self) -> Option<T> {
+        self.ok()
+    }
+
+    fn __succeed<U: Local>(self, value: U) -> Result<U, E> {
+        Ok(value)
+    }
+
+    fn __fail<U: Local>(self) -> Result<U, E> {
+        Err(self.err().unwrap())
     }
 }

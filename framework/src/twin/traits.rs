@@ -114,6 +114,13 @@ pub unsafe trait Traced: Local + Held + Destructure + crate::heap::Trace {
     #[doc(hidden)]
     const NEVER_ZERO: bool = false;
 
+    /// The `Slots` among its fields, if it is a struct.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn slots_field(self) -> Option<crate::Slots> {
+        None
+    }
+
     #[doc(hidden)]
     fn write(self, words: &mut [u64]);
     /// # Safety

@@ -48,11 +48,6 @@ impl Frame for Activation {
     }
 
     #[native]
-    fn slots(&self) -> Slots {
-        self.slots
-    }
-
-    #[native]
     fn is_live(&self, slot: u16) -> bool {
         self.code.is_live(self.pc, slot)
     }

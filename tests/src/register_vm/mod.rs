@@ -270,11 +270,6 @@ impl Frame for Activation {
     }
 
     #[native]
-    fn slots(&self) -> Slots {
-        self.slots
-    }
-
-    #[native]
     fn location(&self) -> tracewright::Location {
         tracewright::Location::new(self.function.name, "", self.pc)
     }

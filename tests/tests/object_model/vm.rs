@@ -154,11 +154,6 @@ impl Frame for Activation {
     fn overflow() -> Option<Value> {
         None
     }
-
-    #[native]
-    fn slots(&self) -> Slots {
-        self.slots
-    }
 }
 
 #[traced]

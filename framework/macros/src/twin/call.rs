@@ -82,6 +82,9 @@ impl Twin {
                           and move anything else into an #[elidable] or #[opaque] function";
             return self.reject(&call.method, advice);
         }
+        if let Some(choice) = self.combinator(call) {
+            return self.expression(&choice, at);
+        }
         let (twin, turbofish, mut lent) = (twin_of(&call.method), &call.turbofish, Lent::new());
         let arguments = self.arguments(&call.args, at + 2, &mut lent);
         let (receiver, window) = (self.place(&call.receiver, at + 1), self.call_window(at));

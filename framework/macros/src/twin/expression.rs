@@ -114,8 +114,8 @@ impl Twin {
             ),
             Expr::Closure(_) => self.reject(
                 expression,
-                "closures cannot be traced; use `match`, a #[traced] function or `traced_fn!`, \
-                 or move this into an #[opaque] function",
+                "a closure can be traced only in a method of `Option` or `Result`, such as `map`, and without `move`, \
+                 `?` or `return`; use `match`, a #[traced] function or `traced_fn!`",
             ),
             Expr::Index(_) | Expr::Array(_) | Expr::Repeat(_) => self.reject(
                 expression,

@@ -4,6 +4,7 @@
 //! and may overwrite the later entries, so a call's operands end up in a row, after its result.
 
 mod call;
+mod combinator;
 mod control;
 mod expression;
 mod pattern;

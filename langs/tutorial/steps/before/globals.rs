@@ -1,0 +1,3 @@
+//! Globals in a hash table.
+
+pub type Globals = crate::dictionary::Dictionary;
