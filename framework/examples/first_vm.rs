@@ -1,4 +1,4 @@
-//! A whole VM: a register machine that sums the squares below two million. Try `--jit off` and `--jit stats`.
+//! A register machine that sums the squares below two million. Try `--jit off` and `--jit stats`.
 
 use tracewright::*;
 

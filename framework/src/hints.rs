@@ -7,6 +7,19 @@ const MAX_SPECIALISATIONS: u8 = 4;
 
 /// Makes a value a constant in traces, by guarding on it. Each further value costs a bridge, so promote
 /// only what varies little at any one place in a guest program.
+///
+/// ```
+/// # use tracewright::*;
+/// #[derive(Object)]
+/// struct Class {
+///     size: i64,
+/// }
+///
+/// #[traced]
+/// fn size_of_instance(class: Gc<Class>) -> i64 {
+///     promote(class).size // A guard on the class, and no load.
+/// }
+/// ```
 #[inline(always)]
 pub fn promote<T: Traced>(value: T) -> T {
     value
@@ -17,10 +30,17 @@ pub fn promote<T: Traced>(value: T) -> T {
 ///
 /// This is how an inline cache is written: a trace folds the lookup, and all else goes through the cache.
 ///
-/// ```ignore
-/// match specialise(map) {
-///     Some(map) => map.find(name),  // #[elidable]
-///     None => cache.find(map, name), // #[opaque(writes())]
+/// ```
+/// # use tracewright::*;
+/// # #[derive(Object)] struct Shape { size: u32 }
+/// # #[elidable] fn search(_: Gc<Shape>, _: Gc<Str>) -> u32 { 0 }
+/// # #[opaque(writes())] fn search_with_cache(_: Gc<Shape>, _: Gc<Str>) -> u32 { 0 }
+/// #[traced]
+/// fn offset(shape: Gc<Shape>, name: Gc<Str>) -> u32 {
+///     match specialise(shape) {
+///         Some(shape) => search(shape, name),     // #[elidable]
+///         None => search_with_cache(shape, name), // #[opaque(writes())]
+///     }
 /// }
 /// ```
 #[inline(always)]

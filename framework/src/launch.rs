@@ -10,23 +10,19 @@ const STACK_BYTES: usize = 256 << 20;
 
 /// Runs a VM on a thread of its own, which has a large stack, a fresh heap and these options. When `vm`
 /// returns, it writes the report and the statistics, if they were asked for.
+///
+/// The heap ends with the thread, so the result is plain Rust data.
+///
+/// ```
+/// use tracewright::{Options, intern, launch};
+///
+/// let greeting = launch(Options::default(), || intern("hello").to_string());
+/// assert_eq!(greeting, "hello");
+/// ```
 pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
     let run = || {
         mask_interrupts(libc::SIG_UNBLOCK);
-        let prints_stats = options.stats;
-        let report = Report::start(&options);
-        driver::start(options);
-        let result = vm();
-        if let Some(report) = report {
-            report.finish();
-        }
-        if prints_stats {
-            use std::io::Write;
-            // A closed stderr is no reason to fail.
-            let _ = writeln!(std::io::stderr(), "{}", driver::stats());
-        }
-        crate::check::exit_if_wrong();
-        result
+        launch_here(options, vm)
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().name("vm".to_owned()).stack_size(STACK_BYTES);
@@ -36,4 +32,25 @@ pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
         mask_interrupts(libc::SIG_UNBLOCK);
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+/// As [`launch`], but on the calling thread, for a host whose data cannot be sent to another. The guest's
+/// recursion is bounded by this thread's stack, and the heap lasts until the thread ends.
+///
+/// # Panics
+/// If this thread has been launched on before, or has used the JIT with the default options.
+pub fn launch_here<R>(options: Options, vm: impl FnOnce() -> R) -> R {
+    driver::start(options.clone());
+    let report = Report::start(&options);
+    let result = vm();
+    if let Some(report) = report {
+        report.finish();
+    }
+    if options.stats {
+        use std::io::Write;
+        // A closed stderr is no reason to fail.
+        let _ = writeln!(std::io::stderr(), "{}", driver::stats());
+    }
+    crate::check::exit_if_wrong();
+    result
 }

@@ -1,4 +1,35 @@
 //! Write an interpreter, get a JIT.
+//!
+//! You describe a guest call as a [`Frame`] whose [`step`](Frame::step) does one instruction, and mark that code
+//! [`#[traced]`](traced). [`run`] steps the frame natively, records what it does in hot loops, and turns the
+//! recordings into machine code. The repository's `docs/tutorial.md` builds a language in this way.
+//!
+//! | For | Use |
+//! |---|---|
+//! | The dispatch loop | [`Frame`], [`Flow`], [`run`], [`Site`], [`Slots`], [`Args`], [`Location`] |
+//! | Hints on functions | [`#[traced]`](traced), [`#[elidable]`](elidable), [`#[opaque]`](opaque), [`traced_fn!`], [`TracedFn`] |
+//! | Hints on values | [`promote`], [`specialise`], [`is_constant`], [`at_line`] |
+//! | Values and objects | [`Value`], [`family`], [`Gc`], [`new!`], [`derive@Object`], [`derive@Traced`], [`Word`] |
+//! | Fields | [`Mut`], [`Quasi`], [`Native`] |
+//! | Arrays and strings | [`Array`], [`Buffer`], [`Frozen`], [`Str`], [`intern`] |
+//! | Containers | [`Vector`], [`Table`], [`sort`], [`sort_by_keys`], [`Weak`], [`WeakList`] |
+//! | Instances, classes and globals | [`object`] |
+//! | The collector | [`Root`], [`OutOfMemory`], [`heap`] |
+//! | Starting | [`Options`], [`launch`], [`launch_here`], [`stats`] |
+//! | The guest's stack | [`set_depth_limit`], [`depth_limit`], [`stack_is_low`], [`track_callers`], [`callers`], [`call_depth`] |
+//! | Signals | [`catch_interrupts`], [`set_signal_action`], [`take_interrupt`], [`take_signal`] |
+//! | Output, division, liveness | [`support`] |
+//! | Tests of your VM | [`testing`] |
+//!
+//! What is documented here follows semantic versioning. Hidden items are for generated code, and do not.
+//!
+//! # A whole VM
+//!
+//! ```no_run
+#![doc = include_str!("../examples/first_vm.rs")]
+//! ```
+
+#![warn(missing_docs)]
 
 extern crate self as tracewright;
 
@@ -6,7 +37,9 @@ extern crate self as tracewright;
 #[path = "private.rs"]
 pub mod __private;
 #[doc(hidden)]
-pub use twin as __twin;
+pub mod __twin {
+    pub use crate::twin::*;
+}
 mod check;
 mod collections;
 mod context;
@@ -24,7 +57,7 @@ pub mod support;
 pub mod testing;
 mod traced_fn;
 #[doc(hidden)]
-pub mod twin;
+mod twin;
 
 pub use collections::{Entry, SortError, Table, Vacant, Vector, WeakList, sort, sort_by_keys};
 pub use driver::{Stats, run, stats};
@@ -35,7 +68,7 @@ pub use frame::{
 };
 pub use heap::at_root::*;
 pub use hints::{at_line, is_constant, promote, specialise};
-pub use launch::launch;
+pub use launch::{launch, launch_here};
 pub use options::{Options, OptionsError};
 pub use quasi::Quasi;
 pub use traced_fn::TracedFn;

@@ -12,6 +12,13 @@ const STRUCTURES: [&str; 3] = ["maps", "versions", "cells"];
 const MAX_THRESHOLD: u32 = 1_000_000_000;
 
 /// How the JIT and the collector behave. Later options add to, or replace, earlier ones.
+///
+/// ```
+/// let mut arguments = vec!["--jit".to_owned(), "threshold=50".to_owned(), "program".to_owned()];
+/// let mut options = tracewright::Options::from_args(&mut arguments).unwrap_or_else(|error| error.exit());
+/// assert_eq!(arguments, ["program"]);
+/// assert!(options.parse("off").is_ok() && options.parse("faster").is_err());
+/// ```
 #[derive(Clone, Debug)]
 pub struct Options {
     pub(crate) enabled: bool,

@@ -17,6 +17,18 @@ struct Readers {
 
 /// A mutable field that a trace reads as a constant, if its object is one. Writing another value discards
 /// those traces, so it suits what changes a few times at most: a class's version, a function's defaults.
+///
+/// ```
+/// # use tracewright::*;
+/// #[derive(Object)]
+/// struct Settings {
+///     is_debugging: Quasi<bool>,
+/// }
+///
+/// let settings = new!(Settings { is_debugging: false });
+/// settings.is_debugging.set(true);
+/// assert!(settings.is_debugging.get());
+/// ```
 #[repr(C)]
 pub struct Quasi<T> {
     value: Mut<T>,

@@ -14,6 +14,14 @@ pub struct Pair<A, R> {
 
 /// A pointer to a function of the tuple `A`, made by [`traced_fn!`](crate::traced_fn!). A trace promotes it
 /// and inlines the function.
+///
+/// ```
+/// use tracewright::{TracedFn, traced_fn};
+///
+/// const OPERATORS: &[(&str, TracedFn<(i64, i64), Option<i64>>)] =
+///     &[("+", traced_fn!(|a: i64, b| a.checked_add(b))), ("/", traced_fn!(|a: i64, b| a.checked_div(b)))];
+/// assert_eq!(OPERATORS[1].1.call((7, 2)), Some(3));
+/// ```
 pub struct TracedFn<A, R>(NonNull<Pair<A, R>>);
 
 pub const fn traced_fn<A, R>(pair: &'static Pair<A, R>) -> TracedFn<A, R> {

@@ -50,6 +50,21 @@ cases! {
         (recovered.unwrap_or_else(|e| e as i64) ^ sum.map_or(5, |x| x & 1) ^ halved.is_ok_and(|x| x < 0) as i64) as u64
     }
 
+    fn a_match_guard_may_bind(_, a, b, _) {
+        match (a & 3, b) {
+            (0, x) if let Some(x) = x.checked_add(a) => x as u64,
+            (1 | 2, x) if x & 1 == 0 && let Ok(mut low) = u8::try_from(x & 511) && low > 9 => { low -= 9; low as u64 ^ x as u64 }
+            (tag, _) => tag as u64,
+        }
+    }
+
+    fn an_inclusive_range_reaches_the_ends_of_its_type(_, a, b, _) {
+        let mut sum = 0u64;
+        for i in (252 + (a & 3) as u8)..=u8::MAX { if i == 254 { continue; } sum = sum * 3 + i as u64; }
+        for i in ((a & 1) as u8..=(b & 3) as u8).rev() { sum = sum * 5 + i as u64; }
+        sum
+    }
+
     fn a_unit_argument_has_a_place_in_the_row(_, a, _, _) {
         let mut unit = ();
         exchange({}, &mut unit);

@@ -40,6 +40,18 @@ fn expand<T: Parse>(
 /// The body must keep to the traced subset of Rust, and call only functions that have a hint. In a block or
 /// trait, a method may be marked `#[elidable]`, `#[opaque]`, or `#[native]` if traced code never calls it.
 /// `#[traced(unroll)]` allows loops, which a trace unrolls.
+///
+/// ```
+/// # use tracewright::*;
+/// #[traced(unroll)]
+/// fn sum(arguments: Args) -> Option<i64> {
+///     let mut total = 0i64;
+///     for index in 0..arguments.len() {
+///         total = total.checked_add(arguments.get(index).as_int()?)?;
+///     }
+///     Some(total)
+/// }
+/// ```
 #[proc_macro_attribute]
 pub fn traced(arguments: TokenStream, item: TokenStream) -> TokenStream {
     hint("traced", arguments, item)
@@ -48,6 +60,14 @@ pub fn traced(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Promises that a function's result depends on its arguments alone. It may hold any Rust.
 ///
 /// A trace folds a call whose arguments are constants, and shares or drops any other.
+///
+/// ```
+/// # use tracewright::*;
+/// #[elidable]
+/// fn position(names: Gc<Frozen<Gc<Str>>>, name: Gc<Str>) -> Option<usize> {
+///     names.iter().position(|each| each == name)
+/// }
+/// ```
 #[proc_macro_attribute]
 pub fn elidable(arguments: TokenStream, item: TokenStream) -> TokenStream {
     hint("elidable", arguments, item)
@@ -57,6 +77,14 @@ pub fn elidable(arguments: TokenStream, item: TokenStream) -> TokenStream {
 ///
 /// `#[opaque(writes(Point::x, Array<Value>))]` promises that it runs no guest code, sets no `Quasi`, and
 /// writes only those fields and items, besides objects of its own making. Traces keep all else in registers.
+///
+/// ```
+/// # use tracewright::*;
+/// #[opaque(writes())]
+/// fn to_text(number: i64) -> Gc<Str> {
+///     Str::new(number.to_string().as_bytes())
+/// }
+/// ```
 #[proc_macro_attribute]
 pub fn opaque(arguments: TokenStream, item: TokenStream) -> TokenStream {
     hint("opaque", arguments, item)

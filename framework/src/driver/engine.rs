@@ -41,7 +41,11 @@ thread_local! {
 /// Gives this thread its options. A thread that runs guest code without this has the defaults.
 pub(crate) fn start(options: Options) {
     ENGINE.with(|engine| {
-        engine.get_or_init(|| Engine::new(options));
+        let is_first = engine.set(Engine::new(options)).is_ok();
+        assert!(
+            is_first,
+            "this thread already has a VM; call `launch_here` once, before anything uses the heap"
+        );
     });
 }
 

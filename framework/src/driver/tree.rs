@@ -4,6 +4,7 @@
 //! and its bridges, which are invalidated together. A tree keeps its constants alive, and is itself kept
 //! alive by the native stack while it runs.
 
+use std::any::TypeId;
 use std::cell::{Cell, RefCell};
 use std::hash::BuildHasher;
 use std::rc::Rc;
@@ -64,6 +65,7 @@ pub(super) type Position = SmallVec<[u64; 8]>;
 
 /// What the driver knows of a frame's type where it has no type parameter.
 pub(super) struct FrameType {
+    id: TypeId,
     pub complete: fn(Stop, &Pins) -> u64,
 }
 
@@ -100,10 +102,20 @@ pub(crate) struct Anchor {
     pub(super) retries: Mut<u32>,
 }
 
+#[cold]
+fn misused_site<F: Frame>(frame: F) -> ! {
+    panic!(
+        "one `Site` has been used for two positions, the second at {}. A site always goes with the same type of \
+         frame, the same #[green] fields and the same number of slots. Give each loop and each function a site of \
+         its own, and mark as #[green] only what is the same whenever that place is reached",
+        frame.location()
+    )
+}
+
 impl Anchor {
     pub(super) fn position<F: Frame>(words: &[u64]) -> Position {
         let green = |index: usize| if F::GREEN >> index & 1 == 1 { words[index] } else { 0 };
-        let ty = foldhash::fast::FixedState::default().hash_one(std::any::TypeId::of::<F>());
+        let ty = foldhash::fast::FixedState::default().hash_one(TypeId::of::<F>());
         std::iter::once(ty).chain((0..F::WORDS).map(green)).collect()
     }
 
@@ -112,11 +124,10 @@ impl Anchor {
     pub(super) fn at<F: Frame>(site: Gc<Site>, frame: F) -> Gc<Anchor> {
         let anchor = site.anchor.get().unwrap_or_else(|| Anchor::new(site, frame));
         let (template, words) = (&anchor.template, flatten(frame));
-        assert!(
-            (0..F::WORDS)
-                .all(|index| F::GREEN >> index & 1 == 0 || template.get(index) == Some(&words[index])),
-            "a site has been used with different green fields; each position needs a `Site` of its own"
-        );
+        let is_same = |index: usize| F::GREEN >> index & 1 == 0 || template.get(index) == Some(&words[index]);
+        if anchor.frame_type.id != TypeId::of::<F>() || !(0..F::WORDS).all(is_same) {
+            misused_site(frame);
+        }
         anchor
     }
 
@@ -139,7 +150,7 @@ impl Anchor {
             template: template.into(),
             alive: (),
             inputs,
-            frame_type: FrameType { complete: super::resume::complete_as::<F> },
+            frame_type: FrameType { id: TypeId::of::<F>(), complete: super::resume::complete_as::<F> },
             target: Rc::new(Target { id, engine: engine.clone() }),
             tree: None,
             family: None,

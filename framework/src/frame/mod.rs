@@ -38,6 +38,9 @@ pub enum Flow<T> {
 /// Fields marked `#[green]` name the position in the guest program, and are constants in a trace. The rest
 /// vary. A frame lives in registers, so keep it small, mark `step` and whatever else takes `&mut self`
 /// `#[inline(always)]`, and pass slow paths its values in place of the frame.
+///
+/// The impl is `#[traced]`, and needs no `#[native]` on the methods that are so here. The [crate's page](crate)
+/// has a complete one.
 #[traced]
 pub trait Frame: Traced + 'static {
     /// What the call gives.
@@ -68,7 +71,7 @@ pub trait Frame: Traced + 'static {
     fn finalise(_object: Value) {}
 
     /// What [`callers`] shows of this frame, if anything: an object that is the same throughout the call, such
-    /// as its code, and a position in that. Both must follow from the green fields. It is asked before each
+    /// as its code (a tail call may change it), and a position in that. Both must follow from the green fields. It is asked before each
     /// step, so mark it `#[inline(always)]`.
     #[native]
     #[inline(always)]

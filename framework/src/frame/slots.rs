@@ -12,6 +12,17 @@ use crate::{Traced, promote, traced, twins};
 ///
 /// They last until [`run`](crate::run) returns or they are released, and must not be used after that. An
 /// index is checked only in debug builds: a wrong one reaches another call's slot, and never other memory.
+///
+/// A trace promotes each index, so indices should come from the guest's code or from green fields.
+///
+/// ```
+/// use tracewright::{Slots, Value};
+///
+/// let slots = Slots::reserve(3);
+/// slots.set(1, Value::int(7));
+/// assert_eq!(slots.args(1, 2).as_slice(), [Value::int(7), Value::EMPTY]);
+/// slots.release();
+/// ```
 #[derive(Clone, Copy)]
 pub struct Slots {
     base: *mut Value,
@@ -44,7 +55,8 @@ impl Slots {
     }
 
     /// Gives `count` slots in place of these, for a [tail call](crate::Flow::TailCall). They start with
-    /// `arguments`, which may be a window onto these, and the rest are empty.
+    /// `arguments`, which may be a window onto these, and the rest are empty. It is not for a frame that
+    /// [shares](crate::Frame::SHARES_SLOTS) its slots.
     ///
     /// # Panics
     /// If there are more arguments than `count`.

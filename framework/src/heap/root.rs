@@ -29,6 +29,14 @@ thread_local! {
 ///
 /// Every collection visits every root, so keep many values in one rooted `Vector` or `Table`. A thread-local's
 /// destructor may drop a root but must not use its value, since the heap may already be gone.
+///
+/// ```
+/// use tracewright::{Root, heap, intern};
+///
+/// let names: Vec<_> = ["x", "y"].iter().map(|name| Root::new(intern(name))).collect();
+/// heap::collect();
+/// assert_eq!(names[1].get().as_bytes(), b"y");
+/// ```
 pub struct Root<T: Trace + Copy>(NonNull<Node<T>>);
 
 impl<T: Trace + Copy> Root<T> {

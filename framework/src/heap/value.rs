@@ -36,6 +36,22 @@ pub mod family {
 
 /// An integer, a float, a special constant, an object or nothing. `==` compares the bits, so two boxed
 /// numbers may differ although they are equal.
+///
+/// ```
+/// use tracewright::{Str, Value, intern};
+///
+/// const NIL: Value = Value::special(0);
+///
+/// fn describe(value: Value) -> String {
+///     match value {
+///         NIL => "nil".to_owned(),
+///         _ if let Some(number) = value.as_int() => number.to_string(),
+///         _ if let Some(text) = value.downcast::<Str>() => text.to_string(),
+///         _ => "something else".to_owned(),
+///     }
+/// }
+/// assert_eq!([NIL, Value::int(7), Value::object(intern("hi"))].map(describe), ["nil", "7", "hi"]);
+/// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
 #[repr(transparent)]
 pub struct Value(u64, PhantomData<*const ()>);

@@ -202,33 +202,33 @@ macro_rules! __held_object {
 macro_rules! held_part {
     ($type:ty, $first:ident) => {
         // SAFETY: its fields record their own loads, and only one starts as other than zero.
-        unsafe impl $crate::twin::Held for $type {
+        unsafe impl $crate::__twin::Held for $type {
             $crate::__carried_in_heap!(0);
             const IS_PART: bool = true;
 
             fn load(
                 &self,
-                owner: $crate::twin::Shadow,
-                recorder: &mut $crate::twin::Recorder,
-            ) -> $crate::twin::Shadow {
+                owner: $crate::__twin::Shadow,
+                recorder: &mut $crate::__twin::Recorder,
+            ) -> $crate::__twin::Shadow {
                 recorder.note_part(std::any::TypeId::of::<Self>(), owner, std::ptr::from_ref(self) as usize);
                 owner
             }
 
             fn initialise(
                 &self,
-                owner: $crate::twin::Shadow,
-                shadow: $crate::twin::Shadow,
-                recorder: &mut $crate::twin::Recorder,
+                owner: $crate::__twin::Shadow,
+                shadow: $crate::__twin::Shadow,
+                recorder: &mut $crate::__twin::Recorder,
             ) {
                 self.load(owner, recorder);
-                $crate::twin::Held::initialise(&self.$first, owner, shadow, recorder);
+                $crate::__twin::Held::initialise(&self.$first, owner, shadow, recorder);
             }
         }
 
-        impl $crate::twin::Container for $type {
-            fn written(offsets: std::ops::Range<usize>) -> $crate::twin::Written {
-                $crate::twin::Written::Part(std::any::TypeId::of::<Self>(), offsets)
+        impl $crate::__twin::Container for $type {
+            fn written(offsets: std::ops::Range<usize>) -> $crate::__twin::Written {
+                $crate::__twin::Written::Part(std::any::TypeId::of::<Self>(), offsets)
             }
         }
     };

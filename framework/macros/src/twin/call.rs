@@ -148,7 +148,7 @@ impl Twin {
         let (path, tokens) = (&invocation.path, || invocation.tokens.clone());
         let translated = match path.segments.last().expect("a path has a segment").ident.to_string().as_str()
         {
-            "panic" | "unreachable" => Ok(invocation.to_token_stream()),
+            "panic" | "unreachable" | "todo" | "unimplemented" => Ok(invocation.to_token_stream()),
             "traced_fn" | "concat" | "stringify" | "cfg" => Ok(self.constant(invocation, at)),
             // Replay sees a later heap, in which the assertion need not hold.
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => Ok(quote!(())),

@@ -8,7 +8,7 @@ use crate::names::{hidden, support, target_of};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::{
-    BinOp, Block, Expr, ExprBreak, ExprForLoop, ExprMatch, Label, Local, RangeLimits, Stmt,
+    BinOp, Block, Expr, ExprBreak, ExprForLoop, ExprMatch, ExprRange, Label, Local, RangeLimits, Stmt,
     parse_quote_spanned,
 };
 
@@ -21,6 +21,12 @@ fn conjuncts<'a>(condition: &'a Expr, found: &mut Vec<&'a Expr>) {
         }
         _ => found.push(condition),
     }
+}
+
+fn has_let(condition: &Expr) -> bool {
+    let mut parts = Vec::new();
+    conjuncts(condition, &mut parts);
+    parts.iter().any(|part| matches!(part, Expr::Let(_)))
 }
 
 impl Twin {
@@ -135,10 +141,6 @@ impl Twin {
                 quote!(return #value)
             }
             Expr::Try(attempt) => self.question_mark(&attempt.expr, at),
-            Expr::Let(_) => self.reject(
-                expression,
-                "`let` cannot be traced in a match guard; match on it inside the arm, or use `if let`",
-            ),
             Expr::Unsafe(_) => {
                 self.reject(expression, "`unsafe` cannot be traced; move it into an #[opaque] function")
             }
@@ -195,6 +197,18 @@ impl Twin {
         let mut arms = TokenStream::new();
         for arm in &choice.arms {
             for pattern in alternatives(&arm.pat) {
+                if let Some((_, guard)) = &arm.guard
+                    && has_let(guard)
+                {
+                    arms.extend(self.scoped(|twin| {
+                        // The guard's names reach the body, so all the shadows are declared in the guard.
+                        let (names, shadows) = twin.bindings(pattern, &temp);
+                        let (test, prologue) = twin.header(guard, at + 1);
+                        let (pattern, body) = (checked(pattern), twin.expression(&arm.body, at));
+                        quote!(#pattern if let (#(mut #names,)*) = (#(#shadows,)*) && #test => { #prologue #body })
+                    }));
+                    continue;
+                }
                 let guard = arm.guard.as_ref().map(|(_, guard)| {
                     self.scoped(|twin| {
                         let (shadows, test) = (twin.bind(pattern, &temp), twin.condition(guard, at + 1));
@@ -216,26 +230,31 @@ impl Twin {
             Expr::MethodCall(call) if call.method == "rev" => (without_brackets(&call.receiver), true),
             other => (other, false),
         };
-        let bounds = match range {
-            Expr::Range(range) if matches!(range.limits, RangeLimits::HalfOpen(_)) => {
-                range.start.as_ref().zip(range.end.as_ref())
-            }
-            _ => None,
-        };
-        let Some((start, end)) = bounds else {
-            let advice = "iterators cannot be traced; write `for i in a..b` or `for i in (a..b).rev()`, \
+        let Expr::Range(ExprRange { start: Some(start), limits, end: Some(end), .. }) = range else {
+            let advice = "iterators cannot be traced; loop over a range, such as `a..b` or `(a..=b).rev()`, \
                           or move the loop into an #[opaque] function";
             return self.reject(&repeat.expr, advice);
         };
         let (low, high) = (hidden("__low"), hidden("__high"));
         let (label, pattern, body, support) = (&repeat.label, &repeat.pat, &repeat.body, support());
-        let advance = match reversed {
-            true => quote!(#high -= 1; let #pattern = #high;),
-            false => quote!(let #pattern = #low; #low += 1;),
+        let (more, item) = (hidden("__more"), hidden("__item"));
+        let (next, step) = if reversed { (&high, quote!(#high -= 1;)) } else { (&low, quote!(#low += 1;)) };
+        let (setup, test, advance) = match limits {
+            RangeLimits::HalfOpen(_) if reversed => {
+                (None, quote!(#low < #high), quote!(#step let #pattern = #next;))
+            }
+            RangeLimits::HalfOpen(_) => (None, quote!(#low < #high), quote!(let #pattern = #next; #step)),
+            // The last item may be the type's largest or smallest, so no step follows it.
+            RangeLimits::Closed(_) => (
+                Some(quote!(let mut #more = #low <= #high;)),
+                quote!(#more),
+                quote!(let #item = #next; #more = #low < #high; if #more { #step } let #pattern = #item;),
+            ),
         };
         let lowered: Block = parse_quote_spanned!(location::current()=> {
             let (mut #low, mut #high) = #support::same_type(#start, #end);
-            #label while #low < #high { #advance #body }
+            #setup
+            #label while #test { #advance #body }
         });
         self.block(&lowered, at)
     }

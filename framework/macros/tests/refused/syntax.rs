@@ -55,12 +55,12 @@ fn loops(mut count: i64) {
 
 #[traced(unroll)]
 fn iterators(count: usize) {
-    for index in 0..=count {} // error
+    for index in count.. {} // error
     for index in (0..count).step_by(2) {} // error
 }
 
 #[traced]
-fn patterns(bytes: &[u8], float: f64, mut pair: (i64, i64), triple: (i64, i64, i64), option: Option<i64>) {
+fn patterns(bytes: &[u8], float: f64, mut pair: (i64, i64), triple: (i64, i64, i64)) {
     let [first, ..] = bytes else { return }; // error
     let 1.5 = float else { return }; // error
     let 0.0..1.0 = float else { return }; // error
@@ -68,10 +68,6 @@ fn patterns(bytes: &[u8], float: f64, mut pair: (i64, i64), triple: (i64, i64, i
     let (.., last) = triple; // error
     let (zero!(), _) = pair else { return }; // error
     let ((0, other) | (other, 0)) = pair else { return }; // error
-    match pair {
-        _ if let Some(number) = option => {} // error
-        _ => {}
-    }
 }
 
 #[traced]
@@ -85,6 +81,9 @@ async fn suspended() {} // error
 
 #[opaque]
 fn lent(number: &mut i64) {} // error
+
+#[opaque]
+fn borrowed(text: &str) {} // error
 
 #[traced(inline)] // error
 fn unknown_argument() {}
