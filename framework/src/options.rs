@@ -34,6 +34,7 @@ pub struct Options {
     pub(crate) stats: bool,
     pub(crate) log: Option<Arc<File>>,
     pub(crate) report: Option<Arc<File>>,
+    pub(crate) prints_findings: bool,
     pub(crate) maps_for_perf: bool,
     disabled: Vec<&'static str>,
 }
@@ -63,6 +64,7 @@ impl Default for Options {
             stats: false,
             log: None,
             report: None,
+            prints_findings: false,
             maps_for_perf: false,
             disabled: Vec::new(),
         }
@@ -124,6 +126,7 @@ impl Options {
                 (name @ ("on" | "off"), None) => self.enabled = name == "on",
                 ("check-hints", None) => self.checks_hints = true,
                 ("stats", None) => self.stats = true,
+                ("findings", None) => self.prints_findings = true,
                 (name @ "threshold", Some(count)) => {
                     (self.threshold, self.has_budget) = (threshold(name, count)?, false)
                 }
@@ -208,6 +211,7 @@ impl fmt::Display for OptionsError {
   stats               at exit, print counters as a line of JSON on stderr
   log=FILE            write each trace before and after optimisation
   report=FILE         at exit, write an HTML page on where the time went and what would help
+  findings            at exit, print the report's first findings on stderr
   perf-map            name compiled code for Linux perf, in /tmp/perf-PID.map
   help                print this list"
             ),

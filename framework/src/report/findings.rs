@@ -3,7 +3,8 @@
 //! Counts are exact. Sampled times are used where there are any, with a floor for each event, so that a short
 //! run ranks its findings as a long one would.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use tracewright_jit::ir::{Callee, Detail, Effects, Op, OpId, Opcode, Trace};
 
@@ -14,6 +15,8 @@ use super::sampler::Phase;
 use crate::record::Role;
 
 const MOST_FINDINGS: usize = 25;
+/// The part of the first finding's cost below which another is left out.
+const LEAST_SHARE: f64 = 0.005;
 /// How often a call or an allocation must run to be worth a finding.
 const HOT: u64 = 1000;
 /// The number of values from which a promotion has too many. `specialise` stays below it.
@@ -50,7 +53,37 @@ pub(super) fn of(journal: &Journal) -> Vec<Finding> {
         .collect::<Vec<_>>();
     findings.sort_by(|a, b| b.cost.total_cmp(&a.cost));
     findings.truncate(MOST_FINDINGS);
+    let worst = findings.first().map_or(0.0, |first| first.cost);
+    findings.retain(|finding| finding.cost >= worst * LEAST_SHARE);
     findings
+}
+
+/// What is to be said of the run as a whole. In these too, backquotes surround code.
+pub(super) fn remarks(journal: &Journal, findings: &[Finding]) -> Vec<&'static str> {
+    let is_mostly_interpreted = journal.time(Phase::Interpreting) > (journal.total_time() / 2.0).max(5e7);
+    let mut remarks = Vec::new();
+    if !journal.is_enabled {
+        remarks.push("The JIT was off.");
+    } else if journal.traces.is_empty() && journal.setbacks.is_empty() {
+        remarks.push(
+            "Nothing became hot. If the program has a long loop, check that its back edge returns `Flow::Loop`, \
+             with the same `Site` in each round.",
+        );
+    } else {
+        if findings.is_empty() {
+            remarks.push("Hot code has no calls, allocations or failing guards to speak of.");
+        }
+        if is_mostly_interpreted {
+            remarks.push(
+                "Most of the time went to the interpreter and the functions that it calls. Unless a finding \
+                 explains that, check that every kind of loop returns `Flow::Loop`, and then look with `perf`.",
+            );
+        }
+        if journal.places.lines.iter().all(|place| place.line == 0) {
+            remarks.push("Implement `Frame::location` to see guest functions and lines here.");
+        }
+    }
+    remarks
 }
 
 fn recording_cost(journal: &Journal) -> f64 {
@@ -132,17 +165,28 @@ fn guards(journal: &Journal) -> Vec<Finding> {
     places.into_iter().filter_map(finding).collect()
 }
 
-/// One call or allocation, in all the traces that have it.
+/// What one line of the interpreter calls or allocates, in all the traces that have it.
 #[derive(Default)]
 struct Residue {
     runs: u64,
     time: f64,
-    /// The runs, the trace and the operation of its hottest copy.
-    hottest: (u64, TraceId, usize),
+    notes: BTreeSet<NoteId>,
+    /// The runs, the trace, the operation and the note of its hottest copy.
+    hottest: (u64, TraceId, usize, NoteId),
+}
+
+/// Where an allocation was asked for. One that a loop carries round, or that a bridge inherits, is made later,
+/// and has the note of that place.
+fn birthplace(journal: &Journal, id: TraceId, op: &Op) -> NoteId {
+    let lineage = std::iter::successors(Some(id), |&id| journal.traces[id].parent.map(|parent| parent.0));
+    let recorded = lineage.flat_map(|id| journal.traces[id].recorded.ops.iter().rev());
+    let alike = recorded.filter(|each| each.detail == op.detail).map(NoteId::of);
+    let asked = alike.filter(|note| !journal.places.notes[note.0 as usize].rust.is_empty());
+    asked.clone().find(|&note| note == NoteId::of(op)).or(asked.clone().next()).unwrap_or(NoteId::of(op))
 }
 
 fn calls_and_allocations(journal: &Journal) -> Vec<Finding> {
-    let mut residues: BTreeMap<(NoteId, bool, &str), Residue> = BTreeMap::new();
+    let mut residues: BTreeMap<(&str, bool, &str), Residue> = BTreeMap::new();
     for (id, trace) in journal.traces.iter().enumerate() {
         let mut call_times = journal.times[trace.meter + 1..].iter();
         for ((index, op), runs) in trace.optimised.ops.iter().enumerate().zip(journal.runs(trace)) {
@@ -154,10 +198,17 @@ fn calls_and_allocations(journal: &Journal) -> Vec<Finding> {
                 Detail::Shape(_) => ("array", None),
                 _ => continue,
             };
-            let residue = residues.entry((NoteId::of(op), op.opcode == Opcode::Call, name)).or_default();
+            if runs == 0 {
+                continue;
+            }
+            let is_call = op.opcode == Opcode::Call;
+            let note = if is_call { NoteId::of(op) } else { birthplace(journal, id, op) };
+            let residue =
+                residues.entry((journal.places.notes[note.0 as usize].rust, is_call, name)).or_default();
+            residue.notes.insert(note);
             residue.runs += runs;
             residue.time += time.unwrap_or(&0.0);
-            residue.hottest = residue.hottest.max((runs, id, index));
+            residue.hottest = residue.hottest.max((runs, id, index, note));
         }
     }
 
@@ -165,28 +216,24 @@ fn calls_and_allocations(journal: &Journal) -> Vec<Finding> {
     // Opaque functions allocate too, so only so much of the collector's time can be due to these.
     let allocation_cost =
         least::ALLOCATION + (journal.time(Phase::Collecting) / allocations as f64).min(20.0);
-    let finding = |((note, _, name), Residue { runs, time, hottest: (_, id, index) }): ((_, _, &str), _)| {
+    let finding = |((_, _, name), residue): ((_, _, &str), _)| {
+        let Residue { runs, time, notes, hottest: (_, id, index, note) } = residue;
+        let made = match notes.len() {
+            1 => format!("It was made {} times", Count(runs)),
+            lines => format!("It was made {} times for {lines} guest lines", Count(runs)),
+        };
         let (trace, op): (&Compiled, _) = (&journal.traces[id], OpId(index as u32));
         let (title, evidence, advice, cost) = match trace.optimised[op].detail {
             Detail::Call { callee, .. } => (
                 format!("A call of `{name}` is left in hot code"),
-                format!(
-                    "It was made {} times.{}",
-                    Count(runs),
-                    definition(&trace.optimised[callee], &journal.places)
-                ),
+                format!("{made}.{}", definition(&trace.optimised[callee], &journal.places)),
                 advice_on_call(&trace.optimised[callee].effects),
                 time.max(runs as f64 * least::CALL),
             ),
             _ => {
                 let (reason, advice) = why_it_escapes(&trace.optimised, op, &journal.places);
                 let title = format!("An allocation of `{name}` is left in hot code");
-                (
-                    title,
-                    format!("It was made {} times, {reason}.", Count(runs)),
-                    advice,
-                    runs as f64 * allocation_cost,
-                )
+                (title, format!("{made}, {reason}."), advice, runs as f64 * allocation_cost)
             }
         };
         Finding { title, evidence, advice, note, trace: Some(id), cost }
@@ -196,7 +243,9 @@ fn calls_and_allocations(journal: &Journal) -> Vec<Finding> {
 
 fn definition(callee: &Callee, places: &Places) -> String {
     let found = places.callees.iter().find(|(key, _)| (key.0, key.1) == (&callee.name, callee.address));
-    found.map_or(String::new(), |(_, place)| format!(" The function is at `{place}`."))
+    found.map_or(String::new(), |(_, place)| {
+        format!(" The function is at `{}`.", Path::new(place).components().collect::<PathBuf>().display())
+    })
 }
 
 fn advice_on_call(effects: &Effects) -> &'static str {
@@ -237,8 +286,8 @@ fn why_it_escapes(trace: &Trace, object: OpId, places: &Places) -> (String, &'st
         )),
         (Opcode::Jump | Opcode::CallTrace | Opcode::Label | Opcode::Repeat | Opcode::Finish, _) => Some((
             "as it is alive where the trace ends or calls another".into(),
-            "If it is only a stale temporary, implement `Frame::is_live`. Keep the state of a loop in slots, and \
-             not in an object.",
+            "If the guest keeps or returns it, nothing is wrong. If it is a stale temporary, implement \
+             `Frame::is_live`. Keep the state of a loop in slots, and not in an object.",
         )),
         _ => None,
     };

@@ -31,6 +31,13 @@ pub(super) struct Note {
     pub rust: &'static str,
 }
 
+impl Note {
+    /// The line of Rust, in words if there is none.
+    pub fn maker(self) -> &'static str {
+        if self.rust.is_empty() { "the driver" } else { self.rust }
+    }
+}
+
 /// Everything that notes refer to. The first line and the first note stand for no place.
 pub(super) struct Places {
     pub lines: Vec<Location>,

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 use hashbrown::HashMap;
 
-use super::findings::Finding;
+use super::findings::{self, Finding};
 use super::journal::{Journal, TraceId};
 use super::notes::{LineId, NoteId};
 use super::sampler::Phase;
@@ -53,7 +53,7 @@ impl Display for Count {
     }
 }
 
-fn milliseconds(nanoseconds: f64) -> String {
+pub(super) fn milliseconds(nanoseconds: f64) -> String {
     format!("{:.*} ms", usize::from(nanoseconds < 1e8), nanoseconds / 1e6 + 0.0)
 }
 
@@ -119,15 +119,8 @@ impl Page<'_> {
     fn findings(&mut self, findings: &[Finding]) -> io::Result<()> {
         writeln!(self.out, "<h2>Findings</h2>")?;
         let journal = self.journal;
-        let (interpreting, total) = (journal.time(Phase::Interpreting), journal.total_time());
-        if !journal.is_enabled {
-            writeln!(self.out, "<p>The JIT was off.</p>")?;
-        } else if journal.traces.is_empty() && journal.setbacks.is_empty() {
-            let advice = "Nothing became hot. If the program has a long loop, check that its back edge returns \
-                          `Flow::Loop`, with the same `Site` in each round.";
-            writeln!(self.out, "<p>{}</p>", prose(advice))?;
-        } else if findings.is_empty() {
-            writeln!(self.out, "<p>Hot code has no calls, allocations or failing guards to speak of.</p>")?;
+        for remark in findings::remarks(journal, findings) {
+            writeln!(self.out, "<p>{}</p>", prose(remark))?;
         }
         writeln!(self.out, "<ol id=findings>")?;
         for Finding { title, evidence, advice, note, trace, cost } in findings {
@@ -141,18 +134,12 @@ impl Page<'_> {
                 prose(title),
                 milliseconds(*cost),
                 self.line(note.line),
-                Text(if note.rust.is_empty() { "the driver" } else { note.rust }),
+                Text(note.maker()),
                 prose(evidence),
                 prose(advice)
             )?;
         }
-        writeln!(self.out, "</ol>")?;
-        if !journal.traces.is_empty() && interpreting > (total / 2.0).max(5e7) {
-            let advice = "Most of the time went to the interpreter and the functions that it calls. Unless a \
-                          finding explains that, look there with `perf`.";
-            writeln!(self.out, "<p>{}</p>", prose(advice))?;
-        }
-        Ok(())
+        writeln!(self.out, "</ol>")
     }
 
     fn time(&mut self) -> io::Result<()> {
