@@ -7,6 +7,7 @@ use crate::twin::{Comparable, Recorder, Repr, Shadow, Traced};
 use crate::twins;
 
 /// A function and its twin.
+#[doc(hidden)]
 pub struct Pair<A, R> {
     pub native: fn(A) -> R,
     pub twin: fn(A, &mut [Shadow], &mut Recorder) -> R,
@@ -24,6 +25,7 @@ pub struct Pair<A, R> {
 /// ```
 pub struct TracedFn<A, R>(NonNull<Pair<A, R>>);
 
+#[doc(hidden)]
 pub const fn traced_fn<A, R>(pair: &'static Pair<A, R>) -> TracedFn<A, R> {
     TracedFn(NonNull::from_ref(pair))
 }

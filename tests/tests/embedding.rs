@@ -61,7 +61,8 @@ fn a_vm_on_the_hosts_thread_shares_its_data() {
                 seen.borrow_mut().push(count);
                 call(parse(SUM), count).unwrap()
             };
-            assert_eq!(new!(HostFunction { body: Box::new(body) }).call(1000), 499_500);
+            let body: Box<dyn Fn(i64) -> i64> = Box::new(body);
+            assert_eq!(new!(HostFunction { body }).call(1000), 499_500);
         });
         (seen.take(), stats().loops)
     };

@@ -138,11 +138,11 @@ fn log(i: i64) {
 
 #[test]
 fn declared_writes_let_loads_leave_the_loop() {
-    let before = traced_fn!(|vm, i| {
+    let before: Body = traced_fn!(|vm, i| {
         log_anything(i);
         vm.width.get()
     });
-    let after = traced_fn!(|vm, i| {
+    let after: Body = traced_fn!(|vm, i| {
         log(i);
         vm.width.get()
     });

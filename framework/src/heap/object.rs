@@ -142,6 +142,7 @@ unsafe fn evict<T: 'static>(object: usize) -> Box<dyn Any> {
 ///
 /// # Safety
 /// As for [`Trace`].
+#[doc(hidden)]
 pub unsafe trait Fields: Sized {
     const HAS_POINTERS: bool;
     const FIELDS: &'static [(&'static str, usize)];
