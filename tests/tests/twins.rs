@@ -65,6 +65,12 @@ cases! {
         sum
     }
 
+    fn arrays_and_names_can_be_made(_, a, b, f) {
+        let (items, name) = (tracewright::Array::filled(1 + (a & 3) as usize, b), tracewright::intern("name"));
+        let refused = tracewright::Array::<u8>::try_new(if a & 4 == 0 { 2 } else { usize::MAX / 4 }).is_err();
+        (items.get(items.len() - 1) ^ name.byte((b & 3) as usize) as i64 ^ refused as i64 ^ f.rem_euclid(7.0) as i64) as u64
+    }
+
     fn a_unit_argument_has_a_place_in_the_row(_, a, _, _) {
         let mut unit = ();
         exchange({}, &mut unit);

@@ -23,7 +23,9 @@ pub enum Item {
 /// `trace` must pass on every pointer in `self`, and must accept zero in place of any of them.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in the heap",
-    note = "derive `Clone`, `Copy` and `Traced` for it, or keep Rust-owned data in a `Native<_>` field"
+    note = "use `Gc<Frozen<_>>` or `Gc<Vector<_>>` for a `Vec`, `Gc<Str>` for a `String` and `Mut<_>` for a `Cell`; \
+            derive `Clone`, `Copy` and `Traced` for your own types; or keep Rust-owned data, which traces cannot \
+            read, in a `Native<_>` field"
 )]
 pub unsafe trait Trace {
     /// Whether `trace` does anything.

@@ -54,7 +54,7 @@ pub fn loop_named<'a>(traces: &'a [Trace], name: &str) -> &'a Trace {
     found
 }
 
-/// An optimised trace. It displays as in a log, and so does a failed assertion.
+/// An optimised trace. It displays as in a log. A failed assertion shows its body, without the exits.
 ///
 /// Counts and assertions are about its *body*: of a loop, what runs in each round after the first, and otherwise
 /// all of it. Operations have the names that a log shows, such as `load`, `call` or `guard_kind`.
@@ -76,6 +76,16 @@ impl Trace {
 
     fn body(&self) -> &[Op] {
         &self.ir.ops[self.ir.ops.iter().position(|op| op.opcode == Opcode::Label).unwrap_or(0)..]
+    }
+
+    fn listing(&self) -> String {
+        let ops = self.ir.ops.iter().map(|op| Op { exit: None, origin: 0, ..op.clone() }).collect();
+        let text = ir::Trace { ops, ..self.ir.clone() }.to_string();
+        format!(
+            "# {}{}",
+            self.title,
+            text.find("\nlabel").map_or(format!("\n{text}"), |at| text[at..].to_owned())
+        )
     }
 
     /// How many operations of these names the body has.
@@ -102,14 +112,19 @@ impl Trace {
     /// Asserts that the body has no more [guards](Trace::guards) than this.
     #[track_caller]
     pub fn assert_guards_at_most(&self, most: usize) {
-        assert!(self.guards() <= most, "it has {} guards, and not at most {most}:\n{self}", self.guards());
+        assert!(
+            self.guards() <= most,
+            "it has {} guards, and not at most {most}:\n{}",
+            self.guards(),
+            self.listing()
+        );
     }
 
     /// Asserts that the body has no operation of these names.
     #[track_caller]
     pub fn assert_without(&self, names: &[&str]) {
         for name in names {
-            assert!(self.count(&[name]) == 0, "it has a `{name}`:\n{self}");
+            assert!(self.count(&[name]) == 0, "it has a `{name}`:\n{}", self.listing());
         }
     }
 

@@ -6,7 +6,9 @@ use tracewright_jit::ir::{OpId, Shape, Type};
 use super::fields::{address_of, stored};
 use super::{CONST, Recorder, Shadow, Traced, flatten, give};
 use crate::frame::Args;
-use crate::heap::{Array, Buffer, Frozen, Gc, HEADER_SIZE, Mut, Object, Str, Trace, Value, Word};
+use crate::heap::{
+    Array, Buffer, Frozen, Gc, HEADER_SIZE, Mut, Object, OutOfMemory, Str, Trace, Value, Word,
+};
 use crate::{opaque, promote, twins};
 
 /// The most items that compiled code allocates by itself.
@@ -141,6 +143,16 @@ fn large_array<T: Word + 'static>(length: usize) -> Gc<Array<T>> {
 }
 
 #[opaque(writes())]
+fn array_or_refusal<T: Word + 'static>(length: usize) -> Result<Gc<Array<T>>, OutOfMemory> {
+    Array::try_new(length)
+}
+
+#[opaque(writes())]
+fn filled_array<T: Word + 'static>(length: usize, value: T) -> Gc<Array<T>> {
+    Array::filled(length, value)
+}
+
+#[opaque(writes())]
 fn large_buffer<T: Word + 'static>(capacity: usize) -> Gc<Buffer<T>> {
     Buffer::with_capacity(capacity)
 }
@@ -149,6 +161,14 @@ fn large_buffer<T: Word + 'static>(capacity: usize) -> Gc<Buffer<T>> {
 impl<T: Word + 'static> Array<T> {
     pub fn new(length: usize) -> Gc<Array<T>> {
         if length <= MAX_INLINE_ITEMS { Self::small(length) } else { large_array(length) }
+    }
+
+    pub fn try_new(length: usize) -> Result<Gc<Array<T>>, OutOfMemory> {
+        array_or_refusal(length)
+    }
+
+    pub fn filled(length: usize, value: T) -> Gc<Array<T>> {
+        filled_array(length, value)
     }
 
     fn small(length: usize, row: &mut [Shadow], recorder: &mut Recorder) -> Gc<Array<T>> {

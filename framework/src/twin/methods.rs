@@ -378,7 +378,9 @@ macro_rules! float_twins {
 float_twins! {
     float_floor = floor(), float_ceil = ceil(), float_trunc = trunc(), float_round = round(), float_fract = fract(),
     float_sin = sin(), float_cos = cos(), float_exp = exp(), float_ln = ln(), float_powf = powf(other: f64),
-    float_powi = powi(other: i32), float_min = min(other: f64), float_max = max(other: f64)
+    float_powi = powi(other: i32), float_min = min(other: f64), float_max = max(other: f64),
+    float_tan = tan(), float_atan2 = atan2(other: f64), float_log2 = log2(), float_log10 = log10(),
+    float_rem_euclid = rem_euclid(other: f64)
 }
 
 #[twins(FloatTwins)]

@@ -21,7 +21,7 @@ fn each_step_leaves_the_calls_and_allocations_that_the_tutorial_lists() {
         }
         let hot = loop_named(&traces, "walk");
         let row = format!("| `{step}` | {} | {} |", hot.count(&["call"]), hot.count(&["new", "new_array"]));
-        assert!(tutorial.contains(&row), "the tutorial lacks {row}\n{hot}");
+        assert!(tutorial.contains(&row), "the tutorial lacks {row}");
     }
 }
 
