@@ -64,7 +64,6 @@ fn compare(bodies: [Body; 2], check: impl FnOnce(&Trace, &Trace)) {
     counters(bodies);
     let [before, after] = bodies.map(|body| traces_of("", || sum(body)));
     let [before, after] = [loop_named(&before, ""), loop_named(&after, "")];
-    println!("{before}\n{after}");
     check(before, after);
 }
 
@@ -170,17 +169,14 @@ fn gcd(a: i64, b: i64) -> i64 {
 #[test]
 fn a_loop_over_data_is_better_called_than_unrolled() {
     let [before, after] = counters([traced_fn!(|_, i| unrolled_gcd(i, 987)), traced_fn!(|_, i| gcd(i, 987))]);
-    println!("{before}\n{after}");
     assert!(before.bridges >= 5 && after.bridges == 0, "{before}\n{after}");
 }
 
 #[test]
 fn promoting_many_values_leaves_compiled_code() {
     let [before, after] = counters([traced_fn!(|_, i| promote(i & 255)), traced_fn!(|_, i| i & 255)]);
-    println!("{before}\n{after}");
     assert!(before.deopts > 4000 && after.deopts == 1, "{before}\n{after}");
     let [specialised, _] =
         counters([traced_fn!(|_, i| specialise(i & 255).unwrap_or(i & 255)), traced_fn!(|_, i| i & 255)]);
-    println!("{specialised}");
     assert!(specialised.bridges <= 5 && specialised.deopts < 200, "{specialised}");
 }

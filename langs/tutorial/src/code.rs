@@ -12,8 +12,6 @@ use crate::bytecode::{Constant, Fault, Function, Instruction};
 pub struct Code {
     pub name: Gc<Str>,
     pub file: Gc<Str>,
-    /// The name `init`, kept here so that it is a constant in traces.
-    pub init: Gc<Str>,
     pub parameters: u16,
     pub registers: u16,
     pub instructions: Gc<Frozen<Instruction>>,
@@ -35,7 +33,6 @@ fn load(function: &Function, file: Gc<Str>, globals: Globals) -> Gc<Code> {
     new!(Code {
         name: intern(&function.name),
         file,
-        init: intern("init"),
         parameters: function.parameters,
         registers: function.registers,
         instructions: Frozen::from_slice(&function.instructions),

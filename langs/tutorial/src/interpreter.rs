@@ -55,7 +55,7 @@ impl Activation {
             Op::Binary { operator, to, left, right } => {
                 slots.set(to, binary(operator, slots.get(left), slots.get(right))?);
             }
-            Op::Call { base, count } => slots.set(base, apply(code, slots, base, count)?),
+            Op::Call { base, count } => slots.set(base, apply(slots, base, count)?),
             Op::Send { base, count, name } => {
                 slots.set(base, send(code.constant(name), slots.args(base, 1 + count))?);
             }
@@ -103,7 +103,7 @@ fn instance(value: Value) -> Outcome<Gc<Instance>> {
 
 /// Calls a closure, or makes an object of a class.
 #[traced]
-fn apply(code: Gc<Code>, slots: Slots, base: Register, count: u16) -> Outcome {
+fn apply(slots: Slots, base: Register, count: u16) -> Outcome {
     if let Some(closure) = slots.get(base).downcast::<Closure>() {
         return call(closure, slots.args(base + 1, count));
     }
@@ -112,7 +112,7 @@ fn apply(code: Gc<Code>, slots: Slots, base: Register, count: u16) -> Outcome {
     };
     let object = Value::object(Instance::new(class));
     slots.set(base, object);
-    send(code.init, slots.args(base, 1 + count))?;
+    send(intern("init"), slots.args(base, 1 + count))?;
     Ok(object)
 }
 
