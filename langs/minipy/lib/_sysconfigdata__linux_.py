@@ -6,5 +6,6 @@ build_time_vars = {
     "Py_DEBUG": 0,
     "Py_GIL_DISABLED": 0,
     "SOABI": "minipy-314",
+    "TZPATH": "/usr/share/zoneinfo:/usr/lib/zoneinfo:/usr/share/lib/zoneinfo:/etc/zoneinfo",
     "VERSION": "3.14",
 }

@@ -144,10 +144,10 @@ fn init_subclass(class: Gc<Class>, keywords: Keywords) -> PyResult<()> {
 
 fn list_names(this: Value) -> PyResult {
     let names = Set::new();
-    if let Some(own) = present(find_attribute(this, special_name(Special::Dict))?) {
-        if plain(own).is::<crate::containers::Dict>() {
-            names.update(own)?;
-        }
+    if let Some(own) = present(find_attribute(this, special_name(Special::Dict))?)
+        && plain(own).is::<crate::containers::Dict>()
+    {
+        names.update(own)?;
     }
     with_field_names(names, find_attribute(this, special_name(Special::Class))?)
 }
