@@ -44,21 +44,25 @@ pub fn promote<T: Traced>(value: T) -> T {
 /// }
 /// ```
 #[inline(always)]
-pub fn specialise<T: Traced>(_value: T) -> Option<T> {
+pub fn specialise<T: Traced>(value: T) -> Option<T> {
+    let _ = value;
     None
 }
 
 /// Whether a trace is being recorded in which the value is a constant. Both outcomes must lead to the same
 /// behaviour.
 #[inline(always)]
-pub fn is_constant<T: Traced>(_value: T) -> bool {
+pub fn is_constant<T: Traced>(value: T) -> bool {
+    let _ = value;
     false
 }
 
 /// Tells `--jit report` that what follows belongs to this line of the frame's function. It is for an interpreter
 /// that walks a tree, where one step covers many lines, and leaves nothing in native or compiled code.
 #[inline(always)]
-pub fn at_line(_line: u32) {}
+pub fn at_line(line: u32) {
+    let _ = line;
+}
 
 #[crate::twins]
 pub fn at_line(line: u32, _row: &mut [Shadow], recorder: &mut Recorder) {

@@ -71,6 +71,22 @@ cases! {
         (items.get(items.len() - 1) ^ name.byte((b & 3) as usize) as i64 ^ refused as i64 ^ f.rem_euclid(7.0) as i64) as u64
     }
 
+    fn a_loop_over_items_reads_each_when_it_is_reached(w, a, b, _) {
+        let mut sum = a;
+        'words: for (index, word) in w.words.iter().enumerate() {
+            w.words.set((index + 1) & 3, word ^ b);
+            for entry in w.table.iter().rev() {
+                if (entry as i64 ^ a) & 7 == 0 { continue 'words }
+                sum = sum.wrapping_mul(3) ^ entry as i64 ^ word;
+            }
+        }
+        for (index, byte) in w.bytes.iter().enumerate().rev() {
+            if index as i64 == b & 7 { break }
+            sum = sum.wrapping_mul(5) ^ byte as i64;
+        }
+        sum as u64
+    }
+
     fn a_unit_argument_has_a_place_in_the_row(_, a, _, _) {
         let mut unit = ();
         exchange({}, &mut unit);

@@ -28,6 +28,14 @@ impl<E> From<OutOfMemory> for SortError<E> {
 ///
 /// Sorted or reversed input takes one comparison an item. Whatever `is_less` does, on success the buffer
 /// holds exactly the items that it started with.
+///
+/// ```
+/// use tracewright::{Buffer, sort};
+///
+/// let numbers = Buffer::from_slice(&[3i64, 1, 2]);
+/// assert!(sort(numbers, |a, b| Ok::<_, ()>(a < b)).is_ok());
+/// assert_eq!(numbers.to_vec(), [1, 2, 3]);
+/// ```
 pub fn sort<T: Word + 'static, E>(
     buffer: Gc<Buffer<T>>,
     is_less: impl FnMut(T, T) -> Result<bool, E>,

@@ -28,6 +28,18 @@ const FIRST_POSITION: u32 = 2;
 ///
 /// An entry is named by its position, which holds until [`changes`](Table::changes) moves on. A stale position
 /// is safe: it names another entry or none.
+///
+/// ```
+/// use tracewright::{Table, Value, intern};
+///
+/// let (ages, name) = (Table::new(), intern("Ada"));
+/// let (hash, key) = (name.hash(), Value::object(name));
+/// match ages.find_identical(hash, key) {
+///     Some(position) => ages.set_value_at(position, Value::int(36)),
+///     None => _ = ages.insert_new(hash, key, Value::int(36)),
+/// }
+/// assert!(ages.iter().eq([(key, Value::int(36))]));
+/// ```
 #[derive(Object)]
 pub struct Table {
     entries: Mut<Option<Gc<Array<Value>>>>,
@@ -205,14 +217,14 @@ impl Table {
         Array<u32>
     ))]
     #[inline]
-    pub fn insert_new(&self, hash: u64, key: Value, value: Value) -> Result<usize, OutOfMemory> {
+    pub fn try_insert_new(&self, hash: u64, key: Value, value: Value) -> Result<usize, OutOfMemory> {
         if self.room() == 0 {
             self.refill_from::<Fallible>(self, self.grown_capacity())?;
         }
         Ok(self.append(stored(hash), self.free_slot(stored(hash)), key, value))
     }
 
-    /// As [`Table::insert_new`], for a table whose size the guest does not control.
+    /// As [`Table::try_insert_new`], for a table whose size the guest does not control.
     #[opaque(writes(
         Table::entries,
         Table::index,
@@ -224,7 +236,7 @@ impl Table {
         Array<Value>,
         Array<u32>
     ))]
-    pub fn push_new(&self, hash: u64, key: Value, value: Value) -> usize {
+    pub fn insert_new(&self, hash: u64, key: Value, value: Value) -> usize {
         if self.room() == 0 {
             let Ok(()) = self.refill_from::<Certain>(self, self.grown_capacity());
         }
@@ -518,7 +530,7 @@ impl Vacant {
             Ok(self.table.append(self.hash, self.slot, key, value))
         } else {
             std::hint::cold_path();
-            self.table.insert_new(self.hash.identity() >> 1, key, value)
+            self.table.try_insert_new(self.hash.identity() >> 1, key, value)
         }
     }
 }

@@ -3,6 +3,14 @@
 use crate::{Buffer, Frozen, Gc, Mut, Object, OutOfMemory, Word, new, traced};
 
 /// The heap's `Vec`. Bulk operations are those of its [`buffer`](Vector::buffer).
+///
+/// ```
+/// use tracewright::{Gc, Value, Vector};
+///
+/// let squares: Gc<Vector<Value>> = (1..3).map(|i| Value::int(i * i)).collect();
+/// squares.push(Value::int(9));
+/// assert_eq!((squares.get(2), squares.get(3)), (Some(Value::int(9)), None));
+/// ```
 #[derive(Object)]
 pub struct Vector<T: Word + 'static> {
     buffer: Mut<Gc<Buffer<T>>>,
@@ -128,5 +136,12 @@ impl<T: Word + 'static> FromIterator<T> for Gc<Vector<T>> {
         let vector = Vector::with_capacity(items.size_hint().0);
         items.for_each(|item| vector.push(item));
         vector
+    }
+}
+
+/// Collects into the heap, by way of a [`Vector`]. For items of several words, use [`Frozen::from_fn`].
+impl<T: Word + 'static> FromIterator<T> for Gc<Frozen<T>> {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Gc<Frozen<T>> {
+        items.into_iter().collect::<Gc<Vector<T>>>().to_frozen()
     }
 }

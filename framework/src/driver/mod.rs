@@ -37,6 +37,38 @@ enum Outcome<F: Frame> {
 /// Makes a guest call: steps `frame` from `site` until it is done, and releases its slots.
 ///
 /// Hot sites are traced and run as machine code. A trace inlines the call, unless it is recursive.
+///
+/// ```
+/// use tracewright::*;
+///
+/// /// A built-in that loops is a small frame, whose step makes one round.
+/// #[derive(Clone, Copy, Traced)]
+/// struct Sum {
+///     #[green]
+///     site: Gc<Site>,
+///     left: i64,
+///     total: i64,
+/// }
+///
+/// #[traced]
+/// impl Frame for Sum {
+///     type Output = Option<i64>;
+///
+///     fn step(&mut self) -> Flow<Option<i64>> {
+///         self.total += self.left;
+///         self.left -= 1;
+///         if self.left > 0 { Flow::Loop(self.site) } else { Flow::Done(Some(self.total)) }
+///     }
+///
+///     fn overflow() -> Option<i64> {
+///         None
+///     }
+/// }
+///
+/// let site = Site::new();
+/// assert_eq!(run(site, Sum { site, left: 1000, total: 0 }), Some(500_500));
+/// assert_eq!(stats().loops, 1);
+/// ```
 #[inline(always)]
 pub fn run<F: Frame>(site: Gc<Site>, frame: F) -> F::Output {
     let (depth, floor) = (context().depth.get(), floor_of(frame));
@@ -53,7 +85,10 @@ fn floor_of<F: Frame>(frame: F) -> *mut Value {
     const {
         assert!(F::SLOTS <= 1, "a frame may have one `Slots` field at most");
         assert!(!F::HOLDS_ARGS, "a frame cannot hold `Args`; copy them to its slots");
-        assert!(F::Output::SLOTS == 0 && !F::Output::HOLDS_ARGS, "a frame cannot return `Slots` or `Args`");
+        assert!(
+            F::Output::SLOTS == 0 && !F::Output::HOLDS_ARGS,
+            "a frame cannot return `Slots` or `Args`, even within an enum; use a start and a count, or `Frozen::of`"
+        );
     };
     if F::SHARES_SLOTS { stack().top.get() } else { frame.slots().base() }
 }

@@ -68,7 +68,9 @@ pub trait Frame: Traced + 'static {
     /// Called between two steps with an object that has died, or the token of a weak reference that has been
     /// cleared. See [`finalise_later`](crate::heap::finalise_later). Every frame type of a VM should do the same.
     #[native]
-    fn finalise(_object: Value) {}
+    fn finalise(object: Value) {
+        let _ = object;
+    }
 
     /// What [`callers`] shows of this frame, if anything: an object that is the same throughout the call, such
     /// as its code (a tail call may change it), and a position in that. Both must follow from the green fields. It is asked before each
@@ -100,7 +102,8 @@ pub trait Frame: Traced + 'static {
 
     /// Whether a slot may be read before it is next written. Traces carry only such slots along.
     #[native]
-    fn is_live(&self, _slot: u16) -> bool {
+    fn is_live(&self, slot: u16) -> bool {
+        let _ = slot;
         true
     }
 

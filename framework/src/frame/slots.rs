@@ -309,6 +309,12 @@ impl Args {
         unsafe { std::slice::from_raw_parts(self.first, self.count) }
     }
 
+    /// The values, each read when it is reached.
+    #[inline]
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone {
+        (0..self.count).map(move |index| self.get(index))
+    }
+
     /// How many there are.
     #[inline(always)]
     pub fn len(self) -> usize {

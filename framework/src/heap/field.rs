@@ -104,6 +104,20 @@ impl<T: Word + fmt::Debug> fmt::Debug for Mut<T> {
 /// The collector does not look inside, so it may hold guest values only in [`Root`](super::Root)s, and its
 /// `Drop` must not allocate guest objects. A borrow of memory that it owns, such as a `Vec`'s items, does not
 /// keep the object alive: see [`keep_alive`](super::keep_alive).
+///
+/// ```
+/// use std::cell::RefCell;
+/// use tracewright::{Native, Object, new};
+///
+/// #[derive(Object)]
+/// struct Builder {
+///     text: Native<RefCell<String>>,
+/// }
+///
+/// let builder = new!(Builder { text: RefCell::default() });
+/// builder.text.borrow_mut().push('a');
+/// assert_eq!(*builder.text.borrow(), "a");
+/// ```
 #[repr(transparent)]
 pub struct Native<T>(T);
 

@@ -9,6 +9,13 @@ use super::trace::Item;
 use super::{Gc, Marker, Object, OutOfMemory, Trace, family};
 
 /// Immutable items. In a trace, reading a constant one at a constant index costs nothing.
+///
+/// ```
+/// use tracewright::{Frozen, Gc, Str, intern};
+///
+/// let names: Gc<Frozen<Gc<Str>>> = "x y z".split(' ').map(intern).collect();
+/// assert_eq!(names.iter().position(|name| name == intern("z")), Some(2));
+/// ```
 #[repr(C)]
 pub struct Frozen<T> {
     length: usize,

@@ -49,6 +49,7 @@ use super::{Marker, Trace, Word, allocator};
 /// `header` must lead to a description that traces the whole object, and the constants must be true.
 pub unsafe trait Object: Sized + 'static {
     /// The type's name, for logs.
+    #[doc(hidden)]
     const NAME: &'static str;
     /// Whether the collector must drop it. Compiled code never allocates such an object itself.
     #[doc(hidden)]

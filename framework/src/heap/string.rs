@@ -149,7 +149,7 @@ impl Str {
 
     /// Whether this is the string that [`intern`](super::intern) gives for its bytes.
     #[inline(always)]
-    pub fn is_interned(&self) -> bool {
+    pub(crate) fn is_interned(&self) -> bool {
         // SAFETY: a string is an object.
         unsafe { header::flags(Gc::address(Gc::of(self))) & flag::INTERNED != 0 }
     }

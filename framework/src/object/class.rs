@@ -24,6 +24,25 @@ pub enum Binding {
 }
 
 /// The fields that a class shares with its instances and descendants, and the root of its instances' maps.
+///
+/// ```
+/// use tracewright::object::{Attributes, Class};
+/// use tracewright::{Object, Value, intern, new};
+///
+/// #[derive(Object)]
+/// struct Instance {
+///     attributes: Attributes,
+/// }
+///
+/// let (animal, bird, legs) = (Class::new(), Class::new(), intern("legs"));
+/// bird.set_order([bird, animal]);
+/// animal.set(legs, Value::int(4));
+///
+/// let robin = new!(Instance { attributes: bird.root() });
+/// robin.attributes.set(legs, Value::int(2));
+/// assert_eq!(robin.attributes.get(legs), Value::int(2));
+/// assert_eq!(robin.attributes.class().lookup(legs), Value::int(4));
+/// ```
 #[derive(Object)]
 pub struct Class {
     pub(super) version: Quasi<u64>,

@@ -22,7 +22,7 @@ pub(super) fn get(table: Gc<Table>, name: Gc<Str>) -> Value {
 pub(super) fn set(table: Gc<Table>, name: Gc<Str>, value: Value) {
     match position(table, name) {
         Some(position) => table.set_value_at(position, value),
-        None => _ = table.push_new(name.hash(), Value::object(name), value),
+        None => _ = table.insert_new(name.hash(), Value::object(name), value),
     }
 }
 

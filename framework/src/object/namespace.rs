@@ -14,6 +14,14 @@ use crate::{
 const MAX_VACANT: usize = 4096;
 
 /// An ordered set of named variables, with an optional fallback for the names it lacks.
+///
+/// ```
+/// use tracewright::{Value, intern, object::Namespace};
+///
+/// let globals = Namespace::new(None);
+/// globals.set(intern("limit"), Value::int(10));
+/// assert_eq!([intern("limit"), intern("other")].map(|name| globals.get(name)), [Value::int(10), Value::EMPTY]);
+/// ```
 #[derive(Object)]
 pub struct Namespace {
     /// From name to cell; once `materialised`, from key to value.

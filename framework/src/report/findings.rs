@@ -24,6 +24,9 @@ const MANY_VALUES: usize = 8;
 /// How many bridges' worth of failures at one place are too many.
 const MANY_BRIDGES: u64 = 8;
 
+/// Stands for the name of any array's type.
+const ARRAY: &str = "an array";
+
 /// The least that each event is taken to cost, in nanoseconds.
 mod least {
     pub const CALL: f64 = 2.0;
@@ -60,7 +63,9 @@ pub(super) fn of(journal: &Journal) -> Vec<Finding> {
 
 /// What is to be said of the run as a whole. In these too, backquotes surround code.
 pub(super) fn remarks(journal: &Journal, findings: &[Finding]) -> Vec<&'static str> {
-    let is_mostly_interpreted = journal.time(Phase::Interpreting) > (journal.total_time() / 2.0).max(5e7);
+    let interpreting = journal.time(Phase::Interpreting);
+    let is_mostly_interpreted = interpreting > (journal.total_time() / 2.0).max(5e7);
+    let is_explained = findings.first().is_some_and(|first| first.cost > interpreting / 4.0);
     let mut remarks = Vec::new();
     if !journal.is_enabled {
         remarks.push("The JIT was off.");
@@ -73,10 +78,11 @@ pub(super) fn remarks(journal: &Journal, findings: &[Finding]) -> Vec<&'static s
         if findings.is_empty() {
             remarks.push("Hot code has no calls, allocations or failing guards to speak of.");
         }
-        if is_mostly_interpreted {
+        if is_mostly_interpreted && !is_explained {
             remarks.push(
-                "Most of the time went to the interpreter and the functions that it calls. Unless a finding \
-                 explains that, check that every kind of loop returns `Flow::Loop`, and then look with `perf`.",
+                "Most of the time went to the interpreter and the functions that it calls, and no finding explains \
+                 that. Check that every kind of loop returns `Flow::Loop` and every tail call `Flow::TailCall`, \
+                 and then look with `perf`.",
             );
         }
         if journal.places.lines.iter().all(|place| place.line == 0) {
@@ -142,7 +148,8 @@ fn guards(journal: &Journal) -> Vec<Finding> {
                 ),
                 "Promote only what varies little at one place in a guest program: a closure's code and not the \
                  closure, an object's map and not the object. Where a few values are usual but many are possible, \
-                 use `specialise`. Green fields, slot indices and `TracedFn` calls are promoted too.",
+                 use `specialise`, and leave the rest to an `#[opaque]` function. Slot indices, `TracedFn` calls and \
+                 green fields are promoted too, and so is the code of each guest call.",
             )
         } else if deopts >= MANY_BRIDGES * patience.min(HOT) {
             let evidence =
@@ -195,7 +202,7 @@ fn calls_and_allocations(journal: &Journal) -> Vec<Finding> {
                 Detail::Shape(shape) if shape.item_size == 0 => {
                     (journal.places.type_name(shape.kind()), None)
                 }
-                Detail::Shape(_) => ("array", None),
+                Detail::Shape(_) => (ARRAY, None),
                 _ => continue,
             };
             if runs == 0 {
@@ -227,12 +234,13 @@ fn calls_and_allocations(journal: &Journal) -> Vec<Finding> {
             Detail::Call { callee, .. } => (
                 format!("A call of `{name}` is left in hot code"),
                 format!("{made}.{}", definition(&trace.optimised[callee], &journal.places)),
-                advice_on_call(&trace.optimised[callee].effects),
+                advice_on_call(&trace.optimised, op, &trace.optimised[callee].effects),
                 time.max(runs as f64 * least::CALL),
             ),
             _ => {
                 let (reason, advice) = why_it_escapes(&trace.optimised, op, &journal.places);
-                let title = format!("An allocation of `{name}` is left in hot code");
+                let quote = if name == ARRAY { "" } else { "`" };
+                let title = format!("An allocation of {quote}{name}{quote} is left in hot code");
                 (title, format!("{made}, {reason}."), advice, runs as f64 * allocation_cost)
             }
         };
@@ -248,16 +256,22 @@ fn definition(callee: &Callee, places: &Places) -> String {
     })
 }
 
-fn advice_on_call(effects: &Effects) -> &'static str {
+fn advice_on_call(trace: &Trace, call: OpId, effects: &Effects) -> &'static str {
+    let arguments = &trace[call].args;
+    let is_constant = !arguments.is_empty() && arguments.iter().all(|&id| trace[id].as_constant().is_some());
     match effects {
+        Effects::Writes(_) | Effects::Anything if is_constant => {
+            "Its arguments are constants. If it makes an error in case one is needed, use `ok_or_else` in place of \
+             `ok_or`. If it looks something up, make it `#[elidable]`, with a version as an argument if the answer \
+             can change; `tracewright::object` does that for globals and methods."
+        }
         Effects::Elidable => {
             "It is `#[elidable]`, but an argument is no constant. If that argument varies little here, `promote` \
              it and the call folds away."
         }
         Effects::Writes(_) => {
             "If its common case is short, do that in `#[traced]` code and call it only for the rest. If its \
-             result depends on its arguments alone, make it `#[elidable]`. If it makes an error that is not \
-             raised, use `ok_or_else` in place of `ok_or`."
+             result depends on its arguments alone, make it `#[elidable]`."
         }
         Effects::Anything => {
             "It is `#[opaque]`, so every mutable field is loaded again after it, and its arguments must be \

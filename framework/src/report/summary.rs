@@ -9,6 +9,7 @@ use super::page::milliseconds;
 const MOST_FINDINGS: usize = 5;
 
 pub(super) fn write(out: &mut dyn Write, journal: &Journal, findings: &[Finding]) -> io::Result<()> {
+    findings::remarks(journal, findings).iter().try_for_each(|remark| writeln!(out, "{remark}"))?;
     for (rank, Finding { title, evidence, advice, note, cost, .. }) in (1..=MOST_FINDINGS).zip(findings) {
         let note = journal.places.notes[note.0 as usize];
         let [cost, total] = [*cost, journal.total_time()].map(milliseconds);
@@ -16,5 +17,5 @@ pub(super) fn write(out: &mut dyn Write, journal: &Journal, findings: &[Finding]
         writeln!(out, "   guest: {}", journal.places.lines[note.line.0 as usize])?;
         writeln!(out, "   interpreter: {}\n   {evidence}\n   {advice}", note.maker())?;
     }
-    findings::remarks(journal, findings).iter().try_for_each(|remark| writeln!(out, "{remark}"))
+    Ok(())
 }

@@ -18,6 +18,15 @@ pub struct Effects {
 }
 
 /// The live slots before each instruction of one function.
+///
+/// ```
+/// use tracewright::support::{Effects, Liveness};
+///
+/// // `r1 = r0; return r1`
+/// let copy = Effects { reads: vec![0], writes: vec![1], successors: vec![1], escapes: vec![] };
+/// let liveness = Liveness::new([copy, Effects { reads: vec![1], ..Effects::default() }].into_iter());
+/// assert!(liveness.is_live(0, 0) && !liveness.is_live(1, 0));
+/// ```
 #[derive(Debug)]
 pub struct Liveness {
     /// For each instruction, those that lead to it, and whether they have completed when they do.

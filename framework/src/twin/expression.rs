@@ -81,6 +81,25 @@ impl same_type {
     }
 }
 
+/// What `iter` goes through by `get`, up to a `len` that cannot change.
+#[diagnostic::on_unimplemented(
+    message = "traced code cannot iterate over `{Self}`",
+    label = "not a `Gc<Frozen<_>>`, a `Gc<Array<_>>` or `Args`",
+    note = "loop over a range of indices, or move the loop into an #[opaque] function"
+)]
+pub trait Indexed: crate::Traced {}
+
+impl<T> Indexed for crate::Gc<crate::Frozen<T>> where Self: crate::Traced {}
+impl<T> Indexed for crate::Gc<crate::Array<T>> where Self: crate::Traced {}
+impl Indexed for crate::Args {}
+
+/// The items of a `for` loop.
+#[crate::traced]
+#[inline(always)]
+pub fn indexed<T: Indexed>(items: T) -> T {
+    items
+}
+
 /// A new struct, tuple or variant, the shadows of whose fields follow its own in the row.
 #[inline(always)]
 pub fn aggregate<T: Local>(

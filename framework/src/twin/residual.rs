@@ -46,7 +46,10 @@ pub fn residual<A: Arguments, R: Traced, F: Fn(A) -> R>(
     const {
         assert!(size_of::<F>() == 0);
         assert!(A::SLOTS + R::SLOTS == 0, "only #[traced] functions can take or return `Slots`; pass `Args`");
-        assert!(!R::HOLDS_ARGS, "only #[traced] functions can return `Args`");
+        assert!(
+            !R::HOLDS_ARGS,
+            "only #[traced] functions can return `Args`, even within an enum; return the window's start and count"
+        );
     };
     call(arguments, shim::<A, R, F>, hinted, row, recorder)
 }

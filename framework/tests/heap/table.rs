@@ -12,7 +12,7 @@ fn entry(table: Gc<Table>, hash: u64, id: i64) -> Entry {
 }
 
 fn add_int(table: Gc<Table>, number: i64) {
-    table.insert_new(number as u64, Value::int(number), Value::int(-number)).unwrap();
+    table.try_insert_new(number as u64, Value::int(number), Value::int(-number)).unwrap();
 }
 
 #[test]
@@ -66,7 +66,7 @@ fn a_table_behaves_like_a_list_of_pairs() {
 fn a_search_starts_again_when_the_comparison_changes_the_table() {
     let table = Table::new();
     add_int(table, 0);
-    table.insert_new(5, wrap(5), Value::int(1)).unwrap();
+    table.try_insert_new(5, wrap(5), Value::int(1)).unwrap();
     let mut calls = 0;
     let found = table.find(5, wrap(5), |_| {
         calls += 1;
@@ -87,7 +87,7 @@ fn a_search_starts_again_when_the_comparison_changes_the_table() {
 #[test]
 fn a_failed_comparison_ends_the_search() {
     let table = Table::new();
-    table.insert_new(1, wrap(1), Value::int(1)).unwrap();
+    table.try_insert_new(1, wrap(1), Value::int(1)).unwrap();
     assert_eq!(table.find(1, wrap(1), |_| Err("failed")), Err("failed"));
 }
 

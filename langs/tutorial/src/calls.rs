@@ -13,8 +13,8 @@ pub fn call(closure: Gc<Closure>, arguments: Args) -> Outcome {
         return Err(error_about(code.name, "takes another number of arguments"));
     }
     let slots = Slots::reserve(code.registers);
-    for index in 0..code.parameters {
-        slots.set(index, arguments.get(index as usize));
+    for (index, argument) in arguments.iter().enumerate() {
+        slots.set(index as u16, argument);
     }
     start(Activation { code, pc: 0, captured: closure.captured, slots })
 }

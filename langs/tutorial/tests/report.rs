@@ -15,7 +15,9 @@ fn report(name: &str, variant: &str, source: &str) -> (String, String) {
     let jit = format!("threshold=200,findings,report={page}");
     let output = output(env!("CARGO_BIN_EXE_toy-steps"), &["--jit", &jit, variant, &file]);
     assert!(output.status.success(), "{output:?}");
-    (page, String::from_utf8(output.stderr).unwrap())
+    // Remarks on the whole run come first, and some depend on the processor's speed.
+    let printed = String::from_utf8(output.stderr).unwrap();
+    (page, printed[printed.find("1. ").unwrap_or(0)..].to_owned())
 }
 
 /// Asserts that the first finding has this title, this guest line, and the line of a Rust file that has some text.
@@ -49,6 +51,14 @@ fn an_opaque_lookup_is_found() {
 fn a_version_without_cells_is_found() {
     let place = ("mistakes/globals.rs", include_str!("../steps/mistakes/globals.rs"), "self.find(name");
     assert_first("no_cells", "Changes of `Versioned::version` keep invalidating code", 16, place);
+}
+
+#[test]
+fn a_call_on_constants_gets_advice_to_match() {
+    let (_, findings) = report("constants", "maps", &WALK.replace("2000000", "200000"));
+    let advice = |callee| findings.lines().skip_while(|line| !line.contains(callee)).nth(4).unwrap();
+    assert!(advice("A call of `get`").contains("Its arguments are constants"), "{findings}");
+    assert!(advice("A call of `set`").contains("If its common case is short"), "{findings}");
 }
 
 #[test]

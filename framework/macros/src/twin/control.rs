@@ -29,6 +29,31 @@ fn has_let(condition: &Expr) -> bool {
     parts.iter().any(|part| matches!(part, Expr::Let(_)))
 }
 
+/// The receiver and `true` if this is a call of `method`, and otherwise the expression itself.
+fn without_call<'a>(expression: &'a Expr, method: &str) -> (&'a Expr, bool) {
+    match without_brackets(expression) {
+        Expr::MethodCall(call) if call.method == method => (without_brackets(&call.receiver), true),
+        other => (other, false),
+    }
+}
+
+/// A loop over `items.iter()` or `items.iter().enumerate()`, as one over the indices.
+fn by_index(repeat: &ExprForLoop, iterator: &Expr, reversed: bool) -> Option<Block> {
+    let (iterator, is_numbered) = without_call(iterator, "enumerate");
+    let (source, true) = without_call(iterator, "iter") else { return None };
+    let (items, index, support) = (hidden("__items"), hidden("__index"), support());
+    let (label, pattern, body) = (&repeat.label, &repeat.pat, &repeat.body);
+    let item = if is_numbered { quote!((#index, #items.get(#index))) } else { quote!(#items.get(#index)) };
+    let order = reversed.then(|| quote!(.rev()));
+    Some(parse_quote_spanned!(location::current()=> {
+        let #items = #support::indexed(#source);
+        #label for #index in (0..#items.len())#order {
+            let #pattern = #item;
+            #body
+        }
+    }))
+}
+
 impl Twin {
     pub(super) fn block(&mut self, block: &Block, at: usize) -> TokenStream {
         let statements: TokenStream =
@@ -226,13 +251,13 @@ impl Twin {
     }
 
     fn counted_loop(&mut self, repeat: &ExprForLoop, at: usize) -> TokenStream {
-        let (range, reversed) = match without_brackets(&repeat.expr) {
-            Expr::MethodCall(call) if call.method == "rev" => (without_brackets(&call.receiver), true),
-            other => (other, false),
-        };
+        let (range, reversed) = without_call(&repeat.expr, "rev");
+        if let Some(by_index) = by_index(repeat, range, reversed) {
+            return self.block(&by_index, at);
+        }
         let Expr::Range(ExprRange { start: Some(start), limits, end: Some(end), .. }) = range else {
-            let advice = "iterators cannot be traced; loop over a range, such as `a..b` or `(a..=b).rev()`, \
-                          or move the loop into an #[opaque] function";
+            let advice = "this iterator cannot be traced; loop over a range, such as `a..b` or `(a..=b).rev()`, \
+                          or over `items.iter()`, or move the loop into an #[opaque] function";
             return self.reject(&repeat.expr, advice);
         };
         let (low, high) = (hidden("__low"), hidden("__high"));

@@ -90,7 +90,7 @@ fn set_find(table: Gc<Table>, key: Value) -> Attempt {
 fn insert(table: Gc<Table>, key: Value, value: Value) -> Attempt<()> {
     match locate(table, key)? {
         (_, Some(position)) => table.set_value_at(position, value),
-        (hash, None) if table.len() < MAX_ELEMENTS && table.insert_new(hash, key, value).is_ok() => {}
+        (hash, None) if table.len() < MAX_ELEMENTS && table.try_insert_new(hash, key, value).is_ok() => {}
         _ => return Err(vm_error("The Dict or Set would be too large.")),
     }
     Ok(())

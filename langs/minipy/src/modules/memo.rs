@@ -32,7 +32,7 @@ fn recall(memo: Gc<Memo>, code: u64, key: Value) -> PyResult {
         && table.next_position(position + 1).is_some()
         && let Some((key, result)) = table.remove_at(position)
     {
-        table.insert_new(code, key, result)?;
+        table.try_insert_new(code, key, result)?;
     }
     Ok(result)
 }
@@ -45,7 +45,7 @@ fn remember(memo: Gc<Memo>, code: u64, key: Value, result: Value) -> PyResult {
         if table.len() as i64 == memo.limit {
             table.next_position(0).and_then(|oldest| table.remove_at(oldest));
         }
-        table.insert_new(code, key, result)?;
+        table.try_insert_new(code, key, result)?;
     }
     Ok(result)
 }

@@ -20,7 +20,7 @@ impl Dictionary {
     pub fn set(self, name: Gc<Str>, value: Value) {
         match self.0.find_identical(name.hash(), Value::object(name)) {
             Some(at) => self.0.set_value_at(at, value),
-            None => _ = self.0.push_new(name.hash(), Value::object(name), value),
+            None => _ = self.0.insert_new(name.hash(), Value::object(name), value),
         }
     }
 }

@@ -119,7 +119,7 @@ fn position_of(table: Gc<Table>, code: u64, key: Value) -> PyResult<Option<usize
 #[traced]
 #[inline(always)]
 fn add_entry(table: Gc<Table>, code: u64, key: Value, value: Value) -> PyResult<()> {
-    if table.insert_new(code, key, value).is_ok() { Ok(()) } else { Err(memory_error()) }
+    if table.try_insert_new(code, key, value).is_ok() { Ok(()) } else { Err(memory_error()) }
 }
 
 #[traced]
