@@ -1,5 +1,5 @@
 //! A block of Rust in the manual that starts with a file's path is an excerpt of that file, which is compiled
-//! and tested. A line `// ...` stands for anything.
+//! and tested. A line `// ...` stands for anything. Links must resolve too.
 
 use std::fs::read_to_string;
 use std::path::Path;
@@ -27,4 +27,35 @@ fn excerpts_are_in_the_files_that_they_name() {
         }
     }
     assert!(excerpts >= 20, "only {excerpts} excerpts were found");
+}
+
+/// The fragment that a heading's line can be linked to by.
+fn anchor(heading: &str) -> String {
+    let kept =
+        heading.trim_start_matches('#').trim().chars().filter(|&c| c.is_alphanumeric() || " -_".contains(c));
+    kept.collect::<String>().replace(' ', "-").to_lowercase()
+}
+
+#[test]
+fn links_lead_to_files_and_headings() {
+    let (root, mut broken) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), Vec::new());
+    let pages = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    for page in
+        pages.filter(|page| page.extension().is_some_and(|it| it == "md")).chain([root.join("README.md")])
+    {
+        let text = read_to_string(&page).unwrap();
+        let prose: String =
+            text.split("```").step_by(2).flat_map(|part| part.split('`').step_by(2)).collect();
+        let links = prose.split("](").skip(1).map(|rest| rest.split_once(')').unwrap().0);
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, fragment) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            let has_heading =
+                |text: String| text.lines().any(|line| line.starts_with('#') && anchor(line) == fragment);
+            if !target.exists() || !(fragment.is_empty() || has_heading(read_to_string(&target).unwrap())) {
+                broken.push(format!("{}: {link}", page.display()));
+            }
+        }
+    }
+    assert!(broken.is_empty(), "{broken:#?}");
 }
