@@ -75,7 +75,7 @@ function fill(trace) {
     pane("Guest source", source(used)),
     pane("Recorded", before),
     pane("Optimised", after),
-    pane("Machine code, with the report's counters", [code || "The evaluator ran this trace."]),
+    pane("Machine code, with counters", [code || "The evaluator ran this trace."]),
   ];
   trace.append(element("div", "panes", ...panes));
 }

@@ -58,7 +58,7 @@ fn a_call_on_constants_gets_advice_to_match() {
     let (_, findings) = report("constants", "maps", &WALK.replace("2000000", "200000"));
     let advice = |callee| findings.lines().skip_while(|line| !line.contains(callee)).nth(4).unwrap();
     assert!(advice("A call of `get`").contains("Its arguments are constants"), "{findings}");
-    assert!(advice("A call of `set`").contains("If its common case is short"), "{findings}");
+    assert!(advice("A call of `set`").contains("It is `#[opaque]`"), "{findings}");
 }
 
 #[test]

@@ -57,6 +57,7 @@ fn loops(mut count: i64) {
 fn iterators(count: usize) {
     for index in count.. {} // error
     for index in (0..count).step_by(2) {} // error
+    for pair in Args::NONE.iter().rev().enumerate() {} // error
 }
 
 #[traced]

@@ -100,4 +100,9 @@ struct Wide {
     number: u128, // error
 }
 
+#[traced(unroll)]
+fn iterates_over_what_may_grow(items: Gc<Vector<i64>>) {
+    for item in items.iter() {} // error
+}
+
 fn main() {}
