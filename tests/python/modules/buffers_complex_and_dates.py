@@ -14,3 +14,5 @@ for seconds in (0, 951782400, -86401, 1798761599, 4107542400):
     moment = time.gmtime(seconds); print(tuple(moment), time.strftime("%c|%j %U %W %G-%V %I%p %y %%", moment))
 print(list(_string.formatter_parser("a{{b{0[x]!r:>{w}}}}c{}")), [(a, list(b)) for a, b in [_string.formatter_field_name_split("0.a[1][k]")]])
 print(int(bytearray(b"101"), 2), float(memoryview(b"1.5")), str(bytearray(b"ab"), "ascii"))
+import zoneinfo
+print(any(folder.endswith("/share/zoneinfo") for folder in zoneinfo.TZPATH))
