@@ -32,7 +32,7 @@ pub(super) fn attend<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, Op
 }
 
 /// Runs the site's code, or records some.
-#[inline(never)]
+#[inline(always)]
 fn enter<F: Frame>(frame: F, site: Gc<Site>) -> Outcome<F> {
     let _doing = crate::report::doing(crate::report::Phase::Crossing);
     let engine = engine();

@@ -9,6 +9,7 @@ use std::cmp::Ordering;
 use super::List;
 use crate::numbers;
 use crate::prelude::*;
+use crate::text::Bytes;
 
 /// How far into nested tuples the quick functions go. It bounds their use of the stack.
 const QUICK_DEPTH: u32 = 8;
@@ -58,9 +59,12 @@ fn distinct_equal(a: Value, b: Value, depth: u32) -> Option<bool> {
     if let (Some(a), Some(b)) = (a.as_float(), b.as_float()) {
         return Some(a == b);
     }
+    if let (Some(a), Some(b)) = (a.downcast::<Bytes>(), b.downcast::<Bytes>()) {
+        return Some(a.data.equals(b.data));
+    }
     let is_number = |value: Value| matches!(value.family(), family::INT | family::FLOAT);
     let is_unlike_numbers =
-        |value: Value| value == NONE || matches!(value.family(), family::STR | family::TUPLE);
+        |value: Value| value == NONE || matches!(value.family(), family::STR | family::BYTES | family::TUPLE);
     let differ = |a, b| is_unlike_numbers(a) && (is_number(b) || is_unlike_numbers(b));
     (differ(a, b) || differ(b, a)).then_some(false)
 }
@@ -98,7 +102,7 @@ pub(crate) fn items_equal(a: Value, b: Value) -> PyResult<bool> {
     }
 }
 
-/// The order of two ints, floats, strings or tuples of those.
+/// The order of two ints, floats, strings, bytes or tuples of those.
 #[inline(always)]
 pub(super) fn quick_order(a: Value, b: Value) -> Option<Ordering> {
     order_within(a, b, QUICK_DEPTH)
@@ -126,6 +130,8 @@ fn order_of_others(a: Value, b: Value, depth: u32) -> Option<Ordering> {
     } else if let (Some(a), Some(b)) = (a.downcast::<Str>(), b.downcast::<Str>()) {
         // UTF-8 sorts as code points do.
         Some(a.as_bytes().cmp(b.as_bytes()))
+    } else if let (Some(a), Some(b)) = (a.downcast::<Bytes>(), b.downcast::<Bytes>()) {
+        Some(a.data.as_bytes().cmp(b.data.as_bytes()))
     } else {
         a.as_float()?.partial_cmp(&b.as_float()?)
     }
@@ -159,7 +165,7 @@ impl TupleHasher {
     }
 }
 
-/// The hash of a tuple of ints, strings, singletons, floats and such tuples.
+/// The hash of a tuple of ints, strings, bytes, singletons, floats and such tuples.
 #[elidable]
 #[inline]
 pub(super) fn quick_hash(tuple: Tuple) -> Option<i64> {
@@ -175,7 +181,7 @@ fn hash_within(tuple: Tuple, depth: u32) -> Option<i64> {
             text.hash() as i64
         } else if let Some(inner) = item.downcast::<Frozen<Value>>() {
             hash_within(inner, depth.checked_sub(1)?)?
-        } else if matches!(item.family(), family::SPECIAL | family::FLOAT) {
+        } else if matches!(item.family(), family::SPECIAL | family::FLOAT | family::BYTES) {
             hash(item).ok()?
         } else {
             return None;
@@ -196,6 +202,8 @@ pub(super) fn hash_key(key: Value, role: &'static str) -> PyResult<i64> {
         && let Some(code) = quick_hash(tuple)
     {
         Ok(code)
+    } else if let Some(bytes) = key.downcast::<Bytes>() {
+        Ok(bytes.data.hash() as i64)
     } else {
         hash_other_key(key, role)
     }

@@ -127,7 +127,7 @@ pub(super) fn async_step(step: AsyncStep, value: Value) -> PyResult {
 
 #[traced]
 #[inline(never)]
-pub(super) fn load_library(module: Gc<Str>, name: Gc<Str>) -> PyResult {
+pub(crate) fn load_library(module: Gc<Str>, name: Gc<Str>) -> PyResult {
     match vm().modules.get(Value::object(module))? {
         Some(loaded) => get_attribute(loaded, name),
         None => get_attribute(import_library(module)?, name),

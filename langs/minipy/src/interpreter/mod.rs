@@ -14,6 +14,7 @@ mod unpacking;
 mod variables;
 
 pub(crate) use binding::call_function;
+pub(crate) use calling::load_library;
 pub(crate) use code::{Code, ResumePoint, constant_of, realise_constant};
 pub(crate) use code_attributes::{CODE, FUTURE_ANNOTATIONS};
 pub(crate) use step::Activation;

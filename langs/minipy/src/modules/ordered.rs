@@ -1,8 +1,10 @@
 //! The modules `_heapq` and `_bisect`. A comparison may change the list, so each item is read when it is needed.
 
 use crate::containers::{List, precedes};
+use crate::interpreter::load_library;
 use crate::prelude::*;
 
+#[inline(always)]
 fn item(heap: Gc<List>, position: usize, size: usize) -> PyResult {
     let item = heap.get(position).filter(|_| heap.len() == size);
     item.ok_or_else(|| error!(RuntimeError, "list changed size during iteration"))
@@ -14,7 +16,7 @@ fn is_above<const MAX: bool>(a: Value, b: Value) -> PyResult<bool> {
     if MAX { precedes(b, a) } else { precedes(a, b) }
 }
 
-#[inline]
+#[inline(always)]
 fn swap(heap: Gc<List>, a: usize, b: usize, size: usize) -> PyResult<()> {
     let (first, second) = (item(heap, a, size)?, item(heap, b, size)?);
     heap.set(a, second);
@@ -80,13 +82,33 @@ fn heapify<const MAX: bool>(heap: Gc<List>) -> PyResult<()> {
     (0..heap.len() / 2).rev().try_for_each(|top| sink::<MAX>(heap, top))
 }
 
+/// Instances are ordered by their `__lt__`, which a compiled loop in `lib/_heaps.py` inlines.
+#[traced]
+fn push_least(heap: Gc<List>, item: Value) -> PyResult {
+    if item.is::<Instance>() {
+        return call2(load_library(intern("_heaps"), intern("push"))?, Value::object(heap), item);
+    }
+    push_natively(heap, item)?;
+    Ok(NONE)
+}
+
+#[traced]
+fn pop_least(heap: Gc<List>) -> PyResult {
+    match heap.get(0) {
+        Some(root) if root.is::<Instance>() => {
+            call1(load_library(intern("_heaps"), intern("pop"))?, Value::object(heap))
+        }
+        _ => pop_natively(heap),
+    }
+}
+
 #[opaque]
-fn push_least(heap: Gc<List>, item: Value) -> PyResult<()> {
+fn push_natively(heap: Gc<List>, item: Value) -> PyResult<()> {
     push::<false>(heap, item)
 }
 
 #[opaque]
-fn pop_least(heap: Gc<List>) -> PyResult {
+fn pop_natively(heap: Gc<List>) -> PyResult {
     pop::<false>(heap)
 }
 

@@ -78,6 +78,8 @@ impl Bound {
 #[derive(Clone, Copy)]
 pub(crate) struct Signature {
     text: &'static str,
+    /// Where each named parameter's name starts and ends in the text.
+    spans: [(u8, u8); MAX_NAMED],
     receivers: u8,
     /// How many of the positional parameters are required.
     pub required: u8,
@@ -93,6 +95,7 @@ impl Signature {
         let receivers = has_receiver as u8;
         let mut signature = Signature {
             text,
+            spans: [(0, 0); MAX_NAMED],
             receivers,
             required: receivers,
             positional_only: receivers,
@@ -112,16 +115,19 @@ impl Signature {
                     (b'*', b'*') if at > start + 1 => signature.takes_keywords = true,
                     (b'*', _) => (after_star, signature.takes_rest) = (true, at > start + 1),
                     _ => {
+                        assert!((signature.named as usize) < MAX_NAMED && at < 256, "too many parameters");
+                        let is_optional = bytes[at - 1] == b'=';
+                        signature.spans[signature.named as usize] =
+                            (start as u8, at as u8 - is_optional as u8);
                         signature.named += 1;
                         signature.positional += !after_star as u8;
-                        signature.required += (!after_star && bytes[at - 1] != b'=') as u8;
+                        signature.required += (!after_star && !is_optional) as u8;
                     }
                 },
                 _ => {}
             }
             at += 1;
         }
-        assert!(signature.named as usize <= MAX_NAMED, "too many parameters");
         signature
     }
 
@@ -152,11 +158,9 @@ impl Signature {
         format!("({})", parts.join(", "))
     }
 
-    /// The named parameters after the receiver, with their positions. An optional one ends in `=`.
-    fn parameters(&self) -> impl Iterator<Item = (usize, &'static [u8])> {
-        let parts = self.text.as_bytes().split(|byte| matches!(byte, b'(' | b',' | b' ' | b')')).skip(1);
-        let names = parts.filter(|part| !matches!(part, [] | [b'/' | b'*', ..]));
-        (usize::from(self.receivers)..).zip(names)
+    fn parameter(&self, position: usize) -> &'static [u8] {
+        let (start, end) = self.spans[position];
+        &self.text.as_bytes()[start.into()..end.into()]
     }
 
     /// Binds the arguments, and hands them to `body`. `title` gives the function's name for messages.
@@ -201,10 +205,8 @@ impl Signature {
     }
 
     fn position_of(&self, name: Gc<Str>) -> Option<usize> {
-        self.parameters()
-            .find(|(_, parameter)| parameter.strip_suffix(b"=").unwrap_or(parameter) == name.as_bytes())
-            .map(|(position, _)| position)
-            .filter(|&position| position >= usize::from(self.positional_only))
+        (self.positional_only.into()..self.named.into())
+            .find(|&position| self.parameter(position) == name.as_bytes())
     }
 
     fn bind_keywords(
@@ -260,8 +262,8 @@ impl Signature {
         {
             let bound = if is_exact { "" } else { bound };
             error!(TypeError, "{name} expected {bound}{limit} argument{plural}, got {given}")
-        } else if let Some((_, missing)) = self.parameters().nth(given).filter(|_| given < least) {
-            let missing = missing.escape_ascii();
+        } else if given < least {
+            let missing = self.parameter(given + receivers).escape_ascii();
             error!(TypeError, "{name}() missing required argument '{missing}' (pos {})", given + 1)
         } else if most == 0 {
             error!(TypeError, "{name}() takes no positional arguments")
