@@ -11,6 +11,8 @@ struct Registry {
     registered: Mut<Gc<WeakList>>,
     /// An [`Answer`] for the address of each class that has been asked about.
     answers: Gc<Dict>,
+    /// Changes with each new answer.
+    version: Quasi<usize>,
 }
 
 #[derive(Object)]
@@ -36,9 +38,13 @@ fn address_of(class: Value) -> Value {
     Value::int(class.identity() as i64)
 }
 
-/// A stale `None` does no harm, as it only leads to the long way.
+#[traced]
+fn recall(registry: Gc<Registry>, class: Gc<Class>) -> Option<bool> {
+    find_answer(registry, prefer_constant(class), vm().abc_token.get(), registry.version.get())
+}
+
 #[elidable]
-fn recall(registry: Gc<Registry>, class: Gc<Class>, token: usize) -> Option<bool> {
+fn find_answer(registry: Gc<Registry>, class: Gc<Class>, token: usize, _version: usize) -> Option<bool> {
     let class = Value::object(class);
     let answer = registry.answers.get(address_of(class)).ok()??.downcast::<Answer>()?;
     (answer.class.get() == class && (answer.is_subclass || answer.token == token))
@@ -65,7 +71,7 @@ fn initialise(abc: Gc<Class>) -> PyResult<()> {
     }
     let names = call1(Value::object(builtin_class(family::FROZEN_SET)), Value::object(names))?;
     set_attribute(this, intern("__abstractmethods__"), names)?;
-    let registry = new!(Registry { registered: WeakList::new(), answers: Dict::new() });
+    let registry = new!(Registry { registered: WeakList::new(), answers: Dict::new(), version: 0 });
     set_attribute(this, special_name(Special::AbcRegistry), Value::object(registry))
 }
 
@@ -87,7 +93,7 @@ fn register(abc: Gc<Class>, class: Value) -> PyResult {
 fn has_virtual_instance(abc: Gc<Class>, instance: Value) -> PyResult {
     let (class, claimed) = (class_of(instance), get_attribute(instance, special_name(Special::Class))?);
     if claimed == Value::object(class)
-        && let Some(answer) = recall(registry_of(abc)?, prefer_constant(class), vm().abc_token.get())
+        && let Some(answer) = recall(registry_of(abc)?, class)
     {
         return Ok(boolean(answer));
     }
@@ -110,7 +116,7 @@ fn has_virtual_subclass(abc: Gc<Class>, class: Value) -> PyResult<bool> {
         return Err(type_error("issubclass() arg 1 must be a class"));
     };
     let registry = registry_of(abc)?;
-    match recall(registry, prefer_constant(class), vm().abc_token.get()) {
+    match recall(registry, class) {
         Some(answer) => Ok(answer),
         None => decide_and_remember(abc, registry, class),
     }
@@ -121,6 +127,7 @@ fn decide_and_remember(abc: Gc<Class>, registry: Gc<Registry>, class: Gc<Class>)
     let token = vm().abc_token.get();
     let (is_subclass, class) = (decide(abc, registry, class)?, Value::object(class));
     let answer = new!(Answer { class: Weak::new(class), is_subclass: is_subclass, token: token });
+    registry.version.set(registry.version.get() + 1);
     registry.answers.set(address_of(class), Value::object(answer)).and(Ok(is_subclass))
 }
 

@@ -57,7 +57,7 @@ fn concatenate(left: Gc<Str>, right: Gc<Str>) -> Value {
     sum.unwrap_or(Value::EMPTY)
 }
 
-#[elidable]
+#[opaque(writes(Buffer<u8>))]
 fn append(left: Gc<GrowingStr>, right: Gc<Str>) -> Value {
     if left.buffer.len() > left.length {
         // Another sum has taken the space after this one.
