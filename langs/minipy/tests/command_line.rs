@@ -111,7 +111,11 @@ fn what_is_left_out_is_refused_by_name() {
         ("import native", "ImportError: minipy cannot load C extensions"),
         ("import ctypes", "ModuleNotFoundError: No module named '_ctypes'"),
         ("import os; os.fork()", "NotImplementedError: minipy does not support os.fork"),
-        ("import pdb; pdb.set_trace()", "NotImplementedError: minipy does not support sys.monitoring"),
+        ("import pdb; pdb.set_trace()", "NotImplementedError: minipy does not support tracing a frame"),
+        (
+            "import sys; sys.monitoring.set_events(1, 1)",
+            "NotImplementedError: minipy does not support sys.monitoring",
+        ),
     ] {
         let (status, _, stderr) = run(&[&script("refusals/main.py", code.as_bytes())]);
         assert!(status == 1 && stderr.lines().last().unwrap().starts_with(expected), "{stderr}");
