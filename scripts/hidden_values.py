@@ -6,9 +6,11 @@ item type. This lists the VM's functions that use a container of `Value` or `Gc`
 """
 
 import argparse
+import json
 import re
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -28,7 +30,10 @@ CRATES = r"(?:core|alloc|std|hashbrown|indexmap|smallvec|tracewright\w*)::"
 LIBRARY = re.compile(rf"^(?:<\[|[<&\[(*]*(?:mut |const |dyn )?{CRATES})")
 OWN_TRAIT = re.compile(rf" as (?!{CRATES})[\w:]+>::\w+$")
 # Each function has a section of its own. This matches the start of a section's references, or one of them.
-SYMBOL = re.compile(r"^Relocation section '(?:\.rela\.text\.(?:unlikely\.)?)?(\S+)'|[ .](_R\w+) [-+] ", re.MULTILINE)
+# Code that a dependency has instantiated already keeps its older mangling, which spells types out in drop glue.
+SYMBOL = re.compile(
+    r"^Relocation section '(?:\.rela\.text\.(?:unlikely\.)?)?(\S+)'|[ .](_R\w+|_ZN[\w$.]+) [-+] ", re.MULTILINE
+)
 
 
 def bracketed(text: str, start: int) -> str:
@@ -75,7 +80,7 @@ def findings(library: Path) -> set[tuple[str, str]]:
     whole = {name[:PREFIX]: name for name in re.findall(r" (_R\w+)$", symbols, re.MULTILINE)}
     listed = [(whole.get(start[:PREFIX], start), reference) for start, reference in listed]
     mangled = sorted({start or reference for start, reference in listed})
-    if not any(reference for _, reference in listed):
+    if not any(reference.startswith("_R") for _, reference in listed):
         sys.exit(f"{library}: no v0 symbols found; build it with {' '.join(FLAGS)}")
     readable = tool(["c++filt", "--format=rust", "--no-recurse-limit", "--no-verbose"], "\n".join(mangled))
     names = dict(zip(mangled, readable.splitlines(), strict=True))
@@ -89,23 +94,38 @@ def findings(library: Path) -> set[tuple[str, str]]:
     return found
 
 
-def build(package: str) -> Path:
-    """Builds a package's library with readable symbols, beside its usual build."""
-    command = ["cargo", "rustc", "--package", package, "--lib", "--message-format=json-render-diagnostics"]
-    result = subprocess.run([*command, "--", *FLAGS], stdout=subprocess.PIPE, text=True, check=False)
+def cargo(package: str, target: list[str], flags: list[str]) -> str:
+    command = ["cargo", "rustc", "--package", package, *target, "--message-format=json-render-diagnostics"]
+    result = subprocess.run([*command, "--", *FLAGS, *flags], stdout=subprocess.PIPE, text=True, check=False)
     if result.returncode != 0:
-        sys.exit(f"cargo could not build the library of {package}")
-    return Path(re.findall(r'"([^"]+\.rlib)"', result.stdout)[-1])
+        sys.exit(f"cargo could not build {package}")
+    return result.stdout
+
+
+def build(package: str, scratch: Path) -> Iterator[Path]:
+    """Builds a package's library, or else its programs, with readable symbols, beside its usual build."""
+    packages = json.loads(tool(["cargo", "metadata", "--no-deps", "--format-version=1"]) or "{}").get("packages", [])
+    targets = [target for each in packages if each["name"] == package for target in each["targets"]]
+    programs = [target["name"] for target in targets if "bin" in target["kind"]]
+    if not programs or any("lib" in target["kind"] for target in targets):
+        yield Path(re.findall(r'"([^"]+\.rlib)"', cargo(package, ["--lib"], []))[-1])
+        return
+    for name in programs:
+        cargo(package, ["--bin", name], ["-Ccodegen-units=1", f"--emit=obj={scratch / name}.o"])
+        yield scratch / f"{name}.o"
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("vm", nargs="+", help="a cargo package with a library, or an .rlib or .o file")
+    parser.add_argument("vm", nargs="+", help="a cargo package, or an .rlib or .o file")
     parser.add_argument("--allow", action="append", default=[], metavar="TEXT", help="pass lines that hold this text")
     arguments = parser.parse_args()
     lines = set()
-    for vm in arguments.vm:
-        for function, container in findings(Path(vm) if Path(vm).is_file() else build(vm)):
+    with tempfile.TemporaryDirectory() as scratch:
+        files: list[Path] = []
+        for vm in arguments.vm:
+            files += [Path(vm)] if Path(vm).is_file() else build(vm, Path(scratch))
+        for function, container in set().union(*map(findings, files)):
             line = f"{function}: {re.sub(r'[a-z_0-9]+::(?=[A-Za-z])', '', container)}"
             if not any(allowed in line for allowed in arguments.allow):
                 lines.add(line)

@@ -85,6 +85,7 @@ fn the_search_for_hidden_values_names_each_function_that_hides_one() {
         "main::hides_in_a_map: HashMap<i32, Gc<Str>>",
         "main::hides_in_a_sort: <[Value]>::sort_by_key",
         "main::hides_in_a_vec: Vec<Value>",
+        "main::hides_in_an_argument: Vec<Value>",
     ];
     assert_eq!(String::from_utf8_lossy(&output.stdout).lines().collect::<Vec<_>>(), expected);
     assert_eq!(output.status.code(), Some(1));

@@ -8,6 +8,9 @@ pub fn hides_in_a_vec(vector: Gc<Vector<Value>>) -> usize {
     vector.iter().collect::<Vec<_>>().len()
 }
 
+/// This uses no code but the drop glue, which the framework has instantiated already.
+pub fn hides_in_an_argument(_values: Vec<Value>) {}
+
 pub fn hides_in_a_map(name: Gc<Str>) -> usize {
     HashMap::from([(1, name)]).len()
 }
