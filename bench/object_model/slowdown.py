@@ -14,6 +14,7 @@ import sys
 from pathlib import Path
 
 WORKLOADS = Path(__file__).resolve().parent / "workloads.py"
+RICHARDS = WORKLOADS.parent.parent / "comparison/programs/richards.py"
 PARTS = ("maps", "versions", "cells")
 
 
@@ -57,6 +58,7 @@ def main() -> None:
     parser.add_argument("--repeat", type=int, default=3, help="default: %(default)s")
     options = parser.parse_args()
     programs = {name: [str(WORKLOADS), name] for name in output_of([options.vm, str(WORKLOADS)]).split()}
+    programs["richards"] = [str(RICHARDS), "40"]
     programs.update({path.stem: [str(path)] for path in options.programs})
     print(f"| Program | Default | {' | '.join(f'Without {part}' for part in PARTS)} |")
     print("|---|" + "--:|" * (len(PARTS) + 1))
