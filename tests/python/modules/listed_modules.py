@@ -79,7 +79,8 @@ with tempfile.TemporaryDirectory() as name:
     sys.path.insert(0, name)
     print(importlib.import_module("plugin").answer)
 
-child = subprocess.run([sys.executable, "-c", "exit(len(input()))"], input="four", text=True, timeout=60)
+emulator = os.environ.get("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", "").split()
+child = subprocess.run([*emulator, sys.executable, "-c", "exit(len(input()))"], input="four", text=True, timeout=60)
 print(child.returncode, subprocess.check_output("echo a | tr a b", shell=True))
 
 logging.basicConfig(stream=sys.stdout, format="%(levelname)s %(funcName)s %(message)s")
