@@ -51,4 +51,5 @@ def resumed():
     yield reference()
 
 
-print(comprehended(), list(resumed()), {str((dropped(), raised())) for _ in range(8)})
+# An old word in a caller's native frame can chance to name the cell that the first run's object is given.
+print(comprehended(), [list(resumed()) for _ in range(2)][-1], {str((dropped(), raised())) for _ in range(8)})
