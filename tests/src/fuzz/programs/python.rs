@@ -81,6 +81,8 @@ class A:
 class B(A):
     def m(self, a):
         return super().m(a) - «inner»
+def holds(items, item):
+    return item in items and item == item  # CPython alone tells NaNs apart by identity.
 def f(a, b=«small»):
     «function body»
     return «inner»
@@ -147,7 +149,7 @@ pub const PYTHON: Grammar = Grammar {
         ("comparison", 6, &["<", "<=", "==", "!=", ">", ">="]),
         ("test", 3, &[
             "i % «2..6» == «0..2»", "i > «8..30»", "«leaf» «comparison» «leaf»", "«number» «comparison» «number»", "«number»",
-            "(«test» and «test»)", "(«test» or not «test»)", "«leaf» in l", "«leaf» < «leaf» <= «leaf»", "isinstance(«object», B)",
+            "(«test» and «test»)", "(«test» or not «test»)", "holds(l, «leaf»)", "«leaf» < «leaf» <= «leaf»", "isinstance(«object», B)",
         ]),
         ("inner", 3, &["a", "G", "«constant»", "(«inner» «operator» «inner»)", "(a * «small»)", "(«inner» if a > «small» else «inner»)"]),
         ("number", 2, &[
