@@ -1,10 +1,12 @@
 //! The write barrier, which tells a minor collection of the old objects that may point at young ones.
 
+use std::ops::Range;
+
 use tracewright_jit::runtime::object::CARD_SHIFT;
 use tracewright_jit::runtime::value::is_pointer;
 
 use super::Word;
-use super::header::{flag, flags};
+use super::header::{HEADER_SIZE, TypeInfo, flag, flags, set_flags};
 
 /// Whether a store of `value` needs the barrier.
 #[inline(always)]
@@ -50,6 +52,50 @@ pub(crate) unsafe fn write_barrier_for_items(object: usize, offset: usize, bytes
 
 /// Where a large array keeps the card with this index.
 #[inline(always)]
-pub(super) fn card(object: usize, index: usize) -> *mut u8 {
+fn card(object: usize, index: usize) -> *mut u8 {
     (object - 1 - index) as *mut u8
+}
+
+/// An old object that has been written to, or one card's worth of it if it has cards.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Written {
+    pub object: usize,
+    pub card: usize,
+}
+
+/// Lists the writes to a remembered object, and arms its barrier again.
+///
+/// # Safety
+/// `object` is an old object.
+#[inline(always)]
+pub(super) unsafe fn take_writes(object: usize, mut visit: impl FnMut(Written)) {
+    // SAFETY: the caller promises an object, and one with cards has one for each of its bytes.
+    unsafe {
+        let flags = flags(object);
+        set_flags(object, flags | flag::UNLOGGED);
+        if flags & flag::CARDS == 0 {
+            return visit(Written { object, card: 0 });
+        }
+        let last = (reference_items(object, TypeInfo::of(object)).end - 1 - object) >> CARD_SHIFT;
+        // The cards end at the aligned object and are padded, so they can be read a word at a time.
+        for group in (0..=last).step_by(8) {
+            let cards = card(object, group + 7).cast::<u64>();
+            if *cards != 0 {
+                let dirty = (group..group + 8).filter(|&index| *card(object, index) != 0);
+                dirty.for_each(|card| visit(Written { object, card }));
+                *cards = 0;
+            }
+        }
+    }
+}
+
+/// The addresses of an array's references.
+///
+/// # Safety
+/// `object` is an array of references, and `info` its description.
+#[inline(always)]
+pub(super) unsafe fn reference_items(object: usize, info: &TypeInfo) -> Range<usize> {
+    let start = object + info.reference_items;
+    // SAFETY: the caller passes an array, whose first word counts its items.
+    start..start + 8 * unsafe { *((object + HEADER_SIZE) as *const usize) }
 }

@@ -31,6 +31,8 @@ pub(super) struct Block {
     class: Cell<u8>,
     /// Whether cells beyond the frontier may be other than zero.
     dirty: Cell<bool>,
+    /// Whether the next collection sweeps it.
+    pub is_young: Cell<bool>,
     marks: [Cell<u64>; MARK_WORDS],
 }
 
@@ -172,6 +174,28 @@ impl Block {
         let word = &self.marks[index / 64 % MARK_WORDS];
         word.set(word.get() | 1 << (index % 64));
         self.marked_count.set(self.marked_count.get() + 1);
+    }
+
+    pub fn unmark(&self, object: usize) {
+        let index = self.index_of(object);
+        self.marks[index / 64].update(|word| word & !(1 << (index % 64)));
+        self.marked_count.set(self.marked_count.get() - 1);
+    }
+
+    /// The objects that are marked now, even if the marks are cleared before the result is used.
+    pub fn marked_objects(&self) -> impl Iterator<Item = usize> + use<> {
+        let (start, size, marks) = (self.start(), self.cell_size(), self.marks.clone());
+        let is_marked = move |index: &usize| marks[index / 64].get() >> (index % 64) & 1 == 1;
+        (0..self.cell_count.get() as usize).filter(is_marked).map(move |index| start + index * size)
+    }
+
+    /// The cells in the young range that hold an object, be it young or old.
+    pub fn objects_in_young_range(&self) -> impl Iterator<Item = usize> {
+        let indices = self.young_start.get() as usize..self.frontier.get() as usize;
+        // SAFETY: the cells are inside the block.
+        indices
+            .map(|index| self.start() + index * self.cell_size())
+            .filter(|&it| unsafe { *(it as *const u64) } != 0)
     }
 
     pub fn clear_marks(&self) {

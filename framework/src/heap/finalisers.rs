@@ -1,67 +1,290 @@
 //! Objects that a VM wants to see once more after they have died.
 //!
-//! A collection only queues them, and raises the stack limit. Guest code runs later, between two steps.
+//! A collection only queues them, owners first, and raises the stack limit. Guest code runs later, between two steps.
+//!
+//! An owner's finaliser may hand what it owns to a live object, as a connection's wrapper does that returns it to
+//! a pool. What it hands over must then not be finalised. So all that a collection revives is flagged as *doomed*,
+//! and before each finaliser the heap follows the stores made into other objects, and takes the flag from whatever
+//! they lead to. The write barrier has listed those stores, so this costs nothing where there were none.
 
-use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::state::{ByAge, with_heap};
+use super::age::{self, ALL_TIME, ByAge, Epoch};
+use super::header::{self, flag};
+use super::order::owners_first;
+use super::state::{Heap, with_heap};
 use super::{Marker, Value};
 use crate::context::context;
 use crate::opaque;
 
+/// How deep finalisers may nest, where each asks for a collection that finds another.
+const MAX_NESTING: usize = 8;
+
+/// A call of the VM's finaliser that is due.
+#[derive(Clone, Copy)]
+pub(super) struct Notice {
+    /// What the VM is given.
+    value: Value,
+    cause: Cause,
+    /// When the VM asked for the notice.
+    since: Epoch,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Cause {
+    /// The value has died. The notice lapses if the value is alive again by its turn.
+    Death,
+    /// The value has died in one cycle with that of the notice before, and shares its fate.
+    DeathInCycle,
+    /// The value is the token of a weak reference that has been cleared.
+    Clearing,
+    /// The program is ending.
+    Exit,
+}
+
+impl Notice {
+    pub fn of_clearing(token: Value, since: Epoch) -> Notice {
+        Notice { value: token, cause: Cause::Clearing, since }
+    }
+}
+
 pub(super) struct Finalisers {
-    watched: ByAge<Value>,
-    pending: VecDeque<Value>,
+    /// Each with the epoch in which it was first watched. Those that have lost their flag are dropped in passing.
+    watched: ByAge<(Value, Epoch)>,
+    /// The notices that have been queued since the innermost running finaliser began.
+    pending: VecDeque<Notice>,
+    /// The rest of the queue that each running finaliser was taken from.
+    outer: Vec<VecDeque<Notice>>,
+    /// Keeps the values of all notices alive until the queues are empty.
+    queued: ByAge<Value>,
+    /// The number of calls of [`hold_finalisers`] in progress.
+    holds: usize,
+}
+
+fn has_flag(value: Value, flag: u8) -> bool {
+    // SAFETY: callers pass objects that have not been freed.
+    unsafe { header::flags(value.identity() as usize) & flag != 0 }
+}
+
+/// Sets whether an object is watched, and tells whether it was.
+fn replace_watched(object: Value, is_watched: bool) -> bool {
+    let (address, was_watched) = (object.identity() as usize, has_flag(object, flag::WATCHED));
+    let flag = if is_watched { flag::WATCHED } else { 0 };
+    // SAFETY: callers pass objects that have not been freed.
+    unsafe { header::set_flags(address, header::flags(address) & !flag::WATCHED | flag) };
+    was_watched
+}
+
+fn ask_for_poll() {
+    context().stack_limit.store(usize::MAX, Relaxed);
 }
 
 impl Finalisers {
     pub const fn new() -> Finalisers {
-        Finalisers { watched: ByAge::new(), pending: VecDeque::new() }
-    }
-
-    pub fn mark_pending(&self, marker: &mut Marker) {
-        self.pending.iter().for_each(|value| marker.word(value.identity()));
-    }
-
-    /// Queues values that have been marked.
-    pub fn add_pending(&mut self, values: impl Iterator<Item = Value>) {
-        self.pending.extend(values);
-    }
-
-    /// Queues the watched objects that have died, and marks all that they reach.
-    pub fn revive_dead(&mut self, marker: &mut Marker) {
-        self.watched.retain(marker.is_major(), |object| {
-            let is_alive = marker.is_marked(object.identity() as usize);
-            self.pending.extend((!is_alive).then_some(object));
-            is_alive
-        });
-        if !self.pending.is_empty() {
-            self.mark_pending(marker);
-            marker.drain();
-            context().stack_limit.store(usize::MAX, Relaxed);
+        Finalisers {
+            watched: ByAge::new(),
+            pending: VecDeque::new(),
+            outer: Vec::new(),
+            queued: ByAge::new(),
+            holds: 0,
         }
     }
+
+    /// Whether a finaliser is running or due.
+    pub fn is_busy(&self) -> bool {
+        !self.pending.is_empty() || !self.outer.is_empty()
+    }
+
+    /// Whether a collection that is asked for now may run the finalisers that it finds.
+    pub fn may_run(&self) -> bool {
+        self.holds == 0 && self.outer.len() < MAX_NESTING
+    }
+
+    pub fn mark_queued(&self, marker: &mut Marker) {
+        self.queued.since(marker.horizon()).for_each(|value| marker.word(value.identity()));
+    }
+
+    /// The watched objects that marking has not reached.
+    pub fn dead(&self, marker: &Marker) -> impl Iterator<Item = usize> {
+        let watched = self.watched.since(marker.horizon()).filter(|it| has_flag(it.0, flag::WATCHED));
+        watched.map(|it| it.0.identity() as usize).filter(|&object| !marker.is_marked(object))
+    }
+
+    /// Queues the watched objects that have died, and marks all that they reach. `notices` are those of the weak
+    /// references that have been cleared, each with the object that has died.
+    pub fn queue_dead(&mut self, mut notices: Vec<(usize, Notice)>, marker: &mut Marker) {
+        self.watched.retain(marker.horizon(), |(value, since)| {
+            let object = value.identity() as usize;
+            if marker.is_marked(object) {
+                return has_flag(value, flag::WATCHED);
+            }
+            if has_flag(value, flag::WATCHED) {
+                notices.push((object, Notice { value, cause: Cause::Death, since }));
+            }
+            false
+        });
+        if notices.is_empty() {
+            return;
+        }
+        let objects: Vec<_> = notices.iter().map(|&(object, _)| object).collect();
+        let places = owners_first(&objects, |object, visit| marker.unmarked_children(object, visit));
+        let mut ordered: Vec<_> = places.into_iter().zip(notices.into_iter().map(|it| it.1)).collect();
+        // Weak references hear of an object after its finaliser has run, but of a cycle before any of its finalisers.
+        ordered.sort_by_key(|(place, notice)| (*place, (notice.cause == Cause::Death) == place.is_in_cycle));
+        let mut previous = None;
+        for (place, mut notice) in ordered {
+            if notice.cause == Cause::Death && previous.replace(place) == Some(place) {
+                notice.cause = Cause::DeathInCycle;
+            }
+            marker.word(notice.value.identity());
+            self.queued.push(notice.value);
+            self.pending.push_back(notice);
+        }
+        marker.drain_doomed();
+        ask_for_poll();
+    }
+}
+
+impl Heap {
+    /// The next notice that has not lapsed. The caller runs its finaliser, and then calls `end_finaliser`.
+    fn begin_finaliser(&mut self) -> Option<Notice> {
+        let mut is_spared = false;
+        while let Some(notice) = self.finalisers.pending.pop_front() {
+            is_spared = match notice.cause {
+                Cause::Death => {
+                    self.spare_the_reachable();
+                    !has_flag(notice.value, flag::DOOMED)
+                }
+                Cause::DeathInCycle => is_spared,
+                Cause::Clearing | Cause::Exit => false,
+            };
+            let finalisers = &mut self.finalisers;
+            if is_spared {
+                finalisers.watched.push((notice.value, notice.since));
+            } else if notice.cause == Cause::Clearing || replace_watched(notice.value, false) {
+                finalisers.outer.push(std::mem::take(&mut finalisers.pending));
+                return Some(notice);
+            }
+        }
+        if self.finalisers.outer.is_empty() {
+            self.finalisers.queued.clear();
+            self.marker.lift_doom();
+        }
+        None
+    }
+
+    fn end_finaliser(&mut self) {
+        let Finalisers { pending, outer, .. } = &mut self.finalisers;
+        // What has died meanwhile may own what was queued earlier, so it goes first.
+        let newer = std::mem::replace(pending, outer.pop().unwrap_or_default());
+        newer.into_iter().rev().for_each(|notice| pending.push_front(notice));
+    }
+}
+
+/// Runs the finalisers that are due, other than those that wait for a running one to end. If there were any, it
+/// gives the epoch in which the oldest was asked for.
+pub(super) fn run_due(finalise: &mut dyn FnMut(Value)) -> Option<Epoch> {
+    let mut oldest = None;
+    while let Some(notice) = with_heap(Heap::begin_finaliser) {
+        finalise(notice.value);
+        with_heap(Heap::end_finaliser);
+        oldest = Some(notice.since.min(oldest.unwrap_or(Epoch::MAX)));
+    }
+    oldest
 }
 
 /// Has an object handed to [`Frame::finalise`](crate::Frame::finalise), once, after a collection finds it dead.
-/// Weak references to it are cleared first. Call it on a new object; values that are no objects never die.
+/// Weak references to it are cleared first. Values that are no objects never die.
+///
+/// An object is finalised before those that it reaches, and objects in a cycle in the order of these calls. One
+/// that its owner's finaliser stores in a live object is not finalised until it dies again.
 #[opaque(writes())]
 pub fn finalise_later(object: Value) {
-    if super::barrier::is_needed_for(object) {
-        with_heap(|heap| heap.finalisers.watched.push(object));
+    if super::barrier::is_needed_for(object) && !replace_watched(object, true) {
+        with_heap(|heap| heap.finalisers.watched.push((object, age::now())));
     }
 }
 
-/// Finalises what is waiting now, such as after [`collect`](super::collect), in place of the next poll.
-/// Within a finaliser it does nothing.
-pub fn finalise_pending(mut finalise: impl FnMut(Value)) {
-    thread_local!(static IS_FINALISING: Cell<bool> = const { Cell::new(false) });
-    if !IS_FINALISING.replace(true) {
-        while let Some(object) = with_heap(|heap| heap.finalisers.pending.pop_front()) {
-            finalise(object);
-        }
-        IS_FINALISING.set(false);
+/// Undoes [`finalise_later`], for an object that has nothing left to do. It is then freed as cheaply as any other.
+#[opaque(writes())]
+#[inline]
+pub fn cancel_finaliser(object: Value) {
+    if super::barrier::is_needed_for(object) {
+        replace_watched(object, false);
     }
+}
+
+/// Whether [`finalise_later`] was called on the object, and its finaliser has neither begun nor been cancelled.
+pub fn awaits_finaliser(object: Value) -> bool {
+    super::barrier::is_needed_for(object) && has_flag(object, flag::WATCHED)
+}
+
+/// Finalises what is waiting now, such as after [`collect`](super::collect), in place of the next poll.
+/// Within a finaliser or [`hold_finalisers`] it does nothing.
+pub fn finalise_pending(mut finalise: impl FnMut(Value)) {
+    if with_heap(|heap| heap.finalisers.outer.is_empty() && heap.finalisers.holds == 0) {
+        run_due(&mut finalise);
+    }
+}
+
+/// Runs `operation` with no finaliser in the middle of it, even if it runs guest code. Those that fall due wait for
+/// the next poll after it.
+///
+/// Native code that runs no guest code and asks for no collection needs no such care.
+pub fn hold_finalisers<R>(operation: impl FnOnce() -> R) -> R {
+    with_heap(|heap| heap.finalisers.holds += 1);
+    let result = operation();
+    with_heap(|heap| {
+        heap.finalisers.holds -= 1;
+        if heap.finalisers.holds == 0 && !heap.finalisers.pending.is_empty() {
+            ask_for_poll();
+        }
+    });
+    result
+}
+
+/// Whether any object that awaits its finaliser, alive or dead, passes `test`, which must not allocate.
+pub fn any_awaits_finaliser(mut test: impl FnMut(Value) -> bool) -> bool {
+    awaiting().into_iter().any(|(object, _)| test(object))
+}
+
+fn awaiting() -> Vec<(Value, Epoch)> {
+    with_heap(|Heap { finalisers, .. }| {
+        let pending = finalisers.pending.iter().filter(|notice| notice.cause != Cause::Clearing);
+        let all =
+            pending.map(|notice| (notice.value, notice.since)).chain(finalisers.watched.since(ALL_TIME));
+        all.filter(|it| has_flag(it.0, flag::WATCHED)).collect()
+    })
+}
+
+/// Finalises every object that awaits it, alive or not, as a program ends. It collects nothing and empties
+/// nothing, so finalisers can still use their globals. Objects that they make are left for another call.
+///
+/// Owners go first, and otherwise the lowest `rank`, and then the oldest. While all is alive nearly every object
+/// reaches every other, by way of its class and its module, so the search for owners stops at each object that
+/// `is_shared`. Neither function may allocate.
+pub fn finalise_all(
+    mut rank: impl FnMut(Value) -> u8,
+    is_shared: fn(Value) -> bool,
+    mut finalise: impl FnMut(Value),
+) {
+    finalise_pending(&mut finalise);
+    let mut all = awaiting();
+    all.sort_by_cached_key(|&(object, _)| rank(object));
+    with_heap(|heap| {
+        let objects: Vec<_> = all.iter().map(|(object, _)| object.identity() as usize).collect();
+        let places = owners_first(&objects, |object, visit| {
+            let children = heap.marker.children(object);
+            // SAFETY: what an object points to is an object.
+            children.filter(|&child| !is_shared(unsafe { header::as_value(child) })).for_each(visit);
+        });
+        let mut ordered: Vec<_> = places.into_iter().zip(all).collect();
+        ordered.sort_by_key(|&(place, _)| place);
+        for (_, (value, since)) in ordered {
+            heap.finalisers.queued.push(value);
+            heap.finalisers.pending.push_back(Notice { value, cause: Cause::Exit, since });
+        }
+    });
+    finalise_pending(finalise);
 }

@@ -1,15 +1,17 @@
 //! The word that starts every object, and the static description of a type that it leads to.
 //!
-//! Bytes 0 to 3 are the kind, byte 4 the flags and byte 5 the family. The kind is the low half of the
-//! address of a [`TypeInfo`]; all of those lie in one executable, so within 2 GB of each other.
+//! Bytes 0 to 3 are the kind, byte 4 the flags, byte 5 the family, and bytes 6 and 7 a tally for finding cycles.
+//! The kind is the low half of the address of a [`TypeInfo`]; all of those lie in one executable, so within 2 GB
+//! of each other.
 
 use tracewright_jit::runtime::{object, value};
 
-use super::Marker;
+use super::{Marker, Value, Word};
 
 /// The size of a header, and so the offset of an object's Rust struct.
 pub(crate) const HEADER_SIZE: usize = 8;
 const FAMILY_OFFSET: usize = 5;
+const TALLY_OFFSET: usize = 6;
 
 /// The bits of a header's byte of flags.
 pub(super) mod flag {
@@ -21,6 +23,18 @@ pub(super) mod flag {
     pub const LARGE: u8 = 16;
     /// The object is the string that the intern table holds for its bytes.
     pub const INTERNED: u8 = 32;
+    /// The object awaits its finaliser.
+    pub const WATCHED: u8 = 64;
+    /// Finalisers are running or due, and nothing else is known to reach the object.
+    pub const DOOMED: u8 = 128;
+}
+
+/// The bits of a header's tally.
+pub(super) mod tally {
+    /// How many dead objects point to this one. It is zero except during a search for cycles.
+    pub const COUNT: u16 = 0x7FFF;
+    /// The guest has been told that a cycle held this object.
+    pub const IS_COUNTED: u16 = 0x8000;
 }
 
 /// What the collector knows of a type.
@@ -103,4 +117,18 @@ pub(super) unsafe fn flags(object: usize) -> u8 {
 pub(super) unsafe fn set_flags(object: usize, flags: u8) {
     // SAFETY: the byte is in the header, which no Rust reference covers.
     unsafe { *((object + object::FLAGS as usize) as *mut u8) = flags }
+}
+
+/// Where an object keeps its [`tally`](mod@tally).
+#[inline(always)]
+pub(super) fn tally(object: usize) -> *mut u16 {
+    (object + TALLY_OFFSET) as *mut u16
+}
+
+/// # Safety
+/// `object` is the address of an object.
+#[inline(always)]
+pub(super) unsafe fn as_value(object: usize) -> Value {
+    // SAFETY: any object's address is a value.
+    unsafe { Value::from_word(object as u64) }
 }

@@ -2,15 +2,15 @@
 
 use hashbrown::HashTable;
 
+use super::age::{ALL_TIME, ByAge};
 use super::header::{self, flag};
 use super::state::with_heap;
 use super::{Gc, Marker, Str};
 
-#[derive(Default)]
 pub(super) struct InternTable {
     strings: HashTable<Gc<Str>>,
-    /// Those added since the last collection, the only ones that a minor one can find dead.
-    recent: Vec<Gc<Str>>,
+    /// Those added lately, the only ones that can die in a collection that is not major.
+    recent: ByAge<Gc<Str>>,
 }
 
 /// hashbrown takes its tags from the top bits, where a string's hash has none.
@@ -19,21 +19,29 @@ fn spread(hash: u64) -> u64 {
 }
 
 impl InternTable {
+    pub const fn new() -> InternTable {
+        InternTable { strings: HashTable::new(), recent: ByAge::new() }
+    }
+
     fn find(&self, hash: u64, bytes: &[u8]) -> Option<Gc<Str>> {
         self.strings.find(spread(hash), |string| string.as_bytes() == bytes).copied()
     }
 
     pub fn forget_dead(&mut self, marker: &Marker) {
         let is_live = |string: Gc<Str>| marker.is_marked(Gc::address(string));
+        self.recent.forget_before(marker.journal.complete_since());
         if marker.is_major() {
-            self.recent.clear();
-            self.strings.retain(|string| is_live(*string));
+            self.recent.retain(ALL_TIME, is_live);
+            return self.strings.retain(|string| is_live(*string));
         }
-        for dead in self.recent.drain(..).filter(|&string| !is_live(string)) {
-            if let Ok(entry) = self.strings.find_entry(spread(dead.hash()), |&string| string == dead) {
+        self.recent.retain(marker.horizon(), |string| {
+            if !is_live(string)
+                && let Ok(entry) = self.strings.find_entry(spread(string.hash()), |&other| other == string)
+            {
                 entry.remove();
             }
-        }
+            is_live(string)
+        });
     }
 }
 

@@ -38,7 +38,8 @@ struct LargeObject {
 #[derive(Default)]
 pub(super) struct LargeObjects {
     by_address: BTreeMap<usize, LargeObject>,
-    young: Vec<usize>,
+    /// Those that the next collection sweeps.
+    pub young: Vec<usize>,
     /// What died in the last collection, in order of size.
     spare: Vec<Allocation>,
     /// The size of all allocations, and of those of old objects.
@@ -97,6 +98,15 @@ impl LargeObjects {
 
     pub fn size_of_object(&self, object: usize) -> usize {
         self.by_address[&object].bytes
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = usize> {
+        self.by_address.keys().copied()
+    }
+
+    pub fn demote(&mut self, object: usize) {
+        self.old_bytes -= self.size_of_object(object);
+        self.young.push(object);
     }
 
     pub fn sweep(&mut self, marker: &Marker, poison: bool) {

@@ -9,9 +9,11 @@ use std::ops::Range;
 use tracewright_jit::runtime::object::CARD_SHIFT;
 use tracewright_jit::runtime::value::is_pointer;
 
-use super::barrier::card;
+use super::age::{ALL_TIME, ByAge, Epoch};
+use super::barrier::{self, Written, reference_items};
 use super::block::Block;
-use super::header::{self, HEADER_SIZE, TypeInfo, flag};
+use super::header::{self, TypeInfo, flag};
+use super::recent::Journal;
 use super::space::Space;
 use super::system;
 
@@ -30,9 +32,24 @@ pub struct Marker {
     candidates: Vec<usize>,
     bounds: Range<usize>,
     mark: u8,
-    is_major: bool,
+    horizon: Epoch,
+    pub(super) journal: Journal,
+    /// The objects that have been given [`flag::DOOMED`].
+    doomed: ByAge<usize>,
     /// The bytes that this collection has read to find its roots.
     pub(super) root_bytes: usize,
+}
+
+/// What a pass of marking does with [`flag::DOOMED`].
+#[derive(Clone, Copy, PartialEq)]
+enum Doom {
+    Ignore,
+    /// It gives the flag to all that it marks.
+    All,
+    /// It gives the flag to the young objects that it marks.
+    Young,
+    /// It takes the flag from all that it reaches, and goes on through those that had it.
+    Lift,
 }
 
 impl Marker {
@@ -43,7 +60,9 @@ impl Marker {
             candidates: Vec::new(),
             bounds: 0..0,
             mark: flag::FIRST_MARK,
-            is_major: false,
+            horizon: ALL_TIME,
+            journal: Journal::new(),
+            doomed: ByAge::new(),
             root_bytes: 0,
         }
     }
@@ -72,64 +91,155 @@ impl Marker {
         unsafe { header::flags(object) & self.mark != 0 }
     }
 
-    /// Whether old objects can die in this collection.
+    /// Whether all old objects can die in this collection.
     pub(crate) fn is_major(&self) -> bool {
-        self.is_major
+        self.horizon == ALL_TIME
     }
 
-    pub(super) fn begin(&mut self, is_major: bool, space: &Space) {
-        self.is_major = is_major;
+    /// Only objects made in this epoch or later can die in this collection.
+    pub(super) fn horizon(&self) -> Epoch {
+        self.horizon
+    }
+
+    pub(super) fn begin(&mut self, horizon: Epoch, space: &Space) {
+        self.horizon = horizon;
         self.bounds = space.bounds();
         self.root_bytes = 0;
-        if is_major {
+        if self.is_major() {
             self.mark ^= flag::MARKS;
         }
     }
 
-    pub(super) fn resolve_candidates(&mut self, space: &Space) {
+    /// The objects that the conservative words point into. It must be called before any mark is cleared.
+    pub(super) fn resolve_candidates(&mut self, space: &Space) -> Vec<usize> {
+        let mut objects = Vec::with_capacity(self.candidates.len());
         for address in self.candidates.drain(..) {
             let object = space.object_containing(address);
-            self.stack.extend(object);
+            objects.extend(object);
             if object.is_none_or(|object| object == address) {
-                self.stack.extend(space.object_containing(address - 1));
+                objects.extend(space.object_containing(address - 1));
             }
+        }
+        objects
+    }
+
+    /// Reports objects by their addresses.
+    pub(super) fn objects(&mut self, objects: &[usize]) {
+        self.stack.extend(objects);
+    }
+
+    /// Makes the objects that were promoted since the horizon young again, and reports what older objects have been
+    /// given since then.
+    pub(super) fn demote_recent(&mut self, space: &mut Space) {
+        for object in self.journal.promoted_since(self.horizon) {
+            // SAFETY: the journal lists marked objects. The other mark tells them from those that were never old.
+            unsafe {
+                header::set_flags(object, header::flags(object) ^ flag::MARKS);
+                space.demote(object);
+            }
+        }
+        // SAFETY: the journal lists no object that has been freed.
+        self.journal.written_since(self.horizon).into_iter().for_each(|it| unsafe { self.rescan(it) });
+    }
+
+    /// Finds the young objects that a remembered one has been given, and arms its barrier again.
+    ///
+    /// # Safety
+    /// `object` is an object that was old before this collection.
+    pub(super) unsafe fn take_writes(&mut self, object: usize) {
+        // SAFETY: the caller promises the object.
+        unsafe {
+            barrier::take_writes(object, |written| {
+                self.journal.note_written(written);
+                self.rescan(written);
+            });
         }
     }
 
-    /// Finds the young objects that an old one has been given, and arms its barrier again.
-    ///
-    /// # Safety
-    /// `object` is an old object.
-    pub(super) unsafe fn rescan(&mut self, object: usize) {
-        // SAFETY: the caller promises an object, and one with cards has one for each of its bytes.
+    unsafe fn rescan(&mut self, Written { object, card }: Written) {
+        // An object that can die in this collection is scanned when it is reached, if it is.
+        if !self.is_marked(object) {
+            return;
+        }
+        // SAFETY: the caller passes an object, and only arrays of references have cards.
         unsafe {
-            let (flags, info) = (header::flags(object), TypeInfo::of(object));
-            header::set_flags(object, flags | flag::UNLOGGED);
-            if flags & flag::CARDS == 0 {
+            let info = TypeInfo::of(object);
+            if header::flags(object) & flag::CARDS == 0 {
                 self.root_bytes += 64;
                 return self.scan(object, info);
             }
-            let items = reference_items(object, info);
-            let last = (items.end - 1 - object) >> CARD_SHIFT;
-            // The cards end at the aligned object and are padded, so they can be read a word at a time.
-            for group in (0..=last).step_by(8) {
-                let cards = card(object, group + 7).cast::<u64>();
-                if *cards == 0 {
-                    continue;
-                }
-                for index in (group..group + 8).filter(|&index| *card(object, index) != 0) {
-                    let start = object + (index << CARD_SHIFT);
-                    self.slices.push(start.max(items.start)..items.end.min(start + (1 << CARD_SHIFT)));
-                    self.root_bytes += 1 << CARD_SHIFT;
-                }
-                *cards = 0;
+            let (items, start) = (reference_items(object, info), object + (card << CARD_SHIFT));
+            self.slices.push(start.max(items.start)..items.end.min(start + (1 << CARD_SHIFT)));
+            self.root_bytes += 1 << CARD_SHIFT;
+        }
+    }
+
+    /// What an intact object points to. Nothing may have been reported since the last marking.
+    pub(super) fn children(&mut self, object: usize) -> impl Iterator<Item = usize> {
+        self.stack_children(object);
+        self.stack.drain(..)
+    }
+
+    /// As [`Marker::children`], for those that marking has not reached.
+    pub(super) fn unmarked_children(&mut self, object: usize, visit: &mut dyn FnMut(usize)) {
+        self.stack_children(object);
+        self.stack.iter().copied().filter(|&child| !self.is_marked(child)).for_each(visit);
+        self.stack.clear();
+    }
+
+    fn stack_children(&mut self, object: usize) {
+        // SAFETY: callers pass intact objects, and slices are parts of arrays of references.
+        unsafe {
+            self.scan(object, TypeInfo::of(object));
+            while let Some(slice) = self.slices.pop() {
+                self.scan_references(slice);
             }
-            self.root_bytes += last;
         }
     }
 
     /// Marks everything that can be reached from what has been reported.
-    pub(super) fn drain(&mut self) {
+    pub(crate) fn drain(&mut self) {
+        self.drain_with(Doom::Ignore);
+    }
+
+    /// Marks objects that only their finalisers can reach.
+    pub(super) fn drain_doomed(&mut self) {
+        self.drain_slowly(Doom::All);
+    }
+
+    /// Marks while finalisers are at work. A young object that only the stack reaches may be a finaliser's own.
+    pub(super) fn drain_doubtful(&mut self) {
+        self.drain_slowly(Doom::Young);
+    }
+
+    /// Marks from live objects, so that nothing they reach is doomed. It may be called between collections.
+    pub(super) fn drain_spared(&mut self) {
+        self.drain_slowly(Doom::Lift);
+    }
+
+    /// Takes the flag from every doomed object, once no finaliser is due.
+    pub(super) fn lift_doom(&mut self) {
+        for object in std::mem::replace(&mut self.doomed, ByAge::new()).since(ALL_TIME) {
+            // SAFETY: objects leave the list when they are freed.
+            unsafe { header::set_flags(object, header::flags(object) & !flag::DOOMED) };
+        }
+    }
+
+    /// Once marking is over, drops the dead from the marker's own lists.
+    pub(super) fn forget_dead(&mut self) {
+        // SAFETY: no object has been freed yet.
+        let is_marked = |object| unsafe { header::flags(object) } & self.mark != 0;
+        self.doomed.retain(self.horizon, is_marked);
+        self.journal.forget_dead(self.horizon, is_marked);
+    }
+
+    #[inline(never)]
+    fn drain_slowly(&mut self, doom: Doom) {
+        self.drain_with(doom);
+    }
+
+    #[inline(always)]
+    fn drain_with(&mut self, doom: Doom) {
         let mut queue = [0; PREFETCH_DISTANCE];
         let (mut head, mut tail) = (0, 0);
         loop {
@@ -142,7 +252,7 @@ impl Marker {
             }
             if head < tail {
                 // SAFETY: only objects are stacked.
-                unsafe { self.visit(queue[head % PREFETCH_DISTANCE]) };
+                unsafe { self.visit(queue[head % PREFETCH_DISTANCE], doom) };
                 head += 1;
             } else if let Some(slice) = self.slices.pop() {
                 let end = slice.end.min(slice.start + SLICE);
@@ -161,18 +271,34 @@ impl Marker {
     }
 
     #[inline(always)]
-    unsafe fn visit(&mut self, object: usize) {
+    unsafe fn visit(&mut self, object: usize, doom: Doom) {
         // SAFETY: the caller passes an object, which is in a block unless it is large.
         unsafe {
             let mut flags = header::flags(object);
             if flags & self.mark != 0 {
+                if doom == Doom::Lift && flags & flag::DOOMED != 0 {
+                    header::set_flags(object, flags & !flag::DOOMED);
+                    self.scan(object, TypeInfo::of(object));
+                }
                 return;
             }
-            let info = TypeInfo::of(object);
-            if flags & flag::LARGE == 0 {
-                Block::containing(object).mark(object);
+            let (info, is_young) = (TypeInfo::of(object), flags & flag::MARKS == 0);
+            let bytes_to_scan = if flags & flag::LARGE == 0 {
+                let block = Block::containing(object);
+                block.mark(object);
+                block.cell_size()
             } else if info.reference_items != 0 {
                 flags |= flag::CARDS;
+                reference_items(object, info).len()
+            } else {
+                header::HEADER_SIZE
+            };
+            if self.journal.has_room() && is_young {
+                self.journal.note_promoted(object, bytes_to_scan);
+            }
+            if doom == Doom::All || doom == Doom::Young && is_young {
+                flags |= flag::DOOMED;
+                self.doomed.push(object);
             }
             header::set_flags(object, flags & !flag::MARKS | self.mark | flag::UNLOGGED);
             self.scan(object, info);
@@ -200,11 +326,4 @@ impl Marker {
         let words = unsafe { std::slice::from_raw_parts(items.start as *const u64, items.len() / 8) };
         words.iter().for_each(|&word| self.word(word));
     }
-}
-
-#[inline(always)]
-unsafe fn reference_items(object: usize, info: &TypeInfo) -> Range<usize> {
-    let start = object + info.reference_items;
-    // SAFETY: the caller passes an array, whose first word counts its items.
-    start..start + 8 * unsafe { *((object + HEADER_SIZE) as *const usize) }
 }

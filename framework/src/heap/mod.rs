@@ -6,11 +6,13 @@
 //! **The rule:** guest values may sit in locals, slots, heap objects and [`Root`]s, but never only in
 //! Rust-owned memory such as a `Vec`, a `Box` or a thread-local.
 
+mod age;
 mod allocator;
 mod array;
 mod barrier;
 mod block;
 mod buffer;
+mod cycles;
 mod field;
 mod finalisers;
 mod frozen;
@@ -21,7 +23,11 @@ mod large;
 mod limit;
 mod marker;
 mod object;
+mod order;
 mod pacing;
+mod recent;
+mod request;
+mod resources;
 mod root;
 mod size_class;
 mod space;
@@ -35,10 +41,15 @@ mod value;
 mod weak;
 
 pub use allocator::FromOutOfMemory;
-pub use finalisers::{finalise_later, finalise_pending};
+pub use finalisers::{
+    any_awaits_finaliser, awaits_finaliser, cancel_finaliser, finalise_all, finalise_later, finalise_pending,
+    hold_finalisers,
+};
 pub use items::Sequence;
 pub use limit::{set_limit, take_out_of_memory};
-pub use state::{Stats, collect, keep_alive, note_external, set_stress, stats};
+pub use request::collect_and_finalise;
+pub use resources::{Effort, Resource, Resources};
+pub use state::{Stats, collect, keep_alive, keep_cycles, note_external, set_stress, stats};
 
 /// What authors import from the crate's root, so that each item has one public path.
 pub(crate) mod at_root {
@@ -58,6 +69,8 @@ pub(crate) mod at_root {
 
 pub(crate) use at_root::*;
 pub(crate) use items::{Certain, Fallible, Policy};
+#[allow(unused_imports, reason = "the driver need not know its frames")]
+pub(crate) use request::{Exact, set_exact_source};
 pub(crate) use {field::Field, marker::Marker, trace::Trace};
 
 pub(crate) use {

@@ -12,6 +12,8 @@ const MAX_RUN: usize = 4 << 10;
 /// What a collection found.
 pub(super) struct Outcome {
     pub is_major: bool,
+    /// It was a look for resources, which says nothing of how much survives between ordinary collections.
+    pub is_look: bool,
     pub old_bytes: usize,
     pub promoted_bytes: usize,
     pub root_bytes: usize,
@@ -53,6 +55,11 @@ impl Pacing {
     pub fn set_stress(&mut self, seed: u64) {
         self.stress = Some(Stress { random: seed, total: 0, since_major: 0 });
         self.budget = 0;
+    }
+
+    /// The bytes handed out since the last collection.
+    pub fn allocated(&self) -> usize {
+        self.allocated
     }
 
     pub fn is_stressed(&self) -> bool {
@@ -104,7 +111,7 @@ impl Pacing {
             stress.total += progress;
             stress.since_major = if outcome.is_major { 0 } else { stress.since_major + progress };
             self.budget = stress.below(256 + stress.total / 4096 + outcome.root_bytes / 16);
-        } else if !outcome.is_major {
+        } else if !outcome.is_major && !outcome.is_look {
             // More time between collections lets more objects die, and spreads the cost of the roots.
             let work = outcome.promoted_bytes + outcome.root_bytes / 4;
             if work > self.budget / 16 {

@@ -1,18 +1,53 @@
 //! Handles that keep guest values alive from Rust-owned memory.
 //!
 //! The roots form a linked list whose head needs no destructor, so one may be dropped at any time, even by
-//! a collection or after the heap is gone.
+//! a collection or after the heap is gone. They are in the order in which they were last set, newest first, so a
+//! minor collection reads only the start of the list.
 
 use std::cell::Cell;
 use std::fmt;
 use std::ptr::{self, NonNull};
 
+use super::age::{self, Epoch};
 use super::{Marker, Trace};
 
 struct Link {
     previous: Cell<*const Link>,
     next: Cell<*const Link>,
     trace: unsafe fn(*const Link, &mut Marker),
+    /// When the value was last set.
+    epoch: Cell<Epoch>,
+}
+
+impl Link {
+    /// # Safety
+    /// `link` starts a live node, which is in no list.
+    unsafe fn put_first(link: *const Link) {
+        let next = FIRST.replace(link);
+        // SAFETY: the caller promises the node, and every link in the list belongs to a live root.
+        unsafe {
+            (*link).previous.set(ptr::null());
+            (*link).next.set(next);
+            (*link).epoch.set(age::now());
+            if let Some(next) = next.as_ref() {
+                next.previous.set(link);
+            }
+        }
+    }
+
+    fn take_out(&self) {
+        let (previous, next) = (self.previous.get(), self.next.get());
+        // SAFETY: the neighbours belong to live roots.
+        unsafe {
+            match previous.as_ref() {
+                Some(previous) => previous.next.set(next),
+                None => FIRST.set(next),
+            }
+            if let Some(next) = next.as_ref() {
+                next.previous.set(previous);
+            }
+        }
+    }
 }
 
 #[repr(C)]
@@ -27,7 +62,7 @@ thread_local! {
 
 /// Keeps a value alive from anywhere: a `Vec`, a `Box`, a `Native` field or a thread-local.
 ///
-/// Every collection visits every root, so keep many values in one rooted `Vector` or `Table`. A thread-local's
+/// Each root is an allocation, so keep many values in one rooted `Vector` or `Table`. A thread-local's
 /// destructor may drop a root but must not use its value, since the heap may already be gone.
 ///
 /// ```
@@ -42,14 +77,15 @@ pub struct Root<T: Trace + Copy>(NonNull<Node<T>>);
 impl<T: Trace + Copy> Root<T> {
     /// Keeps `value` alive until the root is set or dropped.
     pub fn new(value: T) -> Root<T> {
-        let next = FIRST.get();
-        let link = Link { previous: Cell::new(ptr::null()), next: Cell::new(next), trace: trace_node::<T> };
+        let link = Link {
+            previous: Cell::default(),
+            next: Cell::default(),
+            trace: trace_node::<T>,
+            epoch: Cell::new(0),
+        };
         let node = NonNull::from(Box::leak(Box::new(Node { link, value: Cell::new(value) })));
-        FIRST.set(node.as_ptr().cast());
-        // SAFETY: every link in the list belongs to a live root.
-        if let Some(next) = unsafe { next.as_ref() } {
-            next.previous.set(FIRST.get());
-        }
+        // SAFETY: the node is new.
+        unsafe { Link::put_first(node.as_ptr().cast()) };
         Root(node)
     }
 
@@ -63,6 +99,11 @@ impl<T: Trace + Copy> Root<T> {
     #[inline(always)]
     pub fn set(&self, value: T) {
         self.node().value.set(value);
+        if self.node().link.epoch.get() != age::now() {
+            self.node().link.take_out();
+            // SAFETY: the root owns its node.
+            unsafe { Link::put_first(self.0.as_ptr().cast()) };
+        }
     }
 
     #[inline(always)]
@@ -79,10 +120,10 @@ unsafe fn trace_node<T: Trace + Copy>(link: *const Link, marker: &mut Marker) {
 
 pub(super) fn trace_roots(marker: &mut Marker) {
     let mut link = FIRST.get();
-    while !link.is_null() {
-        marker.root_bytes += size_of::<Link>();
-        // SAFETY: every link in the list belongs to a live root.
-        unsafe {
+    // SAFETY: every link in the list belongs to a live root.
+    unsafe {
+        while !link.is_null() && (*link).epoch.get() >= marker.horizon() {
+            marker.root_bytes += size_of::<Link>();
             ((*link).trace)(link, marker);
             link = (*link).next.get();
         }
@@ -91,18 +132,9 @@ pub(super) fn trace_roots(marker: &mut Marker) {
 
 impl<T: Trace + Copy> Drop for Root<T> {
     fn drop(&mut self) {
-        let (previous, next) = (self.node().link.previous.get(), self.node().link.next.get());
-        // SAFETY: the neighbours belong to live roots, and the node came from a `Box`.
-        unsafe {
-            match previous.as_ref() {
-                Some(previous) => previous.next.set(next),
-                None => FIRST.set(next),
-            }
-            if let Some(next) = next.as_ref() {
-                next.previous.set(previous);
-            }
-            drop(Box::from_raw(self.0.as_ptr()));
-        }
+        self.node().link.take_out();
+        // SAFETY: the node came from a `Box`, and is no longer in the list.
+        drop(unsafe { Box::from_raw(self.0.as_ptr()) });
     }
 }
 

@@ -6,9 +6,10 @@
 use std::ops::Range;
 
 use super::block::{BLOCK_SIZE, Block, CHUNK_SIZE, Cells};
+use super::header::{self, flag};
 use super::large::LargeObjects;
 use super::size_class::{SIZES, SizeClass};
-use super::{Marker, system};
+use super::{Marker, age, system};
 
 /// Heaps of fewer chunks use small pages, so that they cost only what they touch.
 const SMALL_HEAP_CHUNKS: usize = 2;
@@ -32,6 +33,11 @@ pub(super) struct Space {
     released: Vec<&'static Block>,
     old_small_bytes: usize,
     pub large: LargeObjects,
+}
+
+fn is_young(object: usize) -> bool {
+    // SAFETY: only objects are passed.
+    unsafe { header::flags(object) & flag::MARKS == 0 }
 }
 
 impl Space {
@@ -99,6 +105,7 @@ impl Space {
             let block =
                 blocks.available.pop().or_else(|| self.free.pop().inspect(|block| block.assign(class)))?;
             blocks.current = Some(block);
+            block.is_young.set(true);
             self.young.push((block, block.marked_bytes()));
         }
     }
@@ -129,20 +136,59 @@ impl Space {
     pub fn clear_marks(&mut self) {
         self.young.clear();
         self.young.extend(Space::used_blocks(&self.chunks).map(|block| (block, 0)));
-        self.young.iter().for_each(|(block, _)| block.clear_marks());
+        for (block, _) in &self.young {
+            block.is_young.set(true);
+            block.clear_marks();
+        }
         self.classes.iter_mut().for_each(|blocks| blocks.available.clear());
         self.old_small_bytes = 0;
+    }
+
+    /// Takes an old object's mark from its block, so that the next sweep frees it unless it is marked again.
+    ///
+    /// # Safety
+    /// `object` is an old object.
+    pub unsafe fn demote(&mut self, object: usize) {
+        // SAFETY: the caller promises an object.
+        if unsafe { header::flags(object) } & flag::LARGE != 0 {
+            return self.large.demote(object);
+        }
+        // SAFETY: an object that is not large is in a block.
+        let block = unsafe { Block::containing(object) };
+        if !block.is_young.replace(true) {
+            let available = &mut self.classes[block.class_index()].available;
+            if block.is_worth_reusing()
+                && let Some(index) = available.iter().rposition(|other| std::ptr::eq(*other, block))
+            {
+                available.remove(index);
+            }
+            self.young.push((block, block.marked_bytes()));
+        }
+        block.unmark(object);
+    }
+
+    /// The objects that are old now, even if the marks are cleared before the result is used.
+    pub fn old_objects(&self) -> impl Iterator<Item = usize> + use<> {
+        let small: Vec<_> = Space::used_blocks(&self.chunks).map(Block::marked_objects).collect();
+        let large: Vec<_> = self.large.all().filter(|&object| !is_young(object)).collect();
+        small.into_iter().flatten().chain(large)
+    }
+
+    /// The objects that have never been marked.
+    pub fn young_objects(&self) -> impl Iterator<Item = usize> {
+        let small = self.young.iter().flat_map(|(block, _)| block.objects_in_young_range());
+        small.chain(self.large.young.iter().copied()).filter(|&object| is_young(object))
     }
 
     /// Makes the memory of unmarked objects free.
     pub fn sweep(&mut self, marker: &Marker, poison: bool) {
         self.large.sweep(marker, poison);
         self.young.retain_mut(|(block, old_bytes)| {
-            self.old_small_bytes += block.marked_bytes() - *old_bytes;
+            self.old_small_bytes = self.old_small_bytes + block.marked_bytes() - *old_bytes;
             *old_bytes = block.marked_bytes();
             let blocks = &mut self.classes[block.class_index()];
             if poison {
-                block.poison(marker.is_major());
+                block.poison(marker.horizon() < age::now());
             }
             if blocks.current.is_some_and(|current| std::ptr::eq(current, *block)) {
                 if poison {
@@ -152,6 +198,7 @@ impl Space {
                 }
                 blocks.current = None;
             }
+            block.is_young.set(false);
             if block.marked_bytes() == 0 {
                 block.unassign();
                 self.free.push(block);

@@ -4,43 +4,48 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
+use hashbrown::HashSet;
+
+use super::age::{self, ALL_TIME, ByAge, Epoch};
 use super::allocator::close_runs;
-use super::finalisers::Finalisers;
+use super::finalisers::{Finalisers, Notice};
 use super::header::{self, flag};
 use super::intern::InternTable;
 use super::limit::Limit;
 use super::pacing::{Outcome, Pacing};
+use super::request::Exact;
+use super::resources::Registry;
 use super::space::Space;
-use super::{Gc, Marker, Weak, root, system, weak};
+use super::system::StackTop;
+use super::{Gc, Marker, Value, Weak, cycles, root, system, weak};
 use crate::context::context;
 
 /// Moves a dead object's fields out of the heap, so that they can be dropped after the collection.
 pub(super) type Evict = unsafe fn(usize) -> Box<dyn Any>;
 
-/// A list about objects, in order of age, of which a minor collection need see only the young end.
-pub(super) struct ByAge<T> {
-    items: Vec<T>,
-    old_count: usize,
+/// Which objects a collection can free.
+#[derive(Clone, Copy)]
+pub(super) enum Reach {
+    /// Those made in this epoch or later, which the journal must cover. If the old objects have grown enough, all.
+    Since(Epoch),
+    All,
 }
 
-impl<T: Copy> ByAge<T> {
-    pub const fn new() -> ByAge<T> {
-        ByAge { items: Vec::new(), old_count: 0 }
-    }
+/// What is wanted of a collection.
+#[derive(Clone, Copy)]
+pub(super) struct Plan {
+    pub reach: Reach,
+    /// It looks for resources.
+    pub is_look: bool,
+    /// As [`keep_cycles`].
+    pub keeps_cycles: bool,
+    /// Which of the objects that cycles held to count.
+    pub is_counted: Option<fn(Value) -> bool>,
+}
 
-    /// The items that a collection must see.
-    pub fn candidates(&self, is_major: bool) -> &[T] {
-        &self.items[if is_major { 0 } else { self.old_count }..]
-    }
-
-    pub fn push(&mut self, item: T) {
-        self.items.push(item);
-    }
-
-    pub fn retain(&mut self, is_major: bool, mut keep: impl FnMut(T) -> bool) {
-        let start = if is_major { 0 } else { self.old_count };
-        self.items.extract_if(start.., |item| !keep(*item)).for_each(drop);
-        self.old_count = self.items.len();
+impl Plan {
+    pub fn new(reach: Reach) -> Plan {
+        Plan { reach, is_look: false, keeps_cycles: false, is_counted: None }
     }
 }
 
@@ -65,14 +70,20 @@ pub(super) struct Heap {
     pub pacing: Pacing,
     pub limit: Limit,
     pub interned: InternTable,
-    pub weaks: ByAge<Gc<Weak>>,
+    /// The weak references that have a target, each with the epoch in which it was made.
+    pub weaks: ByAge<(Gc<Weak>, Epoch)>,
     pub droppable: ByAge<(usize, Evict)>,
-    marker: Marker,
+    pub marker: Marker,
     /// The old objects that have been written to since the last collection.
     remembered: Vec<usize>,
+    /// How many of those, from the start, are known to have been doomed when they were written to.
+    doomed_remembered: usize,
     root_sources: Vec<fn(&mut Marker)>,
     weak_sources: Vec<fn(&Marker)>,
     pub finalisers: Finalisers,
+    pub resources: Registry,
+    pub exact_source: fn() -> Exact,
+    pub keeps_cycles: bool,
     stack_base: Option<usize>,
     stats: Stats,
 }
@@ -82,14 +93,18 @@ thread_local! {
         space: Space::new(),
         pacing: Pacing::new(),
         limit: Limit::from_system(),
-        interned: InternTable::default(),
+        interned: InternTable::new(),
         weaks: ByAge::new(),
         droppable: ByAge::new(),
         marker: Marker::new(),
         remembered: Vec::new(),
+        doomed_remembered: 0,
         root_sources: Vec::new(),
         weak_sources: Vec::new(),
-finalisers: Finalisers::new(),
+        finalisers: Finalisers::new(),
+        resources: Registry::default(),
+        exact_source: Exact::default,
+        keeps_cycles: false,
         stack_base: None,
         stats: Stats::default(),
     });
@@ -102,23 +117,44 @@ pub(super) fn with_heap<R>(action: impl FnOnce(&mut Heap) -> R) -> R {
 }
 
 impl Heap {
-    /// Gives what is left to drop.
-    fn collect(&mut self, force_major: bool) -> Vec<Box<dyn Any>> {
+    /// Gives the plan's count, and what is left to drop.
+    pub fn collect(&mut self, top: StackTop, exact: &Exact, plan: Plan) -> (usize, Vec<Box<dyn Any>>) {
         let started = Instant::now();
         let _doing = crate::report::doing(crate::report::Phase::Collecting);
         let old_before = self.space.old_bytes();
-        let is_major = force_major || self.pacing.wants_major(old_before);
+        if self.finalisers.is_busy() {
+            self.spare_the_reachable();
+        }
+        let horizon = match plan.reach {
+            Reach::Since(_) if self.pacing.wants_major(old_before) => ALL_TIME,
+            Reach::Since(epoch) if self.marker.journal.has_room() => {
+                epoch.max(self.marker.journal.complete_since())
+            }
+            Reach::Since(_) => age::now(),
+            Reach::All => ALL_TIME,
+        };
+        let is_major = horizon == ALL_TIME;
         close_runs();
-        self.mark(is_major);
+        let needs_cycles = plan.keeps_cycles || plan.is_counted.is_some();
+        let old_objects = (is_major && needs_cycles).then(|| self.space.old_objects());
+
+        let idle = self.mark(horizon, top, exact);
+        let count = if needs_cycles { self.see_to_cycles(plan, old_objects) } else { 0 };
+        self.notify_of_dead();
+        self.marker.objects(&idle);
+        self.marker.drain();
         let dead = self.forget_dead();
         self.space.sweep(&self.marker, self.pacing.is_stressed());
 
+        age::advance();
+        self.marker.journal.advance(plan.is_look, self.pacing.allocated());
+        self.resources.age(self.marker.journal.tick());
         let old_bytes = self.space.old_bytes();
-        let promoted_bytes = old_bytes.saturating_sub(old_before);
         self.pacing.collected(&Outcome {
             is_major,
+            is_look: plan.is_look,
             old_bytes,
-            promoted_bytes,
+            promoted_bytes: old_bytes.saturating_sub(old_before),
             root_bytes: self.marker.root_bytes,
         });
         if is_major {
@@ -127,42 +163,130 @@ impl Heap {
         self.stats.collections += 1;
         self.stats.major_collections += u64::from(is_major);
         self.stats.time += started.elapsed();
-        dead
+        (count, dead)
     }
 
-    fn mark(&mut self, is_major: bool) {
+    /// Marks what the guest can reach, and gives the objects that the idle parts of the stack point to.
+    fn mark(&mut self, horizon: Epoch, top: StackTop, exact: &Exact) -> Vec<usize> {
+        self.marker.begin(horizon, &self.space);
+        let idle = self.scan_stack(top, exact);
         let marker = &mut self.marker;
-        marker.begin(is_major, &self.space);
+        exact.words.iter().for_each(|&word| marker.conservative(word));
+        root::trace_roots(marker);
+        self.finalisers.mark_queued(marker);
+        self.root_sources.iter().for_each(|source| source(marker));
+        let conservative = marker.resolve_candidates(&self.space);
+        marker.objects(&conservative);
+        if marker.is_major() {
+            self.space.clear_marks();
+        } else if horizon < age::now() {
+            marker.demote_recent(&mut self.space);
+        }
+        self.doomed_remembered = 0;
+        // SAFETY: only old objects are remembered, and none has been freed since.
+        self.remembered.drain(..).for_each(|object| unsafe { marker.take_writes(object) });
+        if self.finalisers.is_busy() {
+            marker.drain_doubtful()
+        } else {
+            marker.drain()
+        }
+        idle
+    }
+
+    /// Reports the words of the native stack, but for the idle ones, whose objects it gives.
+    fn scan_stack(&mut self, top: StackTop, exact: &Exact) -> Vec<usize> {
         let base = *self.stack_base.get_or_insert_with(system::stack_base);
         // Most threads have their context inside their stack's mapping, and it is full of stale words.
         let shared = std::ptr::from_ref(context()) as usize;
-        system::scan_stack(base, shared..shared + size_of_val(context()), |word| marker.conservative(word));
-        root::trace_roots(marker);
-        self.finalisers.mark_pending(marker);
-        self.root_sources.iter().for_each(|source| source(marker));
-        marker.resolve_candidates(&self.space);
-        if is_major {
-            self.remembered.clear();
-            self.space.clear_marks();
+        let shared = shared..shared + size_of_val(context());
+        let mut ranges = exact.idle.clone();
+        ranges.sort_unstable_by_key(|range| std::cmp::Reverse(range.start));
+        let mut idle_words = Vec::new();
+        let marker = &mut self.marker;
+        system::scan_stack(top, base, shared, |address, word| {
+            while ranges.pop_if(|range| range.end <= address).is_some() {}
+            match ranges.last() {
+                Some(range) if range.start <= address => idle_words.push(word),
+                _ => marker.conservative(word),
+            }
+        });
+        let strong = marker.resolve_candidates(&self.space);
+        marker.objects(&strong);
+        idle_words.into_iter().for_each(|word| marker.conservative(word));
+        marker.resolve_candidates(&self.space)
+    }
+
+    /// Counts or keeps the dead objects that cycles hold. `old_objects` are given in a major collection.
+    fn see_to_cycles(&mut self, plan: Plan, old_objects: Option<impl Iterator<Item = usize>>) -> usize {
+        let marker = &mut self.marker;
+        // Only a finaliser or a weak reference can show that an object has died.
+        let weaks =
+            self.weaks.since(marker.horizon()).filter_map(|(weak, _)| weak::dead_target(weak, marker));
+        let shown: HashSet<_> =
+            weaks.chain(self.finalisers.dead(marker)).filter(|_| plan.keeps_cycles).collect();
+        if shown.is_empty() && plan.is_counted.is_none() {
+            return 0;
         }
+        let mut dead: Vec<_> = self.space.young_objects().collect();
+        let is_dead = |object: &usize| !marker.is_marked(*object);
+        match old_objects {
+            Some(objects) => dead.extend(objects.filter(is_dead)),
+            None => dead.extend(marker.journal.promoted_since(marker.horizon()).filter(is_dead)),
+        }
+        let held = cycles::held_by_cycles(dead, marker);
+        if held.iter().any(|object| shown.contains(object)) {
+            marker.objects(&held);
+            marker.drain();
+        }
+        let Some(is_counted) = plan.is_counted else { return 0 };
+        // SAFETY: the objects are intact.
+        held.into_iter()
+            .filter(|&it| is_counted(unsafe { header::as_value(it) }) && cycles::count_once(it))
+            .count()
+    }
+
+    /// Clears the weak references to the dead, and queues their finalisers.
+    fn notify_of_dead(&mut self) {
+        // Weak references are cleared before anything is revived for its finaliser, as that may revive them too.
+        let mut notices = Vec::new();
+        for (weak, since) in self.weaks.since(self.marker.horizon()) {
+            if let Some(target) = weak::dead_target(weak, &self.marker)
+                && let Some(token) = weak::clear(weak, &self.marker)
+            {
+                notices.push((target, Notice::of_clearing(token, since)));
+            }
+        }
+        self.finalisers.queue_dead(notices, &mut self.marker);
+    }
+
+    /// Lifts the doom of all that finalisers have stored in live objects. The young objects on the way are promoted,
+    /// so that no store is followed twice.
+    pub fn spare_the_reachable(&mut self) {
         // SAFETY: only old objects are remembered, and none has been freed since.
-        self.remembered.drain(..).for_each(|object| unsafe { marker.rescan(object) });
-        marker.drain();
+        let is_doomed = |object| unsafe { header::flags(object) } & flag::DOOMED != 0;
+        let mut has_writes = false;
+        for object in self.remembered.extract_if(self.doomed_remembered.., |object| !is_doomed(*object)) {
+            // SAFETY: as above.
+            unsafe { self.marker.take_writes(object) };
+            has_writes = true;
+        }
+        self.doomed_remembered = self.remembered.len();
+        if has_writes {
+            self.marker.drain_spared();
+        }
     }
 
     /// Updates everything that names objects without keeping them alive, while the dead are still intact.
     fn forget_dead(&mut self) -> Vec<Box<dyn Any>> {
-        // Weak references are cleared before anything is revived for its finaliser, as that may revive them too.
-        let weaks = self.weaks.candidates(self.marker.is_major()).iter();
-        self.finalisers.add_pending(weaks.filter_map(|&weak| weak::clear_if_dead(weak, &self.marker)));
-        self.finalisers.revive_dead(&mut self.marker);
         let marker = &self.marker;
-        self.weaks
-            .retain(marker.is_major(), |weak| marker.is_marked(Gc::address(weak)) && !weak.get().is_empty());
+        self.weaks.retain(marker.horizon(), |(weak, _)| {
+            marker.is_marked(Gc::address(weak)) && !weak.get().is_empty()
+        });
         self.weak_sources.iter().for_each(|source| source(marker));
         self.interned.forget_dead(marker);
+        self.resources.forget_dead(marker);
         let mut dead = Vec::new();
-        self.droppable.retain(marker.is_major(), |(object, evict)| {
+        self.droppable.retain(marker.horizon(), |(object, evict)| {
             let is_alive = marker.is_marked(object);
             if !is_alive {
                 // SAFETY: the object is dead, and leaves the list now.
@@ -170,6 +294,7 @@ impl Heap {
             }
             is_alive
         });
+        self.marker.forget_dead();
         dead
     }
 }
@@ -178,21 +303,38 @@ impl Drop for Heap {
     fn drop(&mut self) {
         close_runs();
         // SAFETY: the thread is ending, so every object is dead, and the space is dropped after this.
-        self.droppable.items.drain(..).rev().for_each(|(object, evict)| drop(unsafe { evict(object) }));
+        self.droppable.since(ALL_TIME).rev().for_each(|(object, evict)| drop(unsafe { evict(object) }));
     }
+}
+
+/// A collection that takes every word of the stack for a root.
+#[inline(always)]
+fn collect_conservatively(reach: Reach) {
+    system::from_here(&mut |top| {
+        let (_, dead) = with_heap(|heap| {
+            heap.collect(top, &Exact::default(), Plan { keeps_cycles: heap.keeps_cycles, ..Plan::new(reach) })
+        });
+        dead.len()
+    });
 }
 
 /// Collects the young objects, and the old ones too if they have grown enough.
 #[cold]
 pub(super) fn collect_as_needed() {
-    drop(with_heap(|heap| heap.collect(false)));
+    collect_conservatively(Reach::Since(age::now()));
 }
 
 /// Frees every object that cannot be reached, clears weak references to them and drops their `Native` fields.
-/// A stale word on the stack can keep a few alive.
+/// A stale word on the stack can keep a few alive. It runs no guest code, so it may be called anywhere.
 pub fn collect() {
-    system::scrub_stack();
-    drop(with_heap(|heap| heap.collect(true)));
+    collect_conservatively(Reach::All);
+}
+
+/// Sets whether collections pretend that cycles are never freed, for a language in which a program can turn off the
+/// collector of cycles. No object that a cycle holds is then finalised, and no weak reference to one is cleared,
+/// except by [`collect_and_finalise`](super::collect_and_finalise) and urgent looks. Other garbage is freed as ever.
+pub fn keep_cycles(keeps: bool) {
+    with_heap(|heap| heap.keeps_cycles = keeps);
 }
 
 /// What the collector has done on this thread.

@@ -98,18 +98,46 @@ pub(super) fn stack_base() -> usize {
 
 const SAVED_PAIRS: usize = if cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) { 10 } else { 512 };
 
-/// Passes `visit` every callee-saved register, and every word of the stack up to `base` but for a gap.
-#[inline(never)]
-pub(super) fn scan_stack(base: usize, gap: Range<usize>, mut visit: impl FnMut(u64)) {
-    // Registers that this function has reused are in its prologue's save area, which lies above its locals.
-    let mut registers = [0; SAVED_PAIRS];
-    save_registers(&mut registers);
-    let top = std::hint::black_box(&raw const registers) as usize;
+/// An address in the stack, at and above which are all the registers and frames of some caller.
+#[derive(Clone, Copy)]
+pub(super) struct StackTop(usize);
+
+/// Runs `action`, whose own frames lie below the top that it is given, and so are not scanned.
+#[inline(always)]
+pub(super) fn from_here(action: &mut dyn FnMut(StackTop) -> usize) -> usize {
+    #[inline(never)]
+    fn scrub() {
+        std::hint::black_box(&mut [0_u128; SAVED_PAIRS + 16]);
+    }
+
+    #[inline(never)]
+    fn enter(action: &mut dyn FnMut(StackTop) -> usize) -> usize {
+        // Registers that this function has reused are in its prologue's save area, which lies above its locals.
+        let mut registers = [0; SAVED_PAIRS];
+        save_registers(&mut registers);
+        let result =
+            std::hint::black_box(action)(StackTop(std::hint::black_box(&raw const registers) as usize));
+        std::hint::black_box(&registers);
+        result
+    }
+
+    // The frame of `enter` is scanned, and may have padding.
+    scrub();
+    enter(action)
+}
+
+/// Passes `visit` the address and the contents of every word of the stack from `top` to `base`, but for a gap.
+pub(super) fn scan_stack(
+    StackTop(top): StackTop,
+    base: usize,
+    gap: Range<usize>,
+    mut visit: impl FnMut(usize, u64),
+) {
     for part in [top..gap.start.clamp(top, base), gap.end.clamp(top, base)..base] {
         // SAFETY: this is the thread's own stack. The read is volatile, as frames have unwritten words.
-        part.step_by(8).for_each(|address| visit(unsafe { (address as *const u64).read_volatile() }));
+        part.step_by(8)
+            .for_each(|address| visit(address, unsafe { (address as *const u64).read_volatile() }));
     }
-    std::hint::black_box(&registers);
 }
 
 /// Zeroes the stack below the caller, so that later frames find no old pointers in their unwritten words.

@@ -80,3 +80,34 @@ fn a_word_does_not_bring_a_dead_object_back() {
     assert!(pairs.iter().all(|&pair| object_containing(pair).is_none()));
     assert!(neighbour.get().left.is_empty());
 }
+
+thread_local!(static IDLE: Cell<(usize, u64)> = const { Cell::new((0, 0)) });
+
+#[inline(never)]
+fn watched_pairs(words: &mut [usize; 100]) -> Gc<Frozen<Gc<Weak>>> {
+    Frozen::from_fn(words.len(), |index| {
+        let pair = new!(Pair { left: Str::new(b"left"), right: None });
+        words[index] = Gc::address(pair);
+        finalise_later(Value::object(pair));
+        Weak::new(Value::object(pair))
+    })
+}
+
+#[test]
+fn idle_words_keep_memory_but_delay_no_finaliser() {
+    set_stress(1);
+    let mut words = [0; 100];
+    let weaks = watched_pairs(&mut words);
+    IDLE.set((std::hint::black_box(&words).as_ptr() as usize, words[50] as u64));
+    set_exact_source(|| {
+        let (start, word) = IDLE.get();
+        Exact { idle: vec![start + 400..start + 800, start..start + 480], words: vec![word] }
+    });
+    collect();
+    assert!(weaks.iter().all(|weak| !weak.get().is_empty()));
+    let mut count = 0;
+    collect_and_finalise(|_| true, |_| count += 1);
+    assert!((90..100).contains(&count) && !weaks.get(50).get().is_empty(), "{count}");
+    assert_eq!(weaks.iter().filter(|weak| weak.get().is_empty()).count(), count);
+    assert!(std::hint::black_box(&words).iter().all(|&pair| object_containing(pair) == Some(pair)));
+}

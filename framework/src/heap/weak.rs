@@ -27,7 +27,7 @@ impl Weak {
     pub fn with_token(target: Value, token: Value) -> Gc<Weak> {
         let weak = new!(Weak { target: Cell::new(target), token });
         if super::barrier::is_needed_for(target) {
-            with_heap(|heap| heap.weaks.push(weak));
+            with_heap(|heap| heap.weaks.push((weak, super::age::now())));
         }
         weak
     }
@@ -40,13 +40,15 @@ impl Weak {
     }
 }
 
-/// Clears a reference whose target is dead, and gives its token if it has one and is alive itself.
+/// The address of a reference's target, if marking has not reached it.
 ///
-/// A target is older than its reference, so an old reference needs no look in a minor collection.
-pub(super) fn clear_if_dead(weak: Gc<Weak>, marker: &Marker) -> Option<Value> {
-    if marker.is_marked(weak.get().to_word() as usize) {
-        return None;
-    }
+/// A target is older than its reference, so a reference from before the horizon needs no look.
+pub(super) fn dead_target(weak: Gc<Weak>, marker: &Marker) -> Option<usize> {
+    Some(weak.get().to_word() as usize).filter(|&target| !marker.is_marked(target))
+}
+
+/// Clears a reference, and gives its token if it has one and is alive itself.
+pub(super) fn clear(weak: Gc<Weak>, marker: &Marker) -> Option<Value> {
     weak.target.set(Value::EMPTY);
     Some(weak.token).filter(|token| !token.is_empty() && marker.is_marked(Gc::address(weak)))
 }

@@ -4,6 +4,7 @@
 
 mod arrays;
 mod collector;
+mod lifetimes;
 mod model;
 mod sort;
 mod table;

@@ -37,7 +37,7 @@ fn enter(function: Gc<Function>, code: Gc<Code>, args: Args, names: Option<Tuple
     if code.suspends {
         let generator = Generator::new(code, function, slots);
         slots.release();
-        return Ok(suspended_call(code, generator));
+        return Ok(suspended_call(code, generator, false));
     }
     run(code.entry, Activation::new(code, 0, function.closure, None, slots))
 }

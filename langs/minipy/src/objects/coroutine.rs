@@ -20,10 +20,11 @@ pub(crate) struct CoroutineWrapper {
     generator: Gc<Generator>,
 }
 
-/// What calling `code` gives, once its frame is suspended in `generator`.
+/// What calling `code` gives, once its frame is suspended in `generator`. `is_awaited` says that the result goes
+/// straight into an `await`.
 #[traced]
 #[inline]
-pub(crate) fn suspended_call(code: Gc<Code>, generator: Gc<Generator>) -> Value {
+pub(crate) fn suspended_call(code: Gc<Code>, generator: Gc<Generator>, is_awaited: bool) -> Value {
     let object = if code.is_async && code.is_generator {
         new_async_generator(generator)
     } else {
@@ -32,17 +33,17 @@ pub(crate) fn suspended_call(code: Gc<Code>, generator: Gc<Generator>) -> Value 
     if code.has_handlers {
         heap::finalise_later(object);
     }
-    if code.is_generator { object } else { new_coroutine(code, generator) }
+    if code.is_generator { object } else { new_coroutine(generator, is_awaited) }
 }
 
 #[traced]
 #[inline(never)]
-fn new_coroutine(code: Gc<Code>, generator: Gc<Generator>) -> Value {
+fn new_coroutine(generator: Gc<Generator>, is_awaited: bool) -> Value {
     let depth = vm().origin_depth.get();
     let origin = if depth == 0 { NONE } else { origin_of_call(depth) };
     let coroutine = Value::object(new!(Coroutine { generator: generator, origin: origin }));
-    // In a trace, watching for it to die unawaited would be all that makes it exist.
-    if !is_constant(code) {
+    // One that is awaited at once needs no warning, and a trace can then avoid allocating it.
+    if !is_awaited {
         heap::finalise_later(coroutine);
     }
     coroutine

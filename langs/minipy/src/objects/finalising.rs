@@ -1,13 +1,8 @@
 //! What happens when an object dies: callbacks, `__del__` and closing generators. And `gc.collect`.
 
-use std::cell::Cell;
-
 use crate::containers::{Dict, List, to_tuple};
 use crate::interpreter::Code;
 use crate::prelude::*;
-
-/// A finaliser may let go of more objects that have finalisers, which only another collection finds.
-const MAX_ROUNDS: usize = 4;
 
 /// Handles an object that has died, or a weak reference whose target has.
 pub(crate) fn finalise_object(object: Value) {
@@ -26,6 +21,14 @@ pub(crate) fn finalise_object(object: Value) {
     };
     outcome.unwrap_or_else(|error| report_unraisable(error, object));
     vm().handled.set(handled);
+}
+
+/// Finalises those of the resources that the program has dropped, and tells whether that closed any.
+/// It runs guest code.
+#[inline(always)]
+#[allow(dead_code, reason = "no built-in type is a resource yet")]
+pub(crate) fn release_dropped(resources: heap::Resources, effort: heap::Effort) -> bool {
+    resources.release(effort, finalise_object)
 }
 
 /// Reports an exception that has nowhere to go.
@@ -135,17 +138,7 @@ fn collect_now(generation: Option<i64>) -> PyResult<i64> {
     }
     announce("start", generation)?;
     drop_stale_temporaries();
-    for _ in 0..MAX_ROUNDS {
-        heap::collect();
-        let has_finalised = Cell::new(false);
-        heap::finalise_pending(|object| {
-            has_finalised.set(true);
-            finalise_object(object);
-        });
-        if !has_finalised.get() {
-            break;
-        }
-    }
+    heap::collect_and_finalise(|_| false, finalise_object);
     announce("stop", generation).and(Ok(0))
 }
 
@@ -164,7 +157,7 @@ pub(crate) const COLLECTOR: ModuleDef = ModuleDef {
             references_to(target).for_each(|reference| list.push(reference));
             list
         }),
-        function!("collect(generation=)", collect_now),
+        function!("collect(generation=)", collect_now).role(Role::Collects),
         function!("collections()", || {
             let heap::Stats { collections, major_collections: major, .. } = heap::stats();
             pair(Value::int((collections - major) as i64), Value::int(major as i64))

@@ -75,6 +75,8 @@ pub(crate) enum Role {
     Ordinary,
     /// It reads [`Vm::caller`].
     NeedsScope,
+    /// It makes a collection whose outcome the program can see.
+    Collects,
     ObjectNew,
     ObjectInit,
     ExceptionNew,
