@@ -7,7 +7,7 @@ use std::time::Instant;
 use tracewright_jit::backend::{Attach, CompileError};
 use tracewright_jit::ir::Opcode;
 
-use super::tree::Code;
+use super::tree::{Code, Tree};
 use super::{Recording, engine};
 use crate::heap::Word;
 use crate::record::Recorded;
@@ -117,9 +117,7 @@ fn compile(
         report::name_code(address, bytes, &format!("{} [{what} {}]", describe(), id.0));
     }
 
-    // Folding makes constants too, some of them by reading objects.
-    let constants: Vec<u64> = optimised.ops.iter().filter_map(|op| op.as_constant()).collect();
-    tree.constants.extend(tree, &constants);
+    Tree::adopt_constants(tree, &optimised);
     tree.constants.extend(tree, &goal.needed);
     tree.add(id);
     engine.add_code(

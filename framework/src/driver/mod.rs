@@ -168,13 +168,21 @@ fn is_refused() -> bool {
 fn deliver_event<F: Frame>(mut frame: F) -> Option<F::Output> {
     let event = stack::take_event();
     Entry::claim(frame).update(frame);
-    crate::heap::finalise_pending(F::finalise);
+    if !frame.is_atomic() {
+        crate::heap::finalise_pending(F::finalise);
+    }
     let flow = match event {
         Some(Event::Interrupt) => frame.interrupt(),
         Some(Event::OutOfMemory) => frame.out_of_memory(),
         None => Flow::Next,
     };
     if let Flow::Done(output) = flow {
+        return Some(output);
+    }
+    let depth = context().depth.get();
+    if frame.is_atomic()
+        && let Some(output) = crate::heap::postpone_finalisers(depth, || finish(Outcome::Step(frame)))
+    {
         return Some(output);
     }
     fresh::leave(frame);

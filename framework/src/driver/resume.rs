@@ -125,11 +125,13 @@ fn pick_up<F: Frame>(stop: Stop, words: &Pins, base: *mut Value) -> Outcome<F> {
 /// A recorder that is set to replay a failed guard's log, and to record a bridge if the guard is hot.
 fn replay(guard: GuardId, words: &Pins, base: *mut Value) -> Recorder {
     let code = engine().code(guard.code);
+    // Only a tree that is on the stack keeps the constants of its exits alive.
+    let tree = std::hint::black_box(code.tree);
     let (exit, live) = code.exit(guard.op);
     let mut recorder = Recorder::new(Recording::of_failure(&code, guard), Pins::new(), base as usize);
     recorder.rebuild(&code.trace, exit, &live, words);
     recorder.start_replay(&code.resumes[exit.tag as usize]);
-    crate::heap::keep_alive(code.tree);
+    crate::heap::keep_alive(tree);
     recorder
 }
 

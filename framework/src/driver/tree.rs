@@ -1,8 +1,8 @@
 //! What the driver keeps of compiled code. All of it is owned by heap objects, and so goes with its site.
 //!
 //! A site that has been hot, or jumped to, has an [`Anchor`]. An anchor has at most one valid [`Tree`]: a trace
-//! and its bridges, which are invalidated together. A tree keeps its constants alive, and is itself kept
-//! alive by the native stack while it runs.
+//! and its bridges, which are invalidated together. A tree is kept alive by the native stack while it runs, and
+//! only then does it keep its constants alive. At other times it merely [retains](Retained) their memory.
 
 use std::any::TypeId;
 use std::cell::{Cell, RefCell};
@@ -12,13 +12,13 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 use tracewright_jit::backend::{CodeId, Stop};
-use tracewright_jit::ir::{Exit, OpId, TargetId, Trace};
+use tracewright_jit::ir::{Exit, OpId, Opcode, TargetId, Trace};
 use tracewright_jit::runtime::MAX_WORDS;
 
 use super::engine::{Engine, engine};
 use crate::frame::{Frame, Site};
-use crate::heap::generated::Token;
-use crate::heap::{self, Field, Gc, Marker, Mut, Native, Word};
+use crate::heap::{self, Gc, Mut, Native, Retained, Value, Word};
+use crate::object::Map;
 use crate::record::{Pins, Resume};
 use crate::twin::{Traced, flatten};
 use crate::{Object, new};
@@ -28,37 +28,6 @@ const MAX_SETBACKS: u32 = 30;
 /// The most of those that invalidation causes. By then compiling costs little beside the wait, and a program
 /// that changes something now and then must not lose its machine code for good.
 const MAX_INVALIDATION_SETBACKS: u32 = 11;
-
-/// A field that keeps alive the objects that some words point into.
-pub(super) struct Constants(RefCell<Vec<u64>>);
-
-impl Constants {
-    pub fn extend<T>(&self, owner: Gc<T>, words: &[u64]) {
-        let objects = words.iter().filter_map(|&word| heap::object_containing(word as usize));
-        self.0.borrow_mut().extend(objects.map(|object| object as u64));
-        // SAFETY: the owner is a live object, and no array.
-        unsafe { heap::write_barrier(Gc::address(owner)) };
-    }
-}
-
-// SAFETY: every object is marked.
-unsafe impl heap::Trace for Constants {
-    const HAS_POINTERS: bool = true;
-
-    fn trace(&self, marker: &mut Marker) {
-        self.0.borrow().iter().for_each(|&object| marker.word(object));
-    }
-}
-
-// SAFETY: there is no other constructor.
-unsafe impl Field for Constants {
-    type Plain = ();
-    const HEAP_ONLY: bool = true;
-
-    fn init((): (), _: Token) -> Constants {
-        Constants(RefCell::default())
-    }
-}
 
 /// A frame's green words, with zeros for its others, after a word that stands for its type.
 pub(super) type Position = SmallVec<[u64; 8]>;
@@ -88,7 +57,7 @@ pub(crate) struct Anchor {
     /// A snapshot in which all but the green words are zero.
     template: Native<Box<[u64]>>,
     /// The objects in the template.
-    alive: Constants,
+    alive: Retained,
     /// Where in a snapshot each input comes from: the words that are not green, and the live slots.
     pub(super) inputs: Native<Box<[u32]>>,
     pub(super) frame_type: Native<FrameType>,
@@ -267,7 +236,7 @@ impl Drop for Codes {
 pub(super) struct Tree {
     pub anchor: Gc<Anchor>,
     pub family: Gc<Family>,
-    pub constants: Constants,
+    pub constants: Retained,
     pub validity: Native<Rc<Validity>>,
     codes: Native<Codes>,
 }
@@ -287,6 +256,25 @@ impl Tree {
     #[inline]
     pub fn is_valid(&self) -> bool {
         self.validity.is_valid.get()
+    }
+
+    /// Takes on the constants of a trace that is about to be added.
+    pub fn adopt_constants(tree: Gc<Tree>, trace: &Trace) {
+        // Folding makes constants too, some of them by reading objects.
+        let constants: Vec<u64> = trace.ops.iter().filter_map(|op| op.as_constant()).collect();
+        let compared = trace.ops.iter().filter(|op| matches!(op.opcode, Opcode::Eq | Opcode::Ne));
+        let keys: Vec<u64> =
+            compared.flat_map(|op| &op.args).filter_map(|&id| trace[id].as_constant()).collect();
+        tree.constants.extend(tree, &constants);
+        // SAFETY: the address is that of this tree.
+        tree.constants
+            .add_keys(&keys, |tree| unsafe { Gc::<Tree>::from_address(tree) }.validity.invalidate());
+        // A map that died with its last object would be made anew for the next, which would fail the guard.
+        for key in keys.into_iter().filter(|&key| heap::object_containing(key as usize) == Some(key as usize))
+        {
+            // SAFETY: the word is the address of an object.
+            unsafe { Value::from_word(key) }.downcast::<Map>().inspect(|map| map.pin());
+        }
     }
 
     /// The number of its traces.
@@ -309,7 +297,7 @@ pub(super) struct Family {
     arrivals: Native<RefCell<HashMap<u64, Option<u64>>>>,
     cuts: Native<RefCell<HashMap<Position, Gc<Site>>>>,
     /// The sites of the cuts, and the objects in their positions.
-    alive: Constants,
+    alive: Retained,
 }
 
 impl Family {

@@ -65,6 +65,13 @@ pub trait Frame: Traced + 'static {
         Flow::Done(Self::overflow())
     }
 
+    /// Whether the frame stands for an operation that the language makes atomic, such as a built-in's loop. No
+    /// finaliser runs between its steps, but one may in any other frame that it calls.
+    #[native]
+    fn is_atomic(&self) -> bool {
+        false
+    }
+
     /// Called between two steps with an object that has died, or the token of a weak reference that has been
     /// cleared. See [`finalise_later`](crate::heap::finalise_later). Every frame type of a VM should do the same.
     #[native]

@@ -6,7 +6,9 @@
 use hashbrown::HashMap;
 
 use super::header::{self, tally};
-use super::{Marker, Object, Weak};
+use super::state::with_heap;
+use super::{Marker, Value, Weak};
+use crate::object::{Cell, Namespace};
 
 /// The counts of pointers to dead objects. What does not fit in a header is kept here.
 #[derive(Default)]
@@ -35,25 +37,41 @@ impl Counts {
     }
 }
 
-fn dead_children(marker: &mut Marker, object: usize, visit: &mut dyn FnMut(usize)) {
-    // A weak reference's token mostly owns the reference, but that is no cycle of the guest's making.
-    // SAFETY: the object is dead but intact.
-    if unsafe { header::kind(object) } != Weak::kind() {
-        marker.unmarked_children(object, visit);
-    }
+pub(super) type LeadsBack = fn(Value, Value) -> bool;
+
+/// Has the search for cycles ignore each pointer from one object to another for which `leads_back` holds, such as
+/// that from a view of an object's attributes to the object. The function must not use the heap.
+///
+/// It affects only [`keep_cycles`](super::keep_cycles) and the count of
+/// [`collect_and_finalise`](super::collect_and_finalise).
+pub fn ignore_in_cycles(leads_back: fn(Value, Value) -> bool) {
+    with_heap(|heap| heap.leads_back = leads_back);
 }
 
 /// Those of `dead`, which lists every unmarked object, that a cycle holds.
-pub(super) fn held_by_cycles(mut dead: Vec<usize>, marker: &mut Marker) -> Vec<usize> {
+pub(super) fn held_by_cycles(mut dead: Vec<usize>, leads_back: LeadsBack, marker: &mut Marker) -> Vec<usize> {
+    let mut dead_children = |object, visit: &mut dyn FnMut(usize)| {
+        // SAFETY: the objects are dead but intact.
+        let value = |object| unsafe { header::as_value(object) };
+        // A weak reference's token mostly owns the reference, and a namespace's cells point back to it.
+        if !value(object).is::<Weak>() {
+            let is_cell = value(object).is::<Cell>();
+            marker.unmarked_children(object, &mut |child| {
+                if !(is_cell && value(child).is::<Namespace>() || leads_back(value(object), value(child))) {
+                    visit(child);
+                }
+            });
+        }
+    };
     let mut counts = Counts::default();
     for &object in &dead {
-        dead_children(marker, object, &mut |child| counts.add(child));
+        dead_children(object, &mut |child| counts.add(child));
     }
     // SAFETY: the objects are dead but intact.
     let is_held = |object: usize| unsafe { *header::tally(object) } & tally::COUNT != 0;
     let mut freed: Vec<_> = dead.extract_if(.., |object| !is_held(*object)).collect();
     while let Some(object) = freed.pop() {
-        dead_children(marker, object, &mut |child| freed.extend(counts.subtract(child).then_some(child)));
+        dead_children(object, &mut |child| freed.extend(counts.subtract(child).then_some(child)));
     }
     dead.retain(|&object| is_held(object));
     // SAFETY: as above. Some of them will live on, and must start from zero the next time.

@@ -20,6 +20,8 @@ use crate::opaque;
 
 /// How deep finalisers may nest, where each asks for a collection that finds another.
 const MAX_NESTING: usize = 8;
+/// How many polls in a row may find the guest in an atomic operation before finalisers wait for its end.
+const MAX_POSTPONEMENTS: u32 = 16;
 
 /// A call of the VM's finaliser that is due.
 #[derive(Clone, Copy)]
@@ -60,6 +62,10 @@ pub(super) struct Finalisers {
     queued: ByAge<Value>,
     /// The number of calls of [`hold_finalisers`] in progress.
     holds: usize,
+    /// The polls that have passed them over since the last collection.
+    postponements: u32,
+    /// The depth of the innermost atomic frame that will ask for a poll when it ends.
+    atomic_depth: u64,
 }
 
 fn has_flag(value: Value, flag: u8) -> bool {
@@ -88,6 +94,8 @@ impl Finalisers {
             outer: Vec::new(),
             queued: ByAge::new(),
             holds: 0,
+            postponements: 0,
+            atomic_depth: 0,
         }
     }
 
@@ -124,6 +132,10 @@ impl Finalisers {
             }
             false
         });
+        self.postponements = 0;
+        if !self.pending.is_empty() || !notices.is_empty() {
+            ask_for_poll();
+        }
         if notices.is_empty() {
             return;
         }
@@ -142,7 +154,6 @@ impl Finalisers {
             self.pending.push_back(notice);
         }
         marker.drain_doomed();
-        ask_for_poll();
     }
 }
 
@@ -228,6 +239,29 @@ pub fn finalise_pending(mut finalise: impl FnMut(Value)) {
     }
 }
 
+/// Passes over the finalisers that are due, at a poll of the atomic frame at `depth`.
+///
+/// The next few polls are asked to try again, in case the frame calls one that is not atomic. They take the slow
+/// path, so a long operation soon stops having them. It must then ask for a poll as it ends: if `rest` is not yet
+/// running for this frame, it is called to finish the frame, and its result is given.
+pub(crate) fn postpone_finalisers<R>(depth: u64, rest: impl FnOnce() -> R) -> Option<R> {
+    let outer = with_heap(|Heap { finalisers, .. }| {
+        if finalisers.pending.is_empty() {
+            return None;
+        }
+        if finalisers.postponements < MAX_POSTPONEMENTS {
+            finalisers.postponements += 1;
+            ask_for_poll();
+            return None;
+        }
+        Some(std::mem::replace(&mut finalisers.atomic_depth, depth)).filter(|&outer| outer != depth)
+    })?;
+    let result = rest();
+    with_heap(|heap| heap.finalisers.atomic_depth = outer);
+    ask_for_poll();
+    Some(result)
+}
+
 /// Runs `operation` with no finaliser in the middle of it, even if it runs guest code. Those that fall due wait for
 /// the next poll after it.
 ///
@@ -263,28 +297,35 @@ fn awaiting() -> Vec<(Value, Epoch)> {
 ///
 /// Owners go first, and otherwise the lowest `rank`, and then the oldest. While all is alive nearly every object
 /// reaches every other, by way of its class and its module, so the search for owners stops at each object that
-/// `is_shared`. Neither function may allocate.
+/// `is_shared`. Neither function may allocate. An object with no rank is left for another call too, with all that
+/// it owns. The result tells whether anything was finalised.
 pub fn finalise_all(
-    mut rank: impl FnMut(Value) -> u8,
+    mut rank: impl FnMut(Value) -> Option<u8>,
     is_shared: fn(Value) -> bool,
     mut finalise: impl FnMut(Value),
-) {
+) -> bool {
     finalise_pending(&mut finalise);
     let mut all = awaiting();
-    all.sort_by_cached_key(|&(object, _)| rank(object));
-    with_heap(|heap| {
+    all.sort_by_cached_key(|&(object, _)| rank(object).map_or(u16::MAX, u16::from));
+    let ranked = all.partition_point(|&(object, _)| rank(object).is_some());
+    let has_any = with_heap(|heap| {
         let objects: Vec<_> = all.iter().map(|(object, _)| object.identity() as usize).collect();
         let places = owners_first(&objects, |object, visit| {
             let children = heap.marker.children(object);
             // SAFETY: what an object points to is an object.
             children.filter(|&child| !is_shared(unsafe { header::as_value(child) })).for_each(visit);
         });
-        let mut ordered: Vec<_> = places.into_iter().zip(all).collect();
+        // The objects with no rank were placed first, so all that they reach comes after the first of them.
+        let end = places[ranked..].iter().copied().min();
+        let mut ordered: Vec<_> =
+            places.into_iter().zip(all).filter(|it| end.is_none_or(|end| it.0 < end)).collect();
         ordered.sort_by_key(|&(place, _)| place);
-        for (_, (value, since)) in ordered {
+        for &(_, (value, since)) in &ordered {
             heap.finalisers.queued.push(value);
             heap.finalisers.pending.push_back(Notice { value, cause: Cause::Exit, since });
         }
+        !ordered.is_empty()
     });
     finalise_pending(finalise);
+    has_any
 }

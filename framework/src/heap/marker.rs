@@ -12,6 +12,7 @@ use tracewright_jit::runtime::value::is_pointer;
 use super::age::{ALL_TIME, ByAge, Epoch};
 use super::barrier::{self, Written, reference_items};
 use super::block::Block;
+use super::caches::{Retained, Treatment};
 use super::header::{self, TypeInfo, flag};
 use super::recent::Journal;
 use super::space::Space;
@@ -34,6 +35,9 @@ pub struct Marker {
     mark: u8,
     horizon: Epoch,
     pub(super) journal: Journal,
+    pub(super) treatment: Treatment,
+    /// The fields of marked objects whose constants have still to be marked.
+    pub(super) deferred: Vec<*const Retained>,
     /// The objects that have been given [`flag::DOOMED`].
     doomed: ByAge<usize>,
     /// The bytes that this collection has read to find its roots.
@@ -62,6 +66,8 @@ impl Marker {
             mark: flag::FIRST_MARK,
             horizon: ALL_TIME,
             journal: Journal::new(),
+            treatment: Treatment::Follow,
+            deferred: Vec::new(),
             doomed: ByAge::new(),
             root_bytes: 0,
         }
@@ -107,6 +113,7 @@ impl Marker {
         self.root_bytes = 0;
         if self.is_major() {
             self.mark ^= flag::MARKS;
+            self.treatment = Treatment::Release;
         }
     }
 
@@ -175,9 +182,15 @@ impl Marker {
     }
 
     /// What an intact object points to. Nothing may have been reported since the last marking.
-    pub(super) fn children(&mut self, object: usize) -> impl Iterator<Item = usize> {
+    pub(super) fn children(&mut self, object: usize) -> impl DoubleEndedIterator<Item = usize> {
         self.stack_children(object);
         self.stack.drain(..)
+    }
+
+    /// Takes back the objects that have been reported precisely, and forgets the conservative words.
+    pub(super) fn take_reported(&mut self) -> Vec<usize> {
+        self.candidates.clear();
+        std::mem::take(&mut self.stack)
     }
 
     /// As [`Marker::children`], for those that marking has not reached.
@@ -188,6 +201,7 @@ impl Marker {
     }
 
     fn stack_children(&mut self, object: usize) {
+        let treatment = std::mem::replace(&mut self.treatment, Treatment::Skip);
         // SAFETY: callers pass intact objects, and slices are parts of arrays of references.
         unsafe {
             self.scan(object, TypeInfo::of(object));
@@ -195,6 +209,7 @@ impl Marker {
                 self.scan_references(slice);
             }
         }
+        self.treatment = treatment;
     }
 
     /// Marks everything that can be reached from what has been reported.
@@ -227,6 +242,7 @@ impl Marker {
 
     /// Once marking is over, drops the dead from the marker's own lists.
     pub(super) fn forget_dead(&mut self) {
+        self.treatment = Treatment::Follow;
         // SAFETY: no object has been freed yet.
         let is_marked = |object| unsafe { header::flags(object) } & self.mark != 0;
         self.doomed.retain(self.horizon, is_marked);

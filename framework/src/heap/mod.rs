@@ -12,6 +12,7 @@ mod array;
 mod barrier;
 mod block;
 mod buffer;
+mod caches;
 mod cycles;
 mod field;
 mod finalisers;
@@ -38,9 +39,11 @@ mod system;
 mod tests;
 mod trace;
 mod value;
+mod walk;
 mod weak;
 
 pub use allocator::FromOutOfMemory;
+pub use cycles::ignore_in_cycles;
 pub use finalisers::{
     any_awaits_finaliser, awaits_finaliser, cancel_finaliser, finalise_all, finalise_later, finalise_pending,
     hold_finalisers,
@@ -50,6 +53,7 @@ pub use limit::{set_limit, take_out_of_memory};
 pub use request::collect_and_finalise;
 pub use resources::{Effort, Resource, Resources};
 pub use state::{Stats, collect, keep_alive, keep_cycles, note_external, set_stress, stats};
+pub use walk::{Sight, referents, roots};
 
 /// What authors import from the crate's root, so that each item has one public path.
 pub(crate) mod at_root {
@@ -76,6 +80,8 @@ pub(crate) use {field::Field, marker::Marker, trace::Trace};
 pub(crate) use {
     allocator::allocate,
     barrier::{write_barrier, write_barrier_for_items},
+    caches::{Retained, new_cache},
+    finalisers::postpone_finalisers,
     header::{HEADER_SIZE, field_name},
     size_class::size_class,
     state::{add_root_source, add_weak_source, object_containing, remember, size_of_object},

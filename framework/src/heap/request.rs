@@ -55,7 +55,10 @@ fn collect_in_rounds(top: StackTop, is_counted: fn(Value) -> bool, finalise: &mu
     let count = collect_exactly(top, Plan { is_counted: Some(is_counted), ..Plan::new(Reach::All) });
     // A finaliser may leave a successor each time, to hear of every collection. So only the objects that were there
     // at the start earn another round, and the cycles that finalisers have made are left for the next call.
-    while may_finalise && finalisers::run_due(finalise).is_some_and(|oldest| oldest <= start) {
+    let mut has_discarded = with_heap(|heap| heap.has_discarded);
+    while may_finalise && finalisers::run_due(finalise).is_some_and(|oldest| oldest <= start) || has_discarded
+    {
+        has_discarded = false;
         collect_exactly(top, Plan { keeps_cycles: true, ..Plan::new(Reach::All) });
     }
     count

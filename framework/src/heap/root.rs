@@ -118,11 +118,11 @@ unsafe fn trace_node<T: Trace + Copy>(link: *const Link, marker: &mut Marker) {
     unsafe { &*link.cast::<Node<T>>() }.value.get().trace(marker);
 }
 
-pub(super) fn trace_roots(marker: &mut Marker) {
+pub(super) fn trace_roots(horizon: Epoch, marker: &mut Marker) {
     let mut link = FIRST.get();
     // SAFETY: every link in the list belongs to a live root.
     unsafe {
-        while !link.is_null() && (*link).epoch.get() >= marker.horizon() {
+        while !link.is_null() && (*link).epoch.get() >= horizon {
             marker.root_bytes += size_of::<Link>();
             ((*link).trace)(link, marker);
             link = (*link).next.get();

@@ -17,7 +17,7 @@ use super::request::Exact;
 use super::resources::Registry;
 use super::space::Space;
 use super::system::StackTop;
-use super::{Gc, Marker, Value, Weak, cycles, root, system, weak};
+use super::{Gc, Marker, Value, Weak, caches, cycles, root, system, weak};
 use crate::context::context;
 
 /// Moves a dead object's fields out of the heap, so that they can be dropped after the collection.
@@ -84,6 +84,9 @@ pub(super) struct Heap {
     pub resources: Registry,
     pub exact_source: fn() -> Exact,
     pub keeps_cycles: bool,
+    pub leads_back: cycles::LeadsBack,
+    /// Whether the last collection discarded compiled code, whose constants the next can free.
+    pub has_discarded: bool,
     stack_base: Option<usize>,
     stats: Stats,
 }
@@ -105,6 +108,8 @@ thread_local! {
         resources: Registry::default(),
         exact_source: Exact::default,
         keeps_cycles: false,
+        leads_back: |_, _| false,
+        has_discarded: false,
         stack_base: None,
         stats: Stats::default(),
     });
@@ -143,7 +148,8 @@ impl Heap {
         self.notify_of_dead();
         self.marker.objects(&idle);
         self.marker.drain();
-        let dead = self.forget_dead();
+        let mut dead = self.retain_constants(matches!(plan.reach, Reach::All) && !plan.is_look);
+        dead.extend(self.forget_dead());
         self.space.sweep(&self.marker, self.pacing.is_stressed());
 
         age::advance();
@@ -169,10 +175,11 @@ impl Heap {
     /// Marks what the guest can reach, and gives the objects that the idle parts of the stack point to.
     fn mark(&mut self, horizon: Epoch, top: StackTop, exact: &Exact) -> Vec<usize> {
         self.marker.begin(horizon, &self.space);
-        let idle = self.scan_stack(top, exact);
+        let (on_stack, idle) = self.scan_stack(top, exact);
+        self.marker.objects(&on_stack);
         let marker = &mut self.marker;
         exact.words.iter().for_each(|&word| marker.conservative(word));
-        root::trace_roots(marker);
+        root::trace_roots(horizon, marker);
         self.finalisers.mark_queued(marker);
         self.root_sources.iter().for_each(|source| source(marker));
         let conservative = marker.resolve_candidates(&self.space);
@@ -185,16 +192,38 @@ impl Heap {
         self.doomed_remembered = 0;
         // SAFETY: only old objects are remembered, and none has been freed since.
         self.remembered.drain(..).for_each(|object| unsafe { marker.take_writes(object) });
-        if self.finalisers.is_busy() {
-            marker.drain_doubtful()
-        } else {
-            marker.drain()
-        }
+        let drain = if self.finalisers.is_busy() { Marker::drain_doubtful } else { Marker::drain };
+        drain(marker);
+        caches::report_running(&on_stack, marker);
+        drain(marker);
         idle
     }
 
-    /// Reports the words of the native stack, but for the idle ones, whose objects it gives.
-    fn scan_stack(&mut self, top: StackTop, exact: &Exact) -> Vec<usize> {
+    /// What the roots point to, other than the native stack's, and the objects that `words` point into.
+    pub fn precise_roots(&mut self, words: &[u64]) -> Vec<usize> {
+        root::trace_roots(ALL_TIME, &mut self.marker);
+        self.root_sources.iter().for_each(|source| source(&mut self.marker));
+        let mut roots = self.marker.take_reported();
+        roots.extend(words.iter().filter_map(|&word| self.space.object_containing(word as usize)));
+        roots
+    }
+
+    /// Marks the constants of compiled code, and gives what discards the code that holds too much. A collection
+    /// that is asked for lets none of it delay the dropping of a `Native` field.
+    fn retain_constants(&mut self, is_asked_for: bool) -> Vec<Box<dyn Any>> {
+        let mut urgent = HashSet::new();
+        if is_asked_for && !self.marker.deferred.is_empty() {
+            urgent.extend(
+                self.droppable.since(ALL_TIME).map(|it| it.0).filter(|&it| !self.marker.is_marked(it)),
+            );
+        }
+        let discards = caches::retain(&mut self.marker, &self.space, &urgent);
+        self.has_discarded = !discards.is_empty();
+        discards.into_iter().map(|discard| Box::new(discard) as _).collect()
+    }
+
+    /// The objects that the native stack points to: first from its active words, and then from its idle ones.
+    fn scan_stack(&mut self, top: StackTop, exact: &Exact) -> (Vec<usize>, Vec<usize>) {
         let base = *self.stack_base.get_or_insert_with(system::stack_base);
         // Most threads have their context inside their stack's mapping, and it is full of stale words.
         let shared = std::ptr::from_ref(context()) as usize;
@@ -210,10 +239,9 @@ impl Heap {
                 _ => marker.conservative(word),
             }
         });
-        let strong = marker.resolve_candidates(&self.space);
-        marker.objects(&strong);
+        let active = marker.resolve_candidates(&self.space);
         idle_words.into_iter().for_each(|word| marker.conservative(word));
-        marker.resolve_candidates(&self.space)
+        (active, marker.resolve_candidates(&self.space))
     }
 
     /// Counts or keeps the dead objects that cycles hold. `old_objects` are given in a major collection.
@@ -233,7 +261,7 @@ impl Heap {
             Some(objects) => dead.extend(objects.filter(is_dead)),
             None => dead.extend(marker.journal.promoted_since(marker.horizon()).filter(is_dead)),
         }
-        let held = cycles::held_by_cycles(dead, marker);
+        let held = cycles::held_by_cycles(dead, self.leads_back, marker);
         if held.iter().any(|object| shown.contains(object)) {
             marker.objects(&held);
             marker.drain();
@@ -328,6 +356,9 @@ pub(super) fn collect_as_needed() {
 /// A stale word on the stack can keep a few alive. It runs no guest code, so it may be called anywhere.
 pub fn collect() {
     collect_conservatively(Reach::All);
+    if with_heap(|heap| heap.has_discarded) {
+        collect_conservatively(Reach::All);
+    }
 }
 
 /// Sets whether collections pretend that cycles are never freed, for a language in which a program can turn off the

@@ -3,8 +3,11 @@
 //! A decision holds while the class's version lasts. Each site keeps its latest one, and each map keeps a
 //! small table of them that all sites share. Traces use neither: there the decision is a constant, until
 //! the site has seen too many maps and calls the interpreter's path.
+//!
+//! A major collection empties both kinds of cache, so that they keep no class and no former field alive.
 
 use super::{Map, Slot};
+use crate::heap::new_cache;
 use crate::{Array, Gc, Object, Str, Traced, TracedFn, Value, is_constant, new, specialise, traced};
 
 const MIN_SHARED: usize = 8;
@@ -133,11 +136,18 @@ impl Map {
     /// The table, kept at most half full so that probes are short and always end.
     fn table_with_room(&self) -> Decisions {
         let old = self.decisions.get();
-        if let Some(table) = old.filter(|table| (self.decision_count.get() as usize) < table.len() / 2) {
-            return table;
+        if let Some(table) = old {
+            let has_room = || (self.decision_count.get() as usize) < table.len() / 2;
+            if !has_room() {
+                // A collection may have emptied the table.
+                self.decision_count.set((0..table.len()).filter_map(|index| table.get(index)).count() as u32);
+            }
+            if has_room() {
+                return table;
+            }
         }
         let old = old.filter(|table| table.len() < MAX_SHARED);
-        let table = Array::new(old.map_or(MIN_SHARED, |old| old.len() * 2));
+        let table = new_cache(old.map_or(MIN_SHARED, |old| old.len() * 2));
         self.decisions.set(Some(table));
         self.decision_count.set(0);
         let kept = old.into_iter().flat_map(|old| (0..old.len()).filter_map(move |index| old.get(index)));
@@ -177,7 +187,7 @@ impl AttributeCaches {
     /// Makes caches for the sites `0..sites`. A site must always go with the same name and rule.
     #[opaque(writes())]
     pub fn new(sites: usize) -> AttributeCaches {
-        AttributeCaches { latest: Array::new(sites) }
+        AttributeCaches { latest: new_cache(sites) }
     }
 
     /// What `rule` says of `map` and `name`.

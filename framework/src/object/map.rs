@@ -1,7 +1,8 @@
 //! Maps: the layouts that instances with the same class and attributes share.
 //!
 //! A map is its parent's keys and one more, and never changes. The tree is bounded three ways: in depth, in
-//! fan-out, and by holding a child weakly unless code that names its key in the source has asked for it.
+//! fan-out, and by holding a child weakly unless code that names its key in the source has asked for it
+//! or compiled code tests for it.
 //! An object that meets the first or second bound keeps its names in a hash table instead.
 
 use super::Class;
@@ -107,24 +108,33 @@ impl Map {
     /// As [`Map::with`], for a hidden key that has no slot yet.
     #[elidable]
     pub fn with_hidden(&self, key: Value) -> Option<Gc<Map>> {
-        let child = self.child(key)?;
-        if !child.pinned.get() {
-            let count = self.class.pinned_maps.get();
-            if count == MAX_PINNED {
-                return None;
-            }
-            self.class.pinned_maps.set(count + 1);
-            child.pinned.set(true);
-            child.pinned_sibling.set(self.pinned_child.get());
-            self.pinned_child.set(Some(child));
-        }
-        Some(child)
+        self.child(key).filter(|child| child.hold_from_parent())
     }
 }
 
 impl Map {
     pub(super) fn root(class: Gc<Class>) -> Gc<Map> {
         Map::make(class, None, Value::EMPTY, options().is_disabled("maps"))
+    }
+
+    /// Has the parent hold this map strongly, if the class has room for that, and tells whether it does.
+    fn hold_from_parent(&self) -> bool {
+        let Some(parent) = self.parent.filter(|_| !self.pinned.get()) else { return true };
+        let count = self.class.pinned_maps.get();
+        if count == MAX_PINNED {
+            return false;
+        }
+        self.class.pinned_maps.set(count + 1);
+        self.pinned.set(true);
+        self.pinned_sibling.set(parent.pinned_child.get());
+        parent.pinned_child.set(Some(Gc::of(self)));
+        true
+    }
+
+    /// Makes the map last as long as its class does, if there is room.
+    pub(crate) fn pin(&self) {
+        std::iter::successors(Some(Gc::of(self)), |map| map.parent)
+            .for_each(|map| _ = map.hold_from_parent());
     }
 
     fn make(class: Gc<Class>, parent: Option<Gc<Map>>, key: Value, tabled: bool) -> Gc<Map> {

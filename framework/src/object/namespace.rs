@@ -294,7 +294,8 @@ fn retire(cells: Gc<Table>) {
 /// The inline caches for the global names of one piece of code.
 #[derive(Clone, Copy, Traced)]
 pub struct GlobalCaches {
-    /// For each name, its cell in the namespace and then its cell in the fallback.
+    /// For each name, its cell in the namespace and then its cell in the fallback. A major collection empties
+    /// it, as a cell that has been retired still has its value.
     cells: Gc<Array<Option<Gc<Cell>>>>,
 }
 
@@ -303,7 +304,7 @@ impl GlobalCaches {
     /// Makes caches for the indices `0..names`. An index must always go with the same name.
     #[opaque(writes())]
     pub fn new(names: usize) -> GlobalCaches {
-        GlobalCaches { cells: Array::new(names * 2) }
+        GlobalCaches { cells: crate::heap::new_cache(names * 2) }
     }
 
     /// The value of a name in `namespace`, else in its fallback, else `Value::EMPTY`.

@@ -123,7 +123,7 @@ fn at_exit_live_objects_are_finalised_by_owner_and_then_by_rank() {
     [late, owned, owner, other].iter().for_each(|node| node.payload.set(Value::object(shared)));
     owner.next.set(Some(owned));
     let mut ids = Vec::new();
-    let rank = |object| u8::from(unwrap(object) == 10);
+    let rank = |object| Some(u8::from(unwrap(object) == 10));
     heap::finalise_all(rank, |object| !object.is::<Node>(), |object| ids.push(unwrap(object)));
     assert_eq!(ids, [12, 11, 3, 10]);
     assert!(!heap::awaits_finaliser(Value::object(late)));

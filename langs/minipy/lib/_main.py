@@ -33,26 +33,5 @@ def _shut_down(module: str, function: str) -> None:
 
 
 def run_exit_handlers() -> None:
-    """Each handler runs once, however often this is called."""
     _shut_down("threading", "_shutdown")
     _shut_down("atexit", "_run_exitfuncs")
-
-
-def finish() -> None:
-    """An exception from here means that standard output was lost."""
-    run_exit_handlers()
-    _shut_down("_stream_bases", "flush_files")
-    try:
-        _flush("stdout")
-        _runtime.flush_stdout()
-    finally:
-        try:
-            _flush("stderr")
-        except (OSError, ValueError):
-            _sys.stderr = None
-
-
-def _flush(name: str) -> None:
-    stream = vars(sys).get(name)
-    if stream is not None and not getattr(stream, "closed", False) and hasattr(stream, "flush"):
-        stream.flush()

@@ -103,10 +103,6 @@ def getfilesystemencodeerrors() -> str:
     return "surrogateescape"
 
 
-def is_finalizing() -> bool:
-    return False
-
-
 def _is_gil_enabled() -> bool:
     """No two threads run at once."""
     return True
@@ -149,6 +145,7 @@ def _unsupported(feature: str) -> Callable[[Any], None]:
 
 settrace, setprofile = _unsupported("sys.settrace"), _unsupported("sys.setprofile")
 addaudithook = _unsupported("audit hooks")
+is_finalizing = __import__("_collector").is_finalizing
 get_coroutine_origin_tracking_depth = __import__("_collector").get_coroutine_origin_tracking_depth
 set_coroutine_origin_tracking_depth = __import__("_collector").set_coroutine_origin_tracking_depth
 

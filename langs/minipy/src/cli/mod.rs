@@ -1,5 +1,6 @@
 //! The command: running the main program, and the exit status. What is less common is in `lib/_main.py`.
 
+mod exit;
 mod options;
 
 use std::ffi::{OsStr, OsString};
@@ -18,7 +19,7 @@ use crate::text::new_bytes;
 const DEFAULT_RECURSION_LIMIT: u16 = 1000;
 const MISUSE: i32 = 2;
 const INTERRUPTED: i32 = 130;
-/// CPython's status when the output cannot be flushed at exit.
+/// The status when output cannot be written at exit, which is CPython's for standard output.
 const OUTPUT_LOST: i32 = 120;
 /// How a zip archive ends, unless it has a comment.
 const ARCHIVE_END: (&[u8], usize) = (b"PK\x05\x06", 22);
@@ -119,30 +120,13 @@ fn run_program(mut command: Command, main: &Main, folder: Option<PathBuf>) -> i3
     }
     let is_interrupted = outcome.is_err_and(|error| error.is(Exc::KeyboardInterrupt));
     let status = outcome.err().map_or(0, |error| status_after(error, main));
-    if vm().has_finalisers.get() {
-        let handled = library("_main", "run_exit_handlers").and_then(call0);
-        handled.and_then(|_| finalise_main()).unwrap_or_else(|error| report_unraisable(error, NONE));
+    if !exit::finish() {
+        return OUTPUT_LOST;
     }
-    // A program that has used none of these leaves nothing to finish.
-    let needs_finishing = ["_stream_bases", "atexit", "threading"]
-        .iter()
-        .any(|name| vm().modules.has(new_str(name)) != Ok(false))
-        || !vm().sys.get(intern("stdout")).is_empty();
-    match if needs_finishing { library("_main", "finish").and_then(call0).map(drop) } else { Ok(()) }
-        .and(flush_stdout())
-    {
-        Ok(()) if is_interrupted => {
-            die_of_interrupt();
-            status
-        }
-        Ok(()) => status,
-        Err(error) => {
-            error.traceback.set(None);
-            let text = Reporter::default().report(error);
-            _ = write!(io::stderr(), "Exception ignored while flushing sys.stdout:\n{text}");
-            OUTPUT_LOST
-        }
+    if is_interrupted {
+        die_of_interrupt();
     }
+    status
 }
 
 fn os_strings(strings: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Value {

@@ -87,6 +87,11 @@ impl Frame for Consumer {
     }
 
     #[native]
+    fn is_atomic(&self) -> bool {
+        true
+    }
+
+    #[native]
     fn slots(&self) -> Slots {
         self.slots
     }

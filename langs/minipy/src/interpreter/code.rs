@@ -142,9 +142,6 @@ impl Code {
         let named = usize::from(parameters.positional + parameters.keyword_only);
         let suspends = compiled.is_generator || compiled.is_async;
         let visible = if compiled.inspects_locals { compiled.locals.len() as u16 } else { 0 };
-        if suspends && !compiled.handlers.is_empty() && !is_in_library(file) {
-            vm().has_finalisers.set(true);
-        }
         new!(Code {
             instructions: Frozen::from_slice(&compiled.instructions),
             constants: Frozen::from_fn(compiled.constants.len(), |at| realise_constant(

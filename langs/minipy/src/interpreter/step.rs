@@ -66,6 +66,11 @@ impl Frame for Activation {
     }
 
     #[native]
+    fn is_atomic(&self) -> bool {
+        self.code.is_hidden
+    }
+
+    #[native]
     #[inline(always)]
     fn position(&self) -> Option<(Value, u32)> {
         Some((Value::object(self.code), self.pc))

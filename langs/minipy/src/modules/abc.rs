@@ -5,12 +5,16 @@
 use crate::containers::{Dict, Set, to_tuple};
 use crate::prelude::*;
 
+const LEAST_LIMIT: usize = 64;
+
 #[derive(Object)]
 #[object(family = family::ABC_DATA)]
 struct Registry {
     registered: Mut<Gc<WeakList>>,
     /// An [`Answer`] for the address of each class that has been asked about.
     answers: Gc<Dict>,
+    /// The size at which the answers about dead classes are next swept out.
+    limit: Mut<usize>,
     /// Changes with each new answer.
     version: Quasi<usize>,
 }
@@ -71,7 +75,8 @@ fn initialise(abc: Gc<Class>) -> PyResult<()> {
     }
     let names = call1(Value::object(builtin_class(family::FROZEN_SET)), Value::object(names))?;
     set_attribute(this, intern("__abstractmethods__"), names)?;
-    let registry = new!(Registry { registered: WeakList::new(), answers: Dict::new(), version: 0 });
+    let registry =
+        new!(Registry { registered: WeakList::new(), answers: Dict::new(), limit: LEAST_LIMIT, version: 0 });
     set_attribute(this, special_name(Special::AbcRegistry), Value::object(registry))
 }
 
@@ -127,8 +132,20 @@ fn decide_and_remember(abc: Gc<Class>, registry: Gc<Registry>, class: Gc<Class>)
     let token = vm().abc_token.get();
     let (is_subclass, class) = (decide(abc, registry, class)?, Value::object(class));
     let answer = new!(Answer { class: Weak::new(class), is_subclass: is_subclass, token: token });
+    sweep_if_full(registry)?;
     registry.version.set(registry.version.get() + 1);
     registry.answers.set(address_of(class), Value::object(answer)).and(Ok(is_subclass))
+}
+
+fn sweep_if_full(registry: Gc<Registry>) -> PyResult<()> {
+    if registry.answers.len() >= registry.limit.get() {
+        let is_dead = |answer: Value| answer.downcast::<Answer>().is_some_and(|it| it.class.get().is_empty());
+        let dead: Tuple =
+            registry.answers.iter().filter(|it| is_dead(it.1)).map(|(address, _)| address).collect();
+        dead.iter().try_for_each(|address| registry.answers.remove(address).map(drop))?;
+        registry.limit.set(LEAST_LIMIT.max(2 * registry.answers.len()));
+    }
+    Ok(())
 }
 
 fn decide(abc: Gc<Class>, registry: Gc<Registry>, class: Gc<Class>) -> PyResult<bool> {

@@ -7,7 +7,7 @@ use crate::prelude::*;
 #[derive(Object)]
 #[object(family = family::ASYNC_GENERATOR)]
 pub(crate) struct AsyncGenerator {
-    generator: Gc<Generator>,
+    pub generator: Gc<Generator>,
     /// The hook that was in force when it was first used, None if there was none, and empty until then.
     finaliser: Mut<Value>,
     /// An awaitable has begun to run it, and has not finished.

@@ -213,9 +213,6 @@ fn define_fields(class: Gc<Class>, layout: &Layout, namespace: Gc<Dict>) -> PyRe
     if layout.is_weakly_referenced && base.versioned.find(weak_reference).is_empty() {
         class.versioned.set(weak_reference, realise(&WEAK_REFERENCE_ATTRIBUTE, Some(class))?);
     }
-    if !lacks(Special::Del) && !has_built_in_finaliser(class) {
-        vm().has_finalisers.set(true);
-    }
     default(Special::Doc, NONE);
     if !lacks(Special::Eq) {
         default(Special::Hash, NONE);

@@ -1,11 +1,16 @@
-//! What happens when an object dies: callbacks, `__del__` and closing generators. And `gc.collect`.
+//! What happens when an object dies: callbacks, `__del__` and closing generators. And the native half of `gc`.
 
-use crate::containers::{Dict, List, to_tuple};
+use crate::containers::{Dict, List};
 use crate::interpreter::Code;
 use crate::prelude::*;
 
 /// Handles an object that has died, or a weak reference whose target has.
 pub(crate) fn finalise_object(object: Value) {
+    try_to_finalise(object).unwrap_or_else(|error| report_unraisable(error, object));
+}
+
+/// As [`finalise_object`], but leaves it to the caller to report an exception.
+pub(crate) fn try_to_finalise(object: Value) -> PyResult<()> {
     let handled = vm().handled.get();
     vm().handled.set(Value::EMPTY);
     let outcome = if notify_references(object) {
@@ -19,8 +24,19 @@ pub(crate) fn finalise_object(object: Value) {
     } else {
         call_special0(object, Special::Del).map(drop)
     };
-    outcome.unwrap_or_else(|error| report_unraisable(error, object));
     vm().handled.set(handled);
+    outcome
+}
+
+/// Whether finalising an object that awaits it would do anything.
+pub(crate) fn needs_finalising(object: Value) -> bool {
+    if let Some(generator) = object.downcast::<Generator>() {
+        generator.is_suspended()
+    } else if let Some(generator) = object.downcast::<AsyncGenerator>() {
+        generator.generator.is_suspended()
+    } else {
+        object.downcast::<Coroutine>().is_none_or(|coroutine| coroutine.generator.is_fresh())
+    }
 }
 
 /// Finalises those of the resources that the program has dropped, and tells whether that closed any.
@@ -52,58 +68,6 @@ fn watch_garbage() {
     (0..8).for_each(|_| heap::finalise_later(Value::object(Dict::new())));
 }
 
-pub(crate) fn is_in_library(file: Gc<Str>) -> bool {
-    file.as_bytes().starts_with(embedded::FOLDER.as_bytes())
-}
-
-/// Whether the class's `__del__` is in one of the modules that stand for native ones, such as the streams.
-pub(crate) fn has_built_in_finaliser(class: Gc<Class>) -> bool {
-    let function = class.versioned.find(special_name(Special::Del)).downcast::<Function>();
-    function.is_some_and(|it| embedded::is_built_in(it.code.get().file.as_bytes()))
-}
-
-/// At exit, finalises what only the main program's globals keep alive, and all other garbage.
-pub(crate) fn finalise_main() -> PyResult<()> {
-    let main = vm().modules.get(new_str("__main__"))?.and_then(|main| main.downcast::<Module>());
-    scrub_stack();
-    main.map_or(Ok(()), |main| finalise_globals(main.namespace))
-}
-
-/// Zeroes the stack that the next call will use, so that its unwritten words keep nothing alive.
-#[inline(never)]
-fn scrub_stack() {
-    std::hint::black_box(&mut [0_u8; 4096]);
-}
-
-/// The globals are taken away for one collection, and are back before any finaliser runs.
-#[inline(never)]
-fn finalise_globals(globals: Gc<Namespace>) -> PyResult<()> {
-    let hidden = hide_globals(globals)?;
-    scrub_stack();
-    heap::collect();
-    let dead = Vector::new();
-    heap::finalise_pending(|object| dead.push(object));
-    let dead = dead.to_frozen();
-    let copy = present(hidden.get()).or_else(|| dead.iter().find(|object| object.is::<Dict>()));
-    copy.map(|copy| namespace_dict(globals).update(copy)).transpose()?;
-    // A program's finaliser may still write to a file.
-    for is_late in [false, true] {
-        dead.iter()
-            .filter(|&object| has_built_in_finaliser(class_of(object)) == is_late)
-            .for_each(finalise_object);
-    }
-    Ok(())
-}
-
-/// Moves the names to a dict that the next collection finds dead, and so hands back.
-#[inline(never)]
-fn hide_globals(globals: Gc<Namespace>) -> PyResult<Gc<Weak>> {
-    let copy = Value::object(namespace_dict(globals).copy()?);
-    heap::finalise_later(copy);
-    globals.clear();
-    Ok(Weak::new(copy))
-}
-
 /// Empties the temporaries and comprehension variables that interpreted frames will not read again.
 #[inline(never)]
 fn drop_stale_temporaries() {
@@ -117,29 +81,27 @@ fn drop_stale_temporaries() {
     }
 }
 
-/// Tells `gc.callbacks`, which hears only of the collections that a program asks for.
+/// Lets `gc` tell its callbacks and keep its statistics. It hears only of the collections that a program asks for.
 #[inline(never)]
-fn announce(phase: &str, generation: i64) -> PyResult<()> {
-    for callback in to_tuple(library("gc", "callbacks")?)?.iter() {
-        let details = Dict::new();
-        for (key, number) in [("generation", generation), ("collected", 0), ("uncollectable", 0)] {
-            details.set(new_str(key), Value::int(number))?;
-        }
-        call2(callback, new_str(phase), Value::object(details))?;
-    }
-    Ok(())
+fn announce(phase: &str, generation: i64, count: usize) -> PyResult<()> {
+    let arguments = [new_str(phase), Value::int(generation), Value::int(count as i64)];
+    Args::with(&arguments, |args| call_with(library("gc", "_announce")?, args, Keywords::NONE)).map(drop)
 }
 
-/// Dead objects are not counted, so it gives 0.
-fn collect_now(generation: Option<i64>) -> PyResult<i64> {
+/// Gives the number of objects that only a cycle kept, which are those that CPython's collector would find.
+fn collect_now(generation: Option<i64>) -> PyResult<usize> {
     let generation = generation.unwrap_or(2);
     if !(0..=2).contains(&generation) {
         return Err(value_error("invalid generation"));
     }
-    announce("start", generation)?;
+    announce("start", generation, 0)?;
     drop_stale_temporaries();
-    heap::collect_and_finalise(|_| false, finalise_object);
-    announce("stop", generation).and(Ok(0))
+    let count = heap::collect_and_finalise(is_tracked, finalise_object);
+    announce("stop", generation, count).and(Ok(count))
+}
+
+fn is_finalised(object: Value) -> bool {
+    lookup_special(object, Special::Del).is_some() && !heap::awaits_finaliser(object)
 }
 
 /// The native half of `_weakref` and `gc`, and a little of `sys`.
@@ -158,10 +120,15 @@ pub(crate) const COLLECTOR: ModuleDef = ModuleDef {
             list
         }),
         function!("collect(generation=)", collect_now).role(Role::Collects),
-        function!("collections()", || {
-            let heap::Stats { collections, major_collections: major, .. } = heap::stats();
-            pair(Value::int((collections - major) as i64), Value::int(major as i64))
-        }),
+        function!("minor_collections()", || (heap::stats().collections - heap::stats().major_collections)
+            as i64),
+        function!("keep_cycles(keeps, /)", |keeps: bool| heap::keep_cycles(keeps)),
+        function!("is_tracked(object, /)", is_tracked),
+        function!("is_finalized(object, /)", is_finalised),
+        function!("is_finalizing()", || vm().is_finalising.get()),
+        function!("get_objects()", tracked_objects),
+        function!("get_referents(*objects)", referents_of),
+        function!("get_referrers(*objects)", referrers_of),
         function!("get_coroutine_origin_tracking_depth()", || vm().origin_depth.get()),
         function!("set_coroutine_origin_tracking_depth(depth)", set_origin_depth),
     ],

@@ -38,7 +38,7 @@ pub(crate) fn start_vm() -> PyResult<()> {
         caller: None,
         frame: None,
         weak_references: WeakRegistry::new(),
-        has_finalisers: false,
+        is_finalising: false,
         async_generator_hooks: Frozen::from_slice(&[NONE, NONE]),
         origin_depth: 0,
     });

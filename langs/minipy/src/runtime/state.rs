@@ -35,8 +35,8 @@ pub(crate) struct Vm {
     /// The innermost running frame that has an object.
     pub frame: Mut<Option<Gc<FrameView>>>,
     pub weak_references: Gc<WeakRegistry>,
-    /// The program has defined something whose finaliser is worth a collection at exit.
-    pub has_finalisers: Mut<bool>,
+    /// The program has ended, and what it left is being finalised.
+    pub is_finalising: Mut<bool>,
     /// `firstiter` and `finalizer`, each of which may be None.
     pub async_generator_hooks: Mut<Tuple>,
     /// How many of its callers a new coroutine records.
@@ -61,6 +61,7 @@ thread_local! {
 pub(crate) fn install(vm: Gc<Vm>) {
     ROOT.set(Some(Root::new(vm)));
     VM.set(Some(vm));
+    heap::ignore_in_cycles(leads_back);
 }
 
 #[elidable]
