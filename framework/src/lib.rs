@@ -16,7 +16,7 @@
 //! | Instances, classes and globals | [`object`] |
 //! | The collector | [`Root`], [`OutOfMemory`], [`heap`] |
 //! | Starting | [`Options`], [`launch`], [`launch_here`], [`stats`] |
-//! | The guest's stack | [`set_depth_limit`], [`depth_limit`], [`stack_is_low`], [`track_callers`], [`callers`], [`call_depth`] |
+//! | The guest's stack | [`set_depth_limit`], [`depth_limit`], [`stack_is_low`], [`track_callers`], [`callers`], [`call_depth`], [`tidy_frames_with`], [`on_clean_stack`] |
 //! | Signals | [`catch_interrupts`], [`set_signal_action`], [`take_interrupt`], [`take_signal`] |
 //! | Output, division, liveness | [`support`] |
 //! | Tests of your VM | [`testing`] |
@@ -60,11 +60,10 @@ mod traced_fn;
 mod twin;
 
 pub use collections::{Entry, SortError, Table, Vacant, Vector, WeakList, sort, sort_by_keys};
-pub use driver::{Stats, run, stats};
+pub use driver::{Caller, Stats, call_depth, callers, run, stats, tidy_frames_with, track_callers};
 pub use frame::{
-    Args, Caller, Flow, Frame, Location, SignalAction, Site, Slots, call_depth, callers, catch_interrupts,
-    depth_limit, set_depth_limit, set_signal_action, stack_is_low, take_interrupt, take_signal,
-    track_callers,
+    Args, Flow, Frame, Location, SignalAction, Site, Slots, catch_interrupts, depth_limit, on_clean_stack,
+    set_depth_limit, set_signal_action, stack_is_low, take_interrupt, take_signal,
 };
 pub use heap::at_root::*;
 pub use hints::{at_line, is_constant, promote, specialise};

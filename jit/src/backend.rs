@@ -15,6 +15,23 @@ pub struct GuardId {
     pub op: OpId,
 }
 
+impl GuardId {
+    /// The word that an `expose` of this guard leaves at its address.
+    pub(crate) fn to_word(self) -> u64 {
+        u64::from(self.code.0) << 32 | u64::from(self.op.0)
+    }
+
+    /// The guard that an `expose` shows.
+    ///
+    /// # Safety
+    /// `exposed` is the value of an `expose` whose call is in progress.
+    pub unsafe fn exposed_at(exposed: u64) -> GuardId {
+        // SAFETY: the address lies in the frame of the trace that is making the call.
+        let word = unsafe { *(exposed as *const u64) };
+        GuardId { code: CodeId((word >> 32) as u32), op: OpId(word as u32) }
+    }
+}
+
 /// How a trace is reached.
 #[derive(Clone, Copy, Debug)]
 pub enum Attach {
@@ -68,6 +85,13 @@ pub trait Backend {
 
     /// Tells why the latest run stopped, and replaces the contents of `words`.
     fn take_stop(&self, words: &mut Vec<u64>) -> Stop;
+
+    /// Replaces the contents of `words` with the live values of an exposed guard, as [`Backend::take_stop`] would.
+    /// Those that are results of the call have any value. Gives the lowest address of the trace's frame.
+    ///
+    /// # Safety
+    /// As for [`GuardId::exposed_at`].
+    unsafe fn inspect(&self, exposed: u64, words: &mut Vec<u64>) -> usize;
 
     /// The address and the bytes of a trace's machine code as it is now, if the back end makes any.
     fn machine_code(&self, _code: CodeId) -> Option<(usize, Vec<u8>)> {

@@ -116,7 +116,7 @@ impl Verifier<'_> {
             }
             (_, opcode, _) => {
                 let most = if opcode == Opcode::Call { Callee::MAX_ARGS } else { MAX_WORDS };
-                let fits = opcode == Opcode::Pack || types.len() <= most;
+                let fits = matches!(opcode, Opcode::Pack | Opcode::Expose) || types.len() <= most;
                 fits && types.iter().all(|&ty| ty == Type::Word)
             }
         };
@@ -141,6 +141,12 @@ impl Verifier<'_> {
                 require(trace.entry.is_none() || op.ty == Type::Word, "only a bridge takes floats")?;
             }
             Opcode::Label => require(self.label.replace(self.at).is_none(), "there is a label already")?,
+            Opcode::Expose => {
+                let guard = trace.guard_after(self.at).ok_or("no guard follows it")?;
+                let between = trace.ops[index..guard.index()].iter();
+                let calls = between.filter(|op| op.opcode.info().class == Class::Call).count();
+                require(calls == 1, "one call lies between it and its guard")?;
+            }
             Opcode::Result => require(self.latest_call == Some(op.args[0]), "it does not follow its call")?,
             _ => {}
         }

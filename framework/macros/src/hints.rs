@@ -107,7 +107,9 @@ fn free_function(hint: &Hint, function: &ItemFn, errors: &mut Vec<Error>) -> Tok
 /// Every VM implements `Frame`, and rustc's error for a forgotten `#[native]` there cannot be worded.
 fn is_native_in_frame(implemented: &syn::Path, method: &Ident) -> bool {
     implemented.segments.last().is_some_and(|last| last.ident == "Frame")
-        && !["step", "overflow", "interrupt", "out_of_memory"].iter().any(|traced| method == traced)
+        && !["step", "overflow", "interrupt", "returned", "out_of_memory"]
+            .iter()
+            .any(|traced| method == traced)
 }
 
 fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -> TokenStream {

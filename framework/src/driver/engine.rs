@@ -8,9 +8,10 @@ use tracewright_jit::backend::{CodeId, CompileError};
 use tracewright_jit::ir::TargetId;
 use tracewright_jit::{Backend, Evaluator, Runtime};
 
-use super::Stats;
 use super::budget::Budget;
+use super::exposed::Forced;
 use super::tree::{Anchor, Code};
+use super::{Caller, Stats};
 use crate::context::context;
 use crate::frame::Site;
 use crate::heap::{self, Gc};
@@ -31,6 +32,8 @@ pub(crate) struct Engine {
     codes: RefCell<Vec<Option<Installed>>>,
     free_ids: RefCell<Vec<CodeId>>,
     pub(super) stats: RefCell<Stats>,
+    pub(super) forced: RefCell<Vec<Forced>>,
+    pub(super) tidy_frame: Cell<Option<fn(Caller)>>,
     random: Cell<u64>,
 }
 
@@ -93,6 +96,8 @@ impl Engine {
             codes: RefCell::default(),
             free_ids: RefCell::default(),
             stats: RefCell::default(),
+            forced: RefCell::default(),
+            tidy_frame: Cell::new(None),
             random: Cell::new(options.stress_guards.unwrap_or(0)),
             options,
         };

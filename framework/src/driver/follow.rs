@@ -3,11 +3,12 @@
 use tracewright_jit::ir::{Detail, Op, OpId, Opcode};
 
 use super::tree::Anchor;
-use super::{Outcome, compile, finish, floor_of};
+use super::{Outcome, compile, finish, floor_of, refuse};
 use crate::context::context;
-use crate::frame::callers::Entry;
+use crate::frame::records::{Entry, Outline};
+use crate::frame::segments::in_segment;
 use crate::frame::stack::{self, stack};
-use crate::frame::{Flow, Frame, Site};
+use crate::frame::{Flow, Frame, Site, waiting};
 use crate::heap::{Gc, Value, Word};
 use crate::record::{CONST, Recorder, Role, Shadow};
 use crate::report::{Phase, doing};
@@ -26,7 +27,7 @@ enum Ending<F: Frame> {
     Done(F::Output, Shadow),
     /// The trace goes on in the code of this site. The frame's snapshot has just been taken.
     Leaves(F, Gc<Site>),
-    /// Nothing is being recorded.
+    /// Nothing is being recorded. Frames that it was following may be waiting for this one.
     Native(Outcome<F>),
 }
 
@@ -49,6 +50,7 @@ fn restore<F: Frame>(base: *mut Value, recorder: &mut Recorder) -> (F, Shadow) {
     // SAFETY: replay has made the same calls as the recording, so this snapshot is of an `F`.
     let frame: F = unsafe { rebuild_frame(&words, base) };
     let slots = frame.slots();
+    recorder.place_slots(slots);
     for slot in 0..slots.count() {
         let (word, id) = recorder.replay_word();
         // SAFETY: the snapshot holds the slots' values.
@@ -76,10 +78,9 @@ fn merge_point<F: Frame>(frame: F, shadow: Shadow, recorder: &mut Recorder) -> S
             slots.set(slot, Value::EMPTY);
         }
     }
-    let range = recorder.slot_range(slots.base() as usize, slots.count().into());
-    recorder.snapshot(&words, range.clone());
+    recorder.snapshot(&words, Outline::of(frame), slots);
     let Some(words) = promote_green(&words, F::GREEN, recorder) else { return shadow };
-    recorder.snapshot(&words, range);
+    recorder.snapshot(&words, Outline::of(frame), slots);
     recorder.lift(frame, &words)
 }
 
@@ -101,20 +102,97 @@ fn promote_green(words: &[OpId], green: u64, recorder: &mut Recorder) -> Option<
     Some((0..words.len()).map(promoted).collect())
 }
 
+/// The shadow of a frame once its green fields have been promoted, by guards that fail within the current step.
+fn with_constant_position<F: Frame>(frame: F, shadow: Shadow, recorder: &mut Recorder) -> Shadow {
+    let words = recorder.lower(frame, shadow);
+    promote_green(&words, F::GREEN, recorder).map_or(shadow, |words| recorder.lift(frame, &words))
+}
+
+/// What a frame's twin does next.
+#[derive(Clone, Copy)]
+enum Turn<F: Frame> {
+    Step,
+    /// It finishes the step in which it made a call. The callee's output and the note come with their shadows.
+    Returned((F::Output, Shadow), (Value, Shadow)),
+}
+
+/// A frame that twins are stepping, and the callees that it starts with [`Flow::call`].
+struct Follower<'a, F: Frame> {
+    frame: F,
+    shadow: Shadow,
+    /// The depth of the first frame.
+    floor: u64,
+    tail_calls: Vec<(usize, usize)>,
+    recorder: &'a mut Recorder,
+}
+
 /// Steps a frame's twin from a merge point whose snapshot has been taken or replayed.
-fn follow<F: Frame>(mut frame: F, mut shadow: Shadow, recorder: &mut Recorder) -> Ending<F> {
-    if !recorder.is_recording() && !recorder.is_replaying() {
-        return Ending::Native(Outcome::Step(frame));
+#[inline(never)]
+fn follow<F: Frame>(frame: F, shadow: Shadow, recorder: &mut Recorder) -> Ending<F> {
+    let mut follower =
+        Follower { frame, shadow, floor: context().depth.get(), tail_calls: Vec::new(), recorder };
+    let mut turn = follower.replay_waiting();
+    if !follower.recorder.is_recording() && !follower.recorder.is_replaying() && matches!(turn, Turn::Step) {
+        return Ending::Native(Outcome::Step(follower.frame));
     }
-    let mut tail_calls = Vec::new();
     loop {
-        Entry::claim(frame).update(frame);
-        recorder.note_frame(frame);
-        let (mut row, before) = ([CONST, shadow], flatten(frame));
-        let site = match frame.step__needs_traced_elidable_or_opaque(&mut row, recorder) {
-            Flow::Done(output) => return Ending::Done(output, recorder.part(row[0], 0)),
+        turn = match follower.take(turn) {
+            None => Turn::Step,
+            Some(ending @ Ending::Native(_)) => return ending,
+            Some(ending) if context().depth.get() == follower.floor => return ending,
+            Some(ending) => follower.return_to_caller(ending),
+        };
+    }
+}
+
+impl<F: Frame> Follower<'_, F> {
+    /// Takes from the replay the frames that wait for their callees, up to one that has something to do.
+    fn replay_waiting(&mut self) -> Turn<F> {
+        let recorder = &mut *self.recorder;
+        loop {
+            let level = recorder.level();
+            if !recorder.is_replaying() || !recorder.activations()[level].waits {
+                return Turn::Step;
+            }
+            Entry::claim(self.frame).update(self.frame);
+            recorder.note_frame(self.frame);
+            let (mut note_shadow, mut output_shadow) = (CONST, CONST);
+            let note = recorder.replay(&mut note_shadow).expect("a waiting frame has logged its note");
+            if !recorder.enter_replayed_call() {
+                let output = replay_results(self.frame, &mut output_shadow, recorder);
+                return Turn::Returned((output, output_shadow), (note, note_shadow));
+            }
+            waiting::push(self.frame, note);
+            let base = if F::SHARES_SLOTS { self.frame.slots().base() } else { stack().top.get() };
+            (self.frame, self.shadow) = restore::<F>(base, recorder);
+        }
+    }
+
+    /// Runs the innermost frame's twin to its next merge point, and tells if it is not to be followed from there.
+    fn take(&mut self, turn: Turn<F>) -> Option<Ending<F>> {
+        let (frame, recorder) = (&mut self.frame, &mut *self.recorder);
+        Entry::claim(*frame).update(*frame);
+        recorder.note_frame(*frame);
+        let (mut row, before) = ([CONST, self.shadow, CONST, CONST], flatten(*frame));
+        let flow = match turn {
+            Turn::Step => frame.step__needs_traced_elidable_or_opaque(&mut row[..2], recorder),
+            Turn::Returned(output, note) => {
+                (row[2], row[3]) = (output.1, note.1);
+                frame.returned__needs_traced_elidable_or_opaque(output.0, note.0, &mut row, recorder)
+            }
+        };
+        let (frame, shadow) = (*frame, row[1]);
+        let site = match flow {
+            Flow::Done(output) => return Some(Ending::Done(output, recorder.part(row[0], 0))),
+            Flow::Call(called) if recorder.is_recording() => {
+                let is_inlined;
+                (self.shadow, is_inlined) = start_callee(called.site, frame, shadow, recorder);
+                return (!is_inlined).then_some(Ending::Leaves(frame, called.site));
+            }
+            Flow::Call(_) if super::is_refused() => return Some(Ending::Done(refuse(frame), CONST)),
+            Flow::Call(called) => Some(called.site),
             Flow::Loop(site) => Some(site),
-            Flow::TailCall(site) => super::recording::tail_call(site, &mut tail_calls, recorder),
+            Flow::TailCall(site) => super::recording::tail_call(site, &mut self.tail_calls, recorder),
             Flow::Next => None,
         };
         assert!(!recorder.is_replaying(), "replay took another path than the trace: a hint is wrong");
@@ -122,16 +200,61 @@ fn follow<F: Frame>(mut frame: F, mut shadow: Shadow, recorder: &mut Recorder) -
             recorder.abort("a frame is no longer traceable");
         }
         if recorder.is_recording() {
-            shadow = merge_point(frame, row[1], recorder);
+            self.shadow = merge_point(frame, shadow, recorder);
             recorder.end_step();
         }
         if !recorder.is_recording() {
-            return Ending::Native(site.map_or(Outcome::Step(frame), |site| Outcome::AtSite(frame, site)));
+            return Some(Ending::Native(
+                site.map_or(Outcome::Step(frame), |site| Outcome::AtSite(frame, site)),
+            ));
         }
         let (position, previous) = (Anchor::position::<F>(&flatten(frame)), Anchor::position::<F>(&before));
-        if let Some(site) = super::recording::next_site(site, position, &previous, recorder) {
-            return Ending::Leaves(frame, site);
+        super::recording::next_site(site, position, &previous, recorder)
+            .map(|site| Ending::Leaves(frame, site))
+    }
+
+    /// Finishes the innermost call, and goes back to the frame that waits for it.
+    fn return_to_caller(&mut self, ending: Ending<F>) -> Turn<F> {
+        let (recorder, mut output_shadow) = (&mut *self.recorder, CONST);
+        let output = come_back(self.frame, ending, context().depth.get(), &mut output_shadow, recorder);
+        let (frame, note) = waiting::pop::<F>();
+        (self.frame, self.shadow) = (frame, CONST);
+        if !recorder.is_recording() {
+            return Turn::Returned((output, CONST), (note, CONST));
         }
+        self.tail_calls.retain(|&(level, _)| level <= recorder.level());
+        let words = recorder.innermost_words();
+        let (fields, note_word) =
+            (words[..F::WORDS].to_vec(), words[F::WORDS + usize::from(frame.slots().count())]);
+        self.shadow = recorder.lift(frame, &fields);
+        Turn::Returned((output, output_shadow), (note, recorder.shadow(note_word)))
+    }
+}
+
+#[twins]
+impl<T> Flow<T> {
+    pub fn call<F: Frame<Output = T>>(
+        frame: &mut F,
+        site: Gc<Site>,
+        callee: F,
+        note: Value,
+        row: &mut [Shadow],
+        recorder: &mut Recorder,
+    ) -> Flow<T> {
+        if stack::is_exhausted() {
+            recorder.abort("the recursion limit was reached");
+        }
+        let mut callee_shadow = CONST;
+        if recorder.is_recording() {
+            callee_shadow = admit_call(callee, row[3], recorder);
+            let shadow = with_constant_position(*frame, row[1], recorder);
+            merge_point(*frame, shadow, recorder);
+            let (level, note) = (recorder.level(), recorder.lower(note, row[4]));
+            recorder.log(&note);
+            recorder.activations()[level].waits = true;
+        }
+        (row[0], row[1]) = (CONST, callee_shadow);
+        Flow::call(frame, site, callee, note)
     }
 }
 
@@ -192,14 +315,11 @@ fn transfer<F: Frame>(opcode: Opcode, frame: F, site: Gc<Site>, recorder: &mut R
 pub fn run<F: Frame>(site: Gc<Site>, frame: F, row: &mut [Shadow], recorder: &mut Recorder) -> F::Output {
     row[0] = CONST;
     let (depth, floor) = (context().depth.get(), floor_of(frame));
-    let ending = if recorder.is_replaying() {
+    if recorder.is_replaying() {
         if !recorder.enter_replayed_call() {
             stack().top.set(floor);
             return replay_results(frame, &mut row[0], recorder);
         }
-        context().depth.set(depth + 1);
-        let (frame, shadow) = restore::<F>(frame.slots().base(), recorder);
-        follow(frame, shadow, recorder)
     } else {
         if stack::is_exhausted() {
             recorder.abort("the recursion limit was reached");
@@ -208,47 +328,68 @@ pub fn run<F: Frame>(site: Gc<Site>, frame: F, row: &mut [Shadow], recorder: &mu
             let _doing = doing(Phase::Interpreting);
             return super::run(site, frame);
         }
-        context().depth.set(depth + 1);
-        call(site, frame, row[2], recorder)
-    };
-    let output = come_back(frame, ending, &mut row[0], recorder);
+    }
+    let output = in_segment(|| inline_run(site, frame, row, recorder));
     context().depth.set(depth);
     stack().top.set(floor);
     output
 }
 
-/// Records the start of a call, and follows it if it is to be inlined.
-fn call<F: Frame>(site: Gc<Site>, frame: F, shadow: Shadow, recorder: &mut Recorder) -> Ending<F> {
-    let level = recorder.level();
-    let outer_depth =
-        recorder.emit(Op::new(Opcode::Depth, &[], Detail::None), context().depth.get() - 1 - level as u64);
-    recorder.decide(Opcode::Lt, outer_depth, stack().depth_limit.get() - level as u64);
-    // The site follows from the green fields, which are promoted while a failure still resumes the caller.
-    let words = recorder.lower(frame, shadow);
-    let shadow =
-        promote_green(&words, F::GREEN, recorder).map_or(shadow, |words| recorder.lift(frame, &words));
+/// Replays or records a call of [`run`](super::run) that is in progress.
+#[inline(never)]
+fn inline_run<F: Frame>(site: Gc<Site>, frame: F, row: &mut [Shadow], recorder: &mut Recorder) -> F::Output {
+    let depth = context().depth.get() + 1;
+    let ending = if recorder.is_replaying() {
+        context().depth.set(depth);
+        let (frame, shadow) = restore::<F>(frame.slots().base(), recorder);
+        follow(frame, shadow, recorder)
+    } else {
+        let shadow = admit_call(frame, row[2], recorder);
+        context().depth.set(depth);
+        match start_callee(site, frame, shadow, recorder) {
+            (shadow, true) => follow(frame, shadow, recorder),
+            (_, false) => Ending::Leaves(frame, site),
+        }
+    };
+    come_back(frame, ending, depth, &mut row[0], recorder)
+}
 
+/// Records the guards on a call while a failure still resumes the caller, and gives the callee's shadow.
+fn admit_call<F: Frame>(callee: F, shadow: Shadow, recorder: &mut Recorder) -> Shadow {
+    let level = recorder.level() as u64;
+    let outer_depth = recorder.emit(Op::new(Opcode::Depth, &[], Detail::None), context().depth.get() - level);
+    recorder.decide(Opcode::Lt, outer_depth, stack().depth_limit.get() - level);
+    // The site follows from the green fields.
+    with_constant_position(callee, shadow, recorder)
+}
+
+/// Opens the activation of a call. Gives the frame's shadow, and whether it is to be inlined.
+fn start_callee<F: Frame>(
+    site: Gc<Site>,
+    frame: F,
+    shadow: Shadow,
+    recorder: &mut Recorder,
+) -> (Shadow, bool) {
+    let level = recorder.level();
     let recursion = recorder.activations().iter().filter(|outer| outer.site == Gc::address(site)).count();
     let is_resumed = std::mem::take(&mut recorder.goal().resumed_slots) == frame.slots().base() as usize;
     recorder.push_activation(Gc::address(site), if is_resumed { RESUMED_BACK_EDGES } else { 0 });
     let shadow = merge_point(frame, shadow, recorder);
     recorder.end_step();
     let is_too_deep = recursion >= MAX_RECURSION || level >= MAX_INLINED_DEPTH;
-    if is_too_deep || !frame.is_traceable() || super::recording::is_too_long(recorder) {
-        return Ending::Leaves(frame, site);
-    }
-    follow(frame, shadow, recorder)
+    (shadow, !is_too_deep && frame.is_traceable() && !super::recording::is_too_long(recorder))
 }
 
-/// Finishes an inlined call, and logs its results for the caller.
+/// Finishes the inlined call at `depth`, and logs its results for the caller.
 fn come_back<F: Frame>(
     frame: F,
     ending: Ending<F>,
+    depth: u64,
     shadow: &mut Shadow,
     recorder: &mut Recorder,
 ) -> F::Output {
     match ending {
-        Ending::Native(outcome) => finish(outcome),
+        Ending::Native(outcome) => finish(outcome, depth),
         Ending::Done(output, _) if !recorder.is_recording() => output,
         Ending::Done(output, output_shadow) => {
             let results = results(frame, output, output_shadow, recorder);
@@ -259,9 +400,9 @@ fn come_back<F: Frame>(
             output
         }
         Ending::Leaves(moved, site) => {
-            recorder.publish_callers(recorder.level());
+            recorder.expose(recorder.level());
             let call = transfer(Opcode::CallTrace, moved, site, recorder);
-            let output = finish(Outcome::AtSite(moved, site));
+            let output = finish(Outcome::AtSite(moved, site), depth);
             if recorder.is_recording() {
                 *shadow = record_results(frame, output, call, recorder);
             }
@@ -282,6 +423,7 @@ fn record_results<F: Frame>(frame: F, output: F::Output, call: Op, recorder: &mu
     for (slot, &value) in shared.zip(&results[F::Output::WORDS..]) {
         *recorder.slot(slots.at(slot) as usize) = Some(value);
     }
+    recorder.check_for_foreign_writes();
     recorder.lift(output, &results[..F::Output::WORDS])
 }
 

@@ -24,11 +24,11 @@ pub(super) fn leave<F: Frame>(frame: F) {
 /// Interprets the frame that has just been left.
 #[cold]
 #[inline(never)]
-pub(super) fn go_on<F: Frame>() -> F::Output {
+pub(super) fn go_on<F: Frame>(floor: u64) -> F::Output {
     loop {
         crate::heap::scrub_stack();
         // SAFETY: `interpret` has just given `None` for this type of frame, and so has left one.
-        if let Some(output) = interpret(unsafe { place::<F>().read() }, Start::Step) {
+        if let Some(output) = interpret(unsafe { place::<F>().read() }, Start::Step, floor) {
             return output;
         }
     }

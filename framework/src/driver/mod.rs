@@ -4,8 +4,11 @@
 //! compiled code comes back to the interpreter at one.
 
 mod budget;
+mod callers;
 mod compile;
 mod engine;
+mod exact;
+mod exposed;
 mod follow;
 mod fresh;
 mod host;
@@ -14,7 +17,9 @@ mod resume;
 mod stats;
 mod tree;
 
+pub use callers::{Caller, call_depth, callers, track_callers};
 pub(crate) use engine::{engine, options, start};
+pub use exact::tidy_frames_with;
 pub use follow::run;
 pub(crate) use recording::Recording;
 pub use stats::{Stats, stats};
@@ -22,12 +27,13 @@ pub(crate) use tree::{Anchor, Validity};
 
 use crate::Traced;
 use crate::context::context;
-use crate::frame::callers::Entry;
+use crate::frame::records::Entry;
+use crate::frame::segments::in_segment;
 use crate::frame::stack::{self, Event, stack};
-use crate::frame::{Flow, Frame, Site};
+use crate::frame::{Flow, Frame, Site, waiting};
 use crate::heap::{Gc, Value};
 
-/// Where a frame stands when compiled code or a twin lets go of it.
+/// Where the innermost frame stands when compiled code or a twin lets go of it.
 enum Outcome<F: Frame> {
     Done(F::Output),
     Step(F),
@@ -73,7 +79,8 @@ enum Outcome<F: Frame> {
 pub fn run<F: Frame>(site: Gc<Site>, frame: F) -> F::Output {
     let (depth, floor) = (context().depth.get(), floor_of(frame));
     context().depth.set(depth + 1);
-    let output = drive(frame, Start::Call(site));
+    // The hint checker marks the depth in its upper half, until the call is refused.
+    let output = in_segment(|| drive(frame, Start::Call(site), u64::from(depth as u32) + 1));
     context().depth.set(depth);
     stack().top.set(floor);
     output
@@ -93,7 +100,7 @@ fn floor_of<F: Frame>(frame: F) -> *mut Value {
     if F::SHARES_SLOTS { stack().top.get() } else { frame.slots().base() }
 }
 
-/// Why the interpreter is entered.
+/// How the interpreter comes to a frame.
 #[derive(Clone, Copy)]
 enum Start {
     /// A new call, which has been counted in the depth but not yet checked against the limits.
@@ -103,53 +110,81 @@ enum Start {
 }
 
 #[inline(always)]
-fn drive<F: Frame>(frame: F, start: Start) -> F::Output {
-    interpret(frame, start).unwrap_or_else(fresh::go_on::<F>)
+fn drive<F: Frame>(frame: F, start: Start, floor: u64) -> F::Output {
+    interpret(frame, start, floor).unwrap_or_else(|| fresh::go_on::<F>(floor))
 }
 
-/// The one place in which `step` runs natively. Slow paths get copies, so that the frame stays in registers.
-/// It gives `None` if it has left the frame for [`fresh::go_on`].
+/// The one place in which `step` runs natively. It goes on until the call at depth `floor` is done, which is this
+/// frame or one that waits for it. Slow paths get copies, so that the frame stays in registers. It gives `None` if it
+/// has left the frame for [`fresh::go_on`].
 #[inline(never)]
-fn interpret<F: Frame>(start_frame: F, start: Start) -> Option<F::Output> {
+fn interpret<F: Frame>(start_frame: F, mut start: Start, floor: u64) -> Option<F::Output> {
     let (mut frame, mut last_tail_call) = (start_frame, None);
-    let mut detour = match start {
-        Start::Call(site) => {
-            let is_plain = context().depth.get() <= stack().depth_limit.get() && !stack::needs_attention();
-            if !is_plain && is_refused() {
-                return Some(F::overflow());
-            }
-            (site.visit(Site::CALL) || !is_plain).then_some(site)
-        }
-        Start::Site(site) => site.visit(Site::LOOP).then_some(site),
-        Start::Step => None,
-    };
     loop {
+        let mut flow = Flow::Next;
+        let detour = match start {
+            Start::Call(site) => {
+                let is_plain =
+                    context().depth.get() <= stack().depth_limit.get() && !stack::needs_attention();
+                if !is_plain && is_refused() {
+                    flow = Flow::Done(refuse(frame));
+                    None
+                } else {
+                    (site.visit(Site::CALL) || !is_plain).then_some(site)
+                }
+            }
+            Start::Site(site) => (site.visit(Site::LOOP) | stack::needs_attention()).then_some(site),
+            Start::Step => None,
+        };
         if let Some(site) = detour {
             match resume::attend(frame, site) {
                 Ok(resumed) => frame = resumed,
-                Err(output) => return output,
+                Err(output) => flow = Flow::Done(output?),
             }
         }
-        let entry = Entry::claim(frame);
-        detour = loop {
-            entry.update(frame);
-            match frame.step() {
+        let mut entry = Entry::claim(frame);
+        start = loop {
+            if let Flow::Next = flow {
+                flow = loop {
+                    entry.update(frame);
+                    match frame.step() {
+                        Flow::Next => {}
+                        Flow::Loop(site) if !(site.visit(Site::LOOP) | stack::needs_attention()) => {}
+                        other => break other,
+                    }
+                };
+            }
+            match flow {
                 Flow::Next => {}
-                Flow::Loop(site) if site.visit(Site::LOOP) | stack::needs_attention() => {
+                Flow::Loop(site) => {
                     site.is_loop.set(true);
-                    break Some(site);
+                    break Start::Site(site);
                 }
-                Flow::Loop(_) => {}
                 Flow::TailCall(site) => {
-                    if last_tail_call.replace(site) == Some(site) {
+                    if last_tail_call.replace((site, entry.address())) == Some((site, entry.address())) {
                         site.is_loop.set(true);
                     }
-                    break (site.visit(Site::LOOP) | stack::needs_attention()).then_some(site);
+                    break Start::Site(site);
                 }
-                Flow::Done(output) => return Some(output),
+                Flow::Call(called) => break Start::Call(called.site),
+                Flow::Done(output) if context().depth.get() == floor => return Some(output),
+                Flow::Done(output) => {
+                    let note;
+                    (frame, note) = waiting::pop();
+                    (entry, last_tail_call) = (entry.outer(), None);
+                    flow = frame.returned(output, note);
+                }
             }
         };
     }
+}
+
+/// What a call gives that is one too many. The frame shows in a walk of the stack meanwhile.
+#[cold]
+#[inline(never)]
+fn refuse<F: Frame>(frame: F) -> F::Output {
+    Entry::claim(frame).update(frame);
+    F::overflow()
 }
 
 /// Whether the call that has just been counted is one too many.
@@ -181,7 +216,7 @@ fn deliver_event<F: Frame>(mut frame: F) -> Option<F::Output> {
     }
     let depth = context().depth.get();
     if frame.is_atomic()
-        && let Some(output) = crate::heap::postpone_finalisers(depth, || finish(Outcome::Step(frame)))
+        && let Some(output) = crate::heap::postpone_finalisers(depth, || finish(Outcome::Step(frame), depth))
     {
         return Some(output);
     }
@@ -189,12 +224,13 @@ fn deliver_event<F: Frame>(mut frame: F) -> Option<F::Output> {
     None
 }
 
-/// Interprets a frame that is already counted in the depth.
-fn finish<F: Frame>(outcome: Outcome<F>) -> F::Output {
+/// Interprets a frame that is already counted in the depth, and those that wait for it down to depth `floor`.
+fn finish<F: Frame>(outcome: Outcome<F>, floor: u64) -> F::Output {
     let _doing = crate::report::doing(crate::report::Phase::Interpreting);
     match outcome {
+        // Twins let go of no other call that is done.
         Outcome::Done(output) => output,
-        Outcome::Step(frame) => drive(frame, Start::Step),
-        Outcome::AtSite(frame, site) => drive(frame, Start::Site(site)),
+        Outcome::Step(frame) => drive(frame, Start::Step, floor),
+        Outcome::AtSite(frame, site) => drive(frame, Start::Site(site), floor),
     }
 }

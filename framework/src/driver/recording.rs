@@ -36,6 +36,10 @@ pub(crate) struct Recording {
     pub chain: u8,
     pub stresses_guards: bool,
     pub checks_hints: bool,
+    /// As [`Site::is_watched`].
+    pub is_watched: bool,
+    /// The count of writes to slots from outside, when the slots were last compared with their shadows.
+    pub foreign_writes: u64,
     /// The address of the slots that were last restored from the heap.
     pub resumed_slots: usize,
     /// The site that was last jumped to or called.
@@ -61,6 +65,8 @@ impl Recording {
             chain,
             stresses_guards,
             checks_hints: engine().options.checks_hints,
+            is_watched: tree.anchor.site.is_watched.get(),
+            foreign_writes: crate::frame::stack::stack().foreign_writes.get(),
             resumed_slots: 0,
             last_site: None,
             needed: Vec::new(),
@@ -81,13 +87,19 @@ impl Recording {
     }
 
     /// Counts a guard's failure, and starts on its bridge if that makes it hot.
-    pub(super) fn of_failure(code: &Code, guard: GuardId) -> Option<Recording> {
+    pub(super) fn of_failure(code: &Code, guard: GuardId, was_written: bool) -> Option<Recording> {
         let (engine, op) = (engine(), &code.trace[guard.op]);
         engine.count(|stats| stats.deopts += 1);
         report::guard_failed(guard);
         if op.opcode == Opcode::Countdown {
             engine.count(|stats| stats.forced_deopts += 1);
             engine.rewind_countdown();
+        }
+        let tests_flag = Role::Exit.is_of(op) && op.opcode == Opcode::Guard;
+        if tests_flag && code.tree.is_valid() && !was_written && code.count_failure(guard.op) {
+            // Looks keep forcing it. It is compiled again so that they need not.
+            code.tree.anchor.site.is_watched.set(true);
+            code.tree.validity.invalidate();
         }
         if Role::Exit.is_of(op) || !engine.is_enabled() || !code.count_failure(guard.op) {
             return None;
@@ -98,7 +110,7 @@ impl Recording {
         if may_grow { Recording::new(code.tree, Some(guard), chain) } else { None }
     }
 
-    /// The address of a byte that is zero once the tree has been invalidated.
+    /// The address of a byte that is zero when the tree's code must stop after a call.
     pub fn validity_flag(&self) -> u64 {
         self.tree.validity.flag_address()
     }
@@ -114,14 +126,19 @@ pub(super) fn is_too_long(recorder: &Recorder) -> bool {
     recorder.len() > CUT_LENGTH
 }
 
-/// The site of a tail call, if it is the head of a loop. `taken` has the innermost frame's earlier ones.
-pub(super) fn tail_call(site: Gc<Site>, taken: &mut Vec<usize>, recorder: &mut Recorder) -> Option<Gc<Site>> {
+/// The site of a tail call, if it is the head of a loop. `taken` has the earlier ones, each with its level.
+pub(super) fn tail_call(
+    site: Gc<Site>,
+    taken: &mut Vec<(usize, usize)>,
+    recorder: &mut Recorder,
+) -> Option<Gc<Site>> {
     let (level, address) = (recorder.level(), Gc::address(site));
-    if recorder.is_recording() && (taken.contains(&address) || recorder.activations()[level].site == address)
+    if recorder.is_recording()
+        && (taken.contains(&(level, address)) || recorder.activations()[level].site == address)
     {
         site.is_loop.set(true);
     }
-    taken.push(address);
+    taken.push((level, address));
     (site.is_loop.get() || !recorder.is_recording()).then_some(site)
 }
 

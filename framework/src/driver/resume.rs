@@ -2,6 +2,7 @@
 
 use tracewright_jit::backend::{GuardId, Stop};
 
+use super::exposed::take_forced;
 use super::follow::{self, rebuild_frame};
 use super::recording::Recording;
 use super::tree::Anchor;
@@ -10,11 +11,12 @@ use crate::context::context;
 use crate::frame::stack::{needs_attention, stack};
 use crate::frame::{Frame, Site};
 use crate::heap::{Gc, Value, Word};
-use crate::record::{Pins, Recorder, Resume};
+use crate::record::{Failure, Pins, Recorder, Resume};
 use crate::twin::{Traced, Words, flatten, return_words};
 
-/// Deals with a site that is hot or compiled, or with a pending event. It gives the frame to step next, or
-/// else what `interpret` must return.
+/// Deals with a site that is hot or compiled, or with a pending event. It gives the frame to step next, which
+/// may be a callee of this one. Or else it gives the output of the innermost call, or nothing if it has left the
+/// frame for [`super::fresh::go_on`].
 #[cold]
 #[inline(never)]
 pub(super) fn attend<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, Option<F::Output>> {
@@ -62,7 +64,7 @@ fn enter<F: Frame>(frame: F, site: Gc<Site>) -> Outcome<F> {
         None => {
             let words = Pins::new();
             let stop = words.with(|words| engine.backend.take_stop(words));
-            pick_up(stop, &words, slots.base())
+            pick_up(stop, words, slots.base())
         }
     }
 }
@@ -92,16 +94,16 @@ fn record<F: Frame>(frame: F, anchor: Gc<Anchor>, goal: Recording) -> Outcome<F>
         None => flatten(frame)[position],
     };
     anchor.inputs.iter().for_each(|&position| words[position as usize] = value(position as usize));
-    let mut recorder = Recorder::new(Some(goal), Pins::new(), slots.base() as usize);
+    let mut recorder = Recorder::new(Some(goal), slots.base() as usize);
     recorder.record_entry(&words, &anchor.inputs);
-    recorder.start_replay(&Resume::at_entry(Gc::address(anchor.site)));
+    recorder.start_replay(&Resume::at_entry(Gc::address(anchor.site)), None);
     recorder.poll();
     follow::outermost(recorder, slots.base())
 }
 
 /// Rebuilds the frame of compiled code that has stopped, with its slots at `base`.
 #[inline(never)]
-fn pick_up<F: Frame>(stop: Stop, words: &Pins, base: *mut Value) -> Outcome<F> {
+fn pick_up<F: Frame>(stop: Stop, words: Pins, base: *mut Value) -> Outcome<F> {
     let target = match stop {
         Stop::Target(target) => target,
         Stop::Guard(guard) => return follow::outermost(replay(guard, words, base), base),
@@ -123,14 +125,24 @@ fn pick_up<F: Frame>(stop: Stop, words: &Pins, base: *mut Value) -> Outcome<F> {
 }
 
 /// A recorder that is set to replay a failed guard's log, and to record a bridge if the guard is hot.
-fn replay(guard: GuardId, words: &Pins, base: *mut Value) -> Recorder {
+fn replay(guard: GuardId, words: Pins, base: *mut Value) -> Recorder {
     let code = engine().code(guard.code);
     // Only a tree that is on the stack keeps the constants of its exits alive.
     let tree = std::hint::black_box(code.tree);
     let (exit, live) = code.exit(guard.op);
-    let mut recorder = Recorder::new(Recording::of_failure(&code, guard), Pins::new(), base as usize);
-    recorder.rebuild(&code.trace, exit, &live, words);
-    recorder.start_replay(&code.resumes[exit.tag as usize]);
+    let failure = Failure::new(&code.trace, exit, &live, &words);
+    words.with(|words| words.truncate(live.len()));
+    let writes = take_forced(context().depth.get()).map(|forced| {
+        forced.words.with(|known| words.with(|words| words.extend(&known[live.len()..])));
+        forced.writes
+    });
+    if writes.is_none() {
+        failure.materialise();
+    }
+    let goal = Recording::of_failure(&code, guard, writes.as_ref().is_some_and(|writes| !writes.is_empty()));
+    let mut recorder = Recorder::new(goal, base as usize);
+    recorder.rebuild(&failure);
+    recorder.start_replay(&code.resumes[exit.tag as usize], writes);
     crate::heap::keep_alive(tree);
     recorder
 }
@@ -143,19 +155,21 @@ pub(super) extern "C" fn complete() -> u64 {
         Stop::Target(target) => engine.anchor(target),
         Stop::Guard(guard) => engine.code(guard.code).tree.anchor,
     };
-    let first = (anchor.frame_type.complete)(stop, &words);
+    let first = (anchor.frame_type.complete)(stop, words);
     crate::heap::keep_alive(anchor);
     first
 }
 
-pub(super) fn complete_as<F: Frame>(stop: Stop, words: &Pins) -> u64 {
-    let base = stack().take(0);
+pub(super) fn complete_as<F: Frame>(stop: Stop, words: Pins) -> u64 {
+    let (base, floor) = (stack().take(0), context().depth.get());
     let outcome = match pick_up::<F>(stop, words, base) {
         // Compiled code has not checked the native stack for this call, unless it got as far as a poll.
-        Outcome::AtSite(..) if crate::stack_is_low() => Outcome::Done(F::overflow()),
+        Outcome::AtSite(frame, _) if context().depth.get() == floor && crate::stack_is_low() => {
+            Outcome::Done(super::refuse(frame))
+        }
         outcome => outcome,
     };
-    let output = flatten(finish(outcome));
+    let output = flatten(finish(outcome, floor));
     // SAFETY: the frame's slots, and no others, are still reserved.
     let slots = unsafe {
         std::slice::from_raw_parts(base.cast::<u64>(), stack().top.replace(base).offset_from_unsigned(base))

@@ -35,7 +35,7 @@ pub(super) type Position = SmallVec<[u64; 8]>;
 /// What the driver knows of a frame's type where it has no type parameter.
 pub(super) struct FrameType {
     id: TypeId,
-    pub complete: fn(Stop, &Pins) -> u64,
+    pub complete: fn(Stop, Pins) -> u64,
 }
 
 /// A back end's target, which is freed with this.
@@ -189,9 +189,13 @@ impl Anchor {
     }
 }
 
-/// Whether a tree's assumptions still hold. Compiled code reads the flag after each call that may clear it.
+/// Whether a tree's assumptions still hold.
 pub(crate) struct Validity {
     is_valid: Cell<bool>,
+    /// How many of its runs have been [forced](super::exposed), and have not yet stopped.
+    holds: Cell<i32>,
+    /// It is valid and has no holds. Compiled code reads this flag after each call that may clear it.
+    goes_on: Cell<bool>,
     is_installed: Cell<bool>,
     target: Rc<Target>,
 }
@@ -207,14 +211,20 @@ impl Validity {
     /// Makes the code unreachable, and tells whether it was reachable.
     fn retire(&self) -> bool {
         let was_reachable = self.is_valid.replace(false) && self.is_installed.get();
+        self.goes_on.set(false);
         if was_reachable {
             self.target.engine.backend.clear_target(self.target.id);
         }
         was_reachable
     }
 
+    pub(super) fn change_holds(&self, change: i32) {
+        self.holds.set(self.holds.get() + change);
+        self.goes_on.set(self.is_valid.get() && self.holds.get() == 0);
+    }
+
     pub(super) fn flag_address(&self) -> u64 {
-        self.is_valid.as_ptr() as u64
+        self.goes_on.as_ptr() as u64
     }
 }
 
@@ -247,8 +257,13 @@ impl Tree {
             new!(Family { bridges: 0, arrivals: RefCell::default(), cuts: RefCell::default(), alive: () })
         });
         let target = Rc::clone(&anchor.target);
-        let validity =
-            Rc::new(Validity { is_valid: Cell::new(true), is_installed: Cell::new(false), target });
+        let validity = Rc::new(Validity {
+            is_valid: Cell::new(true),
+            holds: Cell::new(0),
+            goes_on: Cell::new(true),
+            is_installed: Cell::new(false),
+            target,
+        });
         let codes = Codes { ids: RefCell::default(), validity: validity.clone() };
         new!(Tree { anchor, family, constants: (), validity, codes })
     }
@@ -349,7 +364,7 @@ impl Code {
         (self.exit_of(guard), self.with_guard(guard, |guard| guard.live.clone()))
     }
 
-    fn exit_of(&self, guard: OpId) -> &Exit {
+    pub fn exit_of(&self, guard: OpId) -> &Exit {
         &self.trace[self.trace[guard].exit.expect("a guard that fails has an exit")]
     }
 

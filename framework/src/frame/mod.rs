@@ -1,13 +1,15 @@
 //! Frames: the state of a guest call, and the one function that a VM writes to advance it.
 
-pub(crate) mod callers;
 mod location;
+pub(crate) mod records;
+pub(crate) mod segments;
 mod site;
 mod slots;
 pub(crate) mod stack;
+pub(crate) mod waiting;
 
-pub use callers::{Caller, call_depth, callers, track_callers};
 pub use location::Location;
+pub use segments::on_clean_stack;
 pub use site::Site;
 pub use slots::{Args, Slots};
 pub use stack::{
@@ -29,6 +31,8 @@ pub enum Flow<T> {
     /// Another step, at this site: the frame has just become a call of another function, or of the same one.
     /// A trace goes on through tail calls until they form a cycle, which it then treats as a loop.
     TailCall(Gc<Site>),
+    /// The first step of a callee. [`Flow::call`] gives this.
+    Call(waiting::Called),
     /// Nothing: the call is over.
     Done(T),
 }
@@ -51,6 +55,12 @@ pub trait Frame: Traced + 'static {
 
     /// Does one instruction's work.
     fn step(&mut self) -> Flow<Self::Output>;
+
+    /// Finishes the step that gave [`Flow::call`], now that the callee is done. Mark it `#[inline(always)]`.
+    fn returned(&mut self, output: Self::Output, note: Value) -> Flow<Self::Output> {
+        let _ = note;
+        Flow::Done(output)
+    }
 
     /// What a call gives when the depth limit or the native stack is exhausted.
     fn overflow() -> Self::Output;
@@ -79,7 +89,7 @@ pub trait Frame: Traced + 'static {
         let _ = object;
     }
 
-    /// What [`callers`] shows of this frame, if anything: an object that is the same throughout the call, such
+    /// What [`callers`](crate::callers) shows of this frame, if anything: an object that is the same throughout the call, such
     /// as its code (a tail call may change it), and a position in that. Both must follow from the green fields. It is asked before each
     /// step, so mark it `#[inline(always)]`.
     #[native]
@@ -99,15 +109,17 @@ pub trait Frame: Traced + 'static {
         })
     }
 
-    /// Whether the frame may become machine code. One that may not is interpreted, whoever calls it, so its
-    /// slots can be reached through [`callers`]. To discard the code that it already has, keep the answer in a
-    /// [`Quasi`](crate::Quasi) that `step` reads at back edges and returns.
+    /// Whether the frame may become machine code. One that may not is interpreted, whoever calls it. To discard
+    /// the code that it already has, keep the answer in a [`Quasi`](crate::Quasi) that `step` reads at back edges
+    /// and returns.
     #[native]
     fn is_traceable(&self) -> bool {
         true
     }
 
-    /// Whether a slot may be read before it is next written. Traces carry only such slots along.
+    /// Whether a slot still matters: it may be read before it is next written, or it is a variable whose value the
+    /// language keeps alive. Traces carry only such slots along. One that is never read stays in resume data, so a
+    /// number or a removed object in it is not allocated.
     #[native]
     fn is_live(&self, slot: u16) -> bool {
         let _ = slot;

@@ -16,6 +16,8 @@ pub struct Site {
     pub(crate) is_loop: Mut<bool>,
     /// How often it has been hot while the JIT's budget was overdrawn.
     pub(crate) deferrals: Mut<u8>,
+    /// Whether its machine code has often been looked at, and so allocates what its slots hold before each call.
+    pub(crate) is_watched: Mut<bool>,
     pub(crate) anchor: Mut<Option<Gc<Anchor>>>,
 }
 
@@ -24,7 +26,13 @@ impl Site {
     /// A site that has not been reached yet.
     #[opaque(writes())]
     pub fn new() -> Gc<Site> {
-        new!(Site { countdown: engine().patience(), is_loop: false, deferrals: 0, anchor: None })
+        new!(Site {
+            countdown: engine().patience(),
+            is_loop: false,
+            deferrals: 0,
+            is_watched: false,
+            anchor: None
+        })
     }
 }
 

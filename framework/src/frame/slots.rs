@@ -1,7 +1,7 @@
 //! A frame's slots, and windows onto them. In a trace they are shadows only, and never touch memory.
 
 use smallvec::SmallVec;
-use tracewright_jit::ir::{Detail, Op, OpId, Opcode, Type};
+use tracewright_jit::ir::{Detail, Field, Op, OpId, Opcode, Repr, Type};
 
 use super::stack::stack;
 use crate::heap::{Array, Gc, Marker, Trace, Value};
@@ -115,6 +115,14 @@ impl Slots {
         slots
     }
 
+    /// Copies one slot back from the same index of the array that it was saved in. Until the frame runs, do not
+    /// read the slot or write the array. Unlike a load and a `set`, this leaves nothing in the caller's resume data,
+    /// which would keep the value alive after the frame has dropped it.
+    #[inline(always)]
+    pub fn restore_one(self, index: u16, array: Gc<Array<Value>>) {
+        self.set(index, array.get(index.into()));
+    }
+
     /// Says that these slots resume a suspended frame, for a VM that refills them itself. It is the hint that
     /// [`restore`](Slots::restore) gives.
     #[inline(always)]
@@ -210,9 +218,7 @@ impl Slots {
         }
         self.save(array);
         if recorder.is_recording() {
-            let owner = recorder.operand(row[2], Gc::address(array) as u64, Type::Word);
-            let first = Gc::address(array) + Array::<Value>::ITEMS;
-            let items = recorder.field(owner, first, crate::twin::Repr::Ref, true);
+            let (owner, items) = items_of(array, row[2], recorder);
             for index in 0..self.count {
                 if let Some(value) = *recorder.slot(self.at(index) as usize) {
                     let index = recorder.constant(index.into());
@@ -234,11 +240,32 @@ impl Slots {
         slots
     }
 
+    pub fn restore_one(self, index: u16, array: Gc<Array<Value>>) {
+        assert!((promote(index) as usize) < array.len(), "the array is too short for the slots");
+        self.load_unlogged(index, array);
+    }
+
+    /// Replay loads the item again. If it has changed, the frame has run, and its slots come from its own snapshot.
+    fn load_unlogged(self, index: u16, array: Gc<Array<Value>>, row: &mut [Shadow], recorder: &mut Recorder) {
+        self.restore_one(index, array);
+        if recorder.is_recording() {
+            let (owner, items) = items_of(array, row[3], recorder);
+            let load =
+                Op::new(Opcode::LoadItem, &[owner, recorder.constant(index.into())], Detail::Field(items));
+            *recorder.slot(self.at(index) as usize) = Some(recorder.emit(load, self.get(index).identity()));
+        }
+    }
+
     pub fn mark_resumed(self, _row: &mut [Shadow], recorder: &mut Recorder) {
         if recorder.is_recording() {
             recorder.goal().resumed_slots = self.base as usize;
         }
     }
+}
+
+fn items_of(array: Gc<Array<Value>>, shadow: Shadow, recorder: &mut Recorder) -> (OpId, Field) {
+    let owner = recorder.operand(shadow, Gc::address(array) as u64, Type::Word);
+    (owner, recorder.field(owner, Gc::address(array) + Array::<Value>::ITEMS, Repr::Ref, true))
 }
 
 fn slot_shadow(slot: *const Value, recorder: &mut Recorder) -> Shadow {

@@ -8,14 +8,15 @@ use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
-use super::callers;
+use super::records;
+use super::segments::Segment;
 use crate::context::context;
 use crate::heap::{self, Marker, Value};
 use crate::twin::{CONST, Recorder, Shadow, give};
 
 /// Address space for slots. Pages are used only once they are reached.
 const SLOT_STACK_BYTES: usize = 128 << 20;
-const MAPPED_BYTES: usize = SLOT_STACK_BYTES + callers::BYTES;
+const MAPPED_BYTES: usize = SLOT_STACK_BYTES + records::BYTES;
 /// Room above the limit for what is reserved before the next call is refused.
 const SLOT_STACK_SLACK: usize = 8 << 20;
 /// Native stack kept for the work between two checks, compiling included.
@@ -26,9 +27,16 @@ pub(crate) struct Stack {
     pub top: Cell<*mut Value>,
     end: Cell<*mut Value>,
     pub depth_limit: Cell<u64>,
-    /// The arrays behind [`callers`], which follow the slots.
-    pub callers: Cell<*mut u64>,
+    /// The arrays of [`records`], which follow the slots.
+    pub records: Cell<*mut u64>,
     pub tracks_callers: Cell<bool>,
+    /// Counts the writes to slots that were not made by their own frames.
+    pub foreign_writes: Cell<u64>,
+    /// The top and the end of the stack of [waiting](super::waiting) frames.
+    pub waiting: Cell<*mut u64>,
+    pub waiting_end: Cell<*mut u64>,
+    /// The innermost segment of the native stack.
+    pub segment: Cell<*const Segment>,
     native_limit: Cell<usize>,
 }
 
@@ -41,8 +49,12 @@ thread_local! {
             top: Cell::new(ptr::null_mut()),
             end: Cell::new(ptr::null_mut()),
             depth_limit: Cell::new(DEFAULT_DEPTH_LIMIT),
-            callers: Cell::new(ptr::null_mut()),
+            records: Cell::new(ptr::null_mut()),
             tracks_callers: Cell::new(false),
+            foreign_writes: Cell::new(0),
+            waiting: Cell::new(ptr::null_mut()),
+            waiting_end: Cell::new(ptr::null_mut()),
+            segment: Cell::new(ptr::null()),
             native_limit: Cell::new(0),
         }
     };
@@ -73,7 +85,7 @@ impl Mapping {
         let start = unsafe { libc::mmap(ptr::null_mut(), MAPPED_BYTES, access, flags, -1, 0) };
         assert!(start != libc::MAP_FAILED, "there is no address space for the slot stack");
         stack().top.set(start.cast());
-        stack().callers.set(start.wrapping_byte_add(SLOT_STACK_BYTES).cast());
+        stack().records.set(start.wrapping_byte_add(SLOT_STACK_BYTES).cast());
         stack().end.set(start.wrapping_byte_add(SLOT_STACK_BYTES - SLOT_STACK_SLACK).cast());
         stack().native_limit.set(native_stack_end() + NATIVE_STACK_SLACK);
         context().stack_limit.fetch_max(stack().native_limit.get(), Relaxed);
@@ -100,6 +112,7 @@ fn mark_slots(marker: &mut Marker) {
         let slots = unsafe {
             std::slice::from_raw_parts(mapping.0, stack().top.get().offset_from_unsigned(mapping.0))
         };
+        marker.count_roots(size_of_val(slots));
         slots.iter().for_each(|slot| marker.word(slot.identity()));
     });
 }
@@ -207,7 +220,7 @@ pub fn depth_limit() -> usize {
 
 /// Sets [`depth_limit`], to four million at most. Compiled code has the old limit built in, and is discarded.
 pub fn set_depth_limit(limit: usize) {
-    let limit = limit.min(callers::MAX_DEPTH) as u64;
+    let limit = limit.min(records::MAX_DEPTH) as u64;
     if stack().depth_limit.replace(limit) != limit {
         crate::driver::engine().invalidate_all();
     }

@@ -32,6 +32,7 @@ pub struct Marker {
     /// Words that may be pointers, and the addresses outside which none is.
     candidates: Vec<usize>,
     bounds: Range<usize>,
+    pub(super) idle_words: Vec<u64>,
     mark: u8,
     horizon: Epoch,
     pub(super) journal: Journal,
@@ -63,6 +64,7 @@ impl Marker {
             slices: Vec::new(),
             candidates: Vec::new(),
             bounds: 0..0,
+            idle_words: Vec::new(),
             mark: flag::FIRST_MARK,
             horizon: ALL_TIME,
             journal: Journal::new(),
@@ -88,6 +90,23 @@ impl Marker {
         if self.bounds.contains(&(word as usize)) {
             self.candidates.push(word as usize);
         }
+    }
+
+    /// Keeps alive the object, if any, that `word` points into. An address just past one is not meant for it.
+    #[inline(always)]
+    pub(crate) fn inside(&mut self, word: u64) {
+        // Objects are aligned, so this address is in the same one, and is the start of none.
+        self.conservative(word | 1);
+    }
+
+    /// Notes the size of roots that are reported precisely, so that collections are spaced to repay reading them.
+    pub(crate) fn count_roots(&mut self, bytes: usize) {
+        self.root_bytes += bytes;
+    }
+
+    /// For a source of roots: keeps the object that `word` points into from being freed, but not from being finalised.
+    pub(crate) fn retain_memory(&mut self, word: u64) {
+        self.idle_words.push(word);
     }
 
     /// Once marking is over: whether the object at this address survives.

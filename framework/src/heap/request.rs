@@ -23,7 +23,6 @@ pub(crate) struct Exact {
 
 /// Has `source` called at the start of each collection that the guest asks for or that looks for resources. The
 /// heap is not borrowed then, so it may allocate.
-#[cfg_attr(not(test), allow(dead_code, reason = "the driver need not know its frames"))]
 pub(crate) fn set_exact_source(source: fn() -> Exact) {
     with_heap(|heap| heap.exact_source = source);
 }

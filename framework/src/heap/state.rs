@@ -175,15 +175,17 @@ impl Heap {
     /// Marks what the guest can reach, and gives the objects that the idle parts of the stack point to.
     fn mark(&mut self, horizon: Epoch, top: StackTop, exact: &Exact) -> Vec<usize> {
         self.marker.begin(horizon, &self.space);
-        let (on_stack, idle) = self.scan_stack(top, exact);
+        let (on_stack, mut idle) = self.scan_stack(top, exact);
         self.marker.objects(&on_stack);
         let marker = &mut self.marker;
-        exact.words.iter().for_each(|&word| marker.conservative(word));
+        exact.words.iter().for_each(|&word| marker.inside(word));
         root::trace_roots(horizon, marker);
         self.finalisers.mark_queued(marker);
         self.root_sources.iter().for_each(|source| source(marker));
         let conservative = marker.resolve_candidates(&self.space);
         marker.objects(&conservative);
+        std::mem::take(&mut marker.idle_words).into_iter().for_each(|word| marker.inside(word));
+        idle.extend(marker.resolve_candidates(&self.space));
         if marker.is_major() {
             self.space.clear_marks();
         } else if horizon < age::now() {

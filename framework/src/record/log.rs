@@ -4,11 +4,17 @@
 //! at its last merge point, and then its *events* since: what it loaded from mutable memory, allocated, was
 //! returned, or stored. A guard keeps the events up to the last *commit*, which follows each effect, so to
 //! resume is to run the twins again, feeding them those events, and then to go on for real.
+//!
+//! A frame that *waits* for a [`Flow::call`](crate::Flow::call) has its snapshot from the moment of that call. Its
+//! first event is the note, and its second, once the callee is done, the output.
 
 use smallvec::SmallVec;
 use tracewright_jit::ir::{Exit, ExitId, OpId, Source, Type};
 
-use super::{CONST, Recorder, Shadow};
+use super::{CONST, Recorder, Shadow, SlotId, Writes};
+use crate::frame::Slots;
+use crate::frame::records::Outline;
+use crate::heap::{Value, Word};
 use crate::twin::{Traced, Words, flatten};
 
 /// A guest call that is in progress within a trace.
@@ -21,6 +27,32 @@ pub(crate) struct Activation {
     pub site: usize,
     /// How many more back edges it may take before its loop is called in place of being inlined.
     pub back_edges: u8,
+    pub waits: bool,
+    /// How many words of its snapshot come before the slots.
+    frame_words: u8,
+    /// The number by which the recorder knows its first slot.
+    first_slot: u32,
+    outline: Outline,
+}
+
+impl Activation {
+    fn new(start: usize, site: usize, back_edges: u8) -> Activation {
+        let (start, outline) = (start as u32, Outline::BLANK);
+        Activation {
+            start,
+            events: 0,
+            site,
+            back_edges,
+            waits: false,
+            frame_words: 0,
+            first_slot: 0,
+            outline,
+        }
+    }
+
+    fn position_of(&self, slot: u16) -> usize {
+        self.start as usize + usize::from(self.frame_words) + usize::from(slot)
+    }
 }
 
 /// How the state of a guard divides into activations.
@@ -28,6 +60,9 @@ pub(crate) struct Resume {
     pub(super) activations: SmallVec<[Activation; 2]>,
     /// Whether the guard belongs to the step with which its trace starts.
     pub in_first_step: bool,
+    /// For an exposed guard: the slots that have been written since their snapshots, each with the position of
+    /// its present value. Those follow the log.
+    changed: Box<[(SlotId, u32)]>,
 }
 
 pub(super) struct Log {
@@ -46,6 +81,8 @@ pub(super) struct Log {
     slot_base: usize,
     /// `None` for a slot that is dead.
     slots: Vec<Option<OpId>>,
+    /// What was written to the frames from outside while they were compiled.
+    writes: Option<Writes>,
 }
 
 impl Log {
@@ -62,21 +99,48 @@ impl Log {
             events_left: 0,
             slot_base,
             slots: Vec::new(),
+            writes: None,
         }
+    }
+
+    fn address_of(&self, SlotId { level, slot }: SlotId) -> *mut Value {
+        let first = self.activations[usize::from(level)].first_slot;
+        (self.slot_base as *mut Value).wrapping_add(first as usize + usize::from(slot))
     }
 }
 
 impl Resume {
     /// The state at the start of a trace: one activation with no events.
     pub fn at_entry(site: usize) -> Resume {
-        let activation = Activation { start: 0, events: 0, site, back_edges: 0 };
-        Resume { activations: smallvec::smallvec![activation], in_first_step: true }
+        let activations = smallvec::smallvec![Activation::new(0, site, 0)];
+        Resume { activations, in_first_step: true, changed: Box::default() }
+    }
+
+    /// The number of its frames.
+    pub fn levels(&self) -> usize {
+        self.activations.len()
+    }
+
+    pub fn outline(&self, level: usize) -> Outline {
+        self.activations[level].outline
+    }
+
+    /// Where the state of an exposed guard has values that their slots no longer hold.
+    pub fn outdated(&self) -> impl Iterator<Item = usize> {
+        self.changed.iter().map(|(slot, _)| self.activations[usize::from(slot.level)].position_of(slot.slot))
+    }
+
+    /// Where the state of an exposed guard has the present value of a slot.
+    pub fn position_of(&self, slot: SlotId) -> usize {
+        let changed = self.changed.iter().find(|changed| changed.0 == slot);
+        changed.map_or(self.activations[usize::from(slot.level)].position_of(slot.slot), |it| it.1 as usize)
     }
 }
 
 impl Recorder {
-    /// Starts to replay the state whose words are the first of the pins.
-    pub(crate) fn start_replay(&mut self, resume: &Resume) {
+    /// Starts to replay the state whose words have been loaded. The writes are made when it is used up.
+    pub(crate) fn start_replay(&mut self, resume: &Resume, writes: Option<Writes>) {
+        self.log.writes = writes;
         self.log.activations.clone_from(&resume.activations);
         self.log.events_left = resume.activations[0].events;
         self.replaying = true;
@@ -98,12 +162,7 @@ impl Recorder {
 
     /// Opens an activation, which needs a snapshot before anything else is recorded.
     pub(crate) fn push_activation(&mut self, site: usize, back_edges: u8) {
-        self.log.activations.push(Activation {
-            start: self.log.state.len() as u32,
-            events: 0,
-            site,
-            back_edges,
-        });
+        self.log.activations.push(Activation::new(self.log.state.len(), site, back_edges));
         self.log.level += 1;
     }
 
@@ -124,12 +183,21 @@ impl Recorder {
         enters
     }
 
+    /// Notes where the running activation has its slots in this run.
+    pub(crate) fn place_slots(&mut self, slots: Slots) {
+        let offset = if slots.count() == 0 { 0 } else { self.slot_number(slots.base() as usize) };
+        self.log.activations[self.log.level].first_slot = offset as u32;
+    }
+
     /// Cuts the innermost activation back to a frame and its slots.
-    pub(crate) fn snapshot(&mut self, frame: &[OpId], slots: std::ops::Range<usize>) {
+    pub(crate) fn snapshot(&mut self, frame: &[OpId], outline: Outline, slots: Slots) {
         let empty = self.constant(0);
+        self.place_slots(slots);
+        let slots = self.slot_range(slots.base() as usize, slots.count().into());
         let log = &mut self.log;
         let innermost = log.activations.last_mut().expect("a call is in progress");
-        innermost.events = 0;
+        *innermost =
+            Activation { events: 0, waits: false, frame_words: frame.len() as u8, outline, ..*innermost };
         log.state.truncate(innermost.start as usize);
         log.state.extend(frame);
         log.state.extend(log.slots[slots].iter().map(|slot| slot.unwrap_or(empty)));
@@ -167,15 +235,52 @@ impl Recorder {
         activations[log.level].events = log.committed.1;
         let state = log.state[..log.committed.0].iter().map(|&id| Source::Value(id)).collect();
         let exit = self.trace.push_exit(Exit { tag: log.resumes.len() as u32, state, ..Exit::default() });
-        log.resumes.push(Resume { activations, in_first_step: log.in_first_step });
+        log.resumes.push(Resume { activations, in_first_step: log.in_first_step, changed: Box::default() });
         log.exit = Some(exit);
         (exit, true)
+    }
+
+    /// Each slot of the outermost `levels` frames, with its address and the operation whose value it holds.
+    pub(super) fn slots_now(
+        &self,
+        levels: usize,
+    ) -> impl Iterator<Item = (SlotId, *mut Value, Option<OpId>)> {
+        (0..).zip(&self.log.activations[..levels]).flat_map(move |(level, activation)| {
+            (0..activation.outline.slot_count).map(move |slot| {
+                let number = activation.first_slot as usize + usize::from(slot);
+                let (id, value) = (SlotId { level, slot }, self.log.slots.get(number).copied().flatten());
+                (id, self.log.address_of(id), value)
+            })
+        })
+    }
+
+    /// If slots have been written since their snapshots, makes an exit for the last commit that also has their
+    /// present values, and gives true. A bridge cannot start from such an exit.
+    pub(super) fn prepare_exposed_exit(&mut self) -> bool {
+        let (log, levels) = (&self.log, self.log.activations.len());
+        let changed: Vec<(SlotId, OpId)> = self
+            .slots_now(levels)
+            .filter_map(|(id, _, value)| Some((id, value?)))
+            .filter(|&(id, value)| {
+                log.state[log.activations[usize::from(id.level)].position_of(id.slot)] != value
+            })
+            .collect();
+        if changed.is_empty() {
+            return false;
+        }
+        let (exit, _) = self.exit();
+        let Exit { tag, state, .. } = &mut self.trace.exits[exit.index()];
+        let positions = changed.iter().zip(state.len() as u32..);
+        self.log.resumes[*tag as usize].changed =
+            positions.map(|(slot, position)| (slot.0, position)).collect();
+        state.extend(changed.iter().map(|slot| Source::Value(slot.1)));
+        true
     }
 
     /// The next word of the replay, with its operation if recording.
     pub(crate) fn replay_word(&mut self) -> (u64, Option<OpId>) {
         self.log.cursor += 1;
-        (self.pins.get(self.log.cursor - 1), self.log.state.get(self.log.cursor - 1).copied())
+        (self.replayed.get(self.log.cursor - 1), self.log.state.get(self.log.cursor - 1).copied())
     }
 
     #[inline(never)]
@@ -191,6 +296,15 @@ impl Recorder {
     /// Ends the replay of a snapshot. Guards are real from the end of the log on.
     pub(crate) fn replayed_snapshot(&mut self) {
         self.replaying = self.log.events_left > 0 || self.log.level + 1 < self.log.activations.len();
+        if self.replaying {
+            return;
+        }
+        // The frames have their values now, and may drop them while this recorder lasts.
+        self.replayed.with(Vec::clear);
+        for (slot, word) in self.log.writes.take().iter().flat_map(Writes::iter) {
+            // SAFETY: every frame has been rebuilt with its slots, and the word is that of a value.
+            unsafe { self.log.address_of(slot).write(Value::from_word(word)) };
+        }
     }
 
     pub(crate) fn replayed_event(&mut self) {
@@ -247,14 +361,17 @@ impl Recorder {
         value.lift(&shadows, self)
     }
 
+    fn slot_number(&self, address: usize) -> usize {
+        let offset = address.checked_sub(self.log.slot_base);
+        offset.expect("these slots belong to a frame outside the trace") / size_of::<u64>()
+    }
+
     /// The numbers by which the recorder knows `count` slots at `address`.
-    pub(crate) fn slot_range(&mut self, address: usize, count: usize) -> std::ops::Range<usize> {
+    fn slot_range(&mut self, address: usize, count: usize) -> std::ops::Range<usize> {
         if count == 0 {
             return 0..0;
         }
-        let offset =
-            address.checked_sub(self.log.slot_base).expect("these slots belong to a frame outside the trace");
-        let start = offset / size_of::<u64>();
+        let start = self.slot_number(address);
         if self.log.slots.len() < start + count {
             self.log.slots.resize(start + count, None);
         }

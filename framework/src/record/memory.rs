@@ -12,7 +12,7 @@ use tracewright_jit::ir::{
 };
 use tracewright_jit::runtime::{object, value};
 
-use super::{Recorder, Role, Shadow};
+use super::{Recorder, Shadow};
 use crate::heap;
 use crate::quasi::Dependency;
 use crate::twin::{Declared, Hinted};
@@ -67,9 +67,6 @@ impl Memory {
         std::mem::take(&mut self.dependencies)
     }
 }
-
-/// The field that tells compiled code whether it has been invalidated. No kind is zero.
-const VALIDITY: Field = Field { alias: Alias(0), offset: 0, repr: Repr::U8, mutable: true };
 
 impl Recorder {
     /// The object that holds the field at `address`, given the shadow of a reference to that field.
@@ -216,7 +213,7 @@ impl Recorder {
             }
         }
         if matches!(declared, Declared::Anything) {
-            self.publish_callers(self.level() + 1);
+            self.expose(self.level() + 1);
         }
         let mut arguments = self.as_words(arguments);
         if arguments.len() > Callee::MAX_ARGS {
@@ -232,7 +229,10 @@ impl Recorder {
         match declared {
             Declared::Elidable => {}
             Declared::Writes(_) => self.commit(),
-            Declared::Anything => self.commit_and_revalidate(),
+            Declared::Anything => {
+                self.commit_and_revalidate();
+                self.check_for_foreign_writes();
+            }
         }
     }
 
@@ -248,14 +248,5 @@ impl Recorder {
             _ => self.emit(Op::new(Opcode::Result, &[call], Detail::Bits(index as u64)), word),
         };
         words.iter().enumerate().map(result).collect()
-    }
-
-    /// Follows a call that may have written a `Quasi` on which this trace, or a later bridge, depends.
-    pub(crate) fn commit_and_revalidate(&mut self) {
-        self.commit();
-        let flag = self.goal().validity_flag();
-        let flag = self.constant(flag);
-        let valid = self.emit(Op::new(Opcode::Load, &[flag], Detail::Field(VALIDITY)), 1);
-        self.guard(valid, Role::Exit);
     }
 }

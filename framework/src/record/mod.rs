@@ -4,15 +4,18 @@
 //! (at the start of a bridge) or neither, in which case twins act as plain code until the next merge point.
 //! Whatever is logged must be logged whether or not it is a constant, since replay may know less or more.
 
+mod expose;
 mod log;
 mod memory;
 mod pins;
 mod rebuild;
 mod shadow;
 
+pub(crate) use expose::{SlotId, Writes};
 pub(crate) use log::Resume;
 pub use memory::Written;
 pub(crate) use pins::Pins;
+pub(crate) use rebuild::Failure;
 pub use shadow::{CONST, Shadow};
 
 use hashbrown::HashMap;
@@ -61,7 +64,9 @@ pub struct Recorder {
     aggregates: shadow::Aggregates,
     log: log::Log,
     memory: memory::Memory,
-    /// The words to replay, and then the trace's constants.
+    /// The words to replay, until they are used up.
+    replayed: Pins,
+    /// The trace's constants.
     pins: Pins,
     /// What the driver needs to finish the trace.
     goal: Option<Recording>,
@@ -80,7 +85,7 @@ pub(crate) struct Recorded {
 
 impl Recorder {
     /// A recorder whose outermost frame has its slots at `slot_base`. With no goal it only replays.
-    pub(crate) fn new(goal: Option<Recording>, pins: Pins, slot_base: usize) -> Recorder {
+    pub(crate) fn new(goal: Option<Recording>, slot_base: usize) -> Recorder {
         Recorder {
             recording: goal.is_some(),
             replaying: false,
@@ -90,7 +95,8 @@ impl Recorder {
             aggregates: shadow::Aggregates::default(),
             log: log::Log::new(slot_base),
             memory: memory::Memory::default(),
-            pins,
+            replayed: Pins::new(),
+            pins: Pins::for_constants(),
             goal,
             abort_reason: "",
             rust_line: "",

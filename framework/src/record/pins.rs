@@ -1,11 +1,18 @@
 //! Lists of words in Rust-owned memory that the collector scans conservatively.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use crate::heap::{self, Marker};
 
-type List = Rc<RefCell<Vec<u64>>>;
+#[derive(Default)]
+struct Words {
+    words: RefCell<Vec<u64>>,
+    /// Whether they keep only memory, and do not stop an object from dying as far as the guest can tell.
+    are_idle: Cell<bool>,
+}
+
+type List = Rc<Words>;
 
 thread_local! {
     /// Every list made so far. One that nothing else holds is empty, and is used again.
@@ -16,7 +23,10 @@ thread_local! {
 }
 
 fn mark(marker: &mut Marker) {
-    let mark_all = |list: &List| list.borrow().iter().for_each(|&word| marker.conservative(word));
+    let mark_all = |list: &List| {
+        let mark = if list.are_idle.get() { Marker::retain_memory } else { Marker::inside };
+        list.words.borrow().iter().for_each(|&word| mark(marker, word));
+    };
     LISTS.with_borrow(|lists| lists.iter().for_each(mark_all));
 }
 
@@ -35,22 +45,30 @@ impl Pins {
         })
     }
 
+    /// A list for the constants of a recording, which the guest may drop before the recording ends.
+    pub fn for_constants() -> Pins {
+        let pins = Pins::new();
+        pins.0.are_idle.set(true);
+        pins
+    }
+
     pub fn push(&self, word: u64) {
-        self.0.borrow_mut().push(word);
+        self.0.words.borrow_mut().push(word);
     }
 
     pub fn get(&self, index: usize) -> u64 {
-        self.0.borrow()[index]
+        self.0.words.borrow()[index]
     }
 
     /// Lends the words to a function that must not allocate.
     pub fn with<R>(&self, inspect: impl FnOnce(&mut Vec<u64>) -> R) -> R {
-        inspect(&mut self.0.borrow_mut())
+        inspect(&mut self.0.words.borrow_mut())
     }
 }
 
 impl Drop for Pins {
     fn drop(&mut self) {
-        self.0.borrow_mut().clear();
+        self.0.words.borrow_mut().clear();
+        self.0.are_idle.set(false);
     }
 }

@@ -9,14 +9,18 @@ use super::{Pins, Recorder};
 use crate::heap::{self, Value};
 
 /// An exit of `trace`, and its live values' words followed by its virtuals' addresses.
-struct Failure<'a> {
+pub(crate) struct Failure<'a> {
     trace: &'a Trace,
     exit: &'a Exit,
     live: &'a [OpId],
     words: &'a Pins,
 }
 
-impl Failure<'_> {
+impl<'a> Failure<'a> {
+    pub fn new(trace: &'a Trace, exit: &'a Exit, live: &'a [OpId], words: &'a Pins) -> Failure<'a> {
+        Failure { trace, exit, live, words }
+    }
+
     /// The position of a source among the words, or else the constant that it is.
     fn position(&self, source: Source) -> Result<usize, &Op> {
         match source {
@@ -25,7 +29,32 @@ impl Failure<'_> {
         }
     }
 
-    fn word(&self, source: Source) -> u64 {
+    /// The word of a source before the virtuals have been allocated, unless it is an object among them.
+    pub fn unless_removed(&self, source: Source) -> Option<u64> {
+        let Source::Virtual(id) = source else { return Some(self.word(source)) };
+        let recipe = &self.exit.virtuals[id.index()];
+        (!matches!(recipe, Virtual::Object { .. })).then(|| self.allocate(recipe))
+    }
+
+    /// Before the virtuals have been allocated: adds the word of each of `sources`, or what it holds if it is one.
+    pub fn reach(&self, mut sources: Vec<Source>, words: &mut Vec<u64>) {
+        let mut is_seen = vec![false; self.exit.virtuals.len()];
+        while let Some(source) = sources.pop() {
+            match source {
+                Source::Value(_) => words.push(self.word(source)),
+                Source::Virtual(id) if std::mem::replace(&mut is_seen[id.index()], true) => {}
+                Source::Virtual(id) => {
+                    if let Virtual::Object { fields, items, .. } = &self.exit.virtuals[id.index()] {
+                        sources.extend(
+                            fields.iter().map(|field| field.1).chain(items.iter().map(|item| item.2)),
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn word(&self, source: Source) -> u64 {
         match self.position(source) {
             Ok(position) => self.words.get(position),
             Err(constant) => constant.as_constant().expect("a value that is not live is a constant"),
@@ -64,7 +93,7 @@ impl Failure<'_> {
         })
     }
 
-    fn materialise(&self) {
+    pub fn materialise(&self) {
         // All are allocated before any is filled, as they may form cycles. Until then they are zero.
         for object in &self.exit.virtuals {
             self.words.push(self.allocate(object));
@@ -83,20 +112,18 @@ impl Failure<'_> {
 }
 
 impl Recorder {
-    /// Loads the state of `exit` for replay. `words` holds the values of `live`.
-    pub(crate) fn rebuild(&mut self, trace: &Trace, exit: &Exit, live: &[OpId], words: &Pins) {
-        words.with(|words| words.truncate(live.len()));
-        let failure = Failure { trace, exit, live, words };
-        failure.materialise();
-        self.pins.with(|state| state.extend(exit.state.iter().map(|&source| failure.word(source))));
+    /// Loads the state of an exit for replay, once its virtuals have been allocated.
+    pub(crate) fn rebuild(&mut self, failure: &Failure) {
+        let exit = failure.exit;
+        self.replayed.with(|state| state.extend(exit.state.iter().map(|&source| failure.word(source))));
         if self.recording {
-            self.record_bridge_inputs(&failure);
+            self.record_bridge_inputs(failure);
         }
     }
 
     /// Loads the state at the start of a trace: these words, of which `inputs` vary.
     pub(crate) fn record_entry(&mut self, words: &[u64], inputs: &[u32]) {
-        self.pins.with(|state| state.extend(words));
+        self.replayed.with(|state| state.extend(words));
         let mut state = vec![None; words.len()];
         for &position in inputs {
             let input = Op::input(tracewright_jit::ir::Type::Word);

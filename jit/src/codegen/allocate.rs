@@ -128,6 +128,10 @@ impl Allocator<'_> {
     }
 
     fn instruction(&mut self, instruction: &Instruction) {
+        // Nobody can find the registers that a callee has saved. A slot lasts until the guard, which lists it.
+        for value in self.program.exposed_by(instruction) {
+            self.back_up(value);
+        }
         let is_jump = matches!(instruction.kind, Kind::Jump { .. } | Kind::Restart);
         let (operands, busy) = if instruction.kind.is_call() || is_jump {
             (self.fix_operands(instruction), RegisterSet::EMPTY)

@@ -8,7 +8,7 @@ use super::lower::{Linkage, Rules, lower};
 use super::registers::{Location, Slot};
 use super::tables::{Code, Tables, TargetCell, Tree};
 use super::{Assembly, Machine, Root, Routines, Unit, context, loops};
-use crate::backend::{Attach, CodeId, CompileError, Stop};
+use crate::backend::{Attach, CodeId, CompileError, GuardId, Stop};
 use crate::ir::{Repr, TargetId, Trace};
 use crate::{Backend, Context, Runtime};
 use smallvec::smallvec;
@@ -161,6 +161,7 @@ impl<M: Machine> Backend for MachineBackend<M> {
         };
         let tree = parent.map(|(parent, _)| parent.tree.clone());
         let linkage = Linkage {
+            code: id,
             inputs: parent.map(|(parent, guard)| parent.homes_at(guard)),
             own_target: match &tree {
                 Some(tree) => (self.cell(tree.target).code.get() == tree.root.entry).then_some(tree.target),
@@ -245,6 +246,21 @@ impl<M: Machine> Backend for MachineBackend<M> {
                 Stop::Guard(self.tables.failed_guard.take().expect("a run has stopped"))
             }
         }
+    }
+
+    unsafe fn inspect(&self, exposed: u64, words: &mut Vec<u64>) -> usize {
+        // SAFETY: the caller promises an exposed frame.
+        let guard = unsafe { GuardId::exposed_at(exposed) };
+        let codes = self.tables.codes.borrow();
+        let code = &codes[&guard.code];
+        let top = (exposed as usize + code.frame_bytes as usize) as *const u64;
+        // SAFETY: the exposed address is the trace's stack pointer, and the slot is one of its frame.
+        let read = |slot: Slot| unsafe { *top.sub(1 + slot.0 as usize) };
+        words.clear();
+        words.extend(
+            code.homes_at(code.guard_number(guard.op)).iter().map(|home| home.slot().map_or(0, read)),
+        );
+        exposed as usize
     }
 
     fn machine_code(&self, id: CodeId) -> Option<(usize, Vec<u8>)> {

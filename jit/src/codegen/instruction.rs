@@ -240,6 +240,8 @@ pub(super) struct Instruction {
     pub result: Option<OpId>,
     /// The guard that it implements, and that guard's exit.
     pub exit: Option<(OpId, ExitId)>,
+    /// For a call: its operation, and the exit whose values must all have slots while it runs.
+    pub exposes: Option<(OpId, ExitId)>,
     pub shared: u8,
     pub clobbers: RegisterSet,
     pub prefers: Option<Register>,
@@ -266,6 +268,13 @@ pub(super) struct Program {
 }
 
 impl Program {
+    /// The values that a call exposes, which are those of its guard that exist before it.
+    pub fn exposed_by(&self, call: &Instruction) -> impl Iterator<Item = OpId> + use<'_> {
+        let (first_result, live) =
+            call.exposes.map_or((OpId(0), &[][..]), |(call, exit)| (call, &self.exits[exit.index()]));
+        live.iter().copied().take_while(move |&value| value < first_result)
+    }
+
     pub fn live_at(&self, instruction: &Instruction) -> &[OpId] {
         instruction.exit.map_or(&[], |(_, exit)| &self.exits[exit.index()])
     }

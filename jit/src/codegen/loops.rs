@@ -123,9 +123,11 @@ impl Allocator<'_> {
         let label = &program.instructions[self.position as usize];
         self.pass_uses(label);
         let chosen = self.choose_registers(candidates);
+        let exposes =
+            program.instructions[self.position as usize..].iter().any(|each| each.exposes.is_some());
         for (candidate, register) in candidates.iter().zip(&chosen) {
-            // Under pressure even a pinned invariant may be evicted, and should not be stored in each round.
-            if !candidate.is_param() && (register.is_none() || is_tight) {
+            // A pinned invariant may be evicted under pressure, or exposed, and should not be stored in each round.
+            if !candidate.is_param() && (register.is_none() || is_tight || exposes) {
                 self.back_up(candidate.value);
             }
         }

@@ -6,7 +6,8 @@ use super::instruction::*;
 use super::registers::{Home, Location, RegisterSet, Registers, Slot};
 use super::{Machine, context};
 use crate::Runtime;
-use crate::ir::{Class, Detail, Field, Op, OpId, Opcode, Repr, Shape, TargetId, Trace, Type};
+use crate::backend::{CodeId, GuardId};
+use crate::ir::{Class, Detail, ExitId, Field, Op, OpId, Opcode, Repr, Shape, TargetId, Trace, Type};
 use crate::runtime::{object, value};
 use hashbrown::HashMap;
 use smallvec::{SmallVec, smallvec};
@@ -30,6 +31,7 @@ impl Rules {
 
 /// How the trace is reached, and how it reaches others.
 pub(super) struct Linkage<'a> {
+    pub code: CodeId,
     /// For a bridge, where its parent has the inputs.
     pub inputs: Option<&'a [Home]>,
     /// The target whose code is the root of this tree.
@@ -60,12 +62,17 @@ struct Lowering<'a> {
     /// The words taken by packs that may still be read, and the last operation that uses one.
     packed: u32,
     packed_until: usize,
+    /// Where packs start. If anything is exposed, the word at the stack pointer names the guard.
+    first_packed: u32,
+    /// What the next call exposes.
+    exposed: Option<ExitId>,
 }
 
 pub(super) fn lower(trace: &Trace, rules: &Rules, runtime: &Runtime, linkage: &Linkage) -> Program {
     let count = trace.ops.len();
     let values =
         trace.ops.iter().map(|op| ValueInfo { is_float: op.ty == Type::Float, constant: op.as_constant() });
+    let first_packed = trace.ops.iter().any(|op| op.opcode == Opcode::Expose).into();
     let mut lowering = Lowering {
         trace,
         rules,
@@ -75,6 +82,7 @@ pub(super) fn lower(trace: &Trace, rules: &Rules, runtime: &Runtime, linkage: &L
             instructions: Vec::with_capacity(count),
             values: values.collect(),
             exits: trace.exits.iter().map(|exit| exit.live(trace)).collect(),
+            pack_words: first_packed,
             ..Program::default()
         },
         constants: HashMap::new(),
@@ -84,8 +92,10 @@ pub(super) fn lower(trace: &Trace, rules: &Rules, runtime: &Runtime, linkage: &L
         nonzero: vec![false; count],
         done: vec![false; count],
         barriers: Barriers::new(trace),
-        packed: 0,
+        packed: first_packed,
         packed_until: 0,
+        first_packed,
+        exposed: None,
     };
     lowering.count_uses();
     lowering.place_inputs();
@@ -180,6 +190,7 @@ impl Lowering<'_> {
             operands,
             result,
             exit: None,
+            exposes: None,
             shared,
             clobbers,
             prefers,
@@ -198,8 +209,16 @@ impl Lowering<'_> {
     ) -> &mut Instruction {
         let operands = operands.into_iter().map(|(value, need)| self.operand(value, need)).collect();
         let clobbers = RegisterSet::EMPTY;
-        let instruction =
-            Instruction { kind, operands, result: None, exit: None, shared: 0, clobbers, prefers: None };
+        let instruction = Instruction {
+            kind,
+            operands,
+            result: None,
+            exit: None,
+            exposes: None,
+            shared: 0,
+            clobbers,
+            prefers: None,
+        };
         self.program.instructions.push_mut(instruction)
     }
 
@@ -229,6 +248,7 @@ impl Lowering<'_> {
                 _ => _ = self.push(Kind::NewArray(shape), args, Some(id)),
             },
             (Pack, _) => self.pack(id, args),
+            (Expose, _) => self.expose(id),
             (Call, Detail::Call { callee, depth }) => {
                 let Registers { c_arguments, caller_saved, .. } = self.rules.registers;
                 let kind = Kind::Call { address: self.trace[callee].address };
@@ -468,6 +488,14 @@ impl Lowering<'_> {
         }
     }
 
+    fn expose(&mut self, id: OpId) {
+        let guard = self.trace.guard_after(id).expect("the trace is verified");
+        let name = self.intern(false, GuardId { code: self.linkage.code, op: guard }.to_word());
+        self.push_control(Kind::PackItem(0), [(name, Need::Anywhere)]);
+        self.push(Kind::PackAddress(0), &[], Some(id));
+        self.exposed = self.trace[guard].exit;
+    }
+
     /// Stores the words that fit no register, and says where the others go.
     fn trace_arguments(&mut self, words: &[OpId]) -> Vec<(OpId, Need)> {
         let registers = self.rules.registers.trace_arguments;
@@ -486,13 +514,14 @@ impl Lowering<'_> {
         if depth != 0 {
             self.push_control(Kind::Deepen(depth as i32), []);
         }
+        let exposes = self.exposed.take().map(|exit| (id, exit));
         let call = self.push_control(kind, operands);
-        (call.result, call.clobbers, call.prefers) = (Some(id), clobbers, prefers);
+        (call.result, call.clobbers, call.prefers, call.exposes) = (Some(id), clobbers, prefers, exposes);
         if depth != 0 {
             self.push_control(Kind::Deepen(-(depth as i32)), []);
         }
         if id.index() >= self.packed_until {
-            self.packed = 0;
+            self.packed = self.first_packed;
         }
     }
 

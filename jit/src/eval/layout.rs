@@ -5,7 +5,8 @@
 use crate::ir::{OpId, Opcode, Trace, Type};
 
 pub(super) struct Layout {
-    /// For each operation that has a value and is no constant, its word. A `pack` has its items after that.
+    /// For each operation that has a value and is no constant, its word. A `pack` has its items after that,
+    /// and an `expose` the name of its guard.
     pub slots: Vec<u32>,
     /// [`crate::ir::Exit::live`] of each exit.
     pub live: Vec<Vec<OpId>>,
@@ -33,13 +34,16 @@ impl Layout {
         for (index, op) in trace.ops.iter().enumerate() {
             if op.ty != Type::Void && op.opcode != Opcode::Const {
                 // These are filled before their turn comes, or have more words after them.
-                let apart = matches!(op.opcode, Opcode::Input | Opcode::Param | Opcode::Pack);
+                let apart =
+                    matches!(op.opcode, Opcode::Input | Opcode::Param | Opcode::Pack | Opcode::Expose);
                 slots[index] = if apart { None } else { free.pop() }.unwrap_or_else(|| {
                     words += 1;
                     words - 1
                 });
-                if op.opcode == Opcode::Pack {
-                    words += op.args.len() as u32;
+                match op.opcode {
+                    Opcode::Pack => words += op.args.len() as u32,
+                    Opcode::Expose => words += 1,
+                    _ => {}
                 }
             }
             for value in uses(index).chain([index]) {

@@ -1,6 +1,7 @@
 //! Runs the operations of one trace, until it finishes, jumps or fails a guard.
 
 use super::{Code, Evaluator};
+use crate::backend::GuardId;
 use crate::ir::{Callee, Detail, Field, Op, OpId, Opcode, Repr, TargetId};
 use crate::runtime::{object, value};
 use std::sync::atomic::Ordering;
@@ -78,6 +79,12 @@ impl Machine<'_> {
                         self.frame[start + offset] = self.get(id);
                     }
                     self.set(index, self.frame[start..].as_ptr() as u64);
+                }
+                (Opcode::Expose, _) => {
+                    let guard = code.trace.guard_after(OpId(index as u32)).expect("the trace is verified");
+                    let name = code.layout.slots[index] as usize + 1;
+                    self.frame[name] = GuardId { code: code.id, op: guard }.to_word();
+                    self.set(index, self.frame[name..].as_ptr() as u64);
                 }
                 // SAFETY: passed on from the caller.
                 _ => match (unsafe { self.execute(op) }, op.exit) {

@@ -10,7 +10,7 @@ mod machine;
 pub(crate) use machine::{call, load};
 
 use crate::backend::{Attach, CodeId, CompileError, GuardId, Stop};
-use crate::ir::{OpId, TargetId, Trace};
+use crate::ir::{OpId, Opcode, TargetId, Trace};
 use crate::{Backend, Context, Runtime};
 use hashbrown::HashMap;
 use layout::Layout;
@@ -171,6 +171,20 @@ impl Backend for Evaluator {
         self.hand_over(self.context().arguments[..count].iter().map(Cell::get));
         // SAFETY: passed on from the caller.
         unsafe { self.enter(target) }
+    }
+
+    unsafe fn inspect(&self, exposed: u64, words: &mut Vec<u64>) -> usize {
+        // SAFETY: the caller promises an exposed frame.
+        let guard = unsafe { GuardId::exposed_at(exposed) };
+        let codes = self.codes.borrow();
+        let Code { trace, layout, .. } = &*codes[&guard.code];
+        let expose = trace.latest_before(guard.op, |op| op.opcode == Opcode::Expose).expect("it is exposed");
+        let frame = (exposed as *const u64).wrapping_sub(layout.slots[expose.index()] as usize + 1);
+        let live = &layout.live[trace[guard.op].exit.expect("a guard has an exit").index()];
+        words.clear();
+        // SAFETY: each value has a word in the frame.
+        words.extend(live.iter().map(|value| unsafe { *frame.add(layout.slots[value.index()] as usize) }));
+        frame as usize
     }
 
     fn take_stop(&self, words: &mut Vec<u64>) -> Stop {

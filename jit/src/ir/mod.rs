@@ -126,6 +126,17 @@ impl Trace {
         ExitId(self.exits.len() as u32 - 1)
     }
 
+    /// The guard whose values an `expose` shows.
+    pub fn guard_after(&self, expose: OpId) -> Option<OpId> {
+        let distance = self.ops[expose.index()..].iter().position(|op| op.exit.is_some())?;
+        Some(OpId(expose.0 + distance as u32))
+    }
+
+    /// The latest operation before `id` that is `wanted`.
+    pub fn latest_before(&self, id: OpId, wanted: impl Fn(&Op) -> bool) -> Option<OpId> {
+        self.ops[..id.index()].iter().rposition(wanted).map(|index| OpId(index as u32))
+    }
+
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (OpId, &Op)> {
         self.ops.iter().enumerate().map(|(index, op)| (OpId(index as u32), op))
     }

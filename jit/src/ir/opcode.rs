@@ -200,6 +200,9 @@ operations! {
     NewArray "new_array" Allocate (Word) -> Word;
     /// The address of its operands, laid out as words on the native stack, for the next call to read.
     Pack "pack" Allocate (..) -> Word;
+    /// An address by which [`crate::Backend::inspect`] finds the values of the next guard, during the one call
+    /// that lies between the two. Its operands escape, and are otherwise unused.
+    Expose "expose" Allocate (..) -> Word;
 
     /// Gives word 0 of the result.
     Call "call" Call (..) -> Word;

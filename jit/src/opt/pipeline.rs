@@ -165,6 +165,12 @@ impl<'a> Optimiser<'a> {
             (New, Detail::Shape(shape)) => self.allocate(shape, None),
             (NewArray, Detail::Shape(shape)) => self.allocate(shape, Some(arg(0))),
             (Pack, _) => self.append_forcing(op),
+            (Expose, _) => {
+                // The operands are kept until the last stage, which would otherwise remove them again.
+                let args = self.forced_operands(op);
+                let args = if self.stage == Stage::First { args } else { Operands::new() };
+                self.append(Op { args, ..*op })
+            }
             (Call | CallTrace, _) => self.call(id, op),
             (BoxInt | BoxFloat, _) => self.box_number(op.opcode, arg(0)),
             (UnboxInt | UnboxFloat, _) => self.unbox(op.opcode, arg(0)),

@@ -4,6 +4,7 @@
 //! - A register that is read holds a value, unless the instruction says that it may be *empty*.
 //! - An instruction reads its operands before it writes `dst`, which may be one of them, and writes
 //!   nothing if it raises. The exceptions say so.
+//! - A handler reads none of the registers above the one that receives its exception.
 //! - Control goes backwards only through [`Instr::Loop`].
 //! - A `skip` counts instructions from the next one: a jump that is taken goes to `pc + 1 + skip`.
 //! - `name` indexes [`Code::names`](crate::Code::names). The `site` of an attribute or a global indexes
@@ -218,6 +219,8 @@ pub enum Instr {
     ForPrepare { state: Reg, src: Reg },
     /// Puts the next item in `dst`, or jumps and leaves `dst` as it is.
     ForNext { dst: Reg, state: Reg, skip: u16 },
+    /// Says that a `break` or a `return` is leaving the loop.
+    ForLeave { state: Reg },
 
     LoadAttr { dst: Reg, object: Reg, site: u16 },
     StoreAttr { object: Reg, src: Reg, site: u16 },
@@ -233,8 +236,7 @@ pub enum Instr {
     SetSlice { object: Reg, bounds: Reg, src: Reg },
     BuildSlice { dst: Reg, bounds: Reg },
 
-    /// Calls `callee` with the `count` registers from `args`. The register `args - 1` is spare: the
-    /// interpreter may put a bound method's `self` there.
+    /// Calls `callee` with the `count` registers from `args`. Every call may empty those of its arguments.
     Call { dst: Reg, callee: Reg, args: Reg, count: u8 },
     /// Sets `base` and `base + 1` either to a function and `object`, or to the attribute and empty.
     /// `object` may be one of the two.
@@ -329,9 +331,6 @@ pub enum Instr {
     /// The values for the parts of a pattern, or None if the subject `base` does not have its shape. The
     /// pattern's operands follow the subject.
     Match { dst: Reg, base: Reg, shape: Shape },
-    /// Makes the next `Loop` go on in the interpreter, on a native stack where no stale word keeps garbage alive.
-    /// The two come before a call of `gc.collect`.
-    Refresh,
     /// `dst = step(src)`.
     Async { dst: Reg, src: Reg, step: AsyncStep },
 

@@ -24,10 +24,6 @@ pub struct Code {
     pub has_namespace: bool,
     /// Its variables are in `locals`: it is not a module or a class body.
     pub is_function: bool,
-    /// It mentions `locals`, `vars`, `eval`, `exec` or `dir`, so its named locals are always live.
-    pub inspects_locals: bool,
-    /// Its file mentions `f_locals` or the like, so its variables are likely to be looked at from outside.
-    pub expects_inspection: bool,
     /// It was compiled under `from __future__ import annotations`.
     pub string_annotations: bool,
     /// It is defined within a function.
@@ -102,13 +98,7 @@ pub struct Local {
     pub is_cell: bool,
     /// It is a comprehension's variable or a type parameter, and so is in scope only in a part of the code.
     pub is_inner: bool,
-    /// It is bound to what a call gives, outside any loop. Such an object may be there only to be kept alive,
-    /// as a temporary file is, so it counts as live for as long as it is bound.
-    pub is_held: bool,
 }
-
-/// What starts the name of a [`Local`] that holds a cell of the closure, in code that expects inspection.
-pub const FREE_PREFIX: &str = ".free ";
 
 /// A range of source text. Lines count from 1, and columns count bytes from 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -148,6 +138,8 @@ pub struct Resume {
     /// Set inside an `except` or `finally` block, as `(saved, exception)`. Suspending then also does
     /// `LeaveHandler { saved }`, and resuming in any way does `EnterHandler { saved, exception }`.
     pub handling: Option<(Reg, Reg)>,
+    /// It is inside a `with`, or a `try` that has a `finally`.
+    pub cleans_up: bool,
 }
 
 /// A literal, or what folding made of literals.

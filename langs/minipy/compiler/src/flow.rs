@@ -50,7 +50,7 @@ impl Instr {
             registers.map_or_else(Default::default, |(saved, exception)| (one(saved), one(exception)))
         };
         match self {
-            Jump { .. } | Loop { .. } | DeleteGlobal { .. } | ReturnNone | RaiseHandled | Refresh => access(&[], &[]),
+            Jump { .. } | Loop { .. } | DeleteGlobal { .. } | ReturnNone | RaiseHandled => access(&[], &[]),
             LoadConst { dst, .. } | LoadInt { dst, .. } | LoadNone { dst } | LoadBool { dst, .. }
             | Clear { dst } | LoadGlobal { dst, .. } | LoadFree { dst, .. } | LoadClosure { dst, .. }
             | LoadBuildClass { dst } | LoadLibrary { dst, .. } => access(&[], &[one(dst)]),
@@ -92,6 +92,7 @@ impl Instr {
                 access(&[one(object), one(index), one(src)], &[])
             }
             ForPrepare { state, src } => access(&[one(src)], &[many(state, FOR_STATE)]),
+            ForLeave { state } => access(&[many(state, FOR_STATE)], &[]),
             ForNext { dst, state, .. } => access(&[many(state, FOR_STATE)], &[one(dst)]),
             GetSlice { dst, object, bounds } => access(&[one(object), many(bounds, 3_u8)], &[one(dst)]),
             SetSlice { object, bounds, src } => access(&[one(object), many(bounds, 3_u8), one(src)], &[]),
@@ -164,18 +165,6 @@ impl Instr {
             Jump { .. } | Loop { .. } | Return { .. } | ReturnNone | Raise { .. } | RaiseFrom { .. }
                 | RaiseHandled | RaiseAssertion { .. } | Reraise { .. }
         )
-    }
-}
-
-impl Code {
-    /// Whether every call that raises nothing comes to a [`Instr::Refresh`].
-    pub fn always_collects(&self) -> bool {
-        self.instructions.iter().position(|&it| it == Instr::Refresh).is_some_and(|at| {
-            self.instructions[..at].iter().enumerate().all(|(pc, it)| {
-                !matches!(it, Instr::Return { .. } | Instr::ReturnNone)
-                    && it.target(pc).is_none_or(|to| to <= at)
-            })
-        })
     }
 }
 

@@ -60,7 +60,7 @@ fn an_operand_that_is_rebound_later_is_copied() {
 #[test]
 fn comprehensions_are_inlined() {
     let code = function("def f(xs):\n return [x + 1 for x in xs if x]");
-    assert_eq!(outline(&code), "ForPrepare BuildList ForNext JumpTruth AddInt ListAppend Loop Return");
+    assert_eq!(outline(&code), "ForPrepare BuildList ForNext JumpTruth AddInt ListAppend Loop Clear Return");
     assert!(code.children.is_empty());
 }
 
@@ -75,11 +75,17 @@ fn literals_are_folded_unless_that_would_raise_or_take_long() {
 
 #[test]
 fn what_a_handler_reads_is_live_in_the_protected_code() {
-    let code = function("def f(a, b):\n try: a = g()\n except E: return a\n return 1");
-    let liveness = Liveness::of(&code);
-    assert!(liveness.is_live(0, 0));
-    assert!(!liveness.is_live(0, 1));
-    assert!(Liveness::of(&function("def f(a):\n return locals()")).is_live(0, 0));
+    let code = function("def f():\n for a in b:\n  try: g()\n  except E: continue\n  return");
+    let call = code.instructions.iter().position(|it| matches!(it, Instr::Call { .. })).unwrap();
+    assert!(Liveness::of(&code).is_live(call as u32, 1));
+}
+
+#[test]
+fn a_variable_is_live_while_it_may_be_bound() {
+    let code = function("def f(a):\n b = g()\n del a\n g()");
+    let (liveness, last) = (Liveness::of(&code), code.instructions.len() as u32 - 1);
+    assert_eq!([0, 1].map(|register| liveness.is_live(0, register)), [true, false]);
+    assert_eq!([0, 1].map(|register| liveness.is_live(last, register)), [false, true]);
 }
 
 #[test]

@@ -288,7 +288,7 @@ fn reduce_filter(this: Value) -> PyResult {
 pub(crate) const ENUMERATE: TypeDef = TypeDef::new(
     "enumerate",
     &[
-        constructor!("enumerate(iterable, start=)", traced new_enumerate(iterable, start)),
+        constructor!("enumerate(iterable, start=)", traced new_enumerate(iterable, start)).role(Role::Wraps),
         next!(traced advance_enumerate(this)),
         method!("__reduce__()", reduce_enumerate),
     ],
@@ -299,7 +299,8 @@ pub(crate) const ENUMERATE: TypeDef = TypeDef::new(
 pub(crate) const ZIP: TypeDef = TypeDef::new(
     "zip",
     &[
-        constructor!("zip(*iterables, strict=)", new_zip, traced new_short_zip(first, second, third)),
+        constructor!("zip(*iterables, strict=)", new_zip, traced new_short_zip(first, second, third))
+            .role(Role::Wraps),
         next!(traced advance_zip(this)),
         method!("__reduce__()", reduce_zip),
         method!("__setstate__(state, /)", |this: Gc<Zip>, is_strict: bool| this.is_strict.set(is_strict)),
@@ -311,7 +312,7 @@ pub(crate) const ZIP: TypeDef = TypeDef::new(
 pub(crate) const MAP: TypeDef = TypeDef::new(
     "map",
     &[
-        constructor!("map(*arguments, strict=)", new_map),
+        constructor!("map(*arguments, strict=)", new_map).role(Role::Wraps),
         next!(traced advance_map(this)),
         method!("__reduce__()", reduce_map),
         method!("__setstate__(state, /)", |this: Gc<Mapped>, is_strict: bool| this.is_strict.set(is_strict)),
@@ -323,7 +324,8 @@ pub(crate) const MAP: TypeDef = TypeDef::new(
 pub(crate) const FILTER: TypeDef = TypeDef::new(
     "filter",
     &[
-        constructor!("filter(function, iterable, /)", traced new_filter(predicate, iterable)),
+        constructor!("filter(function, iterable, /)", traced new_filter(predicate, iterable))
+            .role(Role::Wraps),
         next!(traced advance_filter(this)),
         method!("__reduce__()", reduce_filter),
     ],

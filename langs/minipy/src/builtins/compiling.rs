@@ -2,7 +2,7 @@
 
 use minipy_compiler::{Mode, Options, TreeError};
 
-use super::scopes::Caller;
+use super::scopes::calling_frame;
 use super::trees::{Trees, is_tree};
 use crate::containers::Dict;
 use crate::interpreter::{Code, FUTURE_ANNOTATIONS};
@@ -67,8 +67,7 @@ fn compile(
         }
         _ => return Err(value_error("compile() mode must be 'exec', 'eval' or 'single'")),
     });
-    let inherits_strings =
-        || Caller::innermost().is_ok_and(|caller| caller.code.compiled().string_annotations);
+    let inherits_strings = || calling_frame().is_ok_and(|caller| caller.code.compiled().string_annotations);
     let options = Options {
         string_annotations: flags & FUTURE_ANNOTATIONS != 0 || !stands_alone && inherits_strings(),
         optimisation: match optimisation.unwrap_or(-1) {
@@ -117,7 +116,7 @@ fn evaluate(
 ) -> PyResult {
     let name = if mode == Mode::Eval { "eval" } else { "exec" };
     let [globals, locals, closure] = [globals, locals, closure].map(|given| given.filter(|&it| it != NONE));
-    let caller = Caller::innermost();
+    let caller = calling_frame();
     let namespace = match globals {
         Some(globals) if let Some(dict) = plain(globals).downcast::<Dict>() => {
             let key = Value::object(intern("__builtins__"));
@@ -135,7 +134,7 @@ fn evaluate(
         Some(_) => return Err(type_error("globals must be a dict")),
         None => caller?.code.globals,
     };
-    let locals = locals.or(globals).map_or_else(|| caller?.locals(), Ok)?;
+    let locals = locals.or(globals).map_or_else(|| locals_in(caller?), Ok)?;
     if lookup_special(locals, Special::GetItem).is_none() {
         return Err(type_error_about("locals must be a mapping or None, not {}", locals));
     }
@@ -179,13 +178,11 @@ pub(crate) const FUNCTIONS: &[Member] = &[
     ),
     function!("eval(source, /, globals=, locals=)", |source: Value, globals: Optional, locals: Optional| {
         evaluate(Mode::Eval, source, globals, locals, None)
-    })
-    .role(Role::NeedsScope),
+    }),
     function!(
         "exec(source, /, globals=, locals=, *, closure=)",
         |source: Value, globals: Optional, locals: Optional, closure: Optional| {
             evaluate(Mode::Exec, source, globals, locals, closure).map(drop)
         }
-    )
-    .role(Role::NeedsScope),
+    ),
 ];

@@ -131,11 +131,11 @@ pub(crate) const FUNCTIONS: &[Member] = &[
     function!("len(obj, /)", traced length(value)),
     function!("repr(obj, /)", traced repr(value)),
     function!("hash(obj, /)", traced hash(value)),
-    function!("iter(object, sentinel=, /)", traced builtin_iter(source, sentinel)),
-    function!("next(iterator, default=, /)", traced builtin_next(iterator, default)),
-    function!("sum(iterable, /, start=)", traced sum(iterable, start)),
-    function!("any(iterable, /)", traced any(iterable)),
-    function!("all(iterable, /)", traced all(iterable)),
+    function!("iter(object, sentinel=, /)", traced builtin_iter(source, sentinel)).role(Role::Wraps),
+    function!("next(iterator, default=, /)", traced builtin_next(iterator, default)).role(Role::Drains),
+    function!("sum(iterable, /, start=)", traced sum(iterable, start)).role(Role::Drains),
+    function!("any(iterable, /)", traced any(iterable)).role(Role::Drains),
+    function!("all(iterable, /)", traced all(iterable)).role(Role::Drains),
     function!(
         "min(first, /, *rest, key=, default=)",
         |first, rest, key, default| best_in_general(Job::Least, first, rest, key, default),
@@ -146,6 +146,6 @@ pub(crate) const FUNCTIONS: &[Member] = &[
         |first, rest, key, default| best_in_general(Job::Greatest, first, rest, key, default),
         traced greatest_of_few(first, second, third)
     ),
-    function!("sorted(*args, **kwargs)", sorted),
+    function!("sorted(*args, **kwargs)", sorted).role(Role::Drains),
     function!("print(*args, sep=, end=, file=, flush=)", print),
 ];

@@ -166,7 +166,7 @@ fn describe(tuple: Tuple) -> PyResult<Gc<Str>> {
 pub(crate) const TUPLE: TypeDef = TypeDef::new(
     "tuple",
     &[
-        constructor!("tuple(iterable=, /)", traced construct(iterable)),
+        constructor!("tuple(iterable=, /)", traced construct(iterable)).role(Role::Drains),
         method!("__len__()", traced tuple_length(tuple)),
         method!("__getitem__(key, /)", traced tuple_item(tuple, key)),
         method!("__contains__(key, /)", traced tuple_contains(tuple, key)),

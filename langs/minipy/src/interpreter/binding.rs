@@ -3,7 +3,7 @@
 //! A call site specialises on the code, not on the function, so closures of one `def` share a trace.
 
 use super::binding_errors::binding_error;
-use super::{Activation, Code};
+use super::{Activation, Code, set_source};
 use crate::containers::Dict;
 use crate::prelude::*;
 
@@ -12,20 +12,36 @@ use crate::prelude::*;
 pub(crate) fn call_function(function: Gc<Function>, args: Args, names: Option<Tuple>) -> PyResult {
     match specialise(function.code.get()) {
         Some(code) => enter(function, code, args, names),
-        None => enter_unknown(function, args, names),
+        None => call_unknown_function(function, args, names),
     }
 }
 
 #[opaque]
 #[inline(never)]
-fn enter_unknown(function: Gc<Function>, args: Args, names: Option<Tuple>) -> PyResult {
+pub(super) fn call_unknown_function(function: Gc<Function>, args: Args, names: Option<Tuple>) -> PyResult {
     enter(function, function.code.get(), args, names)
 }
 
-#[traced(unroll)]
+#[traced]
 #[inline(always)]
 fn enter(function: Gc<Function>, code: Gc<Code>, args: Args, names: Option<Tuple>) -> PyResult {
-    let slots = Slots::reserve(code.register_count);
+    let slots = fill_slots(function, code, args, names)?;
+    if code.suspends {
+        return Ok(suspended_call(code, Generator::new(code, function, slots), false));
+    }
+    run(code.entry, Activation::new(code, 0, slots))
+}
+
+/// Reserves the slots of a call, and puts its arguments and its closure there.
+#[traced(unroll)]
+#[inline(always)]
+pub(super) fn fill_slots(
+    function: Gc<Function>,
+    code: Gc<Code>,
+    args: Args,
+    names: Option<Tuple>,
+) -> PyResult<Slots> {
+    let slots = Slots::reserve(code.slot_count);
     if code.is_simple && names.is_none() && args.len() == code.positional as usize {
         for register in 0..code.positional {
             slots.set(register, args.get(register as usize));
@@ -34,12 +50,10 @@ fn enter(function: Gc<Function>, code: Gc<Code>, args: Args, names: Option<Tuple
         slots.release();
         return Err(binding_error(function, args, names));
     }
-    if code.suspends {
-        let generator = Generator::new(code, function, slots);
-        slots.release();
-        return Ok(suspended_call(code, generator, false));
+    if code.has_closure {
+        set_source(slots, Value::object(function.closure));
     }
-    run(code.entry, Activation::new(code, 0, function.closure, None, slots))
+    Ok(slots)
 }
 
 /// Fills the parameters' slots. It gives `false` if the arguments do not fit, and leaves the why to others.

@@ -1,56 +1,124 @@
-//! The call instructions.
+//! The call instructions, and what follows them.
 
-use minipy_compiler::{AsyncStep, Reg, Special as ContextMethod};
+use minipy_compiler::{AsyncStep, Instr, Reg, Special as ContextMethod};
 
-use super::spreading::call_spreading;
-use super::variables::publish_scope;
-use super::{Activation, Code, call_function};
+use super::starting::Started;
+use super::{Activation, Code};
 use crate::prelude::*;
 
 #[traced]
 impl Activation {
+    /// Goes on with the current instruction's call, whose `count` explicit arguments start at `first`.
+    #[traced(unroll)]
     #[inline(always)]
-    pub(super) fn call(&self, callee: Value, args: Args, names: Option<Tuple>) -> PyResult {
-        if let Some(function) = callee.downcast::<Function>() {
-            return call_function(function, args, names);
+    pub(super) fn go_on(&mut self, started: Started, dst: Reg, first: Reg, count: u16) -> Flow<PyResult> {
+        match started {
+            Started::Done(value) => self.set(dst, value),
+            Started::Drained(value) => {
+                if count != 0 {
+                    self.after_draining(first, value);
+                }
+                self.set(dst, value);
+            }
+            Started::Suspended(generator) => self.set(dst, self.made(generator, dst)),
+            Started::Frame { code, slots, instance } => {
+                // The callee has the arguments now, and may drop them.
+                for register in first..first + count {
+                    self.set(register, Value::EMPTY);
+                }
+                return self.wait_for(code.entry, Activation::new(code, 0, slots), instance);
+            }
         }
-        let is_published = self.prepare_for(callee);
-        let result = invoke_other(callee, args, names);
-        if is_published {
-            vm().caller.set(None);
-        }
-        result
+        Flow::Next
     }
 
-    /// Gives whether the callee is a built-in that looks at its caller, and has been told of it.
+    /// The result of a call that has made a generator or a coroutine.
     #[inline(always)]
-    fn prepare_for(&self, callee: Value) -> bool {
-        let role = role_of(callee);
-        if role == Role::NeedsScope {
-            publish_scope(self.code, self.closure, self.slots.args(0, self.code.visible_count));
-        }
-        role == Role::NeedsScope
+    fn made(&self, generator: Gc<Generator>, dst: Reg) -> Value {
+        self.own(generator, self.pc - 1);
+        let is_awaited = match self.instructions.get(self.pc as usize) {
+            Instr::Async { src, step: AsyncStep::Await | AsyncStep::Enter | AsyncStep::Exit, .. } => {
+                src == dst
+            }
+            _ => false,
+        };
+        suspended_call(generator.code, generator, is_awaited)
     }
 
-    /// Calls what `LoadMethod` left at `base`.
+    /// Has the driver run `callee`. This frame waits at the current instruction.
     #[inline(always)]
-    pub(super) fn call_method(&self, base: Reg, count: u8, names: Option<Tuple>) -> PyResult {
-        let args = if self.get(base + 1).is_empty() {
+    pub(super) fn wait_for(&mut self, site: Gc<Site>, callee: Activation, note: Value) -> Flow<PyResult> {
+        self.pc -= 1;
+        Flow::call(self, site, callee, note)
+    }
+
+    /// Finishes the instruction that has waited. The note is the generator that it resumed, or a new instance.
+    #[inline(always)]
+    pub(super) fn complete(
+        &mut self,
+        instruction: Instr,
+        output: PyResult,
+        note: Value,
+    ) -> PyResult<Flow<PyResult>> {
+        match instruction {
+            Instr::Call { dst, .. }
+            | Instr::CallMethod { dst, .. }
+            | Instr::CallKeywords { dst, .. }
+            | Instr::CallUnpacked { dst, .. } => {
+                self.set(dst, if note.is_empty() { output? } else { initialised(note, output?)? });
+            }
+            Instr::ForNext { dst, state, skip } => {
+                match note.downcast::<Generator>().unwrap().stopped(output)? {
+                    Resumed::Yielded(item) => self.set(dst, item),
+                    Resumed::Returned(_) => self.end_loop(state, skip),
+                }
+            }
+            Instr::YieldFrom { dst, site, .. } => {
+                return Ok(self.delegated(note.downcast::<Generator>().unwrap().stopped(output)?, dst, site));
+            }
+            _ => unreachable!("no other instruction waits"),
+        }
+        Ok(Flow::Next)
+    }
+
+    /// One step of `yield from` or `await`.
+    #[inline(always)]
+    pub(super) fn delegate(&mut self, dst: Reg, iterator: Value, site: u16) -> PyResult<Flow<PyResult>> {
+        let generator = match iterator.downcast::<Coroutine>() {
+            Some(coroutine) => Some(coroutine.generator),
+            None => iterator.downcast::<Generator>(),
+        };
+        let resumed = match generator {
+            Some(generator) => match generator.start(self.get(dst))? {
+                Waking::Frame(site, frame) => {
+                    return Ok(self.wait_for(site, frame, Value::object(generator)));
+                }
+                Waking::Done(resumed) => resumed,
+            },
+            None => send_into(iterator, self.get(dst))?,
+        };
+        Ok(self.delegated(resumed, dst, site))
+    }
+
+    #[inline(always)]
+    fn delegated(&self, resumed: Resumed, dst: Reg, site: u16) -> Flow<PyResult> {
+        match resumed {
+            Resumed::Yielded(item) => self.suspend(site, item),
+            Resumed::Returned(result) => {
+                self.set(dst, result);
+                Flow::Next
+            }
+        }
+    }
+
+    /// The arguments of what `LoadMethod` left at `base`.
+    #[inline(always)]
+    pub(super) fn method_arguments(&self, base: Reg, count: u8) -> Args {
+        if self.get(base + 1).is_empty() {
             self.slots.args(base + 2, count as u16)
         } else {
             self.slots.args(base + 1, count as u16 + 1)
-        };
-        self.call(self.get(base), args, names)
-    }
-
-    #[inline(always)]
-    pub(super) fn call_unpacked(&self, base: Reg) -> PyResult {
-        let is_published = self.prepare_for(self.get(base));
-        let result = call_spreading(self.get(base), self.get(base + 1), self.get(base + 2));
-        if is_published {
-            vm().caller.set(None);
         }
-        result
     }
 
     #[inline(always)]
@@ -58,22 +126,6 @@ impl Activation {
         self.set(base, method.0);
         self.set(base + 1, method.1);
     }
-}
-
-#[traced(unroll)]
-#[cold]
-#[inline(never)]
-pub(super) fn clear_temporaries(code: Gc<Code>, pc: u32, slots: Slots) {
-    for register in 0..code.register_count {
-        if is_stale(code, pc, register) {
-            slots.set(register, Value::EMPTY);
-        }
-    }
-}
-
-#[elidable]
-fn is_stale(code: Gc<Code>, pc: u32, register: Reg) -> bool {
-    usize::from(register) >= code.compiled().locals.len() && !code.is_live(pc, register)
 }
 
 /// `super()` in a method, where `meaning` is what the name `super` stands for.

@@ -5,9 +5,10 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use minipy_compiler::{Constant, Instr, Liveness, Reg};
+use minipy_compiler::{Constant, Instr, Liveness, Reader, Reg};
 use tracewright::object::{AttributeCaches, GlobalCaches};
 
+use super::hidden::HIDDEN_SLOTS;
 use crate::prelude::*;
 use crate::{numbers, text};
 
@@ -21,6 +22,8 @@ pub(crate) struct Code {
     pub globals: Gc<Namespace>,
     pub entry: Gc<Site>,
     pub register_count: u16,
+    /// The registers, and the [hidden](super::hidden) slots.
+    pub slot_count: u16,
     pub positional: u16,
     pub keyword_only: u16,
     pub has_star_args: bool,
@@ -32,19 +35,17 @@ pub(crate) struct Code {
     /// It is one or both of those.
     pub suspends: bool,
     pub has_handlers: bool,
+    pub has_closure: bool,
+    /// It is a generator, and closing it might run code: its own handlers, or those of generators that it uses.
+    pub may_clean_up: bool,
     /// It stands for native code, and so has no entries in tracebacks.
     pub is_hidden: bool,
-    /// Each call of it calls `gc.collect`.
-    pub collects: bool,
     /// It is a generator that `types.coroutine` has marked.
     pub is_awaitable: Mut<bool>,
-    /// How many registers, from the first, a built-in such as `locals` sees.
-    pub visible_count: u16,
     /// How many registers, from the first, have names.
     pub named_count: u16,
-    pub expects_inspection: bool,
-    pub scrutiny: Quasi<Scrutiny>,
-    /// How many of its running frames have an object.
+    /// Whether any of its frames has been on [`Vm::frame`]'s list, and how many are now.
+    pub has_been_viewed: Quasi<bool>,
     pub viewed_frames: Mut<u32>,
     pub name: Gc<Str>,
     pub file: Gc<Str>,
@@ -67,6 +68,8 @@ pub(crate) struct Code {
 struct Source {
     compiled: Rc<minipy_compiler::Code>,
     liveness: OnceCell<Liveness>,
+    /// The registers that any resume point keeps.
+    saved: OnceCell<Vec<Reg>>,
 }
 
 /// A place where a generator can be suspended. Number 0 is its start, and number `n + 1` is site `n`.
@@ -80,8 +83,11 @@ pub(crate) struct ResumePoint {
     pub delegate: Option<Reg>,
     /// Inside an `except` block: the registers of the exception handled outside it, and of its own.
     pub handling: Option<(Reg, Reg)>,
-    /// The registers that must be kept.
+    /// It is inside a `with`, or a `try` that has a `finally`, and is no coroutine's. Those have their event loop.
+    pub cleans_up: bool,
+    /// The registers that must be kept, and those that only other resume points keep.
     pub live: Gc<Frozen<Reg>>,
+    pub dead: Gc<Frozen<Reg>>,
     pub site: Gc<Site>,
     /// Where it goes on when it catches a thrown exception.
     pub in_handler: Gc<Site>,
@@ -141,7 +147,10 @@ impl Code {
         let names_at = |sites: &[u16]| Frozen::from_fn(sites.len(), |at| names.get(usize::from(sites[at])));
         let named = usize::from(parameters.positional + parameters.keyword_only);
         let suspends = compiled.is_generator || compiled.is_async;
-        let visible = if compiled.inspects_locals { compiled.locals.len() as u16 } else { 0 };
+        let iterates = |it: &Instr| matches!(it, Instr::ForPrepare { .. } | Instr::YieldFrom { .. });
+        let is_plain_generator = compiled.is_generator && !compiled.is_async;
+        let may_clean_up = is_plain_generator
+            && (!compiled.handlers.is_empty() || compiled.instructions.iter().any(iterates));
         new!(Code {
             instructions: Frozen::from_slice(&compiled.instructions),
             constants: Frozen::from_fn(compiled.constants.len(), |at| realise_constant(
@@ -150,6 +159,7 @@ impl Code {
             globals: globals,
             entry: Site::new(),
             register_count: compiled.register_count,
+            slot_count: compiled.register_count + HIDDEN_SLOTS,
             positional: parameters.positional,
             keyword_only: parameters.keyword_only,
             has_star_args: parameters.has_star_args,
@@ -160,12 +170,11 @@ impl Code {
             suspends: suspends,
             has_handlers: !compiled.handlers.is_empty(),
             is_hidden: embedded::is_built_in(file.as_bytes()) && !has_flag(b'v'),
-            collects: compiled.always_collects(),
+            has_closure: !compiled.free_names.is_empty(),
+            may_clean_up: may_clean_up,
             is_awaitable: false,
-            visible_count: visible,
             named_count: compiled.locals.len() as u16,
-            expects_inspection: compiled.expects_inspection,
-            scrutiny: Scrutiny::None,
+            has_been_viewed: false,
             viewed_frames: 0,
             name: intern(&compiled.name),
             file: file,
@@ -180,7 +189,7 @@ impl Code {
             children: Array::new(compiled.children.len()),
             resume_points: Array::new(if suspends { compiled.sites.len() + 1 } else { 0 }),
             consumers: None,
-            source: Source { compiled: compiled.clone(), liveness: OnceCell::new() },
+            source: Source { compiled: compiled.clone(), liveness: OnceCell::new(), saved: OnceCell::new() },
         })
     }
 
@@ -199,32 +208,41 @@ impl Code {
         }
     }
 
-    pub fn is_in_loop(&self, pc: u32) -> bool {
-        let mut rest = self.instructions.iter().skip(pc as usize);
-        rest.any(|instruction| matches!(instruction, Instr::Loop { target, .. } if target <= pc))
+    pub fn is_live(&self, pc: u32, slot: u16) -> bool {
+        if slot >= self.register_count {
+            return self.uses_hidden_slot(pc, slot);
+        }
+        self.source.liveness.get_or_init(|| Liveness::of(self.compiled())).is_live(pc, slot)
     }
 
-    pub fn is_live(&self, pc: u32, register: Reg) -> bool {
-        register < self.named_count && self.scrutiny.get() == Scrutiny::Exposed
-            || self.source.liveness.get_or_init(|| Liveness::of(self.compiled())).is_live(pc, register)
+    /// Whether a generator keeps a register while it is suspended at this site, or else before it has started.
+    fn is_saved(&self, site: Option<minipy_compiler::Site>, register: Reg) -> bool {
+        let Some((pc, resume)) = site.and_then(|site| Some((site.pc, site.resume?))) else {
+            return register < self.compiled().parameters.count();
+        };
+        let handler = self.compiled().handler_at(resume.yield_pc);
+        register < self.named_count && self.is_live(resume.yield_pc, register)
+            || register != resume.dst && self.is_live(pc, register)
+            || resume.handling.is_some_and(|(_, exception)| exception == register)
+            || handler.is_some_and(|it| it.exception != register && self.is_live(it.target, register))
     }
 
     #[cold]
     fn make_resume_point(&self, number: u32) -> Gc<ResumePoint> {
         let compiled = self.compiled();
         let site = number.checked_sub(1).map(|index| index as usize);
-        let pc = site.map_or(0, |site| compiled.sites[site].pc);
-        let resume = site.and_then(|site| compiled.sites[site].resume);
-        let handler = resume.and_then(|resume| compiled.handler_at(resume.yield_pc));
-        let is_kept = |&register: &Reg| match resume {
-            None => register < compiled.parameters.count() && self.is_live(0, register),
-            Some(resume) => {
-                register != resume.dst && self.is_live(pc, register)
-                    || resume.handling.is_some_and(|(_, exception)| exception == register)
-                    || handler.is_some_and(|it| it.exception != register && self.is_live(it.target, register))
-            }
-        };
-        let live: Vec<Reg> = (0..self.register_count).filter(is_kept).collect();
+        let place = site.map(|site| compiled.sites[site]);
+        let (pc, resume) = place.map_or((0, None), |place| (place.pc, place.resume));
+        let saved = self.source.saved.get_or_init(|| {
+            // A site that was pruned with its code has a position but no instruction.
+            let is_resume = |site: &&minipy_compiler::Site| {
+                site.resume.is_some() && (site.pc as usize) < compiled.instructions.len()
+            };
+            let places = || compiled.sites.iter().filter(is_resume).copied().map(Some).chain([None]);
+            (0..self.register_count).filter(|&it| places().any(|place| self.is_saved(place, it))).collect()
+        });
+        let (live, mut dead): (Vec<Reg>, Vec<Reg>) = saved.iter().partition(|&&it| self.is_saved(place, it));
+        dead.retain(|_| place.is_some());
         new!(ResumePoint {
             number: number,
             pc: pc,
@@ -232,7 +250,9 @@ impl Code {
             destination: resume.map_or(0, |resume| resume.dst),
             delegate: resume.and_then(|resume| resume.delegate),
             handling: resume.and_then(|resume| resume.handling),
+            cleans_up: !self.is_async && resume.is_some_and(|resume| resume.cleans_up),
             live: Frozen::from_slice(&live),
+            dead: Frozen::from_slice(&dead),
             site: site.map_or(self.entry, |site| self.sites.get(site)),
             in_handler: Site::new(),
             after_delegate: Site::new(),
@@ -285,6 +305,16 @@ impl Code {
     #[elidable]
     pub fn handler_at(&self, pc: u32) -> Option<(u32, Reg)> {
         self.compiled().handler_at(pc).map(|handler| (handler.target, handler.exception))
+    }
+
+    #[elidable]
+    pub fn reader_of(&self, pc: u32) -> Reader {
+        self.compiled().reader_of(pc)
+    }
+
+    #[elidable]
+    pub fn is_call_result(&self, pc: u32, register: Reg) -> bool {
+        self.compiled().is_call_result(pc, register)
     }
 
     pub fn parameter_name(&self, register: Reg) -> Gc<Str> {

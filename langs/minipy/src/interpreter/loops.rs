@@ -6,6 +6,7 @@
 //! | a range with step 1 | None | the next number | the stop |
 //! | another range | the step | the next number | how many are left |
 //! | a list or a tuple | itself | the next index | empty |
+//! | a generator | itself | empty | True if a call gave it, which may have been the only reference |
 //! | anything else | its iterator | empty | empty |
 
 use minipy_compiler::Reg;
@@ -48,12 +49,55 @@ fn count_steps(start: i64, stop: i64, step: i64) -> Option<i64> {
 #[traced]
 impl Activation {
     #[inline(always)]
-    pub(super) fn start_loop(&self, state: Reg, iterable: Value) -> PyResult<()> {
+    pub(super) fn start_loop(&self, state: Reg, src: Reg) -> PyResult<()> {
+        let iterable = self.get(src);
         let (source, position, limit) = loop_state(iterable)?;
         self.set(state, source);
         self.set(state + 1, position);
         self.set(state + 2, limit);
+        if position.is_empty()
+            && let Some(generator) = source.downcast::<Generator>()
+            && generator.code.may_clean_up
+        {
+            self.set(state + 2, boolean(source != iterable || self.code.is_call_result(self.pc - 1, src)));
+            if source != iterable && has_generator_for_iter(iterable) {
+                self.own(generator, self.pc - 1);
+            }
+        }
         Ok(())
+    }
+
+    /// Starts the next round of a loop, or ends it.
+    #[inline(always)]
+    pub(super) fn advance_loop(&mut self, dst: Reg, state: Reg, skip: u16) -> PyResult<Flow<PyResult>> {
+        let source = self.get(state);
+        let item = match self.next_in_place(state) {
+            Some(Some(item)) => Some(item),
+            Some(None) => {
+                self.pc += skip as u32;
+                return Ok(Flow::Next);
+            }
+            None => match source.downcast::<Generator>() {
+                Some(generator) => match generator.start(NONE)? {
+                    Waking::Frame(site, frame) => return Ok(self.wait_for(site, frame, source)),
+                    Waking::Done(Resumed::Yielded(item)) => Some(item),
+                    Waking::Done(Resumed::Returned(_)) => None,
+                },
+                None => next_of_iterator(source)?,
+            },
+        };
+        match item {
+            Some(item) => self.set(dst, item),
+            None => self.end_loop(state, skip),
+        }
+        Ok(Flow::Next)
+    }
+
+    /// Ends a loop whose iterator is spent. A wrapper may have left some of its sources unfinished.
+    #[inline(always)]
+    pub(super) fn end_loop(&mut self, state: Reg, skip: u16) {
+        self.release(state);
+        self.pc += skip as u32;
     }
 
     #[inline(always)]
@@ -61,39 +105,40 @@ impl Activation {
         self.get(register).as_int().unwrap()
     }
 
+    /// The next item, if there is one, unless the loop has an iterator.
     #[inline(always)]
-    pub(super) fn next_in_loop(&self, state: Reg) -> PyResult<Option<Value>> {
+    fn next_in_place(&self, state: Reg) -> Option<Option<Value>> {
         let source = self.get(state);
         if source == NONE {
             let number = self.counter(state + 1);
             if number >= self.counter(state + 2) {
-                return Ok(None);
+                return Some(None);
             }
             self.set(state + 1, Value::int(number + 1));
-            return Ok(Some(Value::int(number)));
+            return Some(Some(Value::int(number)));
         }
         if let Some(list) = source.downcast::<List>() {
             let position = self.counter(state + 1);
             let item = list.get(position as usize);
             self.set(state + 1, Value::int(position + 1));
-            return Ok(item);
+            return Some(item);
         }
         if let Some(tuple) = source.downcast::<Frozen<Value>>() {
             let position = self.counter(state + 1);
             if position as usize >= tuple.len() {
-                return Ok(None);
+                return Some(None);
             }
             self.set(state + 1, Value::int(position + 1));
-            return Ok(Some(tuple.get(position as usize)));
+            return Some(Some(tuple.get(position as usize)));
         }
-        let Some(step) = source.as_int() else { return next_of_iterator(source) };
+        let step = source.as_int()?;
         let (number, left) = (self.counter(state + 1), self.counter(state + 2));
         if left <= 0 {
-            return Ok(None);
+            return Some(None);
         }
         self.set(state + 1, Value::int(number.wrapping_add(step)));
         self.set(state + 2, Value::int(left - 1));
-        Ok(Some(Value::int(number)))
+        Some(Some(Value::int(number)))
     }
 }
 
@@ -101,4 +146,14 @@ impl Activation {
 #[inline(never)]
 fn next_of_iterator(iterator: Value) -> PyResult<Option<Value>> {
     next(iterator)
+}
+
+/// Whether `__iter__` is a generator function, so that each call makes a generator that nothing else has.
+#[traced]
+#[inline(never)]
+fn has_generator_for_iter(iterable: Value) -> bool {
+    match lookup_special(iterable, Special::Iter).unwrap_or(NONE).downcast::<Function>() {
+        Some(function) => function.code.get().is_generator,
+        None => false,
+    }
 }

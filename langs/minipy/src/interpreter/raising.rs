@@ -2,7 +2,7 @@
 
 use minipy_compiler::Reg;
 
-use super::Activation;
+use super::{Activation, Code};
 use crate::prelude::*;
 
 #[traced]
@@ -10,27 +10,50 @@ impl Activation {
     /// Handles an exception that the instruction at `pc` raised.
     #[inline(always)]
     pub(super) fn raise_at(&mut self, pc: u32, error: Gc<Exception>) -> Flow<PyResult> {
-        error.add_frame(self.code, pc);
-        if self.code.expects_inspection && !self.code.is_hidden {
-            attach_frame(error);
+        let handler = self.leave_for_handler(pc);
+        error.chain_to_handled();
+        if !self.code.is_hidden {
+            let view = match self.view() {
+                Some(view) => view,
+                None => view_for_traceback(self.code),
+            };
+            self.set_view(view);
+            error.add_frame(view, pc);
         }
-        self.unwind_from(pc, error)
+        self.go_to(handler, error)
+    }
+
+    /// A bare `raise`. It adds no entry to the traceback, but the frame has come to its line.
+    #[inline(always)]
+    pub(super) fn raise_again(&mut self, error: Gc<Exception>) -> Flow<PyResult> {
+        if let Some(view) = self.view() {
+            view.pc.set(self.pc - 1);
+        }
+        self.unwind_from(self.pc - 1, error)
+    }
+
+    /// Passes an exception on from the instruction at `pc`, with no new entry in its traceback.
+    #[inline(always)]
+    pub(super) fn unwind_from(&mut self, pc: u32, error: Gc<Exception>) -> Flow<PyResult> {
+        let handler = self.leave_for_handler(pc);
+        self.go_to(handler, error)
+    }
+
+    /// Ends the loops that an exception at `pc` leaves, and gives its handler.
+    #[inline(always)]
+    fn leave_for_handler(&self, pc: u32) -> Option<(u32, Reg)> {
+        let handler = self.code.handler_at(pc);
+        self.release_from(match handler {
+            Some((_, register)) => register,
+            None => 0,
+        });
+        handler
     }
 
     #[inline(always)]
-    pub(super) fn unwind_from(&mut self, pc: u32, error: Gc<Exception>) -> Flow<PyResult> {
-        let Some((target, register)) = self.code.handler_at(pc) else {
-            // In a trace the code is a constant, and the variables would have to be allocated for this alone.
-            if !is_constant(self.code) {
-                keep_variables(error, self.code, self.slots.args(0, self.code.named_count));
-            }
-            return self.finish(Err(error));
-        };
-        if error.class.get() == exception_class(Exc::MemoryError) {
-            // The handler may free what filled the heap, and no temporary must hold on to that.
-            super::calling::clear_temporaries(self.code, target, self.slots);
-        }
-        self.set(register, Value::object(error));
+    fn go_to(&mut self, handler: Option<(u32, Reg)>, error: Gc<Exception>) -> Flow<PyResult> {
+        let Some((target, register)) = handler else { return self.finish(Err(error)) };
+        catch_in(self.code, self.slots, register, error);
         self.pc = target;
         Flow::Next
     }
@@ -41,6 +64,16 @@ impl Activation {
         self.set(first, Value::object(exception.class.get()));
         self.set(first + 1, Value::object(exception));
         self.set(first + 2, or_none(exception.traceback.get()));
+    }
+}
+
+/// Puts an exception in a handler's register. The temporaries above that were for work that it has cut short.
+#[traced(unroll)]
+#[inline(never)]
+fn catch_in(code: Gc<Code>, slots: Slots, register: Reg, error: Gc<Exception>) {
+    slots.set(register, Value::object(error));
+    for temporary in register + 1..code.register_count {
+        slots.set(temporary, Value::EMPTY);
     }
 }
 

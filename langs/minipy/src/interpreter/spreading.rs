@@ -1,5 +1,7 @@
 //! Calls with `*` and `**`. A place that sees few shapes of call spreads them in its trace, and inlines the callee.
 
+use super::Activation;
+use super::starting::{Started, is_tracing, start_in_window};
 use crate::containers::{Dict, List, to_tuple};
 use crate::prelude::*;
 
@@ -9,7 +11,7 @@ const MAX_SPREAD: usize = 12;
 /// `callee(*arguments, **keywords)`, where `keywords` may be empty.
 #[traced]
 #[inline(never)]
-pub(super) fn call_spreading(callee: Value, arguments: Value, keywords: Value) -> PyResult {
+pub(super) fn start_spreading(callee: Value, arguments: Value, keywords: Value) -> PyResult<Started> {
     let count = match (arguments.downcast::<Frozen<Value>>(), arguments.downcast::<List>()) {
         (Some(tuple), _) => tuple.len(),
         (_, Some(list)) => list.len(),
@@ -17,42 +19,66 @@ pub(super) fn call_spreading(callee: Value, arguments: Value, keywords: Value) -
     };
     let dict = keywords.downcast::<Dict>();
     if count > MAX_SPREAD || dict.is_none() && !keywords.is_empty() {
-        return call_spreading_in_heap(callee, arguments, keywords);
+        return Ok(Started::Done(call_spreading_in_heap(callee, arguments, keywords)?));
     }
     let names = match dict {
         Some(dict) if dict.len() != 0 => match shared_names(dict) {
             Some(names) => names,
-            None => return call_spreading_in_heap(callee, arguments, keywords),
+            None => return Ok(Started::Done(call_spreading_in_heap(callee, arguments, keywords)?)),
         },
         _ => empty_tuple(),
     };
-    match (specialise(count as u16), specialise(names)) {
-        (Some(count), Some(names)) => call_known_shape(callee, arguments, count, dict, names),
-        _ => call_unknown_shape(callee, arguments, count as u16, dict, names),
-    }
+    let (count, names) = match (specialise(count as u16), specialise(names)) {
+        (Some(count), Some(names)) => (count, names),
+        _ if is_tracing() => return call_unknown_shape(callee, arguments, count as u16, dict, names),
+        _ => (count as u16, names),
+    };
+    start_in_window(callee, spread(arguments, count, dict, names), unless_empty(names))
 }
 
-#[opaque]
-#[inline]
+#[traced]
+#[inline(always)]
+fn unless_empty(names: Tuple) -> Option<Tuple> {
+    if names.len() == 0 { None } else { Some(names) }
+}
+
+#[traced]
 fn call_unknown_shape(
     callee: Value,
     arguments: Value,
     count: u16,
     dict: Option<Gc<Dict>>,
     names: Tuple,
-) -> PyResult {
-    call_known_shape(callee, arguments, count, dict, names)
+) -> PyResult<Started> {
+    Ok(match finish_unknown_shape(callee, arguments, count, dict, names)? {
+        Ok(value) => Started::Done(value),
+        Err(generator) => Started::Suspended(generator),
+    })
 }
 
-/// `arguments` is a tuple or list of `count` items, and `names` are the keys of `dict`.
-#[traced(unroll)]
-fn call_known_shape(
+#[opaque]
+fn finish_unknown_shape(
     callee: Value,
     arguments: Value,
     count: u16,
     dict: Option<Gc<Dict>>,
     names: Tuple,
-) -> PyResult {
+) -> PyResult<Result<Value, Gc<Generator>>> {
+    let window = spread(arguments, count, dict, names);
+    match start_in_window(callee, window, unless_empty(names))? {
+        Started::Done(value) | Started::Drained(value) => Ok(Ok(value)),
+        Started::Suspended(generator) => Ok(Err(generator)),
+        Started::Frame { code, slots, instance } => {
+            let result = run(code.entry, Activation::new(code, 0, slots));
+            window.release();
+            Ok(Ok(if instance.is_empty() { result? } else { initialised(instance, result?)? }))
+        }
+    }
+}
+
+/// Puts the arguments in new slots. `arguments` is a tuple or list of `count` items, and `names` are the keys of `dict`.
+#[traced(unroll)]
+fn spread(arguments: Value, count: u16, dict: Option<Gc<Dict>>, names: Tuple) -> Slots {
     let total = count + names.len() as u16;
     let window = Slots::reserve(total);
     for position in 0..count {
@@ -68,9 +94,7 @@ fn call_known_shape(
         window.set(position, value);
         entry = after;
     }
-    let result = invoke(callee, window.args(0, total), if total == count { None } else { Some(names) });
-    window.release();
-    result
+    window
 }
 
 /// The keys as interned strings, in a tuple that recent calls with the same keys share, so that a trace can

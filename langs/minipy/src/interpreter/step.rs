@@ -6,7 +6,8 @@ use super::Code;
 use super::calling::*;
 use super::patterns::take_apart;
 use super::raising::*;
-use super::spreading::merge_keywords;
+use super::spreading::{merge_keywords, start_spreading};
+use super::starting::start_call;
 use super::unpacking::*;
 use super::variables::*;
 use crate::containers::{Dict, List, Set};
@@ -20,11 +21,9 @@ pub(crate) struct Activation {
     pub(super) code: Gc<Code>,
     /// The code's, kept at hand.
     #[green]
-    instructions: Gc<Frozen<Instr>>,
+    pub(super) instructions: Gc<Frozen<Instr>>,
     #[green]
     pub(super) pc: u32,
-    pub(super) closure: Tuple,
-    generator: Option<Gc<Generator>>,
     pub(super) slots: Slots,
 }
 
@@ -37,6 +36,16 @@ impl Frame for Activation {
         let instruction = self.instructions.get(self.pc as usize);
         self.pc += 1;
         match self.execute(instruction) {
+            Ok(flow) => flow,
+            Err(error) => self.raise_at(self.pc - 1, error),
+        }
+    }
+
+    #[inline(always)]
+    fn returned(&mut self, output: PyResult, note: Value) -> Flow<PyResult> {
+        let instruction = self.instructions.get(self.pc as usize);
+        self.pc += 1;
+        match self.complete(instruction, output, note) {
             Ok(flow) => flow,
             Err(error) => self.raise_at(self.pc - 1, error),
         }
@@ -82,13 +91,6 @@ impl Frame for Activation {
     }
 
     #[native]
-    fn is_traceable(&self) -> bool {
-        // Compiled code keeps what it has finished with until it stops, which `gc.collect` would show.
-        self.code.scrutiny.get() != Scrutiny::Exposed
-            && (!self.code.collects || self.code.is_in_loop(self.pc))
-    }
-
-    #[native]
     fn is_live(&self, slot: u16) -> bool {
         self.code.is_live(self.pc, slot)
     }
@@ -110,14 +112,8 @@ fn small(value: i16) -> Value {
 #[traced]
 impl Activation {
     #[inline(always)]
-    pub fn new(
-        code: Gc<Code>,
-        pc: u32,
-        closure: Tuple,
-        generator: Option<Gc<Generator>>,
-        slots: Slots,
-    ) -> Self {
-        Activation { code, instructions: code.instructions, pc, closure, generator, slots }
+    pub fn new(code: Gc<Code>, pc: u32, slots: Slots) -> Self {
+        Activation { code, instructions: code.instructions, pc, slots }
     }
 
     #[inline(always)]
@@ -157,24 +153,34 @@ impl Activation {
     }
 
     #[inline(always)]
-    fn suspend(&self, site: u16, item: Value) -> Flow<PyResult> {
-        self.generator.unwrap().suspend(self.code.resume_point(site as u32 + 1), self.slots);
-        self.finish(Ok(item))
+    pub(super) fn suspend(&self, site: u16, item: Value) -> Flow<PyResult> {
+        self.generator().suspend(self.code.resume_point(site as u32 + 1), self.slots);
+        leave_running_frames(self.code);
+        Flow::Done(Ok(item))
     }
 
-    /// Ends the call, or this run of the generator.
+    /// Ends the call. If its frame has an object, that keeps the variables.
     #[inline(always)]
     pub(super) fn finish(&self, result: PyResult) -> Flow<PyResult> {
-        if self.code.scrutiny.get() != Scrutiny::None && self.code.viewed_frames.get() != 0 {
-            retire_frame(
-                self.pc,
-                self.slots.args(0, self.code.named_count),
-                self.closure,
-                self.generator,
-                result.err(),
+        if let Some(view) = leave_running_frames(self.code).or(self.view()) {
+            let variables = self.slots.args(0, self.code.named_count);
+            view.keep_variables(
+                variables,
+                self.closure(),
+                if result.is_ok() { Some(self.pc - 1) } else { None },
             );
         }
         Flow::Done(result)
+    }
+
+    /// `item in container`
+    #[inline(always)]
+    fn is_in(&self, item: Reg, container: Reg) -> PyResult<bool> {
+        let is_found = contains(self.get(container), self.get(item))?;
+        if container >= self.code.named_count {
+            self.release(container);
+        }
+        Ok(is_found)
     }
 
     #[inline(always)]
@@ -205,7 +211,7 @@ impl Activation {
             Instr::StoreCell { cell, src } => self.object::<Variable>(cell).set(self.get(src)),
             Instr::LoadFree { dst, index } => self.set(dst, self.load_free(index)?),
             Instr::StoreFree { index, src } => self.free_variable(index).set(self.get(src)),
-            Instr::LoadClosure { dst, index } => self.set(dst, self.closure.get(index as usize)),
+            Instr::LoadClosure { dst, index } => self.set(dst, self.closure().get(index as usize)),
 
             Instr::Add { dst, a, b, in_place } => self.arithmetic(BinaryOp::Add, dst, a, self.get(b), in_place)?,
             Instr::Sub { dst, a, b, in_place } => self.arithmetic(BinaryOp::Sub, dst, a, self.get(b), in_place)?,
@@ -233,23 +239,21 @@ impl Activation {
             Instr::Compare { dst, a, b, op } => self.set(dst, compare(op, self.get(a), self.get(b))?),
             Instr::Is { dst, a, b, negate } => self.set(dst, boolean((self.get(a) == self.get(b)) != negate)),
             Instr::In { dst, item, container, negate } => {
-                self.set(dst, boolean(contains(self.get(container), self.get(item))? != negate));
+                self.set(dst, boolean(self.is_in(item, container)? != negate));
             }
 
             Instr::Jump { target } => self.pc = target,
             Instr::Loop { site, target } => {
                 self.pc = target;
-                // A trace of the loop must go once the frame is no longer traceable.
-                code.scrutiny.get();
                 return Ok(Flow::Loop(code.sites.get(site as usize)));
             }
-            Instr::Refresh => refresh_frame(self.generator),
             Instr::JumpTruth { src, when, skip } => self.skip_if(truth(slots.get(src))? == when, skip),
             Instr::JumpNone { src, when, skip } => self.skip_if((slots.get(src) == NONE) == when, skip),
             Instr::JumpBound { src, skip } => self.skip_if(!slots.get(src).is_empty(), skip),
             Instr::JumpIs { a, b, when, skip } => self.skip_if((slots.get(a) == slots.get(b)) == when, skip),
             Instr::JumpIn { item, container, when, skip } => {
-                self.skip_if(contains(slots.get(container), slots.get(item))? == when, skip);
+                let is_found = self.is_in(item, container)?;
+                self.skip_if(is_found == when, skip);
             }
             Instr::JumpLt { a, b, when, skip } => self.branch(CompareOp::Lt, a, slots.get(b), when, skip)?,
             Instr::JumpLe { a, b, when, skip } => self.branch(CompareOp::Le, a, slots.get(b), when, skip)?,
@@ -264,11 +268,9 @@ impl Activation {
             Instr::JumpGtInt { a, value, when, skip } => self.branch(CompareOp::Gt, a, small(value), when, skip)?,
             Instr::JumpGeInt { a, value, when, skip } => self.branch(CompareOp::Ge, a, small(value), when, skip)?,
 
-            Instr::ForPrepare { state, src } => self.start_loop(state, self.get(src))?,
-            Instr::ForNext { dst, state, skip } => match self.next_in_loop(state)? {
-                Some(item) => self.set(dst, item),
-                None => self.pc += skip as u32,
-            },
+            Instr::ForPrepare { state, src } => self.start_loop(state, src)?,
+            Instr::ForNext { dst, state, skip } => return self.advance_loop(dst, state, skip),
+            Instr::ForLeave { state } => self.leave_loop(state),
 
             Instr::LoadAttr { dst, object, site } => {
                 let name = code.attribute_names.get(site as usize);
@@ -289,19 +291,27 @@ impl Activation {
             Instr::BuildSlice { dst, bounds } => self.set(dst, Value::object(build_slice(slots.args(bounds, 3)))),
 
             Instr::Call { dst, callee, args, count } => {
-                self.set(dst, self.call(self.get(callee), slots.args(args, count as u16), None)?);
+                let started = start_call(self.get(callee), slots.args(args, count as u16), None)?;
+                return Ok(self.go_on(started, dst, args, count as u16));
             }
             Instr::LoadMethod { base, object, site } => {
                 let name = code.attribute_names.get(site as usize);
                 self.set_method(base, load_method(code.attribute_caches, site as usize, self.get(object), name)?);
             }
             Instr::LoadSpecial { base, object, method } => self.set_method(base, context_method(self.get(object), method)?),
-            Instr::CallMethod { dst, base, count } => self.set(dst, self.call_method(base, count, None)?),
+            Instr::CallMethod { dst, base, count } => {
+                let started = start_call(self.get(base), self.method_arguments(base, count), None)?;
+                return Ok(self.go_on(started, dst, base + 2, count as u16));
+            }
             Instr::CallKeywords { dst, base, names, count } => {
                 let names = code.constants.get(names as usize).downcast::<Frozen<Value>>();
-                self.set(dst, self.call_method(base, count, names)?);
+                let started = start_call(self.get(base), self.method_arguments(base, count), names)?;
+                return Ok(self.go_on(started, dst, base + 2, count as u16));
             }
-            Instr::CallUnpacked { dst, base } => self.set(dst, self.call_unpacked(base)?),
+            Instr::CallUnpacked { dst, base } => {
+                let started = start_spreading(self.get(base), self.get(base + 1), self.get(base + 2))?;
+                return Ok(self.go_on(started, dst, base + 1, 2));
+            }
             Instr::MergeKeywords { base, src } => merge_keywords(self.get(base), self.get(base + 2), self.get(src))?,
             Instr::Super { dst, base } => self.set(dst, call_super(self.get(base), self.get(base + 1), self.get(base + 2))?),
             Instr::LoadSuperMethod { base, site } => self.set_method(base, super_method(code, site, slots.args(base, 3))?),
@@ -342,7 +352,7 @@ impl Activation {
 
             Instr::Raise { src } => return Err(raised_by(self.get(src), None)),
             Instr::RaiseFrom { src, cause } => return Err(raised_by(self.get(src), Some(self.get(cause)))),
-            Instr::RaiseHandled => return Ok(self.unwind_from(self.pc - 1, handled_exception()?)),
+            Instr::RaiseHandled => return Ok(self.raise_again(handled_exception()?)),
             Instr::RaiseAssertion { message } => return Err(failed_assertion(self.get(message))),
             Instr::Reraise { src } => {
                 let error = self.object::<Exception>(src);
@@ -361,10 +371,7 @@ impl Activation {
 
             Instr::Yield { src, site, .. } => return Ok(self.suspend(site, self.get(src))),
             Instr::GetIter { dst, src } => self.set(dst, delegate_of(code, self.get(src))?),
-            Instr::YieldFrom { dst, iterator, site } => match send_into(self.get(iterator), self.get(dst))? {
-                Resumed::Yielded(item) => return Ok(self.suspend(site, item)),
-                Resumed::Returned(result) => self.set(dst, result),
-            },
+            Instr::YieldFrom { dst, iterator, site } => return self.delegate(dst, self.get(iterator), site),
             Instr::Async { dst, src, step } => self.set(dst, async_step(step, self.get(src))?),
 
             Instr::LoadLibrary { dst, module, name } => self.set(dst, load_library(self.name(module), self.name(name))?),

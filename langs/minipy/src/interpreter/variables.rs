@@ -31,7 +31,7 @@ impl Activation {
 
     #[inline(always)]
     pub(super) fn free_variable(&self, index: u16) -> Gc<Variable> {
-        self.closure.get(index as usize).downcast::<Variable>().unwrap()
+        self.closure().get(index as usize).downcast::<Variable>().unwrap()
     }
 
     #[inline(always)]
@@ -132,12 +132,4 @@ pub(super) fn delete_name(namespace: Value, name: Gc<Str>) -> PyResult<()> {
 pub(super) fn class_builder(code: Gc<Code>) -> PyResult {
     find_builtin(code.globals, intern("__build_class__"))?
         .ok_or_else(|| error!(NameError, "__build_class__ not found"))
-}
-
-/// Sets [`Vm::caller`]. `registers` are the code's visible ones.
-#[traced]
-#[cold]
-#[inline(never)]
-pub(super) fn publish_scope(code: Gc<Code>, closure: Tuple, registers: Args) {
-    vm().caller.set(Some(new!(Scope { code: code, closure: closure, registers: Frozen::of(registers) })));
 }

@@ -1,7 +1,6 @@
 //! Exception objects: making, chaining and matching them. All of it is traced, so that raising and catching
 //! in a hot loop needs no call.
 
-use crate::interpreter::Code;
 use crate::prelude::*;
 
 /// An instance of `BaseException` or of any subclass.
@@ -48,21 +47,20 @@ impl Exception {
         self.suppresses_context.set(true);
     }
 
-    /// Records that the exception has reached an instruction. One that a built-in raised is chained here.
+    /// Chains an exception that a built-in has raised, as it reaches its first frame.
     #[inline(never)]
-    pub fn add_frame(&self, code: Gc<Code>, pc: u32) {
-        let inner = self.traceback.get();
-        if inner.is_none() && self.context.get().is_none() {
+    pub fn chain_to_handled(&self) {
+        if self.traceback.get().is_none() && self.context.get().is_none() {
             self.follow(vm().handled.get());
         }
-        if !code.is_hidden {
-            self.traceback.set(Some(new!(Traceback {
-                next: inner,
-                code: code,
-                pc: pc,
-                frame: Value::EMPTY
-            })));
-        }
+    }
+
+    /// Records that the exception has reached an instruction.
+    #[inline(never)]
+    pub fn add_frame(&self, frame: Gc<FrameView>, pc: u32) {
+        frame.pc.set(pc);
+        let next = self.traceback.get();
+        self.traceback.set(Some(new!(Traceback { next: next, frame: frame, pc: pc, claim: None })));
     }
 
     /// Records that it was raised while handling `handled`, which may be empty.

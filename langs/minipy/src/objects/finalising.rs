@@ -1,7 +1,6 @@
 //! What happens when an object dies: callbacks, `__del__` and closing generators. And the native half of `gc`.
 
-use crate::containers::{Dict, List};
-use crate::interpreter::Code;
+use crate::containers::List;
 use crate::prelude::*;
 
 /// Handles an object that has died, or a weak reference whose target has.
@@ -53,34 +52,6 @@ pub(crate) fn report_unraisable(error: Gc<Exception>, culprit: Value) {
     _ = library("_sys", "report_unraisable").and_then(|report| call2(report, Value::object(error), culprit));
 }
 
-/// Has the frame go on from its next site on a clean native stack, as it does after any finaliser.
-#[opaque]
-#[cold]
-pub(crate) fn refresh_frame(generator: Option<Gc<Generator>>) {
-    generator.inspect(|generator| generator.forget_saved());
-    watch_garbage();
-    heap::collect();
-}
-
-/// A stale word may keep one or two alive.
-#[inline(never)]
-fn watch_garbage() {
-    (0..8).for_each(|_| heap::finalise_later(Value::object(Dict::new())));
-}
-
-/// Empties the temporaries and comprehension variables that interpreted frames will not read again.
-#[inline(never)]
-fn drop_stale_temporaries() {
-    for caller in callers() {
-        let (Some(code), Some(slots)) = (caller.code.downcast::<Code>(), caller.slots) else { continue };
-        let is_temporary =
-            |register: u16| code.compiled().locals.get(usize::from(register)).is_none_or(|it| it.is_inner);
-        let stale =
-            (0..code.register_count).filter(|&it| is_temporary(it) && !code.is_live(caller.position, it));
-        stale.for_each(|register| slots.set(register, Value::EMPTY));
-    }
-}
-
 /// Lets `gc` tell its callbacks and keep its statistics. It hears only of the collections that a program asks for.
 #[inline(never)]
 fn announce(phase: &str, generation: i64, count: usize) -> PyResult<()> {
@@ -95,7 +66,6 @@ fn collect_now(generation: Option<i64>) -> PyResult<usize> {
         return Err(value_error("invalid generation"));
     }
     announce("start", generation, 0)?;
-    drop_stale_temporaries();
     let count = heap::collect_and_finalise(is_tracked, finalise_object);
     announce("stop", generation, count).and(Ok(count))
 }

@@ -1,175 +1,195 @@
-//! Frame objects, which are made only when a program asks for one.
+//! Frame objects, which are made only when a program asks for one or an exception reaches the frame.
 //!
-//! The running frames that have objects are a prefix of the stack, linked from [`Vm::frame`]. Code that has
-//! had one checks, as it returns, whether to leave its variables there. While it runs, its variables are read
-//! from its slots, which only an interpreted frame has. So code whose variables are read again and again is
-//! never compiled.
+//! An object stays with its frame in one of two ways. For a traceback, the frame keeps it in a
+//! [hidden slot](crate::interpreter::Running::view), so that in a trace it need never be allocated. For
+//! `sys._getframe`, which must not disturb compiled callers, the objects of all running frames are linked from
+//! [`Vm::frame`], and code that has ever been on that list checks it as it returns.
+//!
+//! The variables are read from the frame while it runs, from its generator while that is suspended, and from a copy
+//! once it has finished.
 
-use minipy_compiler::{FREE_PREFIX, Reg};
+use minipy_compiler::Reg;
 
 use crate::containers::Dict;
-use crate::interpreter::Code;
+use crate::interpreter::{Code, Running, running_calls};
 use crate::prelude::*;
-
-/// How closely a program has looked at the frames of some code. It only ever rises.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Traced)]
-pub(crate) enum Scrutiny {
-    None,
-    /// One of them has had an object.
-    Viewed,
-    /// The variables of one have been read while it ran, outside its loops.
-    Read,
-    /// They stay interpreted, and keep all their variables.
-    Exposed,
-}
 
 #[derive(Object)]
 #[object(family = family::FRAME)]
 pub(crate) struct FrameView {
     pub code: Gc<Code>,
     back: Mut<Option<Gc<FrameView>>>,
-    /// Its [`call_depth`] while it runs, and otherwise zero.
+    /// Its [`call_depth`] while it is on the list of running frames, and otherwise zero.
     depth: Mut<usize>,
-    /// These three are as the frame last stopped. The registers are the named ones, if they are known.
-    pc: Mut<u32>,
-    registers: Mut<Tuple>,
-    closure: Mut<Tuple>,
+    /// Where it returned, or where an exception last reached it.
+    pub pc: Mut<u32>,
+    /// The named registers, once it has finished. `clear` leaves none of them.
+    remains: Mut<Option<Tuple>>,
+    closure: Mut<Option<Tuple>>,
     generator: Mut<Option<Gc<Generator>>>,
-    has_been_read: Mut<bool>,
     /// What was stored through `f_locals` under names that are not variables.
     extras: Mut<Option<Gc<Dict>>>,
 }
 
-fn scrutinise(code: Gc<Code>, level: Scrutiny) {
-    if code.scrutiny.get() < level {
-        code.scrutiny.set(level);
-    }
+/// Where a frame's variables are.
+#[derive(Clone, Copy)]
+enum State {
+    Running(Running),
+    Suspended(Gc<Generator>),
+    Finished(Tuple),
 }
 
 /// The object of the innermost frame, with one for each of its callers.
 pub(crate) fn innermost_frame() -> Option<Gc<FrameView>> {
-    let known = known_frame().map_or(0, |view| view.depth.get());
+    let known = vm().frame.get().map_or(0, |view| view.depth.get());
     // The calls in progress keep their code alive.
-    let unknown: Vec<Caller> = callers().take_while(|caller| caller.depth > known).collect();
-    for caller in unknown.into_iter().rev() {
-        FrameView::detached(caller.code.downcast()?, 0, None).start(caller.depth);
+    let unknown: Vec<Running> = running_calls().take_while(|running| running.call.depth > known).collect();
+    for running in unknown.into_iter().rev() {
+        let view = running.view().unwrap_or_else(|| FrameView::new(running.code));
+        running.generator().inspect(|&generator| view.belongs_to(generator));
+        view.join_list(running.call.depth);
     }
     vm().frame.get()
 }
 
-/// The innermost running frame that has an object. A generator that was refused its call leaves one behind.
-fn known_frame() -> Option<Gc<FrameView>> {
-    while let Some(refused) = vm().frame.get().filter(|view| view.depth.get() > call_depth()) {
-        refused.stop();
-    }
-    vm().frame.get()
-}
-
-fn running_frames() -> impl Iterator<Item = Gc<FrameView>> {
-    std::iter::successors(innermost_frame(), |view| view.back.get())
-}
-
-pub(crate) fn running_frame_of(code: Gc<Code>) -> Option<Gc<FrameView>> {
-    running_frames().find(|view| view.code == code)
+/// The object of the innermost frame, if it is on the list.
+fn listed_frame() -> Option<Gc<FrameView>> {
+    vm().frame.get().filter(|view| view.depth.get() == call_depth())
 }
 
 /// `sys._getframe`.
 pub(crate) fn current_frame(depth: Option<i64>) -> PyResult<Gc<FrameView>> {
     let depth = usize::try_from(depth.unwrap_or(0)).unwrap_or(0);
-    running_frames().nth(depth).ok_or_else(|| value_error("call stack is not deep enough"))
+    let mut frames = std::iter::successors(innermost_frame(), |view| view.back.get());
+    frames.nth(depth).ok_or_else(|| value_error("call stack is not deep enough"))
 }
 
-/// Notes that the innermost frame is stopping, if it has an object. `pc` is past its last instruction.
+/// What `locals()` gives in a running call.
+pub(crate) fn locals_in(running: Running) -> PyResult {
+    match vm().frame.get().filter(|view| view.depth.get() == running.call.depth) {
+        Some(view) => view.locals(),
+        None => locals_of(running.code, running.variables(), running.closure()),
+    }
+}
+
+#[traced]
+#[inline(always)]
+fn may_be_listed(code: Gc<Code>) -> bool {
+    code.has_been_viewed.get() && code.viewed_frames.get() != 0
+}
+
+/// An object for the innermost frame, which runs this code and keeps none itself.
+#[traced]
+#[inline(never)]
+pub(crate) fn view_for_traceback(code: Gc<Code>) -> Gc<FrameView> {
+    if may_be_listed(code) { listed_or_new(code) } else { FrameView::new(code) }
+}
+
 #[opaque]
 #[cold]
-pub(crate) fn retire_frame(
-    pc: u32,
-    registers: Args,
-    closure: Tuple,
-    generator: Option<Gc<Generator>>,
-    error: Option<Gc<Exception>>,
-) {
-    let Some(view) = known_frame().filter(|view| view.depth.get() == call_depth()) else { return };
-    view.stop();
-    view.pc.set(pc.saturating_sub(1));
-    view.keep(Frozen::of(registers), closure);
-    if let Some(generator) = generator {
-        view.belongs_to(generator);
+fn listed_or_new(code: Gc<Code>) -> Gc<FrameView> {
+    listed_frame().unwrap_or_else(|| FrameView::new(code))
+}
+
+/// Takes the innermost frame, which runs this code and is about to stop, off the list. Gives its object if it was on it.
+#[traced]
+#[inline(always)]
+pub(crate) fn leave_running_frames(code: Gc<Code>) -> Option<Gc<FrameView>> {
+    if may_be_listed(code) { leave_list() } else { None }
+}
+
+#[opaque]
+#[cold]
+fn leave_list() -> Option<Gc<FrameView>> {
+    let view = listed_frame()?;
+    view.code.viewed_frames.set(view.code.viewed_frames.get() - 1);
+    view.depth.set(0);
+    vm().frame.set(view.back.get());
+    if view.generator.get().is_some() {
         view.back.set(None);
     }
-    let entry = error.and_then(|error| error.traceback.get()).filter(|entry| entry.code == view.code);
-    // The clean-up that passes an exception on has no line of its own.
-    entry.inspect(|entry| view.pc.set(entry.pc));
-    entry
-        .filter(|entry| !entry.frame.get().is::<FrameView>())
-        .inspect(|entry| entry.frame.set(Value::object(view)));
+    Some(view)
 }
 
 #[traced]
 impl FrameView {
-    /// Notes that its generator is about to run.
-    #[opaque]
-    #[cold]
-    pub fn resume(&self) {
-        innermost_frame();
-        self.keep(empty_tuple(), self.closure.get());
-        self.start(call_depth() + 1);
-    }
-}
-
-impl FrameView {
-    /// The object of a frame that is not running.
-    pub fn detached(code: Gc<Code>, pc: u32, back: Option<Gc<FrameView>>) -> Gc<FrameView> {
+    pub fn new(code: Gc<Code>) -> Gc<FrameView> {
         new!(FrameView {
             code: code,
-            back: back,
+            back: None,
             depth: 0,
-            pc: pc,
-            registers: empty_tuple(),
-            closure: empty_tuple(),
+            pc: 0,
+            remains: None,
+            closure: None,
             generator: None,
-            has_been_read: false,
             extras: None,
         })
     }
 
-    pub fn keep(&self, registers: Tuple, closure: Tuple) {
-        self.registers.set(registers);
-        self.closure.set(closure);
-    }
-
     pub fn belongs_to(&self, generator: Gc<Generator>) {
-        scrutinise(self.code, Scrutiny::Viewed);
         generator.view.set(Some(Gc::of(self)));
         self.generator.set(Some(generator));
-        self.closure.set(generator.closure);
     }
 
-    fn start(&self, depth: usize) {
-        scrutinise(self.code, Scrutiny::Viewed);
+    /// Keeps the variables of a frame that has ended. `pc` is that of its `return`, unless it raised.
+    #[inline(never)]
+    pub fn keep_variables(&self, variables: Args, closure: Tuple, pc: Option<u32>) {
+        if let Some(pc) = pc {
+            self.pc.set(pc);
+        }
+        self.remains.set(Some(Frozen::of(variables)));
+        self.closure.set(Some(closure));
+    }
+}
+
+impl FrameView {
+    fn join_list(&self, depth: usize) {
+        self.code.has_been_viewed.set(true);
         self.code.viewed_frames.set(self.code.viewed_frames.get() + 1);
         self.depth.set(depth);
         self.back.set(vm().frame.get());
         vm().frame.set(Some(Gc::of(self)));
     }
 
-    fn stop(&self) {
-        self.code.viewed_frames.set(self.code.viewed_frames.get() - 1);
-        self.depth.set(0);
-        vm().frame.set(self.back.get());
+    /// Learns of its caller from a traceback, if it has ended without ever being on the list.
+    pub fn was_called_by(&self, caller: Gc<FrameView>) {
+        let mut ancestors = std::iter::successors(Some(caller), |view| view.back.get());
+        let is_unknown = self.back.get().is_none() && self.generator.get().is_none();
+        // A traceback that was raised again, or built by hand, could otherwise close a circle.
+        if is_unknown && self.remains.get().is_some() && !ancestors.any(|view| view == Gc::of(self)) {
+            self.back.set(Some(caller));
+        }
     }
 
-    fn caller(&self) -> Option<Caller> {
-        let depth = Some(self.depth.get()).filter(|&depth| depth != 0)?;
-        callers().find(|caller| caller.depth == depth && caller.code == Value::object(self.code))
+    fn state(&self) -> State {
+        if let Some(remains) = self.remains.get() {
+            return State::Finished(remains);
+        }
+        if let Some(generator) = self.generator.get().filter(|generator| generator.resume_point().is_some()) {
+            return State::Suspended(generator);
+        }
+        if self.depth.get() == 0 {
+            innermost_frame();
+        }
+        let running = running_calls().find(|running| running.call.depth <= self.depth.get());
+        running.map_or(State::Finished(empty_tuple()), State::Running)
+    }
+
+    fn back(&self) -> Option<Gc<FrameView>> {
+        if self.depth.get() == 0 {
+            self.state();
+        }
+        self.back.get()
     }
 
     /// The instruction that it is at, unless it has not started.
     fn pc(&self) -> Option<u32> {
-        match (self.caller(), self.generator.get().and_then(|generator| generator.resume_point())) {
-            (Some(caller), _) => Some(caller.position),
-            (None, Some(point)) => Some(point.yield_pc).filter(|_| point.number != 0),
-            (None, None) => Some(self.pc.get()),
+        match self.state() {
+            State::Running(running) => Some(running.call.position),
+            State::Suspended(generator) => {
+                generator.resume_point().filter(|point| point.number != 0).map(|point| point.yield_pc)
+            }
+            State::Finished(_) => Some(self.pc.get()),
         }
     }
 
@@ -178,48 +198,19 @@ impl FrameView {
         self.pc().map_or(compiled.first_line, |pc| compiled.positions[pc as usize].line).into()
     }
 
-    /// The slots of a running frame.
-    fn slots(&self, is_writing: bool) -> PyResult<Option<Slots>> {
-        let Some(caller) = self.caller() else { return Ok(None) };
-        // A program's main function may be looked at once, and must not lose its machine code for that.
-        let is_repeated = !self.has_been_read.get() && self.code.scrutiny.get() >= Scrutiny::Read;
-        let is_in_loop = self.code.is_in_loop(caller.position);
-        let is_lasting = is_writing || is_repeated || is_in_loop || caller.slots.is_none();
-        scrutinise(self.code, if is_lasting { Scrutiny::Exposed } else { Scrutiny::Read });
-        self.has_been_read.set(true);
-        let name = text_of(self.code.name);
-        caller.slots.map(Some).ok_or_else(|| {
-            error!(RuntimeError, "minipy cannot reach the variables of {name} while it runs as machine code")
-        })
-    }
-
-    /// The named registers, of which the unknown ones are empty or missing.
-    fn registers(&self) -> PyResult<Tuple> {
-        if let Some(slots) = self.slots(false)? {
-            return Ok(Frozen::of(slots.args(0, self.code.named_count)));
+    /// The named registers and the closure. Either may be empty.
+    fn variables(&self) -> (Tuple, Tuple) {
+        match self.state() {
+            State::Running(running) => (running.variables(), running.closure()),
+            State::Suspended(generator) => (generator.variables(), generator.closure),
+            State::Finished(remains) => (remains, self.closure.get().unwrap_or(empty_tuple())),
         }
-        let mut registers = self.registers.get();
-        if let Some(generator) = self.generator.get()
-            && let Some(point) = generator.resume_point()
-        {
-            let known = registers;
-            registers = Frozen::from_fn(self.code.named_count.into(), |at| {
-                match point.live.as_slice().contains(&(at as Reg)) {
-                    true => generator.saved().get(at),
-                    false => known.as_slice().get(at).copied().unwrap_or(Value::EMPTY),
-                }
-            });
-        }
-        Ok(registers)
     }
 
     /// What `locals()` gives in the frame.
     pub fn locals(&self) -> PyResult {
-        let compiled = self.code.compiled();
-        if !compiled.is_function && !compiled.has_namespace {
-            return Ok(globals_object(self.code.globals));
-        }
-        let locals = locals_of(self.code, self.registers()?, self.closure.get())?;
+        let (registers, closure) = self.variables();
+        let locals = locals_of(self.code, registers, closure)?;
         if let (Some(extras), Some(locals)) = (self.extras.get(), locals.downcast::<Dict>()) {
             locals.update(Value::object(extras))?;
         }
@@ -236,64 +227,59 @@ impl FrameView {
     fn assign(&self, name: Value, value: Value) -> PyResult<bool> {
         let compiled = self.code.compiled();
         let name = plain(name).downcast().map(text_of).unwrap_or_default();
-        let is_named =
-            |local: &minipy_compiler::Local| shown_name(&local.name) == Some(&name) && !local.is_inner;
-        let register = compiled.locals.iter().position(is_named);
-        let free = compiled.free_names.iter().position(|free| *free == name);
-        if register.is_none() && free.is_none() {
-            return Ok(false);
-        }
-        let (slots, registers) = (self.slots(true)?, self.registers()?);
-        let holder =
-            |items: Tuple, index: Option<usize>| items.as_slice().get(index?)?.downcast::<Variable>();
-        let own_cell = holder(registers, register.filter(|&register| compiled.locals[register].is_cell));
-        match (own_cell.or(holder(self.closure.get(), free)), register, slots) {
-            (Some(cell), ..) => cell.set(value),
-            (None, Some(register), Some(slots)) => slots.set(register as Reg, value),
-            (None, Some(register), None) => {
-                self.generator.get().inspect(|generator| generator.saved().set(register, value));
-                let old = |at| registers.as_slice().get(at).copied().unwrap_or(Value::EMPTY);
-                let count = self.code.named_count.into();
-                self.registers.set(Frozen::from_fn(count, |at| if at == register { value } else { old(at) }));
-            }
-            (None, None, _) => {
-                return Err(error!(RuntimeError, "minipy cannot reach the free variable '{name}'"));
+        let (registers, closure) = self.variables();
+        let value_of = |register: usize| registers.as_slice().get(register).copied().unwrap_or(Value::EMPTY);
+        // A comprehension's variable hides the function's own while it is bound.
+        let is_named = |&(register, local): &(usize, &minipy_compiler::Local)| {
+            is_shown(&local.name) && local.name == name && !(local.is_inner && value_of(register).is_empty())
+        };
+        let Some((register, local)) = compiled.locals.iter().enumerate().rfind(is_named) else {
+            let free = compiled.free_names.iter().position(|free| *free == name);
+            let cell = free.and_then(|free| closure.as_slice().get(free)?.downcast::<Variable>());
+            cell.inspect(|cell| cell.set(value));
+            return Ok(free.is_some());
+        };
+        match (value_of(register).downcast::<Variable>().filter(|_| local.is_cell), self.state()) {
+            (Some(cell), _) => cell.set(value),
+            (None, State::Running(running)) => running.call.set(register as Reg, value),
+            (None, State::Suspended(generator)) => generator.saved().set(register, value),
+            (None, State::Finished(_)) => {
+                let changed = |at| if at == register { value } else { value_of(at) };
+                self.remains.set(Some(Frozen::from_fn(self.code.named_count.into(), changed)));
             }
         }
         Ok(true)
     }
 
     fn clear(&self) -> PyResult<()> {
-        let generator = self.generator.get();
-        if self.depth.get() != 0 {
-            return Err(error!(RuntimeError, "cannot clear an executing frame"));
-        } else if generator.is_some_and(|generator| generator.is_suspended()) {
-            return Err(error!(RuntimeError, "cannot clear a suspended frame"));
+        match self.state() {
+            State::Running(_) => return Err(error!(RuntimeError, "cannot clear an executing frame")),
+            State::Suspended(generator) if generator.is_fresh() => _ = generator.close()?,
+            State::Suspended(_) => return Err(error!(RuntimeError, "cannot clear a suspended frame")),
+            State::Finished(_) => {}
         }
-        generator.filter(|generator| generator.is_fresh()).map(|generator| generator.close()).transpose()?;
-        self.keep(empty_tuple(), empty_tuple());
+        self.remains.set(Some(empty_tuple()));
+        self.closure.set(None);
         self.extras.set(None);
         Ok(())
     }
 }
 
-fn shown_name(name: &str) -> Option<&str> {
-    name.strip_prefix(FREE_PREFIX).or(Some(name)).filter(|name| !name.starts_with(['.', '<']))
+fn is_shown(name: &str) -> bool {
+    !name.starts_with(['.', '<'])
 }
 
 /// What `locals()` gives in code with these named registers. Any of them, and the closure, may be missing.
-pub(crate) fn locals_of(code: Gc<Code>, registers: Tuple, closure: Tuple) -> PyResult {
+fn locals_of(code: Gc<Code>, registers: Tuple, closure: Tuple) -> PyResult {
     let compiled = code.compiled();
     let contents = |cell: Value| cell.downcast::<Variable>().map_or(cell, |variable| variable.get());
-    // Only such code empties the variables of a comprehension that has ended.
-    let shows_inner = compiled.inspects_locals || compiled.expects_inspection;
     let own = compiled.locals.iter().zip(registers.iter());
-    let own = own.filter(|(local, _)| if local.is_inner { shows_inner } else { compiled.is_function });
+    let own = own.filter(|(local, _)| local.is_inner || compiled.is_function);
     let own = own.map(|(local, value)| (&local.name, if local.is_cell { contents(value) } else { value }));
     let free = compiled.free_names.iter().zip(closure.iter().map(contents)).filter(|_| compiled.is_function);
     let variables = Dict::new();
-    for (name, value) in own.chain(free).filter(|(_, value)| !value.is_empty()) {
-        shown_name(name).map(|name| variables.set(Value::object(intern(name)), value)).transpose()?;
+    for (name, value) in own.chain(free).filter(|(name, value)| is_shown(name) && !value.is_empty()) {
+        variables.set(Value::object(intern(name)), value)?;
     }
     let namespace = match registers.iter().next().and_then(present) {
         _ if compiled.is_function => return Ok(Value::object(variables)),
@@ -341,7 +327,7 @@ pub(crate) const FRAME: TypeDef = TypeDef::new(
         getter!("f_code", |f: F| f.code),
         getter!("f_lineno", |f: F| f.line()),
         getter!("f_lasti", |f: F| 2 * i64::from(f.pc().unwrap_or(0))),
-        getter!("f_back", |f: F| or_none(f.back.get())),
+        getter!("f_back", |f: F| or_none(f.back())),
         getter!("f_locals", variables),
         getter!("f_globals", |f: F| globals_object(f.code.globals)),
         getter!("f_builtins", |f: F| builtins_of(f.code.globals)),

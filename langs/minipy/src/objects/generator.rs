@@ -1,14 +1,17 @@
 //! Generators. Resuming one is traced code, so it inlines into the loop that consumes it.
 //!
-//! A suspended generator keeps only the registers that are live where it will resume.
+//! A suspended generator keeps its variables, and the temporaries that are live where it will resume.
 
-use crate::interpreter::{Activation, Code, ResumePoint};
+use crate::interpreter::{Activation, Code, Owned, ResumePoint, close_owned, is_tracing, set_source};
 use crate::prelude::*;
 
 /// States other than the number of a [`ResumePoint`].
 const RUNNING: u32 = u32::MAX;
 const FINISHED: u32 = u32::MAX - 1;
 const NOT_STARTED: u32 = 0;
+
+/// The kind of resource that a generator is once it has yielded in a `with`, or a `try` that has a `finally`.
+pub(crate) const SUSPENDED_GENERATOR: u8 = heap::Resource::KINDS - 1;
 
 #[derive(Object)]
 #[object(family = family::GENERATOR)]
@@ -18,9 +21,19 @@ pub(crate) struct Generator {
     /// By register.
     saved: Gc<Array<Value>>,
     state: Mut<u32>,
+    is_resource: Mut<bool>,
     /// The pair of its name and qualified name, or a function that may have been renamed, or empty.
     names: Mut<Value>,
     pub view: Mut<Option<Gc<FrameView>>>,
+    pub owned: Mut<Option<Gc<Owned>>>,
+}
+
+/// How far resuming has come.
+#[derive(Clone, Copy, Traced)]
+pub(crate) enum Waking {
+    Done(Resumed),
+    /// The frame is ready to run. [`Generator::stopped`] takes its output.
+    Frame(Gc<Site>, Activation),
 }
 
 #[derive(Clone, Copy, Traced)]
@@ -31,7 +44,8 @@ pub(crate) enum Resumed {
 
 #[traced]
 impl Generator {
-    /// `slots` holds the arguments.
+    /// `slots` holds the arguments, and is released.
+    #[inline(never)]
     pub fn new(code: Gc<Code>, function: Gc<Function>, slots: Slots) -> Gc<Generator> {
         let names = if function.instance.get().is_some() { Value::object(function) } else { Value::EMPTY };
         let saved = Array::new(code.register_count as usize);
@@ -40,21 +54,24 @@ impl Generator {
             closure: function.closure,
             saved: saved,
             state: RUNNING,
+            is_resource: false,
             names: names,
-            view: None
+            view: None,
+            owned: None,
         });
         generator.suspend(code.resume_point(NOT_STARTED), slots);
+        slots.release();
         generator
     }
 
     #[traced(unroll)]
-    pub fn suspend(&self, point: Gc<ResumePoint>, slots: Slots) {
-        for position in 0..point.live.len() {
-            let register = point.live.get(position);
+    #[inline(always)]
+    fn save(&self, point: Gc<ResumePoint>, slots: Slots) {
+        for register in point.live.iter() {
             self.saved.set(register as usize, slots.get(register));
         }
-        if let Some((outer, _)) = point.handling {
-            vm().handled.set(slots.get(outer));
+        for register in point.dead.iter() {
+            self.saved.set(register as usize, Value::EMPTY);
         }
         self.state.set(point.number);
     }
@@ -62,17 +79,34 @@ impl Generator {
     /// Rebuilds the frame's slots, and marks the generator as running.
     #[traced(unroll)]
     #[inline(always)]
-    fn wake(&self, code: Gc<Code>, point: Gc<ResumePoint>) -> Slots {
-        let slots = Slots::reserve(code.register_count);
-        for position in 0..point.live.len() {
-            let register = point.live.get(position);
-            slots.set(register, self.saved.get(register as usize));
+    fn load(&self, code: Gc<Code>, point: Gc<ResumePoint>) -> Slots {
+        let slots = Slots::reserve(code.slot_count);
+        for register in point.live.iter() {
+            slots.restore_one(register, self.saved);
         }
+        set_source(slots, Value::object(Gc::of(self)));
+        self.state.set(RUNNING);
+        slots
+    }
+
+    pub fn suspend(&self, point: Gc<ResumePoint>, slots: Slots) {
+        self.save(point, slots);
+        if let Some((outer, _)) = point.handling {
+            vm().handled.set(slots.get(outer));
+        }
+        if point.cleans_up && !self.is_resource.get() {
+            self.is_resource.set(true);
+            heap::Resource::open(Value::object(Gc::of(self)), SUSPENDED_GENERATOR, 0);
+        }
+    }
+
+    #[inline(always)]
+    fn wake(&self, code: Gc<Code>, point: Gc<ResumePoint>) -> Slots {
+        let slots = self.load(code, point);
         if let Some((outer, exception)) = point.handling {
             slots.set(outer, vm().handled.get());
-            vm().handled.set(slots.get(exception));
+            vm().handled.set(self.saved.get(exception as usize));
         }
-        self.state.set(RUNNING);
         slots.mark_resumed();
         slots
     }
@@ -80,26 +114,26 @@ impl Generator {
     /// Runs until the next `yield`, whose value is `sent`.
     #[inline]
     pub fn resume(&self, sent: Value) -> PyResult<Resumed> {
-        match specialise(self.code) {
-            Some(code) => self.resume_known(code, sent),
-            None => self.resume_unknown(sent),
+        match self.start(sent)? {
+            Waking::Done(resumed) => Ok(resumed),
+            Waking::Frame(site, frame) => self.stopped(run(site, frame)),
         }
     }
 
-    #[opaque]
+    /// Does the same as far as it can without running the frame.
     #[inline]
-    fn resume_unknown(&self, sent: Value) -> PyResult<Resumed> {
-        self.resume_known(self.code, sent)
-    }
-
-    #[inline]
-    fn resume_known(&self, code: Gc<Code>, sent: Value) -> PyResult<Resumed> {
+    pub fn start(&self, sent: Value) -> PyResult<Waking> {
+        let code = match specialise(self.code) {
+            Some(code) => code,
+            None if is_tracing() => return Ok(Waking::Done(self.resume_unknown(sent)?)),
+            None => self.code,
+        };
         let state = promote(self.state.get());
         if state == FINISHED {
             if code.is_async && !code.is_generator {
                 return Err(new_error(Exc::RuntimeError, "cannot reuse already awaited coroutine"));
             }
-            return Ok(Resumed::Returned(NONE));
+            return Ok(Waking::Done(Resumed::Returned(NONE)));
         }
         if state == RUNNING {
             return Err(self.complain(Exc::ValueError, "{} already executing"));
@@ -112,24 +146,35 @@ impl Generator {
         if state != NOT_STARTED {
             slots.set(point.destination, sent);
         }
-        self.run_from(point.site, code, point.pc, slots)
+        Ok(Waking::Frame(point.site, Activation::new(code, point.pc, slots)))
     }
 
+    #[opaque]
+    #[inline(never)]
+    fn resume_unknown(&self, sent: Value) -> PyResult<Resumed> {
+        self.resume(sent)
+    }
+
+    /// What the output of its frame means.
     #[inline(always)]
-    fn run_from(&self, site: Gc<Site>, code: Gc<Code>, pc: u32, slots: Slots) -> PyResult<Resumed> {
-        if code.scrutiny.get() != Scrutiny::None
-            && let Some(view) = self.view.get()
-        {
-            view.resume();
-        }
-        match run(site, Activation::new(code, pc, self.closure, Some(Gc::of(self)), slots)) {
+    pub fn stopped(&self, output: PyResult) -> PyResult<Resumed> {
+        match output {
             Ok(value) if self.state.get() != RUNNING => Ok(Resumed::Yielded(value)),
             Ok(value) => {
-                self.expire(code);
+                self.expire(promote(self.code));
                 Ok(Resumed::Returned(value))
             }
-            Err(error) => Err(self.fail(code, error)),
+            Err(error) => Err(self.fail(promote(self.code), error)),
         }
+    }
+
+    /// Whether closing it might run code.
+    pub fn has_clean_up_left(&self) -> bool {
+        let state = self.state.get();
+        self.code.may_clean_up
+            && state != NOT_STARTED
+            && state < FINISHED
+            && (self.code.has_handlers || self.owned.get().is_some() || self.is_delegating())
     }
 
     pub fn is_fresh(&self) -> bool {
@@ -158,11 +203,16 @@ impl Generator {
     #[inline(never)]
     fn expire(&self, code: Gc<Code>) {
         self.state.set(FINISHED);
+        self.view.set(None);
+        if code.has_handlers && self.is_resource.get() {
+            heap::Resource::close(Value::object(Gc::of(self)));
+        }
         for register in 0..code.register_count {
             self.saved.set(register as usize, Value::EMPTY);
         }
     }
 
+    #[inline(never)]
     fn fail(&self, code: Gc<Code>, error: Gc<Exception>) -> Gc<Exception> {
         self.expire(code);
         let message = if error.is(Exc::StopIteration) {
@@ -198,12 +248,18 @@ impl Generator {
     }
 
     pub fn frame(&self) -> Option<Gc<FrameView>> {
-        if self.view.get().is_none() && self.state.get() != FINISHED {
-            let running = self.is_running().then(|| running_frame_of(self.code)).flatten();
-            let view = running.unwrap_or_else(|| FrameView::detached(self.code, 0, None));
-            view.belongs_to(Gc::of(self));
+        if self.is_running() {
+            innermost_frame();
         }
-        self.view.get().filter(|_| self.state.get() != FINISHED)
+        if self.view.get().is_none() && !self.is_finished() {
+            FrameView::new(self.code).belongs_to(Gc::of(self));
+        }
+        self.view.get()
+    }
+
+    /// The named registers, while it is not running.
+    pub fn variables(&self) -> Tuple {
+        Frozen::from_fn(self.code.named_count.into(), |register| self.saved.get(register))
     }
 
     /// Where it will go on, unless it is running or has finished.
@@ -211,7 +267,7 @@ impl Generator {
         Some(self.state.get()).filter(|&state| state < FINISHED).map(|state| self.code.resume_point(state))
     }
 
-    /// The registers that it kept when it was last suspended. Only those of its resume point are up to date.
+    /// The registers that it kept when it was last suspended.
     pub fn saved(&self) -> Gc<Array<Value>> {
         self.saved
     }
@@ -263,15 +319,15 @@ impl Generator {
         }
         let (code, point) = (self.code, self.code.resume_point(state));
         if let Some(delegate) = self.delegate() {
-            self.state.set(RUNNING);
-            let outcome = guard_recursion(|| throw_into(delegate, error));
-            self.state.set(state);
-            match outcome {
+            match self.pass_on(point, delegate, error) {
                 Ok(Resumed::Yielded(item)) => return Ok(Resumed::Yielded(item)),
                 Ok(Resumed::Returned(result)) => {
                     let slots = self.wake(code, point);
                     slots.set(point.destination, result);
-                    return self.run_from(point.after_delegate, code, point.yield_pc + 1, slots);
+                    return self.stopped(run(
+                        point.after_delegate,
+                        Activation::new(code, point.yield_pc + 1, slots),
+                    ));
                 }
                 Err(raised) => error = raised,
             }
@@ -279,12 +335,36 @@ impl Generator {
         if let Some((_, exception)) = point.handling {
             error.follow(self.saved.get(usize::from(exception)));
         }
-        error.add_frame(code, point.yield_pc);
         let handler = code.handler_at(point.yield_pc).filter(|_| state != NOT_STARTED);
-        let Some((target, register)) = handler else { return Err(self.fail(code, error)) };
+        if let Some(owned) = self.owned.get() {
+            // What is closed here must not resume this generator.
+            self.state.set(RUNNING);
+            self.owned.set(close_owned(owned, handler.map_or(0, |(_, register)| register)));
+            self.state.set(state);
+        }
+        error.chain_to_handled();
+        let view = self.view.get().unwrap_or_else(|| FrameView::new(code));
+        view.belongs_to(Gc::of(self));
+        if !code.is_hidden {
+            error.add_frame(view, point.yield_pc);
+        }
+        let Some((target, register)) = handler else {
+            Args::with(self.variables().as_slice(), |variables| {
+                view.keep_variables(variables, self.closure, None)
+            });
+            return Err(self.fail(code, error));
+        };
         let slots = self.wake(code, point);
         slots.set(register, Value::object(error));
-        self.run_from(point.in_handler, code, target, slots)
+        self.stopped(run(point.in_handler, Activation::new(code, target, slots)))
+    }
+
+    /// Throws an exception into the iterator of its `yield from`, with its own frame on the stack meanwhile.
+    fn pass_on(&self, point: Gc<ResumePoint>, delegate: Value, error: Gc<Exception>) -> PyResult<Resumed> {
+        let (generator, slots) = (Gc::of(self), self.load(self.code, point));
+        let outcome = run(Site::new(), Passing { generator, point, delegate, error, slots });
+        self.state.set(point.number);
+        outcome
     }
 
     pub fn close(&self) -> PyResult {
@@ -300,7 +380,67 @@ impl Generator {
     }
 }
 
+/// The frame of a generator that an exception is passing through on its way to a delegate. It has one step.
+#[derive(Clone, Copy, Traced)]
+struct Passing {
+    generator: Gc<Generator>,
+    point: Gc<ResumePoint>,
+    delegate: Value,
+    error: Gc<Exception>,
+    slots: Slots,
+}
+
+#[traced]
+impl Passing {
+    fn leave(&self, outcome: PyResult<Resumed>) -> Flow<PyResult<Resumed>> {
+        self.generator.save(self.point, self.slots);
+        leave_running_frames(self.generator.code);
+        Flow::Done(outcome)
+    }
+}
+
+#[traced]
+impl Frame for Passing {
+    type Output = PyResult<Resumed>;
+
+    fn step(&mut self) -> Flow<PyResult<Resumed>> {
+        self.leave(throw_into(self.delegate, self.error))
+    }
+
+    #[opaque]
+    fn overflow() -> PyResult<Resumed> {
+        Err(recursion_error())
+    }
+
+    fn interrupt(&mut self) -> Flow<PyResult<Resumed>> {
+        match handle_signal() {
+            Ok(()) => Flow::Next,
+            Err(error) => self.leave(Err(error)),
+        }
+    }
+
+    fn out_of_memory(&mut self) -> Flow<PyResult<Resumed>> {
+        self.leave(Err(memory_error()))
+    }
+
+    #[native]
+    fn finalise(object: Value) {
+        finalise_object(object);
+    }
+
+    #[native]
+    fn position(&self) -> Option<(Value, u32)> {
+        Some((Value::object(self.generator.code), self.point.yield_pc))
+    }
+
+    #[native]
+    fn is_traceable(&self) -> bool {
+        false
+    }
+}
+
 /// Passes an exception on to the iterator of a `yield from`.
+#[opaque]
 fn throw_into(delegate: Value, error: Gc<Exception>) -> PyResult<Resumed> {
     if error.is(Exc::GeneratorExit) {
         match optional_attribute(delegate, "close") {

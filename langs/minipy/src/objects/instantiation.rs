@@ -13,12 +13,12 @@ pub(crate) fn call_class(class: Gc<Class>, args: Args, names: Option<Tuple>) -> 
 
 #[opaque]
 #[inline]
-fn call_unknown_class(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
+pub(crate) fn call_unknown_class(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
     call_known_class(class, args, names)
 }
 
 #[traced]
-fn call_known_class(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
+pub(crate) fn call_known_class(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
     let meta = class.meta.get();
     if meta != builtin_class(family::CLASS).versioned {
         let method = meta.lookup(special_name(Special::Call));
@@ -27,6 +27,25 @@ fn call_known_class(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyRes
         }
     }
     instantiate(class, args, names)
+}
+
+/// The class's `__init__`, if calling the class does no more than pass [`new_plain_instance`] to that function.
+#[traced]
+#[inline]
+pub(crate) fn plain_initialiser(class: Gc<Class>) -> Option<Gc<Function>> {
+    let meta = class.meta.get();
+    let is_plain = class.layout == family::INSTANCE
+        && (meta == builtin_class(family::CLASS).versioned
+            || role_of(meta.lookup(special_name(Special::Call))) == Role::TypeCall)
+        && role_of(class.versioned.lookup(special_name(Special::New))) == Role::ObjectNew;
+    if is_plain { class.versioned.lookup(special_name(Special::Init)).downcast::<Function>() } else { None }
+}
+
+#[traced]
+#[inline]
+pub(crate) fn new_plain_instance(class: Gc<Class>) -> PyResult {
+    check_concrete(class)?;
+    Ok(watched(Value::object(new_instance(class))))
 }
 
 /// `type.__call__`.
@@ -47,8 +66,7 @@ fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
             if !args.is_empty() && role_of(init) == Role::ObjectInit {
                 return Err(refusal("{}() takes no arguments", class));
             }
-            check_concrete(class)?;
-            initialise(watched(Value::object(new_instance(class))), init, args, names)
+            initialise(new_plain_instance(class)?, init, args, names)
         }
         Role::ObjectNew if class.is_builtin => Err(refusal("cannot create '{}' instances", class)),
         Role::ExceptionNew if class.layout == family::EXCEPTION && names.is_none() => {
@@ -89,7 +107,13 @@ fn initialise(object: Value, init: Value, args: Args, names: Option<Tuple>) -> P
     if role_of(init) == Role::ObjectInit {
         return Ok(object);
     }
-    let result = invoke_method(init, object, args, names)?;
+    initialised(object, invoke_method(init, object, args, names)?)
+}
+
+/// What calling a class gives, once `__init__` has given `result`.
+#[traced]
+#[inline]
+pub(crate) fn initialised(object: Value, result: Value) -> PyResult {
     if result == NONE {
         Ok(object)
     } else {

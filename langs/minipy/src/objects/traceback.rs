@@ -1,6 +1,5 @@
 //! Tracebacks. An exception gains an entry for each frame that it reaches while unwinding.
 
-use crate::interpreter::Code;
 use crate::prelude::*;
 
 #[derive(Object)]
@@ -8,67 +7,21 @@ use crate::prelude::*;
 pub(crate) struct Traceback {
     /// The frame that this one had called.
     pub next: Mut<Option<Gc<Traceback>>>,
-    pub code: Gc<Code>,
+    pub frame: Gc<FrameView>,
     pub pc: u32,
-    /// A [`FrameView`], a [`Claim`], the tuple of the named registers as the frame was left, or empty.
-    pub frame: Mut<Value>,
+    pub claim: Option<Gc<Claim>>,
 }
 
 /// What a program gave the constructor.
 #[derive(Object)]
-struct Claim {
-    frame: Gc<FrameView>,
+pub(crate) struct Claim {
     offset: i64,
     line: i64,
 }
 
 impl Traceback {
     pub fn position(&self) -> minipy_compiler::Position {
-        self.code.compiled().positions[self.pc as usize]
-    }
-
-    fn claim(&self) -> Option<Gc<Claim>> {
-        self.frame.get().downcast()
-    }
-
-    /// `caller` is the frame of the entry before it, if that is known.
-    fn frame(&self, caller: Option<Gc<FrameView>>) -> Gc<FrameView> {
-        let held = self.frame.get();
-        held.downcast().or(self.claim().map(|claim| claim.frame)).unwrap_or_else(|| {
-            // The frame that is handling an exception is still running.
-            let handled = vm().handled.get().downcast::<Exception>().and_then(|error| error.traceback.get());
-            let running =
-                (handled == Some(Gc::of(self)) && held.is_empty()).then(|| running_frame_of(self.code));
-            let view = running.flatten().unwrap_or_else(|| {
-                let view = FrameView::detached(self.code, self.pc, caller);
-                view.keep(held.downcast().unwrap_or(empty_tuple()), empty_tuple());
-                view
-            });
-            self.frame.set(Value::object(view));
-            view
-        })
-    }
-}
-
-/// Ties the exception's latest entry to the innermost frame.
-#[opaque]
-#[cold]
-pub(crate) fn attach_frame(error: Gc<Exception>) {
-    if let (Some(entry), Some(view)) = (error.traceback.get(), innermost_frame()) {
-        entry.frame.set(Value::object(view));
-    }
-}
-
-/// Leaves a frame's variables with its entry, as the exception leaves the frame.
-#[opaque(writes(Traceback::frame))]
-#[inline(never)]
-pub(crate) fn keep_variables(error: Gc<Exception>, code: Gc<Code>, registers: Args) {
-    // What filled the heap must be free to go.
-    let is_wanted = !registers.is_empty() && error.class.get() != exception_class(Exc::MemoryError);
-    if let Some(entry) =
-        error.traceback.get().filter(|it| is_wanted && it.code == code && it.frame.get().is_empty())
-    {
-        entry.frame.set(Value::object(Frozen::of(registers)));
+        self.frame.code.compiled().positions[self.pc as usize]
     }
 }
 
@@ -80,9 +33,7 @@ fn optional_entry(value: Value) -> PyResult<Option<Gc<Traceback>>> {
 }
 
 fn next_of(entry: Gc<Traceback>) -> Value {
-    if let (Some(next), Some(caller)) = (entry.next.get(), entry.frame.get().downcast()) {
-        next.frame(Some(caller));
-    }
+    entry.next.get().inspect(|next| next.frame.was_called_by(entry.frame));
     or_none(entry.next.get())
 }
 
@@ -97,8 +48,8 @@ fn set_next(entry: Gc<Traceback>, next: Value) -> PyResult<()> {
 
 fn construct_entry(next: Value, frame: Gc<FrameView>, offset: i64, line: i64) -> PyResult<Gc<Traceback>> {
     let pc = u32::try_from(offset / 2).ok().filter(|&pc| (pc as usize) < frame.code.instructions.len());
-    let claim = Value::object(new!(Claim { frame: frame, offset: offset, line: line }));
-    Ok(new!(Traceback { next: optional_entry(next)?, code: frame.code, pc: pc.unwrap_or(0), frame: claim }))
+    let claim = Some(new!(Claim { offset: offset, line: line }));
+    Ok(new!(Traceback { next: optional_entry(next)?, frame: frame, pc: pc.unwrap_or(0), claim: claim }))
 }
 
 type T = Gc<Traceback>;
@@ -114,9 +65,9 @@ pub(crate) const TRACEBACK: TypeDef = TypeDef::new(
             "tb_lineno"
         ])),
         getter!("tb_next", next_of, set_next),
-        getter!("tb_lineno", |t: T| t.claim().map_or(t.position().line.into(), |claim| claim.line)),
+        getter!("tb_lineno", |t: T| t.claim.map_or(t.position().line.into(), |claim| claim.line)),
         // Libraries halve it to index `co_positions()`.
-        getter!("tb_lasti", |t: T| t.claim().map_or(2 * i64::from(t.pc), |claim| claim.offset)),
-        getter!("tb_frame", |t: T| t.frame(None)),
+        getter!("tb_lasti", |t: T| t.claim.map_or(2 * i64::from(t.pc), |claim| claim.offset)),
+        getter!("tb_frame", |t: T| t.frame),
     ],
 );

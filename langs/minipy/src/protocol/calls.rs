@@ -52,13 +52,21 @@ fn call_unknown_builtin(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) 
 #[traced]
 #[inline]
 fn call_known_builtin(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> PyResult {
-    let first = argument(args, 0);
-    if names.is_none()
-        && let Some(hot) = builtin.hot_form(args.len(), first)
-    {
-        return hot.call((first, argument(args, 1), argument(args, 2)));
+    match call_hot_form(builtin, args, names) {
+        Some(result) => result,
+        None => builtin.call_general(args, names),
     }
-    builtin.call_general(args, names)
+}
+
+/// Calls the traced form of a built-in, if it has one that takes these arguments.
+#[traced]
+#[inline(always)]
+pub(crate) fn call_hot_form(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> Option<PyResult> {
+    if names.is_some() {
+        return None;
+    }
+    let first = argument(args, 0);
+    Some(builtin.hot_form(args.len(), first)?.call((first, argument(args, 1), argument(args, 2))))
 }
 
 #[traced]
@@ -68,21 +76,34 @@ fn argument(args: Args, position: usize) -> Value {
 }
 
 /// Calls `callee` with `first` before the other arguments.
-#[traced(unroll)]
+#[traced]
 pub(crate) fn invoke_after(callee: Value, first: Value, args: Args, names: Option<Tuple>) -> PyResult {
-    // Other callees may lead back here without ever starting a frame, which would check the stack.
-    if args.len() >= MAX_WINDOW || !(callee.is::<Function>() || callee.is::<Builtin>()) {
+    if !fits_window(callee, args) {
         return invoke_after_in_heap(callee, first, args, names);
     }
-    let count = args.len() as u16 + 1;
-    let window = Slots::reserve(count);
-    window.set(0, first);
-    for position in 1..count {
-        window.set(position, args.get(position as usize - 1));
-    }
-    let result = invoke(callee, window.args(0, count), names);
+    let window = window_with(first, args);
+    let result = invoke(callee, window.args(0, window.count()), names);
     window.release();
     result
+}
+
+/// Other callees may lead back to such a call without ever starting a frame, which would check the stack.
+#[traced]
+#[inline(always)]
+pub(crate) fn fits_window(callee: Value, args: Args) -> bool {
+    args.len() < MAX_WINDOW && (callee.is::<Function>() || callee.is::<Builtin>())
+}
+
+/// New slots that hold `first` and then the arguments.
+#[traced(unroll)]
+#[inline(always)]
+pub(crate) fn window_with(first: Value, args: Args) -> Slots {
+    let window = Slots::reserve(args.len() as u16 + 1);
+    window.set(0, first);
+    for position in 1..window.count() {
+        window.set(position, args.get(position as usize - 1));
+    }
+    window
 }
 
 #[opaque]

@@ -35,7 +35,6 @@ pub(crate) fn start_vm() -> PyResult<()> {
         modules: Dict::new(),
         abc_token: 0,
         handled: Value::EMPTY,
-        caller: None,
         frame: None,
         weak_references: WeakRegistry::new(),
         is_finalising: false,
@@ -44,6 +43,7 @@ pub(crate) fn start_vm() -> PyResult<()> {
     });
     install(vm);
     track_callers();
+    tidy_frames_with(crate::interpreter::tidy_frame);
 
     let meta = VersionedClass::new();
     for (family, _) in family::TYPES {

@@ -73,9 +73,11 @@ pub(crate) enum MemberKind {
 #[derive(Clone, Copy, PartialEq, Eq, Traced)]
 pub(crate) enum Role {
     Ordinary,
-    /// It reads [`Vm::caller`].
-    NeedsScope,
-    /// It makes a collection whose outcome the program can see.
+    /// It makes an iterator over its positional arguments, and lets nothing else have them.
+    Wraps,
+    /// It takes items from its first argument, and keeps no hold on that.
+    Drains,
+    /// It may ask for a collection.
     Collects,
     ObjectNew,
     ObjectInit,

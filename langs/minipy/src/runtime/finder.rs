@@ -144,7 +144,7 @@ fn through_importlib(name: &str, path: Value) -> PyResult<Option<Value>> {
         Err(error) => {
             // A traceback leaves out the machinery between an import and the module that it runs.
             let is_machinery = |entry: &Gc<Traceback>| {
-                let file = text_of(entry.code.file);
+                let file = text_of(entry.frame.code.file);
                 file.starts_with(embedded::FOLDER) && file.contains("/_bootstrap")
             };
             let mut entries = std::iter::successors(error.traceback.get(), |entry| entry.next.get());

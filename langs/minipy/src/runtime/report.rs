@@ -62,7 +62,7 @@ impl Reporter {
                 self.entry(entry);
             }
             let is_same = |next: &Gc<Traceback>| {
-                next.code == entry.code && next.position().line == entry.position().line
+                next.frame.code == entry.frame.code && next.position().line == entry.position().line
             };
             if !entries.peek().is_some_and(is_same) {
                 match std::mem::take(&mut run).saturating_sub(MAX_REPEATS) {
@@ -75,8 +75,12 @@ impl Reporter {
     }
 
     fn entry(&mut self, entry: Gc<Traceback>) {
-        let (file, position) = (text_of(entry.code.file), entry.position());
-        self.line(format_args!("  File \"{file}\", line {}, in {}", position.line, text_of(entry.code.name)));
+        let (file, position) = (text_of(entry.frame.code.file), entry.position());
+        self.line(format_args!(
+            "  File \"{file}\", line {}, in {}",
+            position.line,
+            text_of(entry.frame.code.name)
+        ));
         let read = |file: &String| lines_of(&embedded::read(file).unwrap_or_default());
         let lines = self.sources.entry(file).or_insert_with_key(read);
         let Some(line) = lines.get((position.line as usize).wrapping_sub(1)).cloned() else { return };

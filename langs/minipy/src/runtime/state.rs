@@ -30,8 +30,6 @@ pub(crate) struct Vm {
     pub abc_token: Quasi<usize>,
     /// The exception that the innermost `except` or `finally` block is handling, or empty.
     pub handled: Mut<Value>,
-    /// Set just before a direct call of a built-in that looks at its caller, which takes it.
-    pub caller: Mut<Option<Gc<Scope>>>,
     /// The innermost running frame that has an object.
     pub frame: Mut<Option<Gc<FrameView>>>,
     pub weak_references: Gc<WeakRegistry>,
@@ -41,15 +39,6 @@ pub(crate) struct Vm {
     pub async_generator_hooks: Mut<Tuple>,
     /// How many of its callers a new coroutine records.
     pub origin_depth: Quasi<usize>,
-}
-
-/// Where a call was made. Compiled code has no other way to show its variables.
-#[derive(Object)]
-pub(crate) struct Scope {
-    pub code: Gc<crate::interpreter::Code>,
-    pub closure: Tuple,
-    /// The named ones, if the code inspects its locals.
-    pub registers: Tuple,
 }
 
 thread_local! {

@@ -42,7 +42,7 @@ macro_rules! with_shared_methods {
             method!("strip(chars=, /)", traced split::strip_both(this, characters)),
             method!("lstrip(chars=, /)", |this, characters| split::strip(this, characters, true, false)),
             method!("rstrip(chars=, /)", |this, characters| split::strip(this, characters, false, true)),
-            method!("join(iterable, /)", traced split::join(this, iterable)),
+            method!("join(iterable, /)", traced split::join(this, iterable)).role(Role::Drains),
             method!("ljust(width, fillchar=, /)", |this, width, fill| layout::justify(this, width, fill, b'<')),
             method!("rjust(width, fillchar=, /)", |this, width, fill| layout::justify(this, width, fill, b'>')),
             method!("center(width, fillchar=, /)", |this, width, fill| layout::justify(this, width, fill, b'^')),

@@ -9,28 +9,12 @@ use super::variable::Place;
 use crate::scopes::Kind;
 use crate::{Constant, Instr, Reg};
 
-/// Whether the callee is `gc.collect`, or is named like a function that calls it.
-fn seems_to_collect(callee: &Expr) -> bool {
-    let (holder, name) = match callee {
-        Expr::Name(name) => (None, name.id.as_str()),
-        Expr::Attribute(attribute) => (attribute.value.as_name_expr(), attribute.attr.as_str()),
-        _ => return false,
-    };
-    name.ends_with("gc_collect") || name == "collect" && holder.is_some_and(|holder| holder.id == "gc")
-}
-
 impl<'a> Generator<'a> {
     pub(super) fn call(&mut self, dst: Reg, call: &'a ast::ExprCall) {
         let ast::Arguments { args, keywords, .. } = &call.arguments;
         if self.is_implicit_super(call) {
             let base = self.super_arguments(dst, call);
             return self.emit(Instr::Super { dst, base });
-        }
-        if seems_to_collect(&call.func) {
-            self.emit(Instr::Refresh);
-            let (next, site) = (self.label(), self.site(self.here() + 1, None));
-            self.branch(Instr::Loop { site, target: 0 }, next);
-            self.place(next);
         }
         if !self.fits_registers(0, args, keywords) {
             let base = self.window(dst, 1);

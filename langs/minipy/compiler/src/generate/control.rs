@@ -35,6 +35,8 @@ enum BlockKind<'a> {
         header: Header,
         end: Label,
     },
+    /// Around the body of a `for` loop, whose state starts at this register.
+    Iterating(Reg),
     /// The body of a `try` with `except` clauses.
     Protected,
     Finally(&'a [Stmt]),
@@ -81,7 +83,12 @@ impl<'a> Generator<'a> {
             BlockKind::With { exit, range, is_async } => {
                 self.within(range, |this| _ = this.call_exit(exit, None, is_async))
             }
-            BlockKind::Handling { saved, .. } => self.emit(Instr::LeaveHandler { saved }),
+            BlockKind::Iterating(state) => self.emit(Instr::ForLeave { state }),
+            BlockKind::Handling { saved, exception } => {
+                self.emit(Instr::LeaveHandler { saved });
+                // Its traceback holds the variables of whole calls.
+                self.emit(Instr::Clear { dst: exception });
+            }
             BlockKind::Named(name) => self.unbind_name(name),
         }
     }
@@ -107,6 +114,14 @@ impl<'a> Generator<'a> {
         handlers.reduce(|(saved, _), (_, exception)| (saved, exception))
     }
 
+    /// Whether leaving from here runs a `finally` block or an `__exit__`.
+    pub(super) fn cleans_up(&self) -> bool {
+        self.unit
+            .blocks
+            .iter()
+            .any(|block| matches!(block.kind, BlockKind::Finally(_) | BlockKind::With { .. }))
+    }
+
     pub(super) fn return_value(&mut self, value: Option<&'a Expr>) {
         let may_rebind =
             |block: &Block<'_>| matches!(block.kind, BlockKind::Finally(_) | BlockKind::Named(_));
@@ -129,7 +144,11 @@ impl<'a> Generator<'a> {
                 _ => None,
             });
         match innermost {
-            Some((depth, _, end)) if is_break => self.leave_to(depth, |this| this.jump(end)),
+            Some((depth, _, end)) if is_break => {
+                let is_for = |block: &Block<'_>| matches!(block.kind, BlockKind::Iterating(_));
+                let depth = depth - usize::from(self.unit.blocks[..depth].last().is_some_and(is_for));
+                self.leave_to(depth, |this| this.jump(end))
+            }
             Some((depth, header, _)) => self.leave_to(depth, |this| this.back_edge(header)),
             None if self.unit.blocks.iter().any(|block| matches!(block.kind, BlockKind::Group)) => {
                 self.leave_to(0, |_| {})
@@ -202,20 +221,28 @@ impl<'a> Generator<'a> {
         let state = self.prepare_loop(&repeat.iter, repeat.is_async);
         let (header, exhausted) = (self.loop_header(), self.label());
         self.next_item(state, &repeat.target, &repeat.iter, repeat.is_async, exhausted);
-        self.loop_body(header, exhausted, &repeat.body, &repeat.orelse);
+        self.loop_body(header, exhausted, Some(state), &repeat.body, &repeat.orelse);
     }
 
     pub(super) fn while_loop(&mut self, repeat: &'a ast::StmtWhile) {
         let (header, exhausted) = (self.loop_header(), self.label());
         self.jump_if(&repeat.test, false, exhausted);
-        self.loop_body(header, exhausted, &repeat.body, &repeat.orelse);
+        self.loop_body(header, exhausted, None, &repeat.body, &repeat.orelse);
     }
 
-    fn loop_body(&mut self, header: Header, exhausted: Label, body: &'a [Stmt], otherwise: &'a [Stmt]) {
-        let end = self.label();
+    fn loop_body(
+        &mut self,
+        header: Header,
+        exhausted: Label,
+        state: Option<Reg>,
+        body: &'a [Stmt],
+        otherwise: &'a [Stmt],
+    ) {
+        let (end, depth) = (self.label(), self.unit.blocks.len());
+        state.into_iter().for_each(|state| self.enter(BlockKind::Iterating(state), self.unit.catch));
         self.enter(BlockKind::Loop { header, end }, self.unit.catch);
         self.body(body);
-        self.leave();
+        self.unit.blocks.truncate(depth);
         self.back_edge(header);
         self.place(exhausted);
         self.body(otherwise);
@@ -256,8 +283,16 @@ impl<'a> Generator<'a> {
         self.jump(end);
         self.place(handler);
         self.temporary();
-        self.handle(exception, |this, _| this.body(&attempt.finalbody));
+        self.handle(exception, |this, _| {
+            this.body(&attempt.finalbody);
+            this.raise_after(attempt.finalbody.last());
+        });
         self.place(end);
+    }
+
+    /// Raises the exception that is being handled again, on the line of what has run last.
+    fn raise_after(&mut self, last: Option<&impl Ranged>) {
+        self.within(last.map_or(self.range, Ranged::range), |this| this.emit(Instr::RaiseHandled));
     }
 
     fn try_except(&mut self, attempt: &'a ast::StmtTry) {
@@ -285,6 +320,7 @@ impl<'a> Generator<'a> {
                     this.except_clause(clause, exception, depth, end);
                 });
             }
+            this.raise_after(attempt.handlers.last());
         });
         self.place(end);
     }

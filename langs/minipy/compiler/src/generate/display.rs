@@ -140,9 +140,7 @@ impl<'a> Generator<'a> {
             }
         }
         self.clauses(state, loops, &|this| add(this, result));
-        if self.unit.code.inspects_locals || self.unit.code.expects_inspection {
-            variables.iter().for_each(|symbol| self.emit(Instr::Clear { dst: symbol.register as Reg }));
-        }
+        variables.iter().for_each(|symbol| self.emit(Instr::Clear { dst: symbol.register as Reg }));
         self.scope = outer;
         self.copy(dst, result);
     }

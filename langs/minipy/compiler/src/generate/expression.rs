@@ -201,7 +201,13 @@ impl<'a> Generator<'a> {
 
     /// The site of the yield that is emitted next.
     fn resume_site(&mut self, dst: Reg, delegate: Option<Reg>) -> u16 {
-        let resume = Resume { yield_pc: self.here(), dst, delegate, handling: self.handling() };
+        let resume = Resume {
+            yield_pc: self.here(),
+            dst,
+            delegate,
+            handling: self.handling(),
+            cleans_up: self.cleans_up(),
+        };
         self.site(resume.yield_pc + u32::from(delegate.is_none()), Some(resume))
     }
 

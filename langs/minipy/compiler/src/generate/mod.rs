@@ -30,7 +30,7 @@ use ruff_text_size::{TextRange, TextSize};
 use crate::assemble::{Assembler, Catch, Label, Pending};
 use crate::scopes::{Kind, ScopeId, Scopes, Symbol, Variable};
 use crate::source::Source;
-use crate::{Code, Constant, FREE_PREFIX, Instr, Local, Mode, Reg, Resume, Site, SyntaxError, prune};
+use crate::{Code, Constant, Instr, Local, Mode, Reg, Resume, Site, SyntaxError, prune};
 
 /// Leaves room to add a count of arguments to any register's number.
 const MAX_REGISTERS: usize = 65_000;
@@ -100,25 +100,15 @@ impl Generator<'_> {
         code.is_generator = scope.is_generator;
         code.is_async = scope.is_async;
         code.is_function = !matches!(scope.kind, Kind::Module | Kind::Class);
-        code.inspects_locals = scope.inspects_locals;
-        code.expects_inspection = scopes.inspects_frames;
         code.string_annotations = scopes.options.string_annotations;
         code.is_nested = self.unit.code.is_nested || self.unit.code.is_function;
         code.is_method = code.is_function && scopes[scopes[self.scope].host].kind == Kind::Class;
         let local = |&variable: &Variable| {
-            let Symbol { ref name, is_cell, is_held, .. } = scopes[variable];
-            Local { name: name.clone(), is_cell, is_held, is_inner: variable.scope != id }
+            let Symbol { ref name, is_cell, .. } = scopes[variable];
+            Local { name: name.clone(), is_cell, is_inner: variable.scope != id }
         };
         code.locals = scope.registers.iter().map(local).collect();
         code.free_names = scope.free.iter().map(|&variable| scopes.visible_name(variable).into()).collect();
-        // A walk of the stack finds a frame's registers, but not its closure.
-        let mirrored = code.free_names.iter().filter(|_| code.expects_inspection);
-        code.locals.extend(mirrored.map(|name| Local {
-            name: format!("{FREE_PREFIX}{name}"),
-            is_cell: true,
-            is_held: false,
-            is_inner: false,
-        }));
 
         let outer_unit = std::mem::replace(&mut self.unit, Unit { code, ..Unit::default() });
         let outer_scope = std::mem::replace(&mut self.scope, id);
@@ -129,9 +119,6 @@ impl Generator<'_> {
                 scopes.own_variables(id).map(|variable| &scopes[variable]).filter(|symbol| symbol.is_cell)
             {
                 self.emit(Instr::MakeCell { reg: symbol.register as Reg });
-            }
-            for (index, dst) in (0..).zip(scope.registers.len() as Reg..self.unit.top) {
-                self.emit(Instr::LoadClosure { dst, index });
             }
             body(self);
             self.emit(Instr::ReturnNone);

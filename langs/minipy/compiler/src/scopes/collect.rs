@@ -16,13 +16,8 @@ use crate::{FOR_STATE, Mode, Options, SyntaxError, lint};
 const GENERATOR: &str = "generator expression";
 
 pub(super) fn collect(source: &Source, tree: &Mod, options: Options) -> Result<Scopes, SyntaxError> {
-    let scopes = Scopes {
-        scopes: Vec::new(),
-        by_range: HashMap::new(),
-        options,
-        inspects_frames: false,
-        declared_global: Default::default(),
-    };
+    let scopes =
+        Scopes { scopes: Vec::new(), by_range: HashMap::new(), options, declared_global: Default::default() };
     let mut collector = Collector {
         source,
         scopes,
@@ -49,14 +44,6 @@ pub(super) fn collect(source: &Source, tree: &Mod, options: Options) -> Result<S
         Mod::Expression(expression) => collector.visit_expr(&expression.body),
     }
     collector.error.map_or(Ok(collector.scopes), Err)
-}
-
-/// Whether an attribute, or a function of `inspect`, shows the variables of a frame.
-fn leads_to_variables(name: &str) -> bool {
-    matches!(
-        name,
-        "f_locals" | "tb_frame" | "getgeneratorlocals" | "getcoroutinelocals" | "getasyncgenlocals"
-    )
 }
 
 struct Collector<'a> {
@@ -96,10 +83,8 @@ impl Collector<'_> {
             free: Vec::new(),
             is_generator: kind == Kind::GeneratorExpression,
             is_async: false,
-            inspects_locals: false,
             sees_class: false,
             static_attributes: Default::default(),
-            loops: 0,
             noun: "",
         };
         self.scopes.scopes.push(scope);
@@ -259,7 +244,6 @@ impl Collector<'_> {
     }
 
     fn attribute(&mut self, attribute: &ast::ExprAttribute) {
-        self.scopes.inspects_frames |= leads_to_variables(&attribute.attr);
         if !attribute.ctx.is_store() {
             return;
         }
@@ -346,12 +330,8 @@ impl Collector<'_> {
 
     fn use_name(&mut self, name: &str) {
         self.symbol(name).is_used = true;
-        self.scopes.inspects_frames |= name.starts_with("get") && leads_to_variables(name);
         if name == "super" && !matches!(self.scope().kind, Kind::Module | Kind::Class) {
             self.symbol("__class__");
-        } else if matches!(name, "locals" | "vars" | "eval" | "exec" | "dir") {
-            let host = self.scope().host;
-            self.scopes.scopes[host.0].inspects_locals = true;
         }
     }
 
@@ -409,8 +389,6 @@ impl<'a> Visitor<'a> for Collector<'_> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         let range = statement.range();
         let outer = std::mem::replace(&mut self.statement, range.start());
-        let is_loop = usize::from(matches!(statement, Stmt::For(_) | Stmt::While(_)));
-        self.scope().loops += is_loop;
         let import = statement.as_import_from_stmt().filter(|import| import.level == 0);
         if import.is_none_or(|import| import.module.as_deref() != Some("__future__")) {
             self.allows_futures = false;
@@ -420,14 +398,6 @@ impl<'a> Visitor<'a> for Collector<'_> {
         match statement {
             Stmt::Assert(assert) => lint::assertion(self.source, assert),
             Stmt::Try(attempt) => lint::final_block(self.source, &attempt.finalbody),
-            Stmt::Assign(ast::StmtAssign { targets, value, .. })
-                if value.is_call_expr() && self.scope().loops == 0 =>
-            {
-                targets
-                    .iter()
-                    .filter_map(Expr::as_name_expr)
-                    .for_each(|name| self.symbol(&name.id).is_held = true);
-            }
             _ => {}
         }
         match statement {
@@ -467,7 +437,6 @@ impl<'a> Visitor<'a> for Collector<'_> {
             }
             _ => visitor::walk_stmt(self, statement),
         }
-        self.scope().loops -= is_loop;
         self.statement = outer;
     }
 

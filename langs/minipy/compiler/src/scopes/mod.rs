@@ -58,8 +58,6 @@ pub(crate) struct Symbol {
     pub is_deleted: bool,
     /// Where the statements start that rebind it in the middle of an expression.
     pub rebound_in: Vec<TextSize>,
-    /// See [`Local::is_held`](crate::Local::is_held).
-    pub is_held: bool,
     is_bound: bool,
     is_used: bool,
     is_annotated: bool,
@@ -83,13 +81,10 @@ pub(crate) struct Scope {
     pub free: Vec<Variable>,
     pub is_generator: bool,
     pub is_async: bool,
-    pub inspects_locals: bool,
     /// It holds annotations that stand in a class body, whose names they may use.
     pub sees_class: bool,
     /// For a class, the attributes that its methods assign through `self`.
     pub static_attributes: BTreeSet<String>,
-    /// How many loops enclose the statement that is being collected.
-    loops: usize,
     /// What messages call a comprehension, or a scope that is evaluated on demand.
     noun: &'static str,
 }
@@ -146,8 +141,6 @@ pub(crate) struct Scopes {
     scopes: Vec<Scope>,
     by_range: HashMap<TextRange, ScopeId>,
     pub options: Options,
-    /// The file mentions an attribute that leads to the variables of a frame.
-    pub inspects_frames: bool,
     /// The names in `global` statements, which are globals at the top level of text given to `exec` too.
     declared_global: BTreeSet<String>,
 }

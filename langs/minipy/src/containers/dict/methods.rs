@@ -184,7 +184,7 @@ fn describe(dict: Gc<Dict>) -> PyResult<Gc<Str>> {
 pub(crate) const DICT: TypeDef = TypeDef::new(
     "dict",
     &[
-        constructor!("dict(iterable=, /, **kwargs)", construct, traced Dict::new()),
+        constructor!("dict(iterable=, /, **kwargs)", construct, traced Dict::new()).role(Role::Drains),
         method!("__init__(iterable=, /, **kwargs)", update),
         method!("__len__()", traced dict_length(dict)),
         method!("__getitem__(key, /)", traced Dict::item(dict, key)),
@@ -206,7 +206,7 @@ pub(crate) const DICT: TypeDef = TypeDef::new(
         method!("keys()", traced keys_of(dict)),
         method!("values()", traced values_of(dict)),
         method!("items()", traced items_of(dict)),
-        method!("update(iterable=, /, **kwargs)", update),
+        method!("update(iterable=, /, **kwargs)", update).role(Role::Drains),
         method!("copy()", |dict: Gc<Dict>| dict.copy()),
         method!("clear()", |dict: Gc<Dict>| dict.clear()),
         class_method!("fromkeys(iterable, value=, /)", from_keys),

@@ -258,7 +258,7 @@ fn describe(list: Gc<List>) -> PyResult<Gc<Str>> {
 pub(crate) const LIST: TypeDef = TypeDef::new(
     "list",
     &[
-        constructor!("list(iterable=, /)", traced construct(iterable)),
+        constructor!("list(iterable=, /)", traced construct(iterable)).role(Role::Drains),
         method!("__init__(iterable=, /, **kwargs)", initialise_with_keywords, traced initialise(list, iterable)),
         method!("__len__()", traced list_length(list)),
         method!("__getitem__(key, /)", traced list_item(list, key)),
@@ -275,7 +275,7 @@ pub(crate) const LIST: TypeDef = TypeDef::new(
         method!("__repr__()", describe),
         constant!("__hash__", || NONE),
         method!("append(object, /)", traced append(list, item)),
-        method!("extend(iterable, /)", traced extend(list, iterable)),
+        method!("extend(iterable, /)", traced extend(list, iterable)).role(Role::Drains),
         method!("insert(index, object, /)", traced insert(list, at, item)),
         method!("pop(index=, /)", traced pop(list, at)),
         method!("remove(value, /)", traced remove(list, wanted)),

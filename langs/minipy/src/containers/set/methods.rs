@@ -264,7 +264,7 @@ macro_rules! set_type {
 
 pub(crate) const SET: TypeDef = set_type!(
     "set",
-    constructor!("set(iterable=, /)", traced new_set(iterable)),
+    constructor!("set(iterable=, /)", traced new_set(iterable)).role(Role::Drains),
     method!("__init__(iterable=, /)", initialise),
     constant!("__hash__", || NONE),
     method!("add(object, /)", traced add(set, key)),
@@ -272,7 +272,8 @@ pub(crate) const SET: TypeDef = set_type!(
     method!("remove(object, /)", traced remove(set, key)),
     method!("pop()", traced pop(set)),
     method!("clear()", |set: Gc<Set>| set.clear()),
-    method!("update(*others)", |set, others| update_with_all(algebra::update, set, others)),
+    method!("update(*others)", |set, others| update_with_all(algebra::update, set, others))
+        .role(Role::Drains),
     method!("intersection_update(*others)", |set, others| {
         update_with_all(algebra::intersection_update, set, others)
     }),
@@ -290,7 +291,7 @@ pub(crate) const SET: TypeDef = set_type!(
 
 pub(crate) const FROZEN_SET: TypeDef = set_type!(
     "frozenset",
-    constructor!("frozenset(iterable=, /)", traced new_frozen_set(iterable)),
+    constructor!("frozenset(iterable=, /)", traced new_frozen_set(iterable)).role(Role::Drains),
     method!("__hash__()", traced hash_frozen_set(set)),
 );
 

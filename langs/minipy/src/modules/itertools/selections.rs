@@ -52,7 +52,7 @@ fn advance_filter_false(this: Gc<FilterFalse>) -> PyResult<Option<Value>> {
 pub(crate) const FILTER_FALSE: TypeDef = tool(
     "filterfalse",
     &[
-        constructor!("filterfalse(function, iterable, /)", new_filter_false),
+        constructor!("filterfalse(function, iterable, /)", new_filter_false).role(Role::Wraps),
         next!(traced advance_filter_false(this)),
     ],
 );
@@ -80,7 +80,8 @@ pub(crate) const DROP_WHILE: TypeDef = tool(
     &[
         constructor!("dropwhile(predicate, iterable, /)", |predicate: Value, iterable| {
             iterate(iterable).map(|source| new!(DropWhile { predicate: predicate, source: source }))
-        }),
+        })
+        .role(Role::Wraps),
         next!(traced advance_drop_while(this)),
     ],
 );
@@ -110,7 +111,8 @@ pub(crate) const TAKE_WHILE: TypeDef = tool(
     &[
         constructor!("takewhile(predicate, iterable, /)", |predicate: Value, iterable| {
             iterate(iterable).map(|source| new!(TakeWhile { predicate: predicate, source: source }))
-        }),
+        })
+        .role(Role::Wraps),
         next!(traced advance_take_while(this)),
     ],
 );
@@ -148,7 +150,10 @@ fn skip_unselected(this: Gc<Compress>) -> PyResult<Option<Value>> {
 
 pub(crate) const COMPRESS: TypeDef = tool(
     "compress",
-    &[constructor!("compress(data, selectors)", new_compress), next!(traced advance_compress(this))],
+    &[
+        constructor!("compress(data, selectors)", new_compress).role(Role::Wraps),
+        next!(traced advance_compress(this)),
+    ],
 );
 
 #[derive(Object)]
@@ -184,7 +189,8 @@ pub(crate) const STAR_MAP: TypeDef = tool(
     &[
         constructor!("starmap(function, iterable, /)", |function: Value, iterable| {
             iterate(iterable).map(|source| new!(StarMap { function: function, source: source }))
-        }),
+        })
+        .role(Role::Wraps),
         next!(traced advance_star_map(this)),
     ],
 );
@@ -220,8 +226,13 @@ fn advance_batched(this: Gc<Batched>) -> PyResult<Option<Value>> {
     Ok(Some(Value::object(Frozen::try_copy_of(batch, 0..batch.len())?)))
 }
 
-pub(crate) const BATCHED: TypeDef =
-    tool("batched", &[constructor!("batched(iterable, n, *, strict=)", new_batched), next!(advance_batched)]);
+pub(crate) const BATCHED: TypeDef = tool(
+    "batched",
+    &[
+        constructor!("batched(iterable, n, *, strict=)", new_batched).role(Role::Wraps),
+        next!(advance_batched),
+    ],
+);
 
 #[derive(Object)]
 #[object(family = family::CYCLE)]
@@ -253,7 +264,8 @@ pub(crate) const CYCLE: TypeDef = tool(
     &[
         constructor!("cycle(iterable, /)", |iterable| {
             iterate(iterable).map(|source| new!(Cycle { source: source, saved: List::new(), position: 0 }))
-        }),
+        })
+        .role(Role::Wraps),
         next!(traced advance_cycle(this)),
     ],
 );

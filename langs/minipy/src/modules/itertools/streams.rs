@@ -157,7 +157,8 @@ pub(crate) const CHAIN: TypeDef = tool(
         constructor!("chain(*iterables)", |all| new_chain(
             builtin_class(family::CHAIN),
             Value::object(Frozen::of(all))
-        )),
+        ))
+        .role(Role::Wraps),
         class_method!("from_iterable(iterable, /)", new_chain),
         next!(traced advance_chain(this)),
         GENERIC,
@@ -234,7 +235,7 @@ fn skip(this: Gc<Islice>, source: Value) -> PyResult<bool> {
 pub(crate) const ISLICE: TypeDef = tool(
     "islice",
     &[
-        constructor!("islice(iterable, start, stop=, step=, /)", new_islice),
+        constructor!("islice(iterable, start, stop=, step=, /)", new_islice).role(Role::Wraps),
         next!(traced advance_islice(this)),
     ],
 );
@@ -278,7 +279,7 @@ fn advance_accumulate(this: Gc<Accumulate>) -> PyResult<Option<Value>> {
 pub(crate) const ACCUMULATE: TypeDef = tool(
     "accumulate",
     &[
-        constructor!("accumulate(iterable, func=, *, initial=)", new_accumulate),
+        constructor!("accumulate(iterable, func=, *, initial=)", new_accumulate).role(Role::Wraps),
         next!(traced advance_accumulate(this)),
     ],
 );
@@ -338,7 +339,7 @@ fn any_row(this: Gc<ZipLongest>) -> PyResult<Option<Value>> {
 pub(crate) const ZIP_LONGEST: TypeDef = tool(
     "zip_longest",
     &[
-        constructor!("zip_longest(*iterables, fillvalue=)", new_zip_longest),
+        constructor!("zip_longest(*iterables, fillvalue=)", new_zip_longest).role(Role::Wraps),
         next!(traced advance_zip_longest(this)),
     ],
 );

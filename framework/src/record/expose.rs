@@ -1,0 +1,102 @@
+//! What a recording does so that its frames can be looked at during its calls. `driver/exposed.rs` does the looking.
+
+use tracewright_jit::ir::{Alias, Detail, Field, Op, OpId, Opcode, Repr};
+
+use super::{Pins, Recorder, Role};
+use crate::frame::records::{EXPOSED, Entry};
+use crate::frame::stack::stack;
+use crate::heap::Value;
+
+/// The field that tells compiled code whether it may go on after a call. No kind is zero, so no object has this
+/// alias or the next.
+const FLAG: Field = Field { alias: Alias(0), offset: 0, repr: Repr::U8, mutable: true };
+const ENTRIES: Field = Field { alias: Alias(1), offset: 0, repr: Repr::I64, mutable: true };
+
+/// A slot of one of the frames of a trace. The outermost has level 0.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct SlotId {
+    pub level: u8,
+    pub slot: u16,
+}
+
+/// Writes to the slots of compiled frames, which wait for their guard to fail.
+pub(crate) struct Writes {
+    slots: Vec<SlotId>,
+    values: Pins,
+}
+
+impl Writes {
+    pub fn new() -> Writes {
+        Writes { slots: Vec::new(), values: Pins::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.slots.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (SlotId, u64)> {
+        self.slots.iter().enumerate().map(|(index, &slot)| (slot, self.values.get(index)))
+    }
+
+    pub fn get(&self, slot: SlotId) -> Option<u64> {
+        self.iter().find(|write| write.0 == slot).map(|write| write.1)
+    }
+
+    pub fn set(&mut self, slot: SlotId, value: Value) {
+        match self.slots.iter().position(|&written| written == slot) {
+            Some(index) => self.values.with(|values| values[index] = value.identity()),
+            None => {
+                self.slots.push(slot);
+                self.values.push(value.identity());
+            }
+        }
+    }
+}
+
+impl Recorder {
+    /// Comes before a call that may run guest code, during which the outermost `levels` frames can be looked at.
+    pub(crate) fn expose(&mut self, levels: usize) {
+        if !stack().tracks_callers.get() {
+            return;
+        }
+        let escaping: Vec<OpId> = match self.goal().is_watched {
+            true => self.slots_now(levels).filter_map(|(_, _, value)| value).collect(),
+            false => Vec::new(),
+        };
+        let exposed = self.emit(Op::new(Opcode::Expose, &escaping, Detail::None), 0);
+        let tagged = self.pure_with(Opcode::Add, exposed, EXPOSED);
+        let entries = self.constant(Entry::at(levels as u64 - 1).address());
+        let outermost = self.goal().depth;
+        let depth = self.emit(Op::new(Opcode::Depth, &[], Detail::None), outermost);
+        self.emit_store(entries, ENTRIES, Some(depth), tagged);
+    }
+
+    /// Follows such a call. It may have written a `Quasi` on which this trace or a later bridge depends, or forced
+    /// this run. Either clears the flag.
+    pub(crate) fn commit_and_revalidate(&mut self) {
+        self.commit();
+        let flag = self.goal().validity_flag();
+        let flag = self.constant(flag);
+        let goes_on = self.emit(Op::new(Opcode::Load, &[flag], Detail::Field(FLAG)), 1);
+        let is_special = stack().tracks_callers.get() && self.prepare_exposed_exit();
+        self.guard(goes_on, Role::Exit);
+        if is_special {
+            self.commit();
+        }
+    }
+
+    /// Gives up if someone has written to a slot of the trace, whose shadow is then wrong.
+    pub(crate) fn check_for_foreign_writes(&mut self) {
+        let count = stack().foreign_writes.get();
+        if !self.is_recording() || std::mem::replace(&mut self.goal().foreign_writes, count) == count {
+            return;
+        }
+        // SAFETY: the slots are those of calls in progress.
+        let is_changed = |(_, address, value): (_, *mut Value, Option<OpId>)| unsafe {
+            address.read().identity() != value.map_or(0, |value| self.word(value))
+        };
+        if self.slots_now(self.level() + 1).any(is_changed) {
+            self.abort("a frame was written to from outside");
+        }
+    }
+}

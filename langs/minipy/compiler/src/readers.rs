@@ -1,0 +1,84 @@
+//! Where the result of a call goes. A generator that goes straight into a loop or a built-in has no other owner.
+
+use crate::{Code, Instr, Reg};
+
+/// The one instruction that reads a temporary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "traced", derive(tracewright::Traced))]
+pub enum Reader {
+    /// A `for` loop, or the right side of an `in`, which keeps it in this register until it is done with it.
+    Loop(Reg),
+    /// The instruction at this position passes it on: it prepares the loop of a generator expression, or calls one.
+    Relay(u32),
+    /// The call at `pc`, whose callee is in its register already. Its explicit arguments start at `first`.
+    Call {
+        pc: u32,
+        callee: Reg,
+        first: Reg,
+        is_first: bool,
+    },
+    Other,
+}
+
+impl Code {
+    /// What reads the result of the call or the `ForPrepare` at `pc`.
+    pub fn reader_of(&self, pc: u32) -> Reader {
+        let instruction = self.instructions[pc as usize];
+        let result = instruction.access(self).writes().next();
+        let Some(result) = result.filter(|&result| usize::from(result) >= self.locals.len()) else {
+            return Reader::Other;
+        };
+        // The arm of a conditional expression is followed by a jump over the other one.
+        let next = match self.instructions[pc as usize + 1] {
+            Instr::Jump { target } => target,
+            _ => pc + 1,
+        };
+        for (pc, &reader) in (next..).zip(&self.instructions[next as usize..]) {
+            let access = reader.access(self);
+            if access.reads().any(|register| register == result) {
+                return self.classify(pc, result, matches!(instruction, Instr::ForPrepare { .. }));
+            }
+            if access.writes().any(|register| register == result) {
+                break;
+            }
+        }
+        Reader::Other
+    }
+
+    /// Whether the operand `register` of the instruction at `pc` is a temporary that a call has filled.
+    pub fn is_call_result(&self, pc: u32, register: Reg) -> bool {
+        let writes = |it: &&Instr| it.access(self).writes().any(|written| written == register);
+        usize::from(register) >= self.locals.len()
+            && matches!(
+                self.instructions[..pc as usize].iter().rfind(writes),
+                Some(
+                    Instr::Call { .. }
+                        | Instr::CallMethod { .. }
+                        | Instr::CallKeywords { .. }
+                        | Instr::CallUnpacked { .. }
+                )
+            )
+    }
+
+    fn classify(&self, pc: u32, read: Reg, is_loop_state: bool) -> Reader {
+        let call = |callee, first: Reg, positional: u16| match (first..first + positional).contains(&read) {
+            true => Reader::Call { pc, callee, first, is_first: read == first },
+            false => Reader::Other,
+        };
+        match self.instructions[pc as usize] {
+            Instr::ForNext { state, .. } => Reader::Loop(state),
+            Instr::ForPrepare { .. } => Reader::Relay(pc),
+            Instr::Call { .. } if is_loop_state => Reader::Relay(pc),
+            Instr::In { item, container, .. } | Instr::JumpIn { item, container, .. } if item != read => {
+                Reader::Loop(container)
+            }
+            Instr::Call { callee, args, count, .. } => call(callee, args, count.into()),
+            Instr::CallMethod { base, count, .. } => call(base, base + 2, count.into()),
+            Instr::CallKeywords { base, count, names, .. } => match &self.constants[usize::from(names)] {
+                crate::Constant::Tuple(names) => call(base, base + 2, u16::from(count) - names.len() as u16),
+                _ => Reader::Other,
+            },
+            _ => Reader::Other,
+        }
+    }
+}
