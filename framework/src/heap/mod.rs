@@ -67,7 +67,7 @@ pub(crate) mod at_root {
     pub use super::root::Root;
     pub use super::string::Str;
     pub use super::trace::Word;
-    pub use super::value::{Value, family};
+    pub use super::value::{DistinctNan, Value, family};
     pub use super::weak::Weak;
 }
 

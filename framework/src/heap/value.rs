@@ -6,6 +6,7 @@ use std::marker::PhantomData;
 use tracewright_jit::ir::Repr;
 use tracewright_jit::runtime::{object, value as tags};
 
+use super::header::TypeInfo;
 use super::size_class::class_of;
 use super::trace::Item;
 use super::{Gc, Marker, Object, Trace, Word, allocator, header};
@@ -35,7 +36,7 @@ pub mod family {
 }
 
 /// An integer, a float, a special constant, an object or nothing. `==` compares the bits, so two boxed
-/// numbers may differ although they are equal.
+/// numbers may differ although they are equal. A guest's test of identity is [`Value::is_identical`].
 ///
 /// ```
 /// use tracewright::{Str, Value, intern};
@@ -56,6 +57,27 @@ pub mod family {
 #[repr(transparent)]
 pub struct Value(u64, PhantomData<*const ()>);
 
+/// A NaN that [`Value::distinct_float`] has made. It is a float to [`Value::as_float`] and [`Value::family`], but an
+/// object to the optimiser, which never shares, drops or remakes it as it does a box.
+#[repr(C)]
+pub struct DistinctNan {
+    number: f64,
+}
+
+static DISTINCT_NAN: TypeInfo = TypeInfo::LEAF;
+
+// SAFETY: it has the layout of a box, with no pointers, and only `Value::new_nan` makes one.
+unsafe impl Object for DistinctNan {
+    const NAME: &'static str = "DistinctNan";
+    const HEAP_ONLY: bool = true;
+    const DOWNCASTABLE: bool = true;
+
+    #[inline(always)]
+    fn header() -> u64 {
+        DISTINCT_NAN.header(family::FLOAT)
+    }
+}
+
 impl Value {
     /// No value: what new slots and arrays hold.
     pub const EMPTY: Value = Value(0, PhantomData);
@@ -71,7 +93,7 @@ impl Value {
     pub fn int(number: i64) -> Value {
         match tags::tag_int(number) {
             Some(word) => Value(word, PhantomData),
-            None => Value::boxed(tags::INT, number as u64),
+            None => Value::boxed(tags::INT.into(), number as u64),
         }
     }
 
@@ -80,7 +102,7 @@ impl Value {
     pub fn float(number: f64) -> Value {
         match tags::tag_float(number) {
             Some(word) => Value(word, PhantomData),
-            None => Value::boxed(tags::FLOAT, number.to_bits()),
+            None => Value::boxed(tags::FLOAT.into(), number.to_bits()),
         }
     }
 
@@ -101,6 +123,9 @@ impl Value {
     pub fn as_float(self) -> Option<f64> {
         if self.0 & 3 == 2 {
             Some(tags::untag_float(self.0))
+        } else if let Some(nan) = self.downcast::<DistinctNan>() {
+            std::hint::cold_path();
+            Some(nan.number)
         } else {
             self.unbox(tags::FLOAT).map(f64::from_bits)
         }
@@ -137,7 +162,7 @@ impl Value {
         self.0 == 0
     }
 
-    /// The bits, which stay the same for as long as the value lives.
+    /// The bits. Those of an object stay the same for as long as it lives, but a boxed number may be boxed anew.
     #[inline(always)]
     pub const fn identity(self) -> u64 {
         self.0
@@ -169,8 +194,8 @@ impl Value {
     }
 
     #[cold]
-    fn boxed(kind: u32, bits: u64) -> Value {
-        let address = allocator::allocate_small(u64::from(kind), const { class_of(object::BOX_SIZE) });
+    fn boxed(header: u64, bits: u64) -> Value {
+        let address = allocator::allocate_small(header, const { class_of(object::BOX_SIZE) });
         // SAFETY: the new box has room for its payload.
         unsafe { *((address + object::PAYLOAD as usize) as *mut u64) = bits };
         Value(address as u64, PhantomData)
@@ -184,6 +209,38 @@ impl Value {
             Some(unsafe { *((self.0 as usize + object::PAYLOAD as usize) as *const u64) })
         } else {
             None
+        }
+    }
+}
+
+#[crate::traced]
+impl Value {
+    /// As [`Value::float`], for a language in which each NaN has an identity of its own: a NaN is a new
+    /// [`DistinctNan`]. In a trace it costs one guard for each run of arithmetic.
+    #[inline(always)]
+    #[allow(clippy::eq_op, reason = "this is the form of the test that the optimiser merges")]
+    pub fn distinct_float(number: f64) -> Value {
+        if number <= number { Value::float(number) } else { Value::new_nan(number) }
+    }
+
+    #[opaque(writes())]
+    #[cold]
+    fn new_nan(number: f64) -> Value {
+        Value::boxed(DistinctNan::header(), number.to_bits())
+    }
+
+    /// Whether the two are one object, or numbers of one type with the same bits. Unlike `==`, it gives the same
+    /// answer however a number has been boxed. A trace guards the type of `other`, so that should vary least.
+    #[inline]
+    pub fn is_identical(self, other: Value) -> bool {
+        if let Some(number) = other.as_int() {
+            self.as_int().is_some_and(|own| own == number)
+        } else if !other.is::<DistinctNan>()
+            && let Some(number) = other.as_float()
+        {
+            !self.is::<DistinctNan>() && self.as_float().is_some_and(|own| own.to_bits() == number.to_bits())
+        } else {
+            self == other
         }
     }
 }

@@ -1,10 +1,10 @@
 //! The twins of [`Value`]'s methods. Any question about a value's type guards its exact kind, once.
 
-use tracewright_jit::ir::{Detail, Op, Opcode, Type};
-use tracewright_jit::runtime::value as tags;
+use tracewright_jit::ir::{Detail, Op, Opcode, Repr, Type};
+use tracewright_jit::runtime::{object, value as tags};
 
 use super::{CONST, Recorder, Shadow, give};
-use crate::heap::{Gc, Object, Value};
+use crate::heap::{DistinctNan, Gc, Object, Value};
 use crate::twins;
 
 fn guard_kind(value: Value, shadow: Shadow, is_certain: bool, recorder: &mut Recorder) {
@@ -44,6 +44,11 @@ fn record_unbox(
     let number = match recorder.op(id) {
         Op { opcode: Opcode::BoxInt | Opcode::BoxFloat, args, .. } => args[0],
         _ if recorder.shadow(id) == CONST => return,
+        _ if value.is::<DistinctNan>() => {
+            let payload = value.identity() as usize + object::PAYLOAD as usize;
+            let field = recorder.field(id, payload, Repr::F64, false);
+            recorder.load(id, field, None, bits)
+        }
         _ => recorder.emit(Op::new(opcode, &[id], Detail::None), bits),
     };
     row[0] = recorder.aggregate(&[0], &[recorder.shadow(number)]);

@@ -65,7 +65,9 @@ impl Optimiser<'_> {
     }
 
     fn append_condition(&mut self, op: Op, exit: Option<ExitId>) {
-        if let Some(exit) = exit.and_then(|exit| self.take_weaker_guards(&op, exit)) {
+        if let Some(exit) = exit
+            .and_then(|exit| self.take_earlier_nan_checks(&op).or_else(|| self.take_weaker_guards(&op, exit)))
+        {
             self.append(Op { exit: Some(exit), ..op });
         } else if exit.is_some() || self.stage == Stage::First {
             self.append_guard(op, exit);

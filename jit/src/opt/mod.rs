@@ -17,6 +17,7 @@ mod fold;
 mod guards;
 mod heap;
 mod merge;
+mod nans;
 mod passes;
 mod peel;
 mod pipeline;

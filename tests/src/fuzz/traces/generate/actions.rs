@@ -110,6 +110,8 @@ impl Generator<'_> {
             }
             _ => (self.choose(&[Eq, Ne, Lt, Le, ULt, ULe]), self.operands(Sort::Int)),
         };
+        // Checks for NaN are merged, and then leave by an earlier exit than the original trace would.
+        let opcode = if opcode == FLe && args[0] == args[1] { FEq } else { opcode };
         let result = self.op(opcode, &args);
         self.offer(Sort::Int, result);
         Some(result)
