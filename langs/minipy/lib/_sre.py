@@ -143,7 +143,8 @@ class Scanner:
             return None
         spans = self.pattern._program_for(self._text).find(self._text, self._position, self._end, mode | self._mode)
         if spans is None:
-            self._position = None
+            self._position = self._string = None
+            del self._text
             return None
         self._position = spans[1]
         self._mode = ADVANCING if spans[0] == spans[1] else 0

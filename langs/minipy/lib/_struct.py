@@ -28,7 +28,11 @@ class unpack_iterator:
         return self
 
     def __next__(self) -> tuple[Any, ...]:
-        return unpack_from(self._format, self._buffer, next(self._offsets))
+        offset = next(self._offsets, None)
+        if offset is None:
+            self._buffer = None
+            raise StopIteration
+        return unpack_from(self._format, self._buffer, offset)
 
     def __length_hint__(self) -> int:
         return self._offsets.__length_hint__()  # type: ignore[attr-defined]

@@ -103,9 +103,14 @@ class pairwise(_Tool):
 
     def __next__(self) -> tuple[Any, Any]:
         previous = self._previous
-        if previous is _MISSING:
-            previous = next(self._source)
-        self._previous = item = next(self._source)
+        try:
+            if previous is _MISSING:
+                previous = next(self._source)
+            self._previous = item = next(self._source)
+        except BaseException:
+            # The end or an error leaves it spent, and holding nothing.
+            self._source, self._previous = iter(()), _MISSING
+            raise
         return previous, item
 
 

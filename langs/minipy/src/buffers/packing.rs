@@ -133,7 +133,7 @@ impl Format {
                     let (real, imaginary) =
                         parts.ok_or_else(|| refuse!("required argument is not a complex"))?;
                     for (target, part) in target.chunks_mut(scalar.size()).zip([real, imaginary]) {
-                        self.put(target, encode(b'f', scalar, Value::float(part))?);
+                        self.put(target, encode(b'f', scalar, Value::distinct_float(part))?);
                     }
                 }
             }
@@ -171,7 +171,7 @@ fn encode(code: u8, scalar: Scalar, value: Value) -> PyResult<u64> {
         let number =
             crate::numbers::to_float(value).map_err(|_| refuse!("required argument is not a float"))?;
         let overflows = scalar == Scalar::F32 && number.is_finite() && (number as f32).is_infinite();
-        let bits = scalar.encode(Value::float(number))?.filter(|_| !overflows);
+        let bits = scalar.encode(Value::distinct_float(number))?.filter(|_| !overflows);
         return bits.ok_or_else(|| match exact_int(value) {
             Some(_) => refuse!("int too large to convert"),
             None => error!(OverflowError, "float too large to pack with {code} format"),

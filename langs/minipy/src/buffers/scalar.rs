@@ -42,8 +42,8 @@ impl Scalar {
     #[inline(always)]
     pub fn decode(self, bits: u64) -> PyResult {
         Ok(match self {
-            Scalar::F64 => Value::float(f64::from_bits(bits)),
-            Scalar::F32 => Value::float(widen_single(bits)),
+            Scalar::F64 => Value::distinct_float(f64::from_bits(bits)),
+            Scalar::F32 => Value::distinct_float(widen_single(bits)),
             Scalar::I8 => Value::int(bits as i8 as i64),
             Scalar::I16 => Value::int(bits as i16 as i64),
             Scalar::I32 => Value::int(bits as i32 as i64),
@@ -56,7 +56,7 @@ impl Scalar {
     #[opaque(writes())]
     fn decode_rare(self, bits: u64) -> PyResult {
         Ok(match self {
-            Scalar::F16 => Value::float(widen_half(bits)),
+            Scalar::F16 => Value::distinct_float(widen_half(bits)),
             Scalar::Bool => boolean(bits != 0),
             Scalar::Byte => text::new_bytes(&[bits as u8]),
             Scalar::Character if bits < 0x11_0000 => Value::object(text::character(Value::int(bits as i64))?),

@@ -41,9 +41,9 @@ pub(crate) struct Filter {
 #[derive(Object)]
 #[object(family = family::CALLABLE_ITERATOR)]
 pub(crate) struct CallableIterator {
-    /// Empty once the sentinel has come.
+    /// Both are empty once the sentinel has come.
     callable: Mut<Value>,
-    sentinel: Value,
+    sentinel: Mut<Value>,
 }
 
 /// The next item of the source of an adapter of the family `user`.
@@ -254,11 +254,13 @@ pub(super) fn iterate_calls(callable: Value, sentinel: Value) -> PyResult {
 fn advance_calls(this: Gc<CallableIterator>) -> PyResult<Option<Value>> {
     let Some(callable) = present(this.callable.get()) else { return Ok(None) };
     if let Some(item) = unless_stopped(guard_recursion(|| call0(callable)))?
-        && !equal(this.sentinel, item)?
+        && let Some(sentinel) = present(this.sentinel.get())
+        && !equal(sentinel, item)?
     {
         return Ok(Some(item));
     }
     this.callable.set(Value::EMPTY);
+    this.sentinel.set(Value::EMPTY);
     Ok(None)
 }
 
@@ -338,7 +340,7 @@ pub(crate) const CALLABLE_ITERATOR: TypeDef = TypeDef::new(
     &[
         next!(advance_calls),
         method!("__reduce__()", |this: Gc<CallableIterator>| match present(this.callable.get()) {
-            Some(callable) => rebuilt_by_builtin("iter", &[callable, this.sentinel], None),
+            Some(callable) => rebuilt_by_builtin("iter", &[callable, this.sentinel.get()], None),
             None => rebuilt_by_builtin("iter", &[new_tuple(&[])], None),
         }),
     ],

@@ -29,17 +29,12 @@ fn dir(object: Option<Value>) -> PyResult {
     Ok(Value::object(names))
 }
 
-#[traced]
-fn identity_of(object: Value) -> i64 {
-    object.identity() as i64
-}
-
 pub(crate) const FUNCTIONS: &[Member] = &[
     function!("globals()", || calling_frame().map(|caller| globals_object(caller.code.globals))),
     function!("locals()", locals),
     function!("vars(object=, /)", vars),
     function!("dir(object=, /)", dir),
     function!("__import__(name, globals=, locals=, fromlist=, level=)", import_function),
-    function!("id(obj, /)", traced identity_of(object)),
+    function!("id(obj, /)", traced id_of(object)),
     constant!("__debug__", || true),
 ];

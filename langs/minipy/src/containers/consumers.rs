@@ -3,6 +3,7 @@
 //! It is a frame of its own, with a site for each job and kind of iterator. So the JIT compiles it like a
 //! guest loop, and a generator that feeds it is inlined.
 
+use super::deque::{Deque, End};
 use super::{List, Set};
 use crate::prelude::*;
 
@@ -13,6 +14,9 @@ pub(crate) enum Job {
     Append,
     /// Adds to the set.
     Insert,
+    /// Adds to one end of the deque.
+    PushLeft,
+    PushRight,
     /// Adds to the total.
     Sum,
     /// Keeps the first least item by the key function. Both may be empty.
@@ -112,6 +116,10 @@ fn take_one(job: Job, slots: Slots) -> PyResult<bool> {
             slots.get(RESULT).downcast::<List>().expect("this job is given a list").try_push(item)?
         }
         Job::Insert => slots.get(RESULT).downcast::<Set>().expect("this job is given a set").add(item)?,
+        Job::PushLeft | Job::PushRight => {
+            let end = if job == Job::PushLeft { End::Left } else { End::Right };
+            slots.get(RESULT).downcast::<Deque>().expect("this job is given a deque").push(end, item)?
+        }
         Job::Sum => add_to_total(slots, item)?,
         Job::Least => keep_best(slots, item, CompareOp::Lt)?,
         Job::Greatest => keep_best(slots, item, CompareOp::Gt)?,
@@ -164,8 +172,8 @@ fn add_to_total(slots: Slots, item: Value) -> PyResult<()> {
         && let Some(number) = small_number(item)
     {
         let (sum, error) = add_exactly(sum, number);
-        slots.set(RESULT, Value::float(sum));
-        slots.set(SCRATCH, Value::float(slots.get(SCRATCH).as_float().unwrap_or(0.0) + error));
+        slots.set(RESULT, Value::distinct_float(sum));
+        slots.set(SCRATCH, Value::distinct_float(slots.get(SCRATCH).as_float().unwrap_or(0.0) + error));
     } else {
         slots.set(RESULT, binary(BinaryOp::Add, total(slots), item)?);
         if sum.as_int().is_none() {
@@ -197,7 +205,7 @@ fn small_number(value: Value) -> Option<f64> {
 fn total(slots: Slots) -> Value {
     let sum = slots.get(RESULT);
     match (sum.as_float(), slots.get(SCRATCH).as_float()) {
-        (Some(sum), Some(error)) => Value::float(compensated(sum, error)),
+        (Some(sum), Some(error)) => Value::distinct_float(compensated(sum, error)),
         _ => sum,
     }
 }

@@ -1,29 +1,33 @@
-//! Iterators over lists and tuples, and `reversed`. Once spent, they stay so.
+//! Iterators over lists and tuples, and `reversed`.
+//!
+//! Like the other iterators over containers, each keeps its `source` as the guest gave it, so that an instance of a
+//! subclass lives for as long as it is walked. At the end the source is emptied, which lets it go and leaves the
+//! iterator spent for good.
 
 use super::{List, rebuilt_by_builtin};
 use crate::prelude::*;
 
-/// A position that no sequence will ever reach.
-const SPENT: usize = usize::MAX;
+/// The position of a backward iterator that has given its first item.
+const BEFORE_START: usize = usize::MAX;
 
 #[derive(Object)]
 #[object(family = family::LIST_ITERATOR)]
 pub(crate) struct ListIterator {
-    list: Gc<List>,
+    source: Mut<Value>,
     position: Mut<usize>,
 }
 
 #[derive(Object)]
 #[object(family = family::LIST_REVERSE_ITERATOR)]
 pub(crate) struct ListReverseIterator {
-    list: Gc<List>,
+    source: Mut<Value>,
     position: Mut<usize>,
 }
 
 #[derive(Object)]
 #[object(family = family::TUPLE_ITERATOR)]
 pub(crate) struct TupleIterator {
-    tuple: Tuple,
+    source: Mut<Value>,
     position: Mut<usize>,
 }
 
@@ -31,26 +35,37 @@ pub(crate) struct TupleIterator {
 #[derive(Object)]
 #[object(family = family::REVERSED)]
 pub(crate) struct Reversed {
-    sequence: Value,
+    source: Mut<Value>,
     position: Mut<usize>,
 }
 
+/// The built-in container in an iterator's source, unless the iterator is spent.
 #[traced]
-#[inline]
-pub(super) fn iterate_list(list: Gc<List>) -> Gc<ListIterator> {
-    new!(ListIterator { list: list, position: 0 })
+#[inline(always)]
+pub(crate) fn walked<T: Object>(source: Value) -> Option<Gc<T>> {
+    match source.downcast::<T>() {
+        Some(container) => Some(container),
+        None => plain(source).downcast::<T>(),
+    }
 }
 
 #[traced]
 #[inline]
-pub(super) fn iterate_list_backwards(list: Gc<List>) -> Gc<ListReverseIterator> {
-    new!(ListReverseIterator { list: list, position: list.len().wrapping_sub(1) })
+pub(super) fn iterate_list(list: Value) -> Gc<ListIterator> {
+    new!(ListIterator { source: list, position: 0 })
 }
 
 #[traced]
 #[inline]
-pub(super) fn iterate_tuple(tuple: Tuple) -> Gc<TupleIterator> {
-    new!(TupleIterator { tuple: tuple, position: 0 })
+pub(super) fn iterate_list_backwards(list: Value) -> PyResult<Gc<ListReverseIterator>> {
+    let last = from_argument::<Gc<List>>(list)?.len().wrapping_sub(1);
+    Ok(new!(ListReverseIterator { source: list, position: last }))
+}
+
+#[traced]
+#[inline]
+pub(super) fn iterate_tuple(tuple: Value) -> Gc<TupleIterator> {
+    new!(TupleIterator { source: tuple, position: 0 })
 }
 
 #[traced]
@@ -66,15 +81,18 @@ fn new_reversed(sequence: Value) -> PyResult {
         return Ok(iterator);
     }
     let last = (length(sequence)? as usize).wrapping_sub(1);
-    Ok(Value::object(new!(Reversed { sequence: sequence, position: last })))
+    Ok(Value::object(new!(Reversed { source: sequence, position: last })))
 }
 
 #[traced]
 #[inline]
 fn advance_list(iterator: Gc<ListIterator>) -> Option<Value> {
     let position = iterator.position.get();
-    let item = iterator.list.get(position);
-    iterator.position.set(if item.is_some() { position.wrapping_add(1) } else { SPENT });
+    let item = walked::<List>(iterator.source.get())?.get(position);
+    match item {
+        Some(_) => iterator.position.set(position.wrapping_add(1)),
+        None => iterator.source.set(Value::EMPTY),
+    }
     item
 }
 
@@ -82,51 +100,63 @@ fn advance_list(iterator: Gc<ListIterator>) -> Option<Value> {
 #[inline]
 fn advance_list_backwards(iterator: Gc<ListReverseIterator>) -> Option<Value> {
     let position = iterator.position.get();
-    let item = iterator.list.get(position);
-    iterator.position.set(if item.is_some() { position.wrapping_sub(1) } else { SPENT });
+    let item = walked::<List>(iterator.source.get())?.get(position);
+    match item {
+        Some(_) => iterator.position.set(position.wrapping_sub(1)),
+        None => iterator.source.set(Value::EMPTY),
+    }
     item
 }
 
 #[traced]
 #[inline]
 fn advance_tuple(iterator: Gc<TupleIterator>) -> Option<Value> {
-    let position = iterator.position.get();
-    if position >= iterator.tuple.len() {
+    let (tuple, position) = (walked::<Frozen<Value>>(iterator.source.get())?, iterator.position.get());
+    if position >= tuple.len() {
+        iterator.source.set(Value::EMPTY);
         return None;
     }
     iterator.position.set(position.wrapping_add(1));
-    Some(iterator.tuple.get(position))
+    Some(tuple.get(position))
 }
 
-#[traced]
-fn item_unless_past_end(sequence: Value, position: usize) -> PyResult<Option<Value>> {
-    if position == SPENT {
-        return Ok(None);
-    }
-    match get_item(sequence, Value::int(position as i64)) {
-        Ok(item) => Ok(Some(item)),
-        Err(error) if error.is(Exc::IndexError) || error.is(Exc::StopIteration) => Ok(None),
-        Err(error) => Err(error),
-    }
-}
-
+/// Any error leaves the iterator spent.
 #[traced]
 fn advance_reversed(iterator: Gc<Reversed>) -> PyResult<Option<Value>> {
     let position = iterator.position.get();
-    let item = item_unless_past_end(iterator.sequence, position)?;
-    iterator.position.set(if item.is_some() { position.wrapping_sub(1) } else { SPENT });
-    Ok(item)
+    let end = match present(iterator.source.get()) {
+        Some(sequence) if position != BEFORE_START => match get_item(sequence, Value::int(position as i64)) {
+            Ok(item) => {
+                iterator.position.set(position.wrapping_sub(1));
+                return Ok(Some(item));
+            }
+            Err(error) if error.is(Exc::IndexError) || error.is(Exc::StopIteration) => Ok(None),
+            Err(error) => Err(error),
+        },
+        _ => Ok(None),
+    };
+    iterator.source.set(Value::EMPTY);
+    end
 }
 
-fn reduce(maker: &str, sequence: Value, position: usize) -> PyResult {
-    // Even a spent iterator is rebuilt from its sequence, and -1 then says that it is spent.
-    rebuilt_by_builtin(maker, &[sequence], Some(Value::int(position as i64)))
-}
-
-fn seek(position: &Mut<usize>, to: i64) {
-    if position.get() != SPENT {
-        position.set(to as usize);
+/// The `__reduce__` of an iterator that `maker` gives for a sequence. A spent one is rebuilt from `nothing`.
+pub(crate) fn reduce_walk(maker: &str, source: &Mut<Value>, position: usize, nothing: Value) -> PyResult {
+    match present(source.get()) {
+        Some(sequence) => rebuilt_by_builtin(maker, &[sequence], Some(Value::int(position as i64))),
+        None => rebuilt_by_builtin(maker, &[nothing], None),
     }
+}
+
+fn list_length(source: &Mut<Value>) -> usize {
+    walked::<List>(source.get()).map_or(0, |list| list.len())
+}
+
+fn tuple_length(source: &Mut<Value>) -> usize {
+    walked::<Frozen<Value>>(source.get()).map_or(0, |tuple| tuple.len())
+}
+
+fn sequence_length(source: &Mut<Value>) -> PyResult<i64> {
+    present(source.get()).map_or(Ok(0), length)
 }
 
 /// How many items a backward iterator has left.
@@ -138,16 +168,13 @@ pub(crate) const LIST_ITERATOR: TypeDef = TypeDef::new(
     "list_iterator",
     &[
         next!(traced advance_list(iterator)),
-        method!("__reduce__()", |this: Gc<ListIterator>| reduce(
-            "iter",
-            Value::object(this.list),
-            this.position.get()
-        )),
-        method!("__setstate__(state, /)", |this: Gc<ListIterator>, to: i64| seek(
-            &this.position,
-            to.clamp(-1, this.list.len() as i64)
-        )),
-        hint_row!(|this: Gc<ListIterator>| this.list.len().saturating_sub(this.position.get())),
+        method!("__reduce__()", |this: Gc<ListIterator>| {
+            reduce_walk("iter", &this.source, this.position.get(), Value::object(List::new()))
+        }),
+        method!("__setstate__(state, /)", |this: Gc<ListIterator>, to: i64| {
+            this.position.set(to.clamp(-1, list_length(&this.source) as i64) as usize)
+        }),
+        hint_row!(|this: Gc<ListIterator>| list_length(&this.source).saturating_sub(this.position.get())),
     ],
 );
 
@@ -155,16 +182,13 @@ pub(crate) const LIST_REVERSE_ITERATOR: TypeDef = TypeDef::new(
     "list_reverseiterator",
     &[
         next!(traced advance_list_backwards(iterator)),
-        method!("__reduce__()", |this: Gc<ListReverseIterator>| reduce(
-            "reversed",
-            Value::object(this.list),
-            this.position.get()
-        )),
-        method!("__setstate__(state, /)", |this: Gc<ListReverseIterator>, to: i64| seek(
-            &this.position,
-            to.clamp(-1, this.list.len() as i64 - 1)
-        )),
-        hint_row!(|this: Gc<ListReverseIterator>| left_below(this.position.get(), this.list.len())),
+        method!("__reduce__()", |this: Gc<ListReverseIterator>| {
+            reduce_walk("reversed", &this.source, this.position.get(), Value::object(List::new()))
+        }),
+        method!("__setstate__(state, /)", |this: Gc<ListReverseIterator>, to: i64| {
+            this.position.set(to.clamp(-1, list_length(&this.source) as i64 - 1) as usize)
+        }),
+        hint_row!(|this: Gc<ListReverseIterator>| left_below(this.position.get(), list_length(&this.source))),
     ],
 );
 
@@ -172,16 +196,13 @@ pub(crate) const TUPLE_ITERATOR: TypeDef = TypeDef::new(
     "tuple_iterator",
     &[
         next!(traced advance_tuple(iterator)),
-        method!("__reduce__()", |this: Gc<TupleIterator>| reduce(
-            "iter",
-            Value::object(this.tuple),
-            this.position.get()
-        )),
-        method!("__setstate__(state, /)", |this: Gc<TupleIterator>, to: i64| seek(
-            &this.position,
-            to.clamp(0, this.tuple.len() as i64)
-        )),
-        hint_row!(|this: Gc<TupleIterator>| this.tuple.len() - this.position.get()),
+        method!("__reduce__()", |this: Gc<TupleIterator>| {
+            reduce_walk("iter", &this.source, this.position.get(), Value::object(empty_tuple()))
+        }),
+        method!("__setstate__(state, /)", |this: Gc<TupleIterator>, to: i64| {
+            this.position.set(to.clamp(0, tuple_length(&this.source) as i64) as usize)
+        }),
+        hint_row!(|this: Gc<TupleIterator>| tuple_length(&this.source).saturating_sub(this.position.get())),
     ],
 );
 
@@ -190,11 +211,14 @@ pub(crate) const REVERSED: TypeDef = TypeDef::new(
     &[
         constructor!("reversed(sequence, /)", traced new_reversed(sequence)),
         next!(traced advance_reversed(iterator)),
-        method!("__reduce__()", |this: Gc<Reversed>| reduce("reversed", this.sequence, this.position.get())),
-        method!("__setstate__(state, /)", |this: Gc<Reversed>, to: i64| length(this.sequence)
-            .map(|length| seek(&this.position, to.clamp(-1, length - 1)))),
+        method!("__reduce__()", |this: Gc<Reversed>| {
+            reduce_walk("reversed", &this.source, this.position.get(), Value::object(empty_tuple()))
+        }),
+        method!("__setstate__(state, /)", |this: Gc<Reversed>, to: i64| {
+            sequence_length(&this.source).map(|length| this.position.set(to.clamp(-1, length - 1) as usize))
+        }),
         hint_row!(|this: Gc<Reversed>| {
-            length(this.sequence).map(|length| left_below(this.position.get(), length as usize))
+            sequence_length(&this.source).map(|length| left_below(this.position.get(), length as usize))
         }),
     ],
 )

@@ -27,6 +27,7 @@ macro_rules! hint_row {
 }
 
 mod consumers;
+mod deque;
 mod dict;
 mod iterators;
 mod keys;
@@ -41,6 +42,7 @@ mod slice;
 mod tuple;
 
 pub(crate) use consumers::{Job, consume};
+pub(crate) use deque::{DEQUE, DEQUE_ITERATOR, DEQUE_REVERSE_ITERATOR, Deque};
 pub(crate) use dict::*;
 pub(crate) use iterators::*;
 pub(crate) use keys::items_equal;
@@ -53,11 +55,16 @@ pub(crate) use sizes::size_in_bytes;
 pub(crate) use slice::*;
 pub(crate) use tuple::*;
 
-/// What the containers that are written in Python need.
+/// What the library's modules of containers take from Rust.
 pub(crate) const CONTAINERS: crate::runtime::ModuleDef = {
     use crate::prelude::*;
     ModuleDef {
         name: "_containers",
-        members: &[function!("move_to_end(dict, key, last, /)", traced move_to_end(dict, key, is_last))],
+        members: &[
+            function!("move_to_end(dict, key, last, /)", traced move_to_end(dict, key, is_last)),
+            constant!("deque", || builtin_class(family::DEQUE)),
+            constant!("_deque_iterator", || builtin_class(family::DEQUE_ITERATOR)),
+            constant!("_deque_reverse_iterator", || builtin_class(family::DEQUE_REVERSE_ITERATOR)),
+        ],
     }
 };

@@ -1,4 +1,6 @@
-//! What lists and tuples share: indexing, searching, comparing and printing.
+//! What lists, tuples and deques share: indexing, searching, comparing and printing.
+
+use std::ops::Range;
 
 use super::keys::{Identities, Probe, items_equal, quick_equal};
 use super::slice_index;
@@ -114,6 +116,16 @@ pub(super) fn find_between(
     start: Option<Value>,
     stop: Option<Value>,
 ) -> PyResult<Option<usize>> {
+    let range = search_range(items, start, stop)?;
+    find(items, wanted, range.start, range.end)
+}
+
+/// The positions that the bounds of the `index` method mean. They may go past the end.
+pub(super) fn search_range(
+    items: impl Items,
+    start: Option<Value>,
+    stop: Option<Value>,
+) -> PyResult<Range<usize>> {
     let number = |bound: Option<Value>, default| match bound {
         Some(NONE) => Err(type_error("slice indices must be integers or have an __index__ method")),
         Some(bound) => slice_index(bound),
@@ -122,7 +134,7 @@ pub(super) fn find_between(
     let (start, stop) = (number(start, 0)?, number(stop, i64::MAX)?);
     let position =
         |bound: i64| if bound < 0 { (bound + items.count() as i64).max(0) } else { bound } as usize;
-    find(items, wanted, position(start), position(stop))
+    Ok(position(start)..position(stop))
 }
 
 pub(super) fn count_equal(items: impl Items, wanted: Value) -> PyResult<usize> {

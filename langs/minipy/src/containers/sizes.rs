@@ -1,6 +1,6 @@
 //! `__sizeof__`: about how many bytes a value takes, without the objects that it refers to.
 
-use super::{Dict, List, set_in};
+use super::{Deque, Dict, List, set_in};
 use crate::prelude::*;
 use crate::text::Bytes;
 
@@ -20,6 +20,8 @@ pub(crate) fn size_in_bytes(value: Value) -> usize {
         WORD * tuple.len()
     } else if let Some(list) = base.downcast::<List>() {
         HEADER + WORD * list.capacity()
+    } else if let Some(deque) = base.downcast::<Deque>() {
+        size_of::<Deque>() + HEADER + WORD * deque.capacity()
     } else if let Some(dict) = base.downcast::<Dict>() {
         size_of::<Table>() + ENTRY * dict.len()
     } else if let Some(set) = set_in(base) {

@@ -102,7 +102,7 @@ pub(crate) fn realise_constant(constant: &Constant) -> Value {
         Constant::Bool(truth) => boolean(*truth),
         Constant::Int(number) => Value::int(*number),
         Constant::BigInt(number) => numbers::big_constant(number),
-        Constant::Float(bits) => Value::float(f64::from_bits(*bits)),
+        Constant::Float(bits) => Value::distinct_float(f64::from_bits(*bits)),
         Constant::Str(text) => Value::object(intern(text)),
         Constant::Complex(real, imaginary) => {
             numbers::new_complex(f64::from_bits(*real), f64::from_bits(*imaginary))

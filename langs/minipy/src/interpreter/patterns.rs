@@ -63,7 +63,12 @@ fn is_shorter(subject: Value, least: usize) -> PyResult<bool> {
 #[inline]
 fn collection_kind(subject: Value) -> PyResult<i64> {
     match subject.family() {
-        family::LIST | family::TUPLE | family::RANGE | family::MEMORY_VIEW | family::ARRAY => Ok(SEQUENCE),
+        family::LIST
+        | family::TUPLE
+        | family::RANGE
+        | family::MEMORY_VIEW
+        | family::ARRAY
+        | family::DEQUE => Ok(SEQUENCE),
         family::DICT | family::MAPPING_PROXY => Ok(MAPPING),
         family::INSTANCE | family::DERIVED | family::EXCEPTION | family::CLASS => {
             let classify = load_library(constant_name("_patterns"), constant_name("collection_kind"))?;

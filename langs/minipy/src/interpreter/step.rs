@@ -237,7 +237,7 @@ impl Activation {
             Instr::Unary { dst, src, op } => self.set(dst, unary(op, self.get(src))?),
             Instr::Not { dst, src } => self.set(dst, boolean(!truth(self.get(src))?)),
             Instr::Compare { dst, a, b, op } => self.set(dst, compare(op, self.get(a), self.get(b))?),
-            Instr::Is { dst, a, b, negate } => self.set(dst, boolean((self.get(a) == self.get(b)) != negate)),
+            Instr::Is { dst, a, b, negate } => self.set(dst, boolean(is_same(self.get(a), self.get(b)) != negate)),
             Instr::In { dst, item, container, negate } => {
                 self.set(dst, boolean(self.is_in(item, container)? != negate));
             }
@@ -250,7 +250,7 @@ impl Activation {
             Instr::JumpTruth { src, when, skip } => self.skip_if(truth(slots.get(src))? == when, skip),
             Instr::JumpNone { src, when, skip } => self.skip_if((slots.get(src) == NONE) == when, skip),
             Instr::JumpBound { src, skip } => self.skip_if(!slots.get(src).is_empty(), skip),
-            Instr::JumpIs { a, b, when, skip } => self.skip_if((slots.get(a) == slots.get(b)) == when, skip),
+            Instr::JumpIs { a, b, when, skip } => self.skip_if(is_same(slots.get(a), slots.get(b)) == when, skip),
             Instr::JumpIn { item, container, when, skip } => {
                 let is_found = self.is_in(item, container)?;
                 self.skip_if(is_found == when, skip);

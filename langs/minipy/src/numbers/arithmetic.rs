@@ -137,7 +137,7 @@ pub(crate) fn float_binary(op: BinaryOp, a: f64, b: f64) -> PyResult {
         BinaryOp::Pow => return float_power(a, b),
         _ => return Ok(NOT_IMPLEMENTED),
     };
-    Ok(Value::float(result))
+    Ok(Value::distinct_float(result))
 }
 
 #[elidable]
@@ -172,7 +172,7 @@ fn float_power(base: f64, exponent: f64) -> PyResult {
         }
         return Err(raise(fault));
     }
-    Ok(Value::float(result))
+    Ok(Value::distinct_float(result))
 }
 
 #[elidable]

@@ -318,7 +318,7 @@ pub(super) fn true_divide(a: &Big, b: &Big) -> Result<f64, Fault> {
 }
 
 #[elidable]
-pub(super) fn compare_big(a: Value, b: Value) -> Ordering {
+pub(crate) fn compare_big(a: Value, b: Value) -> Ordering {
     let (a, b) = (Long::of(a), Long::of(b));
     let magnitudes = limbs::compare(a.magnitude(), b.magnitude());
     b.is_negative.cmp(&a.is_negative).then(if a.is_negative { magnitudes.reverse() } else { magnitudes })

@@ -200,7 +200,9 @@ fn equals(number: Gc<Complex>, other: Value) -> PyResult {
     if let Some(other) = other.downcast::<Complex>() {
         Ok(boolean(number.real == other.real && number.imaginary == other.imaginary))
     } else if other.family() == family::FLOAT || exact_int(other).is_some() {
-        Ok(boolean(number.imaginary == 0.0 && test(CompareOp::Eq, Value::float(number.real), other)?))
+        Ok(boolean(
+            number.imaginary == 0.0 && test(CompareOp::Eq, Value::distinct_float(number.real), other)?,
+        ))
     } else {
         Ok(NOT_IMPLEMENTED)
     }
@@ -342,7 +344,10 @@ pub(crate) const COMPLEX: TypeDef = TypeDef::new(
         method!("__bool__()", |this: C| this.real != 0.0 || this.imaginary != 0.0),
         method!("__repr__()", describe),
         method!("__format__(format_spec, /)", text::format_complex),
-        method!("__getnewargs__()", |this: C| pair(Value::float(this.real), Value::float(this.imaginary))),
+        method!("__getnewargs__()", |this: C| pair(
+            Value::distinct_float(this.real),
+            Value::distinct_float(this.imaginary)
+        )),
         method!("conjugate()", traced conjugate(this)),
         class_method!("from_number(number, /)", from_number),
         getter!("real", traced real_part(this)),

@@ -58,7 +58,7 @@ pub(crate) const FLOAT: TypeDef = TypeDef::new(
         method!("__round__(ndigits=, /)", traced round_float(this, digits)),
         method!("__repr__()", traced float_str(this)),
         method!("__format__(format_spec, /)", text::format_float),
-        method!("__getnewargs__()", |this: f64| singleton_tuple(Value::float(this))),
+        method!("__getnewargs__()", |this: f64| singleton_tuple(Value::distinct_float(this))),
         method!("is_integer()", traced is_integer(this)),
         method!("as_integer_ratio()", as_integer_ratio),
         method!("conjugate()", unchanged),
@@ -78,13 +78,18 @@ pub(crate) const FLOAT: TypeDef = TypeDef::new(
 
 #[traced]
 #[inline]
-fn new_float(value: Value) -> PyResult<f64> {
-    if let Some(number) = value.as_float() {
-        return Ok(number);
+fn new_float(value: Value) -> PyResult {
+    if value.family() == family::FLOAT {
+        Ok(value)
+    } else if let Some(number) = value.as_int() {
+        Ok(Value::float(number as f64))
+    } else {
+        Ok(Value::distinct_float(converted(value)?))
     }
-    if let Some(number) = value.as_int() {
-        return Ok(number as f64);
-    }
+}
+
+#[traced]
+fn converted(value: Value) -> PyResult<f64> {
     if value.is_empty() {
         return Ok(0.0);
     }
@@ -112,7 +117,7 @@ fn parse_text(value: Value) -> PyResult<f64> {
 }
 
 fn instance(class: Gc<Class>, number: f64) -> PyResult {
-    call1(Value::object(class), Value::float(number))
+    call1(Value::object(class), Value::distinct_float(number))
 }
 
 /// A float or an int as a float.
@@ -186,9 +191,10 @@ fn float_abs(number: f64) -> f64 {
     number.abs()
 }
 
+/// The float itself, or a new one for an instance of a subclass.
 #[traced]
-fn unchanged(number: f64) -> f64 {
-    number
+fn unchanged(this: Value) -> PyResult {
+    if this.family() == family::FLOAT { Ok(this) } else { Ok(Value::distinct_float(from_argument(this)?)) }
 }
 
 #[traced]
@@ -213,7 +219,7 @@ pub(crate) fn ceil_to_int(number: f64) -> PyResult {
     float_to_int(-(-number).floor())
 }
 
-#[elidable]
+#[opaque(writes())]
 fn float_str(number: f64) -> Gc<Str> {
     Str::new(float_repr(number).as_bytes())
 }
@@ -246,7 +252,7 @@ pub(super) fn round_float(number: f64, digits: Value) -> PyResult {
         return float_to_int(round_to_whole(number));
     }
     match round_to_places(number, index_value(digits)?) {
-        Some(rounded) => Ok(Value::float(rounded)),
+        Some(rounded) => Ok(Value::distinct_float(rounded)),
         None => Err(new_error(Exc::OverflowError, "rounded value too large to represent")),
     }
 }

@@ -19,7 +19,7 @@ pub(crate) const FUNCTIONS: &[Member] = &[
 #[traced]
 pub(crate) fn absolute(value: Value) -> PyResult {
     if let Some(number) = value.as_float() {
-        return Ok(Value::float(number.abs()));
+        return Ok(Value::distinct_float(number.abs()));
     }
     if value.family() == family::INT {
         return int_abs(value);

@@ -17,7 +17,7 @@ mod limbs;
 mod parse;
 
 pub(crate) use arithmetic::{compare_int_float, float_binary, int_binary, int_negate, raw_power};
-pub(crate) use big::{Big, BigInt, big_constant, bit_length_of, check_bits, from_big, to_big};
+pub(crate) use big::{Big, BigInt, big_constant, bit_length_of, check_bits, compare_big, from_big, to_big};
 pub(crate) use boolean::BOOL;
 pub(crate) use complex::{COMPLEX, Complex, complex_parts, new_complex};
 use convert::warn_of_subclass;

@@ -249,7 +249,9 @@ pub(crate) fn missing_attribute(object: Value, name: Gc<Str>) -> Gc<Exception> {
 
 #[elidable]
 fn missing_message(subject: &'static str, owner: Gc<Str>, name: Gc<Str>) -> Value {
-    new_str(&format!("{} has no attribute '{}'", subject.replacen("{}", &text_of(owner), 1), text_of(name)))
+    let subject = subject.replacen("{}", &text_of(owner), 1);
+    // It is interned, as compiled code gives the same string each time.
+    Value::object(intern(format!("{subject} has no attribute '{}'", text_of(name))))
 }
 
 #[opaque(writes())]

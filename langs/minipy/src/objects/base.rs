@@ -100,7 +100,7 @@ fn delete_plainly(this: Value, name: Value) -> PyResult<()> {
 
 #[traced]
 fn identical(this: Value, other: Value) -> Value {
-    if this == other { TRUE } else { NOT_IMPLEMENTED }
+    if is_same(this, other) { TRUE } else { NOT_IMPLEMENTED }
 }
 
 #[traced]
@@ -112,12 +112,6 @@ fn not_equal(this: Value, other: Value) -> PyResult {
 #[traced]
 fn unordered(_this: Value, _other: Value) -> Value {
     NOT_IMPLEMENTED
-}
-
-/// The low bits of an address are always zero.
-#[traced]
-fn hash_identity(this: Value) -> i64 {
-    (this.identity() >> 3) as i64
 }
 
 fn describe(this: Value) -> String {

@@ -327,11 +327,11 @@ fn describe_method(method: Gc<BoundMethod>) -> PyResult<String> {
 
 pub(crate) fn methods_equal(method: Gc<BoundMethod>, other: Value) -> PyResult {
     let Some(other) = other.downcast::<BoundMethod>() else { return Ok(NOT_IMPLEMENTED) };
-    Ok(boolean(method.receiver == other.receiver && equal(method.function, other.function)?))
+    Ok(boolean(is_same(method.receiver, other.receiver) && equal(method.function, other.function)?))
 }
 
 pub(crate) fn hash_method(method: Gc<BoundMethod>) -> PyResult<i64> {
-    Ok(hash(method.function)? ^ (method.receiver.identity() >> 4) as i64)
+    Ok(hash(method.function)? ^ hash_identity(method.receiver)? >> 1)
 }
 
 type M = Gc<BoundMethod>;

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::operators::try_method;
-use crate::containers::List;
+use crate::containers::{Deque, List};
 use crate::prelude::*;
 use crate::{numbers, text};
 
@@ -23,6 +23,9 @@ pub(crate) fn truth(value: Value) -> PyResult<bool> {
 fn truth_of_other(value: Value) -> PyResult<bool> {
     if let Some(list) = value.downcast::<List>() {
         return Ok(list.len() != 0);
+    }
+    if let Some(deque) = value.downcast::<Deque>() {
+        return Ok(deque.len() != 0);
     }
     if let Some(answer) = call_special0(value, Special::Bool)? {
         return match as_bool(answer) {

@@ -3,6 +3,7 @@
 mod calls;
 mod comparisons;
 mod conversions;
+mod identity;
 mod items;
 mod iteration;
 mod operators;
@@ -10,6 +11,7 @@ mod operators;
 pub(crate) use calls::*;
 pub(crate) use comparisons::*;
 pub(crate) use conversions::*;
+pub(crate) use identity::*;
 pub(crate) use items::*;
 pub(crate) use iteration::*;
 pub(crate) use operators::*;

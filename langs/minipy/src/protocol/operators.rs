@@ -118,7 +118,13 @@ fn unsupported_operands(op: BinaryOp, a: Value, b: Value, is_in_place: bool) -> 
     let is_sequence = |value| {
         matches!(
             plain(value).family(),
-            family::STR | family::LIST | family::TUPLE | family::BYTES | family::BYTE_ARRAY | family::ARRAY
+            family::STR
+                | family::LIST
+                | family::TUPLE
+                | family::BYTES
+                | family::BYTE_ARRAY
+                | family::ARRAY
+                | family::DEQUE
         )
     };
     let (left, right) = (type_name(a), type_name(b));
@@ -172,7 +178,7 @@ pub(crate) fn unary(op: UnaryOp, value: Value) -> PyResult {
     if op == UnaryOp::Neg
         && let Some(number) = value.as_float()
     {
-        return Ok(Value::float(-number));
+        return Ok(Value::distinct_float(-number));
     }
     let (special, complaint) = match op {
         UnaryOp::Neg => (Special::Neg, "bad operand type for unary -: '{}'"),

@@ -120,7 +120,7 @@ outcomes! {
     bool => |value| boolean(value),
     i64 => |value| Value::int(value),
     usize => |value| Value::int(value as i64),
-    f64 => |value| Value::float(value),
+    f64 => |value| Value::distinct_float(value),
 }
 
 #[traced]

@@ -37,9 +37,10 @@ pub(crate) fn new_error(kind: Exc, message: &'static str) -> Gc<Exception> {
     error_with(kind, message_text(message))
 }
 
+/// It is interned, as compiled code gives the same string each time.
 #[elidable]
 fn message_text(message: &'static str) -> Value {
-    new_str(message)
+    Value::object(intern(message))
 }
 
 #[traced]

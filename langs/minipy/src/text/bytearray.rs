@@ -9,7 +9,7 @@ use super::shared::Text;
 use super::{Bytes, bytes_of, quote};
 use crate::buffers::{self, Cells, bytes_of_buffer, native_bytes};
 use crate::containers::{
-    List, Slice, Span, comparison, rebuilt_by_builtin, rebuilt_by_class, repetitions, subscript, wrap_index,
+    List, Slice, Span, comparison, rebuilt_by_class, reduce_walk, repetitions, subscript, walked, wrap_index,
 };
 use crate::prelude::*;
 
@@ -443,22 +443,28 @@ pub(crate) const BYTE_ARRAY: TypeDef = byte_array_type! {
 #[derive(Object)]
 #[object(family = family::BYTE_ARRAY_ITERATOR)]
 struct ByteArrayIterator {
-    /// `None` once it is spent.
-    array: Mut<Option<B>>,
+    /// Empty once it is spent.
+    source: Mut<Value>,
     position: Mut<usize>,
 }
 
+impl ByteArrayIterator {
+    fn length(&self) -> usize {
+        walked::<ByteArray>(self.source.get()).map_or(0, |array| array.len())
+    }
+}
+
 #[traced]
-fn new_iterator(array: B) -> Gc<ByteArrayIterator> {
-    new!(ByteArrayIterator { array: Some(array), position: 0 })
+fn new_iterator(array: Value) -> Gc<ByteArrayIterator> {
+    new!(ByteArrayIterator { source: array, position: 0 })
 }
 
 #[traced]
 #[inline]
 fn advance(iterator: Gc<ByteArrayIterator>) -> Option<Value> {
     let position = iterator.position.get();
-    let Some(byte) = iterator.array.get()?.items.get().get(position) else {
-        iterator.array.set(None);
+    let Some(byte) = walked::<ByteArray>(iterator.source.get())?.items.get().get(position) else {
+        iterator.source.set(Value::EMPTY);
         return None;
     };
     iterator.position.set(position.wrapping_add(1));
@@ -469,19 +475,14 @@ pub(crate) const BYTE_ARRAY_ITERATOR: TypeDef = TypeDef::new(
     "bytearray_iterator",
     &[
         next!(traced advance(iterator)),
-        method!("__length_hint__()", |it: Gc<ByteArrayIterator>| {
-            it.array.get().map_or(0, |array| array.len().saturating_sub(it.position.get()))
-        }),
-        method!("__reduce__()", |it: Gc<ByteArrayIterator>| match it.array.get() {
-            Some(array) => rebuilt_by_builtin(
-                "iter",
-                &[Value::object(array)],
-                Some(Value::int(it.position.get() as i64))
-            ),
-            None => rebuilt_by_builtin("iter", &[new_tuple(&[])], None),
+        method!("__length_hint__()", |it: Gc<ByteArrayIterator>| it
+            .length()
+            .saturating_sub(it.position.get())),
+        method!("__reduce__()", |it: Gc<ByteArrayIterator>| {
+            reduce_walk("iter", &it.source, it.position.get(), Value::object(empty_tuple()))
         }),
         method!("__setstate__(state, /)", |it: Gc<ByteArrayIterator>, to: i64| {
-            it.position.set(to.clamp(0, it.array.get().map_or(0, |array| array.len() as i64)) as usize)
+            it.position.set(to.clamp(0, it.length() as i64) as usize)
         }),
     ],
 );

@@ -3,7 +3,7 @@
 use super::shared::{self, Text};
 use super::{case, codec, format, layout, quote, search, split};
 use crate::buffers::{self, BytesLike, bytes_of_buffer};
-use crate::containers::{List, Slice, length_hint, rebuilt_by_builtin, subscript, to_list, wrap_index};
+use crate::containers::{List, Slice, length_hint, reduce_walk, subscript, to_list, walked, wrap_index};
 use crate::prelude::*;
 
 #[derive(Object)]
@@ -42,13 +42,13 @@ pub(crate) const BYTES_ITERATOR: TypeDef = TypeDef::new(
     "bytes_iterator",
     &[
         next!(traced advance(iterator)),
-        method!("__length_hint__()", |it: Gc<BytesIterator>| it.data.len() - it.offset.get()),
+        method!("__length_hint__()", |it: Gc<BytesIterator>| it.length().saturating_sub(it.offset.get())),
         method!("__reduce__()", |it: Gc<BytesIterator>| {
-            rebuilt_by_builtin("iter", &[bytes_of(it.data)], Some(Value::int(it.offset.get() as i64)))
+            reduce_walk("iter", &it.source, it.offset.get(), Value::object(empty_tuple()))
         }),
-        method!("__setstate__(state, /)", |it: Gc<BytesIterator>, to: i64| it
-            .offset
-            .set(to.clamp(0, it.data.len() as i64) as usize)),
+        method!("__setstate__(state, /)", |it: Gc<BytesIterator>, to: i64| {
+            it.offset.set(to.clamp(0, it.length() as i64) as usize)
+        }),
     ],
 );
 
@@ -212,23 +212,31 @@ fn joined(left: Gc<Str>, right: Gc<Str>) -> PyResult<Gc<Str>> {
 #[derive(Object)]
 #[object(family = family::BYTES_ITERATOR)]
 struct BytesIterator {
-    data: Gc<Str>,
+    /// Empty once it is spent.
+    source: Mut<Value>,
     offset: Mut<usize>,
 }
 
+impl BytesIterator {
+    fn length(&self) -> usize {
+        walked::<Bytes>(self.source.get()).map_or(0, |bytes| bytes.data.len())
+    }
+}
+
 #[traced]
-fn new_iterator(bytes: Gc<Bytes>) -> Gc<BytesIterator> {
-    new!(BytesIterator { data: bytes.data, offset: 0 })
+fn new_iterator(bytes: Value) -> Gc<BytesIterator> {
+    new!(BytesIterator { source: bytes, offset: 0 })
 }
 
 #[traced]
 fn advance(iterator: Gc<BytesIterator>) -> Option<Value> {
-    let offset = iterator.offset.get();
-    if offset >= iterator.data.len() {
+    let (data, offset) = (walked::<Bytes>(iterator.source.get())?.data, iterator.offset.get());
+    if offset >= data.len() {
+        iterator.source.set(Value::EMPTY);
         return None;
     }
     iterator.offset.set(offset + 1);
-    Some(Value::int(iterator.data.byte(offset) as i64))
+    Some(Value::int(data.byte(offset) as i64))
 }
 
 /// Groups are counted from the right, or from the left if `group` is negative.

@@ -15,7 +15,7 @@ pub(super) fn map_runs(bytes: &[u8], map: impl Fn(&str) -> String) -> Vec<u8> {
     out
 }
 
-#[elidable]
+#[opaque(writes())]
 fn change_case(this: Text, to_upper: bool) -> Gc<Str> {
     let bytes = match (this.is_narrow(), to_upper) {
         (true, _)

@@ -32,6 +32,21 @@ pub(crate) fn flatten(string: Gc<GrowingStr>) -> Gc<Str> {
     })
 }
 
+/// Whether `other` is `string`, or the real string that it has been turned into: to the guest, they are one object.
+#[traced]
+pub(crate) fn is_same_str(other: Value, string: Value) -> bool {
+    match (other.downcast::<GrowingStr>(), string.downcast::<GrowingStr>()) {
+        (Some(growing), None) => has_become(growing, string),
+        (None, Some(growing)) => has_become(growing, other),
+        _ => other == string,
+    }
+}
+
+#[opaque(writes())]
+fn has_become(growing: Gc<GrowingStr>, other: Value) -> bool {
+    growing.flat.get().is_some_and(|flat| Value::object(flat) == other)
+}
+
 /// `str.__add__`.
 #[traced]
 pub(super) fn add(this: Value, other: Value) -> PyResult {
@@ -44,7 +59,7 @@ pub(super) fn add(this: Value, other: Value) -> PyResult {
 }
 
 /// Gives an empty value if there is no room.
-#[elidable]
+#[opaque(writes())]
 fn concatenate(left: Gc<Str>, right: Gc<Str>) -> Value {
     let sum = if left.len() < MIN_LENGTH || left.len() < 2 * right.len() {
         left.try_concat(right).map(Value::object)

@@ -2,6 +2,9 @@
 //!
 //! A `str` is UTF-8, in which a surrogate is encoded like any other code point. Methods work on the bytes,
 //! so that none pays for validation and the two types share most of them.
+//!
+//! A string has an identity. So a function that makes one is never `#[elidable]`, which would let compiled code give
+//! one string where the interpreter gives two.
 
 /// A type's own rows, and then those that `str` and `bytes` share.
 macro_rules! with_shared_methods {
@@ -85,7 +88,7 @@ pub(crate) use bytearray::{BYTE_ARRAY, BYTE_ARRAY_ITERATOR, ByteArray};
 pub(crate) use bytes::{BYTES, BYTES_ITERATOR, Bytes, bytes_like, bytes_of, new_bytes, to_bytes, to_hex};
 pub(crate) use codec::{DECODE_ERROR, ENCODE_ERROR, TRANSCODE, TRANSLATE_ERROR};
 pub(crate) use format::{format_complex, format_float, format_int, format_value};
-pub(crate) use growing::{GrowingStr, flatten};
+pub(crate) use growing::{GrowingStr, flatten, is_same_str};
 pub(crate) use quote::ascii;
 pub(crate) use string::{
     FUNCTIONS, STR, STR_ITERATOR, ascii_characters, character, characters, decimal_str, hash_str, join_strs,

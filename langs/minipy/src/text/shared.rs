@@ -186,7 +186,7 @@ pub(super) fn put(target: &mut &mut [u8], piece: &[u8]) {
     *target = rest;
 }
 
-#[elidable]
+#[opaque(writes())]
 fn select_units(text: Text, span: Span) -> Gc<Str> {
     let bytes = text.bytes();
     let selected: Vec<u8> = match span.contiguous() {

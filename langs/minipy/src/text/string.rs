@@ -2,7 +2,7 @@
 
 use super::shared::{self, Text, concatenate};
 use super::{GrowingStr, case, codec, format, growing, layout, quote, search, split, unicode, utf8};
-use crate::containers::{Dict, Slice, subscript, wrap_index};
+use crate::containers::{Dict, Slice, subscript, walked, wrap_index};
 use crate::prelude::*;
 
 pub(crate) const STR: TypeDef = TypeDef::new(
@@ -36,12 +36,9 @@ pub(crate) const STR_ITERATOR: TypeDef = TypeDef::new(
     &[
         next!(traced advance(iterator)),
         method!("__reduce__()", |it: Gc<StrIterator>| {
-            let rest = Str::new(&it.string.as_bytes()[it.offset.get()..]);
-            crate::containers::rebuilt_by_builtin("iter", &[Value::object(rest)], None)
+            crate::containers::rebuilt_by_builtin("iter", &[Value::object(it.with_rest(Str::new))], None)
         }),
-        method!("__length_hint__()", |it: Gc<StrIterator>| utf8::count(
-            &it.string.as_bytes()[it.offset.get()..]
-        )),
+        method!("__length_hint__()", |it: Gc<StrIterator>| it.with_rest(utf8::count)),
     ],
 );
 
@@ -76,7 +73,7 @@ pub(crate) fn characters(string: &Str) -> impl Iterator<Item = Value> {
     utf8::sequences(string.as_bytes()).map(|sequence| Value::object(shared_str(sequence)))
 }
 
-#[elidable]
+#[opaque(writes())]
 pub(crate) fn decimal_str(number: i64) -> Gc<Str> {
     shared_str(itoa::Buffer::new().format(number).as_bytes())
 }
@@ -171,12 +168,12 @@ fn item(this: Gc<Str>, key: Value) -> PyResult {
     }
 }
 
-#[elidable]
+#[opaque(writes())]
 fn character_at(string: Gc<Str>, index: usize) -> Gc<Str> {
     character_from(string, utf8::offset_of(string, index))
 }
 
-#[elidable]
+#[opaque(writes())]
 fn character_from(string: Gc<Str>, offset: usize) -> Gc<Str> {
     shared_str(&string.as_bytes()[offset..][..utf8::width(string.byte(offset))])
 }
@@ -184,20 +181,31 @@ fn character_from(string: Gc<Str>, offset: usize) -> Gc<Str> {
 #[derive(Object)]
 #[object(family = family::STR_ITERATOR)]
 struct StrIterator {
-    string: Gc<Str>,
+    /// Empty once it is spent.
+    source: Mut<Value>,
     offset: Mut<usize>,
 }
 
+impl StrIterator {
+    fn with_rest<T>(&self, read: impl FnOnce(&[u8]) -> T) -> T {
+        match walked::<Str>(self.source.get()) {
+            Some(string) => read(&string.as_bytes()[self.offset.get()..]),
+            None => read(&[]),
+        }
+    }
+}
+
 #[traced]
-fn new_iterator(string: Gc<Str>) -> Gc<StrIterator> {
-    new!(StrIterator { string: string, offset: 0 })
+fn new_iterator(string: Value) -> Gc<StrIterator> {
+    new!(StrIterator { source: string, offset: 0 })
 }
 
 #[traced]
 #[inline]
 fn advance(iterator: Gc<StrIterator>) -> Option<Value> {
-    let (string, offset) = (iterator.string, iterator.offset.get());
+    let (string, offset) = (walked::<Str>(iterator.source.get())?, iterator.offset.get());
     if offset >= string.len() {
+        iterator.source.set(Value::EMPTY);
         return None;
     }
     let lead = string.byte(offset);
@@ -219,7 +227,7 @@ pub(crate) fn character(code: Value) -> PyResult<Gc<Str>> {
     }
 }
 
-#[elidable]
+#[opaque(writes())]
 fn wide_character(code: u32) -> Gc<Str> {
     let mut bytes = Vec::new();
     utf8::push(&mut bytes, code);

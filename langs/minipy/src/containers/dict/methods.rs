@@ -192,7 +192,7 @@ pub(crate) const DICT: TypeDef = TypeDef::new(
         method!("__delitem__(key, /)", traced delete(dict, key)),
         method!("__contains__(key, /)", traced has_key(dict, key)),
         method!("__iter__()", traced iterate_keys(dict)),
-        method!("__reversed__()", |dict: Gc<Dict>| reverse_part(dict, Part::Keys)),
+        method!("__reversed__()", |dict| reverse_part(dict, Part::Keys)),
         method!("__eq__(value, /)", dicts_equal),
         method!("__or__(value, /)", union),
         method!("__ror__(value, /)", |right: Value, left: Value| union(left, right)),

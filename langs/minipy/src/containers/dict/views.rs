@@ -3,11 +3,11 @@
 use super::Dict;
 use crate::containers::keys::items_equal;
 use crate::containers::sequence::Listing;
-use crate::containers::{Set, is_any_set, rebuilt_by_builtin, to_list};
+use crate::containers::{Set, is_any_set, rebuilt_by_builtin, to_list, walked};
 use crate::prelude::*;
 
-/// The position of an iterator that has ended.
-const SPENT: usize = usize::MAX;
+/// Where a backward iterator starts.
+const PAST_END: usize = usize::MAX - 1;
 
 #[derive(Clone, Copy, PartialEq, Eq, Traced)]
 pub(crate) enum Part {
@@ -31,7 +31,8 @@ impl Part {
 /// The state of an iterator, which each type of iterator wraps.
 #[derive(Object)]
 struct Cursor {
-    dict: Gc<Dict>,
+    /// A dict or an instance of a subclass, and empty once the iterator is spent.
+    source: Mut<Value>,
     /// The size that the dict must keep.
     size: usize,
     position: Mut<usize>,
@@ -41,27 +42,27 @@ struct Cursor {
 #[traced]
 impl Cursor {
     #[inline]
-    fn new(dict: Gc<Dict>, position: usize) -> Gc<Cursor> {
-        let size = dict.len();
-        new!(Cursor { dict: dict, size: size, position: position, remaining: size })
+    fn new(source: Value, position: usize) -> Gc<Cursor> {
+        let size = dict_in(source).len();
+        new!(Cursor { source: source, size: size, position: position, remaining: size })
     }
 
     #[inline(always)]
     fn advance(&self, part: Part, backwards: bool) -> PyResult<Option<Value>> {
+        let Some(dict) = walked::<Dict>(self.source.get()) else { return Ok(None) };
         let (position, remaining) = (self.position.get(), self.remaining.get());
-        if self.dict.len() != self.size && position != SPENT {
+        if dict.len() != self.size {
             return Err(new_error(Exc::RuntimeError, "dictionary changed size during iteration"));
         }
         let entry = if !backwards {
-            self.dict.entry_from(position)
+            dict.entry_from(position)
         } else if remaining > 0 {
-            self.dict.entry_before(position)
+            dict.entry_before(position)
         } else {
             None
         };
         let Some((after, key, value)) = entry else {
-            self.position.set(SPENT);
-            self.remaining.set(0);
+            self.source.set(Value::EMPTY);
             return Ok(None);
         };
         if remaining == 0 {
@@ -75,12 +76,13 @@ impl Cursor {
 
 impl Cursor {
     fn left(&self) -> usize {
-        if self.dict.len() == self.size { self.remaining.get() } else { 0 }
+        let is_intact = walked::<Dict>(self.source.get()).is_some_and(|dict| dict.len() == self.size);
+        if is_intact { self.remaining.get() } else { 0 }
     }
 
     fn duplicate(&self) -> Gc<Cursor> {
         new!(Cursor {
-            dict: self.dict,
+            source: self.source.get(),
             size: self.size,
             position: self.position.get(),
             remaining: self.remaining.get()
@@ -128,57 +130,71 @@ iterators! {
 #[derive(Object)]
 #[object(family = family::DICT_KEYS)]
 pub(crate) struct DictKeys {
-    dict: Gc<Dict>,
+    source: Value,
 }
 
 #[derive(Object)]
 #[object(family = family::DICT_VALUES)]
 pub(crate) struct DictValues {
-    dict: Gc<Dict>,
+    source: Value,
 }
 
 #[derive(Object)]
 #[object(family = family::DICT_ITEMS)]
 pub(crate) struct DictItems {
-    dict: Gc<Dict>,
+    source: Value,
 }
 
 #[traced]
-pub(crate) fn keys_of(dict: Gc<Dict>) -> Gc<DictKeys> {
-    new!(DictKeys { dict: dict })
+pub(crate) fn keys_of(dict: Value) -> Gc<DictKeys> {
+    new!(DictKeys { source: dict })
 }
 
 #[traced]
-pub(crate) fn values_of(dict: Gc<Dict>) -> Gc<DictValues> {
-    new!(DictValues { dict: dict })
+pub(crate) fn values_of(dict: Value) -> Gc<DictValues> {
+    new!(DictValues { source: dict })
 }
 
 #[traced]
-pub(crate) fn items_of(dict: Gc<Dict>) -> Gc<DictItems> {
-    new!(DictItems { dict: dict })
+pub(crate) fn items_of(dict: Value) -> Gc<DictItems> {
+    new!(DictItems { source: dict })
+}
+
+/// Views and iterators keep an instance of a subclass itself, so that it lives for as long as they show it.
+#[traced]
+#[inline(always)]
+fn dict_in(source: Value) -> Gc<Dict> {
+    walked::<Dict>(source).expect("the receiver was a dict")
+}
+
+#[traced]
+#[inline]
+fn source_of(view: Value) -> (Value, Part) {
+    if let Some(items) = view.downcast::<DictItems>() {
+        (items.source, Part::Items)
+    } else if let Some(values) = view.downcast::<DictValues>() {
+        (values.source, Part::Values)
+    } else {
+        (view.downcast::<DictKeys>().expect("the receiver is a view").source, Part::Keys)
+    }
 }
 
 /// The dict and the part of it that a view shows.
 #[traced]
 #[inline]
 pub(crate) fn shown_by(view: Value) -> (Gc<Dict>, Part) {
-    if let Some(items) = view.downcast::<DictItems>() {
-        (items.dict, Part::Items)
-    } else if let Some(values) = view.downcast::<DictValues>() {
-        (values.dict, Part::Values)
-    } else {
-        (view.downcast::<DictKeys>().expect("the receiver is a view").dict, Part::Keys)
-    }
+    let (source, part) = source_of(view);
+    (dict_in(source), part)
 }
 
 #[traced]
-pub(crate) fn iterate_keys(dict: Gc<Dict>) -> Value {
+pub(crate) fn iterate_keys(dict: Value) -> Value {
     Value::object(new!(KeyIterator { cursor: Cursor::new(dict, 0) }))
 }
 
 #[traced]
 fn iterate_view(view: Value) -> Value {
-    let (dict, part) = shown_by(view);
+    let (dict, part) = source_of(view);
     match part {
         Part::Keys => iterate_keys(dict),
         Part::Values => Value::object(new!(ValueIterator { cursor: Cursor::new(dict, 0) })),
@@ -186,8 +202,8 @@ fn iterate_view(view: Value) -> Value {
     }
 }
 
-pub(crate) fn reverse_part(dict: Gc<Dict>, part: Part) -> Value {
-    let cursor = Cursor::new(dict, SPENT - 1);
+pub(crate) fn reverse_part(dict: Value, part: Part) -> Value {
+    let cursor = Cursor::new(dict, PAST_END);
     match part {
         Part::Keys => Value::object(new!(KeyReverseIterator { cursor: cursor })),
         Part::Values => Value::object(new!(ValueReverseIterator { cursor: cursor })),
@@ -202,14 +218,14 @@ fn view_length(view: Value) -> usize {
 
 #[traced]
 fn shows_key(keys: Gc<DictKeys>, key: Value) -> PyResult<bool> {
-    keys.dict.has(key)
+    dict_in(keys.source).has(key)
 }
 
 fn shows_item(items: Gc<DictItems>, item: Value) -> PyResult<bool> {
     let Some(item) = plain(item).downcast::<Frozen<Value>>().filter(|item| item.len() == 2) else {
         return Ok(false);
     };
-    items.dict.get(item.get(0))?.map_or(Ok(false), |found| items_equal(found, item.get(1)))
+    dict_in(items.source).get(item.get(0))?.map_or(Ok(false), |found| items_equal(found, item.get(1)))
 }
 
 fn describe(view: Value) -> PyResult<Gc<Str>> {
@@ -254,7 +270,7 @@ macro_rules! view_type {
         TypeDef::new($name, &[
             method!("__len__()", traced view_length(view)),
             method!("__iter__()", traced iterate_view(view)),
-            method!("__reversed__()", |view: Value| reverse_part(shown_by(view).0, shown_by(view).1)),
+            method!("__reversed__()", |view: Value| reverse_part(source_of(view).0, source_of(view).1)),
             method!("__repr__()", describe),
             getter!("mapping", |view: Value| call1(Value::object(builtin_class(family::MAPPING_PROXY)), Value::object(shown_by(view).0))),
             $($row),*

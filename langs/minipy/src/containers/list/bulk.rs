@@ -4,7 +4,7 @@
 
 use std::cell::Cell;
 
-use super::{List, Storage, check_room_for, no_items};
+use super::{List, Storage, check_room_for, no_items, storage_family};
 use crate::containers::consumers::{add_exactly, compensated};
 use crate::containers::keys::Probe;
 use crate::containers::range::Progression;
@@ -41,8 +41,8 @@ impl Storage {
     /// The narrowest buffer of these items. Something else must keep them alive.
     fn from_values(items: &[Value]) -> Storage {
         let Some(&first) = items.first() else { return Storage::of(no_items()) };
-        let is_number = matches!(first.family(), family::INT | family::FLOAT);
-        if !is_number || items.iter().any(|item| item.family() != first.family()) {
+        let is_number = matches!(storage_family(first), family::INT | family::FLOAT);
+        if !is_number || items.iter().any(|&item| storage_family(item) != first.family()) {
             return Storage::Values(Buffer::from_slice(items));
         }
         let storage = Storage::suiting(first, items.len());
@@ -70,7 +70,7 @@ impl Storage {
         match self {
             Storage::Values(_) => true,
             Storage::Ints(_) => item.family() == family::INT,
-            Storage::Floats(_) => item.family() == family::FLOAT,
+            Storage::Floats(_) => storage_family(item) == family::FLOAT,
         }
     }
 }
@@ -219,7 +219,7 @@ impl List {
                     let (sum, error) = add_exactly(sum, number.get());
                     (sum, errors + error)
                 });
-                Some(Value::float(compensated(sum, error)))
+                Some(Value::distinct_float(compensated(sum, error)))
             }
             _ => None,
         }
@@ -401,7 +401,7 @@ pub(super) fn known_items(iterable: Value) -> PyResult<Option<Value>> {
 fn list_at_once(container: Value) -> PyResult {
     fn gather(count: usize, items: impl Iterator<Item = Value>) -> PyResult {
         let mut items = items.peekable();
-        let list = List::holding(match items.peek().map(|first| first.family()) {
+        let list = List::holding(match items.peek().copied().map(storage_family) {
             None => no_items(),
             Some(family::INT) => Value::object(Buffer::<i64>::try_with_capacity(count)?),
             Some(family::FLOAT) => Value::object(Buffer::<f64>::try_with_capacity(count)?),

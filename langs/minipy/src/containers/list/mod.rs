@@ -1,6 +1,6 @@
 //! `list`: its storage, and the operations that traces inline.
 //!
-//! The items are in one buffer, of `i64` or `f64` while they are all ints or all floats. An empty list takes
+//! The items are in one buffer, of `i64` or `f64` while they are all ints or all floats other than NaN. An empty list takes
 //! the kind of the first item that does not fit; any other list changes to values, and stays so.
 
 /// Evaluates `$body` with the list's buffer, whichever kind it is.
@@ -60,7 +60,7 @@ impl Storage {
     /// An empty buffer of the narrowest kind that holds `item`.
     #[inline]
     fn suiting(item: Value, capacity: usize) -> Storage {
-        match item.family() {
+        match storage_family(item) {
             family::INT => Storage::Ints(Buffer::with_capacity(capacity)),
             family::FLOAT => Storage::Floats(Buffer::with_capacity(capacity)),
             _ => Storage::Values(Buffer::with_capacity(capacity)),
@@ -103,12 +103,26 @@ impl Storage {
                 Some(number) => ints.push(number),
                 None => false,
             },
-            Storage::Floats(floats) => match item.as_float() {
+            Storage::Floats(floats) => match bare_float(item) {
                 Some(number) => floats.push(number),
                 None => false,
             },
         }
     }
+}
+
+/// The family by which an item's buffer is chosen. A NaN counts as an object, as unboxing would lose its identity.
+#[traced]
+#[inline(always)]
+fn storage_family(item: Value) -> u8 {
+    if item.is::<DistinctNan>() { tracewright::family::OBJECT } else { item.family() }
+}
+
+/// The item as a buffer of floats holds it, if one can.
+#[traced]
+#[inline(always)]
+fn bare_float(item: Value) -> Option<f64> {
+    if item.is::<DistinctNan>() { None } else { item.as_float() }
 }
 
 /// Checks that there is memory for a copy of so many items.
@@ -154,9 +168,9 @@ impl List {
             return List::of_many(items);
         }
         let mut sample = items.get(0);
-        if matches!(sample.family(), family::INT | family::FLOAT) {
+        if matches!(storage_family(sample), family::INT | family::FLOAT) {
             for position in 1..count {
-                if items.get(position).family() != sample.family() {
+                if storage_family(items.get(position)) != sample.family() {
                     sample = NONE;
                     break;
                 }
@@ -200,7 +214,7 @@ impl List {
                 }
             }
             Storage::Floats(floats) => {
-                if let Some(number) = item.as_float() {
+                if let Some(number) = bare_float(item) {
                     return floats.set(position, number);
                 }
             }

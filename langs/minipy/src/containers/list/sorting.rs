@@ -35,10 +35,10 @@ pub(crate) fn precedes(a: Value, b: Value) -> PyResult<bool> {
     quick_order(a, b).map_or_else(|| less(a, b), |order| Ok(order.is_lt()))
 }
 
-/// An integer that sorts as the float does, with both zeros alike. NaN has no place in that order.
-fn rank(number: f64) -> Option<i64> {
+/// An integer that sorts as the float does, with both zeros alike. A buffer of floats holds no NaN.
+fn rank(number: f64) -> i64 {
     let bits = (number + 0.0).to_bits() as i64;
-    (!number.is_nan()).then_some(if bits < 0 { bits ^ i64::MAX } else { bits })
+    if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
 fn sort_items(storage: Storage) -> PyResult<()> {
@@ -47,9 +47,6 @@ fn sort_items(storage: Storage) -> PyResult<()> {
             let mut numbers = ints.to_vec();
             numbers.sort_unstable();
             ints.copy_from(0, &numbers[..], 0..numbers.len());
-        }
-        Storage::Floats(floats) if floats.iter().any(f64::is_nan) => {
-            sort(floats, |a, b| Ok(a < b)).map_err(raised)?
         }
         Storage::Floats(floats) => {
             let mut numbers = floats.to_vec();
@@ -72,7 +69,7 @@ fn sort_by_key(list: Gc<List>, key: Value, reverse: bool) -> PyResult<()> {
     in_direction(&[list, keys], reverse, || {
         let ranked = match keys.storage() {
             Storage::Ints(ints) => rank_numbers(ints.iter().map(Some)),
-            Storage::Floats(floats) => rank_numbers(floats.iter().map(rank)),
+            Storage::Floats(floats) => rank_numbers(floats.iter().map(rank).map(Some)),
             Storage::Values(values) => rank_strings(values),
         };
         with_buffer!(list.storage(), |buffer| match &ranked {

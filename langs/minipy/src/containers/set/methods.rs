@@ -5,16 +5,14 @@ use crate::containers::sequence::Listing;
 use crate::containers::{rebuilt_by_builtin, rebuilt_by_class, to_list};
 use crate::prelude::*;
 
-/// The slot of an iterator that has ended.
-const SPENT: usize = usize::MAX;
-
 type Operation = fn(Gc<Set>, Value) -> PyResult<Gc<Set>>;
 type Update = fn(Gc<Set>, Value) -> PyResult<()>;
 
 #[derive(Object)]
 #[object(family = family::SET_ITERATOR)]
 pub(crate) struct SetIterator {
-    set: Gc<Set>,
+    /// Either kind of set or an instance of a subclass, and empty once the iterator is spent.
+    source: Mut<Value>,
     /// The size that the set must keep.
     size: usize,
     slot: Mut<usize>,
@@ -99,19 +97,18 @@ fn pop(set: Gc<Set>) -> PyResult {
 
 #[traced]
 fn iterate_set(this: Value) -> Gc<SetIterator> {
-    let set = receiver(this);
-    new!(SetIterator { set: set, size: set.len(), slot: 0 })
+    new!(SetIterator { source: this, size: receiver(this).len(), slot: 0 })
 }
 
 #[traced]
 #[inline]
 fn advance(iterator: Gc<SetIterator>) -> PyResult<Option<Value>> {
-    let (set, from) = (iterator.set, iterator.slot.get());
-    if set.len() != iterator.size && from != SPENT {
+    let Some(set) = set_in(iterator.source.get()) else { return Ok(None) };
+    if set.len() != iterator.size {
         return Err(new_error(Exc::RuntimeError, "Set changed size during iteration"));
     }
-    let Some(slot) = set.next_slot(from) else {
-        iterator.slot.set(SPENT);
+    let Some(slot) = set.next_slot(iterator.slot.get()) else {
+        iterator.source.set(Value::EMPTY);
         return Ok(None);
     };
     iterator.slot.set(slot.wrapping_add(1));
@@ -119,10 +116,7 @@ fn advance(iterator: Gc<SetIterator>) -> PyResult<Option<Value>> {
 }
 
 fn items_left(iterator: Gc<SetIterator>) -> usize {
-    let set = iterator.set;
-    if set.len() != iterator.size {
-        return 0;
-    }
+    let Some(set) = set_in(iterator.source.get()).filter(|set| set.len() == iterator.size) else { return 0 };
     std::iter::successors(set.next_slot(iterator.slot.get()), |slot| set.next_slot(slot + 1)).count()
 }
 
@@ -216,7 +210,7 @@ fn reduce(this: Value) -> PyResult {
 }
 
 fn reduce_iterator(this: Gc<SetIterator>) -> PyResult {
-    let rest = new!(SetIterator { set: this.set, size: this.size, slot: this.slot.get() });
+    let rest = new!(SetIterator { source: this.source.get(), size: this.size, slot: this.slot.get() });
     rebuilt_by_builtin("iter", &[Value::object(to_list(Value::object(rest))?)], None)
 }
 

@@ -145,7 +145,7 @@ impl Decoder {
         let (parser, kind, parsed) = if self.at == whole {
             (self.parse_int, family::INT, text.parse().ok().map(Value::int))
         } else {
-            (self.parse_float, family::FLOAT, text.parse().ok().map(Value::float))
+            (self.parse_float, family::FLOAT, text.parse().ok().map(Value::distinct_float))
         };
         let is_standard = parser == Value::object(builtin_class(kind));
         parsed.filter(|_| is_standard).map_or_else(|| call1(parser, new_str(text)), Ok)

@@ -115,7 +115,7 @@ fn big_log(base: Base, number: Value) -> f64 {
 pub(super) fn log(x: Value, base: Value) -> PyResult {
     let natural = logarithm(Base::Natural, x)?;
     if base.is_empty() {
-        return Ok(Value::float(natural));
+        return Ok(Value::distinct_float(natural));
     }
     numbers::float_binary(BinaryOp::TrueDiv, natural, logarithm(Base::Natural, base)?)
 }
@@ -230,7 +230,7 @@ pub(super) fn trunc(x: Value) -> PyResult {
 
 pub(super) fn frexp(x: f64) -> Value {
     let (mantissa, exponent) = libm::frexp(x);
-    pair(Value::float(mantissa), Value::int(exponent.into()))
+    pair(Value::distinct_float(mantissa), Value::int(exponent.into()))
 }
 
 pub(super) fn ldexp(x: f64, exponent: Value) -> PyResult<f64> {
@@ -242,7 +242,7 @@ pub(super) fn ldexp(x: f64, exponent: Value) -> PyResult<f64> {
 
 pub(super) fn modf(x: f64) -> Value {
     let (fraction, whole) = libm::modf(x);
-    pair(Value::float(fraction), Value::float(whole))
+    pair(Value::distinct_float(fraction), Value::distinct_float(whole))
 }
 
 pub(super) fn next_after(x: f64, y: f64, steps: Option<Value>) -> PyResult<f64> {

@@ -81,7 +81,9 @@ pub(super) fn sum_of_products(p: Value, q: Value) -> PyResult {
             .zip(real(a).zip(real(b)))
             .and_then(|(mut sum, (a, b))| (sum.add(a * b) && sum.add(a.mul_add(b, -(a * b)))).then_some(sum));
     }
-    Ok(exact.filter(|_| total.as_float().is_some()).map_or(total, |exact| Value::float(exact.round())))
+    Ok(exact
+        .filter(|_| total.as_float().is_some())
+        .map_or(total, |exact| Value::distinct_float(exact.round())))
 }
 
 /// The length of a vector, correctly rounded but for the rarest cases.

@@ -163,7 +163,9 @@ impl Unpickler {
             op::BININT => Value::int((self.input.number(4)? as i32).into()),
             op::LONG1 => long_from(self.input.counted(1)?),
             op::LONG4 => long_from(self.signed_counted("LONG")?),
-            op::BINFLOAT => Value::float(f64::from_bits((self.input.number(8)? as u64).swap_bytes())),
+            op::BINFLOAT => {
+                Value::distinct_float(f64::from_bits((self.input.number(8)? as u64).swap_bytes()))
+            }
             op::SHORT_BINUNICODE => text_from(self.input.counted(1)?)?,
             op::BINUNICODE => text_from(self.input.counted(4)?)?,
             op::BINUNICODE8 => text_from(self.input.counted(8)?)?,

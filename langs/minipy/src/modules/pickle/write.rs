@@ -58,6 +58,7 @@ pub(super) fn save(
 }
 
 pub(super) fn memo_key(object: Value) -> Value {
+    let object = if object.family() == family::GROWING_STR { plain(object) } else { object };
     Value::int((object.identity() >> 3) as i64)
 }
 
