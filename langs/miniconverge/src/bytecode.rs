@@ -38,6 +38,8 @@ pub struct Code {
     pub required: u16,
     pub has_rest: bool,
     pub captures: u16,
+    /// How many slots are variables. Temporaries follow them.
+    pub variables: u16,
     pub slots: u16,
     pub entry: Gc<Point>,
     pub instructions: Gc<Frozen<Instruction>>,
@@ -133,10 +135,11 @@ pub enum Op {
 }
 
 impl Code {
+    /// A variable keeps its value alive until the call ends, as a file would otherwise be closed while one holds it.
     pub fn is_live(&self, pc: u32, slot: Slot) -> bool {
         let instructions = (0..self.instructions.len() as u32).zip(self.instructions.as_slice());
         let analyse = || Liveness::new(instructions.map(|(pc, instruction)| instruction.effects(pc)));
-        self.liveness.get_or_init(analyse).is_live(pc, slot)
+        slot < self.variables || self.liveness.get_or_init(analyse).is_live(pc, slot)
     }
 }
 

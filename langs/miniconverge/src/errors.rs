@@ -64,6 +64,12 @@ pub fn unsupported(feature: &str) -> Stop {
     throw(string(format!("{feature} is not supported.")))
 }
 
+/// Ctrl-C, which a program cannot catch.
+#[opaque(writes())]
+pub fn interrupted() -> Stop {
+    throw(string("Interrupted."))
+}
+
 impl From<OutOfMemory> for Stop {
     fn from(_: OutOfMemory) -> Stop {
         vm_error("Out of memory.")

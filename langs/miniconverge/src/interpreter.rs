@@ -2,7 +2,7 @@
 
 use tracewright::*;
 
-use crate::builtins::{collection, field};
+use crate::builtins::{close_handle, collection, field};
 use crate::bytecode::*;
 use crate::calls::*;
 use crate::choice::{Choice, Generator};
@@ -43,8 +43,18 @@ impl Frame for Activation {
     }
 
     #[inline(always)]
+    fn interrupt(&mut self) -> Flow<Attempt> {
+        self.stop(interrupted(), self.pc)
+    }
+
+    #[inline(always)]
     fn out_of_memory(&mut self) -> Flow<Attempt> {
         self.stop(vm_error("Out of memory."), self.pc)
+    }
+
+    #[native]
+    fn finalise(object: Value) {
+        close_handle(object);
     }
 
     #[native]

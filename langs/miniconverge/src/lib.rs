@@ -14,7 +14,9 @@ mod interpreter;
 mod modules;
 mod objects;
 mod operators;
+mod streams;
 mod syntax;
 mod vm;
 
+pub use streams::flush_stdout;
 pub use vm::run_program;

@@ -1,10 +1,14 @@
 //! The `miniconverge` command.
 
+use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
-use tracewright::support::flush_stdout;
-use tracewright::{Options, OptionsError, launch};
+use rustix::process::{Signal, getpid, kill_process};
+use tracewright::{
+    Options, OptionsError, SignalAction, catch_interrupts, launch, set_signal_action, take_interrupt,
+    take_signal,
+};
 
 const USAGE: &str = "Usage: miniconverge [--jit OPTIONS] FILE [ARGUMENT...]
 
@@ -33,15 +37,28 @@ fn main() -> ExitCode {
     }
     // The program gets its arguments as bytes, whatever their encoding.
     let args = &all[all.len() - texts.len()..];
-    let status = launch(options, || {
+    let (status, is_interrupted) = launch(options, || {
+        catch_interrupts();
         let result = miniconverge::run_program(Path::new(&args[0]), &args[1..]);
-        let flushed = flush_stdout().map_err(|error| format!("Cannot write to standard output: {error}."));
-        result.and_then(|status| flushed.map(|()| status)).unwrap_or_else(|report| {
-            eprintln!("{report}");
-            1
-        })
+        // The last output may block. From here on, Ctrl-C ends the process at once.
+        _ = set_signal_action(Signal::INT.as_raw(), SignalAction::Default);
+        take_interrupt();
+        let flushed = miniconverge::flush_stdout();
+        let status = result.unwrap_or_else(|report| fail(&report));
+        let complain = |error| fail(&format!("Cannot write to standard output: {error}."));
+        (flushed.map_or_else(complain, |()| status), take_signal().is_some())
     });
+    if is_interrupted {
+        // Dying of the signal tells a shell to stop the script that started the program.
+        _ = kill_process(getpid(), Signal::INT);
+    }
     ExitCode::from(status as u8)
+}
+
+fn fail(report: &str) -> i32 {
+    // There is nowhere to say that this has failed too.
+    _ = writeln!(std::io::stderr(), "{report}");
+    1
 }
 
 fn inform(text: &str) -> ExitCode {

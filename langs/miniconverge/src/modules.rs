@@ -87,8 +87,11 @@ impl Module {
     /// The module in a file or, for a directory, the package.
     pub fn open(path: &Path, origin: Origin) -> Result<Gc<Module>, String> {
         let unreadable = |error| format!("Cannot read '{}': {error}.", path.display());
-        let source =
-            if origin == Origin::File { std::fs::read(path).map_err(unreadable)? } else { Vec::new() };
+        let source = if origin == Origin::File {
+            crate::streams::with_a_descriptor(|| std::fs::read(path)).map_err(unreadable)?
+        } else {
+            Vec::new()
+        };
         if ["CONVEXEC", "CONVMODL", "CONVPACK", "CONVLIBR"]
             .iter()
             .any(|magic| source.starts_with(magic.as_bytes()))

@@ -166,12 +166,7 @@ pub fn compare(comparison: Comparison, left: Value, right: Value) -> Attempt {
     let holds = if let (Some(a), Some(b)) = (left.as_int(), right.as_int()) {
         compare_ints(comparison, a, b)
     } else if comparison == Comparison::Is {
-        // Whether a Float is boxed is the JIT's choice, so its identity must not depend on that.
-        if let (Some(a), Some(b)) = (left.as_float(), right.as_float()) {
-            a.to_bits() == b.to_bits()
-        } else {
-            left == right
-        }
+        left.is_identical(right)
     } else if let (Some(a), Some(b)) = (left.as_float(), right.as_float()) {
         compare_floats(comparison, a, b)
     } else {

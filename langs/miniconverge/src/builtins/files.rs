@@ -1,15 +1,16 @@
 //! Files and paths: the Rust half of `lib/File.cv`, and printing.
 
 use std::cell::RefCell;
-use std::fs::{self, OpenOptions};
+use std::fs;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 
-use tracewright::support::{flush_stdout, write_stdout};
+use rustix::fs::OFlags;
 
 use super::*;
 use crate::modules::as_path;
+use crate::streams::{self, Interruptible, flush_stdout, write_stdout};
 
 pub const FILE: Rows = builtins! {
     "init" => open(0, 1, 2),
@@ -36,7 +37,7 @@ enum Stream {
     Output,
     Errors,
     /// Only reading is buffered, so nothing is lost if the file is never closed.
-    Disk(BufReader<fs::File>),
+    Disk(BufReader<Interruptible<fs::File>>),
     Closed,
 }
 
@@ -47,15 +48,24 @@ struct Handle {
 }
 
 fn file_error(error: io::Error) -> Stop {
-    raise_text("File", format!("{error}."))
+    if streams::is_interrupt(&error) { interrupted() } else { raise_text("File", format!("{error}.")) }
 }
 
 fn path_error(path: Gc<Str>) -> impl Fn(io::Error) -> Stop {
-    move |error| raise_text("File", format!("'{path}': {error}."))
+    move |error| {
+        file_error(if streams::is_interrupt(&error) {
+            error
+        } else {
+            io::Error::other(format!("'{path}': {error}"))
+        })
+    }
 }
 
-fn attach(file: Gc<Instance>, stream: Stream) {
-    file.attributes.set_hidden(NULL, Value::object(new!(Handle { stream: RefCell::new(stream) })));
+/// Gives the new handle.
+fn attach(file: Gc<Instance>, stream: Stream) -> Value {
+    let handle = Value::object(new!(Handle { stream: RefCell::new(stream) }));
+    file.attributes.set_hidden(NULL, handle);
+    handle
 }
 
 fn with_stream<T>(file: Gc<Instance>, action: impl FnOnce(&mut Stream) -> io::Result<T>) -> Attempt<T> {
@@ -66,6 +76,8 @@ fn with_stream<T>(file: Gc<Instance>, action: impl FnOnce(&mut Stream) -> io::Re
         Stream::Closed => Err(io::Error::other("The file is closed")),
         stream => action(stream),
     };
+    // The action may collect.
+    heap::keep_alive(handle);
     result.map_err(file_error)
 }
 
@@ -77,7 +89,7 @@ fn take_bytes(file: Gc<Instance>, limit: u64, by_line: bool) -> Attempt<Gc<Str>>
         if by_line { reader.read_until(b'\n', &mut bytes) } else { reader.read_to_end(&mut bytes) }
     };
     with_stream(file, |stream| match stream {
-        Stream::Input => flush_stdout().and_then(|()| fill(&mut io::stdin().lock())),
+        Stream::Input => streams::with_stdin(fill),
         Stream::Disk(reader) => fill(reader),
         _ => Err(io::Error::other("The file is not open for reading")),
     })?;
@@ -90,20 +102,17 @@ fn take_bytes(file: Gc<Instance>, limit: u64, by_line: bool) -> Attempt<Gc<Str>>
 
 #[opaque]
 fn open(file: Gc<Instance>, path: Gc<Str>, mode: Gc<Str>) -> Attempt<()> {
-    let (mut options, letters) = (OpenOptions::new(), mode.to_string().replace(['b', 't'], ""));
-    match letters.strip_suffix('+').unwrap_or(&letters) {
-        "r" => options.read(true),
-        "w" => options.write(true).create(true).truncate(true),
-        "a" => options.append(true).create(true),
+    let letters = mode.to_string().replace(['b', 't'], "");
+    let (access, start) = match letters.strip_suffix('+').unwrap_or(&letters) {
+        "r" => (OFlags::RDONLY, OFlags::empty()),
+        "w" => (OFlags::WRONLY, OFlags::CREATE | OFlags::TRUNC),
+        "a" => (OFlags::WRONLY, OFlags::CREATE | OFlags::APPEND),
         _ => return Err(raise_text("File", format!("'{mode}' is not a mode."))),
     };
-    if letters.ends_with('+') {
-        options.read(true).write(true);
-    }
-    attach(
-        file,
-        Stream::Disk(BufReader::new(options.open(as_path(path.as_bytes())).map_err(path_error(path))?)),
-    );
+    let access = if letters.ends_with('+') { OFlags::RDWR } else { access };
+    let opened = streams::open(as_path(path.as_bytes()), access | start).map_err(path_error(path))?;
+    let is_ordinary = opened.metadata().is_ok_and(|metadata| metadata.is_file());
+    streams::watch(attach(file, Stream::Disk(BufReader::new(Interruptible(opened)))), is_ordinary);
     Ok(())
 }
 
@@ -123,13 +132,13 @@ fn standard_file(class: Gc<Class>, number: i64) -> Gc<Instance> {
     file
 }
 
-#[opaque(writes())]
+#[opaque]
 fn read(file: Gc<Instance>, count: Option<i64>) -> Attempt<Gc<Str>> {
     let count = count.map_or(Ok(u64::MAX), u64::try_from);
     take_bytes(file, count.map_err(|_| raise_text("File", "Cannot read a negative number of bytes."))?, false)
 }
 
-#[opaque(writes())]
+#[opaque]
 fn read_line(file: Gc<Instance>) -> Attempt<Option<Gc<Str>>> {
     Ok(Some(take_bytes(file, u64::MAX, true)?).filter(|line| !line.is_empty()))
 }
@@ -138,7 +147,9 @@ fn read_line(file: Gc<Instance>) -> Attempt<Option<Gc<Str>>> {
 fn write(file: Gc<Instance>, text: Gc<Str>) -> Attempt<()> {
     with_stream(file, |stream| match stream {
         Stream::Output => write_stdout(text.as_bytes()),
-        Stream::Errors => flush_stdout().and_then(|()| io::stderr().write_all(text.as_bytes())),
+        Stream::Errors => {
+            flush_stdout().and_then(|()| Interruptible(io::stderr()).write_all(text.as_bytes()))
+        }
         Stream::Disk(reader) => {
             if !reader.buffer().is_empty() {
                 let position = reader.stream_position()?;
@@ -166,7 +177,7 @@ fn seek(file: Gc<Instance>, position: i64) -> Attempt<()> {
 #[opaque(writes())]
 fn fileno(file: Gc<Instance>) -> Attempt<i64> {
     with_stream(file, |stream| match stream {
-        Stream::Disk(reader) => Ok(reader.get_ref().as_raw_fd().into()),
+        Stream::Disk(reader) => Ok(reader.get_ref().0.as_raw_fd().into()),
         Stream::Input => Ok(0),
         Stream::Output => Ok(1),
         _ => Ok(2),
@@ -176,7 +187,16 @@ fn fileno(file: Gc<Instance>) -> Attempt<i64> {
 #[opaque(writes())]
 fn close(file: Gc<Instance>) -> Attempt<()> {
     flush(file)?;
-    with_stream(file, |stream| Ok(std::mem::replace(stream, Stream::Closed))).map(drop)
+    close_handle(file.attributes.get_hidden(NULL));
+    Ok(())
+}
+
+/// Closes a file by its [`Handle`]. This is the VM's only finaliser.
+pub fn close_handle(value: Value) {
+    if let Some(handle) = value.downcast::<Handle>() {
+        handle.stream.replace(Stream::Closed);
+        streams::forget(value);
+    }
 }
 
 #[opaque]
@@ -202,9 +222,9 @@ fn file_kind(path: Gc<Str>) -> Option<Value> {
     }))
 }
 
-#[opaque(writes())]
+#[opaque]
 fn iter_dir_entries(path: Gc<Str>) -> Attempt<Choice> {
-    let names = fs::read_dir(as_path(path.as_bytes()))
+    let names = streams::with_a_descriptor(|| fs::read_dir(as_path(path.as_bytes())))
         .and_then(|entries| entries.map(|entry| Ok(entry?.file_name())).collect());
     let mut names: Vec<_> = names.map_err(path_error(path))?;
     names.sort();

@@ -39,6 +39,7 @@ mod tables;
 use tracewright::*;
 
 pub use self::classes::field;
+pub use self::files::close_handle;
 pub use self::lists::{list_get, list_set, out_of_bounds};
 pub use self::strings::{character, concatenate, text};
 pub use self::tables::collection;

@@ -78,7 +78,7 @@ struct Compiler<'a> {
     /// Slots are handed out and taken back like a stack.
     next_slot: Slot,
     slots: Slot,
-    /// Takes the values that nobody wants.
+    /// Takes the values that nobody wants. It is the first slot after the variables.
     scratch: Slot,
     generator: Option<Slot>,
     position: Position,
@@ -223,6 +223,7 @@ impl<'a> Compiler<'a> {
             required: last_required.map_or(0, |index| index as u16 + 1),
             has_rest: function.rest.is_some(),
             captures,
+            variables: self.scratch,
             slots: self.slots,
             entry: self.point(0),
             instructions: Frozen::from_slice(&self.instructions),

@@ -3,6 +3,7 @@
 mod cases;
 mod command;
 mod errors;
+mod lifetimes;
 mod traces;
 
 use std::path::{Path, PathBuf};
