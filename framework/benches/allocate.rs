@@ -4,7 +4,8 @@ use std::convert::Infallible;
 use std::hint::black_box;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use tracewright::{Array, Buffer, Entry, Gc, Object, Table, Value, new, sort};
+use tracewright::heap::{self, Effort, Resource, Resources};
+use tracewright::{Array, Buffer, Entry, Frozen, Gc, Object, Root, Table, Value, Weak, new, sort};
 
 #[derive(Object)]
 struct Tree {
@@ -77,5 +78,26 @@ fn containers(criterion: &mut Criterion) {
     group.finish();
 }
 
-criterion_group!(benches, allocate, containers);
+/// Opening a resource, dropping it and looking for it, beside a million old objects, weak references and roots.
+fn resources(criterion: &mut Criterion) {
+    let old = Root::new(tree(19));
+    let weaks = Root::new(Frozen::from_fn(1 << 20, |_| Weak::new(Value::object(old.get()))));
+    let _roots = vec![weaks; 1 << 20];
+    heap::collect();
+    criterion.bench_function("early look", |bencher| {
+        bencher.iter(|| {
+            open_and_drop();
+            Resources::ALL.release(Effort::Early, Resource::close)
+        });
+    });
+}
+
+#[inline(never)]
+fn open_and_drop() {
+    let file = Value::object(tree(3));
+    heap::finalise_later(file);
+    Resource::open(file, 0, 0);
+}
+
+criterion_group!(benches, allocate, containers, resources);
 criterion_main!(benches);

@@ -174,7 +174,7 @@ fn tolerate(
             if bytes > MOST_DEAD_BYTES || urgent.contains(&object) {
                 return false;
             }
-            marker.unmarked_children(object, &mut |child| stack.push(child));
+            marker.unmarked_children(object, |child| stack.push(child));
         }
     }
     tolerated.extend(found);

@@ -56,7 +56,7 @@ pub(super) fn held_by_cycles(mut dead: Vec<usize>, leads_back: LeadsBack, marker
         // A weak reference's token mostly owns the reference, and a namespace's cells point back to it.
         if !value(object).is::<Weak>() {
             let is_cell = value(object).is::<Cell>();
-            marker.unmarked_children(object, &mut |child| {
+            marker.unmarked_children(object, |child| {
                 if !(is_cell && value(child).is::<Namespace>() || leads_back(value(object), value(child))) {
                     visit(child);
                 }

@@ -140,7 +140,8 @@ impl Finalisers {
             return;
         }
         let objects: Vec<_> = notices.iter().map(|&(object, _)| object).collect();
-        let places = owners_first(&objects, |object, visit| marker.unmarked_children(object, visit));
+        let places =
+            owners_first(&objects, |object, list| marker.unmarked_children(object, |child| list.push(child)));
         let mut ordered: Vec<_> = places.into_iter().zip(notices.into_iter().map(|it| it.1)).collect();
         // Weak references hear of an object after its finaliser has run, but of a cycle before any of its finalisers.
         ordered.sort_by_key(|(place, notice)| (*place, (notice.cause == Cause::Death) == place.is_in_cycle));
@@ -310,10 +311,10 @@ pub fn finalise_all(
     let ranked = all.partition_point(|&(object, _)| rank(object).is_some());
     let has_any = with_heap(|heap| {
         let objects: Vec<_> = all.iter().map(|(object, _)| object.identity() as usize).collect();
-        let places = owners_first(&objects, |object, visit| {
+        let places = owners_first(&objects, |object, list| {
             let children = heap.marker.children(object);
             // SAFETY: what an object points to is an object.
-            children.filter(|&child| !is_shared(unsafe { header::as_value(child) })).for_each(visit);
+            list.extend(children.filter(|&child| !is_shared(unsafe { header::as_value(child) })));
         });
         // The objects with no rank were placed first, so all that they reach comes after the first of them.
         let end = places[ranked..].iter().copied().min();

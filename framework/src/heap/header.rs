@@ -1,6 +1,6 @@
 //! The word that starts every object, and the static description of a type that it leads to.
 //!
-//! Bytes 0 to 3 are the kind, byte 4 the flags, byte 5 the family, and bytes 6 and 7 a tally for finding cycles.
+//! Bytes 0 to 3 are the kind, byte 4 the flags, byte 5 the family, and bytes 6 and 7 a tally for searches of the graph.
 //! The kind is the low half of the address of a [`TypeInfo`]; all of those lie in one executable, so within 2 GB
 //! of each other.
 
@@ -31,7 +31,7 @@ pub(super) mod flag {
 
 /// The bits of a header's tally.
 pub(super) mod tally {
-    /// How many dead objects point to this one. It is zero except during a search for cycles.
+    /// Room for a search to count the pointers to the object, or to note its progress. At other times it is zero.
     pub const COUNT: u16 = 0x7FFF;
     /// The guest has been told that a cycle held this object.
     pub const IS_COUNTED: u16 = 0x8000;

@@ -209,11 +209,12 @@ impl Marker {
     /// Takes back the objects that have been reported precisely, and forgets the conservative words.
     pub(super) fn take_reported(&mut self) -> Vec<usize> {
         self.candidates.clear();
+        self.idle_words.clear();
         std::mem::take(&mut self.stack)
     }
 
     /// As [`Marker::children`], for those that marking has not reached.
-    pub(super) fn unmarked_children(&mut self, object: usize, visit: &mut dyn FnMut(usize)) {
+    pub(super) fn unmarked_children(&mut self, object: usize, visit: impl FnMut(usize)) {
         self.stack_children(object);
         self.stack.iter().copied().filter(|&child| !self.is_marked(child)).for_each(visit);
         self.stack.clear();

@@ -11,6 +11,7 @@
 
 use std::collections::VecDeque;
 
+use super::Resource;
 use super::age::{self, ByAge, Epoch};
 use super::barrier::Written;
 
@@ -105,7 +106,8 @@ impl Journal {
         self.bytes = 0;
     }
 
-    /// Notes that an epoch has just ended, in which `allocated` bytes were handed out.
+    /// Notes that an epoch has just ended, in which `allocated` bytes were handed out. While no resource is new,
+    /// the journal keeps only the last tick, in case the owner of the next resource was made in it.
     pub fn advance(&mut self, is_look: bool, allocated: usize) {
         self.allocated = self.allocated.saturating_add(allocated);
         if !is_look && self.allocated < TICK_BYTES {
@@ -114,8 +116,9 @@ impl Journal {
         self.allocated = 0;
         self.tick += 1;
         self.starts.push_front(age::now());
-        self.starts.truncate(TICKS as usize);
-        if let Some(&oldest) = self.starts.get(TICKS as usize - 1) {
+        let kept = if is_look || Resource::any_is_new() { TICKS as usize } else { 2 };
+        self.starts.truncate(kept);
+        if let Some(&oldest) = self.starts.get(kept - 1) {
             self.complete_since = self.complete_since.max(oldest);
             self.promoted.forget_before(oldest);
             self.written.forget_before(oldest);

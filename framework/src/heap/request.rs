@@ -38,20 +38,24 @@ pub(super) fn collect_exactly(top: StackTop, plan: Plan) -> usize {
 /// The collection that a guest asks for: a major one, and then the finalisers that it finds. As they may let go of
 /// more, it repeats both until they stop doing so.
 ///
-/// It gives the number of objects that a cycle held and that pass `is_counted`, which must not use the heap. Those
-/// are what a collector that supplements reference counts would report.
+/// Given `is_counted`, which must not use the heap, it gives the number of objects that pass it and that a cycle held.
+/// Those are what a collector that supplements reference counts would report.
 ///
 /// Call it only where guest code may run: in traced code, from an `#[opaque]` function with no `writes`. Guest values
 /// that `finalise` has captured must be alive for some other reason.
 #[inline(always)]
-pub fn collect_and_finalise(is_counted: fn(Value) -> bool, mut finalise: impl FnMut(Value)) -> usize {
+pub fn collect_and_finalise(is_counted: Option<fn(Value) -> bool>, mut finalise: impl FnMut(Value)) -> usize {
     system::from_here(&mut |top| collect_in_rounds(top, is_counted, &mut finalise))
 }
 
 #[inline(never)]
-fn collect_in_rounds(top: StackTop, is_counted: fn(Value) -> bool, finalise: &mut dyn FnMut(Value)) -> usize {
+fn collect_in_rounds(
+    top: StackTop,
+    is_counted: Option<fn(Value) -> bool>,
+    finalise: &mut dyn FnMut(Value),
+) -> usize {
     let (start, may_finalise) = (age::now(), with_heap(|heap| heap.finalisers.may_run()));
-    let count = collect_exactly(top, Plan { is_counted: Some(is_counted), ..Plan::new(Reach::All) });
+    let count = collect_exactly(top, Plan { is_counted, ..Plan::new(Reach::All) });
     // A finaliser may leave a successor each time, to hear of every collection. So only the objects that were there
     // at the start earn another round, and the cycles that finalisers have made are left for the next call.
     let mut has_discarded = with_heap(|heap| heap.has_discarded);

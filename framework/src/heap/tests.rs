@@ -106,7 +106,7 @@ fn idle_words_keep_memory_but_delay_no_finaliser() {
     collect();
     assert!(weaks.iter().all(|weak| !weak.get().is_empty()));
     let mut count = 0;
-    collect_and_finalise(|_| true, |_| count += 1);
+    collect_and_finalise(None, |_| count += 1);
     assert!((90..100).contains(&count) && !weaks.get(50).get().is_empty(), "{count}");
     assert_eq!(weaks.iter().filter(|weak| weak.get().is_empty()).count(), count);
     assert!(std::hint::black_box(&words).iter().all(|&pair| object_containing(pair) == Some(pair)));

@@ -43,10 +43,7 @@ fn apart(make: impl FnOnce()) {
 #[inline(never)]
 fn finalised() -> Vec<i64> {
     let mut ids = Vec::new();
-    heap::collect_and_finalise(
-        |_| false,
-        |object| ids.push(object.as_int().unwrap_or_else(|| unwrap(object))),
-    );
+    heap::collect_and_finalise(None, |object| ids.push(object.as_int().unwrap_or_else(|| unwrap(object))));
     ids
 }
 
@@ -74,6 +71,17 @@ fn a_cycle_goes_in_order_of_age_after_its_owner_and_before_what_it_owns() {
 }
 
 #[test]
+fn a_long_ring_goes_before_what_it_owns() {
+    apart(|| {
+        let [owned, first] = [0, 1].map(watched);
+        let link = |next, id| Some(watched(id)).inspect(|node| node.next.set(next));
+        first.next.set((2..50_000).fold(Some(first), link));
+        first.payload.set(Value::object(owned));
+    });
+    assert!(finalised().into_iter().eq((1..50_000).chain([0])));
+}
+
+#[test]
 fn a_token_comes_after_its_target_and_before_what_that_owns() {
     let weaks = Vector::new();
     apart(|| {
@@ -91,16 +99,13 @@ fn what_an_owner_hands_to_a_live_object_is_spared() {
     under_stress(|_| {
         let pool = Vector::new();
         apart(|| (0..100).for_each(|_| watched(1).next.set(Some(watched(2)))));
-        heap::collect_and_finalise(
-            |_| false,
-            |object| {
-                assert_eq!(unwrap(object), 1);
-                let wrapper = node(3);
-                wrapper.next.set(object.downcast::<Node>().unwrap().next.get());
-                churn(1);
-                pool.push(wrapper);
-            },
-        );
+        heap::collect_and_finalise(None, |object| {
+            assert_eq!(unwrap(object), 1);
+            let wrapper = node(3);
+            wrapper.next.set(object.downcast::<Node>().unwrap().next.get());
+            churn(1);
+            pool.push(wrapper);
+        });
         assert!(pool.len() >= 100 - STALE);
         apart(|| while pool.pop().is_some() {});
         assert!(finalised().iter().filter(|&&id| id == 2).count() >= 100 - 2 * STALE);
@@ -147,7 +152,7 @@ fn cycles_are_counted_once_and_can_be_kept() {
     let mut ids = Vec::new();
     heap::finalise_pending(|object| ids.push(unwrap(object)));
     assert!(ids.len() >= 100 - STALE && ids.iter().all(|&id| id == 2));
-    let count = || heap::collect_and_finalise(|object| object.is::<Node>(), drop);
+    let count = || heap::collect_and_finalise(Some(|object| object.is::<Node>()), drop);
     assert!((300 - 3 * STALE..=300).contains(&count()));
     assert!(count() <= 3 * STALE);
 }

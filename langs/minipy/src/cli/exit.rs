@@ -116,7 +116,7 @@ pub(super) fn finish() -> bool {
     };
     // What the program has dropped goes first, as it would have done long ago if references were counted.
     if heap::any_awaits_finaliser(|object| needs_finalising(object) && !has_native_finaliser(object)) {
-        heap::collect_and_finalise(|_| false, &mut finalise);
+        heap::collect_and_finalise(None, &mut finalise);
     }
     if is_imported("atexit") || is_imported("threading") {
         library("_main", "run_exit_handlers")

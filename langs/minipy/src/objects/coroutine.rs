@@ -11,6 +11,17 @@ pub(crate) struct Coroutine {
     pub generator: Gc<Generator>,
     /// `cr_origin`.
     origin: Value,
+    /// It was made to await a finaliser, which warns if nothing has started it.
+    is_watched: bool,
+}
+
+/// Spares the collector the finaliser of a coroutine that is about to start.
+#[traced]
+#[inline(always)]
+fn note_start(coroutine: Gc<Coroutine>) {
+    if coroutine.is_watched {
+        heap::cancel_finaliser(Value::object(coroutine));
+    }
 }
 
 /// What a coroutine's `__await__` gives.
@@ -41,7 +52,8 @@ pub(crate) fn suspended_call(code: Gc<Code>, generator: Gc<Generator>, is_awaite
 fn new_coroutine(generator: Gc<Generator>, is_awaited: bool) -> Value {
     let depth = vm().origin_depth.get();
     let origin = if depth == 0 { NONE } else { origin_of_call(depth) };
-    let coroutine = Value::object(new!(Coroutine { generator: generator, origin: origin }));
+    let coroutine =
+        Value::object(new!(Coroutine { generator: generator, origin: origin, is_watched: !is_awaited }));
     // One that is awaited at once needs no warning, and a trace can then avoid allocating it.
     if !is_awaited {
         heap::finalise_later(coroutine);
@@ -112,7 +124,10 @@ pub(crate) fn delegate_of(code: Gc<Code>, value: Value) -> PyResult {
 #[inline]
 pub(crate) fn awaitable_of(value: Value) -> PyResult {
     match value.downcast::<Coroutine>() {
-        Some(coroutine) if coroutine.generator.is_fresh() => Ok(value),
+        Some(coroutine) if coroutine.generator.is_fresh() => {
+            note_start(coroutine);
+            Ok(value)
+        }
         _ if value.is::<AsyncSend>() => Ok(value),
         _ => other_awaitable(value),
     }
@@ -177,6 +192,9 @@ pub(crate) fn async_next(iterator: Value) -> PyResult {
 
 #[traced]
 fn send_to_coroutine(coroutine: Gc<Coroutine>, sent: Value) -> PyResult {
+    if sent == NONE {
+        note_start(coroutine);
+    }
     send_to_generator(coroutine.generator, sent)
 }
 

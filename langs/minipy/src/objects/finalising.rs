@@ -66,7 +66,7 @@ fn collect_now(generation: Option<i64>) -> PyResult<usize> {
         return Err(value_error("invalid generation"));
     }
     announce("start", generation, 0)?;
-    let count = heap::collect_and_finalise(is_tracked, finalise_object);
+    let count = heap::collect_and_finalise(Some(is_tracked), finalise_object);
     announce("stop", generation, count).and(Ok(count))
 }
 
