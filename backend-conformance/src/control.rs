@@ -2,9 +2,10 @@
 
 use crate::processor;
 use crate::world::{Constructor, Outcome, World, compare, lines, names, word_at};
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
-use tracewright_jit::backend::Stop;
+use tracewright_jit::backend::{GuardId, Stop};
 use tracewright_jit::mock::Mock;
 
 /// Numbers of words on both sides of each machine's registers.
@@ -311,6 +312,42 @@ pub fn poll_and_countdown(constructor: Constructor) {
         context.stack_limit.store(here - (200 << 10), Ordering::Relaxed);
         let reached = world.call(endless, &[0]);
         assert!((10..200 << 10 >> 4).contains(&reached), "{reached} calls");
+    });
+}
+
+/// During a call, the values of the guard after it can be read, in every round of a loop and in a bridge.
+pub fn exposed_guards(constructor: Constructor) {
+    thread_local!(static WORLD: Cell<Option<Rc<World>>> = const { Cell::new(None) });
+
+    extern "C" fn look(exposed: u64, count: u64) -> u64 {
+        let (world, mut words) = (WORLD.take().expect("a case is running"), Vec::new());
+        // SAFETY: the trace has passed the value of its `expose`.
+        let (guard, frame) =
+            unsafe { (GuardId::exposed_at(exposed), world.backend.inspect(exposed, &mut words)) };
+        assert!(frame as u64 <= exposed && words.len() as u64 == count + 1);
+        world.see("exposed", (guard, &words[..count as usize]));
+        WORLD.set(Some(world));
+        mix(&words[..count as usize])
+    }
+
+    compare(constructor, |world| {
+        WORLD.set(Some(Rc::clone(world)));
+        for count in COUNTS {
+            let (all, address) = (names("a", 0..count), look as *const () as usize);
+            let body = format!(
+                "f = int_to_float n\np = pack n\ne = expose\nr = call look(e, {}, p)\nguard 1 -> [{all}, n, f, r]",
+                count + 2
+            );
+            let callee = format!("callee look {address} anything");
+            let target = world.function(&format!(
+                "{callee}\n{}label 3\nn = param\n{body}\nm = sub n, 1\nguard m -> [{all}, r]\nrepeat m",
+                inputs(count)
+            ));
+            let (guard, _) = world.run(target, &sample(count), 1).failed();
+            world.bridge(guard, &format!("{callee}\n{}n = input\n{body}\nfinish r", inputs(count)));
+            world.see("result", world.call(target, &sample(count)));
+        }
+        WORLD.take();
     });
 }
 

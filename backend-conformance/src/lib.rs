@@ -21,7 +21,7 @@ macro_rules! suite {
             memory: fields_and_items allocation barrier_and_cards barrier_after_a_collection
                 slow_paths_keep_values_visible;
             control: exits bridges bridges_grow_the_frame permuted_loops jumps calls packs recursion
-                stopped_calls poll_and_countdown compiling_under_running_code;
+                stopped_calls exposed_guards poll_and_countdown compiling_under_running_code;
             sizes: freed_code_is_reused code_is_never_writable huge_trace far_bridge large_spills
                 oversized_frame;
             fuzz: random_trees;

@@ -105,6 +105,10 @@ pub fn run(
         let mut rng = Rng::with_seed(seed);
         let (source, jit) = (grammar.generate(&mut rng), options(&mut rng));
         let Ok(run) = bench.compare(&source, &jit) else {
+            let whole = bench.file.with_extension(format!("{seed}.{}", grammar.extension));
+            if std::fs::write(&whole, &source).is_ok() {
+                eprintln!("seed {seed} fails with --jit {jit}; shrinking {}", whole.display());
+            }
             let lines = super::shrink(source.lines().collect(), |lines| {
                 bench.compare(&(lines.join("\n") + "\n"), &jit).is_err()
             });

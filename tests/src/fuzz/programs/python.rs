@@ -1,7 +1,8 @@
 //! Random Python programs, and CPython as their reference.
 //!
 //! Their output does not depend on addresses, hashes or the wording of errors, and each round of the main
-//! loop cuts its values back, so that none grows without bound.
+//! loop cuts its values back, so that none grows without bound. They look at their own frames and tracebacks, and
+//! after `gc.collect()` at weak references and finalisers. They write to a frame only between its statements.
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
@@ -51,13 +52,38 @@ impl Drop for Reference {
 }
 
 const PROGRAM: &str = "\
+import gc, sys
 from _weakref import ref
 G = «small»
-check = 0
+check = deaths = 0
 def note(v):
     global check
     check = (check * 31 + (v if type(v) is int else sum(map(ord, repr(v))))) % 1000003
     return v
+def shown(v):
+    return v if type(v) in (int, float, str) else vars(v).get('x') if type(v) in (A, B, Mortal) else type(v).__name__
+def show(frame):
+    if frame.f_code.co_name != '<module>':
+        note([(k, shown(v)) for k, v in sorted(frame.f_locals.items()) if len(k) == 1])
+    return note(len(frame.f_code.co_name))
+def look(depth):
+    return show(sys._getframe(depth + 1))
+def poke(depth, name, v):
+    sys._getframe(depth + 1).f_locals[name] = v
+def trace(error):
+    entry = error.__traceback__
+    while entry:
+        note(entry.tb_lineno + show(entry.tb_frame))
+        entry = entry.tb_next
+def census(*references):
+    gc.collect()
+    return note(2 * deaths + sum(reference() is None for reference in references))
+class Mortal:
+    def __init__(self, x):
+        self.x = x
+    def __del__(self):
+        global deaths
+        deaths += 1
 class A:
     k = «small»
     __match_args__ = ('x', 'y')
@@ -84,9 +110,12 @@ class B(A):
 def holds(items, item):
     return item in items and item == item  # CPython alone tells NaNs apart by identity.
 def f(a, b=«small»):
+    «variables»
     «function body»
+    «inner observation»
     return «inner»
 def g(a):
+    «variables»
     «generator body»
 async def co(a, b=«small»):
     «coroutine body»
@@ -107,7 +136,8 @@ def forward(*args, **keywords):
 def main():
     a, b, c, i, j = «constant», «small», «small», 0, 0
     o, p, l, t, d, s, it = A(1), B(2), [«small», «small», «constant»], (1, 2), {1: 2}, 'ab', g(5)
-    buffer = bytearray(b'abc')
+    buffer, m, u = bytearray(b'abc'), Mortal(0), A(0)
+    w = ref(m)
     def h(x):
         nonlocal c
         c = x + «leaf»
@@ -119,9 +149,11 @@ def main():
             «statement»
             «statement»
             «rich statement»
+            «observation»
             «change»
         except Exception as e:
             note(len(type(e).__name__))
+            if «sometimes»: trace(e)
         «cut back»
     print(check, buffer, a, b, c, l, t, d, s, G, [(list(vars(z)), vars(z).get('x'), vars(z).get('y')) for z in (o, p)])
 main()
@@ -179,7 +211,26 @@ pub const PYTHON: Grammar = Grammar {
             "try:\n    «statement»\nexcept (ArithmeticError, LookupError, TypeError):\n    «statement»",
             "try:\n    «statement»\nfinally:\n    note(i)", "with «object» as j:\n    «statement»", "it = g(i % 7)",
             "note(it.send(«leaf»))", "if l:\n    note(l.pop())", "A.k = i", "vars(«object»)['x'] = «leaf»",
-            "«rich statement»", "«rich statement»",
+            "«rich statement»", "«rich statement»", "«observation»", "u = «class»(«leaf»)", "m = Mortal(i)\nw = ref(m)",
+        ]),
+        ("sometimes", 4, &["i % «2..9» == 1", "i == «12..25»", "i > «12..25»", "i % «9..14» == 8"]),
+        ("observation", 14, &[
+            "if «sometimes»: look(0)", "u = A(«leaf»)\nif «sometimes»: look(0)", "sorted((i, 0), key=lambda z: z and «sometimes» and look(1))",
+            "if «sometimes»: poke(0, '«variable»', «leaf»)", "u = A(i)\nif «sometimes»: poke(0, 'u', B(«leaf»))\nnote(u.x)",
+            "min((i, 0), key=lambda z: z and «sometimes» and poke(1, '«variable»', z) or 0)",
+            "u = A(i)\nif «sometimes»: sys._getframe().f_locals['u'].x += 1\nnote(u.x)",
+            "if it.gi_frame and «sometimes»: show(it.gi_frame)", "if it.gi_frame and «sometimes»: it.gi_frame.f_locals['a'] = «0..4»",
+            "m = Mortal(i)\nw = ref(m)\nif i % «9..14» == 8: census(w)", "m = None\nif i % «9..14» == 8: census(w)",
+            "w = ref(Mortal(i))\nif i % «9..14» == 8: census(w)", "note(«identity»)", "note(«identity»)",
+        ]),
+        ("identity", 8, &[
+            "o is p", "id(«object») == id(«object»)", "[a][0] is a", "(lambda z: z)(l) is l", "t is (t, 1)[0]",
+            "{1: s}[1] is s", "l[:] is l", "A(1) is A(1)",
+        ]),
+        ("variables", 4, &["pass", "k = A(a)", "k = (a, 0.5)\nq = a", "k = Mortal(0)\nr = ref(k)"]),
+        ("inner observation", 6, &[
+            "pass", "if a == «0..30»: look(«0..2»)", "if a == «0..30»: look(«0..2»)", "if a == «0..30»: poke(0, 'a', «small»)",
+            "if a == «0..30»: census()", "k = None\nif a == «0..30»: census()",
         ]),
         ("rich statement", 9, &[
             "note(«rich number»)", "«variable» = «rich number»", "note(«bytes»)", "note(«complex»)", "note(«text»)",
