@@ -50,7 +50,7 @@ pub use finalisers::{
 };
 pub use items::Sequence;
 pub use limit::{set_limit, take_out_of_memory};
-pub use request::collect_and_finalise;
+pub use request::{collect_and_finalise, collect_recent_and_finalise};
 pub use resources::{Effort, Resource, Resources};
 pub use state::{Stats, collect, keep_alive, keep_cycles, note_external, set_stress, stats};
 pub use walk::{Sight, referents, roots};

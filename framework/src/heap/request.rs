@@ -66,3 +66,14 @@ fn collect_in_rounds(
     }
     count
 }
+
+/// As [`collect_and_finalise`], but once, and only for the young objects and those that were promoted lately. Its
+/// cost does not grow with the heap.
+#[inline(always)]
+pub fn collect_recent_and_finalise(mut finalise: impl FnMut(Value)) {
+    system::from_here(&mut |top| {
+        let horizon = with_heap(|heap| heap.marker.journal.complete_since());
+        collect_exactly(top, Plan::new(Reach::Since(horizon)))
+    });
+    finalisers::finalise_pending(&mut finalise);
+}

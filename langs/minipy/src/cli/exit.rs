@@ -117,6 +117,9 @@ pub(super) fn finish() -> bool {
     // What the program has dropped goes first, as it would have done long ago if references were counted.
     if heap::any_awaits_finaliser(|object| needs_finalising(object) && !has_native_finaliser(object)) {
         heap::collect_and_finalise(None, &mut finalise);
+    } else if vm().weak_references.has_callbacks.get() {
+        // Much of the library keeps weak sets, and a program that imports it must not pay for a major collection.
+        heap::collect_recent_and_finalise(&mut finalise);
     }
     if is_imported("atexit") || is_imported("threading") {
         library("_main", "run_exit_handlers")

@@ -85,6 +85,8 @@ pub(crate) struct ResumePoint {
     pub handling: Option<(Reg, Reg)>,
     /// It is inside a `with`, or a `try` that has a `finally`, and is no coroutine's. Those have their event loop.
     pub cleans_up: bool,
+    /// Closing the generator here would run a handler. An asynchronous generator has a finaliser of its own.
+    pub needs_closing: bool,
     /// The registers that must be kept, and those that only other resume points keep.
     pub live: Gc<Frozen<Reg>>,
     pub dead: Gc<Frozen<Reg>>,
@@ -251,6 +253,8 @@ impl Code {
             delegate: resume.and_then(|resume| resume.delegate),
             handling: resume.and_then(|resume| resume.handling),
             cleans_up: !self.is_async && resume.is_some_and(|resume| resume.cleans_up),
+            needs_closing: !(self.is_async && self.is_generator)
+                && resume.is_some_and(|resume| self.handler_at(resume.yield_pc).is_some()),
             live: Frozen::from_slice(&live),
             dead: Frozen::from_slice(&dead),
             site: site.map_or(self.entry, |site| self.sites.get(site)),

@@ -182,6 +182,9 @@ fn assign_class(this: Value, value: Value) -> PyResult<()> {
     if let Some(instance) = instance_part(this) {
         instance.attributes.set_class(new.versioned);
     }
+    if old.versioned.lookup(special_name(Special::Del)).is_empty() {
+        watched(this);
+    }
     Ok(())
 }
 

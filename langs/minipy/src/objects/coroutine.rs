@@ -36,15 +36,17 @@ pub(crate) struct CoroutineWrapper {
 #[traced]
 #[inline]
 pub(crate) fn suspended_call(code: Gc<Code>, generator: Gc<Generator>, is_awaited: bool) -> Value {
-    let object = if code.is_async && code.is_generator {
-        new_async_generator(generator)
-    } else {
-        Value::object(generator)
-    };
+    if !code.is_generator {
+        return new_coroutine(generator, is_awaited);
+    }
+    if !code.is_async {
+        return Value::object(generator);
+    }
+    let object = new_async_generator(generator);
     if code.has_handlers {
         heap::finalise_later(object);
     }
-    if code.is_generator { object } else { new_coroutine(generator, is_awaited) }
+    object
 }
 
 #[traced]

@@ -251,7 +251,7 @@ type E = Gc<Exception>;
 
 pub(crate) const BASE_EXCEPTION: &[Member] = &[
     static_method!("__new__(cls, /, *args, **kwargs)", |class: Gc<Class>, args: Args, _: Keywords| {
-        new_exception(class, Frozen::of(args))
+        watched(Value::object(new_exception(class, Frozen::of(args))))
     })
     .role(Role::ExceptionNew),
     method!("__init__(*args, **kwargs)", initialise_exception).role(Role::ExceptionInit),

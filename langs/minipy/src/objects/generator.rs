@@ -22,6 +22,8 @@ pub(crate) struct Generator {
     saved: Gc<Array<Value>>,
     state: Mut<u32>,
     is_resource: Mut<bool>,
+    /// It has been suspended where closing it would run a handler, and so has been given a finaliser.
+    is_watched: Mut<bool>,
     /// The pair of its name and qualified name, or a function that may have been renamed, or empty.
     names: Mut<Value>,
     pub view: Mut<Option<Gc<FrameView>>>,
@@ -55,6 +57,7 @@ impl Generator {
             saved: saved,
             state: RUNNING,
             is_resource: false,
+            is_watched: false,
             names: names,
             view: None,
             owned: None,
@@ -93,6 +96,10 @@ impl Generator {
         self.save(point, slots);
         if let Some((outer, _)) = point.handling {
             vm().handled.set(slots.get(outer));
+        }
+        if point.needs_closing && !self.is_watched.get() {
+            self.is_watched.set(true);
+            heap::finalise_later(Value::object(Gc::of(self)));
         }
         if point.cleans_up && !self.is_resource.get() {
             self.is_resource.set(true);
@@ -204,6 +211,9 @@ impl Generator {
     fn expire(&self, code: Gc<Code>) {
         self.state.set(FINISHED);
         self.view.set(None);
+        if code.has_handlers && self.is_watched.get() {
+            heap::cancel_finaliser(Value::object(Gc::of(self)));
+        }
         if code.has_handlers && self.is_resource.get() {
             heap::Resource::close(Value::object(Gc::of(self)));
         }

@@ -67,7 +67,7 @@ pub(crate) fn new_instance(class: Gc<Class>) -> Gc<Instance> {
 /// An instance of `class` that wraps `base`.
 #[traced]
 pub(crate) fn derive_from(class: Gc<Class>, base: Value) -> Value {
-    Value::object(new!(Derived { base: base, instance: new_instance(class) }))
+    watched(Value::object(new!(Derived { base: base, instance: new_instance(class) })))
 }
 
 /// The built-in value that an instance of a subclass wraps, or the text of a string that is still

@@ -42,6 +42,7 @@ pub(crate) fn is_tracked(value: Value) -> bool {
 /// Whether a pointer only leads from a part of an object back to the whole, and so makes no cycle of the guest's.
 pub(crate) fn leads_back(from: Value, to: Value) -> bool {
     from.is::<Dict>() && (to.is::<Instance>() || to.is::<Namespace>())
+        || from.is::<FrameView>() && to.is::<Generator>()
 }
 
 /// The items of a built-in container, some of which its storage may hold as bare numbers.

@@ -23,13 +23,15 @@ pub(crate) struct WeakRegistry {
     lists: Mut<Gc<Dict>>,
     /// The size at which the lists of dead objects are next swept out.
     limit: Mut<usize>,
+    /// Some reference has been given a callback.
+    pub has_callbacks: Mut<bool>,
 }
 
 impl WeakRegistry {
     const LEAST_LIMIT: usize = 1024;
 
     pub fn new() -> Gc<WeakRegistry> {
-        new!(WeakRegistry { lists: Dict::new(), limit: Self::LEAST_LIMIT })
+        new!(WeakRegistry { lists: Dict::new(), limit: Self::LEAST_LIMIT, has_callbacks: false })
     }
 
     fn list_at(&self, address: i64) -> Option<Gc<WeakList>> {
@@ -125,6 +127,9 @@ fn new_reference(class: Gc<Class>, target: Value, callback: Option<Value>, _: Ke
     let object = Value::object(reference);
     let object = if class.is_builtin { object } else { derive_from(class, object) };
     reference.weak.set(Some(Weak::with_token(target, if callback == NONE { Value::EMPTY } else { object })));
+    if callback != NONE {
+        vm().weak_references.has_callbacks.set(true);
+    }
     vm().weak_references.add(target, object).and(Ok(object))
 }
 
