@@ -110,7 +110,8 @@ fn open(file: Gc<Instance>, path: Gc<Str>, mode: Gc<Str>) -> Attempt<()> {
         _ => return Err(raise_text("File", format!("'{mode}' is not a mode."))),
     };
     let access = if letters.ends_with('+') { OFlags::RDWR } else { access };
-    let opened = streams::open(as_path(path.as_bytes()), access | start).map_err(path_error(path))?;
+    let opened = on_clean_stack(|| streams::open(as_path(path.as_bytes()), access | start))
+        .map_err(path_error(path))?;
     let is_ordinary = opened.metadata().is_ok_and(|metadata| metadata.is_file());
     streams::watch(attach(file, Stream::Disk(BufReader::new(Interruptible(opened)))), is_ordinary);
     Ok(())

@@ -77,3 +77,26 @@ Sys::print(File::open("notes", "r").read().len())"#,
     let done = run_in_shell(&directory, "ulimit -n 32 && exec");
     assert_eq!((&*done.stdout, &*done.stderr), ("3000", ""));
 }
+
+#[test]
+fn a_dropped_pipe_is_closed_before_the_program_waits_and_a_held_one_is_not() {
+    let directory = workspace(
+        r#"import File, Sys
+func send():
+  File::open("request", "w").write("ping")
+func main():
+  held := File::open("notes", "w")
+  name := "/dev/fd/" + held.fileno().to_str()
+  for 0.iter_to(200000):
+    garbage := [[name + "x"]]
+  send()
+  Sys::print(File::open("reply", "r").read(), File::exists(name) & File::split_leaf(File::canon_path(name))[1])
+"#,
+    );
+    let (request, reply) = (make_pipe(&directory, "request"), make_pipe(&directory, "reply"));
+    let peer = std::thread::spawn(|| fs::write(reply, fs::read(request).unwrap()).unwrap());
+    // If the pipe stayed open, both sides would wait for ever.
+    let done = run_in_shell(&directory, "exec timeout 20");
+    assert_eq!((&*done.stdout, &*done.stderr), ("pingnotes", ""));
+    peer.join().unwrap();
+}
