@@ -49,3 +49,4 @@ def turns_nan(rounds):
 print({fresh(float("nan")) for _ in range(400)})
 print({kept(INF - INF) for _ in range(400)})
 print(turns_nan(3000), math.nan is math.nan, type(math.nan), isinstance(INF - INF, float))
+print(hash(math.nan) == object.__hash__(math.nan))

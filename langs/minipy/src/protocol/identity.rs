@@ -16,14 +16,17 @@ use crate::text;
 pub(crate) fn is_same(a: Value, b: Value) -> bool {
     // A trace guards the type of one operand, which costs nothing if that is a constant.
     let (other, known) = if is_constant(a) { (b, a) } else { (a, b) };
-    if matches!(
-        known.family(),
+    if is_datum(known) { is_same_datum(other, known) } else { a == b }
+}
+
+/// Whether the value is of a type whose words do not settle its identity.
+#[traced]
+#[inline(always)]
+fn is_datum(value: Value) -> bool {
+    matches!(
+        value.family(),
         family::INT | family::FLOAT | family::BIG_INT | family::STR | family::GROWING_STR
-    ) {
-        is_same_datum(other, known)
-    } else {
-        a == b
-    }
+    )
 }
 
 #[traced]
@@ -57,11 +60,9 @@ pub(crate) fn id_of(value: Value) -> Value {
 /// A hash on which identical values agree.
 #[traced]
 pub(crate) fn hash_identity(value: Value) -> PyResult<i64> {
-    match value.family() {
-        family::INT | family::FLOAT | family::BIG_INT | family::STR | family::GROWING_STR => {
-            hash(id_of(value))
-        }
-        // The low bits of an address are always zero.
-        _ => Ok((value.identity() >> 3) as i64),
+    if is_datum(value) && !value.is::<DistinctNan>() {
+        return hash(id_of(value));
     }
+    // The low bits of an address are always zero.
+    Ok((value.identity() >> 3) as i64)
 }
