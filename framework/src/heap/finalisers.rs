@@ -207,7 +207,7 @@ pub(super) fn run_due(finalise: &mut dyn FnMut(Value)) -> Option<Epoch> {
 }
 
 /// Has an object handed to [`Frame::finalise`](crate::Frame::finalise), once, after a collection finds it dead.
-/// Weak references to it are cleared first. Values that are no objects never die.
+/// Live weak references to it are cleared first. Values that are no objects never die.
 ///
 /// An object is finalised before those that it reaches, and objects in a cycle in the order of these calls. One
 /// that its owner's finaliser stores in a live object is not finalised until it dies again.

@@ -33,6 +33,8 @@ impl Drop for Allocation {
 struct LargeObject {
     bytes: usize,
     allocation: Allocation,
+    /// A sweep has counted it. One that was marked between two collections is still listed as young.
+    is_old: bool,
 }
 
 #[derive(Default)]
@@ -80,7 +82,7 @@ impl LargeObjects {
         let object = allocation.start + cards;
         // SAFETY: the object's first word is inside the allocation.
         unsafe { *(object as *mut u64) = header | u64::from(flag::LARGE) << (8 * FLAGS) };
-        self.by_address.insert(object, LargeObject { bytes, allocation });
+        self.by_address.insert(object, LargeObject { bytes, allocation, is_old: false });
         self.young.push(object);
         Some(object)
     }
@@ -105,8 +107,12 @@ impl LargeObjects {
     }
 
     pub fn demote(&mut self, object: usize) {
-        self.old_bytes -= self.size_of_object(object);
-        self.young.push(object);
+        if let Some(large) = self.by_address.get_mut(&object)
+            && std::mem::take(&mut large.is_old)
+        {
+            self.old_bytes -= large.bytes;
+            self.young.push(object);
+        }
     }
 
     pub fn sweep(&mut self, marker: &Marker, poison: bool) {
@@ -118,8 +124,11 @@ impl LargeObjects {
         }
         let mut spare_bytes = 0;
         for address in self.young.drain(..) {
-            if marker.is_marked(address) {
-                self.old_bytes += self.by_address[&address].bytes;
+            if marker.is_marked(address)
+                && let Some(large) = self.by_address.get_mut(&address)
+            {
+                large.is_old = true;
+                self.old_bytes += large.bytes;
             } else if let Some(dead) = self.by_address.remove(&address) {
                 if poison {
                     // SAFETY: the object is dead, and still allocated.

@@ -277,16 +277,24 @@ impl Heap {
 
     /// Clears the weak references to the dead, and queues their finalisers.
     fn notify_of_dead(&mut self) {
-        // Weak references are cleared before anything is revived for its finaliser, as that may revive them too.
-        let mut notices = Vec::new();
+        // Live references are cleared before anything is revived for its finaliser, as that may revive their targets.
+        // One that has died too is seen only by finalisers, which may still need it, as they would if references were
+        // counted: a stream's buffer may write through a weak reference to the stream.
+        let (mut notices, mut dead) = (Vec::new(), Vec::new());
         for (weak, since) in self.weaks.since(self.marker.horizon()) {
-            if let Some(target) = weak::dead_target(weak, &self.marker)
-                && let Some(token) = weak::clear(weak, &self.marker)
-            {
+            let Some(target) = weak::dead_target(weak, &self.marker) else { continue };
+            if !self.marker.is_marked(Gc::address(weak)) {
+                dead.push(weak);
+            } else if let Some(token) = weak::clear(weak) {
                 notices.push((target, Notice::of_clearing(token, since)));
             }
         }
         self.finalisers.queue_dead(notices, &mut self.marker);
+        for weak in dead {
+            if weak::dead_target(weak, &self.marker).is_some() {
+                weak::clear(weak);
+            }
+        }
     }
 
     /// Lifts the doom of all that finalisers have stored in live objects. The young objects on the way are promoted,

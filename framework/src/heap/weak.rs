@@ -47,8 +47,8 @@ pub(super) fn dead_target(weak: Gc<Weak>, marker: &Marker) -> Option<usize> {
     Some(weak.get().to_word() as usize).filter(|&target| !marker.is_marked(target))
 }
 
-/// Clears a reference, and gives its token if it has one and is alive itself.
-pub(super) fn clear(weak: Gc<Weak>, marker: &Marker) -> Option<Value> {
+/// Clears a reference, and gives its token if it has one.
+pub(super) fn clear(weak: Gc<Weak>) -> Option<Value> {
     weak.target.set(Value::EMPTY);
-    Some(weak.token).filter(|token| !token.is_empty() && marker.is_marked(Gc::address(weak)))
+    Some(weak.token).filter(|token| !token.is_empty())
 }

@@ -1,17 +1,21 @@
 """Compression in the format of bzip2, for `bz2`."""
 
 import _bzip2
-from _stream_bases import contents, integer, refuse_pickling
+from _buffers import as_bytes, index
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 
+def _refuse_pickling(self: Any) -> Any:
+    raise TypeError(f"cannot pickle {type(self).__name__!r} instances")
+
+
 class BZ2Compressor:
     """Compresses data that comes in pieces."""
 
-    __getstate__ = refuse_pickling
+    __getstate__ = _refuse_pickling
 
     def __init__(self, compresslevel: int = 9, /) -> None:
         self._stream, self._is_flushed = _bzip2.compressor(compresslevel), False
@@ -19,7 +23,7 @@ class BZ2Compressor:
     def compress(self, data: Any, /) -> bytes:
         if self._is_flushed:
             raise ValueError("Compressor has been flushed")
-        data, pieces, at = contents(data), [], 0
+        data, pieces, at = as_bytes(data), [], 0
         while at < len(data):
             used, piece, _ = _bzip2.compress(self._stream, data, at)
             pieces.append(piece)
@@ -39,7 +43,7 @@ class BZ2Compressor:
 class BZ2Decompressor:
     """Decompresses one stream that comes in pieces."""
 
-    __getstate__ = refuse_pickling
+    __getstate__ = _refuse_pickling
 
     def __init__(self) -> None:
         self._stream, self._held = _bzip2.decompressor(), b""
@@ -48,7 +52,7 @@ class BZ2Decompressor:
     def decompress(self, data: Any, max_length: int = -1) -> bytes:
         if self.eof:
             raise EOFError("End of stream already reached")
-        data, room, pieces, at, is_moving = self._held + contents(data), integer(max_length), [], 0, True
+        data, room, pieces, at, is_moving = self._held + as_bytes(data), index(max_length), [], 0, True
         while room and is_moving and not self.eof:
             used, piece, self.eof = _bzip2.decompress(self._stream, data, at, room)
             pieces.append(piece)

@@ -18,8 +18,6 @@ def apply_options(extras: list[str]) -> None:
         sys.set_int_max_str_digits(int(sys._xoptions["int_max_str_digits"]))
     if "dev" in sys._xoptions:
         _sys.warnoptions.insert(0, "default")
-    # Once the stream exists, `print` honours its settings.
-    _sys.stdout.flush()
     if sys.warnoptions:
         __import__("warnings")
 

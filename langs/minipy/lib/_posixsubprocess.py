@@ -4,7 +4,6 @@ import os
 import posix
 
 import _system
-from _stream_bases import flush_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +22,6 @@ def fork_exec(*arguments: Any) -> Any:
     usable = (each for each in programs if os.access(os.path.join(folder or b"", each), os.X_OK))
     program, names = next(usable, programs[0]), [os.fsencode(each) for each in args]
     lent = [fd for fd in kept if fd != error_pipe and not os.get_inheritable(fd)]
-    flush_files()
     own_mask = os.umask(umask) if umask >= 0 else -1
     try:
         for fd in lent:

@@ -154,6 +154,7 @@ class socket:
             family = AF_UNIX if isinstance(address, bytes) else AF_INET6 if ":" in address[0] else AF_INET
         self._fd, self._family, self._type = fileno, int(family), int(type) & ~(SOCK_NONBLOCK | SOCK_CLOEXEC)
         self._timeout: float | None = None
+        _system.hold_socket(self, fileno)
         if type & SOCK_NONBLOCK or _default_timeout is not None:
             self.settimeout(0 if type & SOCK_NONBLOCK else _default_timeout)
 
@@ -165,6 +166,7 @@ class socket:
 
     def detach(self) -> int:
         fd, self._fd = socket.fileno(self), -1
+        _system.let_go_socket(self, fd)
         return fd
 
     def close(self) -> None:

@@ -222,12 +222,9 @@ def __getattr__(name: str) -> Any:
     if name in _IMPORTING:
         __import__("_importing")
         return vars(sys)[name]
-    if bare in _STREAMS:
-        value = __import__("_standard_streams").make(bare)
-    elif bare in _HOOKS:
-        value = __import__("_prompt")._breakpointhook if bare == "breakpointhook" else getattr(__import__("_reports"), bare)
-    else:
+    if bare not in _HOOKS:
         raise AttributeError(name)
+    value = __import__("_prompt")._breakpointhook if bare == "breakpointhook" else getattr(__import__("_reports"), bare)
     globals().update({bare: value, f"__{bare}__": value})
     vars(sys).setdefault(bare, value)
     return value

@@ -2,6 +2,8 @@
 
 import time
 
+import _system
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -17,12 +19,15 @@ class lock:
     def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
         if timeout != -1 and (timeout < 0 or not blocking):
             raise ValueError("timeout value must be a non-negative number, and needs a blocking call")
+        if self._is_held:
+            _system.before_waiting_for_lock(blocking and timeout == -1)
         if not self._is_held:
             self._is_held = True
             return True
         if blocking and timeout == -1:
             raise RuntimeError("deadlock: the lock is held, and minipy has no other thread to release it")
-        time.sleep(max(timeout, 0))
+        if timeout > 0:
+            time.sleep(timeout)
         return False
 
     def release(self) -> None:

@@ -1,7 +1,5 @@
 """The operating system, for `os`. What is missing here is missing there, as on a system without it."""
 
-import sys
-
 import _functions
 import _system
 from _records import record as _record
@@ -45,12 +43,6 @@ def _status(numbers: list[int]) -> Any:
     return stat_result([*numbers[:7], *seconds, *exact, *times, *numbers[7:10]])
 
 
-def _flush_files() -> None:
-    """A file that the program has dropped without closing it must be seen as it would be in CPython."""
-    if (streams := sys.modules.get("_stream_bases")) is not None:
-        streams.flush_files()
-
-
 def fspath(path: Any) -> Any:
     if isinstance(path, (str, bytes)):
         return path
@@ -79,7 +71,6 @@ def _within(dir_fd: int | None, path: Any) -> Any:
 
 def _call(function: Callable[..., Any], paths: list[Any], *arguments: Any, dir_fd: Any = None) -> Any:
     """`dir_fd` is the folder of the last path."""
-    _flush_files()
     try:
         last = _within(dir_fd, paths[-1])
         return function(last, *arguments) if len(paths) == 1 else function(_encode(paths[0]), last, *arguments)
@@ -361,7 +352,6 @@ def unsetenv(name: Any, /) -> None:
 
 
 def system(command: Any) -> Any:
-    _flush_files()
     child = _system.spawn(b"/bin/sh", [b"sh", b"-c", _encode(command)], _exported.items(), None, [-1] * 3, -1)
     return waitpid(child, 0)[1]
 
@@ -466,4 +456,4 @@ def register_at_fork(**hooks: Any) -> None:
 
 
 _functions.publish(globals())
-__all__ = [name for name in list(globals()) if name[0] != "_" and name not in ("sys", "TYPE_CHECKING")]
+__all__ = [name for name in list(globals()) if name[0] != "_" and name != "TYPE_CHECKING"]

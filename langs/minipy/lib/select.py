@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 error = OSError
 POLLIN, POLLPRI, POLLOUT, POLLERR, POLLHUP, POLLNVAL = 1, 2, 4, 8, 16, 32
 PIPE_BUF = 4096
+_EBADF = 9
 
 
 def _number(file: Any) -> Any:
@@ -20,7 +21,10 @@ def select(rlist: Any, wlist: Any, xlist: Any, timeout: float | None = None, /) 
         raise ValueError("timeout must be non-negative")
     groups = [(list(rlist), POLLIN, POLLHUP | POLLERR), (list(wlist), POLLOUT, POLLERR), (list(xlist), POLLPRI, 0)]
     requests = [(_number(file), wanted) for files, wanted, _ in groups for file in files]
-    events = iter(_system.poll(requests, -1 if timeout is None else timeout))
+    happened = _system.poll(requests, -1 if timeout is None else timeout)
+    if POLLNVAL in happened:
+        raise OSError(_EBADF, _system.strerror(_EBADF))
+    events = iter(happened)
     return tuple([file for file in files if next(events) & (wanted | also)] for files, wanted, also in groups)
 
 

@@ -3,11 +3,14 @@
 //! `interpreter` runs the bytecode of `minipy_compiler`, using the generic operations of `protocol` on the
 //! types of `objects`, `numbers`, `text` and `containers`. `runtime` has what they all share.
 
+#![forbid(unsafe_code)]
+
 mod buffers;
 mod builtins;
 mod cli;
 mod containers;
 mod interpreter;
+mod io;
 mod modules;
 mod numbers;
 mod objects;

@@ -78,6 +78,14 @@ impl BytesLike {
         data.map(BytesLike)
             .ok_or_else(|| type_error_about("a bytes-like object is required, not '{}'", value))
     }
+
+    /// The same, but it refuses a view with gaps.
+    pub fn of_contiguous(value: Value) -> PyResult<BytesLike> {
+        if value.downcast::<MemoryView>().is_some_and(|view| !view.is_contiguous()) {
+            return Err(error!(BufferError, "memoryview: underlying buffer is not C-contiguous"));
+        }
+        BytesLike::of(value)
+    }
 }
 
 impl Deref for BytesLike {
@@ -113,6 +121,10 @@ impl WritableBytes {
 
     pub fn len(self) -> usize {
         self.0.byte_count()
+    }
+
+    pub fn release(self) -> PyResult<()> {
+        self.0.release()
     }
 
     /// The range is within [`len`](Self::len). It fails if guest code has shrunk the object meanwhile.

@@ -14,4 +14,6 @@ pub(crate) use access::{BUFFERS, BytesLike, WritableBytes, bytes_of_buffer, nati
 pub(crate) use array::{ARRAY, ARRAY_MODULE};
 pub(crate) use cells::Cells;
 pub(crate) use packing::PACKING;
-pub(crate) use view::{EXPORT, MEMORY_VIEW, RELEASE};
+pub(crate) use view::{
+    EXPORT, MEMORY_VIEW, RELEASE, has_unreleased, lend, release_dropped_views, view_of_bytes,
+};

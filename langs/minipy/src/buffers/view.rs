@@ -31,6 +31,8 @@ pub(crate) struct MemoryView {
     /// The other dimensions. A view of no dimensions has `None`, and one row.
     inner: Option<Gc<Frozen<usize>>>,
     is_flat: bool,
+    /// See [`Shape::borrowers`].
+    borrowers: Option<Gc<WeakList>>,
 }
 
 /// What differs between the views of one object.
@@ -43,11 +45,13 @@ struct Shape {
     rows: usize,
     stride: i64,
     inner: Option<Gc<Frozen<usize>>>,
+    /// Where each view is entered, if the memory was lent by an object that must know when all have gone.
+    borrowers: Option<Gc<WeakList>>,
 }
 
 impl Shape {
     fn over(self, object: Value, owner: Value) -> Gc<MemoryView> {
-        new!(MemoryView {
+        let view = new!(MemoryView {
             object: object,
             owner: owner,
             lent: Value::EMPTY,
@@ -59,7 +63,12 @@ impl Shape {
             stride: self.stride,
             inner: self.inner,
             is_flat: self.inner.is_some_and(|inner| inner.is_empty()),
-        })
+            borrowers: self.borrowers,
+        });
+        if let Some(borrowers) = self.borrowers {
+            borrowers.push(Value::object(view));
+        }
+        view
     }
 }
 
@@ -80,6 +89,7 @@ fn native_view(object: Value) -> PyResult<Option<Gc<MemoryView>>> {
         rows: memory.len() / scalar.size(),
         stride: scalar.size() as i64,
         inner: Some(Frozen::from_slice(&[])),
+        borrowers: None,
     };
     Ok(Some(shape.over(object, owner)))
 }
@@ -106,6 +116,41 @@ fn construct(object: Value) -> PyResult<Gc<MemoryView>> {
         .ok_or_else(|| type_error_about("memoryview: a bytes-like object is required, not '{}'", object))
 }
 
+/// `memoryview(object)`
+pub(crate) fn view_of_bytes(object: Value) -> PyResult {
+    construct(object).map(Value::object)
+}
+
+/// A view of the array that is entered in `borrowers`, as is each view that is made from it.
+pub(crate) fn lend(array: Gc<ByteArray>, borrowers: Gc<WeakList>) -> PyResult {
+    let view = construct(Value::object(array))?;
+    view.reshaped(Shape { borrowers: Some(borrowers), ..view.shape() }).map(Value::object)
+}
+
+fn unreleased(borrowers: Gc<WeakList>) -> impl Iterator<Item = Value> {
+    borrowers.iter().filter(|view| view.downcast::<MemoryView>().is_some_and(|view| view.live().is_ok()))
+}
+
+#[inline(never)]
+pub(crate) fn has_unreleased(borrowers: Gc<WeakList>) -> bool {
+    unreleased(borrowers).next().is_some()
+}
+
+/// Collects the views that the program has dropped. They are resources only for as long as this takes.
+pub(crate) fn release_dropped_views(borrowers: Gc<WeakList>) {
+    #[inline(never)]
+    fn enter(borrowers: Gc<WeakList>) {
+        unreleased(borrowers).for_each(|view| heap::Resource::open(view, resources::kind::VIEW, 0));
+    }
+    enter(borrowers);
+    for effort in [heap::Effort::Early, heap::Effort::Urgent] {
+        if has_unreleased(borrowers) {
+            release_dropped(heap::Resources::of(&[resources::kind::VIEW]), effort);
+        }
+    }
+    borrowers.iter().for_each(heap::Resource::close);
+}
+
 fn export(this: Value, flags: i64) -> PyResult<Gc<MemoryView>> {
     let view = native_view(this)?.expect("the receiver has a buffer");
     if view.is_read_only && flags & WRITABLE != 0 {
@@ -120,8 +165,8 @@ pub(crate) const RELEASE: Member =
 
 impl MemoryView {
     fn shape(&self) -> Shape {
-        let &MemoryView { format, scalar, is_read_only, offset, rows, stride, inner, .. } = self;
-        Shape { format, scalar, is_read_only, offset, rows, stride, inner }
+        let &MemoryView { format, scalar, is_read_only, offset, rows, stride, inner, borrowers, .. } = self;
+        Shape { format, scalar, is_read_only, offset, rows, stride, inner, borrowers }
     }
 
     fn reshaped(&self, shape: Shape) -> PyResult<Gc<MemoryView>> {

@@ -147,5 +147,5 @@ pub(crate) const FUNCTIONS: &[Member] = &[
         traced greatest_of_few(first, second, third)
     ),
     function!("sorted(*args, **kwargs)", sorted).role(Role::Drains),
-    function!("print(*args, sep=, end=, file=, flush=)", print),
+    function!("print(*args, sep=, end=, file=, flush=)", crate::io::print).role(Role::Prints),
 ];

@@ -94,7 +94,7 @@ fn flush(output: &str, errors: &str) -> bool {
         let method = if is_closed { None } else { optional_attribute(stream, "flush")? };
         method.map_or(Ok(()), |method| call0(method).map(drop))
     };
-    let outcome = flush_one(output).and(flush_stdout());
+    let outcome = flush_one(output);
     // There is nowhere to report that errors cannot be reported.
     _ = flush_one(errors);
     if let Err(error) = outcome {

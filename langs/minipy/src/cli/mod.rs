@@ -13,6 +13,7 @@ use nix::sys::signal::Signal;
 use options::{Command, Program, Stop};
 
 use crate::containers::List;
+use crate::io::flush_stdout;
 use crate::prelude::*;
 use crate::text::new_bytes;
 
@@ -37,6 +38,7 @@ enum Main {
 
 /// Does what the `minipy` command does with these arguments, and gives the exit status.
 pub fn main(arguments: impl Iterator<Item = OsString>) -> i32 {
+    minipy_sys::restore_closed_streams();
     // A reader that has gone away is no reason to fail here.
     match options::parse(arguments).and_then(|(options, command)| Ok((options, prepare(&command)?, command)))
     {

@@ -139,7 +139,7 @@ fn is_left_unfinished(iterator: Value) -> bool {
 #[opaque]
 #[cold]
 fn look_for_generators() {
-    let generators = heap::Resources::of(&[SUSPENDED_GENERATOR]);
+    let generators = heap::Resources::of(&[resources::kind::BLOCK]);
     if generators.any_is_new() {
         on_clean_stack(|| generators.release(heap::Effort::Early, finalise_object));
     }

@@ -167,9 +167,22 @@ fn call_known_directly(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -
 #[opaque]
 #[inline]
 fn call_general_directly(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> PyResult {
-    if builtin.role == Role::Collects || heap::Resource::any_is_new() {
+    if builtin.role == Role::Collects || heap::Resource::any_is_new() && may_reach_resource(builtin, args) {
         on_clean_stack(|| builtin.call_general(args, names))
     } else {
         builtin.call_general(args, names)
     }
+}
+
+/// Whether a call may lead to a system call. One on plain data, such as `line.split()` in a loop over a file, cannot.
+#[inline]
+fn may_reach_resource(builtin: Gc<Builtin>, args: Args) -> bool {
+    let is_inert = |value: Value| {
+        is_plain_data(value)
+            || matches!(
+                value.family(),
+                family::BYTES | family::BYTE_ARRAY | family::SET | family::REGEX_PROGRAM
+            )
+    };
+    builtin.role == Role::Prints || !args.as_slice().iter().all(|&value| is_inert(value))
 }

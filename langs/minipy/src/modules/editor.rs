@@ -55,7 +55,7 @@ fn open(complete: Value, history: Value) -> PyResult<Gc<Handle>> {
 }
 
 fn read_line(editor: Gc<Handle>, prompt: Gc<Str>, initial: Gc<Str>, history: Value) -> PyResult<String> {
-    finish_line()?;
+    crate::io::finish_line()?;
     with_state(editor, |editor: &mut LineEditor| {
         let line =
             editor.readline_with_initial(&text_of(prompt), (&text_of(initial), "")).map_err(failure)?;

@@ -9,7 +9,6 @@ mod handle;
 mod hashes;
 mod itertools;
 mod json;
-mod lines;
 mod math;
 mod memo;
 mod operator;
@@ -18,7 +17,7 @@ mod pickle;
 mod random;
 mod regex;
 pub(crate) mod sys;
-mod system;
+pub(crate) mod system;
 mod time;
 mod zlib;
 
@@ -59,7 +58,7 @@ pub(crate) const MODULES: &[ModuleDef] = &[
     system::SYSTEM,
     time::TIME,
     abc::ABC,
-    lines::LINES,
+    crate::io::IO,
     memo::MEMO_MODULE,
     editor::EDITOR,
     hashes::HASHES,

@@ -2,7 +2,6 @@
 
 use crate::containers::List;
 use crate::prelude::*;
-use crate::text::to_bytes;
 
 pub(crate) fn string_list(strings: impl IntoIterator<Item = impl AsRef<str>>) -> Value {
     let list = List::new();
@@ -73,9 +72,5 @@ pub(super) const RUNTIME: ModuleDef = ModuleDef {
             load_file(&text_of(name), to_os_string(path).as_ref(), false)
         }),
         function!("format_exception(exception, /)", |error: Gc<Exception>| Reporter::default().report(error)),
-        function!("write_stdout(data, /)", |data: Value| write_stdout(to_bytes(data)?.as_bytes())),
-        function!("write_plainly(stream, text, /)", traced write_plainly(stream, text)),
-        function!("flush_stdout()", flush_stdout),
-        function!("set_plain_stdout(stream, /)", set_plain_stdout),
     ],
 };

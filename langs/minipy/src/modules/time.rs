@@ -22,7 +22,7 @@ pub(crate) const TIME: ModuleDef = ModuleDef {
         function!("process_time_ns()", || nanoseconds(ClockId::ProcessCPUTime)),
         function!("thread_time()", || seconds(ClockId::ThreadCPUTime)),
         function!("thread_time_ns()", || nanoseconds(ClockId::ThreadCPUTime)),
-        function!("sleep(seconds, /)", sleep),
+        function!("sleep(seconds, /)", sleep).role(Role::Collects),
         function!("__dir__()", || call0(library("_calendar_time", "list_names")?)),
         function!("__getattr__(name, /)", |name: Gc<Str>| match name.as_bytes() {
             // Imports probe for these, and must not load anything.
@@ -50,6 +50,11 @@ fn sleep(seconds: f64) -> PyResult<()> {
         _ => return Err(new_error(Exc::OverflowError, "timestamp out of range for platform time_t")),
     };
     let start = Instant::now();
+    // Another process may be meant to act meanwhile. Half of the time is left for a collection to take.
+    resources::before_waiting(Some(length / 2), |time| {
+        std::thread::sleep(time.min(SLEEP_SLICE));
+        false
+    })?;
     while let Some(left) = length.checked_sub(start.elapsed()) {
         std::thread::sleep(left.min(SLEEP_SLICE));
         check_interrupt()?;

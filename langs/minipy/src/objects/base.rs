@@ -24,7 +24,10 @@ fn new_object(class: Gc<Class>, args: Args, keywords: Keywords) -> PyResult {
 fn blank_object(class: Gc<Class>) -> PyResult {
     let class = prefer_constant(class);
     if class.layout != family::INSTANCE {
-        return Err(unsafe_new(class));
+        return match crate::io::blank_for_old_pickle(class) {
+            Some(stream) => Ok(stream),
+            None => Err(unsafe_new(class)),
+        };
     }
     check_concrete(class)?;
     Ok(watched(Value::object(new_instance(class))))

@@ -31,7 +31,7 @@ impl Builtin {
             home: None,
             kind: member.kind,
             role: member.role,
-            family: owner.map_or(0, |owner| owner.layout),
+            family: owner.map_or(0, sufficient_family),
             hot_least: member.signature.required,
             hot_end: member.hot.map_or(0, |(count, _)| member.signature.most_positional(count) + 1),
             hot: member.hot.map(|(_, hot)| hot),
@@ -76,6 +76,12 @@ impl Builtin {
             })
         })
     }
+}
+
+/// A built-in base class with no layout of its own shares its family with other classes, as the exceptions do.
+fn sufficient_family(owner: Gc<Class>) -> u8 {
+    let is_mixin = owner.is_builtin && owner.layout == family::INSTANCE && owner.has_dict;
+    if is_mixin { family::EXCEPTION } else { owner.layout }
 }
 
 impl Builtin {

@@ -41,7 +41,6 @@ pub(crate) fn needs_finalising(object: Value) -> bool {
 /// Finalises those of the resources that the program has dropped, and tells whether that closed any.
 /// It runs guest code.
 #[inline(always)]
-#[allow(dead_code, reason = "no built-in type is a resource yet")]
 pub(crate) fn release_dropped(resources: heap::Resources, effort: heap::Effort) -> bool {
     resources.release(effort, finalise_object)
 }

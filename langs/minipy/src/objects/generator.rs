@@ -10,9 +10,6 @@ const RUNNING: u32 = u32::MAX;
 const FINISHED: u32 = u32::MAX - 1;
 const NOT_STARTED: u32 = 0;
 
-/// The kind of resource that a generator is once it has yielded in a `with`, or a `try` that has a `finally`.
-pub(crate) const SUSPENDED_GENERATOR: u8 = heap::Resource::KINDS - 1;
-
 #[derive(Object)]
 #[object(family = family::GENERATOR)]
 pub(crate) struct Generator {
@@ -103,7 +100,7 @@ impl Generator {
         }
         if point.cleans_up && !self.is_resource.get() {
             self.is_resource.set(true);
-            heap::Resource::open(Value::object(Gc::of(self)), SUSPENDED_GENERATOR, 0);
+            heap::Resource::open(Value::object(Gc::of(self)), resources::kind::BLOCK, 0);
         }
     }
 

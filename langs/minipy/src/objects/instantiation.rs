@@ -95,8 +95,11 @@ fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
 #[traced]
 #[inline]
 pub(crate) fn watched(object: Value) -> Value {
-    if lookup_special(object, Special::Del).is_some() {
+    if let Some(finaliser) = lookup_special(object, Special::Del) {
         heap::finalise_later(object);
+        if !finaliser.is::<Builtin>() {
+            vm().holdings.has_new_owner.set(true);
+        }
     }
     object
 }

@@ -66,7 +66,19 @@ pub(crate) fn call_hot_form(builtin: Gc<Builtin>, args: Args, names: Option<Tupl
         return None;
     }
     let first = argument(args, 0);
-    Some(builtin.hot_form(args.len(), first)?.call((first, argument(args, 1), argument(args, 2))))
+    unless_declined(
+        builtin,
+        builtin.hot_form(args.len(), first)?.call((first, argument(args, 1), argument(args, 2))),
+    )
+}
+
+#[traced]
+#[inline(always)]
+fn unless_declined(builtin: Gc<Builtin>, result: PyResult) -> Option<PyResult> {
+    match result {
+        Ok(value) if builtin.role == Role::Collects && value.is_empty() => None,
+        _ => Some(result),
+    }
 }
 
 #[traced]
@@ -147,8 +159,9 @@ pub(crate) fn call_slot(method: Value, count: u16, receiver: Value, a: Value, b:
     if let Some(builtin) = method.downcast::<Builtin>()
         && builtin.kind == MemberKind::Method
         && let Some(hot) = builtin.hot_form(count as usize, receiver)
+        && let Some(result) = unless_declined(builtin, hot.call((receiver, a, b)))
     {
-        return hot.call((receiver, a, b));
+        return result;
     }
     let window = three_slots(receiver, a, b);
     let result = if takes_receiver(method) {

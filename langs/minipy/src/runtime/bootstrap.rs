@@ -36,6 +36,8 @@ pub(crate) fn start_vm() -> PyResult<()> {
         abc_token: 0,
         handled: Value::EMPTY,
         frame: None,
+        streams: crate::io::Streams::new(),
+        holdings: resources::Holdings::new(),
         weak_references: WeakRegistry::new(),
         is_finalising: false,
         async_generator_hooks: Frozen::from_slice(&[NONE, NONE]),
@@ -89,6 +91,15 @@ fn ensure_class(family: u8, meta: Gc<VersionedClass>) -> Gc<Class> {
     class
 }
 
+/// Makes the class of a family that has none at start-up. Its base has been made.
+pub(crate) fn add_type(family: u8, definition: &'static TypeDef) -> PyResult<Gc<Class>> {
+    let layout = if definition.is_stateless { family::INSTANCE } else { family };
+    let (base, meta) = (builtin_class(definition.base), builtin_class(family::CLASS).versioned);
+    let class = make_class(definition, layout, Some(base), VersionedClass::new(), meta);
+    vm().classes.set(usize::from(family), Some(class));
+    fill_class(class, definition).and(Ok(class))
+}
+
 fn make_class(
     definition: &'static TypeDef,
     layout: u8,
@@ -107,15 +118,16 @@ fn make_class(
         mro: empty_tuple(),
         layout: layout,
         slot_names: empty_tuple(),
-        has_dict: matches!(
-            layout,
-            family::EXCEPTION
-                | family::FUNCTION
-                | family::MODULE
-                | family::CLASS
-                | family::CLASS_METHOD
-                | family::STATIC_METHOD
-        ),
+        has_dict: definition.has_dict
+            || matches!(
+                layout,
+                family::EXCEPTION
+                    | family::FUNCTION
+                    | family::MODULE
+                    | family::CLASS
+                    | family::CLASS_METHOD
+                    | family::STATIC_METHOD
+            ),
         is_builtin: true,
         is_abstract: false,
         is_subclassable: definition.is_subclassable,

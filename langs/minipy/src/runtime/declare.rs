@@ -19,6 +19,8 @@ pub(crate) struct TypeDef {
     pub base: u8,
     pub is_subclassable: bool,
     pub is_public: bool,
+    pub has_dict: bool,
+    pub is_stateless: bool,
     pub members: &'static [Member],
 }
 
@@ -30,6 +32,8 @@ impl TypeDef {
             base: family::INSTANCE,
             is_subclassable: false,
             is_public: false,
+            has_dict: false,
+            is_stateless: false,
             members,
         }
     }
@@ -41,6 +45,16 @@ impl TypeDef {
     /// Gives the type a name in `builtins`.
     pub const fn public(self) -> TypeDef {
         TypeDef { is_public: true, ..self }
+    }
+
+    /// Its instances have a `__dict__`, for which they must be [`Instance`]s or [`Derived`].
+    pub const fn with_dict(self) -> TypeDef {
+        TypeDef { has_dict: true, ..self }
+    }
+
+    /// It adds only methods, so its instances are [`Instance`]s and it can be mixed with any other base.
+    pub const fn stateless(self) -> TypeDef {
+        TypeDef { is_stateless: true, ..self }
     }
 
     pub const fn base(self, base: u8) -> TypeDef {
@@ -77,8 +91,11 @@ pub(crate) enum Role {
     Wraps,
     /// It takes items from its first argument, and keeps no hold on that.
     Drains,
-    /// It may ask for a collection.
+    /// It may ask for a collection, and so gets a clean stack. A traced form gets none:
+    /// it does the quick cases, and gives an empty value to pass the others to the general form.
     Collects,
+    /// It may look for new resources, though none of its arguments is a stream.
+    Prints,
     ObjectNew,
     ObjectInit,
     ExceptionNew,

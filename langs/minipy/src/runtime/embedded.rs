@@ -7,6 +7,7 @@ use std::path::Path;
 use std::rc::Rc;
 
 use minipy_compiler::Code;
+use rustix::io::Errno;
 
 pub(crate) const FOLDER: &str = "/<minipy>";
 /// The built-in modules that are written in Python. It is not on `sys.path`.
@@ -71,5 +72,16 @@ pub(crate) fn is_dir(path: &Path) -> bool {
 }
 
 pub(crate) fn read(path: impl AsRef<Path>) -> io::Result<Cow<'static, [u8]>> {
-    contents(path.as_ref()).map_or_else(|| std::fs::read(path).map(Cow::Owned), |bytes| Ok(bytes.into()))
+    let path = path.as_ref();
+    if let Some(bytes) = contents(path) {
+        return Ok(bytes.into());
+    }
+    super::resources::before_opening(path.as_os_str());
+    let may_retry =
+        |error: &io::Error| Errno::from_io_error(error).is_some_and(super::resources::after_failure);
+    match std::fs::read(path) {
+        Err(error) if may_retry(&error) => std::fs::read(path),
+        outcome => outcome,
+    }
+    .map(Cow::Owned)
 }

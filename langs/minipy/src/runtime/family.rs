@@ -25,7 +25,10 @@ macro_rules! families {
 }
 
 families! {
-    without_a_type: DERIVED, EXCEPTION, BIG_INT, GROWING_STR;
+    without_a_type: DERIVED, EXCEPTION, BIG_INT, GROWING_STR,
+        // `io` makes the classes of these when they are first needed.
+        IO_BASE, RAW_IO_BASE, BUFFERED_IO_BASE, TEXT_IO_BASE, FILE_IO, BUFFERED_READER, BUFFERED_WRITER,
+        BUFFERED_RANDOM, BUFFERED_PAIR, NEWLINE_DECODER, TEXT_WRAPPER, BYTES_IO, STRING_IO;
     INSTANCE => objects::OBJECT,
     CLASS => objects::TYPE,
     NONE_TYPE => objects::NONE_TYPE,

@@ -51,6 +51,9 @@ pub(crate) fn load_from_sys(name: Gc<Str>) -> PyResult {
     if matches!(name.as_bytes(), b"__path__" | b"__file__" | b"__all__") {
         return Err(missing_from("sys", name));
     }
+    if let Some(stream) = crate::io::standard_stream_named(name) {
+        return stream.inspect(|&stream| vm().sys.set(name.interned(), stream));
+    }
     let module = import_module("_sys")?;
     if !contains(attribute(module, "__all__")?, Value::object(name))? {
         return Err(missing_from("sys", name));

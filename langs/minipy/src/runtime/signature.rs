@@ -219,7 +219,7 @@ impl Signature {
             match self.position_of(name) {
                 Some(position) if bound.named[position].is_empty() => bound.named[position] = value,
                 Some(position) => {
-                    let (function, name) = (self.name(), text_of(name));
+                    let (function, name) = (self.shown_name(&title()), text_of(name));
                     let position = position + 1 - usize::from(self.receivers);
                     return Err(error!(
                         TypeError,
@@ -231,7 +231,7 @@ impl Signature {
                     return Err(error!(TypeError, "{}() takes no keyword arguments", title()));
                 }
                 None => {
-                    let (function, name) = (self.name(), text_of(name));
+                    let (function, name) = (self.shown_name(&title()), text_of(name));
                     return Err(error!(
                         TypeError,
                         "{function}() got an unexpected keyword argument '{name}'"
@@ -242,13 +242,18 @@ impl Signature {
         Ok(())
     }
 
+    /// Messages name a class in place of its `__init__`.
+    fn shown_name(&self, title: &str) -> String {
+        title.strip_suffix(".__init__").unwrap_or(self.name()).to_owned()
+    }
+
     #[cold]
     fn count_error(&self, given: usize, title: &str) -> Gc<Exception> {
         let receivers = usize::from(self.receivers);
         if given < receivers {
             return error!(TypeError, "unbound method {title}() needs an argument");
         }
-        let (name, given) = (self.name(), given - receivers);
+        let (name, given) = (self.shown_name(title), given - receivers);
         let (least, most) =
             (usize::from(self.required) - receivers, usize::from(self.positional) - receivers);
         let is_exact = least == most && !self.takes_rest;

@@ -7,7 +7,7 @@ use crate::prelude::*;
 
 #[derive(Object)]
 pub(crate) struct Vm {
-    /// By family. Like `exceptions`, it is filled at start-up and never changes afterwards.
+    /// By family. An entry is set before the first value of its family is made, and never changes afterwards.
     pub classes: Gc<Array<Option<Gc<Class>>>>,
     /// By [`Exc`].
     pub exceptions: Gc<Array<Option<Gc<Class>>>>,
@@ -32,6 +32,8 @@ pub(crate) struct Vm {
     pub handled: Mut<Value>,
     /// The innermost running frame that has an object.
     pub frame: Mut<Option<Gc<FrameView>>>,
+    pub streams: Gc<crate::io::Streams>,
+    pub holdings: Gc<resources::Holdings>,
     pub weak_references: Gc<WeakRegistry>,
     /// The program has ended, and what it left is being finalised.
     pub is_finalising: Mut<bool>,

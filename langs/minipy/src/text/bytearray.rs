@@ -30,7 +30,7 @@ impl ByteArray {
         Ok(new!(ByteArray { items: Buffer::try_copy_of(bytes, 0..bytes.len())? }))
     }
 
-    fn holding(cells: Cells) -> B {
+    pub fn holding(cells: Cells) -> B {
         new!(ByteArray { items: buffer_of(cells) })
     }
 

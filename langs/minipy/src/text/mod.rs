@@ -86,7 +86,9 @@ pub(crate) mod utf8;
 
 pub(crate) use bytearray::{BYTE_ARRAY, BYTE_ARRAY_ITERATOR, ByteArray};
 pub(crate) use bytes::{BYTES, BYTES_ITERATOR, Bytes, bytes_like, bytes_of, new_bytes, to_bytes, to_hex};
-pub(crate) use codec::{DECODE_ERROR, ENCODE_ERROR, TRANSCODE, TRANSLATE_ERROR};
+pub(crate) use codec::{
+    DECODE_ERROR, ENCODE_ERROR, TRANSCODE, TRANSLATE_ERROR, decode_as, encode_as, form_named,
+};
 pub(crate) use format::{format_complex, format_float, format_int, format_value};
 pub(crate) use growing::{GrowingStr, flatten, is_same_str};
 pub(crate) use quote::ascii;

@@ -51,7 +51,7 @@ pub(crate) fn code_points(bytes: &[u8]) -> impl DoubleEndedIterator<Item = u32> 
 }
 
 /// The length of the first `count` code points, or of all if there are fewer.
-pub(super) fn prefix_length(bytes: &[u8], count: usize) -> usize {
+pub(crate) fn prefix_length(bytes: &[u8], count: usize) -> usize {
     sequences(bytes).take(count).map(<[u8]>::len).sum()
 }
 

@@ -1,83 +1,56 @@
-//! Open files and pipes, by number.
+//! Open files and pipes, by their numbers in the process's own table.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{IsTerminal, Seek, Write};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::os::fd::{BorrowedFd, IntoRawFd};
 use std::path::Path;
-use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec};
-use rustix::fs::{FlockOperation, MemfdFlags, Mode, OFlags, SeekFrom};
+use rustix::fs::{FlockOperation, MemfdFlags, Mode, OFlags, SeekFrom, Stat};
 use rustix::io::{Errno, FdFlags};
-use rustix::process::{PidfdFlags, PidfdGetfdFlags};
-use rustix::stdio;
 
-use super::{checked, list_of, numbers, os_string, retrying, status_numbers};
+use super::{checked, list_of, numbers, os_string, persisting, retrying, status_numbers};
 use crate::buffers::BytesLike;
 use crate::prelude::*;
+use crate::runtime::resources::Subject;
 use crate::text::new_bytes;
 
 /// The most that one `read` gives, however much is asked for.
 pub(super) const MAX_READ: i64 = 16 << 20;
 
-#[derive(Clone)]
-pub(super) enum Descriptor {
-    Standard(BorrowedFd<'static>),
-    Owned(Rc<OwnedFd>),
+pub(super) fn file(number: i64) -> PyResult<BorrowedFd<'static>> {
+    checked(minipy_sys::borrow(number))
 }
 
-impl AsFd for Descriptor {
-    fn as_fd(&self) -> BorrowedFd<'_> {
-        match self {
-            Descriptor::Standard(borrowed) => *borrowed,
-            Descriptor::Owned(owned) => owned.as_fd(),
-        }
-    }
+/// Hands a descriptor to the program, which must close it.
+pub(super) fn adopt(descriptor: impl IntoRawFd) -> i64 {
+    descriptor.into_raw_fd().into()
 }
 
-thread_local! {
-    static OPEN: RefCell<BTreeMap<i64, Descriptor>> = RefCell::new((0..3).filter_map(|number| Some((number, standard(number)?))).collect());
-}
-
-fn standard(number: i64) -> Option<Descriptor> {
-    [stdio::stdin(), stdio::stdout(), stdio::stderr()].get(number as usize).copied().map(Descriptor::Standard)
-}
-
-pub(super) fn file(number: i64) -> PyResult<Descriptor> {
-    let known = OPEN.with_borrow(|open| open.get(&number).cloned());
-    checked(known.or_else(|| inherited(number)).ok_or(Errno::BADF))
-}
-
-/// A copy of a descriptor that the parent process left open. Safe Rust cannot name the original.
-fn inherited(number: i64) -> Option<Descriptor> {
-    let raw = i32::try_from(number).ok().filter(|&raw| raw > 2)?;
-    std::fs::symlink_metadata(format!("/proc/self/fd/{raw}")).ok()?;
-    let process = rustix::process::pidfd_open(rustix::process::getpid(), PidfdFlags::empty()).ok()?;
-    let copy = rustix::process::pidfd_getfd(process, raw, PidfdGetfdFlags::empty()).ok()?;
-    Some(Descriptor::Owned(Rc::new(copy)))
-}
-
-pub(super) fn adopt(descriptor: impl Into<OwnedFd>) -> i64 {
-    let owned = descriptor.into();
-    let number = owned.as_raw_fd().into();
-    OPEN.with_borrow_mut(|open| open.insert(number, Descriptor::Owned(Rc::new(owned))));
-    number
-}
-
-pub(super) fn open(path: Value, flags: i64, mode: i64) -> PyResult<i64> {
-    let (path, flags) = (os_string(path)?, OFlags::from_bits_retain(flags as u32) | OFlags::CLOEXEC);
-    match embedded::contents(Path::new(&path)) {
+pub(crate) fn open_path(path: &OsStr, flags: OFlags, mode: u32) -> PyResult<i64> {
+    match embedded::contents(Path::new(path)) {
         Some(_) if flags.intersects(OFlags::WRONLY | OFlags::RDWR) => checked(Err(Errno::ROFS)),
         Some(contents) => {
-            let mut copy = File::from(checked(rustix::fs::memfd_create("library", MemfdFlags::CLOEXEC))?);
+            let mut copy =
+                File::from(persisting(|| rustix::fs::memfd_create("library", MemfdFlags::CLOEXEC))?);
             checked(copy.write_all(contents).and_then(|()| copy.rewind()))?;
             Ok(adopt(copy))
         }
-        None => retrying(|| rustix::fs::open(&path, flags, Mode::from_bits_truncate(mode as u32))).map(adopt),
+        None => retrying(|| rustix::fs::open(path, flags | OFlags::CLOEXEC, Mode::from_bits_truncate(mode)))
+            .map(adopt),
     }
+}
+
+pub(super) fn open(path: Value, flags: i64, mode: i64) -> PyResult<i64> {
+    let (path, flags) = (os_string(path)?, OFlags::from_bits_retain(flags as u32));
+    resources::before_opening(&path);
+    let number = open_path(&path, flags, mode as u32)?;
+    if flags.contains(OFlags::CREATE | OFlags::EXCL) {
+        resources::after_making_name();
+    }
+    Ok(number)
 }
 
 /// Those whose values differ between processors: `O_DIRECTORY` and `O_NOFOLLOW`.
@@ -85,47 +58,31 @@ pub(super) fn open_flags() -> Value {
     numbers([OFlags::DIRECTORY, OFlags::NOFOLLOW].map(|flag| flag.bits().into()))
 }
 
-pub(super) fn close(number: i64) -> PyResult<()> {
-    file(number)?;
-    // Rust counts on the standard three being open, so they only let go of what they stood for.
-    if standard(number).is_some() {
-        replace_standard(number, checked(File::open("/dev/null"))?)?;
-    }
-    OPEN.with_borrow_mut(|open| open.remove(&number));
-    Ok(())
-}
-
-fn replace_standard(number: i64, source: impl AsFd) -> PyResult<()> {
-    checked(match number {
-        0 => stdio::dup2_stdin(source),
-        1 => stdio::dup2_stdout(source),
-        _ => stdio::dup2_stderr(source),
-    })
+pub(crate) fn close(number: i64) -> PyResult<()> {
+    checked(minipy_sys::close(number))
 }
 
 pub(super) fn duplicate(number: i64) -> PyResult<i64> {
-    checked(file(number)?.as_fd().try_clone_to_owned()).map(adopt)
+    let file = file(number)?;
+    resources::before_naming();
+    persisting(|| rustix::io::fcntl_dupfd_cloexec(file, 0)).map(adopt)
 }
 
+/// What a dropped file holds for `target` belongs where that leads now.
 pub(super) fn duplicate_to(number: i64, target: i64) -> PyResult<()> {
-    let source = file(number)?;
-    if let Some(descriptor) = standard(target) {
-        replace_standard(target, source)?;
-        OPEN.with_borrow_mut(|open| open.insert(target, descriptor));
-    } else if number != target {
-        let raw = checked(i32::try_from(target).ok().filter(|&raw| raw > 0).ok_or(Errno::BADF))?;
-        OPEN.with_borrow_mut(|open| open.remove(&target));
-        let copy = checked(rustix::io::fcntl_dupfd_cloexec(source, raw))?;
-        checked(if copy.as_raw_fd() == raw { Ok(adopt(copy)) } else { Err(Errno::BUSY) })?;
-    }
-    Ok(())
+    resources::before_naming();
+    checked(minipy_sys::duplicate_to(number, target))
+}
+
+pub(crate) fn is_writable(number: i64) -> bool {
+    status_flags(number, None).is_ok_and(|flags| flags as u32 & OFlags::ACCMODE.bits() != 0)
 }
 
 pub(super) fn is_inheritable(number: i64) -> PyResult<bool> {
     Ok(!checked(rustix::io::fcntl_getfd(file(number)?))?.contains(FdFlags::CLOEXEC))
 }
 
-pub(super) fn set_inheritable(number: i64, is_inheritable: bool) -> PyResult<()> {
+pub(crate) fn set_inheritable(number: i64, is_inheritable: bool) -> PyResult<()> {
     checked(rustix::io::fcntl_setfd(
         file(number)?,
         if is_inheritable { FdFlags::empty() } else { FdFlags::CLOEXEC },
@@ -142,48 +99,77 @@ pub(super) fn status_flags(number: i64, flags: Option<i64>) -> PyResult<i64> {
 
 /// Locks a whole file, as `lockf` does or else as `flock` does. `operation` is a sum of the `LOCK_` constants.
 pub(super) fn lock(number: i64, operation: i64, is_by_process: bool) -> PyResult<()> {
-    let operation = match operation {
-        1 => FlockOperation::LockShared,
-        2 => FlockOperation::LockExclusive,
-        5 => FlockOperation::NonBlockingLockShared,
-        6 => FlockOperation::NonBlockingLockExclusive,
-        8 | 12 => FlockOperation::Unlock,
+    let (operation, attempt) = match operation {
+        1 => (FlockOperation::LockShared, FlockOperation::NonBlockingLockShared),
+        2 => (FlockOperation::LockExclusive, FlockOperation::NonBlockingLockExclusive),
+        5 => (FlockOperation::NonBlockingLockShared, FlockOperation::NonBlockingLockShared),
+        6 => (FlockOperation::NonBlockingLockExclusive, FlockOperation::NonBlockingLockExclusive),
+        8 | 12 => (FlockOperation::Unlock, FlockOperation::Unlock),
         _ => return checked(Err(Errno::INVAL)),
     };
     let (file, lock) =
         (file(number)?, if is_by_process { rustix::fs::fcntl_lock } else { rustix::fs::flock });
-    retrying(|| lock(&file, operation))
+    // A dropped file's output belongs on this side of the lock, and closing it would undo a `lockf`.
+    resources::before_naming();
+    if lock(file, attempt).is_err() {
+        Subject::of(number).after_contention(operation != attempt);
+        retrying(|| lock(file, operation))?;
+    }
+    if operation != FlockOperation::Unlock {
+        Subject::of(number).after_locking();
+    }
+    Ok(())
 }
 
 pub(super) fn pipe() -> PyResult {
-    let (reader, writer) = checked(std::io::pipe())?;
+    let (reader, writer) = persisting(std::io::pipe)?;
     Ok(pair(Value::int(adopt(reader)), Value::int(adopt(writer))))
 }
 
+/// Appends what one call gives, and counts it.
+pub(crate) fn read_onto(number: i64, data: &mut Vec<u8>, limit: usize) -> PyResult<usize> {
+    let file = file(number)?;
+    data.try_reserve(limit).map_err(|_| memory_error())?;
+    retrying(|| minipy_sys::read_onto(file, data, limit))
+}
+
 pub(super) fn read(number: i64, length: i64) -> PyResult {
-    let length = checked(usize::try_from(length.min(MAX_READ)).or(Err(Errno::INVAL)))?;
-    let (file, mut data) = (file(number)?, Vec::with_capacity(length));
-    retrying(|| {
-        rustix::io::read(&file, &mut data.spare_capacity_mut()[..length]).map(|(data, _)| new_bytes(data))
-    })
+    let (length, mut data) =
+        (checked(usize::try_from(length.min(MAX_READ)).or(Err(Errno::INVAL)))?, Vec::new());
+    Subject::of(number).before_reading()?;
+    read_onto(number, &mut data, length).map(|_| new_bytes(&data))
+}
+
+/// A handler runs in the middle of this only if its signal breaks off the call.
+pub(crate) fn write_from(number: i64, data: &[u8]) -> PyResult<usize> {
+    let file = file(number)?;
+    persisting(|| rustix::io::write(file, data))
 }
 
 pub(super) fn write(number: i64, data: BytesLike) -> PyResult<usize> {
-    let file = file(number)?;
-    retrying(|| rustix::io::write(&file, &data))
+    Subject::of(number).before_writing()?;
+    write_from(number, &data)
 }
 
-pub(super) fn seek(number: i64, position: i64, whence: i64) -> PyResult<i64> {
+/// Makes a call that shows or changes what the file holds.
+pub(super) fn examining<T>(number: i64, call: impl FnOnce() -> T) -> T {
+    Subject::of(number).before_examining();
+    call()
+}
+
+pub(crate) fn seek(number: i64, position: i64, whence: i64) -> PyResult<i64> {
     let target = match whence {
         0 => SeekFrom::Start(position as u64),
         1 => SeekFrom::Current(position),
         2 => SeekFrom::End(position),
+        3 => SeekFrom::Data(position as u64),
+        4 => SeekFrom::Hole(position as u64),
         _ => return checked(Err(Errno::INVAL)),
     };
     Ok(checked(rustix::fs::seek(file(number)?, target))? as i64)
 }
 
-pub(super) fn truncate(number: i64, length: i64) -> PyResult<()> {
+pub(crate) fn truncate(number: i64, length: i64) -> PyResult<()> {
     checked(rustix::fs::ftruncate(file(number)?, length as u64))
 }
 
@@ -191,8 +177,12 @@ pub(super) fn synchronise(number: i64) -> PyResult<()> {
     checked(rustix::fs::fsync(file(number)?))
 }
 
+pub(crate) fn status_of(number: i64) -> PyResult<Stat> {
+    checked(rustix::fs::fstat(file(number)?))
+}
+
 pub(super) fn status(number: i64) -> PyResult {
-    checked(rustix::fs::fstat(file(number)?)).map(|status| status_numbers(&status))
+    examining(number, || status_of(number)).map(|status| status_numbers(&status))
 }
 
 pub(super) fn set_mode(number: i64, mode: i64) -> PyResult<()> {
@@ -204,8 +194,8 @@ pub(super) fn terminal_size(number: i64) -> PyResult {
     Ok(numbers([size.ws_col, size.ws_row].map(i64::from)))
 }
 
-pub(super) fn is_terminal(number: i64) -> bool {
-    file(number).is_ok_and(|file| file.as_fd().is_terminal())
+pub(crate) fn is_terminal(number: i64) -> bool {
+    minipy_sys::borrow(number).is_ok_and(|file| file.is_terminal())
 }
 
 pub(super) fn is_blocking(number: i64) -> PyResult<bool> {
@@ -227,6 +217,12 @@ pub(super) fn poll(requests: Value, seconds: f64) -> PyResult {
     })?;
     let mut polled: Vec<PollFd> = wanted.iter().map(|(file, events)| PollFd::new(file, *events)).collect();
     let (start, timeout) = (Instant::now(), Duration::try_from_secs_f64(seconds).ok());
+    resources::before_waiting(timeout, |time| {
+        !matches!(
+            rustix::event::poll(&mut polled, Timespec::try_from(time).ok().as_ref()),
+            Ok(0) | Err(Errno::INTR)
+        )
+    })?;
     retrying(|| {
         let left = timeout.and_then(|length| Timespec::try_from(length.saturating_sub(start.elapsed())).ok());
         rustix::event::poll(&mut polled, left.as_ref())

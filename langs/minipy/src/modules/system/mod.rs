@@ -1,8 +1,8 @@
 //! The module `_system`: system calls on bytes and numbers. `posix`, `select` and `subprocess` are built on it.
 //!
-//! It owns the descriptors that it has opened. To it, the embedded library is a folder that cannot be written.
+//! A descriptor is any number that the process has open. To it, the embedded library is a folder that cannot be written.
 
-mod descriptors;
+pub(crate) mod descriptors;
 mod paths;
 mod processes;
 mod signals;
@@ -19,13 +19,21 @@ use crate::containers::List;
 use crate::prelude::*;
 use crate::text::{new_bytes, to_bytes};
 
+/// A function that may look for dropped resources.
+macro_rules! looking {
+    ($($row:tt)+) => { function!($($row)+).role(Role::Collects) };
+}
+
 pub(crate) const SYSTEM: ModuleDef = ModuleDef {
     name: "_system",
     members: &[
-        function!("open(path, flags, mode, /)", descriptors::open),
-        function!("close(fd, /)", descriptors::close),
-        function!("dup(fd, /)", descriptors::duplicate),
-        function!("dup2(fd, target, /)", descriptors::duplicate_to),
+        looking!("open(path, flags, mode, /)", descriptors::open),
+        looking!("close(fd, /)", |fd| {
+            resources::before_writing_elsewhere();
+            descriptors::close(fd)
+        }),
+        looking!("dup(fd, /)", descriptors::duplicate),
+        looking!("dup2(fd, target, /)", descriptors::duplicate_to),
         function!("get_inheritable(fd, /)", descriptors::is_inheritable),
         function!("set_inheritable(fd, inheritable, /)", descriptors::set_inheritable),
         function!("fchmod(fd, mode, /)", descriptors::set_mode),
@@ -34,67 +42,76 @@ pub(crate) const SYSTEM: ModuleDef = ModuleDef {
         function!("tcsetattr(fd, when, flags, characters, /)", terminals::configure),
         function!("tcflush(fd, queue, /)", terminals::discard),
         function!("tcdrain(fd, /)", terminals::drain),
-        function!("openpty()", terminals::open_pair),
-        function!("lock(fd, operation, is_by_process, /)", descriptors::lock),
+        looking!("openpty()", terminals::open_pair),
+        looking!("lock(fd, operation, is_by_process, /)", descriptors::lock),
         function!("status_flags(fd, flags=, /)", descriptors::status_flags),
-        function!("pipe()", descriptors::pipe),
-        function!("read(fd, length, /)", descriptors::read),
-        function!("write(fd, data, /)", descriptors::write),
-        function!("lseek(fd, position, whence, /)", descriptors::seek),
-        function!("ftruncate(fd, length, /)", descriptors::truncate),
-        function!("fsync(fd, /)", descriptors::synchronise),
-        function!("fstat(fd, /)", descriptors::status),
+        looking!("pipe()", descriptors::pipe),
+        looking!("read(fd, length, /)", descriptors::read),
+        looking!("write(fd, data, /)", descriptors::write),
+        looking!("lseek(fd, position, whence, /)", |fd, offset, whence| descriptors::examining(fd, || {
+            descriptors::seek(fd, offset, whence)
+        })),
+        looking!("ftruncate(fd, length, /)", |fd, length| descriptors::examining(fd, || {
+            descriptors::truncate(fd, length)
+        })),
+        looking!("fsync(fd, /)", |fd| descriptors::examining(fd, || descriptors::synchronise(fd))),
+        looking!("fstat(fd, /)", descriptors::status),
         function!("isatty(fd, /)", descriptors::is_terminal),
         function!("get_blocking(fd, /)", descriptors::is_blocking),
         function!("set_blocking(fd, blocking, /)", descriptors::set_blocking),
-        function!("poll(requests, timeout, /)", descriptors::poll),
+        looking!("poll(requests, timeout, /)", descriptors::poll),
         function!("open_flags()", descriptors::open_flags),
-        function!("stat(path, follow, /)", paths::status),
-        function!("access(path, mode, /)", paths::is_accessible),
-        function!("listdir(path, /)", paths::list),
-        function!("mkdir(path, mode, /)", paths::make_folder),
-        function!("chmod(path, mode, /)", paths::set_mode),
-        function!("utime(path, accessed, modified, follow, /)", paths::set_times),
-        function!("chown(path, user, group, follow, /)", paths::set_owner),
-        function!("mkfifo(path, mode, /)", paths::make_pipe),
-        function!("statvfs(path, /)", paths::volume),
-        function!("rmdir(path, /)", |path: Value| checked(std::fs::remove_dir(os_string(path)?))),
-        function!("unlink(path, /)", |path: Value| checked(std::fs::remove_file(os_string(path)?))),
-        function!("chdir(path, /)", |path: Value| checked(std::env::set_current_dir(os_string(path)?))),
-        function!("rename(old, new, /)", paths::rename),
-        function!("link(old, new, is_symbolic, /)", paths::link),
-        function!("readlink(path, /)", paths::read_link),
+        looking!("stat(path, follow, /)", paths::status),
+        looking!("access(path, mode, /)", paths::is_accessible),
+        looking!("listdir(path, /)", paths::list),
+        looking!("mkdir(path, mode, /)", paths::make_folder),
+        looking!("chmod(path, mode, /)", paths::set_mode),
+        looking!("utime(path, accessed, modified, follow, /)", paths::set_times),
+        looking!("chown(path, user, group, follow, /)", paths::set_owner),
+        looking!("mkfifo(path, mode, /)", paths::make_pipe),
+        looking!("statvfs(path, /)", paths::volume),
+        looking!("rmdir(path, /)", paths::remove_folder),
+        looking!("unlink(path, /)", |path: Value| checked(std::fs::remove_file(path_for_call(path)?))),
+        looking!("chdir(path, /)", |path: Value| checked(std::env::set_current_dir(path_for_call(path)?))),
+        looking!("rename(old, new, /)", paths::rename),
+        looking!("link(old, new, is_symbolic, /)", paths::link),
+        looking!("readlink(path, /)", paths::read_link),
         function!("getcwd()", paths::current_folder),
         function!("environment()", processes::environment),
         function!("identity()", processes::identity),
         function!("uname()", processes::system_names),
         function!("umask(mask, /)", processes::set_mask),
-        function!("spawn(program, arguments, environment, folder, streams, group, /)", processes::spawn),
-        function!("exec(program, arguments, environment, /)", processes::replace),
+        looking!("spawn(program, arguments, environment, folder, streams, group, /)", processes::spawn),
+        looking!("exec(program, arguments, environment, /)", processes::replace),
         function!("getpid()", || i64::from(std::process::id())),
         function!("getpgid(pid, /)", processes::group_of),
         function!("getrusage(children, /)", processes::usage),
         function!("limit(resource, soft=, hard=, /)", processes::limit),
         function!("set_signal(number, action, /)", signals::set_action),
-        function!("pause()", signals::pause),
+        looking!("pause()", signals::pause),
         function!("timer(which, first=, interval=, /)", signals::timer),
-        function!("socket(family, kind, /)", sockets::open),
-        function!("socketpair(family, kind, /)", sockets::open_pair),
-        function!("bind(fd, address, /)", sockets::bind),
-        function!("connect(fd, address, /)", sockets::connect),
+        looking!("socket(family, kind, /)", sockets::open),
+        looking!("socketpair(family, kind, /)", sockets::open_pair),
+        function!("hold_socket(socket, fd, /)", sockets::hold),
+        function!("let_go_socket(socket, fd, /)", |owner, number| {
+            resources::Subject { number, owner, identity: None }.let_go()
+        }),
+        looking!("before_waiting_for_lock(is_endless, /)", resources::before_waiting_for_lock),
+        looking!("bind(fd, address, /)", sockets::bind),
+        looking!("connect(fd, address, /)", sockets::connect),
         function!("listen(fd, backlog, /)", sockets::listen),
-        function!("accept(fd, /)", sockets::accept),
+        looking!("accept(fd, /)", sockets::accept),
         function!("shutdown(fd, how, /)", sockets::shut_down),
         function!("socket_name(fd, is_peer, /)", sockets::name),
         function!("socket_option(fd, level, option, value=, /)", sockets::option),
-        function!("send(fd, data, flags, address, /)", sockets::send),
-        function!("receive(fd, length, flags, /)", sockets::receive),
+        looking!("send(fd, data, flags, address, /)", sockets::send),
+        looking!("receive(fd, length, flags, /)", sockets::receive),
         function!("resolve(host, is_numeric, /)", sockets::resolve),
         function!("pack_address(text, /)", sockets::pack),
         function!("unpack_address(packed, /)", sockets::unpack),
-        function!("waitpid(pid, options, /)", processes::wait),
-        function!("kill(pid, signal, /)", processes::kill),
-        function!("exit(status, /)", processes::exit),
+        looking!("waitpid(pid, options, /)", processes::wait),
+        looking!("kill(pid, signal, /)", processes::kill),
+        looking!("exit(status, /)", processes::exit),
         function!("strerror(code, /)", |code: i64| describe_os_error(&io::Error::from_raw_os_error(
             code as i32
         ))),
@@ -105,15 +122,32 @@ fn checked<T>(result: Result<T, impl Into<io::Error>>) -> PyResult<T> {
     result.map_err(|error| os_error(&error.into()))
 }
 
-/// Makes a call that may block. If a signal breaks it off, the handler runs, and then the call is made again.
-fn retrying<T>(mut call: impl FnMut() -> Result<T, Errno>) -> PyResult<T> {
+/// Makes a call, and again after running the handler of a signal that broke it off, or after releasing a dropped
+/// resource that made it fail.
+fn persisting<T, E: Into<io::Error>>(mut call: impl FnMut() -> Result<T, E>) -> PyResult<T> {
     loop {
-        check_interrupt()?;
-        match call() {
-            Err(Errno::INTR) => {}
-            result => return checked(result),
+        let error = match call() {
+            Ok(result) => return Ok(result),
+            Err(error) => error.into(),
+        };
+        match Errno::from_io_error(&error) {
+            Some(Errno::INTR) => check_interrupt()?,
+            Some(code) if resources::after_failure(code) => {}
+            _ => return Err(os_error(&error)),
         }
     }
+}
+
+/// The same, for a call that may block, before which a signal that has already come is handled.
+fn retrying<T, E: Into<io::Error>>(call: impl FnMut() -> Result<T, E>) -> PyResult<T> {
+    check_interrupt()?;
+    persisting(call)
+}
+
+/// A path for a call that is about to be made.
+fn path_for_call(bytes: Value) -> PyResult<OsString> {
+    resources::before_naming();
+    os_string(bytes)
 }
 
 fn os_string(bytes: Value) -> PyResult<OsString> {

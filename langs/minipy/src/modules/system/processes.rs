@@ -1,10 +1,10 @@
 //! This process, and its children.
 
 use std::ffi::OsStr;
-use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::signal::Signal;
@@ -13,8 +13,12 @@ use rustix::io::Errno;
 use rustix::process::{self, Pid, Resource, Rlimit, WaitOptions};
 
 use super::descriptors::file;
-use super::{checked, from_os, list_of, numbers, os_string, retrying};
+use super::{checked, from_os, list_of, numbers, os_string, persisting, retrying};
 use crate::prelude::*;
+
+const LEAST_NAP: Duration = Duration::from_micros(20);
+/// Signals are not handled while a child is polled.
+const LONGEST_POLL: Duration = Duration::from_millis(50);
 
 pub(super) fn environment() -> Value {
     list_of(std::env::vars_os(), |(name, value)| pair(from_os(name), from_os(value)))
@@ -65,7 +69,9 @@ fn command(program: Value, arguments: Value, environment: Value) -> PyResult<Com
 
 /// Runs a program in place of this one.
 pub(super) fn replace(program: Value, arguments: Value, environment: Value) -> PyResult<()> {
-    checked(Err(command(program, arguments, environment)?.exec()))
+    let mut command = command(program, arguments, environment)?;
+    resources::before_vanishing();
+    checked(Err(command.exec()))
 }
 
 /// Starts a program. `streams` has three descriptors, each negative if the child is to share ours, as is `group`.
@@ -84,11 +90,13 @@ pub(super) fn spawn(
     if folder != NONE {
         command.current_dir(os_string(folder)?);
     }
+    resources::before_rousing();
     let [input, output, errors] = [0, 1, 2].map(|at| match index(get_item(streams, Value::int(at))?)? {
         ..0 => Ok(Stdio::inherit()),
-        number => checked(file(number)?.as_fd().try_clone_to_owned()).map(Stdio::from),
+        number => file(number).and_then(|file| persisting(|| file.try_clone_to_owned())).map(Stdio::from),
     });
-    Ok(checked(command.stdin(input?).stdout(output?).stderr(errors?).spawn())?.id().into())
+    command.stdin(input?).stdout(output?).stderr(errors?);
+    Ok(persisting(|| command.spawn())?.id().into())
 }
 
 /// The process or group with this number, whatever its sign. Zero is the caller's own.
@@ -103,11 +111,24 @@ pub(super) fn group_of(process: i64) -> PyResult<i64> {
 
 pub(super) fn wait(child: i64, options: i64) -> PyResult {
     let (target, options) = (pid(child)?, WaitOptions::from_bits_truncate(options as u32));
-    let ended = retrying(|| match (child, target) {
+    let call = |options| match (child, target) {
         (-1, _) => process::wait(options),
         (..0, Some(group)) => process::waitpgid(group, options),
         _ => process::waitpid(target, options),
+    };
+    // The child may be waiting for a dropped pipe to close. No call waits for a child with a timeout, so this polls.
+    let mut early = Ok(None);
+    resources::before_waiting(options.contains(WaitOptions::NOHANG).then_some(Duration::ZERO), |time| {
+        let start = Instant::now();
+        loop {
+            early = call(options | WaitOptions::NOHANG);
+            if !matches!(early, Ok(None)) || start.elapsed() >= time.min(LONGEST_POLL) {
+                return !matches!(early, Ok(None));
+            }
+            std::thread::sleep((start.elapsed() / 8).max(LEAST_NAP));
+        }
     })?;
+    let ended = if matches!(early, Ok(None)) { retrying(|| call(options))? } else { checked(early)? };
     let (child, status) =
         ended.map_or((0, 0), |(child, status)| (child.as_raw_nonzero().get(), status.as_raw()));
     Ok(pair(Value::int(child.into()), Value::int(status.into())))
@@ -117,6 +138,14 @@ pub(super) fn kill(target: i64, signal: i64) -> PyResult<()> {
     pid(target)?;
     let signal = (signal != 0).then(|| i32::try_from(signal).ok()?.try_into().ok());
     let signal = signal.map(|known: Option<Signal>| checked(known.ok_or(Errno::INVAL))).transpose()?;
+    let is_own = [i64::from(std::process::id()), 0, -i64::from(process::getpgrp().as_raw_nonzero().get())];
+    match signal {
+        Some(signal) if is_own.contains(&target) && !minipy_sys::is_caught_or_ignored(signal as i32) => {
+            resources::before_vanishing()
+        }
+        Some(_) => resources::before_rousing(),
+        None => {}
+    }
     checked(nix::sys::signal::kill(nix::unistd::Pid::from_raw(target as i32), signal))?;
     check_interrupt()
 }
@@ -156,5 +185,6 @@ pub(super) fn limit(resource: i64, soft: Option<i64>, hard: Option<i64>) -> PyRe
 }
 
 pub(super) fn exit(status: i64) {
+    resources::before_vanishing();
     std::process::exit(status as i32)
 }

@@ -34,6 +34,8 @@ pub(super) fn set_action(number: i64, action: i64) -> PyResult<()> {
 }
 
 pub(super) fn pause() -> PyResult<()> {
+    resources::before_rousing();
+    check_interrupt()?;
     rustix::event::pause();
     check_interrupt()
 }

@@ -9,9 +9,10 @@ use rustix::net::{
 };
 
 use super::descriptors::{MAX_READ, adopt, file};
-use super::{checked, list_of, retrying};
+use super::{checked, list_of, persisting, retrying};
 use crate::buffers::BytesLike;
 use crate::prelude::*;
+use crate::runtime::resources::Subject;
 use crate::text::{bytes_like, new_bytes};
 
 fn parse(text: Gc<Str>) -> Option<IpAddr> {
@@ -52,22 +53,30 @@ fn kinds(family: i64, kind: i64) -> PyResult<(AddressFamily, SocketType)> {
 
 pub(super) fn open(family: i64, kind: i64) -> PyResult<i64> {
     let (family, kind) = kinds(family, kind)?;
-    checked(net::socket_with(family, kind, SocketFlags::CLOEXEC, None)).map(adopt)
+    resources::before_naming();
+    persisting(|| net::socket_with(family, kind, SocketFlags::CLOEXEC, None)).map(adopt)
 }
 
 pub(super) fn open_pair(family: i64, kind: i64) -> PyResult {
     let (family, kind) = kinds(family, kind)?;
-    let (first, second) = checked(net::socketpair(family, kind, SocketFlags::CLOEXEC, None))?;
+    let (first, second) = persisting(|| net::socketpair(family, kind, SocketFlags::CLOEXEC, None))?;
     Ok(pair(Value::int(adopt(first)), Value::int(adopt(second))))
 }
 
 pub(super) fn bind(number: i64, address: Value) -> PyResult<()> {
-    checked(net::bind(file(number)?, &to_address(address)?))
+    let (socket, address) = (file(number)?, to_address(address)?);
+    persisting(|| net::bind(socket, &address))
+}
+
+/// Makes a socket a resource, until it is closed or detached.
+pub(super) fn hold(owner: Value, number: i64) -> PyResult<()> {
+    Subject { owner, ..Subject::socket(number) }.hold(resources::kind::CHANNEL, true)
 }
 
 pub(super) fn connect(number: i64, address: Value) -> PyResult<()> {
     let (socket, address) = (file(number)?, to_address(address)?);
-    retrying(|| net::connect(&socket, &address))
+    resources::before_naming();
+    retrying(|| net::connect(socket, &address))
 }
 
 pub(super) fn listen(number: i64, backlog: i64) -> PyResult<()> {
@@ -76,7 +85,8 @@ pub(super) fn listen(number: i64, backlog: i64) -> PyResult<()> {
 
 pub(super) fn accept(number: i64) -> PyResult {
     let socket = file(number)?;
-    let (accepted, address) = retrying(|| net::acceptfrom_with(&socket, SocketFlags::CLOEXEC))?;
+    Subject::socket(number).before_reading()?;
+    let (accepted, address) = retrying(|| net::acceptfrom_with(socket, SocketFlags::CLOEXEC))?;
     Ok(pair(Value::int(adopt(accepted)), from_address(address)))
 }
 
@@ -93,7 +103,7 @@ pub(super) fn name(number: i64, is_peer: bool) -> PyResult {
 
 /// Gives an option's value, after setting it if a value is given.
 pub(super) fn option(number: i64, level: i64, option: i64, value: Option<i64>) -> PyResult<i64> {
-    let socket = &file(number)?;
+    let socket = file(number)?;
     macro_rules! access {
         ($get:ident, $set:ident, $convert:expr) => {
             value
@@ -123,9 +133,12 @@ pub(super) fn option(number: i64, level: i64, option: i64, value: Option<i64>) -
 pub(super) fn send(number: i64, data: BytesLike, flags: i64, address: Value) -> PyResult<usize> {
     let (socket, flags) = (file(number)?, SendFlags::from_bits_retain(flags as u32));
     let address = (address != NONE).then(|| to_address(address)).transpose()?;
+    if !flags.contains(SendFlags::DONTWAIT) {
+        Subject::socket(number).before_writing()?;
+    }
     retrying(|| match &address {
-        Some(address) => net::sendto(&socket, &data, flags, address),
-        None => net::send(&socket, &data, flags),
+        Some(address) => net::sendto(socket, &data, flags, address),
+        None => net::send(socket, &data, flags),
     })
 }
 
@@ -133,9 +146,12 @@ pub(super) fn receive(number: i64, length: i64, flags: i64) -> PyResult {
     let (socket, flags) = (file(number)?, RecvFlags::from_bits_retain(flags as u32));
     let length = length.clamp(0, MAX_READ) as usize;
     let mut data = Vec::<u8>::with_capacity(length);
+    if !flags.intersects(RecvFlags::DONTWAIT | RecvFlags::OOB | RecvFlags::ERRQUEUE) {
+        Subject::socket(number).before_reading()?;
+    }
     retrying(|| {
-        let ((data, _), _, sender) = net::recvfrom(&socket, &mut data.spare_capacity_mut()[..length], flags)?;
-        Ok(pair(new_bytes(data), from_address(sender)))
+        let ((data, _), _, sender) = net::recvfrom(socket, &mut data.spare_capacity_mut()[..length], flags)?;
+        Ok::<_, Errno>(pair(new_bytes(data), from_address(sender)))
     })
 }
 

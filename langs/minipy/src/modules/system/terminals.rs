@@ -4,7 +4,7 @@ use nix::sys::termios::{self, ControlFlags, FlushArg, InputFlags, LocalFlags, Ou
 use rustix::io::Errno;
 
 use super::descriptors::{adopt, file};
-use super::{checked, numbers};
+use super::{checked, numbers, persisting};
 use crate::buffers::BytesLike;
 use crate::prelude::*;
 use crate::text::new_bytes;
@@ -49,6 +49,6 @@ pub(super) fn drain(number: i64) -> PyResult<()> {
 
 /// A pseudo-terminal's two ends.
 pub(super) fn open_pair() -> PyResult {
-    let ends = checked(nix::pty::openpty(None, None))?;
+    let ends = persisting(|| nix::pty::openpty(None, None))?;
     Ok(numbers([adopt(ends.master), adopt(ends.slave)]))
 }

@@ -33,7 +33,7 @@ fn handle(errors: Option<Gc<Str>>, error: Gc<Exception>) -> PyResult<(Value, usi
 }
 
 /// `out` is what comes before the text.
-pub(super) fn encode_as(
+pub(crate) fn encode_as(
     form: Form,
     text: Gc<Str>,
     errors: Option<Gc<Str>>,
@@ -105,7 +105,7 @@ fn put_replacement(form: Form, replacement: Value, out: &mut Vec<u8>) -> PyResul
 }
 
 /// The text from `position` on, and where it stopped, which is before an unfinished character unless `is_final`.
-pub(super) fn decode_as(
+pub(crate) fn decode_as(
     form: Form,
     mut data: Gc<Str>,
     mut position: usize,

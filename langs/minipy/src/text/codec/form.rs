@@ -14,7 +14,7 @@ const UNMAPPED: &str = "character maps to <undefined>";
 
 /// The numbers are those that `_codecs` uses.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Order {
+pub(crate) enum Order {
     Little = -1,
     /// The machine's, which is little-endian. Encoding writes a mark to say so.
     Unmarked = 0,
@@ -22,7 +22,7 @@ pub(super) enum Order {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Form {
+pub(crate) enum Form {
     Utf8,
     Ascii,
     Latin1,
@@ -33,7 +33,7 @@ pub(super) enum Form {
 }
 
 /// Bytes that are not text.
-pub(super) struct Fault {
+pub(crate) struct Fault {
     pub length: usize,
     pub reason: &'static str,
     /// More bytes might make them so.

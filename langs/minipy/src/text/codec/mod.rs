@@ -5,7 +5,7 @@ mod convert;
 mod errors;
 mod form;
 
-use convert::{decode_as, encode_as};
+pub(crate) use convert::{decode_as, encode_as};
 pub(crate) use errors::{DECODE_ERROR, ENCODE_ERROR, TRANSLATE_ERROR};
 use form::{Form, Order};
 
@@ -16,7 +16,7 @@ use crate::prelude::*;
 const BYTE_ORDER_MARK: u32 = 0xFEFF;
 
 /// The commonest names need no search of the registry.
-fn form_named(name: Option<Gc<Str>>) -> Option<Form> {
+pub(crate) fn form_named(name: Option<Gc<Str>>) -> Option<Form> {
     let Some(name) = name else { return Some(Form::Utf8) };
     let mut folded = [0; 10];
     let folded = folded.get_mut(..name.len())?;

@@ -1,0 +1,58 @@
+//! `print`, and writing to a text stream whose `write` is the built-in one without calling that by name.
+
+use super::string_io::Page;
+use super::text::TextStream;
+use super::*;
+
+#[derive(Clone, Copy)]
+pub(super) enum Output {
+    File(TextStream),
+    Memory(Gc<Page>),
+    Other(Value),
+}
+
+impl Output {
+    pub fn of(stream: Value) -> Output {
+        if let Some(file) = TextStream::untouched(stream, "write") {
+            Output::File(file)
+        } else if let Some(memory) = Stream::untouched(stream, "write") {
+            Output::Memory(memory.state)
+        } else {
+            Output::Other(stream)
+        }
+    }
+
+    pub fn write(self, text: Value) -> PyResult<()> {
+        match self {
+            Output::File(file) => text::write(file.object, text).map(drop),
+            Output::Memory(page) => string_io::write(page, text).map(drop),
+            Output::Other(stream) => call_method(stream, "write", &[text]).map(drop),
+        }
+    }
+}
+
+/// The argument, or else the character.
+fn punctuation(name: &str, argument: Value, default: u8) -> PyResult {
+    match given(argument) {
+        Some(text) if plain(text).is::<Str>() => Ok(text),
+        Some(other) => Err(error!(TypeError, "{name} must be None or a string, not {}", type_name(other))),
+        None => Ok(Value::object(vm().characters.get(default.into()))),
+    }
+}
+
+pub(crate) fn print(items: Args, separator: Value, end: Value, file: Value, flush: bool) -> PyResult<()> {
+    let stream = given(file).map_or_else(standard::present_stdout, Ok)?;
+    if stream == NONE {
+        return Ok(());
+    }
+    let (separator, end) = (punctuation("sep", separator, b' ')?, punctuation("end", end, b'\n')?);
+    let output = Output::of(stream);
+    for nth in 0..items.len() {
+        if nth > 0 {
+            output.write(separator)?;
+        }
+        output.write(Value::object(to_str(items.get(nth))?))?;
+    }
+    output.write(end)?;
+    if flush { call_method(stream, "flush", &[]).map(drop) } else { Ok(()) }
+}
