@@ -73,7 +73,6 @@ pub(crate) mod at_root {
 
 pub(crate) use at_root::*;
 pub(crate) use items::{Certain, Fallible, Policy};
-#[allow(unused_imports, reason = "the driver need not know its frames")]
 pub(crate) use request::{Exact, set_exact_source};
 pub(crate) use {field::Field, marker::Marker, trace::Trace};
 

@@ -221,6 +221,20 @@ fn a_finaliser_may_drop_a_resource_or_look_for_its_own() {
 }
 
 #[test]
+fn a_look_may_follow_finalisers_that_store_large_objects() {
+    let kept = Array::<Value>::new(1);
+    for _ in 0..200 {
+        apart(|| (0..4).for_each(|_| _ = watched(0)));
+        let file = open(1, WRITER, 0);
+        Resources::ALL.release(Effort::Early, |_| kept.set(0, Value::object(Array::filled(5000, wrap(7)))));
+        Resource::close(file);
+    }
+    assert_eq!(unwrap(kept.get(0).downcast::<Array<Value>>().unwrap().get(4999)), 7);
+    heap::collect();
+    assert!(stats().live_bytes < 1 << 20);
+}
+
+#[test]
 fn looks_lose_no_object_that_is_in_use() {
     fn shuffle(random: &mut crate::Random) {
         let (cells, root) = (Array::<Value>::new(3000), Root::new(wrap(0)));
