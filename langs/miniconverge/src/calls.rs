@@ -76,6 +76,20 @@ pub fn call(callee: Value, args: Args) -> Attempt {
     }
 }
 
+/// The frame with which the driver can make a [`call`], unless that must be a real one.
+#[traced]
+#[inline(always)]
+pub fn frame_for(callee: Value, args: Args) -> Attempt<Option<Activation>> {
+    let Some(closure) = callee.downcast::<Closure>() else { return Ok(None) };
+    let code = match specialise(closure.code) {
+        Some(code) => code,
+        // Only in a trace is anything a constant. This place has seen too many functions.
+        None if is_constant(args.len()) => return Ok(None),
+        None => closure.code,
+    };
+    Ok(Some(Activation { code, pc: 0, slots: pass_arguments(code, closure.captures, args)? }))
+}
+
 /// Calls a function in a `for` header.
 #[traced]
 #[inline]

@@ -37,6 +37,18 @@ impl Frame for Activation {
         }
     }
 
+    #[inline(always)]
+    fn returned(&mut self, output: Attempt, _note: Value) -> Flow<Attempt> {
+        let pc = self.pc;
+        match (output, self.code.instructions.get(pc as usize).op) {
+            (Err(stop), _) => return self.stop(stop, pc),
+            (Ok(value), Op::Call { to, .. }) => self.slots.set(to, value),
+            _ => unreachable!("only a call waits"),
+        }
+        self.pc = pc + 1;
+        Flow::Next
+    }
+
     #[opaque]
     fn overflow() -> Attempt {
         Err(vm_error("Recursion is too deep."))
@@ -139,7 +151,12 @@ impl Activation {
                 self.prepare(window, split_method(get_slot(object, name, code.caches, pc)?, object));
             }
             Op::Call { to, window, count } => {
-                slots.set(to, call(slots.get(window), self.arguments(window, count))?)
+                let (callee, args) = (slots.get(window), self.arguments(window, count));
+                if let Some(frame) = frame_for(callee, args)? {
+                    self.pc = pc;
+                    return Ok(Flow::call(self, frame.code.entry.site, frame, Value::EMPTY));
+                }
+                slots.set(to, call(callee, args)?)
             }
             Op::Start { to, window, count, choice } => {
                 match start(slots.get(window), self.arguments(window, count))? {
