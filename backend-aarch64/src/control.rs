@@ -4,7 +4,7 @@ use crate::assembler::Assembler;
 use crate::branches::{Flags, When};
 use crate::{CONTEXT, SP, X16, X17};
 use dynasmrt::{DynasmApi, DynasmLabelApi};
-use tracewright_jit::codegen::{Kind, Location, context};
+use tracewright_jit::codegen::{Kind, Location, cell, context};
 use tracewright_jit::ir::Repr;
 
 /// Arm's cores fetch at least this much at once. More padding would cost more on entry than it saves.
@@ -20,6 +20,13 @@ impl Assembler {
                 self.load_constant(X16, keep_alive);
                 asm!(self.ops; stp x16, x30, [sp, -16]!);
                 self.move_stack(-frame_bytes);
+            }
+            Kind::Arrive { keep_alive, bytes } => {
+                self.assembly.arrival = self.ops.offset().0;
+                self.load_constant(X16, keep_alive);
+                self.write(X16, SP, bytes, Repr::I64);
+                self.move_stack(bytes - frame_bytes);
+                asm!(self.ops; b =>start);
             }
             Kind::Grow(bytes) => self.move_stack(-bytes),
             Kind::Start { aligned } => {
@@ -45,10 +52,10 @@ impl Assembler {
                 }
                 None => asm!(self.ops; b =>start),
             },
-            Kind::Jump { cell } => {
-                self.drop_frame();
+            Kind::Jump { cell, bytes } => {
+                self.move_stack(frame_bytes - bytes);
                 self.load_constant(X16, cell as u64);
-                asm!(self.ops; ldr x17, [x16]; br x17);
+                asm!(self.ops; ldr x17, [x16, cell::ARRIVAL as u32]; br x17);
             }
             Kind::Finish => {
                 self.load_word(0, operands[0]);

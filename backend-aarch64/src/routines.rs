@@ -4,7 +4,7 @@ use crate::assembler::Ops;
 use crate::operands::build_constant;
 use crate::{CONTEXT, REGISTERS, X16, X17};
 use dynasmrt::{DynasmApi, DynasmLabelApi};
-use tracewright_jit::codegen::{Environment, Register, RegisterSet, Routines, context};
+use tracewright_jit::codegen::{Environment, Register, RegisterSet, Routines, cell, context};
 
 pub(crate) fn assemble(environment: &Environment) -> (Vec<u8>, Routines) {
     let mut ops = Ops::new(0);
@@ -17,6 +17,7 @@ pub(crate) fn assemble(environment: &Environment) -> (Vec<u8>, Routines) {
     let routines = Routines {
         enter: routine(enter),
         no_code: routine(no_code),
+        no_arrival: routine(no_arrival),
         leave: routine(leave),
         allocate: routine(allocate),
         remember: routine(remember),
@@ -80,6 +81,24 @@ fn no_code(ops: &mut Ops, environment: &Environment) {
     }
     build_constant(ops, X17, environment.reached_cell as u64);
     asm!(ops; str x16, [x17]; movz x17, 1; ret);
+}
+
+/// Takes the cell in `x16`. Once the slots are in the context and the frame is gone, it is as if the jump were a call.
+fn no_arrival(ops: &mut Ops, environment: &Environment) {
+    build_constant(ops, 0, context::argument(REGISTERS.trace_arguments.len()) as u64);
+    asm!(ops
+        ; add x0, x28, x0
+        ; ldr x1, [x16, cell::JUMP_BYTES as u32]
+        ; add x1, x0, x1
+        ; next:
+        ; ldp x2, x30, [sp], 16
+        ; cmp x1, x0
+        ; b.eq >done
+        ; stp x30, x2, [x1, -16]!
+        ; b <next
+        ; done:
+    );
+    no_code(ops, environment);
 }
 
 /// Takes the guard's number in `x16`, and the code's in `x17`.

@@ -3,7 +3,7 @@
 use crate::assembler::{Assembler, CARRY, NO_CARRY, When};
 use crate::{RAX, RSP};
 use dynasmrt::{DynasmApi, DynasmLabelApi};
-use tracewright_jit::codegen::{CODE_ALIGNMENT, Kind, Location, context};
+use tracewright_jit::codegen::{CODE_ALIGNMENT, Kind, Location, cell, context};
 
 impl Assembler {
     pub(crate) fn control(&mut self, kind: Kind, operands: &[Location], result: Option<u8>) {
@@ -15,6 +15,13 @@ impl Assembler {
                 self.load_word(RAX, Location::Constant(keep_alive));
                 asm!(self.ops; push rax);
                 self.move_stack(-frame_bytes);
+            }
+            Kind::Arrive { keep_alive, bytes } => {
+                self.assembly.arrival = self.ops.offset().0;
+                self.load_word(RAX, Location::Constant(keep_alive));
+                asm!(self.ops; mov [rsp + bytes], rax);
+                self.move_stack(bytes - frame_bytes);
+                asm!(self.ops; jmp =>start);
             }
             Kind::Grow(bytes) => self.move_stack(-bytes),
             Kind::Start { aligned } => {
@@ -40,10 +47,10 @@ impl Assembler {
                 }
                 None => asm!(self.ops; jmp =>start),
             },
-            Kind::Jump { cell } => {
-                self.move_stack(frame_bytes + 8);
+            Kind::Jump { cell, bytes } => {
+                self.move_stack(frame_bytes - bytes);
                 self.load_word(RAX, Location::Constant(cell as u64));
-                asm!(self.ops; jmp QWORD [rax]);
+                asm!(self.ops; jmp QWORD [BYTE rax + cell::ARRIVAL as i8]);
             }
             Kind::Finish => {
                 self.load_word(RAX, operands[0]);

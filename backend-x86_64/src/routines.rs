@@ -3,7 +3,7 @@
 use crate::REGISTERS;
 use crate::assembler::Ops;
 use dynasmrt::{DynasmApi, DynasmLabelApi};
-use tracewright_jit::codegen::{Environment, Register, Routines, context};
+use tracewright_jit::codegen::{Environment, Register, Routines, cell, context};
 
 pub(crate) fn assemble(environment: &Environment) -> (Vec<u8>, Routines) {
     let mut ops = Ops::new(0);
@@ -16,6 +16,7 @@ pub(crate) fn assemble(environment: &Environment) -> (Vec<u8>, Routines) {
     let routines = Routines {
         enter: routine(enter),
         no_code: routine(no_code),
+        no_arrival: routine(no_arrival),
         leave: routine(leave),
         allocate: routine(allocate),
         remember: routine(remember),
@@ -56,6 +57,22 @@ fn no_code(ops: &mut Ops, environment: &Environment) {
         asm!(ops; mov [r15 + offset], Rq(register));
     }
     asm!(ops; mov rcx, QWORD environment.reached_cell as i64; mov [rcx], rax; stc; ret);
+}
+
+/// Takes the cell in `rax`. Once the slots are in the context and the frame is gone, it is as if the jump were a call.
+fn no_arrival(ops: &mut Ops, environment: &Environment) {
+    let first = context::argument(REGISTERS.trace_arguments.len());
+    asm!(ops
+        ; mov rcx, [rax + cell::JUMP_BYTES]
+        ; next:
+        ; pop rdx
+        ; sub rcx, 8
+        ; js BYTE >done
+        ; mov [r15 + rcx + first], rdx
+        ; jmp BYTE <next
+        ; done:
+    );
+    no_code(ops, environment);
 }
 
 /// Takes the guard's number in `eax`, and the code's pushed on the stack.

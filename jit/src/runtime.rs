@@ -6,6 +6,10 @@ use std::sync::atomic::AtomicUsize;
 /// The most words that a target takes or returns.
 pub const MAX_WORDS: usize = 1024;
 
+/// How many of a target's first inputs every back end passes in registers. A jump moves none of the others that it
+/// hands on at the same index.
+pub const REGISTER_INPUTS: usize = 10;
+
 /// The most size classes that an allocator may have.
 pub const MAX_SIZE_CLASSES: usize = 64;
 
@@ -30,7 +34,7 @@ pub struct Context {
     pub runs: [Run; MAX_SIZE_CLASSES],
     /// Word `k` of the latest call's result, for `k > 0`.
     pub results: [Cell<u64>; MAX_WORDS],
-    /// The inputs of a run, and then a back end's own, for the operands of a jump or call that fit no register.
+    /// The inputs of a run, and then a back end's own, for the operands of a call that fit no register.
     pub arguments: [Cell<u64>; MAX_WORDS],
 }
 

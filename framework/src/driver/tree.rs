@@ -13,7 +13,7 @@ use hashbrown::HashMap;
 use smallvec::SmallVec;
 use tracewright_jit::backend::{CodeId, Stop};
 use tracewright_jit::ir::{Exit, OpId, Opcode, TargetId, Trace};
-use tracewright_jit::runtime::MAX_WORDS;
+use tracewright_jit::runtime::{MAX_WORDS, REGISTER_INPUTS};
 
 use super::engine::{Engine, engine};
 use crate::frame::{Frame, Site};
@@ -108,7 +108,12 @@ impl Anchor {
         let red = (0..F::WORDS as u32).filter(|index| F::GREEN >> index & 1 == 0);
         let live =
             (0..count).filter(|&slot| frame.is_live(slot)).map(|slot| F::WORDS as u32 + u32::from(slot));
-        let inputs: Box<[u32]> = red.chain(live).collect();
+        let mut inputs: Box<[u32]> = red.chain(live).collect();
+        // The last slots are mostly the busy temporaries, and get the registers. The variables before them then have
+        // the same index at each site of a function.
+        if inputs.len() > REGISTER_INPUTS {
+            inputs.rotate_right(REGISTER_INPUTS);
+        }
         let results = F::Output::WORDS + if F::SHARES_SLOTS { count.into() } else { 0 };
         let setbacks = if inputs.len().max(results) > MAX_WORDS { u32::MAX } else { 0 };
 

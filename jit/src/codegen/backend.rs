@@ -50,6 +50,7 @@ impl<M: Machine> MachineBackend<M> {
         let routines = Routines {
             enter: base + offsets.enter,
             no_code: base + offsets.no_code,
+            no_arrival: base + offsets.no_arrival,
             leave: base + offsets.leave,
             allocate: base + offsets.allocate,
             remember: base + offsets.remember,
@@ -135,17 +136,22 @@ impl<M: Machine> Backend for MachineBackend<M> {
             let target = TargetId(targets.len() as u32);
             targets.push(Rc::new(TargetCell {
                 code: Cell::new(self.routines.no_code),
+                arrival: Cell::new(self.routines.no_arrival),
+                jump_bytes: Cell::new(0),
                 target,
                 inputs: Cell::new(0),
             }));
             target
         });
         targets[target.index()].inputs.set(inputs);
+        targets[target.index()].jump_bytes.set(M::REGISTERS.jump_bytes(inputs) as usize);
         target
     }
 
     fn clear_target(&self, target: TargetId) {
-        self.cell(target).code.set(self.routines.no_code);
+        let cell = self.cell(target);
+        cell.code.set(self.routines.no_code);
+        cell.arrival.set(self.routines.no_arrival);
     }
 
     fn free_target(&self, target: TargetId) {
@@ -173,7 +179,7 @@ impl<M: Machine> Backend for MachineBackend<M> {
         let program = lower(trace, &Rules::of::<M>(), &self.runtime, &linkage);
         let (parent_slots, parent_bytes) =
             parent.map_or((0, 0), |(parent, _)| (parent.slots, parent.frame_bytes));
-        let allocation = allocate(&program, &M::REGISTERS, parent_slots);
+        let allocation = allocate(&program, &M::REGISTERS, parent_slots.max(program.jump_slots));
         let needed_bytes =
             ((u64::from(allocation.slots) + u64::from(program.pack_words)) * 8).next_multiple_of(16);
         if needed_bytes > LARGEST_FRAME_BYTES {
@@ -189,6 +195,10 @@ impl<M: Machine> Backend for MachineBackend<M> {
             Attach::Bridge(_) if frame_bytes == parent_bytes => Vec::new(),
             Attach::Bridge(_) => vec![Step::Run(Placed::bare(Kind::Grow(frame_bytes - parent_bytes)))],
         };
+        if let Attach::Entry { keep_alive } = attach {
+            let bytes = M::REGISTERS.jump_bytes(program.inputs.len());
+            steps.push(Step::Run(Placed::bare(Kind::Arrive { keep_alive, bytes })));
+        }
         let root = tree.as_ref().map(|tree| tree.root);
         let unit = Unit {
             runtime: self.runtime,
@@ -205,6 +215,7 @@ impl<M: Machine> Backend for MachineBackend<M> {
         let tree = tree.unwrap_or_else(|| {
             let target = trace.entry.expect("an entry trace names its target");
             self.cell(target).code.set(range.start);
+            self.cell(target).arrival.set(range.start + assembly.arrival);
             let root = Root { entry: range.start, start: range.start + assembly.start, frame_bytes };
             Rc::new(Tree { target, root, inputs: program.inputs })
         });

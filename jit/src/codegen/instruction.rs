@@ -69,6 +69,12 @@ pub enum Kind {
     Enter {
         keep_alive: u64,
     },
+    /// Where a jump to an entry trace comes, with so many bytes of slots. It completes the frame, and goes to
+    /// [`Kind::Start`].
+    Arrive {
+        keep_alive: u64,
+        bytes: i32,
+    },
     /// Lowers the stack pointer at the start of a bridge.
     Grow(i32),
     /// Marks where [`Kind::Restart`] goes, after the frame is built.
@@ -84,9 +90,10 @@ pub enum Kind {
     PollAndRepeat,
     /// Shrinks the frame to the root trace's, and goes to its [`Kind::Start`].
     Restart,
-    /// Drops the frame, and goes to the code in a target's cell, passing the cell too.
+    /// Cuts the frame to so many bytes of slots, and goes to the arrival in a target's cell, passing the cell too.
     Jump {
         cell: usize,
+        bytes: i32,
     },
     /// `[word]`: drops the frame and returns.
     Finish,
@@ -265,6 +272,8 @@ pub(super) struct Program {
     /// The live values of each exit.
     pub exits: Vec<Vec<OpId>>,
     pub pack_words: u32,
+    /// How many slots the closing jump fills.
+    pub jump_slots: u32,
 }
 
 impl Program {

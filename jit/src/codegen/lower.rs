@@ -3,7 +3,7 @@
 
 use super::barrier::{Barrier, Barriers};
 use super::instruction::*;
-use super::registers::{Home, Location, RegisterSet, Registers, Slot};
+use super::registers::{Home, Location, RegisterSet, Registers};
 use super::{Machine, context};
 use crate::Runtime;
 use crate::backend::{CodeId, GuardId};
@@ -140,15 +140,13 @@ impl Lowering<'_> {
         }
     }
 
-    /// An entry trace copies the inputs that come through the context into its first slots.
+    /// An entry trace has its inputs where a jump puts them. After a call it copies them there from the context.
     fn place_inputs(&mut self) {
-        let mut slots = (0..).map(|number| Location::Slot(Slot(number)));
         for index in 0..self.trace.ops.iter().take_while(|op| op.opcode == Opcode::Input).count() {
-            let register = self.rules.registers.trace_arguments.get(index).copied().map(Location::Register);
             self.program.inputs.push(match self.linkage.inputs {
                 _ if self.uses[index] == 0 => Home::NOWHERE,
                 Some(homes) => homes[index],
-                None => register.or_else(|| slots.next()).map_or(Home::NOWHERE, Home::at),
+                None => Home::at(self.rules.registers.place_of_input(index)),
             });
         }
     }
@@ -545,8 +543,11 @@ impl Lowering<'_> {
                 .collect();
             self.push_control(Kind::Restart, operands);
         } else {
-            let operands = self.trace_arguments(words);
-            self.push_control(Kind::Jump { cell: (self.linkage.cell)(target) }, operands);
+            let registers = self.rules.registers;
+            let (cell, bytes) = ((self.linkage.cell)(target), registers.jump_bytes(words.len()));
+            let places = (0..).map(|index| Need::Fixed(registers.place_of_input(index)));
+            self.program.jump_slots = bytes as u32 / 8;
+            self.push_control(Kind::Jump { cell, bytes }, words.iter().copied().zip(places));
         }
     }
 }

@@ -8,6 +8,8 @@
 //! - A call of a trace clobbers every register. Its first words travel in [`Registers::trace_arguments`] and
 //!   word `k` of the rest in [`crate::Context::arguments`]`[k]`. The callee tells whether it finished or
 //!   stopped.
+//! - A jump to another trace keeps the frame, cut to the words that fit no register, which are its first slots. A
+//!   word that is only handed on, such as a variable that is merely kept, so stays where it is.
 //! - A frame is 16 bytes for the return address and the word kept alive, then slots growing downwards, then
 //!   packs at the stack pointer. So a bridge that grows the frame finds its parent's slots under the same
 //!   numbers.
@@ -58,6 +60,17 @@ pub mod context {
     pub const fn argument(index: usize) -> i32 {
         (offset_of!(Context, arguments) + index * 8) as i32
     }
+}
+
+/// Offsets into a target's cell, which starts with the address that a call goes to.
+pub mod cell {
+    use super::tables::TargetCell;
+    use std::mem::offset_of;
+
+    /// The address that a jump goes to.
+    pub const ARRIVAL: i32 = offset_of!(TargetCell, arrival) as i32;
+    /// The size of the slots that a jump brings.
+    pub const JUMP_BYTES: i32 = offset_of!(TargetCell, jump_bytes) as i32;
 }
 
 /// A processor's instruction selection and encoding. A value of the type assembles one trace.
@@ -121,6 +134,8 @@ pub struct Routines {
     pub enter: usize,
     /// What a target's cell holds while it has no code. Saves the arguments to the context, and stops.
     pub no_code: usize,
+    /// The same for a jump. It also saves the slots, and drops the frame.
+    pub no_arrival: usize,
     /// Where a failed guard goes. Calls [`Environment::leave`], drops the frame, and stops.
     pub leave: usize,
     /// Allocates any size, by [`Runtime::allocate`] if its run is empty.
@@ -169,4 +184,6 @@ pub struct Assembly {
     pub exits: Vec<(u32, u32)>,
     /// The offset of [`Kind::Start`].
     pub start: usize,
+    /// The offset of [`Kind::Arrive`].
+    pub arrival: usize,
 }

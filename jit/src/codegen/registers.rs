@@ -131,6 +131,21 @@ pub struct Registers {
     pub float_scratch: Register,
 }
 
+impl Registers {
+    /// Where a jump puts its word at this index.
+    pub(super) fn place_of_input(&self, index: usize) -> Location {
+        match self.trace_arguments.get(index) {
+            Some(&register) => Location::Register(register),
+            None => Location::Slot(Slot((index - self.trace_arguments.len()) as u32)),
+        }
+    }
+
+    /// The size of the slots that a jump with so many words brings.
+    pub(super) fn jump_bytes(&self, words: usize) -> i32 {
+        (8 * words.saturating_sub(self.trace_arguments.len())).next_multiple_of(16) as i32
+    }
+}
+
 /// A word of the frame, counted from its top.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot(pub u32);

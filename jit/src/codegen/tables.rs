@@ -16,6 +16,9 @@ use std::rc::Rc;
 pub(super) struct TargetCell {
     /// The address of its code, or of [`super::Routines::no_code`].
     pub code: Cell<usize>,
+    /// The address of its [`super::Kind::Arrive`], or of [`super::Routines::no_arrival`].
+    pub arrival: Cell<usize>,
+    pub jump_bytes: Cell<usize>,
     pub target: TargetId,
     pub inputs: Cell<usize>,
 }

@@ -20,7 +20,7 @@ pub(crate) struct FrameView {
     pub code: Gc<Code>,
     back: Mut<Option<Gc<FrameView>>>,
     /// Its [`call_depth`] while it is on the list of running frames, and otherwise zero.
-    depth: Mut<usize>,
+    depth: Mut<u32>,
     /// Where it returned, or where an exception last reached it.
     pub pc: Mut<u32>,
     /// The named registers, once it has finished. `clear` leaves none of them.
@@ -41,7 +41,7 @@ enum State {
 
 /// The object of the innermost frame, with one for each of its callers.
 pub(crate) fn innermost_frame() -> Option<Gc<FrameView>> {
-    let known = vm().frame.get().map_or(0, |view| view.depth.get());
+    let known = vm().frame.get().map_or(0, |view| view.depth());
     // The calls in progress keep their code alive.
     let unknown: Vec<Running> = running_calls().take_while(|running| running.call.depth > known).collect();
     for running in unknown.into_iter().rev() {
@@ -54,7 +54,7 @@ pub(crate) fn innermost_frame() -> Option<Gc<FrameView>> {
 
 /// The object of the innermost frame, if it is on the list.
 fn listed_frame() -> Option<Gc<FrameView>> {
-    vm().frame.get().filter(|view| view.depth.get() == call_depth())
+    vm().frame.get().filter(|view| view.depth() == call_depth())
 }
 
 /// `sys._getframe`.
@@ -66,7 +66,7 @@ pub(crate) fn current_frame(depth: Option<i64>) -> PyResult<Gc<FrameView>> {
 
 /// What `locals()` gives in a running call.
 pub(crate) fn locals_in(running: Running) -> PyResult {
-    match vm().frame.get().filter(|view| view.depth.get() == running.call.depth) {
+    match vm().frame.get().filter(|view| view.depth() == running.call.depth) {
         Some(view) => view.locals(),
         None => locals_of(running.code, running.variables(), running.closure()),
     }
@@ -143,10 +143,14 @@ impl FrameView {
 }
 
 impl FrameView {
+    fn depth(&self) -> usize {
+        self.depth.get() as usize
+    }
+
     fn join_list(&self, depth: usize) {
         self.code.has_been_viewed.set(true);
         self.code.viewed_frames.set(self.code.viewed_frames.get() + 1);
-        self.depth.set(depth);
+        self.depth.set(depth as u32);
         self.back.set(vm().frame.get());
         vm().frame.set(Some(Gc::of(self)));
     }
@@ -171,7 +175,7 @@ impl FrameView {
         if self.depth.get() == 0 {
             innermost_frame();
         }
-        let running = running_calls().find(|running| running.call.depth <= self.depth.get());
+        let running = running_calls().find(|running| running.call.depth <= self.depth());
         running.map_or(State::Finished(empty_tuple()), State::Running)
     }
 
