@@ -64,6 +64,7 @@ pub const CONVERGE: Grammar = Grammar {
         ("test", 3, &[
             "(i % «2..6» == «0..2»)", "(i > «8..30»)", "(«leaf» «comparison» «leaf»)", "(«number» «comparison» «number»)",
             "(«test» & «test»)", "(«test» | not «test»)", "l.find(«leaf»)", "B.instantiated(«object»)",
+            "(«object» is «object»)", "(«variable» is [«variable»][0])", "((s + \"x\") is (s + \"x\"))",
         ]),
         ("inner", 3, &["a", "G", "«constant»", "(«inner» «operator» «inner»)", "(a > «small» | «inner»)"]),
         ("number", 2, &[

@@ -107,8 +107,6 @@ class A:
 class B(A):
     def m(self, a):
         return super().m(a) - «inner»
-def holds(items, item):
-    return item in items and item == item  # CPython alone tells NaNs apart by identity.
 def f(a, b=«small»):
     «variables»
     «function body»
@@ -181,7 +179,7 @@ pub const PYTHON: Grammar = Grammar {
         ("comparison", 6, &["<", "<=", "==", "!=", ">", ">="]),
         ("test", 3, &[
             "i % «2..6» == «0..2»", "i > «8..30»", "«leaf» «comparison» «leaf»", "«number» «comparison» «number»", "«number»",
-            "(«test» and «test»)", "(«test» or not «test»)", "holds(l, «leaf»)", "«leaf» < «leaf» <= «leaf»", "isinstance(«object», B)",
+            "(«test» and «test»)", "(«test» or not «test»)", "(«leaf» in l)", "«leaf» < «leaf» <= «leaf»", "isinstance(«object», B)",
         ]),
         ("inner", 3, &["a", "G", "«constant»", "(«inner» «operator» «inner»)", "(a * «small»)", "(«inner» if a > «small» else «inner»)"]),
         ("number", 2, &[
@@ -223,9 +221,10 @@ pub const PYTHON: Grammar = Grammar {
             "m = Mortal(i)\nw = ref(m)\nif i % «9..14» == 8: census(w)", "m = None\nif i % «9..14» == 8: census(w)",
             "w = ref(Mortal(i))\nif i % «9..14» == 8: census(w)", "note(«identity»)", "note(«identity»)",
         ]),
-        ("identity", 8, &[
+        ("identity", 12, &[
             "o is p", "id(«object») == id(«object»)", "[a][0] is a", "(lambda z: z)(l) is l", "t is (t, 1)[0]",
             "{1: s}[1] is s", "l[:] is l", "A(1) is A(1)",
+            "[a] == [a]", "(a * 1.0 in [a * 1.0], l.count(b), len({a, b, a}))", "id(l[0]) == id(l[0])", "(s + 'xy') is (s + 'xy')",
         ]),
         ("variables", 4, &["pass", "k = A(a)", "k = (a, 0.5)\nq = a", "k = Mortal(0)\nr = ref(k)"]),
         ("inner observation", 6, &[
