@@ -39,7 +39,7 @@ pub(super) fn start_spreading(callee: Value, arguments: Value, keywords: Value) 
 #[traced]
 #[inline(always)]
 fn unless_empty(names: Tuple) -> Option<Tuple> {
-    if names.len() == 0 { None } else { Some(names) }
+    if names.is_empty() { None } else { Some(names) }
 }
 
 #[traced]
