@@ -20,7 +20,7 @@ use super::space::Space;
 use super::{Array, Field, Gc, Marker, Object, Trace, allocator, family};
 
 /// The most dead memory that the keys of one owner may hold.
-const MOST_DEAD_BYTES: usize = 64 << 10;
+const MOST_DEAD_BYTES: usize = 512 << 10;
 
 /// What tracing does on meeting a cache or retained constants.
 #[derive(Clone, Copy, PartialEq)]

@@ -26,8 +26,9 @@ fn unsupported<T>(position: Position, feature: &str) -> Compiled<T> {
     error(position, format!("Compile-time meta-programming is not supported: {feature}."))
 }
 
-/// Drops a byte order mark and the CR of each CRLF, so that they change nothing, even in long strings.
+/// Drops a byte order mark and makes each CRLF or CR a LF, so that they change nothing, even in long strings.
 pub fn normalise(bytes: &[u8]) -> Vec<u8> {
     let bytes = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes);
-    (0..bytes.len()).filter(|&i| !bytes[i..].starts_with(b"\r\n")).map(|i| bytes[i]).collect()
+    let kept = (0..bytes.len()).filter(|&i| !bytes[i..].starts_with(b"\r\n"));
+    kept.map(|i| if bytes[i] == b'\r' { b'\n' } else { bytes[i] }).collect()
 }
