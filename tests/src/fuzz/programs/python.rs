@@ -151,7 +151,7 @@ def main():
             «change»
         except Exception as e:
             note(len(type(e).__name__))
-            if «sometimes»: trace(e)
+            if «sometimes» and type(e) is not ExceptionGroup: trace(e)
         «cut back»
     print(check, buffer, a, b, c, l, t, d, s, G, [(list(vars(z)), vars(z).get('x'), vars(z).get('y')) for z in (o, p)])
 main()
