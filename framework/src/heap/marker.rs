@@ -106,7 +106,9 @@ impl Marker {
 
     /// For a source of roots: keeps the object that `word` points into from being freed, but not from being finalised.
     pub(crate) fn retain_memory(&mut self, word: u64) {
-        self.idle_words.push(word);
+        if self.bounds.contains(&(word as usize)) {
+            self.idle_words.push(word);
+        }
     }
 
     /// Once marking is over: whether the object at this address survives.

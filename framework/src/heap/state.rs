@@ -232,12 +232,17 @@ impl Heap {
         let shared = shared..shared + size_of_val(context());
         let mut ranges = exact.idle.clone();
         ranges.sort_unstable_by_key(|range| std::cmp::Reverse(range.start));
-        let mut idle_words = Vec::new();
+        let (mut idle_words, is_exact) = (Vec::new(), !ranges.is_empty());
         let marker = &mut self.marker;
         system::scan_stack(top, base, shared, |address, word| {
             while ranges.pop_if(|range| range.end <= address).is_some() {}
             match ranges.last() {
                 Some(range) if range.start <= address => idle_words.push(word),
+                // A pointer to one object is also just past its neighbour, whose finaliser must not wait for that.
+                _ if is_exact => {
+                    marker.inside(word);
+                    marker.retain_memory(word.wrapping_sub(1));
+                }
                 _ => marker.conservative(word),
             }
         });

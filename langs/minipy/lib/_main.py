@@ -2,8 +2,6 @@
 
 import sys
 
-import _runtime
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any

@@ -145,7 +145,16 @@ impl Activation {
 #[traced]
 #[inline(never)]
 fn next_of_iterator(iterator: Value) -> PyResult<Option<Value>> {
-    next(iterator)
+    if crate::io::is_plain_file(iterator) { next_of_file(iterator) } else { next(iterator) }
+}
+
+/// Reading more of a file may look for its dropped writers, and so needs a clean stack.
+#[opaque]
+fn next_of_file(file: Value) -> PyResult<Option<Value>> {
+    match crate::io::held_line(file)? {
+        None => on_clean_stack(|| next(file)),
+        line => Ok(line),
+    }
 }
 
 /// Whether `__iter__` is a generator function, so that each call makes a generator that nothing else has.

@@ -131,7 +131,7 @@ impl BufferedStream {
 
     /// A whole line, if one is buffered.
     #[inline]
-    fn held_line(self, limit: usize) -> PyResult<Option<Gc<Str>>> {
+    pub fn held_line(self, limit: usize) -> PyResult<Option<Gc<Str>>> {
         self.open_raw("readline of")?;
         let mut store = self.lock()?;
         let line @ [.., b'\n'] = lines::first_line(store.unread(), limit) else { return Ok(None) };

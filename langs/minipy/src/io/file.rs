@@ -304,13 +304,12 @@ pub(super) struct Target {
 }
 
 impl Target {
-    /// It also looks for the dropped files that opening this one could observe. Call it before allocating anything,
-    /// as that leaves words on the stack that point to the neighbours of the new objects: the last file's.
-    pub fn of(name: Value) -> PyResult<Target> {
+    /// It also looks for the dropped files that opening this one could observe.
+    pub fn of(name: Value, mode: Mode) -> PyResult<Target> {
         let lent = descriptor_in(name)?;
         let path = lent.is_none().then(|| path_in(name)).transpose()?;
         if let Some(path) = path {
-            resources::before_opening(OsStr::from_bytes(path.as_bytes()));
+            resources::before_opening(OsStr::from_bytes(path.as_bytes()), mode.writes());
         }
         Ok(Target { name, lent, path })
     }
@@ -377,7 +376,7 @@ pub(super) fn mode_text(function: &str, mode: Value) -> PyResult<Gc<Str>> {
 
 fn initialise(this: File, name: Value, mode: Value, closes: Option<bool>, opener: Value) -> PyResult<()> {
     let mode = Mode::parse(mode_text("FileIO", mode)?, b"b")?;
-    this.open(Target::of(name)?, mode, closes.unwrap_or(true), opener)
+    this.open(Target::of(name, mode)?, mode, closes.unwrap_or(true), opener)
 }
 
 fn read_up_to(this: File, limit: usize) -> PyResult<Option<Gc<Str>>> {

@@ -79,6 +79,30 @@ fn stream_class(family: u8) -> PyResult<Gc<Class>> {
     add_type(family, definition)
 }
 
+/// Whether the value is a text or buffered stream of exactly a built-in class.
+#[traced]
+#[inline(always)]
+pub(crate) fn is_plain_file(value: Value) -> bool {
+    match value.downcast::<Derived>() {
+        Some(derived) => {
+            matches!(derived.base.family(), family::TEXT_WRAPPER | family::BUFFERED_READER)
+                && class_of(value).is_builtin
+        }
+        None => false,
+    }
+}
+
+/// The next item of a plain file, if that needs no reading.
+#[inline]
+pub(crate) fn held_line(file: Value) -> PyResult<Option<Value>> {
+    if let Some(state) = plain(file).downcast() {
+        let stream = text::TextStream { object: file, state };
+        stream.is_iterating.set(true);
+        return Ok(stream.held_line()?.map(Value::object));
+    }
+    Ok(buffered::BufferedStream::of(file)?.held_line(NO_LIMIT)?.map(crate::text::bytes_of))
+}
+
 /// What `object.__new__` gives for a class with state in Rust, if pickles of protocols 0 and 1 may ask for one:
 /// those stored when the streams in memory were written in Python do.
 #[opaque]

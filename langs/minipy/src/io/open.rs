@@ -72,7 +72,7 @@ pub(super) fn open(
     } else if !is_binary && buffering == 0 {
         return Err(value_error("can't have unbuffered text I/O"));
     }
-    let target = Target::of(name)?;
+    let target = Target::of(name, mode)?;
     let coding = (!is_binary).then(|| Coding::of("open", encoding, errors, newline)).transpose()?;
 
     let file = File::blank(stream_class(family::FILE_IO)?);

@@ -103,7 +103,7 @@ impl TextStream {
 
     /// A whole line, if the chunk has one.
     #[inline]
-    fn held_line(self) -> PyResult<Option<Gc<Str>>> {
+    pub fn held_line(self) -> PyResult<Option<Gc<Str>>> {
         self.prepare_to_read()?;
         let whole = |line: &[u8]| (!line.is_empty()).then(|| Str::new(line));
         Ok(self.take(|unread| self.newline.get().line_length(unread).unwrap_or(0), whole))

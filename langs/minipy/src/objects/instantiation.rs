@@ -97,8 +97,8 @@ fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
 pub(crate) fn watched(object: Value) -> Value {
     if let Some(finaliser) = lookup_special(object, Special::Del) {
         heap::finalise_later(object);
-        if !finaliser.is::<Builtin>() {
-            vm().holdings.has_new_owner.set(true);
+        if resources::is_programs_own(finaliser) {
+            vm().holdings.has_new_finaliser.set(true);
         }
     }
     object

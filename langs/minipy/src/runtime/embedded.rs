@@ -76,7 +76,7 @@ pub(crate) fn read(path: impl AsRef<Path>) -> io::Result<Cow<'static, [u8]>> {
     if let Some(bytes) = contents(path) {
         return Ok(bytes.into());
     }
-    super::resources::before_opening(path.as_os_str());
+    super::resources::before_opening(path.as_os_str(), false);
     let may_retry =
         |error: &io::Error| Errno::from_io_error(error).is_some_and(super::resources::after_failure);
     match std::fs::read(path) {

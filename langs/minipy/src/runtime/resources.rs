@@ -31,13 +31,17 @@ pub(crate) mod kind {
     pub const CHANNEL: u8 = 4;
     /// A buffer or a text stream that the program has put on some other stream, and writes to.
     pub const LAYER: u8 = 5;
-    /// Stands for any new object that may change files when it dies, though it holds none open: one with a `__del__`,
-    /// or the owner of a name that has just been made.
-    pub const UNKNOWN: u8 = 6;
+    /// The next four are listed by way of tokens, as the object that matters is not known. This one stands for
+    /// whatever will remove a name that has just been made.
+    pub const NAME: u8 = 6;
+    /// Stands for the new objects with a `__del__`, which may write files though they hold none open.
+    pub const FINALISER: u8 = 7;
+    /// A file that was written soon after such an object was made, and so may be one that it completes.
+    pub const KEPT_FILE: u8 = 8;
     /// A folder that was made for its owner's eyes alone, as temporary ones are.
-    pub const PRIVATE_FOLDER: u8 = 7;
+    pub const PRIVATE_FOLDER: u8 = 9;
     /// A `memoryview` that stands in the way of a change of size.
-    pub const VIEW: u8 = 8;
+    pub const VIEW: u8 = 10;
 }
 
 use kind::*;
@@ -47,7 +51,10 @@ const DESCRIPTORS: Resources = Resources::of(&[READER, WRITER, SENDER, CHANNEL])
 const OUTPUT: Resources = Resources::of(&[WRITER, SENDER, LAYER]);
 /// Those that someone may be waiting for.
 const AWAITED: Resources = Resources::of(&[BLOCK, WRITER, SENDER, CHANNEL, LAYER]);
+const KEPT: Resources = Resources::of(&[KEPT_FILE]);
 
+/// How many of those are remembered.
+const KEPT_FILES: usize = 8;
 /// How many files may be open for reading before opening another looks for those that were dropped.
 const IDLE_READERS: usize = 8;
 /// Most waits end sooner than this, and are not worth a whole collection.
@@ -58,16 +65,73 @@ const PATIENCE: Duration = Duration::from_millis(10);
 pub(crate) struct Holdings {
     /// A [`Weak`] to the file or socket that will close each descriptor, by number.
     owners: Gc<Dict>,
-    /// The objects that stand for the private folders in the heap's list, by key, and for [`UNKNOWN`].
+    /// The tokens of the private folders, by key.
     folders: Gc<Dict>,
-    unknown: Value,
-    /// That one is to be listed afresh before the next call that takes a path.
-    pub has_new_owner: Mut<bool>,
+    /// Those of [`NAME`] and [`FINALISER`].
+    name: Value,
+    finaliser: Value,
+    /// That of `FINALISER` is to be listed afresh before the next call that takes a path.
+    pub has_new_finaliser: Mut<bool>,
+    /// Those of the last few of [`KEPT_FILE`], which are used in turn, and how many there have been.
+    kept_files: Tuple,
+    kept_count: Mut<usize>,
+    /// How often one has been read since the last was listed.
+    kept_reads: Mut<usize>,
 }
 
 impl Holdings {
     pub fn new() -> Gc<Holdings> {
-        new!(Holdings { owners: Dict::new(), folders: Dict::new(), unknown: token(), has_new_owner: false })
+        new!(Holdings {
+            owners: Dict::new(),
+            folders: Dict::new(),
+            name: token(),
+            finaliser: token(),
+            has_new_finaliser: false,
+            kept_files: Frozen::from_fn(KEPT_FILES, |_| token()),
+            kept_count: 0,
+            kept_reads: 0,
+        })
+    }
+
+    fn list_new_finaliser(&self) {
+        if self.has_new_finaliser.get() {
+            self.has_new_finaliser.set(false);
+            Resource::open(self.finaliser, FINALISER, 0);
+        }
+    }
+
+    fn note_written(&self, key: u64) {
+        if Resources::of(&[FINALISER]).any_is_new() && KEPT.with_key(key).count() == 0 {
+            Resource::open(self.kept_files.get(self.kept_count.get() % KEPT_FILES), KEPT_FILE, key);
+            self.kept_count.set(self.kept_count.get() + 1);
+            self.kept_reads.set(0);
+        }
+    }
+
+    /// Looks for whatever has yet to complete a file that is about to be read.
+    fn release_keeper(&self, key: u64) {
+        let has_own_finaliser =
+            |object| is_programs_own(versioned_of(object).find(special_name(Special::Del)));
+        if KEPT.with_key(key).count() == 0 {
+            return;
+        }
+        // Finding that no such object is left takes a search, which is made less and less often.
+        self.kept_reads.set(self.kept_reads.get() + 1);
+        if !self.kept_reads.get().is_power_of_two() || heap::any_awaits_finaliser(has_own_finaliser) {
+            release_dropped(KEPT.with_key(key), Effort::Full);
+        } else {
+            self.kept_files.iter().for_each(Resource::close);
+        }
+    }
+}
+
+/// Whether a `__del__` is not that of a built-in type.
+#[traced]
+#[inline]
+pub(crate) fn is_programs_own(finaliser: Value) -> bool {
+    match finaliser.downcast::<Function>() {
+        Some(function) => !function.code.get().is_hidden,
+        None => false,
     }
 }
 
@@ -119,6 +183,9 @@ impl Subject {
     /// Lists the owner as a resource. If it `closes` the descriptor, a call by number is taken to be made through it.
     pub fn hold(self, kind: u8, closes: bool) -> PyResult<()> {
         Resource::open(self.owner, kind, self.identity().key);
+        if kind == WRITER {
+            vm().holdings.note_written(self.identity().key);
+        }
         if closes {
             vm().holdings.owners.set(Value::int(self.number), Value::object(Weak::new(self.owner)))?;
         }
@@ -221,7 +288,7 @@ pub(crate) fn before_writing_elsewhere() {
 
 /// Before any call that takes a path or makes a descriptor.
 pub(crate) fn before_naming() {
-    list_new_owner();
+    vm().holdings.list_new_finaliser();
     release_dropped(Resources::ALL, Effort::Early);
 }
 
@@ -234,37 +301,39 @@ fn release_both(all: Resources, some: Resources) {
 }
 
 /// `holders` are the kinds that matter at any age if they hold this very path.
-fn before_reaching(path: &OsStr, all: Resources, holders: Resources) {
-    list_new_owner();
-    match (holders.count() > 0).then(|| Identity::of_path(path)).flatten() {
-        Some(identity) => release_both(all, holders.with_key(identity.key)),
-        None => _ = release_dropped(all, Effort::Early),
+fn before_reaching(path: &OsStr, all: Resources, holders: Resources, writes: bool) {
+    vm().holdings.list_new_finaliser();
+    let may_be_held = holders.count() > 0 || !writes && KEPT.count() > 0;
+    let Some(Identity { key, .. }) = may_be_held.then(|| Identity::of_path(path)).flatten() else {
+        release_dropped(all, Effort::Early);
+        return;
+    };
+    release_both(all, holders.with_key(key));
+    if !writes {
+        vm().holdings.release_keeper(key);
     }
 }
 
 /// Before a call that shows or changes what a file holds. A few dropped readers can make no difference to it.
-pub(crate) fn before_opening(path: &OsStr) {
+pub(crate) fn before_opening(path: &OsStr, writes: bool) {
     let has_many_readers = Resources::of(&[READER]).count() >= IDLE_READERS;
-    let others = Resources::of(&[BLOCK, WRITER, SENDER, CHANNEL, LAYER, UNKNOWN, PRIVATE_FOLDER]);
-    before_reaching(path, if has_many_readers { Resources::ALL } else { others }, Resources::of(&[WRITER]));
+    let others = Resources::of(&[BLOCK, WRITER, SENDER, CHANNEL, LAYER, NAME, FINALISER, PRIVATE_FOLDER]);
+    before_reaching(
+        path,
+        if has_many_readers { Resources::ALL } else { others },
+        Resources::of(&[WRITER]),
+        writes,
+    );
 }
 
 /// The same, for a call that also tells a free name from a folder.
 pub(crate) fn before_probing(path: &OsStr) {
-    before_reaching(path, Resources::ALL, Resources::of(&[WRITER, PRIVATE_FOLDER]));
+    before_reaching(path, Resources::ALL, Resources::of(&[WRITER, PRIVATE_FOLDER]), false);
 }
 
 /// After making a name that was sure to be free, as is done for temporary files and folders.
 pub(crate) fn after_making_name() {
-    vm().holdings.has_new_owner.set(true);
-}
-
-fn list_new_owner() {
-    let holdings = vm().holdings;
-    if holdings.has_new_owner.get() {
-        holdings.has_new_owner.set(false);
-        Resource::open(holdings.unknown, UNKNOWN, 0);
-    }
+    Resource::open(vm().holdings.name, NAME, 0);
 }
 
 pub(crate) fn after_making_folder(path: &OsStr, mode: i64) -> PyResult<()> {
@@ -293,7 +362,7 @@ pub(crate) fn removing_folder(path: &OsStr, remove: impl FnOnce() -> PyResult<()
 
 /// Before starting or signalling another process, which may look at any file.
 pub(crate) fn before_rousing() {
-    list_new_owner();
+    vm().holdings.list_new_finaliser();
     release_both(Resources::ALL, Resources::of(&[WRITER]));
 }
 

@@ -45,7 +45,7 @@ pub(crate) fn open_path(path: &OsStr, flags: OFlags, mode: u32) -> PyResult<i64>
 
 pub(super) fn open(path: Value, flags: i64, mode: i64) -> PyResult<i64> {
     let (path, flags) = (os_string(path)?, OFlags::from_bits_retain(flags as u32));
-    resources::before_opening(&path);
+    resources::before_opening(&path, flags.intersects(OFlags::WRONLY | OFlags::RDWR));
     let number = open_path(&path, flags, mode as u32)?;
     if flags.contains(OFlags::CREATE | OFlags::EXCL) {
         resources::after_making_name();

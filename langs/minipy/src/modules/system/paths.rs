@@ -28,7 +28,7 @@ pub(super) fn status(path: Value, follows_links: bool) -> PyResult {
         resources::before_probing(&path);
         rustix::fs::stat(path)
     } else {
-        resources::before_opening(&path);
+        resources::before_opening(&path, false);
         rustix::fs::lstat(path)
     })?))
 }
@@ -106,7 +106,7 @@ pub(super) fn set_times(path: Value, accessed: i64, modified: i64, follows_links
     };
     let times = Timestamps { last_access: time(accessed), last_modification: time(modified) };
     let path = os_string(path)?;
-    resources::before_opening(&path);
+    resources::before_opening(&path, true);
     checked(rustix::fs::utimensat(
         CWD,
         path,
