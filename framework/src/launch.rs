@@ -22,7 +22,10 @@ const STACK_BYTES: usize = 256 << 20;
 pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
     let run = || {
         mask_interrupts(libc::SIG_UNBLOCK);
-        launch_here(options, vm)
+        // The thread's own variables lie above this, in the same mapping, and are many times the size of its frames.
+        let base = 0_usize;
+        crate::heap::scan_stack_below(std::ptr::from_ref(std::hint::black_box(&base)) as usize);
+        launch_below(options, vm)
     };
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().name("vm".to_owned()).stack_size(STACK_BYTES);
@@ -32,6 +35,11 @@ pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
         mask_interrupts(libc::SIG_UNBLOCK);
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
+}
+
+#[inline(never)]
+fn launch_below<R>(options: Options, vm: impl FnOnce() -> R) -> R {
+    launch_here(options, vm)
 }
 
 /// As [`launch`], but on the calling thread, for a host whose data cannot be sent to another. The guest's

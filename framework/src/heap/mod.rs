@@ -83,7 +83,9 @@ pub(crate) use {
     finalisers::postpone_finalisers,
     header::{HEADER_SIZE, field_name},
     size_class::size_class,
-    state::{add_root_source, add_weak_source, object_containing, remember, size_of_object},
+    state::{
+        add_root_source, add_weak_source, object_containing, remember, scan_stack_below, size_of_object,
+    },
     system::scrub_stack,
 };
 

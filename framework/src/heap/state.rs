@@ -361,6 +361,11 @@ fn collect_conservatively(reach: Reach) {
     });
 }
 
+/// Has collections scan the native stack only below this address, above which no frame will ever hold a value.
+pub(crate) fn scan_stack_below(address: usize) {
+    with_heap(|heap| heap.stack_base = Some(address));
+}
+
 /// Collects the young objects, and the old ones too if they have grown enough.
 #[cold]
 pub(super) fn collect_as_needed() {

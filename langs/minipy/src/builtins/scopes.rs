@@ -34,7 +34,7 @@ pub(crate) const FUNCTIONS: &[Member] = &[
     function!("locals()", locals),
     function!("vars(object=, /)", vars),
     function!("dir(object=, /)", dir),
-    function!("__import__(name, globals=, locals=, fromlist=, level=)", import_function),
+    function!("__import__(name, globals=, locals=, fromlist=, level=)", import_function).role(Role::Collects),
     function!("id(obj, /)", traced id_of(object)),
     constant!("__debug__", || true),
 ];

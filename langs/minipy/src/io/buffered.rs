@@ -3,7 +3,7 @@
 use std::cell::{RefCell, RefMut};
 
 use super::base::{next_line, require_that, stream_type, unsupported};
-use super::file::File;
+use super::file::{File, FileState};
 use super::raw::Raw;
 use super::store::Store;
 use super::*;
@@ -15,6 +15,8 @@ use crate::text::bytes_of;
 pub(super) struct Buffered {
     /// Empty until `__init__` has run, and None after `detach`.
     pub raw: Mut<Value>,
+    /// The state of the raw stream, if that is exactly a `FileIO`.
+    file: Mut<Option<Gc<FileState>>>,
     writes: bool,
     /// It is borrowed for the whole of an operation, so that a handler or a raw stream cannot start another.
     store: Native<RefCell<Store>>,
@@ -22,21 +24,37 @@ pub(super) struct Buffered {
 
 pub(super) type BufferedStream = Stream<Buffered>;
 
+impl Buffered {
+    fn set_raw(&self, raw: Value) {
+        self.raw.set(raw);
+        self.file.set(File::exact(raw).map(|file| file.state));
+    }
+
+    /// A quick answer for the common case. If it is `false`, the raw stream must be asked.
+    #[inline(always)]
+    pub fn is_surely_open(&self) -> bool {
+        self.file.get().is_some_and(|file| !file.is_closed())
+    }
+}
+
 impl BufferedStream {
     pub fn blank(class: Gc<Class>) -> BufferedStream {
         let writes = class.layout != family::BUFFERED_READER;
-        Stream::new(class, new!(Buffered { raw: Value::EMPTY, writes: writes, store: RefCell::default() }))
+        Stream::new(
+            class,
+            new!(Buffered { raw: Value::EMPTY, file: None, writes: writes, store: RefCell::default() }),
+        )
     }
 
     /// `raw` is known to be able to do what this class needs.
     pub fn attach(self, raw: Value, capacity: usize) -> PyResult<()> {
         *self.lock()? = Store::new(capacity);
-        self.raw.set(raw);
+        self.set_raw(raw);
         Ok(())
     }
 
     pub fn initialise(self, raw: Value, capacity: Option<i64>) -> PyResult<()> {
-        self.raw.set(Value::EMPTY);
+        self.set_raw(Value::EMPTY);
         let abilities: &[&str] = match class_of(self.object).layout {
             family::BUFFERED_READER => &["readable"],
             family::BUFFERED_WRITER => &["writable"],
@@ -71,7 +89,7 @@ impl BufferedStream {
     #[inline]
     fn open_raw(self, activity: &str) -> PyResult<Raw> {
         let raw = self.raw()?;
-        if raw.is_closed()? && self.lock()?.unread().is_empty() {
+        if !self.is_surely_open() && raw.is_closed()? && self.lock()?.unread().is_empty() {
             return Err(error!(ValueError, "{activity} closed file"));
         }
         Ok(raw)
@@ -79,9 +97,9 @@ impl BufferedStream {
 
     #[inline]
     fn lock(&self) -> PyResult<RefMut<'_, Store>> {
-        self.store.try_borrow_mut().or_else(|_| {
+        self.store.try_borrow_mut().map_err(|_| {
             let description = repr_text(self.object).unwrap_or_else(|_| class_name(self.object));
-            Err(error!(RuntimeError, "reentrant call inside {description}"))
+            error!(RuntimeError, "reentrant call inside {description}")
         })
     }
 
@@ -309,7 +327,7 @@ fn close(this: BufferedStream) -> PyResult<()> {
 fn detach(this: BufferedStream) -> PyResult {
     let raw = this.raw()?;
     call_method(this.object, "flush", &[])?;
-    this.raw.set(NONE);
+    this.set_raw(NONE);
     retire(this.object);
     Ok(raw.0)
 }

@@ -121,7 +121,7 @@ impl Memory {
 
 pub(super) fn blank(class: Gc<Class>) -> Value {
     let state = new!(Memory { fixed: None, growing: None, position: 0, is_closed: false, views: None });
-    derive_from(class, Value::object(state))
+    Stream::new(class, state).object
 }
 
 fn initialise(this: M, contents: Value) -> PyResult<()> {

@@ -80,7 +80,7 @@ pub(super) trait Unit: Copy + PartialEq + From<u8> {
 impl Unit for u8 {
     #[inline]
     fn find(text: &[u8], one: u8, other: u8) -> Option<usize> {
-        memchr::memchr2(one, other, text)
+        if one == other { memchr::memchr(one, text) } else { memchr::memchr2(one, other, text) }
     }
 }
 

@@ -51,7 +51,8 @@ pub(crate) fn print(items: Args, separator: Value, end: Value, file: Value, flus
         if nth > 0 {
             output.write(separator)?;
         }
-        output.write(Value::object(to_str(items.get(nth))?))?;
+        let item = items.get(nth);
+        output.write(if item.is::<Str>() { item } else { Value::object(to_str(item)?) })?;
     }
     output.write(end)?;
     if flush { call_method(stream, "flush", &[]).map(drop) } else { Ok(()) }

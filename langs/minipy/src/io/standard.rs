@@ -48,7 +48,7 @@ fn standard_stream(number: usize) -> PyResult {
     let made = vm().streams.standard;
     if made.get(number).is_empty() {
         made.set(number, make(number)?);
-        let original = intern(&format!("__{}__", NAMES[number]));
+        let original = intern(format!("__{}__", NAMES[number]));
         if vm().sys.get(original).is_empty() {
             vm().sys.set(original, made.get(number));
         }

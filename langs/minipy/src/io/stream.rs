@@ -36,8 +36,11 @@ impl<T: Object> NativeParameter for Stream<T> {
 }
 
 impl<T: Object> Stream<T> {
+    /// One of a built-in class gets its finaliser only when it has something to close.
     pub fn new(class: Gc<Class>, state: Gc<T>) -> Self {
-        Stream { object: derive_from(class, Value::object(state)), state }
+        let object =
+            Value::object(new!(Derived { base: Value::object(state), instance: new_instance(class) }));
+        Stream { object: if class.is_builtin { object } else { watched(object) }, state }
     }
 
     #[inline]

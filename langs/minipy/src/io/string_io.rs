@@ -170,7 +170,7 @@ pub(super) fn blank(class: Gc<Class>) -> Value {
         is_initialised: false,
         is_closed: false,
     });
-    derive_from(class, Value::object(state))
+    Stream::new(class, state).object
 }
 
 fn initialise(this: P, contents: Value, newline: Value) -> PyResult<()> {

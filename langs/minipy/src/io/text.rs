@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 
 use super::base::{stream_type, unsupported};
-use super::buffered::BufferedStream;
+use super::buffered::{Buffered, BufferedStream};
 use super::decoder::Decoder;
 use super::file::File;
 use super::lines::Newline;
@@ -21,6 +21,8 @@ const CHUNK_SIZE: usize = 8192;
 pub(super) struct Text {
     /// Empty until `__init__` has run, and None after `detach`.
     pub buffer: Mut<Value>,
+    /// The state of the buffer, if that and this stream are of exactly their built-in classes.
+    buffered: Mut<Option<Gc<Buffered>>>,
     encoding: Mut<Gc<Str>>,
     errors: Mut<Gc<Str>>,
     pub newline: Mut<Newline>,
@@ -106,6 +108,7 @@ impl TextStream {
         let nothing = intern("");
         let state = new!(Text {
             buffer: Value::EMPTY,
+            buffered: None,
             encoding: nothing,
             errors: nothing,
             newline: Newline::Translated,
@@ -142,8 +145,14 @@ impl TextStream {
         self.is_iterating.set(false);
         self.gathered.take();
         self.set_coding(buffer, coding, can)?;
-        self.buffer.set(buffer);
+        self.set_buffer(buffer);
         Ok(())
+    }
+
+    fn set_buffer(self, buffer: Value) {
+        self.buffer.set(buffer);
+        let buffered = BufferedStream::exact(buffer).filter(|_| class_of(self.object).is_builtin);
+        self.buffered.set(buffered.map(|buffered| buffered.state));
     }
 
     fn set_coding(self, buffer: Value, coding: Coding, can: Abilities) -> PyResult<()> {
@@ -179,8 +188,17 @@ impl TextStream {
         BufferedStream::exact(buffer).map_or_else(|| is_closed(buffer), BufferedStream::is_closed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check_open(self) -> PyResult<()> {
+        if self.buffered.get().is_some_and(|buffered| buffered.is_surely_open()) {
+            Ok(())
+        } else {
+            self.ask_if_open()
+        }
+    }
+
+    #[inline(never)]
+    fn ask_if_open(self) -> PyResult<()> {
         if !class_of(self.object).is_builtin {
             return self.buffer().and_then(|_| base::check_open(self.object)).map(drop);
         }
@@ -240,11 +258,13 @@ impl TextStream {
     }
 
     /// Gives the buffer what has been gathered.
-    #[inline]
+    #[inline(always)]
     pub fn hand_over(self) -> PyResult<()> {
-        if self.gathered.borrow().is_empty() {
-            return Ok(());
-        }
+        if self.gathered.borrow().is_empty() { Ok(()) } else { self.hand_over_some() }
+    }
+
+    #[inline(never)]
+    fn hand_over_some(self) -> PyResult<()> {
         let buffer = self.buffer()?;
         if let Some(buffered) = BufferedStream::untouched(buffer, "write") {
             return buffered.absorb(&self.gathered);
@@ -309,7 +329,7 @@ fn initialise(
     by_line: bool,
     through: bool,
 ) -> PyResult<()> {
-    this.buffer.set(Value::EMPTY);
+    this.set_buffer(Value::EMPTY);
     let coding = Coding::of("TextIOWrapper", encoding, errors, newline)?;
     let can = Abilities {
         reads: ask(buffer, "readable")?,
@@ -370,7 +390,7 @@ fn close(this: TextStream) -> PyResult<()> {
 fn detach(this: TextStream) -> PyResult {
     let buffer = this.buffer()?;
     this.call_flush()?;
-    this.buffer.set(NONE);
+    this.set_buffer(NONE);
     retire(this.object);
     Ok(buffer)
 }

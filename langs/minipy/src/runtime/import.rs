@@ -41,7 +41,11 @@ pub(crate) fn import_statement(
 ) -> PyResult {
     let importer = crate::interpreter::find_builtin(globals, intern("__import__"))?;
     let importer = importer.ok_or_else(|| error!(ImportError, "__import__ not found"))?;
-    call(importer, &[Value::object(name), Value::object(namespace_dict(globals)), NONE, wanted, level])
+    let import = || {
+        call(importer, &[Value::object(name), Value::object(namespace_dict(globals)), NONE, wanted, level])
+    };
+    // The module's file may be one that the program has written and dropped.
+    if resources::has_writers() { on_clean_stack(import) } else { import() }
 }
 
 /// `__import__`.

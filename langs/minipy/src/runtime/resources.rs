@@ -53,8 +53,8 @@ const OUTPUT: Resources = Resources::of(&[WRITER, SENDER, LAYER]);
 const AWAITED: Resources = Resources::of(&[BLOCK, WRITER, SENDER, CHANNEL, LAYER]);
 const KEPT: Resources = Resources::of(&[KEPT_FILE]);
 
-/// How many of those are remembered.
-const KEPT_FILES: usize = 8;
+/// How many tokens of one kind are listed at most. That covers all the looks for which a resource is new.
+const TOKENS: usize = 16;
 /// How many files may be open for reading before opening another looks for those that were dropped.
 const IDLE_READERS: usize = 8;
 /// Most waits end sooner than this, and are not worth a whole collection.
@@ -67,14 +67,11 @@ pub(crate) struct Holdings {
     owners: Gc<Dict>,
     /// The tokens of the private folders, by key.
     folders: Gc<Dict>,
-    /// Those of [`NAME`] and [`FINALISER`].
-    name: Value,
-    finaliser: Value,
-    /// That of `FINALISER` is to be listed afresh before the next call that takes a path.
+    names: Gc<Tokens>,
+    finalisers: Gc<Tokens>,
+    /// One of those is to be listed before the next call that takes a path.
     pub has_new_finaliser: Mut<bool>,
-    /// Those of the last few of [`KEPT_FILE`], which are used in turn, and how many there have been.
-    kept_files: Tuple,
-    kept_count: Mut<usize>,
+    kept_files: Gc<Tokens>,
     /// How often one has been read since the last was listed.
     kept_reads: Mut<usize>,
 }
@@ -84,11 +81,10 @@ impl Holdings {
         new!(Holdings {
             owners: Dict::new(),
             folders: Dict::new(),
-            name: token(),
-            finaliser: token(),
+            names: Tokens::new(),
+            finalisers: Tokens::new(),
             has_new_finaliser: false,
-            kept_files: Frozen::from_fn(KEPT_FILES, |_| token()),
-            kept_count: 0,
+            kept_files: Tokens::new(),
             kept_reads: 0,
         })
     }
@@ -96,14 +92,13 @@ impl Holdings {
     fn list_new_finaliser(&self) {
         if self.has_new_finaliser.get() {
             self.has_new_finaliser.set(false);
-            Resource::open(self.finaliser, FINALISER, 0);
+            self.finalisers.list(FINALISER, 0);
         }
     }
 
     fn note_written(&self, key: u64) {
         if Resources::of(&[FINALISER]).any_is_new() && KEPT.with_key(key).count() == 0 {
-            Resource::open(self.kept_files.get(self.kept_count.get() % KEPT_FILES), KEPT_FILE, key);
-            self.kept_count.set(self.kept_count.get() + 1);
+            self.kept_files.list(KEPT_FILE, key);
             self.kept_reads.set(0);
         }
     }
@@ -120,7 +115,7 @@ impl Holdings {
         if !self.kept_reads.get().is_power_of_two() || heap::any_awaits_finaliser(has_own_finaliser) {
             release_dropped(KEPT.with_key(key), Effort::Full);
         } else {
-            self.kept_files.iter().for_each(Resource::close);
+            self.kept_files.ring.iter().for_each(Resource::close);
         }
     }
 }
@@ -132,6 +127,28 @@ pub(crate) fn is_programs_own(finaliser: Value) -> bool {
     match finaliser.downcast::<Function>() {
         Some(function) => !function.code.get().is_hidden,
         None => false,
+    }
+}
+
+/// The last few tokens of one kind. Each new one takes the place of the oldest.
+#[derive(Object)]
+struct Tokens {
+    ring: Gc<Array<Value>>,
+    count: Mut<usize>,
+}
+
+impl Tokens {
+    fn new() -> Gc<Tokens> {
+        new!(Tokens { ring: Array::new(TOKENS), count: 0 })
+    }
+
+    fn list(&self, kind: u8, key: u64) {
+        let place = self.count.get() % TOKENS;
+        self.count.set(self.count.get() + 1);
+        if self.ring.get(place).is_empty() {
+            self.ring.set(place, token());
+        }
+        Resource::open(self.ring.get(place), kind, key);
     }
 }
 
@@ -286,18 +303,26 @@ pub(crate) fn before_writing_elsewhere() {
     release_dropped(OUTPUT, Effort::Early);
 }
 
+pub(crate) fn has_writers() -> bool {
+    Resources::of(&[WRITER]).count() > 0
+}
+
 /// Before any call that takes a path or makes a descriptor.
 pub(crate) fn before_naming() {
     vm().holdings.list_new_finaliser();
     release_dropped(Resources::ALL, Effort::Early);
 }
 
-/// Looks early for `all`, and fully for `some`, which are among them. A full look includes an early one.
+/// Looks early for `all`, and fully for `some`, which are among them.
 fn release_both(all: Resources, some: Resources) {
-    if all.count() > some.count() {
+    let before = some.count();
+    if before != 1 || all.count() > 1 {
         release_dropped(all, Effort::Early);
     }
-    release_dropped(some, Effort::Full);
+    // A loop that opens each file while a variable still holds the last has one in use, and no more to find.
+    if before < 2 || some.count() > 1 || !some.any_is_new() {
+        release_dropped(some, Effort::Full);
+    }
 }
 
 /// `holders` are the kinds that matter at any age if they hold this very path.
@@ -333,7 +358,7 @@ pub(crate) fn before_probing(path: &OsStr) {
 
 /// After making a name that was sure to be free, as is done for temporary files and folders.
 pub(crate) fn after_making_name() {
-    Resource::open(vm().holdings.name, NAME, 0);
+    vm().holdings.names.list(NAME, 0);
 }
 
 pub(crate) fn after_making_folder(path: &OsStr, mode: i64) -> PyResult<()> {
