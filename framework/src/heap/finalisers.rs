@@ -113,10 +113,9 @@ impl Finalisers {
         self.queued.since(marker.horizon()).for_each(|value| marker.word(value.identity()));
     }
 
-    /// The watched objects that marking has not reached.
-    pub fn dead(&self, marker: &Marker) -> impl Iterator<Item = usize> {
-        let watched = self.watched.since(marker.horizon()).filter(|it| has_flag(it.0, flag::WATCHED));
-        watched.map(|it| it.0.identity() as usize).filter(|&object| !marker.is_marked(object))
+    /// Whether a collection with this horizon could find any of the watched objects dead.
+    pub fn watches_any(&self, horizon: Epoch) -> bool {
+        self.watched.since(horizon).any(|it| has_flag(it.0, flag::WATCHED))
     }
 
     /// Queues the watched objects that have died, and marks all that they reach. `notices` are those of the weak

@@ -254,12 +254,12 @@ impl Heap {
     /// Counts or keeps the dead objects that cycles hold. `old_objects` are given in a major collection.
     fn see_to_cycles(&mut self, plan: Plan, old_objects: Option<impl Iterator<Item = usize>>) -> usize {
         let marker = &mut self.marker;
-        // Only a finaliser or a weak reference can show that an object has died.
-        let weaks =
-            self.weaks.since(marker.horizon()).filter_map(|(weak, _)| weak::dead_target(weak, marker));
-        let shown: HashSet<_> =
-            weaks.chain(self.finalisers.dead(marker)).filter(|_| plan.keeps_cycles).collect();
-        if shown.is_empty() && plan.is_counted.is_none() {
+        // Only a finaliser or a weak reference can show that an object has died. One that is alive counts too: if a
+        // cycle that holds it were freed now, nothing would hold it later.
+        let horizon = marker.horizon();
+        let may_show = self.weaks.since(horizon).next().is_some() || self.finalisers.watches_any(horizon);
+        let keeps_cycles = plan.keeps_cycles && may_show;
+        if !keeps_cycles && plan.is_counted.is_none() {
             return 0;
         }
         let mut dead: Vec<_> = self.space.young_objects().collect();
@@ -269,7 +269,7 @@ impl Heap {
             None => dead.extend(marker.journal.promoted_since(marker.horizon()).filter(is_dead)),
         }
         let held = cycles::held_by_cycles(dead, self.leads_back, marker);
-        if held.iter().any(|object| shown.contains(object)) {
+        if keeps_cycles {
             marker.objects(&held);
             marker.drain();
         }

@@ -60,6 +60,9 @@ impl Exception {
     pub fn add_frame(&self, frame: Gc<FrameView>, pc: u32) {
         frame.pc.set(pc);
         let next = self.traceback.get();
+        if let Some(inner) = next {
+            inner.frame.was_called_by(frame);
+        }
         self.traceback.set(Some(new!(Traceback { next: next, frame: frame, pc: pc, claim: None })));
     }
 

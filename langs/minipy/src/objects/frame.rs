@@ -131,6 +131,14 @@ impl FrameView {
         self.generator.set(Some(generator));
     }
 
+    /// Learns of its caller from an exception, if it has ended without ever being on the list. The caller has not
+    /// ended, so this closes no circle.
+    pub fn was_called_by(&self, caller: Gc<FrameView>) {
+        if self.remains.get().is_some() && self.back.get().is_none() && self.generator.get().is_none() {
+            self.back.set(Some(caller));
+        }
+    }
+
     /// Keeps the variables of a frame that has ended. `pc` is that of its `return`, unless it raised.
     #[inline(never)]
     pub fn keep_variables(&self, variables: Args, closure: Tuple, pc: Option<u32>) {
@@ -153,16 +161,6 @@ impl FrameView {
         self.depth.set(depth as u32);
         self.back.set(vm().frame.get());
         vm().frame.set(Some(Gc::of(self)));
-    }
-
-    /// Learns of its caller from a traceback, if it has ended without ever being on the list.
-    pub fn was_called_by(&self, caller: Gc<FrameView>) {
-        let mut ancestors = std::iter::successors(Some(caller), |view| view.back.get());
-        let is_unknown = self.back.get().is_none() && self.generator.get().is_none();
-        // A traceback that was raised again, or built by hand, could otherwise close a circle.
-        if is_unknown && self.remains.get().is_some() && !ancestors.any(|view| view == Gc::of(self)) {
-            self.back.set(Some(caller));
-        }
     }
 
     fn state(&self) -> State {

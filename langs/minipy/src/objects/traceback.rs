@@ -32,11 +32,6 @@ fn optional_entry(value: Value) -> PyResult<Option<Gc<Traceback>>> {
     Ok(value.downcast())
 }
 
-fn next_of(entry: Gc<Traceback>) -> Value {
-    entry.next.get().inspect(|next| next.frame.was_called_by(entry.frame));
-    or_none(entry.next.get())
-}
-
 fn set_next(entry: Gc<Traceback>, next: Value) -> PyResult<()> {
     let next = optional_entry(next)?;
     if std::iter::successors(next, |later| later.next.get()).any(|later| later == entry) {
@@ -64,7 +59,7 @@ pub(crate) const TRACEBACK: TypeDef = TypeDef::new(
             "tb_lasti",
             "tb_lineno"
         ])),
-        getter!("tb_next", next_of, set_next),
+        getter!("tb_next", |t: T| or_none(t.next.get()), set_next),
         getter!("tb_lineno", |t: T| t.claim.map_or(t.position().line.into(), |claim| claim.line)),
         // Libraries halve it to index `co_positions()`.
         getter!("tb_lasti", |t: T| t.claim.map_or(2 * i64::from(t.pc), |claim| claim.offset)),
