@@ -84,12 +84,18 @@ pub(super) struct Heap {
     pub resources: Registry,
     pub exact_source: fn() -> Exact,
     pub keeps_cycles: bool,
+    /// What is left of [`SEARCH_ALLOWANCE`].
+    search_allowance: usize,
     pub leads_back: cycles::LeadsBack,
     /// Whether the last collection discarded compiled code, whose constants the next can free.
     pub has_discarded: bool,
     stack_base: Option<usize>,
     stats: Stats,
 }
+
+/// How many dead objects are searched for cycles to keep, after [`keep_cycles`] or a counted collection, when only
+/// the next count could miss them. The search costs several times as much as allocating them did.
+const SEARCH_ALLOWANCE: usize = 100_000;
 
 thread_local! {
     static HEAP: RefCell<Heap> = RefCell::new(Heap {
@@ -108,6 +114,7 @@ thread_local! {
         resources: Registry::default(),
         exact_source: Exact::default,
         keeps_cycles: false,
+        search_allowance: 0,
         leads_back: |_, _| false,
         has_discarded: false,
         stack_base: None,
@@ -254,11 +261,11 @@ impl Heap {
     /// Counts or keeps the dead objects that cycles hold. `old_objects` are given in a major collection.
     fn see_to_cycles(&mut self, plan: Plan, old_objects: Option<impl Iterator<Item = usize>>) -> usize {
         let marker = &mut self.marker;
-        // Only a finaliser or a weak reference can show that an object has died. One that is alive counts too: if a
-        // cycle that holds it were freed now, nothing would hold it later.
+        // A finaliser or a weak reference can show that an object has died. One that is alive counts too: if a cycle
+        // that holds it were freed now, nothing would hold it later.
         let horizon = marker.horizon();
         let may_show = self.weaks.since(horizon).next().is_some() || self.finalisers.watches_any(horizon);
-        let keeps_cycles = plan.keeps_cycles && may_show;
+        let keeps_cycles = plan.keeps_cycles && (may_show || self.search_allowance > 0);
         if !keeps_cycles && plan.is_counted.is_none() {
             return 0;
         }
@@ -268,6 +275,10 @@ impl Heap {
             Some(objects) => dead.extend(objects.filter(is_dead)),
             None => dead.extend(marker.journal.promoted_since(marker.horizon()).filter(is_dead)),
         }
+        self.search_allowance = match plan.is_counted {
+            Some(_) => SEARCH_ALLOWANCE,
+            None => self.search_allowance.saturating_sub(dead.len()),
+        };
         let held = cycles::held_by_cycles(dead, self.leads_back, marker);
         if keeps_cycles {
             marker.objects(&held);
@@ -385,7 +396,7 @@ pub fn collect() {
 /// collector of cycles. No object that a cycle holds is then finalised, and no weak reference to one is cleared,
 /// except by [`collect_and_finalise`](super::collect_and_finalise) and urgent looks. Other garbage is freed as ever.
 pub fn keep_cycles(keeps: bool) {
-    with_heap(|heap| heap.keeps_cycles = keeps);
+    with_heap(|heap| (heap.keeps_cycles, heap.search_allowance) = (keeps, SEARCH_ALLOWANCE));
 }
 
 /// What the collector has done on this thread.
