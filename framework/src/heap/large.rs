@@ -95,7 +95,7 @@ impl LargeObjects {
 
     pub fn object_containing(&self, address: usize) -> Option<usize> {
         let (&start, object) = self.by_address.range(..=address).next_back()?;
-        (address - start < object.bytes).then_some(start)
+        (address - start < object.bytes.next_multiple_of(8)).then_some(start)
     }
 
     pub fn size_of_object(&self, object: usize) -> usize {

@@ -141,10 +141,16 @@ impl Marker {
     /// The objects that the conservative words point into. It must be called before any mark is cleared.
     pub(super) fn resolve_candidates(&mut self, space: &Space) -> Vec<usize> {
         let mut objects = Vec::with_capacity(self.candidates.len());
+        // A stack holds many copies of the same few words.
+        const SEEN: usize = 128;
+        let mut seen = [0; SEEN];
         for address in self.candidates.drain(..) {
+            if std::mem::replace(&mut seen[address / 8 % SEEN], address) == address {
+                continue;
+            }
             let object = space.object_containing(address);
             objects.extend(object);
-            if object.is_none_or(|object| object == address) {
+            if address.is_multiple_of(8) && object.is_none_or(|object| object == address) {
                 objects.extend(space.object_containing(address - 1));
             }
         }

@@ -241,7 +241,7 @@ impl Heap {
         ranges.sort_unstable_by_key(|range| std::cmp::Reverse(range.start));
         let (mut idle_words, is_exact) = (Vec::new(), !ranges.is_empty());
         let marker = &mut self.marker;
-        system::scan_stack(top, base, shared, |address, word| {
+        let passed = system::scan_stack(top, base, shared, self.space.bounds(), |address, word| {
             while ranges.pop_if(|range| range.end <= address).is_some() {}
             match ranges.last() {
                 Some(range) if range.start <= address => idle_words.push(word),
@@ -253,6 +253,7 @@ impl Heap {
                 _ => marker.conservative(word),
             }
         });
+        marker.count_roots(passed);
         let active = marker.resolve_candidates(&self.space);
         idle_words.into_iter().for_each(|word| marker.conservative(word));
         (active, marker.resolve_candidates(&self.space))

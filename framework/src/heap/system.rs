@@ -126,18 +126,28 @@ pub(super) fn from_here(action: &mut dyn FnMut(StackTop) -> usize) -> usize {
     enter(action)
 }
 
-/// Passes `visit` the address and the contents of every word of the stack from `top` to `base`, but for a gap.
+/// Passes `visit` the address and the contents of each word of the stack that lies in `wanted`, from `top` to `base`
+/// but for a gap. Gives the number of bytes that it passed over.
 pub(super) fn scan_stack(
     StackTop(top): StackTop,
     base: usize,
     gap: Range<usize>,
+    wanted: Range<usize>,
     mut visit: impl FnMut(usize, u64),
-) {
+) -> usize {
+    let mut passed = 0;
     for part in [top..gap.start.clamp(top, base), gap.end.clamp(top, base)..base] {
-        // SAFETY: this is the thread's own stack. The read is volatile, as frames have unwritten words.
-        part.step_by(8)
-            .for_each(|address| visit(address, unsafe { (address as *const u64).read_volatile() }));
+        passed += part.len();
+        for address in part.step_by(8) {
+            // SAFETY: this is the thread's own stack. The read is volatile, as frames have unwritten words.
+            let word = unsafe { (address as *const u64).read_volatile() };
+            if (word as usize).wrapping_sub(wanted.start) < wanted.len() {
+                passed -= 8;
+                visit(address, word);
+            }
+        }
     }
+    passed
 }
 
 /// Zeroes the stack below the caller, so that later frames find no old pointers in their unwritten words.
