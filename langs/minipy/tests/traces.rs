@@ -29,7 +29,7 @@ print(hot(10000))";
 }
 
 #[test]
-fn a_float_loop_keeps_only_arithmetic_and_its_exit() {
+fn a_float_loop_keeps_only_arithmetic_its_exit_and_a_check_of_each_variable() {
     let program = "
 def hot(limit):
     x, total = 0.0, 0.0
@@ -40,7 +40,8 @@ def hot(limit):
 print(hot(10000.0))";
     check_loop(program, "24987500.0", |hot| {
         hot.assert_unboxed();
-        assert_eq!(hot.guards(), 1);
+        // A NaN needs an identity, so the two results that are kept are checked. Those in between are not.
+        assert_eq!(hot.guards(), 1 + 2);
     });
 }
 
