@@ -6,15 +6,18 @@ use crate::{Code, Instr, Reg};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "traced", derive(tracewright::Traced))]
 pub enum Reader {
-    /// A `for` loop, or the right side of an `in`, which keeps it in this register until it is done with it.
+    /// A `for` loop, an unpacking or the right side of an `in`, which keeps it in this register until it is done
+    /// with it.
     Loop(Reg),
     /// The instruction at this position passes it on: it prepares the loop of a generator expression, or calls one.
     Relay(u32),
-    /// The call at `pc`, whose callee is in its register already. Its explicit arguments start at `first`.
+    /// The call at `pc`, whose callee is in its register already. Its `positional` explicit arguments start
+    /// at `first`.
     Call {
         pc: u32,
         callee: Reg,
         first: Reg,
+        positional: u16,
         is_first: bool,
     },
     Other,
@@ -33,16 +36,28 @@ impl Code {
             Instr::Jump { target } => target,
             _ => pc + 1,
         };
-        for (pc, &reader) in (next..).zip(&self.instructions[next as usize..]) {
+        let is_loop_state = matches!(instruction, Instr::ForPrepare { .. });
+        self.next_read(next, result).map_or(Reader::Other, |pc| self.classify(pc, result, is_loop_state))
+    }
+
+    /// The first instruction from `start` on that reads `temporary`, unless that is written before.
+    fn next_read(&self, start: u32, temporary: Reg) -> Option<u32> {
+        for (pc, &reader) in (start..).zip(&self.instructions[start as usize..]) {
             let access = reader.access(self);
-            if access.reads().any(|register| register == result) {
-                return self.classify(pc, result, matches!(instruction, Instr::ForPrepare { .. }));
+            if access.reads().any(|register| register == temporary) {
+                return Some(pc);
             }
-            if access.writes().any(|register| register == result) {
+            if access.writes().any(|register| register == temporary) {
                 break;
             }
         }
-        Reader::Other
+        None
+    }
+
+    /// Whether the value that the instruction at `pc` reads from `temporary` is read again, as in `a, b = c = f()`.
+    fn is_read_after(&self, pc: u32, temporary: Reg) -> bool {
+        !self.instructions[pc as usize].access(self).writes().any(|register| register == temporary)
+            && self.next_read(pc + 1, temporary).is_some()
     }
 
     /// Whether the operand `register` of the instruction at `pc` is a temporary that a call has filled.
@@ -62,7 +77,7 @@ impl Code {
 
     fn classify(&self, pc: u32, read: Reg, is_loop_state: bool) -> Reader {
         let call = |callee, first: Reg, positional: u16| match (first..first + positional).contains(&read) {
-            true => Reader::Call { pc, callee, first, is_first: read == first },
+            true => Reader::Call { pc, callee, first, positional, is_first: read == first },
             false => Reader::Other,
         };
         match self.instructions[pc as usize] {
@@ -71,6 +86,15 @@ impl Code {
             Instr::Call { .. } if is_loop_state => Reader::Relay(pc),
             Instr::In { item, container, .. } | Instr::JumpIn { item, container, .. } if item != read => {
                 Reader::Loop(container)
+            }
+            Instr::UnpackPair { src, .. }
+            | Instr::Unpack { src, .. }
+            | Instr::UnpackStar { src, .. }
+            | Instr::ListExtend { src, .. }
+            | Instr::SetUpdate { src, .. }
+                if src == read && !self.is_read_after(pc, read) =>
+            {
+                Reader::Loop(src)
             }
             Instr::Call { callee, args, count, .. } => call(callee, args, count.into()),
             Instr::CallMethod { base, count, .. } => call(base, base + 2, count.into()),

@@ -497,7 +497,7 @@ pub(crate) const ARRAY: TypeDef = TypeDef::new(
         getter!("typecode", type_code),
         getter!("itemsize", |array: A| array.scalar.size()),
         method!("append(v, /)", traced append(array, value)),
-        method!("extend(bb, /)", extend),
+        method!("extend(bb, /)", extend).role(Role::Drains),
         method!("insert(i, v, /)", |array: A, at: i64, value| array.insert_bits(at, array.encode(value)?)),
         method!("pop(i=, /)", pop),
         method!("remove(v, /)", remove),

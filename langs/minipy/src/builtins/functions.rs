@@ -140,12 +140,14 @@ pub(crate) const FUNCTIONS: &[Member] = &[
         "min(first, /, *rest, key=, default=)",
         |first, rest, key, default| best_in_general(Job::Least, first, rest, key, default),
         traced least_of_few(first, second, third)
-    ),
+    )
+    .role(Role::DrainsIfAlone),
     function!(
         "max(first, /, *rest, key=, default=)",
         |first, rest, key, default| best_in_general(Job::Greatest, first, rest, key, default),
         traced greatest_of_few(first, second, third)
-    ),
+    )
+    .role(Role::DrainsIfAlone),
     function!("sorted(*args, **kwargs)", sorted).role(Role::Drains),
     function!("print(*args, sep=, end=, file=, flush=)", crate::io::print).role(Role::Prints),
 ];

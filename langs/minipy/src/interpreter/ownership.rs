@@ -47,6 +47,14 @@ impl Activation {
         }
     }
 
+    /// Follows an instruction that has taken items from `source`, which may be a variable.
+    #[inline(always)]
+    pub(super) fn release_operand(&self, source: Reg) {
+        if source >= self.code.named_count {
+            self.release(source);
+        }
+    }
+
     /// Follows a built-in that has taken items from the argument in register `first`, and has given `result`.
     #[inline(always)]
     pub(super) fn after_draining(&self, first: Reg, result: Value) {
@@ -85,19 +93,36 @@ fn consumer_of(code: Gc<Code>, mut pc: u32, slots: Slots) -> Option<Reg> {
         pc = match code.reader_of(pc) {
             Reader::Loop(register) => return Some(register),
             Reader::Relay(next) => next,
-            Reader::Call { pc, callee, first, is_first } => match role_of_callee(slots.get(callee)) {
-                Role::Wraps => pc,
-                Role::Drains if is_first => return Some(first),
-                _ => return None,
-            },
+            Reader::Call { pc, callee, first, positional, is_first } => {
+                match role_of_callee(slots.get(callee)) {
+                    Role::Wraps => pc,
+                    role if is_first && drains(role, positional as usize) => return Some(first),
+                    _ => return None,
+                }
+            }
             Reader::Other => return None,
         };
     }
 }
 
+/// Whether a built-in drains its first argument, when it is given this many by position.
+#[traced]
+#[inline(always)]
+pub(super) fn drains(role: Role, positional: usize) -> bool {
+    role == Role::Drains || role == Role::DrainsIfAlone && positional == 1
+}
+
 #[traced]
 #[inline]
 fn role_of_callee(callee: Value) -> Role {
+    // A method's own first argument follows its receiver.
+    if let Some(method) = callee.downcast::<BoundMethod>()
+        && let Some(builtin) = method.function.downcast::<Builtin>()
+        && builtin.role == Role::Drains
+        && matches!(builtin.kind, MemberKind::Method | MemberKind::ClassMethod)
+    {
+        return Role::Drains;
+    }
     match callee.downcast::<Class>() {
         Some(class) => match class.constructor {
             Some(constructor) => constructor.role,

@@ -5,13 +5,14 @@
 
 use super::Code;
 use super::binding::{call_unknown_function, fill_slots};
+use super::ownership::drains;
 use crate::prelude::*;
 
 /// How far a call has come.
 #[derive(Clone, Copy, Traced)]
 pub(crate) enum Started {
     Done(Value),
-    /// The same, from a built-in whose role is [`Role::Drains`].
+    /// The same, from a built-in that [`drains`] its first argument.
     Drained(Value),
     /// The callee was a generator or coroutine function, whose frame this holds.
     Suspended(Gc<Generator>),
@@ -145,7 +146,15 @@ fn call_builtin_directly(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>)
         Some(builtin) => call_known_directly(builtin, args, names)?,
         None => call_unknown_directly(builtin, args, names)?,
     };
-    Ok(if builtin.role == Role::Drains { Started::Drained(result) } else { Started::Done(result) })
+    let keywords = match names {
+        Some(names) => names.len(),
+        None => 0,
+    };
+    Ok(if drains(builtin.role, args.len() - keywords) {
+        Started::Drained(result)
+    } else {
+        Started::Done(result)
+    })
 }
 
 #[opaque]

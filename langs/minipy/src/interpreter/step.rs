@@ -177,9 +177,7 @@ impl Activation {
     #[inline(always)]
     fn is_in(&self, item: Reg, container: Reg) -> PyResult<bool> {
         let is_found = contains(self.get(container), self.get(item))?;
-        if container >= self.code.named_count {
-            self.release(container);
-        }
+        self.release_operand(container);
         Ok(is_found)
     }
 
@@ -327,21 +325,32 @@ impl Activation {
             Instr::BuildSet { dst, items, count } => self.set(dst, build_set(slots.args(items, count))?),
             Instr::BuildDict { dst, items, count } => self.set(dst, build_dict(slots.args(items, 2 * count))?),
             Instr::ListAppend { list, src } => self.object::<List>(list).try_push(self.get(src))?,
-            Instr::ListExtend { list, src } => extend_list(self.object::<List>(list), self.get(src))?,
+            Instr::ListExtend { list, src } => {
+                extend_list(self.object::<List>(list), self.get(src))?;
+                self.release_operand(src);
+            }
             Instr::ListToTuple { dst, list } => self.set(dst, Value::object(self.object::<List>(list).to_tuple())),
             Instr::SetAdd { set, src } => self.object::<Set>(set).add(self.get(src))?,
-            Instr::SetUpdate { set, src } => self.object::<Set>(set).update(self.get(src))?,
+            Instr::SetUpdate { set, src } => {
+                self.object::<Set>(set).update(self.get(src))?;
+                self.release_operand(src);
+            }
             Instr::DictInsert { dict, key, src } => self.object::<Dict>(dict).set(self.get(key), self.get(src))?,
             Instr::DictUpdate { dict, src } => extend_dict(self.object::<Dict>(dict), self.get(src))?,
             Instr::UnpackPair { first, second, src } => {
                 let items = unpack_pair(self.get(src))?;
                 self.set(first, items.0);
                 self.set(second, items.1);
+                self.release_operand(src);
             }
             Instr::Match { dst, base, shape } => self.set(dst, take_apart(shape, slots.args(base, 3))?),
-            Instr::Unpack { dst, src, count } => unpack(self.get(src), count, slots, dst)?,
+            Instr::Unpack { dst, src, count } => {
+                unpack(self.get(src), count, slots, dst)?;
+                self.release_operand(src);
+            }
             Instr::UnpackStar { dst, src, before, after } => {
                 unpack(split_around_star(self.get(src), before, after)?, before as u16 + 1 + after, slots, dst)?;
+                self.release_operand(src);
             }
 
             Instr::Format { dst, src, conversion } => self.set(dst, format_field(self.get(src), conversion, None)?),

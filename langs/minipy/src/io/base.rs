@@ -193,7 +193,7 @@ pub(super) const IO_BASE: TypeDef = TypeDef::new(
         method!("tell()", |this: Value| call_method(this, "seek", &[Value::int(0), Value::int(1)])),
         method!("readline(size=, /)", read_line),
         method!("readlines(hint=, /)", read_lines).role(Role::Collects),
-        method!("writelines(lines, /)", write_lines),
+        method!("writelines(lines, /)", write_lines).role(Role::Drains),
         refused!("fileno", "()"),
         refused!("seek", "(offset, whence=, /)"),
         refused!("truncate", "(size=, /)"),

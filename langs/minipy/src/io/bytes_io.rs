@@ -295,7 +295,8 @@ pub(super) const BYTES_IO: TypeDef = stream_type(
         method!("write(b, /)", write, traced write_quickly(this, data)).role(Role::Collects),
         method!("writelines(lines, /)", |this: M, lines| {
             this.check_open().and_then(|_| for_each(lines, |line| write(this, line).map(drop)))
-        }),
+        })
+        .role(Role::Drains),
         method!("seek(pos, whence=, /)", traced seek(this, offset, whence)),
         method!("tell()", traced tell(this)),
         method!("truncate(size=, /)", truncate).role(Role::Collects),

@@ -204,7 +204,7 @@ pub(super) const OPERATOR: ModuleDef = ModuleDef {
         of_two!("ge", |a, b| compare(CompareOp::Ge, a, b)),
         function!("getitem(a, b, /)", traced get_item(a, b)),
         function!("setitem(a, b, c, /)", traced set_item(a, b, c)),
-        function!("contains(a, b, /)", traced contains(a, b)),
+        function!("contains(a, b, /)", traced contains(a, b)).role(Role::Drains),
         function!("index(a, /)", traced crate::numbers::index_value(a)),
         function!("truth(a, /)", traced truth(a)),
         function!("not_(a, /)", traced is_false(a)),
@@ -234,8 +234,8 @@ pub(super) const OPERATOR: ModuleDef = ModuleDef {
         function!("ixor(a, b, /)", |a, b| in_place(BinaryOp::Xor, a, b)),
         function!("concat(a, b, /)", |a, b| concatenate(a, b, false)),
         function!("iconcat(a, b, /)", |a, b| concatenate(a, b, true)),
-        function!("countOf(a, b, /)", count_of),
-        function!("indexOf(a, b, /)", index_of),
+        function!("countOf(a, b, /)", count_of).role(Role::Drains),
+        function!("indexOf(a, b, /)", index_of).role(Role::Drains),
         function!("length_hint(obj, default=, /)", |object, default: Option<i64>| {
             length_hint(object).map(|hint| hint.or(default).unwrap_or(0))
         }),

@@ -91,6 +91,8 @@ pub(crate) enum Role {
     Wraps,
     /// It takes items from its first argument, and keeps no hold on that.
     Drains,
+    /// The same, unless it has other positional arguments, as `min` may.
+    DrainsIfAlone,
     /// It may ask for a collection, and so gets a clean stack. A traced form gets none:
     /// it does the quick cases, and gives an empty value to pass the others to the general form.
     Collects,

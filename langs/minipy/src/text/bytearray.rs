@@ -387,7 +387,7 @@ pub(crate) const BYTE_ARRAY: TypeDef = byte_array_type! {
         "islower" "isspace" "istitle" "isupper" "join" "ljust" "lower" "lstrip" "partition" "removeprefix"
         "removesuffix" "replace" "rjust" "rpartition" "rsplit" "rstrip" "split" "splitlines" "strip" "swapcase"
         "title" "translate" "upper" "zfill";
-    constructor!("bytearray(source=, encoding=, errors=)", construct),
+    constructor!("bytearray(source=, encoding=, errors=)", construct).role(Role::Drains),
     method!("__init__(source=, encoding=, errors=)", initialise),
     constant!("__doc__", || "bytearray(source, encoding, errors) -> a mutable sequence of bytes"),
     buffers::EXPORT,
@@ -419,7 +419,7 @@ pub(crate) const BYTE_ARRAY: TypeDef = byte_array_type! {
     comparison!("__gt__", compare_bytes(Gt)),
     comparison!("__ge__", compare_bytes(Ge)),
     method!("append(item, /)", traced append(this, value)),
-    method!("extend(iterable_of_ints, /)", traced extend(this, source)),
+    method!("extend(iterable_of_ints, /)", traced extend(this, source)).role(Role::Drains),
     method!("insert(index, item, /)", insert),
     method!("pop(index=, /)", pop),
     method!("remove(value, /)", remove),

@@ -15,7 +15,7 @@ pub(crate) struct Bytes {
 pub(crate) const BYTES: TypeDef = TypeDef::new(
     "bytes",
     with_shared_methods![
-        constructor!("bytes(source=, encoding=, errors=)", construct),
+        constructor!("bytes(source=, encoding=, errors=)", construct).role(Role::Drains),
         method!("__len__()", traced byte_count(this)),
         method!("__getitem__(key, /)", traced item(this, key)),
         method!("__add__(value, /)", traced add(this, other)),

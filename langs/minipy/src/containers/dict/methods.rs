@@ -209,7 +209,7 @@ pub(crate) const DICT: TypeDef = TypeDef::new(
         method!("update(iterable=, /, **kwargs)", update).role(Role::Drains),
         method!("copy()", |dict: Gc<Dict>| dict.copy()),
         method!("clear()", |dict: Gc<Dict>| dict.clear()),
-        class_method!("fromkeys(iterable, value=, /)", from_keys),
+        class_method!("fromkeys(iterable, value=, /)", from_keys).role(Role::Drains),
     ],
 )
 .subclassable()

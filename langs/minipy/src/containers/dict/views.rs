@@ -284,7 +284,8 @@ macro_rules! set_like_view_type {
             $name,
             $contains,
             constant!("__hash__", || NONE),
-            method!("isdisjoint(other, /)", |view: Value, other: Value| each_is_in(other, view, false)),
+            method!("isdisjoint(other, /)", |view: Value, other: Value| each_is_in(other, view, false))
+                .role(Role::Drains),
             method!("__and__(value, /)", intersect),
             method!("__rand__(value, /)", intersect),
             method!("__or__(value, /)", |view, other| combine(BinaryOp::Or, view, other)),

@@ -231,19 +231,19 @@ macro_rules! set_type {
             method!("__xor__(value, /)", |a, b| operator(algebra::symmetric_difference, a, b)),
             method!("__rxor__(value, /)", |b, a| operator(algebra::symmetric_difference, a, b)),
             method!("copy()", copy),
-            method!("union(*others)", |this, others| with_all(algebra::union, algebra::update, this, others)),
+            method!("union(*others)", |this, others| with_all(algebra::union, algebra::update, this, others)).role(Role::Drains),
             method!("intersection(*others)", |this, others| {
                 with_all(algebra::intersection, algebra::intersection_update, this, others)
-            }),
+            }).role(Role::Drains),
             method!("difference(*others)", |this, others| {
                 with_all(algebra::difference, algebra::difference_update, this, others)
-            }),
+            }).role(Role::Drains),
             method!("symmetric_difference(other, /)", |this, other| {
                 algebra::symmetric_difference(receiver(this), other).map(|set| like(this, set))
-            }),
-            method!("issubset(other, /)", |this, other| algebra::is_subset(receiver(this), other)),
-            method!("issuperset(other, /)", |this, other| algebra::is_superset(receiver(this), other)),
-            method!("isdisjoint(other, /)", |this, other| algebra::is_disjoint(receiver(this), other)),
+            }).role(Role::Drains),
+            method!("issubset(other, /)", |this, other| algebra::is_subset(receiver(this), other)).role(Role::Drains),
+            method!("issuperset(other, /)", |this, other| algebra::is_superset(receiver(this), other)).role(Role::Drains),
+            method!("isdisjoint(other, /)", |this, other| algebra::is_disjoint(receiver(this), other)).role(Role::Drains),
             comparison!("__eq__", traced compare_sets(Eq)),
             comparison!("__lt__", traced compare_sets(Lt)),
             comparison!("__le__", traced compare_sets(Le)),
@@ -270,13 +270,15 @@ pub(crate) const SET: TypeDef = set_type!(
         .role(Role::Drains),
     method!("intersection_update(*others)", |set, others| {
         update_with_all(algebra::intersection_update, set, others)
-    }),
+    })
+    .role(Role::Drains),
     method!("difference_update(*others)", |set, others| update_with_all(
         algebra::difference_update,
         set,
         others
-    )),
-    method!("symmetric_difference_update(other, /)", algebra::symmetric_difference_update),
+    ))
+    .role(Role::Drains),
+    method!("symmetric_difference_update(other, /)", algebra::symmetric_difference_update).role(Role::Drains),
     method!("__ior__(value, /)", |a, b| operator_in_place(algebra::update, a, b)),
     method!("__iand__(value, /)", |a, b| operator_in_place(algebra::intersection_update, a, b)),
     method!("__isub__(value, /)", |a, b| operator_in_place(algebra::difference_update, a, b)),
