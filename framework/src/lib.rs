@@ -2,7 +2,7 @@
 //!
 //! You describe a guest call as a [`Frame`] whose [`step`](Frame::step) does one instruction, and mark that code
 //! [`#[traced]`](traced). [`run`] steps the frame natively, records what it does in hot loops, and turns the
-//! recordings into machine code. The repository's `docs/tutorial.md` builds a language in this way.
+//! recordings into machine code. The repository's `docs/authors/tutorial.md` builds a language in this way.
 //!
 //! | For | Use |
 //! |---|---|

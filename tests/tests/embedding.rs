@@ -1,4 +1,4 @@
-//! The ways of `docs/embedding.md` to put a VM in a Rust program, on the tree-walking test VM.
+//! The ways of `docs/authors/embedding.md` to put a VM in a Rust program, on the tree-walking test VM.
 
 use std::cell::RefCell;
 use std::collections::HashMap;

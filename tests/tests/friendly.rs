@@ -1,4 +1,4 @@
-//! The pairs of `docs/fast-code.md`: each way of writing something, and what it leaves in a hot loop.
+//! The pairs of `docs/authors/fast-code.md`: each way of writing something, and what it leaves in a hot loop.
 
 use tracewright::testing::{Trace, loop_named, run_with, traces_of};
 use tracewright::*;

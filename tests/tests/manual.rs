@@ -2,7 +2,21 @@
 //! and tested. A line `// ...` stands for anything. Links must resolve too.
 
 use std::fs::read_to_string;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// The Markdown files in `folder` and in the folders below it.
+fn pages_in(folder: &Path) -> Vec<PathBuf> {
+    let mut pages = Vec::new();
+    for entry in folder.read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        if path.is_dir() {
+            pages.extend(pages_in(&path));
+        } else if path.extension().is_some_and(|it| it == "md") {
+            pages.push(path);
+        }
+    }
+    pages
+}
 
 fn squeezed(code: &str) -> String {
     code.split_whitespace().collect()
@@ -11,8 +25,7 @@ fn squeezed(code: &str) -> String {
 #[test]
 fn excerpts_are_in_the_files_that_they_name() {
     let (root, mut excerpts) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), 0);
-    let pages = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    for page in pages.filter(|page| page.extension().is_some_and(|it| it == "md")) {
+    for page in pages_in(&root.join("docs")) {
         for block in read_to_string(&page).unwrap().split("```rust\n// ").skip(1) {
             let (file, code) = block.split_once("```").unwrap().0.split_once('\n').unwrap();
             if !file.ends_with(".rs") {
@@ -39,10 +52,9 @@ fn anchor(heading: &str) -> String {
 #[test]
 fn links_lead_to_files_and_headings() {
     let (root, mut broken) = (Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), Vec::new());
-    let pages = root.join("docs").read_dir().unwrap().map(|entry| entry.unwrap().path());
-    for page in
-        pages.filter(|page| page.extension().is_some_and(|it| it == "md")).chain([root.join("README.md")])
-    {
+    let mut pages = pages_in(&root.join("docs"));
+    pages.extend([root.join("README.md"), root.join("CHANGELOG.md")]);
+    for page in pages {
         let text = read_to_string(&page).unwrap();
         let prose: String =
             text.split("```").step_by(2).flat_map(|part| part.split('`').step_by(2)).collect();

@@ -1,4 +1,5 @@
-//! All of machine-code generation that does not depend on the processor. docs/backends.md is the tour.
+//! All of machine-code generation that does not depend on the processor.
+//! docs/contributors/backends.md is the tour.
 //!
 //! A trace is lowered to fused instructions, given registers, and handed step by step to a [`Machine`], which
 //! only selects and encodes. [`MachineBackend`] owns the code, its targets and its guards.

@@ -1,7 +1,8 @@
 //! The text form of traces, for logs and tests: `Display` writes it and [`parse`] reads it.
 //!
 //! Printing is canonical, so two traces that differ only in names and in where their constants sit print
-//! alike, and printing what was parsed from printed text gives that text again. docs/ir.md has the grammar.
+//! alike, and printing what was parsed from printed text gives that text again.
+//! docs/contributors/ir.md has the grammar.
 //!
 //! ```
 //! let text = "

@@ -8,7 +8,7 @@ const NAMES: [&str; 6] = ["plain", "driver", "promotion", "elidables", "maps", "
 
 #[test]
 fn each_step_leaves_the_calls_and_allocations_that_the_tutorial_lists() {
-    let tutorial = std::fs::read_to_string("../../docs/tutorial.md").unwrap();
+    let tutorial = std::fs::read_to_string("../../docs/authors/tutorial.md").unwrap();
     let file = concat!(env!("CARGO_TARGET_TMPDIR"), "/steps.toy");
     std::fs::write(file, include_str!("../programs/walk.toy").replace("2000000", "2000")).unwrap();
     let total: i64 = (0..2000).map(|i| (i + 2 * (i % 7) + 4) % 10).sum();

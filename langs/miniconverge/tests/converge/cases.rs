@@ -48,7 +48,7 @@ fn the_comparisons_programs_print_their_results() {
 
 #[test]
 fn the_manuals_first_example_prints_what_it_says() {
-    let manual = fs::read_to_string(repository().join("docs/converge.md")).unwrap();
+    let manual = fs::read_to_string(repository().join("docs/miniconverge/converge.md")).unwrap();
     let blocks: Vec<_> =
         manual.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')).collect();
     let first = |language| blocks.iter().find(|block| block.0 == language).unwrap().1;
