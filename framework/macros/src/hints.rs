@@ -1,8 +1,9 @@
 //! `#[traced]`, `#[elidable]` and `#[opaque]`: each leaves an item as it is and adds twins beside it.
 
+use crate::hiding;
 use crate::location::{self, quote};
 use crate::names::{hidden, is_capitalised, native_marker, support, twin_of};
-use crate::twin::{self, Parameter, extra_parameters};
+use crate::twin::{self, Calls, Parameter, extra_parameters};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote_spanned};
 use syn::parse::{ParseStream, Parser};
@@ -86,7 +87,7 @@ pub fn generated_attributes(original: &[Attribute]) -> TokenStream {
     }
 }
 
-fn free_function(hint: &Hint, function: &ItemFn, errors: &mut Vec<Error>) -> TokenStream {
+fn free_function(hint: &Hint, function: &mut ItemFn, errors: &mut Vec<Error>) -> TokenStream {
     if let Some(receiver) = function.sig.receiver() {
         errors.push(Error::new_spanned(
             receiver,
@@ -97,10 +98,12 @@ fn free_function(hint: &Hint, function: &ItemFn, errors: &mut Vec<Error>) -> Tok
     let (name, visibility, attributes) =
         (&function.sig.ident, &function.vis, generated_attributes(&function.attrs));
     let twin_name = Ident::new("needs_traced_elidable_or_opaque", name.span());
-    let twin = twin_function(hint, &function.sig, Some(&function.block), twin_name, &quote!(#name), errors);
+    let twin =
+        twin_function(hint, &function.sig, Some(&function.block), twin_name, Some(&quote!(#name)), errors);
+    let mark = hiding::mark_function(&mut function.attrs, name, Some(&function.block));
     quote! {
         #attributes #visibility enum #name {}
-        #attributes impl #name { #[cold] #[inline(never)] #visibility #twin }
+        #attributes impl #name { #mark #[cold] #[inline(never)] #visibility #twin }
     }
 }
 
@@ -113,10 +116,9 @@ fn is_native_in_frame(implemented: &syn::Path, method: &Ident) -> bool {
 }
 
 fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -> TokenStream {
-    let (ty, implemented) = (&block.self_ty, block.trait_.as_ref().map(|implemented| &implemented.1));
+    let implemented = block.trait_.as_ref().map(|implemented| &implemented.1);
     let owner = implemented.map_or(quote!(Self), |implemented| quote!(<Self as #implemented>));
-    let (mut added, mut checks) = (TokenStream::new(), TokenStream::new());
-    let (mut shared, mut exclusive) = (Vec::new(), Vec::new());
+    let mut added = TokenStream::new();
     for item in &mut block.items {
         let ImplItem::Fn(method) = item else { continue };
         let is_native =
@@ -139,28 +141,20 @@ fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -
             &method.sig,
             Some(&method.block),
             twin_of(name),
-            &quote!(#owner::#name),
+            Some(&quote!(#owner::#name)),
             errors,
         );
-        added.extend(quote!(#attributes #[cold] #[inline(never)] #visibility #twin));
-        if let Some(receiver) = method.sig.receiver().and_then(|receiver| reference(&receiver.ty))
-            && !method.attrs.iter().any(|attribute| attribute.path().is_ident("cfg"))
-        {
-            if receiver.mutability.is_some() { &mut exclusive } else { &mut shared }.push(name.clone());
-        }
-        if let Some(implemented) = implemented
-            && method.sig.generics.params.is_empty()
-            && !method.sig.inputs.to_token_stream().to_string().contains("impl ")
-        {
-            checks.extend(quote_spanned! {name.span()=>
-                ::tracewright::__twin::not_hidden(<#ty>::#name, <#ty as #implemented>::#name);
-            });
-        }
+        // A call of a trait's method resolves to the declaration, so that has the mark.
+        let mark = implemented
+            .is_none()
+            .then(|| hiding::mark_function(&mut method.attrs, name, Some(&method.block)));
+        added.extend(quote!(#attributes #mark #[cold] #[inline(never)] #visibility #twin));
     }
     if implemented.is_some() {
-        added.extend(quote!(#[doc(hidden)] const THIS_IMPL_NEEDS_THE_TRACED_ATTRIBUTE: () = { #checks };));
-    } else {
-        added.extend(crate::hiding::probes(&shared, &exclusive));
+        added.extend(quote!(
+            #[doc(hidden)]
+            const THIS_IMPL_NEEDS_THE_TRACED_ATTRIBUTE: () = ();
+        ));
     }
     block.items.push(ImplItem::Verbatim(added));
     TokenStream::new()
@@ -182,14 +176,11 @@ fn trait_definition(inherited: &Hint, definition: &mut ItemTrait, errors: &mut V
             let marker = native_marker(name);
             quote!(const #marker: () = ();)
         } else {
-            twin_function(
-                &hint,
-                &method.sig,
-                method.default.as_ref(),
-                twin_of(name),
-                &quote!(Self::#name),
-                errors,
-            )
+            let body = method.default.as_ref();
+            let twin =
+                twin_function(&hint, &method.sig, body, twin_of(name), Some(&quote!(Self::#name)), errors);
+            let mark = hiding::mark_function(&mut method.attrs, name, body);
+            quote!(#mark #twin)
         };
         added.extend(quote!(#attributes #member));
     }
@@ -205,15 +196,17 @@ fn reference(ty: &Type) -> Option<&syn::TypeReference> {
     }
 }
 
+/// The twin, called `name`, of the function at the path `native`. Without a path, `body` never runs natively.
 pub fn twin_function(
     hint: &Hint,
     original: &Signature,
     body: Option<&Block>,
     name: Ident,
-    native: &TokenStream,
+    native: Option<&TokenStream>,
     errors: &mut Vec<Error>,
 ) -> TokenStream {
     let mut signature = Signature { ident: name, constness: None, ..original.clone() };
+    let calls = if native.is_some() { Calls::Checked } else { Calls::Unchecked };
     let body = location::at(original.ident.span(), || match (hint, body) {
         _ if original.asyncness.is_some() => Err(Error::new_spanned(
             original.asyncness,
@@ -221,9 +214,14 @@ pub fn twin_function(
         )),
         (_, None) => Ok(quote!(;)),
         // A constant with a lower-case name would be taken for a binding in a pattern, and get no guard.
-        (Hint::Traced { unroll }, Some(body)) => twin::translate(&parameters(original), body, *unroll)
-            .map(|body| quote!({ #![deny(non_upper_case_globals)] #body })),
-        _ => residual_call(hint, &mut signature, &original.ident, native),
+        (Hint::Traced { unroll }, Some(body)) => twin::translate(&parameters(original), body, *unroll, calls)
+            .map(|body| quote!({ #![deny(non_upper_case_globals, unfulfilled_lint_expectations)] #body })),
+        _ => residual_call(
+            hint,
+            &mut signature,
+            &original.ident,
+            native.expect("a residual call has a callee"),
+        ),
     });
     let body = body.unwrap_or_else(|error| {
         errors.push(error);
@@ -341,14 +339,17 @@ pub fn traced_fn(closure: &ExprClosure) -> syn::Result<TokenStream> {
     let (pattern, body, output): (Pat, _, _) =
         (parse_quote!((#(#patterns,)*)), &closure.body, &closure.output);
     let parameters = [Parameter::Typed { pattern: &pattern, borrowed: false }];
-    let twin = twin::translate(&parameters, &parse_quote!({ #body }), false)?;
+    let twin = twin::translate(&parameters, &parse_quote!({ #body }), false, Calls::Checked)?;
+    let apart = hiding::apart();
     let (support, (shadows, recorder), attributes) =
         (support(), extra_parameters(), generated_attributes(&[]));
     let attributes = Attribute::parse_outer.parse2(attributes)?.pop();
     Ok(quote!(#support::traced_fn(&const {
         #support::Pair {
+            #apart
             native: |#pattern: (#(#types,)*)| #output { #body },
             #attributes
+            #[deny(unfulfilled_lint_expectations)]
             twin: |#pattern: (#(#types,)*), #shadows, #recorder| #output #twin,
         }
     })))

@@ -23,6 +23,11 @@ pub fn twin_of(method: &Ident) -> Ident {
     format_ident!("{}__needs_traced_elidable_or_opaque", method.unraw(), span = method.span())
 }
 
+/// Whether this is one of the methods that have only a twin, which combinators and `for` loops are turned into.
+pub fn is_twin_only(method: &Ident) -> bool {
+    ["__success", "__succeed", "__fail", "__count", "__item"].iter().any(|it| method == it)
+}
+
 /// The constant by which a trait and its impls agree that a method has no twin.
 pub fn native_marker(method: &Ident) -> Ident {
     format_ident!("{}__is_native_in_the_trait", method.unraw(), span = method.span())

@@ -2,13 +2,23 @@
 
 use std::cmp::Ordering;
 use std::num::TryFromIntError;
-use std::ops::{Add, Div, Rem, Sub};
+use std::ops::{Add, Div, Neg, Rem, Sub};
 
 use tracewright_jit::ir::{Opcode, Type};
 
 use super::arithmetic::{Number, Overflow, record_binary, record_cast, unary};
 use super::{CONST, Comparable, Local, Operator, Primitive, Recorder, Scalar, Shadow, give};
-use crate::{elidable, twins};
+use crate::heap::{Trace, Word};
+use crate::{Args, Array, Frozen, Gc, Traced, Vector, elidable, twins};
+
+/// What each twin imports. The traits have no names here, so they cannot hide an author's own types.
+pub mod in_scope {
+    pub use super::{
+        ArgsItems as _, ArrayItems as _, BoolTwins as _, FloatLibraryTwins as _, FloatTwins as _,
+        FrozenItems as _, IntegerTwins as _, OptionTwins as _, OrderingTwins as _, ResultTwins as _,
+        SignedTwins as _, UnsignedTwins as _, VectorItems as _,
+    };
+}
 
 /// The primitive integers.
 pub trait Integer:
@@ -141,6 +151,18 @@ fn convert<From: Scalar, To: Integer>(number: From, row: &mut [Shadow], recorder
     integer(number.to_word())
 }
 
+/// `From`, which between numbers is `as`. The only other scalars are fieldless enums, which are constants in a trace,
+/// so an author's own `From` runs while the trace is recorded, and its result is a constant too.
+fn widen<Source: Scalar, To: Scalar + From<Source>>(
+    source: Source,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> To {
+    row[0] = row[1];
+    record_cast(Source::NUMBER, To::NUMBER, source.to_word(), &mut row[0], recorder);
+    To::from(source)
+}
+
 /// Euclidean division by a positive signed number.
 #[twins]
 fn floored<T: Integer>(
@@ -250,38 +272,6 @@ impl<T: Integer> T {
         self.checked_sub(other).unwrap_or(if T::SIGNED && self >= T::ZERO { T::MOST } else { T::LEAST })
     }
 
-    fn abs(self) -> Self {
-        if self < T::ZERO { T::ZERO - self } else { self }
-    }
-
-    fn checked_abs(self) -> Option<Self> {
-        if self < T::ZERO { self.checked_neg() } else { Some(self) }
-    }
-
-    fn wrapping_abs(self) -> Self {
-        if self < T::ZERO { self.wrapping_neg() } else { self }
-    }
-
-    fn unsigned_abs(self) -> T::Unsigned {
-        convert(self.wrapping_abs())
-    }
-
-    fn signum(self) -> Self {
-        convert((self > T::ZERO) as i8 - (self < T::ZERO) as i8)
-    }
-
-    fn is_negative(self) -> bool {
-        self < T::ZERO
-    }
-
-    fn is_positive(self) -> bool {
-        self > T::ZERO
-    }
-
-    fn is_multiple_of(self, other: Self) -> bool {
-        if other == T::ZERO { self == T::ZERO } else { self % other == T::ZERO }
-    }
-
     fn min(self, other: Self) -> Self {
         if other < self { other } else { self }
     }
@@ -326,14 +316,56 @@ impl<T: Integer> T {
         power(self, exponent).0
     }
 
-    fn from<From: Scalar>(number: From) -> Self {
-        convert(number)
+    fn from<Source: Scalar>(source: Source, row: &mut [Shadow], recorder: &mut Recorder) -> Self
+    where
+        Self: From<Source>,
+    {
+        widen(source, row, recorder)
     }
 
     fn try_from<From: Integer>(number: From) -> Result<Self, TryFromIntError> {
         let result: T = convert(number);
         let is_same = convert::<T, From>(result) == number && (result < T::ZERO) == (number < From::ZERO);
         if is_same { Ok(result) } else { Err(out_of_range()) }
+    }
+}
+
+// A twin must exist only where its method does, or it would be called in place of an author's method of that name.
+#[twins(SignedTwins)]
+impl<T: Integer + Neg> T {
+    fn abs(self) -> Self {
+        if self < T::ZERO { T::ZERO - self } else { self }
+    }
+
+    fn checked_abs(self) -> Option<Self> {
+        if self < T::ZERO { self.checked_neg() } else { Some(self) }
+    }
+
+    fn wrapping_abs(self) -> Self {
+        if self < T::ZERO { self.wrapping_neg() } else { self }
+    }
+
+    fn unsigned_abs(self) -> T::Unsigned {
+        convert(self.wrapping_abs())
+    }
+
+    fn signum(self) -> Self {
+        convert((self > T::ZERO) as i8 - (self < T::ZERO) as i8)
+    }
+
+    fn is_negative(self) -> bool {
+        self < T::ZERO
+    }
+
+    fn is_positive(self) -> bool {
+        self > T::ZERO
+    }
+}
+
+#[twins(UnsignedTwins)]
+impl<T: Integer<Unsigned = T>> T {
+    fn is_multiple_of(self, other: Self) -> bool {
+        if other == T::ZERO { self == T::ZERO } else { self % other == T::ZERO }
     }
 }
 
@@ -401,8 +433,11 @@ impl f64 {
         float_operation(Opcode::BitsToFloat, bits, f64::from_bits(bits), row, recorder)
     }
 
-    fn from<From: Scalar>(number: From) -> f64 {
-        convert::<From, i64>(number) as f64
+    fn from<Source: Scalar>(source: Source, row: &mut [Shadow], recorder: &mut Recorder) -> f64
+    where
+        f64: From<Source>,
+    {
+        widen(source, row, recorder)
     }
 
     fn is_nan(self) -> bool {
@@ -561,4 +596,29 @@ impl<T: Local, E: Local> Result<T, E> {
     fn __fail<U: Local>(self) -> Result<U, E> {
         Err(self.err().unwrap())
     }
+}
+
+/// A `for` loop over `iter()` becomes one over indices. It calls these, since an author's trait may have a `len` or a
+/// `get` that means something else.
+macro_rules! items {
+    ($($name:ident: [$($parameters:tt)*] $type:ty => $item:ty;)*) => {$(
+        #[twins($name)]
+        impl<$($parameters)*> $type {
+            fn __count(self) -> usize {
+                self.len()
+            }
+
+            fn __item(self, index: usize) -> $item {
+                self.get(index)
+            }
+        }
+    )*};
+}
+
+items! {
+    ArgsItems: [] Args => crate::Value;
+    ArrayItems: [T: Word + 'static] Gc<Array<T>> => T;
+    FrozenItems: [T: Traced + Trace + 'static] Gc<Frozen<T>> => T;
+    // `Indexed` refuses such a loop. This keeps rustc from adding errors about these methods to that advice.
+    VectorItems: [T: Word + Traced + 'static] Gc<Vector<T>> => Option<T>;
 }

@@ -1,10 +1,11 @@
 //! Calls of functions, methods, constructors and the few macros that traced code may use.
 
 use super::expression::{LocalPlace, without_brackets};
-use super::{Binding, Twin, recorder, recorder_here};
+use super::{Binding, Calls, Twin, recorder, recorder_here};
 use crate::brackets::parse;
+use crate::hiding;
 use crate::location::{self, quote};
-use crate::names::{hidden, is_capitalised, is_primitive, support, twin_of};
+use crate::names::{hidden, is_capitalised, is_primitive, is_twin_only, support, twin_of};
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
@@ -73,7 +74,12 @@ impl Twin {
         let mut lent = Lent::new();
         let (twin, arguments) = (twin_path(path.clone()), self.arguments(&call.args, at + 1, &mut lent));
         let window = self.call_window(at);
-        self.take_back(quote!(#twin(#(#arguments,)* #window)), &lent)
+        let mut twin = quote!(#twin(#(#arguments,)* #window));
+        let is_generated = path.path.segments.iter().any(|segment| segment.ident == "__twin");
+        if self.calls == Calls::Checked && !is_generated {
+            twin = hiding::checked_function(call, last, &twin);
+        }
+        self.take_back(twin, &lent)
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall, at: usize) -> TokenStream {
@@ -88,13 +94,18 @@ impl Twin {
         let (twin, turbofish, mut lent) = (twin_of(&call.method), &call.turbofish, Lent::new());
         let arguments = self.arguments(&call.args, at + 2, &mut lent);
         let (receiver, window) = (self.place(&call.receiver, at + 1), self.call_window(at));
+        let is_checked = self.calls == Calls::Checked && !is_twin_only(&call.method);
+        let call_on = |receiver: &TokenStream| {
+            let twin = quote!(#receiver.#twin #turbofish(#(#arguments,)* #window));
+            if is_checked { hiding::checked_method(call, &twin) } else { twin }
+        };
         let Some(place) = self.local_place(&call.receiver) else {
-            return self.take_back(quote!(#receiver.#twin #turbofish(#(#arguments,)* #window)), &lent);
+            return self.take_back(call_on(&receiver), &lent);
         };
         // The method may take `&mut self`, so the receiver stays the place that the author wrote.
         let (original, before, after) = (&call.receiver, hidden("__before"), self.temp(at + 1));
         let (value, update) = (hidden("__value"), self.set_shadow(&place, &after));
-        let call = self.take_back(quote!((#original).#twin #turbofish(#(#arguments,)* #window)), &lent);
+        let call = self.take_back(call_on(&quote!((#original))), &lent);
         quote!(({
             let _ = &#receiver;
             let #before = #after;

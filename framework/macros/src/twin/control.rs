@@ -43,11 +43,12 @@ fn by_index(repeat: &ExprForLoop, iterator: &Expr, reversed: bool) -> Option<Blo
     let (source, true) = without_call(iterator, "iter") else { return None };
     let (items, index, support) = (hidden("__items"), hidden("__index"), support());
     let (label, pattern, body) = (&repeat.label, &repeat.pat, &repeat.body);
-    let item = if is_numbered { quote!((#index, #items.get(#index))) } else { quote!(#items.get(#index)) };
+    let item =
+        if is_numbered { quote!((#index, #items.__item(#index))) } else { quote!(#items.__item(#index)) };
     let order = reversed.then(|| quote!(.rev()));
     Some(parse_quote_spanned!(location::current()=> {
         let #items = #support::indexed(#source);
-        #label for #index in (0..#items.len())#order {
+        #label for #index in (0..#items.__count())#order {
             let #pattern = #item;
             #body
         }

@@ -31,12 +31,21 @@ pub enum Parameter<'a> {
     Typed { pattern: &'a Pat, borrowed: bool },
 }
 
+/// Whether a twin makes sure that its function calls what it does itself. See [`crate::hiding`].
+#[derive(Clone, Copy, PartialEq)]
+pub enum Calls {
+    Checked,
+    /// For the framework's primitives, whose callees may have no native form.
+    Unchecked,
+}
+
 pub struct Twin {
     locals: Vec<(Ident, Binding)>,
     /// Where `break` leaves its shadow, for each loop around the current expression.
     loops: Vec<usize>,
     temps: usize,
     unroll: bool,
+    calls: Calls,
     error: Option<Error>,
 }
 
@@ -59,8 +68,13 @@ fn recorder_here() -> TokenStream {
 }
 
 /// The body of the twin of a function.
-pub fn translate(parameters: &[Parameter], body: &Block, unroll: bool) -> syn::Result<TokenStream> {
-    let mut twin = Twin { locals: Vec::new(), loops: Vec::new(), temps: 0, unroll, error: None };
+pub fn translate(
+    parameters: &[Parameter],
+    body: &Block,
+    unroll: bool,
+    calls: Calls,
+) -> syn::Result<TokenStream> {
+    let mut twin = Twin { locals: Vec::new(), loops: Vec::new(), temps: 0, unroll, calls, error: None };
     let support = support();
     let incoming: Vec<Ident> =
         (0..parameters.len()).map(|index| hidden(&format!("__incoming{index}"))).collect();
@@ -78,7 +92,7 @@ pub fn translate(parameters: &[Parameter], body: &Block, unroll: bool) -> syn::R
     let (shadows, result, temps) = (extra_parameters().0, hidden("__result"), hidden("__temps"));
     let count = twin.temps + 1;
     Ok(quote!({
-        use #support::methods::*;
+        use #support::methods::in_scope::*;
         let [#result, #(#incoming,)* ..] = #shadows else { #support::wrong_arity() };
         let mut #temps = [#support::CONST; #count];
         #prologue

@@ -1,4 +1,4 @@
-//! Ways in which native code could run one function, and a twin another.
+//! Impls through which native code could run one function, and a twin another.
 #![allow(warnings)]
 
 use std::ops::Deref;
@@ -31,62 +31,9 @@ impl Shape for Triangle {
     }
 }
 
-#[derive(Clone, Copy, Traced)]
-struct Line {}
-
-impl Line {
-    fn sides(&self) -> i64 {
-        2
-    }
-}
-
-#[traced]
-impl Shape for Line {
-    fn sides(&self) -> i64 { // error
-        1
-    }
-}
-
 #[derive(Object)]
 struct List {
     length: Mut<i64>,
-}
-
-trait Measure {
-    fn size(&self) -> i64 {
-        0
-    }
-}
-
-impl Measure for Gc<List> {}
-
-#[traced]
-impl List {
-    fn size(&self) -> i64 { // error
-        self.length.get()
-    }
-
-    fn eq(&self, other: &List) -> bool { // error
-        self.length.get() == other.length.get()
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Traced)]
-struct Span {
-    end: i64,
-}
-
-impl Measure for Span {}
-
-#[traced]
-impl Span {
-    fn max(&self, other: Span) -> Span { // error
-        other
-    }
-
-    fn size(&mut self) -> i64 { // error
-        self.end
-    }
 }
 
 #[derive(Clone, Copy, Traced)]
