@@ -76,7 +76,8 @@ impl Assembler {
         let subtract = opcode == SubChecked;
         let other = b.constant().is_none().then(|| b.register());
         let (a, other) = if other == Some(to) && !subtract { (to, Some(a)) } else { (a, other) };
-        // A product or a doubling cannot be undone, so it must not replace an operand before it is checked.
+        // An exit needs the operands intact. An overflowed sum can be undone by subtracting, but a product or
+        // `a + a` cannot. So these go to a scratch register until they have been checked.
         let result = if to == a && (opcode == MulChecked || other == Some(a)) { X16 } else { to };
         let add = move |this: &mut Assembler, subtract| match (other, b.constant().and_then(Addend::of)) {
             (Some(b), _) if subtract => asm!(this.ops; subs X(result), X(a), X(b)),

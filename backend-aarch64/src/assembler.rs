@@ -98,7 +98,9 @@ impl Assembler {
         path: impl FnOnce(&mut Assembler, DynamicLabel) + 'static,
     ) -> DynamicLabel {
         let (slow, back) = (self.label(), self.label());
-        cases.iter().for_each(|&when| self.branch(when, slow));
+        for &when in cases.iter() {
+            self.branch(when, slow);
+        }
         self.slow_paths.push(Box::new(move |this| {
             this.bind(slow);
             path(this, back);

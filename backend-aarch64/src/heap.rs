@@ -9,7 +9,8 @@ use tracewright_jit::ir::{Repr, Shape};
 use tracewright_jit::runtime::object;
 
 impl Assembler {
-    /// The register to add the offset to, for `[base]` or `[base, index]`. A constant base is the context.
+    /// The register to add the offset to, for `[base]` or `[base, index]`. The only constant that `constrain` allows
+    /// as a base is the context's address, which has a register.
     fn base(&mut self, place: &[Location], repr: Repr) -> u8 {
         let base = if place[0].constant().is_some() { CONTEXT } else { place[0].register() };
         let Some(index) = place.get(1) else { return base };
@@ -27,7 +28,8 @@ impl Assembler {
         self.store_from(value, base, offset, repr);
     }
 
-    /// Inline there is one test: of the stored number's tag if there is one, or else of the object's flags.
+    /// The write barrier. Only one test is inline, and the rest is a slow path. For a stored `number` the test is
+    /// whether it is a pointer to a box. Otherwise it is whether the object's flags call for a barrier.
     pub(crate) fn barrier(&mut self, number: Option<u8>, holder: Holder) {
         match number {
             Some(number) => asm!(self.ops; tst X(number), 3),
@@ -41,7 +43,7 @@ impl Assembler {
         self.bind(back);
     }
 
-    /// Ends a slow path, with the whole barrier if there is a store to cover.
+    /// Ends a slow path by going `back`. If `holder` describes a store, the whole write barrier for it runs first.
     pub(crate) fn return_past_barrier(&mut self, holder: Option<Holder>, back: DynamicLabel) {
         if let Some(Holder { object: holder, index, offset }) = holder {
             let (holder, marked) = (holder.register(), self.label());

@@ -83,7 +83,8 @@ fn no_code(ops: &mut Ops, environment: &Environment) {
     asm!(ops; str x16, [x17]; movz x17, 1; ret);
 }
 
-/// Takes the cell in `x16`. Once the slots are in the context and the frame is gone, it is as if the jump were a call.
+/// Where a jump to a target without code arrives, with the target's cell in `x16`. It moves the arguments in the
+/// frame's slots to the context and drops the frame, which leaves things as a call of that target would.
 fn no_arrival(ops: &mut Ops, environment: &Environment) {
     build_constant(ops, 0, context::argument(REGISTERS.trace_arguments.len()) as u64);
     asm!(ops

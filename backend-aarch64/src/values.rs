@@ -63,7 +63,8 @@ impl Assembler {
     }
 
     pub(crate) fn unbox_float(&mut self, to: u8, from: u8, guard: Option<u32>) {
-        // If the value is known to be a float, one bit tells a tag from a pointer.
+        // Without a guard the value is known to be a float, tagged or boxed, so the second test is enough to tell
+        // which.
         let cases = not_a_float(from);
         let back = self.slow_path(&cases[usize::from(guard.is_none())..], move |this, back| {
             this.open_box(to, from, value::FLOAT, guard);

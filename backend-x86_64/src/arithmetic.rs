@@ -15,7 +15,8 @@ impl Assembler {
         match opcode {
             FloatToBits => self.load_word(to, a),
             BitsToFloat => self.load_float(to, a),
-            // Both would otherwise wait for the old contents of their destination.
+            // `cvtsi2sd` and `sqrtsd` keep the upper half of their destination, and so wait for whatever last wrote
+            // it. Overwriting the whole register first removes that dependency.
             IntToFloat => {
                 asm!(self.ops; xorps Rx(to), Rx(to));
                 with_place!(self.ops, Rq self.place(a), [cvtsi2sd Rx(to),] []);
@@ -37,7 +38,8 @@ impl Assembler {
         }
     }
 
-    /// The processor gives `i64::MIN` for all that does not fit, and only that overflows when 1 is taken off.
+    /// Converts with saturation. `cvttsd2si` gives `i64::MIN` for a NaN or a float out of range. That is the only
+    /// word for which `cmp to, 1` overflows, which leads to the slow path that corrects it.
     fn float_to_int(&mut self, to: u8, from: u8) {
         asm!(self.ops; cvttsd2si Rq(to), Rx(from); cmp Rq(to), 1);
         self.detour(When::Overflow, move |this| {
@@ -53,7 +55,8 @@ impl Assembler {
     }
 
     pub(crate) fn binary(&mut self, opcode: Opcode, to: u8, a: Location, b: Location, guard: Option<u32>) {
-        // Where the allocator lets the result take the second operand's register, these commute.
+        // These instructions overwrite their first operand. The allocator gives the result the second operand's
+        // register only if the operation commutes, and the operands are then swapped.
         let commutes = matches!(opcode, Add | And | Or | Xor | Mul | AddChecked | FAdd | FMul);
         let shares = matches!(b, Location::Register(register) if register.number() == to);
         let (a, b) = if commutes && shares { (b, a) } else { (a, b) };

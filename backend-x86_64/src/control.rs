@@ -54,7 +54,7 @@ impl Assembler {
             }
             Kind::Finish => {
                 self.load_word(RAX, operands[0]);
-                // The addition also clears the carry flag.
+                // The addition to `rsp` also clears the carry flag, which tells the caller that the trace finished.
                 self.move_stack(frame_bytes + 8);
                 asm!(self.ops; ret);
             }

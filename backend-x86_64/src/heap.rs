@@ -65,7 +65,8 @@ impl Assembler {
         }
     }
 
-    /// Inline there is one test: of the stored number's tag if there is one, or else of the object's flags.
+    /// The write barrier. Only one test is inline, and the rest is a slow path. For a stored `number` the test is
+    /// whether it is a pointer to a box. Otherwise it is whether the object's flags call for a barrier.
     pub(crate) fn barrier(&mut self, number: Option<u8>, holder: Holder) {
         match number {
             Some(number) => asm!(self.ops; test Rb(number), 3),
@@ -76,7 +77,7 @@ impl Assembler {
         self.bind(back);
     }
 
-    /// Ends a slow path, with the whole barrier if there is a store to cover.
+    /// Ends a slow path by going `back`. If `holder` describes a store, the whole write barrier for it runs first.
     pub(crate) fn return_past_barrier(&mut self, holder: Option<Holder>, back: DynamicLabel) {
         if let Some(Holder { object: holder, index, offset }) = holder {
             let marked = self.label();

@@ -59,7 +59,8 @@ fn no_code(ops: &mut Ops, environment: &Environment) {
     asm!(ops; mov rcx, QWORD environment.reached_cell as i64; mov [rcx], rax; stc; ret);
 }
 
-/// Takes the cell in `rax`. Once the slots are in the context and the frame is gone, it is as if the jump were a call.
+/// Where a jump to a target without code arrives, with the target's cell in `rax`. It moves the arguments in the
+/// frame's slots to the context and drops the frame, which leaves things as a call of that target would.
 fn no_arrival(ops: &mut Ops, environment: &Environment) {
     let first = context::argument(REGISTERS.trace_arguments.len());
     asm!(ops
@@ -141,7 +142,9 @@ fn preserving_registers(ops: &mut Ops, function: usize, pass_arguments: impl FnO
     // With the return address, an odd number of words keeps the stack aligned.
     let bytes = (saved().count() | 1) as i32 * 8;
     asm!(ops; sub rsp, bytes);
-    saved().for_each(|(register, offset)| save(ops, register, offset));
+    for (register, offset) in saved() {
+        save(ops, register, offset);
+    }
     pass_arguments(ops, bytes);
     asm!(ops; mov rax, QWORD function as i64; call rax);
     for (register, offset) in saved() {

@@ -52,7 +52,7 @@ impl Assembler {
         self.load_word(to, from);
         asm!(self.ops; sar Rq(to), 1);
         self.detour(NO_CARRY, move |this| {
-            // This restores the operand, which may have been in the same register.
+            // The word was a pointer, and the shift may have overwritten its only copy. Doubling gives it back.
             asm!(this.ops; add Rq(to), Rq(to));
             if let Some(guard) = guard {
                 this.guard_object(to, value::INT, false, guard);
@@ -62,7 +62,8 @@ impl Assembler {
     }
 
     pub(crate) fn unbox_float(&mut self, to: u8, from: Location, guard: Option<u32>) {
-        // With 2 taken off, a tagged float ends in two zeros. The bias makes up for that after the rotation.
+        // A tagged float ends in binary 10, so subtracting 2 lets one `test` check the tag. The bias that is taken
+        // off after the rotation is adjusted to undo that subtraction.
         let bias = self.pooled(value::FLOAT_BIAS.wrapping_sub(2u64.rotate_right(value::FLOAT_ROTATION)));
         let tagged = self.in_register(from);
         asm!(self.ops; lea rax, [BYTE Rq(tagged) - 2]; test al, 3);

@@ -53,7 +53,9 @@ impl Context {
     /// Sets the inputs of the next [`crate::Backend::run`].
     #[inline]
     pub fn set_inputs(&self, words: impl IntoIterator<Item = u64>) {
-        self.arguments.iter().zip(words).for_each(|(cell, word)| cell.set(word));
+        for (cell, word) in self.arguments.iter().zip(words) {
+            cell.set(word);
+        }
     }
 }
 

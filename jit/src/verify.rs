@@ -160,7 +160,8 @@ impl Verifier<'_> {
 
     fn exit(&mut self, id: ExitId) -> Checked {
         let exit = self.trace.exits.get(id.index()).ok_or("there is no such exit")?;
-        // Whatever is defined at an exit's first guard is defined at the later ones.
+        // A shared exit is checked only at its first guard. Values that are defined there are defined at the later
+        // ones too.
         if std::mem::replace(&mut self.exits_checked[id.index()], true) {
             return Ok(());
         }

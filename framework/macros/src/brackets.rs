@@ -12,7 +12,8 @@ pub fn parse<T>(parser: fn(ParseStream) -> syn::Result<T>, tokens: TokenStream) 
     parser.parse2(tokens.clone()).or_else(|_| parser.parse2(free_labels(tokens)))
 }
 
-/// This rewrites the arguments of other macros too, so the brackets of operands must become visible there.
+/// Removes the invisible brackets around labels. This rebuilds the tokens inside other macros' calls too, where
+/// rustc would then ignore the invisible brackets of an operand, so those become parentheses.
 fn free_labels(tokens: TokenStream) -> TokenStream {
     let free = |token: TokenTree| {
         let TokenTree::Group(group) = token else { return token.into() };

@@ -75,9 +75,9 @@ pub fn expand(input: &DeriveInput) -> syn::Result<TokenStream> {
     };
     let is_enum = matches!(input.data, Data::Enum(_));
     let mut generics = input.generics.clone();
-    generics
-        .type_params_mut()
-        .for_each(|parameter| parameter.bounds.push(parse_quote!(::tracewright::Traced)));
+    for parameter in generics.type_params_mut() {
+        parameter.bounds.push(parse_quote!(::tracewright::Traced));
+    }
     let (parameters, arguments, bounds) = generics.split_for_impl();
 
     let mut types: Vec<&Type> = Vec::new();

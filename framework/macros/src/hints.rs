@@ -107,7 +107,8 @@ fn free_function(hint: &Hint, function: &mut ItemFn, errors: &mut Vec<Error>) ->
     }
 }
 
-/// Every VM implements `Frame`, and rustc's error for a forgotten `#[native]` there cannot be worded.
+/// Whether this is a method of `Frame` that is `#[native]` in the trait. An impl need not repeat that, since every
+/// VM has one, and rustc's error for a forgotten `#[native]` would be obscure.
 fn is_native_in_frame(implemented: &syn::Path, method: &Ident) -> bool {
     implemented.segments.last().is_some_and(|last| last.ident == "Frame")
         && !["step", "overflow", "interrupt", "returned", "out_of_memory"]
@@ -133,7 +134,9 @@ fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -
         if matches!(hint, Hint::Native) {
             let marker = native_marker(name);
             let marker = location::at(name.span(), || quote!(const #marker: () = ();));
-            added.extend(implemented.map(|_| quote!(#attributes #marker)));
+            if implemented.is_some() {
+                added.extend(quote!(#attributes #marker));
+            }
             continue;
         }
         let twin = twin_function(

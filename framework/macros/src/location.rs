@@ -34,7 +34,10 @@ pub fn at<T>(span: Span, generate: impl FnOnce() -> T) -> T {
 /// The current location as `file:line`, unless it is in the framework: a report names the VM's own lines.
 pub fn file_and_line() -> Option<String> {
     let is_framework = std::env::var_os("CARGO_CRATE_NAME").is_some_and(|name| name == "tracewright");
-    let span = CURRENT.get().filter(|_| !is_framework)?.unwrap();
+    if is_framework {
+        return None;
+    }
+    let span = CURRENT.get()?.unwrap();
     // `#[path]` leaves `..` in the name.
     let mut file = PathBuf::new();
     for part in Path::new(&span.file()).components() {

@@ -108,7 +108,8 @@ impl Allocator<'_> {
         }
     }
 
-    /// Works backwards from the end to `start`, passing wishes from results to the operands they replace.
+    /// Sets the hints, working backwards from the end to `start`. An operand that must be in a fixed place is
+    /// hinted there. One that shares its register with the result takes the result's hint.
     pub fn spread_hints(&mut self, start: u32) {
         let hints = &mut self.state.hints;
         for position in (start..self.liveness.end).rev() {
@@ -128,7 +129,8 @@ impl Allocator<'_> {
     }
 
     fn instruction(&mut self, instruction: &Instruction) {
-        // Nobody can find the registers that a callee has saved. A slot lasts until the guard, which lists it.
+        // A walk of the stack during the call cannot find registers that the callee has saved, so each exposed
+        // value needs a slot. The slot stays taken until the guard after the call, whose exit keeps the value live.
         for value in self.program.exposed_by(instruction) {
             self.back_up(value);
         }
@@ -260,7 +262,8 @@ impl Allocator<'_> {
         }
     }
 
-    /// Whether a register holds a value that has another copy and no use for this one.
+    /// Whether a register can be taken at no cost: its value has a copy elsewhere, and will not be an operand
+    /// again.
     fn is_idle(&self, register: Register) -> bool {
         let value = self.state.occupants[register.index()];
         !self.state.free.contains(register) && self.distance(value) == NEVER && self.has_backup(value)
@@ -291,7 +294,8 @@ impl Allocator<'_> {
         register
     }
 
-    /// The next use that a register could serve.
+    /// The position of the value's next use, as far as keeping it in a register would help. A use in the next round
+    /// counts only for a pinned value, as any other starts that round in its slot.
     fn distance(&self, value: OpId) -> u32 {
         let next = self.state.next_use[value.index()];
         if next >= self.liveness.end && !self.state.pinned[value.index()] { NEVER } else { next }

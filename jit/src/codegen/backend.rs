@@ -124,7 +124,10 @@ impl<M: Machine> MachineBackend<M> {
         let patches: Vec<_> = branches.iter().filter_map(patch).collect();
         let mut edits: Vec<_> = patches.iter().map(|(address, bytes)| (*address, &bytes[..])).collect();
         edits.push((range.start, &assembly.bytes));
-        arena.write(&mut edits).inspect_err(|_| arena.release(range.clone()))?;
+        if let Err(error) = arena.write(&mut edits) {
+            arena.release(range);
+            return Err(error);
+        }
         Ok(range)
     }
 }

@@ -39,7 +39,8 @@ pub(super) fn check(
             checker.write(location, Some(Content::Value(input))).map_err(|fault| (0, fault))?;
         }
     }
-    // The step and the instruction after the label, and what is known there in every round so far.
+    // For a loop: the step and the instruction just after the label, and the contents of the locations on which all
+    // rounds so far agree there.
     let mut head = None;
     let (mut step, mut position) = (0, 0);
     while let Some(next) = allocation.steps.get(step) {
@@ -97,7 +98,9 @@ impl Checker<'_> {
     }
 
     fn clobber(&mut self, registers: RegisterSet) {
-        registers.iter().for_each(|register| self.contents[register.index()] = None);
+        for register in registers.iter() {
+            self.contents[register.index()] = None;
+        }
     }
 
     fn copy(&mut self, to: Location, from: Location) -> Checked {
@@ -165,7 +168,8 @@ impl Checker<'_> {
             self.write(location, Some(Content::Value(value)))?;
         }
         if matches!(placed.kind, Kind::Label | Kind::Repeat) {
-            // Copies of last round's parameters are stale. Its other values are unknown at the head anyway.
+            // The parameters get new values here, so forget every location that holds an old one. The body's other
+            // values need no such care, since the head never counts on them.
             for content in &mut self.contents {
                 content.take_if(|held| matches!(held, Content::Value(value) if self.program.params.binary_search(value).is_ok()));
             }

@@ -54,7 +54,7 @@ pub enum Kind {
     PackItem(u32),
     /// The address so many words above the stack pointer.
     PackAddress(u32),
-    /// Adds to [`crate::Context::depth`].
+    /// Adds to [`crate::Context::depth`], around a call that is made from within inlined guest calls.
     Deepen(i32),
     /// Calls a C function.
     Call {

@@ -22,7 +22,8 @@ pub(super) struct Liveness {
     pub next_use: Vec<SmallVec<[u32; 4]>>,
     /// The values from before the loop that it needs, with the number of their uses in it.
     pub invariants: Vec<(OpId, u32)>,
-    /// Each set of registers that instructions clobber, and when they do, in half positions.
+    /// Each set of registers that instructions overwrite, and when. A time is twice the instruction's position,
+    /// less 1 if the registers are lost before the operands are read.
     clobbers: Vec<(RegisterSet, Vec<u32>)>,
 }
 
@@ -36,7 +37,9 @@ impl Liveness {
         let mut upcoming = vec![NEVER; count];
         let mut uses_in_loop = vec![0; count];
         let mut of_loop = vec![false; count];
-        program.params.iter().for_each(|param| of_loop[param.index()] = true);
+        for param in &program.params {
+            of_loop[param.index()] = true;
+        }
 
         for (instruction, position) in program.instructions.iter().zip(0..) {
             let round = label.filter(|&label| label < position).map(|label| end - label);
@@ -52,12 +55,16 @@ impl Liveness {
                     uses_in_loop[value] += 1;
                 }
             }
-            program.live_at(instruction).iter().for_each(|value| last[value.index()] = Some(position));
+            for value in program.live_at(instruction).iter() {
+                last[value.index()] = Some(position);
+            }
             if let Some(result) = instruction.result {
                 of_loop[result.index()] = round.is_some();
             }
             if !instruction.clobbers.is_empty() {
-                // A call reads its operands first, but other instructions need theirs out of the way.
+                // A call reads its operands before it overwrites anything, so they may be in these registers. Any
+                // other instruction counts as overwriting them half a step earlier, which keeps its operands out of
+                // them.
                 let at = 2 * position - u32::from(!instruction.kind.is_call() && position > 0);
                 match clobbers.iter_mut().find(|(set, _)| *set == instruction.clobbers) {
                     Some((_, positions)) => positions.push(at),

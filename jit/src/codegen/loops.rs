@@ -1,7 +1,8 @@
-//! Chooses what the head of a loop keeps in registers, and restores that at the back edge.
+//! Chooses which values are in registers at the head of a loop, and puts them back there at the back edge.
 //!
-//! The first attempt pins as much as fits. Whatever the body then evicts to no purpose starts the next attempt
-//! in a slot, so that the loop does not store and reload it in every round.
+//! A value that is given such a register is *pinned*. The first attempt pins as many as fit. If the body then has
+//! to evict one, the loop would reload it in every round for nothing. So that value is *demoted*: the body is
+//! allocated again with the value in a slot from the start.
 
 use super::allocate::{Allocator, Step};
 use super::instruction::{Kind, Placed};
@@ -30,7 +31,7 @@ struct Candidate {
     value: OpId,
     /// The value that it comes from: itself, unless it is a parameter.
     first: OpId,
-    /// Registers in which it would not last.
+    /// The registers that are overwritten while it lives, as by a call.
     crossed: RegisterSet,
     demoted: bool,
 }
@@ -84,7 +85,8 @@ impl Allocator<'_> {
         ranked.sort_unstable();
         let candidate = |((rank, _), value, first)| {
             let crossed = liveness.crossed(value, label);
-            // Registers that survive calls are too few to spend on what only exits need.
+            // Ranks 3 and 4 are values that only exits need. If such a value lives across a call (which overwrites
+            // more than two registers), it is not worth one of the few callee-saved registers.
             Candidate { value, first, crossed, demoted: rank >= 3 && crossed.iter().nth(2).is_some() }
         };
         ranked.into_iter().map(candidate).collect()
@@ -108,7 +110,9 @@ impl Allocator<'_> {
             };
             let spare = if candidate.crossed.is_empty() { self.registers.caller_saved } else { allowed };
             let allowed = if has_calls { allowed.preferring(spare) } else { allowed };
-            allowed.preferring(current).preferring(!held).first().inspect(|&register| free.remove(register))
+            let register = allowed.preferring(current).preferring(!held).first()?;
+            free.remove(register);
+            Some(register)
         };
         candidates.iter().map(choose).collect()
     }
@@ -126,7 +130,8 @@ impl Allocator<'_> {
         let exposes =
             program.instructions[self.position as usize..].iter().any(|each| each.exposes.is_some());
         for (candidate, register) in candidates.iter().zip(&chosen) {
-            // A pinned invariant may be evicted under pressure, or exposed, and should not be stored in each round.
+            // An invariant that the body may evict or expose gets its slot now, before the loop, or it would be
+            // stored in each round.
             if !candidate.is_param() && (register.is_none() || is_tight || exposes) {
                 self.back_up(candidate.value);
             }
@@ -150,9 +155,11 @@ impl Allocator<'_> {
             let is_used = self.liveness.first_use[candidate.value.index()] != NEVER;
             self.state.pinned[candidate.value.index()] =
                 register.is_some() && !(candidate.is_param() && is_used);
-            invariants.extend(
-                register.filter(|_| !candidate.is_param()).map(|register| (candidate.value, register)),
-            );
+            if let Some(register) = register
+                && !candidate.is_param()
+            {
+                invariants.push((candidate.value, register));
+            }
         }
         self.copy_all(copies);
 

@@ -15,7 +15,8 @@ use smallvec::{SmallVec, smallvec};
 /// How many operations after a kind guard its unboxing may be, and still be done with it.
 const UNBOX_WINDOW: usize = 12;
 
-/// What lowering needs to know of the machine. Plain data keeps it from being compiled once for each.
+/// What lowering needs to know of the machine. It is data and not a type parameter, so that rustc compiles lowering
+/// once for all machines.
 #[derive(Clone, Copy)]
 pub(super) struct Rules {
     pub registers: Registers,
@@ -56,13 +57,14 @@ struct Lowering<'a> {
     /// The latest operation that may have changed memory.
     last_write: Option<OpId>,
     nonzero: Vec<bool>,
-    /// Unboxings that their guards have done.
+    /// For each operation, whether it is an unboxing that has already been emitted as part of its kind guard.
     done: Vec<bool>,
     barriers: Barriers,
-    /// The words taken by packs that may still be read, and the last operation that uses one.
+    /// The stack words taken by `pack`s that a call may still read, and the last operation that uses one of them.
     packed: u32,
     packed_until: usize,
-    /// Where packs start. If anything is exposed, the word at the stack pointer names the guard.
+    /// The first stack word that a `pack` may use. If the trace exposes a guard, word 0 is kept for that guard's
+    /// name.
     first_packed: u32,
     /// What the next call exposes.
     exposed: Option<ExitId>,
@@ -291,7 +293,8 @@ impl Lowering<'_> {
 
     fn guard(&mut self, id: OpId, op: &Op) {
         let (mut value, mut wanted) = (op.args[0], op.opcode == Opcode::Guard);
-        // Whether each value on the way down to the test is needed for nothing else.
+        // The loop strips comparisons with zero from the condition. This says whether each value on the way has no
+        // other use, so that fusing the test into the guard computes nothing twice.
         let mut exclusive = true;
         loop {
             exclusive &= self.uses[value.index()] == 1 && self.is_local(value);

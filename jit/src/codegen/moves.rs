@@ -36,7 +36,8 @@ pub(super) fn resolve(
             false
         });
         if pending.len() == before {
-            // Only cycles are left. Once opened, a cycle is finished before progress stops again.
+            // Only cycles are left, as in a swap. Parking one source in a scratch register breaks its cycle, all of
+            // whose copies are then made before the scratch register is needed again.
             let source = pending[0].1;
             let holds_float = matches!(source, Location::Register(register) if register.is_float());
             let parked;
@@ -47,5 +48,7 @@ pub(super) fn resolve(
             readers.remove(&source);
         }
     }
-    constants.into_iter().for_each(|(to, from)| copy(to, from));
+    for (to, from) in constants {
+        copy(to, from);
+    }
 }

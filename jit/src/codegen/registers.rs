@@ -83,7 +83,11 @@ impl RegisterSet {
     }
 
     pub fn iter(mut self) -> impl Iterator<Item = Register> {
-        std::iter::from_fn(move || self.first().inspect(|&register| self.remove(register)))
+        std::iter::from_fn(move || {
+            let register = self.first()?;
+            self.remove(register);
+            Some(register)
+        })
     }
 }
 
@@ -207,7 +211,8 @@ impl Home {
         self.register = register.map_or(u8::MAX, |register| register.0);
     }
 
-    /// A slot too far down to be told apart belongs to a frame that will be refused.
+    /// Slot numbers saturate at 16 bits. That does no harm, since a frame with so many slots is refused as too
+    /// large.
     pub fn set_slot(&mut self, slot: Slot) {
         self.slot = slot.0.min(u32::from(u16::MAX) - 1) as u16;
     }

@@ -33,7 +33,8 @@ impl Layout {
         let (mut words, mut free) = (0, Vec::new());
         for (index, op) in trace.ops.iter().enumerate() {
             if op.ty != Type::Void && op.opcode != Opcode::Const {
-                // These are filled before their turn comes, or have more words after them.
+                // These cannot reuse a dead value's word. Inputs and parameters are all written at once, before the
+                // operation's own turn. A `pack` or an `expose` needs the words after its own too.
                 let apart =
                     matches!(op.opcode, Opcode::Input | Opcode::Param | Opcode::Pack | Opcode::Expose);
                 slots[index] = if apart { None } else { free.pop() }.unwrap_or_else(|| {

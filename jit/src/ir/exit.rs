@@ -68,13 +68,19 @@ impl Exit {
             }
         };
         self.state.iter_mut().for_each(source);
-        self.facts.iter_mut().for_each(|fact| fact.0 = new_id(fact.0));
+        for fact in &mut self.facts {
+            fact.0 = new_id(fact.0);
+        }
         for each in &mut self.virtuals {
             match each {
                 Virtual::Int(number) | Virtual::Float(number) => *number = new_id(*number),
                 Virtual::Object { fields, items, .. } => {
-                    fields.iter_mut().for_each(|field| source(&mut field.1));
-                    items.iter_mut().for_each(|item| source(&mut item.2));
+                    for field in fields.iter_mut() {
+                        source(&mut field.1);
+                    }
+                    for item in items.iter_mut() {
+                        source(&mut item.2);
+                    }
                 }
             }
         }
@@ -84,7 +90,8 @@ impl Exit {
     /// order, and they are the inputs of a bridge.
     pub fn live(&self, trace: &Trace) -> Vec<OpId> {
         let mut live = Vec::with_capacity(self.state.len());
-        // Driving the chain from inside is several times faster than collecting it.
+        // `values` is a chain of nested iterators, for which `for_each` is several times faster than a `for` loop
+        // or `collect`.
         self.values()
             .filter(|&value| trace[value].as_constant().is_none())
             .for_each(|value| live.push(value));

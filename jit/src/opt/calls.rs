@@ -51,7 +51,8 @@ impl Optimiser<'_> {
         call
     }
 
-    /// Unused results are among them: a later call that is shared with this one may want them.
+    /// The `result`s that follow a call. Unused ones are included, since a later call that is shared with this one
+    /// may use them.
     fn results_of(&self, call: OpId) -> Results {
         let following = self.source.ops.iter().zip(0..).skip(call.index() + 1);
         following

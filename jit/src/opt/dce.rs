@@ -14,7 +14,8 @@ pub(super) fn liveness<'a>(trace: &Trace, passes: Passes, stage: Stage, arena: &
     let size = trace.ops.len();
     let mut marker =
         Marker { live: arena.alloc_slice_fill_copy(size, false), pending: ArenaVec::new_in(arena) };
-    // The stores into each allocation form a list that starts at it.
+    // Links each allocation to the stores into it, as a list: `next_store[allocation]` is one store,
+    // `next_store[store]` another. Such a store is needed only if its allocation is.
     let next_store = arena.alloc_slice_fill_copy(size, None::<OpId>);
     let exit_seen = arena.alloc_slice_fill_copy(trace.exits.len(), false);
     let mut label = 0;
@@ -98,7 +99,9 @@ pub(super) fn sweep(trace: Trace, passes: Passes, stage: Stage, arena: &Bump) ->
             op.args =
                 op.args.iter().zip(&live[label + 1..]).filter(|pair| *pair.1).map(|pair| *pair.0).collect();
         }
-        op.args.iter_mut().for_each(|arg| *arg = new_ids[arg.index()]);
+        for arg in &mut op.args {
+            *arg = new_ids[arg.index()];
+        }
         op.exit = op.exit.map(|old| {
             *new_exits[old.index()].get_or_insert_with(|| {
                 let mut exit = std::mem::take(&mut exits[old.index()]);

@@ -29,7 +29,8 @@ impl Optimiser<'_> {
                 let quotient = self.binary_with(Div, dividend, constant.checked_neg()?);
                 self.negate(quotient)
             }
-            // The bounds of the result could not be found again from its expansion.
+            // The first stage keeps the division whole, as the second could not derive its bounds from the
+            // multiplications and shifts.
             _ if self.stage == Stage::First || constant < 2 => return None,
             (Div, _) => self.signed_quotient(dividend, constant as u64),
             (UDiv, _) => self.unsigned_quotient(dividend, constant as u64),
@@ -64,7 +65,8 @@ impl Optimiser<'_> {
         if self.bounds(dividend).low >= 0 {
             return self.natural_quotient(dividend, divisor);
         }
-        // The multiplier has 65 bits. Its top one adds the dividend, halved so as not to overflow.
+        // The multiplier has 65 bits, and only the low 64 are multiplied. The top bit stands for adding the
+        // dividend, which could overflow, so `(dividend + high) / 2` is computed as `(dividend - high) / 2 + high`.
         let (multiplier, shift) = reciprocal(divisor, 64);
         let high = self.binary_with(UMulHigh, dividend, multiplier);
         let difference = self.binary(Sub, dividend, high);
@@ -74,7 +76,8 @@ impl Optimiser<'_> {
     }
 
     fn signed_quotient(&mut self, dividend: OpId, divisor: u64) -> OpId {
-        // The multiplier reads as negative, which adding the dividend makes up for.
+        // The multiplier's top bit is set, so a signed multiplication takes it for 2^64 less than it is. Adding the
+        // dividend to the high word corrects that.
         let (multiplier, shift) = reciprocal(divisor, 63);
         let high = self.binary_with(MulHigh, dividend, multiplier);
         let sum = self.binary(Add, high, dividend);

@@ -65,7 +65,7 @@ impl<'a> Optimiser<'a> {
         let id = self.append_allocation(shape, length);
         let constant =
             length.map(|length| self.bits_of(length).filter(|&length| length <= MAX_VIRTUAL_LENGTH));
-        // A box that is built by hand stays real, so that unboxing can read it.
+        // A `new` with the kind of a number's box is never virtual, since unboxing reads real memory.
         if self.has(Pass::Escape) && constant != Some(None) && shape.kind() > value::SPECIAL {
             self.known[id.index()].role = Role::Virtual(self.objects.len() as u32);
             let slots = ArenaVec::new_in(self.session.arena);
@@ -195,7 +195,9 @@ impl<'a> Optimiser<'a> {
                 }
             }
         }
-        late.into_iter().for_each(|(real, slot)| self.store_slot(real, slot));
+        for (real, slot) in late {
+            self.store_slot(real, slot);
+        }
         self.origin = origin;
     }
 

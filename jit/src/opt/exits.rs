@@ -1,19 +1,23 @@
-//! Translates exits: virtual objects and boxes become recipes, and what is known of values becomes facts.
+//! Translates each exit of the source trace into one of the output.
 //!
-//! Neighbouring guards mostly share an exit. Its translation is shared too, until a value in it changes.
+//! A virtual object or a box in the exit becomes a *recipe* (a [`Virtual`]), from which it is allocated if the
+//! guard fails. What is known of the other values becomes *facts*, which a bridge may assume.
+//!
+//! Neighbouring guards mostly share an exit. They share its translation too, until a value in it changes.
 
 use super::bounds::Bounds;
 use super::pipeline::{Known, Optimiser, Role, Stage};
 use crate::ir::*;
 
-/// The latest exit that was translated. It is dropped when it would rebuild the wrong objects.
+/// The latest exit that was translated, kept for the next guard to reuse. It is dropped when one of its virtual
+/// objects changes, as its recipes are then out of date.
 #[derive(Clone, Copy)]
 pub(super) struct Translation {
     pub source: ExitId,
     pub output: ExitId,
-    /// The translations from this one on differ only in what they know.
+    /// The earliest translation with the same recipes. Those from there to `output` differ only in their facts.
     pub first: ExitId,
-    /// More is known now than it says.
+    /// Whether more has been learnt of its values since, so that a new translation would have better facts.
     is_dated: bool,
 }
 
@@ -28,7 +32,8 @@ struct Draft {
 }
 
 impl Optimiser<'_> {
-    /// Adds a guard that leaves by an exit of the source. Nothing may have been learnt from it yet.
+    /// Adds a guard that leaves by an exit of the source. Call this before learning from the guard's condition, or
+    /// the exit's facts would claim what has just failed.
     pub fn append_guard(&mut self, op: Op, exit: Option<ExitId>) -> OpId {
         let exit = exit.map(|source| match self.latest_exit {
             Some(latest) if latest.source == source && !latest.is_dated => latest.output,
@@ -125,8 +130,10 @@ impl Optimiser<'_> {
         let known = &mut self.known[value.index()];
         if known.role == Role::Plain && known.mention.is_none_or(|(exit, _)| exit != draft.id) {
             known.mention = Some((draft.id, VirtualId(0)));
-            if self.stage == Stage::Last {
-                draft.exit.facts.extend(fact(known).map(|fact| (value, fact)));
+            if self.stage == Stage::Last
+                && let Some(fact) = fact(known)
+            {
+                draft.exit.facts.push((value, fact));
             }
         }
         value

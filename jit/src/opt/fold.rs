@@ -22,7 +22,10 @@ impl Optimiser<'_> {
         for (operand, &arg) in operands.iter_mut().zip(args) {
             *operand = self.bits_of(arg)?;
         }
-        let bits = opcode.evaluate(&operands[..args.len()]).filter(|_| self.has(Pass::Fold))?;
+        if !self.has(Pass::Fold) {
+            return None;
+        }
+        let bits = opcode.evaluate(&operands[..args.len()])?;
         Some(self.constant(opcode.info().result?, bits))
     }
 
@@ -39,7 +42,10 @@ impl Optimiser<'_> {
 
     /// Only numbers that can be tagged fold, as a box would have to be allocated and kept alive.
     pub fn fold_box(&mut self, opcode: Opcode, number: OpId) -> Option<OpId> {
-        let bits = self.bits_of(number).filter(|_| self.has(Pass::Fold))?;
+        if !self.has(Pass::Fold) {
+            return None;
+        }
+        let bits = self.bits_of(number)?;
         let tagged = match opcode {
             Opcode::BoxInt => value::tag_int(bits as i64),
             _ => value::tag_float(f64::from_bits(bits)),
@@ -48,7 +54,10 @@ impl Optimiser<'_> {
     }
 
     pub fn fold_unbox(&mut self, opcode: Opcode, boxed: OpId) -> Option<OpId> {
-        let word = self.bits_of(boxed).filter(|_| self.has(Pass::Fold))?;
+        if !self.has(Pass::Fold) {
+            return None;
+        }
+        let word = self.bits_of(boxed)?;
         let (kind, ty, untagged) = match opcode {
             Opcode::UnboxInt => (value::INT, Type::Word, (word as i64 >> 1) as u64),
             _ => (value::FLOAT, Type::Float, value::untag_float(word).to_bits()),

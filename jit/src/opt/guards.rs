@@ -56,7 +56,8 @@ impl Optimiser<'_> {
         Ok(())
     }
 
-    /// The stack pointer is the same throughout a trace, and an interrupt can wait for the next round.
+    /// Emits a `countdown`, or a `poll` unless one has been made since the last call or label. A second would add
+    /// nothing: the stack pointer has not moved, and an interrupt can wait for the next round.
     pub fn poll_or_countdown(&mut self, op: &Op) {
         let is_repeated = op.opcode == Opcode::Poll && std::mem::replace(&mut self.polled, true);
         if !(is_repeated && self.has(Pass::Guards)) {

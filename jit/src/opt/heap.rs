@@ -129,7 +129,8 @@ impl Optimiser<'_> {
         if self.store_virtual(place, value) {
             return;
         }
-        // The value first, so that a new object is followed at once by its stores.
+        // The value is forced before the object. If the object is allocated here, no other allocation then comes
+        // between it and this store, which so needs no write barrier.
         let value = self.force(value);
         let place = self.force_place(place);
         self.store_real(place, value);

@@ -1,11 +1,16 @@
 //! The part of the `guards` pass that lets one guard do the work of several.
 //!
-//! A guard is taken back when the next one implies it: a test for null before one of the kind, any test before
-//! a promotion, and a test of the sign before a bounds check. Both must leave by the same exit, with no effect
-//! between them. The later one then takes over the earlier one's translation of it, whose facts rely on neither.
+//! A guard that has been emitted is *taken back*, which means erased, when the next guard implies it. That covers a
+//! test for null before a test of the kind, any test before a promotion, and a test of the sign before a bounds
+//! check: `guard 0 <= i` adds nothing to an unsigned `guard i < length`.
 //!
-//! Checks of the call depth are merged whatever their exits. Doing that to guards that do fail would make
-//! their bridges repeat all that lies between.
+//! Both guards must leave by the same exit of the source, with no effect between them, so that the interpreter
+//! resumes in the same state whichever fails. The later guard then uses the earlier one's translation of that exit
+//! (see `exits`), since its own would list facts that the erased guard proved.
+//!
+//! Checks of the call depth are merged even if their exits differ: the first tests the strictest limit in the
+//! trace. That is only worthwhile for guards that almost never fail, since a bridge from the merged guard has to
+//! repeat all the work between the two.
 
 use super::bounds::{Bounds, Orderings};
 use super::fold::immediate_kind;
@@ -19,9 +24,14 @@ const MAX_DISTANCE: usize = 16;
 
 /// The `depth` operation and the limit, if this is a guard that the call depth is below a constant.
 fn depth_check(trace: &Trace, op: &Op) -> Option<(OpId, i64)> {
-    let condition = (op.opcode == Opcode::Guard && op.exit.is_some()).then(|| &trace[op.args[0]])?;
-    let is_check = condition.opcode == Opcode::Lt && trace[condition.args[0]].opcode == Opcode::Depth;
-    is_check.then(|| Some((condition.args[0], trace[condition.args[1]].as_constant()? as i64)))?
+    if op.opcode != Opcode::Guard || op.exit.is_none() {
+        return None;
+    }
+    let condition = &trace[op.args[0]];
+    if condition.opcode != Opcode::Lt || trace[condition.args[0]].opcode != Opcode::Depth {
+        return None;
+    }
+    Some((condition.args[0], trace[condition.args[1]].as_constant()? as i64))
 }
 
 /// The strictest of the limits that a trace's inlined calls put on the depth.
@@ -32,9 +42,11 @@ pub(super) fn depth_limit(trace: &Trace) -> i64 {
 impl Optimiser<'_> {
     /// The condition to emit for a guard of the source. The first check of the depth implies all the others.
     pub fn strengthened_condition(&mut self, guard: &Op) -> OpId {
-        match depth_check(self.source, guard).filter(|_| self.has(Pass::Guards)) {
-            Some((depth, _)) => self.binary_with(Opcode::Lt, self.value_of(depth), self.session.depth_limit),
-            None => self.value_of(guard.args[0]),
+        match depth_check(self.source, guard) {
+            Some((depth, _)) if self.has(Pass::Guards) => {
+                self.binary_with(Opcode::Lt, self.value_of(depth), self.session.depth_limit)
+            }
+            _ => self.value_of(guard.args[0]),
         }
     }
 
@@ -46,7 +58,8 @@ impl Optimiser<'_> {
             let earlier = &self.ops[index];
             match (earlier.opcode, earlier.exit) {
                 (Opcode::Load, _) => is_past_load = true,
-                // An assumption here gives the range of a length.
+                // A guard with no exit is an assumption, such as the range of a length just loaded. It has no
+                // effect.
                 (Opcode::Const | Opcode::Guard, None) => {}
                 (opcode, _) if Orderings::satisfying(opcode).is_some() => {}
                 (Opcode::Guard | Opcode::GuardNot | Opcode::GuardKind, Some(exit))
@@ -54,7 +67,8 @@ impl Optimiser<'_> {
                 {
                     self.ops[index] = erased();
                     taken = Some(exit);
-                    // Of two words that are compared, each might be bounded only by the other's guard.
+                    // If `guard` compares two variables, it may imply one guard only thanks to the bounds that
+                    // another gave. Erasing both would leave neither proved, so stop after one.
                     if self
                         .comparisons(guard)
                         .next()
@@ -69,8 +83,11 @@ impl Optimiser<'_> {
         taken
     }
 
-    /// A guard that contradicts the earlier one does not get this far. A load between the two may need any
-    /// earlier test but that of an order.
+    /// Whether `earlier` holds whenever `guard` does. The caller has already dealt with a `guard` that contradicts
+    /// it.
+    ///
+    /// A load between the two may be valid only because of `earlier`, as after a test for null. So past a load,
+    /// only a `<` or `<=` can be taken back.
     fn implies(&self, guard: &Op, earlier: &Op, is_past_load: bool) -> bool {
         if self.has_forwarded_operand(guard) || self.has_forwarded_operand(earlier) {
             return false;
@@ -91,13 +108,15 @@ impl Optimiser<'_> {
             return excludes_other_kind || (tests(subject) && kind != u64::from(value::EMPTY));
         }
         let promoted = self.promotion(guard.args[0], guard.opcode == Opcode::Guard);
-        // A constant whose kind could not be read may yet contradict a test of the kind.
+        // A promotion implies a test of the kind only if the constant's kind is known. Otherwise they might
+        // disagree.
         let passes = |constant| earlier.opcode == Opcode::Guard || self.known(constant).kind.is_some();
         promoted.is_some_and(|(subject, constant)| tests(subject) && passes(constant))
             || self.implies_bound(guard, earlier)
     }
 
-    /// Such a condition may mean what it now seems to only because of the earlier guard.
+    /// Whether an operand of the guard's comparison has since been found equal to another value. The earlier guard
+    /// may be what showed that, so reasoning from it would be circular.
     fn has_forwarded_operand(&self, guard: &Op) -> bool {
         let condition = &self.ops[guard.args[0].index()];
         Orderings::satisfying(condition.opcode).is_some()
@@ -113,7 +132,8 @@ impl Optimiser<'_> {
         self.comparisons(earlier).any(|(subject, wanted, constant)| {
             self.bits_of(constant).is_some()
                 && self.comparisons(guard).any(|(left, allowed, limit)| {
-                    // The limit's bounds must owe nothing to the earlier guard.
+                    // Bounds that were derived from `subject` may rest on the earlier guard, and cannot justify
+                    // erasing it.
                     let is_independent =
                         self.as_binary(limit).is_none() && self.as_offset(subject).0 != limit;
                     let confined = Bounds::ANY.given(allowed, self.bounds(limit));
@@ -126,7 +146,7 @@ impl Optimiser<'_> {
 
     /// What a guard on a comparison says, read from each side.
     fn comparisons(&self, guard: &Op) -> impl Iterator<Item = (OpId, Orderings, OpId)> {
-        let parts = self.as_binary(guard.args[0]).filter(|_| guard.opcode != Opcode::GuardKind);
+        let parts = if guard.opcode == Opcode::GuardKind { None } else { self.as_binary(guard.args[0]) };
         let sides = parts.and_then(|(opcode, left, right)| {
             let satisfying = Orderings::satisfying(opcode)?;
             let allowed = if guard.opcode == Opcode::Guard { satisfying } else { satisfying.not() };

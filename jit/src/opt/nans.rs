@@ -1,9 +1,12 @@
-//! The part of the `guards` pass that checks a run of float arithmetic for NaN once, at its end.
+//! The part of the `guards` pass that checks a sequence of float arithmetic for NaN once, at its end.
 //!
-//! `guard (fle x, x)` says that `x` is no NaN. Arithmetic on a NaN gives a NaN, so a check of a result implies the
-//! checks of its operands, which are taken back if no effect lies between. The check that remains leaves by the exit
-//! of the first, from where all is done again. So do the guards between them, as their own exits would hold a float that
-//! is yet to be checked. That makes their bridges repeat some work, so only guards that seldom fail are passed.
+//! `guard (fle x, x)` says that `x` is no NaN. Arithmetic on a NaN gives a NaN, so in
+//! `t = a * b; check t; u = t + c; check u`, the check of `u` implies that of `t`. The check of `t` is then taken
+//! back (erased), if no effect lies between the two.
+//!
+//! The check that remains leaves by the exit of the first one, so the interpreter does the whole sequence again.
+//! Other guards within the sequence must leave by that exit too, as their own would hand over a float that is not
+//! yet checked. Their bridges then repeat some work, so the search only goes past guards that seldom fail.
 
 use super::passes::Pass;
 use super::pipeline::{Optimiser, erased};
@@ -17,10 +20,14 @@ const MAX_DISTANCE: usize = 96;
 impl Optimiser<'_> {
     /// Takes back the checks for NaN that `guard` implies, and gives the translated exit of the first.
     pub fn take_earlier_nan_checks(&mut self, guard: &Op) -> Option<ExitId> {
-        let checked = self.checked_for_nan(guard).filter(|_| self.has(Pass::Guards))?;
+        if !self.has(Pass::Guards) {
+            return None;
+        }
+        let checked = self.checked_for_nan(guard)?;
         let start = self.ops.len().saturating_sub(MAX_DISTANCE);
         let implied = self.tainting(checked, start);
-        // The other guards that the search has passed, and how many of those follow a check that was taken.
+        // `passed` has the other guards that the backward search has met. Its first `crossed` lie after an erased
+        // check, and so must use that check's exit.
         let (mut passed, mut crossed) = (SmallVec::<[usize; 16]>::new(), 0);
         let mut taken = None;
         for index in (start..self.ops.len()).rev() {
@@ -40,7 +47,9 @@ impl Optimiser<'_> {
                 break;
             }
         }
-        passed[..crossed].iter().for_each(|&index| self.ops[index].exit = taken);
+        for &index in &passed[..crossed] {
+            self.ops[index].exit = taken;
+        }
         taken
     }
 
@@ -60,11 +69,15 @@ impl Optimiser<'_> {
 
     /// The float that a guard shows to be no NaN, if that is all that it shows.
     fn checked_for_nan(&self, guard: &Op) -> Option<OpId> {
-        let (opcode, left, right) = (guard.opcode == Guard).then(|| self.as_binary(guard.args[0]))??;
+        if guard.opcode != Guard {
+            return None;
+        }
+        let (opcode, left, right) = self.as_binary(guard.args[0])?;
         (opcode == FLe && left == right).then_some(left)
     }
 
-    /// The values that would make `result` a NaN by being one, as far back as the operation at `start`.
+    /// `result` and the operands that it was computed from, back to the operation at `start`. If any of them is a
+    /// NaN, so is `result`.
     fn tainting(&self, result: OpId, start: usize) -> SmallVec<[OpId; 16]> {
         let mut found: SmallVec<[OpId; 16]> = smallvec![result];
         let mut visited = 0;

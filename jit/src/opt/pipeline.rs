@@ -30,12 +30,14 @@ pub(super) enum Stage {
     Last,
 }
 
-/// How far the memory that constants point at may be read.
+/// How much the optimiser may read of the memory that a constant points at. Reading is safe only if the constant
+/// really is the sort of object that the operation expects.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Trust {
     /// The facts contradict each other, so this code never runs.
     Nothing,
-    /// In a peeled body, constants reach operations that never ran on them, past guards that may fail.
+    /// Only an object's kind may be read. In a peeled body, a constant from the first round reaches operations that
+    /// were never recorded with it, and the guard that would stop it may not have been folded.
     Kinds,
     Everything,
 }
@@ -166,7 +168,8 @@ impl<'a> Optimiser<'a> {
             (NewArray, Detail::Shape(shape)) => self.allocate(shape, Some(arg(0))),
             (Pack, _) => self.append_forcing(op),
             (Expose, _) => {
-                // The operands are kept until the last stage, which would otherwise remove them again.
+                // The operands are here only to make their objects escape. They stay through the first stage, or
+                // the second would make those objects virtual again.
                 let args = self.forced_operands(op);
                 let args = if self.stage == Stage::First { args } else { Operands::new() };
                 self.append(Op { args, ..*op })
@@ -224,7 +227,8 @@ impl<'a> Optimiser<'a> {
             return self.word(number);
         }
         let value = self.reduce(opcode, left, right).unwrap_or_else(|| self.shared(opcode, &[left, right]));
-        // The bounds of other values come only from their loads and guards, which `merge` relies on.
+        // Only the results of binary operations are narrowed here. `merge` relies on any other value's bounds
+        // coming from its own load or guards.
         if self.ops[value.index()].args.len() == 2 {
             self.narrow_to(value, bounds);
         }

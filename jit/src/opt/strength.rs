@@ -114,7 +114,8 @@ impl Optimiser<'_> {
             *self.known(left)
             && constant & 1 == 1
         {
-            // An integer that can be tagged is never boxed.
+            // The constant is a tagged integer. An integer that small is never put in a box, so the words are equal
+            // just if the numbers are.
             return Some(self.binary_with(opcode, number, constant >> 1));
         }
         match self.as_binary(left)? {

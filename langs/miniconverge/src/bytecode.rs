@@ -92,7 +92,8 @@ pub enum Op {
     Binary { operator: Operator, to: Slot, left: Operand, right: Operand },
     Compare { comparison: Comparison, to: Slot, left: Operand, right: Operand },
     SetItem { to: Slot, object: Operand, index: Operand, value: Operand },
-    /// `Method` for an operator, whose slot is due before its right operand. Built-in ones stay `EMPTY`.
+    /// Fills a window with the slot of an operator, which Converge looks up before it evaluates the right operand.
+    /// For a built-in operator the function is `EMPTY`.
     Fetch { window: Slot, operator: Operator, object: Operand },
     /// The `Call` that goes with a `Fetch`.
     Apply { to: Slot, operator: Operator, window: Slot, right: Operand },
@@ -120,7 +121,7 @@ pub enum Op {
     Jump,
 
     Return { value: Operand },
-    /// A generator returns by yielding with nowhere to resume.
+    /// Hands a value to the caller. A generator's `return` is a `Yield` with no `resume`.
     Yield { value: Operand, generator: Slot, resume: Option<Gc<Point>> },
     /// Makes the call fail.
     Fail,
@@ -182,7 +183,8 @@ impl Instruction {
             | Op::Method { window, object, .. }
             | Op::Fetch { window, object, .. } => (vec![object], run(window, 2), false),
             Op::Call { to, window, count } => (run(window, count + 2), vec![to], true),
-            // Whichever way it goes, `to` is written before anything can read it, or else the `Next` fails.
+            // A `Start` may go to the `Next` or skip it. For liveness it always skips it, since the `Next` either
+            // writes `to` as well or fails.
             Op::Start { to, window, count, choice } => {
                 let (reads, writes) = (run(window, count + 2), vec![to, choice, choice + 1, choice + 2]);
                 return Effects {

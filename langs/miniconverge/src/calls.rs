@@ -76,14 +76,16 @@ pub fn call(callee: Value, args: Args) -> Attempt {
     }
 }
 
-/// The frame with which the driver can make a [`call`], unless that must be a real one.
+/// The callee's frame, for a [`call`] that can be made by `Flow::call`. Gives nothing if it must be made through
+/// Rust.
 #[traced]
 #[inline(always)]
 pub fn frame_for(callee: Value, args: Args) -> Attempt<Option<Activation>> {
     let Some(closure) = callee.downcast::<Closure>() else { return Ok(None) };
     let code = match specialise(closure.code) {
         Some(code) => code,
-        // Only in a trace is anything a constant. This place has seen too many functions.
+        // `specialise` gives `None` natively, and in a trace once this call has seen too many functions.
+        // `is_constant` is true only in a trace, where the call should then not be inlined.
         None if is_constant(args.len()) => return Ok(None),
         None => closure.code,
     };
@@ -113,7 +115,7 @@ fn enter(code: Gc<Code>, captures: Gc<Frozen<Value>>, args: Args) -> Attempt {
     run(code.entry.site, Activation { code, pc: 0, slots })
 }
 
-/// A call site that has seen many functions stops inlining them.
+/// `enter` as an opaque call, for a call site that has seen too many functions to inline each.
 #[opaque]
 #[inline(always)]
 fn enter_any(code: Gc<Code>, captures: Gc<Frozen<Value>>, args: Args) -> Attempt {

@@ -12,7 +12,7 @@ use crate::objects::List;
 
 #[derive(Clone, Copy, Traced)]
 pub struct Choice {
-    /// The step of a range, a List, a String or a `Generator`.
+    /// What gives the values: a List, a String, a `Generator`, or for a range the Int that is its step.
     pub source: Value,
     pub next: i64,
     /// A List is walked backwards if this is below `next`.
@@ -113,7 +113,8 @@ impl Generator {
         run(point.site, Activation { code, pc: point.pc, slots })
     }
 
-    /// Saves a frame in the generator that is in its slot `own`. Outside a header, a call has none.
+    /// Saves a frame in the generator that its slot `own` holds. A call outside a `for` header is never resumed, so
+    /// it has no generator and nothing is saved.
     pub fn suspend(frame: Slots, own: Slot, resume: Option<Gc<Point>>) {
         if let Some(generator) = frame.get(own).downcast::<Generator>() {
             generator.resume.set(resume);

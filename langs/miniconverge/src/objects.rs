@@ -114,7 +114,9 @@ impl Instance {
     #[native]
     pub fn with(class: Gc<Fields>, slots: &[(&str, Value)]) -> Gc<Instance> {
         let instance = Instance::new(class);
-        slots.iter().for_each(|&(text, value)| instance.attributes.set(name(text), value));
+        for &(text, value) in slots.iter() {
+            instance.attributes.set(name(text), value);
+        }
         instance
     }
 }

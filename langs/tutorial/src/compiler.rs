@@ -345,7 +345,8 @@ impl<'a> Compiler<'a> {
             _ if self.accept("fn") => return self.function("closure"),
             _ if self.accept("(") => {
                 let value = self.expression(0)?;
-                return self.expect(")").map(|()| value);
+                self.expect(")")?;
+                return Ok(value);
             }
             _ if self.accept("-") => {
                 let (to, right) = (self.load(Constant::Int(-1))?, self.expression(3)?);

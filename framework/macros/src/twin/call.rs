@@ -18,7 +18,8 @@ use syn::{
 /// Arguments that the callee may change, each with the temporary in which its shadow comes back.
 type Lent = Vec<(LocalPlace, usize)>;
 
-/// `f` becomes `f::traced`, since the attribute also declares a type `f`; `T::f` becomes its sibling.
+/// The path of a callee's twin. A free function's hint declares a type of the same name, which holds the twin, so
+/// `f` becomes `f::needs_traced_elidable_or_opaque`. For `T::f`, the twin is another function of `T`.
 fn twin_path(mut path: ExprPath) -> TokenStream {
     let segments = &mut path.path.segments;
     let owner = segments.iter().rev().nth(1).map(|owner| &owner.ident);
@@ -63,7 +64,8 @@ impl Twin {
         let last = &path.path.segments.last().expect("a path has a segment").ident;
         if is_capitalised(last) {
             let parts = self.operands(&call.args, at + 1);
-            // Only a constructor can be written with braces, so a function with such a name is an error.
+            // A capitalised name is taken for a constructor. Writing it as `Name { 0: .. }` makes rustc refuse a
+            // function of that name.
             let indices = (0..parts.len()).map(syn::Index::from);
             let value = match path.qself {
                 Some(_) => return self.reject(path, "this path cannot be traced; write `Type::Variant`"),
@@ -161,7 +163,8 @@ impl Twin {
         {
             "panic" | "unreachable" | "todo" | "unimplemented" => Ok(invocation.to_token_stream()),
             "traced_fn" | "concat" | "stringify" | "cfg" => Ok(self.constant(invocation, at)),
-            // Replay sees a later heap, in which the assertion need not hold.
+            // After a failed guard, a twin runs again on a heap that has since changed, where the assertion need
+            // not hold.
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => Ok(quote!(())),
             "matches" => parse(parse_matches, tokens()).map(|choice| self.expression(&choice, at)),
             "new" => {

@@ -39,7 +39,8 @@ impl Twin {
             Expr::Path(path)
                 if self.is_constant(argument) && !is_constant(&path.path.segments.last()?.ident) =>
             {
-                // A unit variant is a value, and looks like a constructor.
+                // A capitalised name may be a unit variant, which is a value and no callback. Only these three are
+                // surely functions.
                 let (name, item) = (&path.path.segments.last()?.ident, hidden("__item"));
                 let is_function =
                     !crate::names::is_capitalised(name) || ["Some", "Ok", "Err"].iter().any(|it| name == it);
@@ -56,7 +57,10 @@ impl Twin {
 
     /// What a call stands for, if it is of such a method.
     pub(super) fn combinator(&self, call: &ExprMethodCall) -> Option<Expr> {
-        let (parameters, body) = self.callback(call.args.last().filter(|_| call.turbofish.is_none())?)?;
+        if call.turbofish.is_some() {
+            return None;
+        }
+        let (parameters, body) = self.callback(call.args.last()?)?;
         let (receiver, first, whole, it) = (&call.receiver, &call.args[0], hidden("__whole"), hidden("__it"));
         let (other, argument) = (
             hidden("__other"),

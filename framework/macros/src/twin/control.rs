@@ -176,7 +176,7 @@ impl Twin {
         quote!((#twin))
     }
 
-    /// A loop or a block, from `break`s out of which the shadow comes to `at`.
+    /// Translates a loop or a block, such that a `break` out of it with a value leaves that value's shadow at `at`.
     fn breakable(
         &mut self,
         label: &Option<Label>,
@@ -227,7 +227,8 @@ impl Twin {
                     && has_let(guard)
                 {
                     arms.extend(self.scoped(|twin| {
-                        // The guard's names reach the body, so all the shadows are declared in the guard.
+                        // Names that an `if let` guard binds are in scope in the arm's body. So their shadows, and
+                        // those of the pattern, are declared in the guard too.
                         let (names, shadows) = twin.bindings(pattern, &temp);
                         let (test, prologue) = twin.header(guard, at + 1);
                         let (pattern, body) = (checked(pattern), twin.expression(&arm.body, at));

@@ -74,7 +74,8 @@ impl Twin {
             Expr::Path(path) => {
                 let name = &path.path.segments[0].ident;
                 let (temp, shadow) = (self.temp(at), self.shadow(name));
-                // A `&mut` that went on from here could be written through with no shadow to update.
+                // A `&mut` parameter that is used as a value becomes a shared reference. Otherwise it could be
+                // written through under another name, and its shadow would not be updated.
                 let shared = (self.binding(name) == Some(Binding::Borrowed)).then(|| quote!(&*));
                 quote!(({ #temp = #shadow; #shared #path }))
             }
@@ -175,7 +176,8 @@ impl Twin {
         match without_brackets(expression) {
             Expr::Path(path) => {
                 let root = path.path.get_ident()?;
-                // Hygiene may hide a later local of the same name. If this one is not `mut`, rustc says so.
+                // Any mutable local of this name will do, not only the latest: macro hygiene may make the name mean
+                // an earlier one. If the one that it means is not `mut`, rustc reports that.
                 self.locals
                     .iter()
                     .any(|local| local.0 == *root && local.1 != Binding::Fixed)
@@ -252,7 +254,8 @@ impl Twin {
         self.aggregate(quote!(#path { #(#members: #values,)* #(..#base)* }), keys, rest.is_some(), at)
     }
 
-    /// `value`, whose parts' shadows follow `at`, and after them that of any base.
+    /// A new struct, tuple or variant. The shadows of its fields follow `at`, and after them comes that of its
+    /// `..base`, if it has one.
     pub(super) fn aggregate(
         &mut self,
         value: TokenStream,

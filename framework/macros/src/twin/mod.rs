@@ -1,7 +1,12 @@
-//! Turns a function's body into its twin: the same expressions with the same types, which also record.
+//! Turns a function's body into its twin: the same expressions with the same types, which also record a trace.
 //!
-//! Each local has a shadow beside it. An expression translated "at `n`" leaves its shadow in `temps[n]`
-//! and may overwrite the later entries, so a call's operands end up in a row, after its result.
+//! Each value in a twin has a *shadow*, which says what stands for it in the trace: a constant, an operation, or an
+//! aggregate of shadows. A local's shadow is another local beside it. The shadows of intermediate values are in an
+//! array, `temps`. An expression that is translated "at `n`" leaves its shadow in `temps[n]`, and may overwrite the
+//! later entries.
+//!
+//! So for `f(a, b)` at 0, `a` is translated at 1 and `b` at 2. The twin of `f` is then given `temps[0..]` as its
+//! *row*: it reads its arguments' shadows from entries 1 and 2, and leaves its result's in entry 0.
 
 mod call;
 mod combinator;
@@ -58,7 +63,8 @@ fn recorder() -> Ident {
     extra_parameters().1
 }
 
-/// The recorder as a last argument, told of this line. That must follow the other arguments, whose calls move it on.
+/// The recorder as a call's last argument, having been told the current line of Rust. It is told last because calls
+/// among the other arguments set their own lines.
 fn recorder_here() -> TokenStream {
     let recorder = recorder();
     match location::file_and_line() {
@@ -100,7 +106,8 @@ pub fn translate(
     }))
 }
 
-/// An attribute macro sees code before it is configured, and twins keep no attributes.
+/// Refuses `#[cfg]` within a body. An attribute macro sees code before `cfg` is applied, and the twin drops
+/// attributes, so it would run what the function leaves out.
 impl Visit<'_> for Twin {
     fn visit_attribute(&mut self, attribute: &Attribute) {
         if attribute.path().is_ident("cfg") || attribute.path().is_ident("cfg_attr") {

@@ -49,7 +49,9 @@ fn sources(pattern: &Pat) -> Vec<(&PatIdent, Path)> {
     found
 }
 
-/// A name that the cases of a choice bind from different places. Elsewhere, hygiene has told two names apart.
+/// A name that the alternatives of an or-pattern bind at different places, as in `(x, 0) | (0, x)`, so that its
+/// shadow depends on which one matched. A name that occurs twice outside an or-pattern is two locals, which macro
+/// hygiene keeps apart.
 fn ambiguous(pattern: &Pat) -> Option<&PatIdent> {
     let mut found = None;
     walk(pattern, &mut Vec::new(), &mut |part, _| {
@@ -257,7 +259,9 @@ impl Twin {
         let (support, outer) = (support(), self.locals.len());
         let names: Vec<Ident> =
             self.introduce(pattern).iter().map(|source| shadow_of(&source.0.ident)).collect();
-        self.locals[outer..].iter_mut().for_each(|local| local.1 = Binding::Mutable);
+        for local in &mut self.locals[outer..] {
+            local.1 = Binding::Mutable;
+        }
         quote!(#(let mut #names = #support::CONST;)*)
     }
 }

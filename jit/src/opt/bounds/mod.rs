@@ -193,7 +193,8 @@ fn result_range(opcode: Opcode, left: Bounds, right: Bounds) -> Bounds {
 fn result_bits(opcode: Opcode, left: Bounds, right: Bounds) -> (u64, u64) {
     use Opcode::*;
     let unknown = |bounds: Bounds| !(bounds.zeros | bounds.ones);
-    // A bit is known where the operands' are, and the least and greatest outcomes carry alike.
+    // A bit of the result is known if that bit of both operands is, and the carry into it is too. The carry is
+    // known where the results for the least and the greatest operands agree.
     let agreeing = |least: u64, greatest: u64| {
         let known = !(least ^ greatest | unknown(left) | unknown(right));
         (!least & known, least & known)

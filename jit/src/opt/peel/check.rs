@@ -7,10 +7,10 @@ use crate::opt::escape::Position;
 use crate::opt::pipeline::Optimiser;
 
 pub(super) enum Verdict {
-    /// With the operands of `repeat`.
+    /// The body ends in the state that it assumed. These are the operands of `repeat`.
     Holds(Vec<OpId>),
     Generalised,
-    /// An object cannot stay virtual and is now allocated in the preamble, which voids the state.
+    /// An object cannot stay virtual, and is now allocated in the preamble. The state must be guessed again.
     Forced,
 }
 
@@ -37,11 +37,16 @@ impl State {
         let escaped = objects.iter().filter(|(_, end)| body.as_virtual(body.resolve(*end)).is_none());
         unstable.extend(escaped.map(|(cell, _)| self[*cell].first));
         if !unstable.is_empty() {
-            unstable.into_iter().for_each(|object| _ = preamble.force(object));
+            for object in unstable {
+                preamble.force(object);
+            }
             return Verdict::Forced;
         }
         let args = params.iter().map(|cell| ends[cell.0].map(|end| body.resolve(end))).collect::<Option<_>>();
-        args.filter(|_| holds).map_or(Verdict::Generalised, Verdict::Holds)
+        match args {
+            Some(args) if holds => Verdict::Holds(args),
+            _ => Verdict::Generalised,
+        }
     }
 }
 
@@ -150,8 +155,8 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// A parameter that also admits `end`. A bound that moved would go on moving, so it is given up at
-    /// once, except for staying non-negative.
+    /// A parameter whose kind and bounds also admit `end`. A bound that one round has moved would probably move in
+    /// each, so it is dropped at once. Only "not negative" is kept if it still holds.
     fn widened(&self, kind: Option<u32>, bounds: Bounds, end: OpId) -> Form {
         let end = self.body.known(end);
         let low = [bounds.low, bounds.low.min(0)].into_iter().find(|&low| low <= end.bounds.low);

@@ -27,7 +27,8 @@ pub(super) fn peel(trace: &Trace, session: &Session<'_>) -> Option<Trace> {
     let mut state = State::guess(&mut preamble);
     let exit_count = preamble.exits.len();
     for _ in 0..MAX_ATTEMPTS {
-        // The exits are only added to, so they are lent rather than copied.
+        // The body only appends to the exits, so it borrows the preamble's list in place of cloning it for each
+        // attempt.
         let exits = std::mem::take(&mut preamble.exits);
         let mut body = Optimiser { exits, ..preamble.clone() };
         body.trust = body.trust.min(Trust::Kinds);
@@ -52,6 +53,8 @@ pub(super) fn peel(trace: &Trace, session: &Session<'_>) -> Option<Trace> {
 fn emit_round(optimiser: &mut Optimiser<'_>) -> Option<()> {
     let start = optimiser.ops.len();
     optimiser.emit_round().ok()?;
-    (start..optimiser.ops.len()).for_each(|index| _ = optimiser.refresh(OpId(index as u32)));
+    for index in start..optimiser.ops.len() {
+        optimiser.refresh(OpId(index as u32));
+    }
     Some(())
 }

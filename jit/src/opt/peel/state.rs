@@ -134,7 +134,9 @@ impl State {
     /// Emits the label and sets up the body's inputs and heap cache. Gives the cell of each parameter.
     pub fn enter(&self, body: &mut Optimiser<'_>) -> Vec<CellId> {
         let mut params = Vec::new();
-        self.roots().for_each(|root| self.collect_params(root, &mut params));
+        for root in self.roots() {
+            self.collect_params(root, &mut params);
+        }
         let firsts: Vec<OpId> = params.iter().map(|&cell| body.resolve(self[cell].first)).collect();
         body.append(Op::new(Opcode::Label, &firsts, Detail::None));
         let mut values = vec![None; self.cells.len()];

@@ -46,7 +46,7 @@ fn object_find_slot(object: Value, name: Gc<Str>) -> Option<Value> {
 
 #[opaque(writes())]
 fn address(object: Value) -> Value {
-    // A number may be boxed anew at any time.
+    // A number shows its own bits, not an address: compiled code may box it anew at any time.
     let bits = object.as_int().map(i64::cast_unsigned).or_else(|| object.as_float().map(f64::to_bits));
     string(format!("<Object@{:x}>", bits.unwrap_or(object.identity())))
 }

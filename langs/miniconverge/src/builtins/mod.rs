@@ -64,7 +64,9 @@ pub fn install() -> Gc<Module> {
     let define = |title: &str, class: Gc<Class>, tables: &[Rows]| {
         class.own.attributes.set(name("name"), string(title));
         class.own.attributes.set(name(container.0), container.1);
-        tables.iter().copied().flatten().for_each(|row| class.fields.set(name(row.0), function(row, true)));
+        for row in tables.iter().copied().flatten() {
+            class.fields.set(name(row.0), function(row, true));
+        }
         native.declare(title).set(Value::object(class));
     };
     let plain = || {

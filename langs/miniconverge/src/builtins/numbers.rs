@@ -40,7 +40,8 @@ pub const INT: Rows = builtins! {
 
 #[traced]
 fn comparison(comparison: Comparison, left: Value, right: Value) -> Attempt {
-    // For anything else, `compare` would call this very slot.
+    // Refuse a left operand that is no String or number. `compare` would call its slot, which is this function, for
+    // ever.
     if !left.is::<Str>() {
         number(left)?;
     }

@@ -133,7 +133,10 @@ fn cased(is_upper: bool, text: Gc<Str>) -> Value {
 fn stripped(at_both_ends: bool, text: Gc<Str>) -> Value {
     const BLANKS: &str = " \t\r\n";
     let rest = &text.as_bytes()[text.as_bytes().find_not_byteset(BLANKS).unwrap_or(text.len())..];
-    string(rest.rfind_not_byteset(BLANKS).filter(|_| at_both_ends).map_or(rest, |last| &rest[..=last]))
+    match rest.rfind_not_byteset(BLANKS) {
+        Some(last) if at_both_ends => string(&rest[..=last]),
+        _ => string(rest),
+    }
 }
 
 #[opaque]

@@ -61,7 +61,7 @@ fn groups(is_anchored: bool, pattern: Gc<Instance>, text: Gc<Str>, start: Option
     List::collect(spans.map(|span| Value::object(List::of(&span.map(Value::int)))))
 }
 
-/// In nanoseconds, as is the next.
+/// Nanoseconds since the Unix epoch. `monotonic_clock` counts nanoseconds too.
 #[opaque(writes())]
 fn wall_clock() -> i64 {
     UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as i64

@@ -66,10 +66,11 @@ impl Compiler<'_> {
         if let Some(value) = literal(expr) {
             return self.constant(value);
         }
-        if let Some(slot) = self.local(expr).filter(|_| is_used_at_once) {
+        if is_used_at_once && let Some(slot) = self.local(expr) {
             return Ok(slot);
         }
-        // Outside a header, the expression may use its own target as a temporary.
+        // In a `for` header, temporaries must survive backtracking, so the result's slot is reserved first.
+        // Elsewhere it is reserved afterwards, and the expression may use it as a temporary meanwhile.
         let slot = if self.bound.resumes { self.reserve(1)? } else { self.next_slot };
         self.expr(expr, Some(slot))?;
         if self.bound.resumes { Ok(slot) } else { self.reserve(1) }

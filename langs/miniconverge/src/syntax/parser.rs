@@ -42,7 +42,7 @@ const OPERATOR_NAMES: [&str; 10] = ["+", "-", "*", "/", "<", ">", "<=", ">=", "=
 struct Parser {
     tokens: Vec<(Token, Position)>,
     at: usize,
-    /// Of the function being parsed. Until its end, `free` holds every name that it uses.
+    /// The scope of the function being parsed. Until that function ends, `free` holds every name that it uses.
     scope: Scope,
     /// Whether a comma separates elements here, rather than the targets of an assignment.
     in_list: bool,
@@ -321,7 +321,8 @@ impl Parser {
     fn primary(&mut self) -> Compiled<Expr> {
         if self.eat("(") {
             let inner = self.whole()?;
-            return self.expect(")").map(|()| inner);
+            self.expect(")")?;
+            return Ok(inner);
         }
         let mut left = self.variable()?;
         while self.eat("::") {
@@ -569,7 +570,8 @@ impl Parser {
     fn body_line(&mut self, function: &mut Function) -> Compiled<()> {
         let is_rename = self.is_at(&["rename"]);
         if !function.body.is_empty() || !(self.eat("rename") || self.eat("nonlocal")) {
-            return self.whole().map(|line| function.body.push(line));
+            function.body.push(self.whole()?);
+            return Ok(());
         }
         let renames = self.commas(|parser| {
             let (position, outer) = (parser.position(), parser.name()?);
