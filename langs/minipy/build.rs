@@ -1,4 +1,4 @@
-//! Compiles and packs the Python half of the standard library, for `runtime/embedded.rs` to put in the binary.
+//! Compiles and packs the Python half of the standard library, for `src/setup.rs` to put in the binary.
 //!
 //! It is the `rustpython-pylib` crate's folder, and this crate's `lib` as its subfolder `built-in`.
 

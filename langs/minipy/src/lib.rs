@@ -1,22 +1,13 @@
-//! Python 3.14, on a JIT that Tracewright derives from the interpreter in this crate.
+//! Python 3.14, on a JIT that Tracewright derives from its interpreter.
 //!
-//! `interpreter` runs the bytecode of `minipy_compiler`, using the generic operations of `protocol` on the
-//! types of `objects`, `numbers`, `text` and `containers`. `runtime` has what they all share.
+//! This crate is the command. It puts `minipy_core`, the built-in types, the native modules and the Python library
+//! together as one VM.
 
 #![forbid(unsafe_code)]
 
-mod buffers;
-mod builtins;
+mod catalogue;
 mod cli;
-mod containers;
-mod interpreter;
-mod io;
-mod modules;
-mod numbers;
-mod objects;
-mod prelude;
-mod protocol;
-mod runtime;
-mod text;
+mod setup;
+mod sys;
 
 pub use cli::main;

@@ -3,8 +3,23 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use crate::interpreter::Code;
-use crate::prelude::*;
+use minipy_core::interpreter::code::Code;
+use minipy_core::objects::builtin::Builtin;
+use minipy_core::objects::dictionaries::namespace_dict;
+use minipy_core::objects::exception_types::Exc;
+use minipy_core::objects::finalising::{needs_finalising, report_unraisable, try_to_finalise};
+use minipy_core::objects::function::Function;
+use minipy_core::objects::layout::{Class, Module, versioned_of};
+use minipy_core::protocol::calls::{call0, optional_attribute};
+use minipy_core::protocol::comparisons::truth;
+use minipy_core::runtime::lazy::library;
+use minipy_core::runtime::special::{Special, special_name};
+use minipy_core::runtime::state::vm;
+use minipy_core::runtime::values::{NONE, new_str, present};
+use tracewright::object::{Class as VersionedClass, Namespace};
+use tracewright::{Value, heap, intern};
+
+use crate::cli::report::Reporter;
 
 /// Finalisers may make objects that need finalising in turn, and so on for ever. This many generations are seen to.
 const MAX_GENERATIONS: usize = 16;

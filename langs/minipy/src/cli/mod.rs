@@ -2,6 +2,7 @@
 
 mod exit;
 mod options;
+pub(crate) mod report;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, IsTerminal, Read, Write};
@@ -9,13 +10,30 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use minipy_compiler::Mode;
+use minipy_core::containers::list::List;
+use minipy_core::objects::exception::Exception;
+use minipy_core::objects::exception_types::{Exc, describe_os_error};
+use minipy_core::protocol::calls::{attribute, call0, call1, call2};
+use minipy_core::protocol::conversions::exact_int;
+use minipy_core::runtime::embedded;
+use minipy_core::runtime::errors::PyResult;
+use minipy_core::runtime::import::source_module;
+use minipy_core::runtime::lazy::library;
+use minipy_core::runtime::load::{compile_source, run_code};
+use minipy_core::runtime::settings::{from_os_string, has_flag, install_settings, python_path};
+use minipy_core::runtime::state::vm;
+use minipy_core::runtime::values::{FALSE, NONE, TRUE, new_str};
+use minipy_core::text::bytes::new_bytes;
+use minipy_io::standard::flush_stdout;
 use nix::sys::signal::Signal;
-use options::{Command, Program, Stop};
+use tracewright::object::Namespace;
+use tracewright::{
+    Gc, SignalAction, Value, catch_interrupts, intern, launch, set_depth_limit, set_signal_action,
+};
 
-use crate::containers::List;
-use crate::io::flush_stdout;
-use crate::prelude::*;
-use crate::text::new_bytes;
+use crate::cli::options::{Command, Program, Stop};
+use crate::cli::report::Reporter;
+use crate::setup::start_python;
 
 const DEFAULT_RECURSION_LIMIT: u16 = 1000;
 const MISUSE: i32 = 2;
@@ -139,7 +157,7 @@ fn os_strings(strings: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Value {
 
 /// Starts the VM, and gives the namespace of `__main__`.
 fn start(command: &Command, folder: Option<PathBuf>) -> PyResult<Gc<Namespace>> {
-    start_vm()?;
+    start_python()?;
     let set = |name, strings| vm().sys.set(intern(name), strings);
     set("argv", os_strings(&command.arguments));
     set("orig_argv", os_strings(std::env::args_os()));

@@ -4,7 +4,8 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
-use crate::prelude::*;
+use minipy_core::runtime::settings::Settings;
+use tracewright::{Options, OptionsError};
 
 const USAGE: &str = "\
 usage: minipy [OPTION]... [FILE | FOLDER | -c CODE | -m MODULE | -] [ARGUMENT]...

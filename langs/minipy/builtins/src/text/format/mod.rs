@@ -1,0 +1,4 @@
+//! `str.format` and the `%` operator, which lay values out as `format` does.
+
+pub(crate) mod percent;
+pub(super) mod template;

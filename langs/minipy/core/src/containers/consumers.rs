@@ -1,0 +1,237 @@
+//! The loop of the built-ins that drain an iterator, such as `sum` and `list`.
+//!
+//! It is a frame of its own, with a site for each job and kind of iterator. So the JIT compiles it like a
+//! guest loop, and a generator that feeds it is inlined.
+
+use minipy_compiler::{BinaryOp, CompareOp};
+use tracewright::{Flow, Frame, Gc, Site, Slots, Traced, Value, elidable, run, traced};
+
+use crate::containers::deque::{Deque, End};
+use crate::containers::list::List;
+use crate::containers::set::Set;
+use crate::objects::finalising::finalise_object;
+use crate::protocol::calls::call1;
+use crate::protocol::comparisons::{test, truth};
+use crate::protocol::iteration::{loop_site, next};
+use crate::protocol::operators::binary;
+use crate::runtime::errors::{PyResult, memory_error};
+use crate::runtime::recursion::{handle_signal, recursion_error};
+use crate::runtime::values::{FALSE, NONE, TRUE, as_bool};
+
+/// What to do with each item, and what the two values that [`consume`] takes mean.
+#[derive(Clone, Copy, PartialEq, Eq, Traced)]
+pub enum Job {
+    /// Appends to the list.
+    Append,
+    /// Adds to the set.
+    Insert,
+    /// Adds to one end of the deque.
+    PushLeft,
+    PushRight,
+    /// Adds to the total.
+    Sum,
+    /// Keeps the first least item by the key function. Both may be empty.
+    Least,
+    Greatest,
+    /// Gives True at the first true item, or else the first value.
+    Any,
+    All,
+    /// Gives the first item that the predicate, which is the second value, accepts. Else it gives the first.
+    Find,
+}
+
+const ITERATOR: u16 = 0;
+const RESULT: u16 = 1;
+const FUNCTION: u16 = 2;
+/// The key of the best item so far, or the rounding error of a sum of floats: None once that is not kept.
+const SCRATCH: u16 = 3;
+
+#[derive(Clone, Copy, Traced)]
+struct Consumer {
+    #[green]
+    site: Gc<Site>,
+    #[green]
+    job: Job,
+    slots: Slots,
+}
+
+#[traced]
+pub fn consume(job: Job, iterator: Value, initial: Value, function: Value) -> PyResult {
+    let site = loop_site(iterator, job as u8);
+    let slots = Slots::reserve(4);
+    slots.set(ITERATOR, iterator);
+    slots.set(RESULT, initial);
+    slots.set(FUNCTION, function);
+    run(site, Consumer { site, job, slots })
+}
+
+#[traced]
+impl Frame for Consumer {
+    type Output = PyResult;
+
+    #[inline(always)]
+    fn step(&mut self) -> Flow<PyResult> {
+        match take_one(self.job, self.slots) {
+            Ok(true) => Flow::Loop(self.site),
+            Ok(false) => {
+                Flow::Done(Ok(if self.job == Job::Sum { total(self.slots) } else { self.slots.get(RESULT) }))
+            }
+            Err(error) => Flow::Done(Err(error)),
+        }
+    }
+
+    #[opaque]
+    fn overflow() -> PyResult {
+        Err(recursion_error())
+    }
+
+    fn interrupt(&mut self) -> Flow<PyResult> {
+        match handle_signal() {
+            Ok(()) => Flow::Next,
+            Err(error) => Flow::Done(Err(error)),
+        }
+    }
+
+    fn out_of_memory(&mut self) -> Flow<PyResult> {
+        Flow::Done(Err(memory_error()))
+    }
+
+    #[native]
+    fn finalise(object: Value) {
+        finalise_object(object);
+    }
+
+    #[native]
+    fn is_atomic(&self) -> bool {
+        true
+    }
+
+    #[native]
+    fn slots(&self) -> Slots {
+        self.slots
+    }
+
+    #[native]
+    fn location(&self) -> tracewright::Location {
+        tracewright::Location::new("a built-in's loop", "", 0)
+    }
+}
+
+/// Says whether to go on.
+#[traced]
+#[inline(always)]
+fn take_one(job: Job, slots: Slots) -> PyResult<bool> {
+    let Some(item) = next(slots.get(ITERATOR))? else { return Ok(false) };
+    match job {
+        Job::Append => {
+            slots.get(RESULT).downcast::<List>().expect("this job is given a list").try_push(item)?
+        }
+        Job::Insert => slots.get(RESULT).downcast::<Set>().expect("this job is given a set").add(item)?,
+        Job::PushLeft | Job::PushRight => {
+            let end = if job == Job::PushLeft { End::Left } else { End::Right };
+            slots.get(RESULT).downcast::<Deque>().expect("this job is given a deque").push(end, item)?
+        }
+        Job::Sum => add_to_total(slots, item)?,
+        Job::Least => keep_best(slots, item, CompareOp::Lt)?,
+        Job::Greatest => keep_best(slots, item, CompareOp::Gt)?,
+        Job::Any => return Ok(go_on_unless(truth(item)?, slots, TRUE)),
+        Job::All => return Ok(go_on_unless(!truth(item)?, slots, FALSE)),
+        Job::Find => return Ok(go_on_unless(truth(apply(slots.get(FUNCTION), item)?)?, slots, item)),
+    }
+    Ok(true)
+}
+
+#[traced]
+#[inline(always)]
+fn go_on_unless(is_done: bool, slots: Slots, result: Value) -> bool {
+    if is_done {
+        slots.set(RESULT, result);
+        return false;
+    }
+    true
+}
+
+#[traced]
+#[inline]
+fn apply(function: Value, item: Value) -> PyResult {
+    if function.is_empty() { Ok(item) } else { call1(function, item) }
+}
+
+#[traced]
+#[inline]
+fn keep_best(slots: Slots, item: Value, op: CompareOp) -> PyResult<()> {
+    let (key, best) = (apply(slots.get(FUNCTION), item)?, slots.get(SCRATCH));
+    if best.is_empty() || test(op, key, best)? {
+        slots.set(RESULT, item);
+        slots.set(SCRATCH, key);
+    }
+    Ok(())
+}
+
+/// As in CPython, floats are summed with compensation until something other than a float or an int comes.
+#[traced]
+#[inline]
+fn add_to_total(slots: Slots, item: Value) -> PyResult<()> {
+    let sum = slots.get(RESULT);
+    if let Some(sum) = sum.as_int()
+        && let Some(number) = small_int(item)
+        && let Some(sum) = sum.checked_add(number)
+    {
+        slots.set(RESULT, Value::int(sum));
+    } else if let Some(sum) = sum.as_float()
+        && slots.get(SCRATCH) != NONE
+        && let Some(number) = small_number(item)
+    {
+        let (sum, error) = add_exactly(sum, number);
+        slots.set(RESULT, Value::distinct_float(sum));
+        slots.set(SCRATCH, Value::distinct_float(slots.get(SCRATCH).as_float().unwrap_or(0.0) + error));
+    } else {
+        slots.set(RESULT, binary(BinaryOp::Add, total(slots), item)?);
+        if sum.as_int().is_none() {
+            slots.set(SCRATCH, NONE);
+        }
+    }
+    Ok(())
+}
+
+#[traced]
+#[inline(always)]
+fn small_int(value: Value) -> Option<i64> {
+    match value.as_int() {
+        Some(number) => Some(number),
+        None => Some(as_bool(value)? as i64),
+    }
+}
+
+#[traced]
+#[inline(always)]
+fn small_number(value: Value) -> Option<f64> {
+    match value.as_float() {
+        Some(number) => Some(number),
+        None => Some(small_int(value)? as f64),
+    }
+}
+
+#[traced]
+fn total(slots: Slots) -> Value {
+    let sum = slots.get(RESULT);
+    match (sum.as_float(), slots.get(SCRATCH).as_float()) {
+        (Some(sum), Some(error)) => Value::distinct_float(compensated(sum, error)),
+        _ => sum,
+    }
+}
+
+/// The rounded sum and its error, by Knuth's method, which has no branch to split a trace.
+#[traced]
+#[inline(always)]
+pub(super) fn add_exactly(a: f64, b: f64) -> (f64, f64) {
+    let sum = a + b;
+    let share = sum - a;
+    (sum, (a - (sum - share)) + (b - share))
+}
+
+/// An error that is not finite only says that the sum overflowed, and a zero one could lose the sum's sign.
+#[elidable]
+pub(super) fn compensated(sum: f64, error: f64) -> f64 {
+    if error != 0.0 && error.is_finite() { sum + error } else { sum }
+}

@@ -1,0 +1,372 @@
+//! `dict`: its storage, and the primitives on which every method rests.
+//!
+//! A dict is a hash table, or a live view of an instance's attributes or a namespace. A view has only
+//! strings for keys. Any other key turns it into the table that its owner uses from then on.
+
+mod lookup;
+pub mod views;
+
+use tracewright::object::Namespace;
+use tracewright::{Gc, Mut, Object, Str, Table, Traced, Value, elidable, new, opaque, traced};
+
+use crate::containers::keys::{Probe, hash_key, items_equal, quick_equal};
+use crate::error;
+use crate::objects::exception_types::Exc;
+use crate::objects::layout::{Instance, plain};
+use crate::runtime::errors::{PyResult, error_with, memory_error};
+use crate::runtime::family;
+use crate::runtime::values::present;
+use crate::text::growing::GrowingStr;
+
+const KEY: &str = "dict key";
+
+#[derive(Object)]
+#[object(family = family::DICT)]
+pub struct Dict {
+    /// A [`Table`], or the owner of a [`View`].
+    storage: Mut<Value>,
+}
+
+#[derive(Clone, Copy, Traced)]
+enum View {
+    Attributes(Gc<Instance>),
+    Namespace(Gc<Namespace>),
+}
+
+/// Evaluates `$body` with the holder of the names, whichever kind it is.
+macro_rules! with_names {
+    ($view:expr, |$names:ident| $body:expr) => {
+        match $view {
+            View::Attributes(instance) => {
+                let $names = &instance.attributes;
+                $body
+            }
+            View::Namespace($names) => $body,
+        }
+    };
+}
+
+#[traced]
+impl View {
+    #[inline]
+    fn get(self, key: Value) -> PyResult<Option<Value>> {
+        let Some(name) = name_for(key)? else { return Ok(None) };
+        Ok(present(match self {
+            View::Attributes(instance) => instance.attributes.get(name),
+            View::Namespace(namespace) => namespace.get(name),
+        }))
+    }
+
+    fn set(self, name: Gc<Str>, value: Value) {
+        match self {
+            View::Attributes(instance) => instance.attributes.set(name, value),
+            View::Namespace(namespace) => namespace.set(name, value),
+        }
+    }
+
+    #[opaque]
+    fn remove(self, key: Value) -> PyResult<Option<Value>> {
+        Ok(name_for(key)?.and_then(|name| present(with_names!(self, |names| names.remove(name)))))
+    }
+
+    #[opaque(writes())]
+    #[inline]
+    fn len(self) -> usize {
+        with_names!(self, |names| names.len())
+    }
+
+    #[opaque(writes())]
+    #[inline]
+    fn entry_from(self, position: usize) -> Option<(usize, Value, Value)> {
+        with_names!(self, |names| names.entry(position)).map(|entry| (entry.next, entry.key, entry.value))
+    }
+}
+
+/// A table may come to hold attributes, and then an exact `str` must be a [`Str`].
+#[traced]
+#[inline(always)]
+fn storable(key: Value) -> Value {
+    if key.is::<GrowingStr>() { plain(key) } else { key }
+}
+
+/// The name that a key stands for in a view, if any.
+#[traced]
+fn name_for(key: Value) -> PyResult<Option<Gc<Str>>> {
+    if let Some(text) = plain(key).downcast::<Str>() {
+        return Ok(Some(text.interned()));
+    }
+    hash_key(key, KEY)?;
+    Ok(None)
+}
+
+/// The table's count of changes makes this a pure function, so `d[k] += 1` searches once.
+#[elidable]
+#[inline]
+fn probe(table: Gc<Table>, _changes: u64, code: u64, key: Value) -> Probe<usize> {
+    match table.find(code, key, |stored| quick_equal(stored, key).ok_or(())) {
+        Ok(Some(position)) => Probe::Found(position),
+        Ok(None) => Probe::Missing,
+        Err(()) => Probe::Unsure,
+    }
+}
+
+#[opaque]
+fn search(table: Gc<Table>, code: u64, key: Value) -> PyResult<Option<usize>> {
+    table.find(code, key, |stored| items_equal(stored, key))
+}
+
+#[traced]
+#[inline(always)]
+fn position_of(table: Gc<Table>, code: u64, key: Value) -> PyResult<Option<usize>> {
+    match probe(table, table.changes(), code, key) {
+        Probe::Found(position) => Ok(Some(position)),
+        Probe::Missing => Ok(None),
+        Probe::Unsure => search(table, code, key),
+    }
+}
+
+#[traced]
+#[inline(always)]
+fn add_entry(table: Gc<Table>, code: u64, key: Value, value: Value) -> PyResult<()> {
+    if table.try_insert_new(code, key, value).is_ok() { Ok(()) } else { Err(memory_error()) }
+}
+
+#[traced]
+#[inline(always)]
+fn store(table: Gc<Table>, code: u64, key: Value, value: Value) -> PyResult<()> {
+    let Some(position) = position_of(table, code, key)? else { return add_entry(table, code, key, value) };
+    table.set_value_at(position, value);
+    Ok(())
+}
+
+#[traced]
+impl Dict {
+    #[inline]
+    pub fn new() -> Gc<Dict> {
+        Dict::of_table(Table::new())
+    }
+
+    #[inline]
+    fn of_table(table: Gc<Table>) -> Gc<Dict> {
+        new!(Dict { storage: Value::object(table) })
+    }
+
+    pub(crate) fn of_instance(instance: Gc<Instance>) -> Gc<Dict> {
+        new!(Dict { storage: Value::object(instance) })
+    }
+
+    pub(crate) fn of_namespace(namespace: Gc<Namespace>) -> Gc<Dict> {
+        new!(Dict { storage: Value::object(namespace) })
+    }
+
+    /// The namespace of which this is a view.
+    pub(crate) fn namespace(&self) -> Option<Gc<Namespace>> {
+        self.storage.get().downcast::<Namespace>()
+    }
+
+    #[inline(always)]
+    pub(super) fn own_table(&self) -> Option<Gc<Table>> {
+        self.storage.get().downcast::<Table>()
+    }
+
+    /// Only for a dict without a table.
+    #[inline]
+    fn view(&self) -> View {
+        match self.namespace() {
+            Some(namespace) => View::Namespace(namespace),
+            None => View::Attributes(self.storage.get().downcast::<Instance>().expect("a view has an owner")),
+        }
+    }
+
+    /// The hash table, to which a view and its owner both change.
+    #[opaque]
+    pub(crate) fn table(&self) -> Gc<Table> {
+        let table = self.own_table().unwrap_or_else(|| with_names!(self.view(), |names| names.materialise()));
+        self.storage.set(Value::object(table));
+        table
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        match self.own_table() {
+            Some(table) => table.len(),
+            None => self.view().len(),
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, key: Value) -> PyResult<Option<Value>> {
+        let Some(table) = self.own_table() else { return self.view().get(key) };
+        let Some(position) = position_of(table, hash_key(key, KEY)? as u64, key)? else { return Ok(None) };
+        Ok(Some(table.value_at(position)))
+    }
+
+    /// Unlike `get`, this leaves the value's kind out of a trace.
+    #[inline]
+    pub fn has(&self, key: Value) -> PyResult<bool> {
+        match self.own_table() {
+            Some(table) => Ok(position_of(table, hash_key(key, KEY)? as u64, key)?.is_some()),
+            None => Ok(self.view().get(key)?.is_some()),
+        }
+    }
+
+    #[inline]
+    pub fn set(&self, key: Value, value: Value) -> PyResult<()> {
+        let key = storable(key);
+        match self.own_table() {
+            Some(table) => store(table, hash_key(key, KEY)? as u64, key, value),
+            None => self.set_in_view(key, value),
+        }
+    }
+
+    fn set_in_view(&self, key: Value, value: Value) -> PyResult<()> {
+        if let Some(text) = plain(key).downcast::<Str>() {
+            self.view().set(text.interned(), value);
+            return Ok(());
+        }
+        let code = hash_key(key, KEY)? as u64;
+        store(self.table(), code, key, value)
+    }
+
+    pub fn remove(&self, key: Value) -> PyResult<Option<Value>> {
+        let Some(table) = self.own_table() else { return self.view().remove(key) };
+        let Some(position) = position_of(table, hash_key(key, KEY)? as u64, key)? else { return Ok(None) };
+        let value = table.value_at(position);
+        table.remove_at(position);
+        Ok(Some(value))
+    }
+
+    /// The key's value, which is `default` if the key is new.
+    pub fn set_default(&self, key: Value, default: Value) -> PyResult {
+        if let Some(table) = self.own_table() {
+            let code = hash_key(key, KEY)? as u64;
+            if let Some(position) = position_of(table, code, key)? {
+                return Ok(table.value_at(position));
+            }
+            add_entry(table, code, storable(key), default)?;
+        } else if let Some(value) = self.get(key)? {
+            return Ok(value);
+        } else {
+            self.set(key, default)?;
+        }
+        Ok(default)
+    }
+
+    /// The first entry at or after `position`: where to go on from, the key and the value.
+    #[inline]
+    pub fn entry_from(&self, position: usize) -> Option<(usize, Value, Value)> {
+        let Some(table) = self.own_table() else { return self.view().entry_from(position) };
+        let position = table.next_position(position)?;
+        Some((position.wrapping_add(1), table.key_at(position), table.value_at(position)))
+    }
+
+    /// The last entry before `position`, in the same form.
+    #[opaque(writes())]
+    pub fn entry_before(&self, position: usize) -> Option<(usize, Value, Value)> {
+        if let Some(table) = self.own_table() {
+            let position = table.previous_position(position)?;
+            return Some((position, table.key_at(position), table.value_at(position)));
+        }
+        // Views only go forwards, so here a position counts entries.
+        let position = position.min(self.len()).checked_sub(1)?;
+        self.iter().nth(position).map(|(key, value)| (position, key, value))
+    }
+
+    #[opaque]
+    pub fn copy(&self) -> PyResult<Gc<Dict>> {
+        if let Some(table) = self.own_table() {
+            return Ok(Dict::of_table(table.try_clone()?));
+        }
+        let copy = Dict::new();
+        self.iter().try_for_each(|(key, value)| copy.set(key, value))?;
+        Ok(copy)
+    }
+
+    #[opaque]
+    pub fn clear(&self) {
+        match self.own_table() {
+            Some(table) => table.clear(),
+            None => with_names!(self.view(), |names| names.clear()),
+        }
+    }
+}
+
+/// `OrderedDict.move_to_end`.
+#[traced]
+pub fn move_to_end(dict: Gc<Dict>, key: Value, is_last: bool) -> PyResult<()> {
+    let table = match dict.own_table() {
+        Some(table) => table,
+        None => dict.table(),
+    };
+    let code = hash_key(key, KEY)? as u64;
+    let Some(position) = position_of(table, code, key)? else { return Err(error_with(Exc::KeyError, key)) };
+    if !is_last {
+        return move_to_front(table, position);
+    }
+    if table.next_position(position + 1).is_some()
+        && let Some((key, value)) = table.remove_at(position)
+    {
+        add_entry(table, code, key, value)?;
+    }
+    Ok(())
+}
+
+#[opaque]
+fn move_to_front(table: Gc<Table>, position: usize) -> PyResult<()> {
+    Ok(table.try_move_to_front(position)?)
+}
+
+impl Dict {
+    /// The keys and values, each read when it is reached.
+    pub fn iter(&self) -> impl Iterator<Item = (Value, Value)> + use<> {
+        let (dict, mut position) = (Gc::of(self), 0);
+        std::iter::from_fn(move || {
+            let (after, key, value) = dict.entry_from(position)?;
+            position = after;
+            Some((key, value))
+        })
+    }
+
+    /// The keys with the hashes that the table keeps, unless this is a view.
+    #[inline]
+    pub fn hashed_keys(&self) -> Option<impl Iterator<Item = (Value, i64)> + use<>> {
+        let table = self.own_table()?;
+        Some(table.positions().map(move |position| (table.key_at(position), table.hash_at(position) as i64)))
+    }
+
+    /// Gives each of the keys the value.
+    pub fn fill(&self, keys: impl Iterator<Item = (Value, i64)>, count: usize, value: Value) -> PyResult<()> {
+        let table = self.table();
+        table.try_reserve(count)?;
+        keys.take(count).try_for_each(|(key, code)| store(table, code as u64, storable(key), value))
+    }
+
+    pub fn pop_last(&self) -> Option<(Value, Value)> {
+        if let Some(table) = self.own_table() {
+            return table.pop_last();
+        }
+        with_names!(self.view(), |names| {
+            let entry = names.last()?;
+            names.remove(entry.key.downcast::<Str>()?.interned());
+            Some((entry.key, entry.value))
+        })
+    }
+
+    /// Adds the entries of another dict, without hashing its keys again.
+    fn merge(&self, other: Gc<Dict>) -> PyResult<()> {
+        let (Some(table), Some(source)) = (self.own_table(), other.own_table()) else {
+            return other.iter().try_for_each(|(key, value)| self.set(key, value));
+        };
+        if table.is_empty() {
+            return Ok(table.try_copy_from(&source)?);
+        }
+        let size = source.len();
+        for position in source.positions() {
+            store(table, source.hash_at(position), source.key_at(position), source.value_at(position))?;
+            if source.len() != size {
+                return Err(error!(RuntimeError, "dict mutated during update"));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,16 @@
+//! The interpreter, from which the framework derives the JIT.
+
+pub(crate) mod binding;
+mod binding_errors;
+pub mod calling;
+pub mod code;
+pub mod hidden;
+mod loops;
+pub(crate) mod ownership;
+mod patterns;
+mod raising;
+mod spreading;
+pub(crate) mod starting;
+pub(crate) mod step;
+mod unpacking;
+pub(crate) mod variables;

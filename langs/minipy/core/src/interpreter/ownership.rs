@@ -1,0 +1,180 @@
+//! Closing a generator where its only owner leaves it.
+//!
+//! CPython closes a generator as soon as nothing refers to it, so programs count on a `break` to end its `with`
+//! blocks. A generator that a call has just made, and that goes into a loop or a built-in such as `any`, straight or
+//! through wrappers such as `zip`, can have no other owner. The frame lists it, with the register in which its
+//! consumer works. When the consumer is done, or an exception leaves it, the generator is closed.
+//!
+//! A generator that some function has returned may have other owners. If it is left suspended in a `with` or a
+//! `finally`, an early look for resources finds out.
+
+use minipy_compiler::{Reader, Reg};
+use tracewright::{Gc, Object, Slots, Value, heap, new, on_clean_stack, opaque, traced};
+
+use crate::interpreter::code::Code;
+use crate::interpreter::step::Activation;
+use crate::objects::builtin::{Builtin, role_of};
+use crate::objects::finalising::finalise_object;
+use crate::objects::function::BoundMethod;
+use crate::objects::generator::Generator;
+use crate::objects::layout::Class;
+use crate::runtime::declare::{MemberKind, Role};
+use crate::runtime::resources;
+use crate::runtime::values::TRUE;
+
+/// An entry of a frame's list. Registers are taken like a stack, so they never rise along it.
+#[derive(Object)]
+pub struct Owned {
+    generator: Gc<Generator>,
+    consumer: Reg,
+    outer: Option<Gc<Owned>>,
+}
+
+#[traced]
+impl Activation {
+    /// Lists the generator that the instruction at `pc` has made, if it goes to a consumer.
+    #[inline(always)]
+    pub(super) fn own(&self, generator: Gc<Generator>, pc: u32) {
+        if generator.code.may_clean_up
+            && let Some(consumer) = consumer_of(self.code, pc, self.slots)
+        {
+            self.set_owned(Some(new!(Owned {
+                generator: generator,
+                consumer: consumer,
+                outer: self.owned()
+            })));
+        }
+    }
+
+    /// Closes what the consumer that works in this register was given.
+    #[inline(always)]
+    pub(super) fn release(&self, consumer: Reg) {
+        if let Some(innermost) = self.owned()
+            && innermost.consumer == consumer
+        {
+            self.release_from(consumer);
+        }
+    }
+
+    /// Follows an instruction that has taken items from `source`, which may be a variable.
+    #[inline(always)]
+    pub(super) fn release_operand(&self, source: Reg) {
+        if source >= self.code.named_count {
+            self.release(source);
+        }
+    }
+
+    /// Follows a built-in that has taken items from the argument in register `first`, and has given `result`.
+    #[inline(always)]
+    pub(super) fn after_draining(&self, first: Reg, result: Value) {
+        self.release(first);
+        if is_left_unfinished(self.get(first)) && self.code.is_call_result(self.pc - 1, first) {
+            // The result must be in a slot during the look.
+            self.set(first, result);
+            look_for_generators();
+        }
+    }
+
+    /// Leaves a loop before its end.
+    #[inline(always)]
+    pub(super) fn leave_loop(&self, state: Reg) {
+        self.release(state);
+        if is_left_unfinished(self.get(state)) && self.get(state + 2) == TRUE {
+            self.set(state, Value::EMPTY);
+            look_for_generators();
+        }
+    }
+
+    /// Closes what all consumers from this register on were given.
+    #[inline(always)]
+    pub(super) fn release_from(&self, first: Reg) {
+        if let Some(innermost) = self.owned() {
+            self.set_owned(close_owned(innermost, first));
+        }
+    }
+}
+
+/// The register of the consumer that the result of the instruction at `pc` will reach.
+#[traced(unroll)]
+#[inline(never)]
+fn consumer_of(code: Gc<Code>, mut pc: u32, slots: Slots) -> Option<Reg> {
+    loop {
+        pc = match code.reader_of(pc) {
+            Reader::Loop(register) => return Some(register),
+            Reader::Relay(next) => next,
+            Reader::Call { pc, callee, first, positional, is_first } => {
+                match role_of_callee(slots.get(callee)) {
+                    Role::Wraps => pc,
+                    role if is_first && drains(role, positional as usize) => return Some(first),
+                    _ => return None,
+                }
+            }
+            Reader::Other => return None,
+        };
+    }
+}
+
+/// Whether a built-in drains its first argument, when it is given this many by position.
+#[traced]
+#[inline(always)]
+pub(super) fn drains(role: Role, positional: usize) -> bool {
+    role == Role::Drains || role == Role::DrainsIfAlone && positional == 1
+}
+
+#[traced]
+#[inline]
+fn role_of_callee(callee: Value) -> Role {
+    // A method's own first argument follows its receiver.
+    if let Some(method) = callee.downcast::<BoundMethod>()
+        && let Some(builtin) = method.function.downcast::<Builtin>()
+        && builtin.role == Role::Drains
+        && matches!(builtin.kind, MemberKind::Method | MemberKind::ClassMethod)
+    {
+        return Role::Drains;
+    }
+    match callee.downcast::<Class>() {
+        Some(class) => match class.constructor {
+            Some(constructor) => constructor.role,
+            None => Role::Ordinary,
+        },
+        None => role_of(callee),
+    }
+}
+
+/// Closes the generators whose consumers work in `first` or above, and gives the rest of the list.
+#[traced(unroll)]
+#[inline(never)]
+pub(crate) fn close_owned(innermost: Gc<Owned>, first: Reg) -> Option<Gc<Owned>> {
+    let mut entry = innermost;
+    while entry.consumer >= first {
+        if entry.generator.has_clean_up_left() {
+            close_left(entry.generator);
+        }
+        entry = entry.outer?;
+    }
+    Some(entry)
+}
+
+#[opaque]
+#[cold]
+fn close_left(generator: Gc<Generator>) {
+    finalise_object(Value::object(generator));
+}
+
+#[traced]
+#[inline(always)]
+fn is_left_unfinished(iterator: Value) -> bool {
+    match iterator.downcast::<Generator>() {
+        Some(generator) => generator.has_clean_up_left(),
+        None => false,
+    }
+}
+
+#[opaque]
+#[cold]
+fn look_for_generators() {
+    let generators = heap::Resources::of(&[resources::kind::BLOCK]);
+    if generators.any_is_new() {
+        on_clean_stack(|| generators.release(heap::Effort::Early, finalise_object));
+    }
+}

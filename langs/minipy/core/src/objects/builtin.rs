@@ -1,0 +1,199 @@
+//! Functions and methods that are written in Rust.
+
+use tracewright::object::Namespace;
+use tracewright::{Args, Gc, Mut, Native, Object, Str, Value, intern, new, stack_is_low, traced};
+
+use crate::error;
+use crate::objects::function::BoundMethod;
+use crate::objects::layout::{Class, is_instance, is_subclass};
+use crate::runtime::declare::{HotFn, Member, MemberKind, Role};
+use crate::runtime::errors::PyResult;
+use crate::runtime::family;
+use crate::runtime::recursion::guard_recursion;
+use crate::runtime::signature::Keywords;
+use crate::runtime::special::{Special, special_name};
+use crate::runtime::state::vm;
+use crate::runtime::values::{NONE, Tuple, pair, present, text_of, type_name};
+
+#[derive(Object)]
+#[object(family = family::BUILTIN)]
+pub struct Builtin {
+    pub name: Gc<Str>,
+    /// The type that declares it.
+    pub owner: Option<Gc<Class>>,
+    /// The module that declares it.
+    pub(crate) home: Mut<Option<Gc<Namespace>>>,
+    pub kind: MemberKind,
+    pub role: Role,
+    /// A receiver of this family needs no further check.
+    family: u8,
+    /// `hot` takes calls with `hot_least..hot_end` positional arguments.
+    hot_least: u8,
+    hot_end: u8,
+    hot: Option<HotFn>,
+    member: Native<&'static Member>,
+}
+
+#[traced]
+impl Builtin {
+    #[native]
+    pub fn new(member: &'static Member, owner: Option<Gc<Class>>) -> Gc<Builtin> {
+        new!(Builtin {
+            name: intern(member.signature.name()),
+            owner: owner,
+            home: None,
+            kind: member.kind,
+            role: member.role,
+            family: owner.map_or(0, sufficient_family),
+            hot_least: member.signature.required,
+            hot_end: member.hot.map_or(0, |(count, _)| member.signature.most_positional(count) + 1),
+            hot: member.hot.map(|(_, hot)| hot),
+            member: member,
+        })
+    }
+
+    /// The traced form, if it takes a call with this many positional arguments.
+    #[inline(always)]
+    pub(crate) fn hot_form(&self, count: usize, first: Value) -> Option<HotFn> {
+        let fits = count >= self.hot_least as usize && count < self.hot_end as usize;
+        // Built-ins can be made to call each other in a circle, and only the general form checks the stack.
+        if fits && self.accepts(first) && !stack_is_low() { self.hot } else { None }
+    }
+
+    /// Whether `first` will do as the first argument, which matters if that is a receiver.
+    #[inline(always)]
+    fn accepts(&self, first: Value) -> bool {
+        let Some(owner) = self.owner else { return true };
+        if self.kind != MemberKind::Method && self.kind != MemberKind::Getter {
+            return true;
+        }
+        let is_exact = self.family != family::EXCEPTION && first.family() == self.family;
+        is_exact || self.family == family::INSTANCE || is_instance(first, owner)
+    }
+
+    /// Takes any call. `names` names the last of `args`.
+    #[opaque]
+    pub(crate) fn call_general(&self, args: Args, names: Option<Tuple>) -> PyResult {
+        let (args, keywords) = Keywords::split(args, names);
+        if !args.is_empty() {
+            self.check_first(args.get(0))?;
+        }
+        let member: &Member = &self.member;
+        guard_recursion(|| {
+            member.signature.bind(args, keywords, &|| self.qualified_name(), |bound| match member.general {
+                Some(general) => general(bound),
+                None => {
+                    let arguments = (bound.take_named(), bound.take_named(), bound.take_named());
+                    self.hot.expect("a built-in has one form or the other").call(arguments)
+                }
+            })
+        })
+    }
+}
+
+/// A built-in base class with no layout of its own shares its family with other classes, as the exceptions do.
+fn sufficient_family(owner: Gc<Class>) -> u8 {
+    let is_mixin = owner.is_builtin && owner.layout == family::INSTANCE && owner.has_dict;
+    if is_mixin { family::EXCEPTION } else { owner.layout }
+}
+
+impl Builtin {
+    fn check_first(&self, first: Value) -> PyResult<()> {
+        let Some(owner) = self.owner else { return Ok(()) };
+        let owner_name = || text_of(owner.name.get());
+        if !self.accepts(first) {
+            let (name, owner, found) = (text_of(self.name), owner_name(), type_name(first));
+            return Err(error!(
+                TypeError,
+                "descriptor '{name}' for '{owner}' objects doesn't apply to a '{found}' object"
+            ));
+        }
+        if self.kind != MemberKind::StaticMethod || self.name != special_name(Special::New) {
+            return Ok(());
+        }
+        let Some(class) = first.downcast::<Class>() else {
+            let (owner, found) = (owner_name(), type_name(first));
+            return Err(error!(TypeError, "{owner}.__new__(X): X is not a type object ({found})"));
+        };
+        if is_subclass(class, owner) && class.layout == owner.layout {
+            return Ok(());
+        }
+        let (name, owner_name) = (text_of(class.name.get()), owner_name());
+        Err(if is_subclass(class, owner) {
+            error!(TypeError, "{owner_name}.__new__({name}) is not safe, use {name}.__new__()")
+        } else {
+            error!(TypeError, "{owner_name}.__new__({name}): {name} is not a subtype of {owner_name}")
+        })
+    }
+
+    pub fn module_name(&self) -> Value {
+        self.home.get().and_then(|home| present(home.get(special_name(Special::Name)))).unwrap_or(NONE)
+    }
+
+    /// `__self__`
+    pub fn holder(&self) -> PyResult {
+        Ok(self.owner.map(Value::object).or(vm().modules.get(self.module_name())?).unwrap_or(NONE))
+    }
+
+    /// `__text_signature__`
+    pub fn text_signature(&self) -> String {
+        self.member.signature.parameter_list(match self.kind {
+            MemberKind::Method => Some("$self"),
+            MemberKind::ClassMethod => Some("$type"),
+            _ => None,
+        })
+    }
+
+    /// `__doc__`, which is no more than the signature.
+    pub fn doc(&self) -> String {
+        text_of(self.name) + &self.member.signature.parameter_list(None)
+    }
+
+    pub fn reduce(&self) -> Value {
+        match self.owner {
+            Some(owner) => by_attribute(Value::object(owner), Value::object(self.name)),
+            None => Value::object(self.name),
+        }
+    }
+
+    pub(crate) fn refuses_keywords(&self) -> bool {
+        self.member.signature.refuses_keywords()
+    }
+
+    pub fn qualified_name(&self) -> String {
+        match self.owner {
+            Some(owner) => format!("{}.{}", text_of(owner.name.get()), text_of(self.name)),
+            None => text_of(self.name),
+        }
+    }
+}
+
+#[traced]
+#[inline]
+pub fn role_of(value: Value) -> Role {
+    match value.downcast::<Builtin>() {
+        Some(builtin) => builtin.role,
+        None => Role::Ordinary,
+    }
+}
+
+/// Python has several types for what are two structs here: the family whose class this one has.
+#[traced]
+#[inline]
+pub(super) fn callable_family(value: Value) -> u8 {
+    if let Some(builtin) = value.downcast::<Builtin>() {
+        if builtin.kind == MemberKind::Method { family::METHOD_DESCRIPTOR } else { family::BUILTIN }
+    } else if let Some(method) = value.downcast::<BoundMethod>()
+        && let Some(builtin) = method.function.downcast::<Builtin>()
+        && builtin.owner.is_some()
+    {
+        family::BUILTIN_METHOD
+    } else {
+        family::BOUND_METHOD
+    }
+}
+
+/// What `__reduce__` gives for an object that is an attribute of another.
+pub fn by_attribute(holder: Value, name: Value) -> Value {
+    pair(vm().builtins.get(intern("getattr")), pair(holder, name))
+}

@@ -1,0 +1,293 @@
+//! Frame objects, which are made only when a program asks for one or an exception reaches the frame.
+//!
+//! An object stays with its frame in one of two ways. For a traceback, the frame keeps it in a
+//! [hidden slot](crate::interpreter::hidden::Running::view), so that in a trace it need never be allocated. For
+//! `sys._getframe`, which must not disturb compiled callers, the objects of all running frames are linked from
+//! [`Vm::frame`], and code that has ever been on that list checks it as it returns.
+//!
+//! The variables are read from the frame while it runs, from its generator while that is suspended, and from a copy
+//! once it has finished.
+
+use minipy_compiler::Reg;
+use tracewright::{Args, Frozen, Gc, Mut, Object, Value, call_depth, intern, new, opaque, traced};
+
+use crate::containers::dict::Dict;
+use crate::error;
+use crate::interpreter::code::Code;
+use crate::interpreter::hidden::{Running, running_calls};
+use crate::objects::function::Variable;
+use crate::objects::generator::Generator;
+use crate::objects::layout::plain;
+use crate::runtime::errors::PyResult;
+use crate::runtime::family;
+use crate::runtime::load::globals_object;
+use crate::runtime::state::vm;
+use crate::runtime::values::{Tuple, empty_tuple, present, text_of};
+
+#[derive(Object)]
+#[object(family = family::FRAME)]
+pub struct FrameView {
+    pub code: Gc<Code>,
+    pub back: Mut<Option<Gc<FrameView>>>,
+    /// Its [`call_depth`] while it is on the list of running frames, and otherwise zero.
+    depth: Mut<u32>,
+    /// Where it returned, or where an exception last reached it.
+    pub pc: Mut<u32>,
+    /// The named registers, once it has finished. `clear` leaves none of them.
+    remains: Mut<Option<Tuple>>,
+    closure: Mut<Option<Tuple>>,
+    generator: Mut<Option<Gc<Generator>>>,
+    /// What was stored through `f_locals` under names that are not variables.
+    extras: Mut<Option<Gc<Dict>>>,
+}
+
+/// Where a frame's variables are.
+#[derive(Clone, Copy)]
+enum State {
+    Running(Running),
+    Suspended(Gc<Generator>),
+    Finished(Tuple),
+}
+
+/// The object of the innermost frame, with one for each of its callers.
+pub fn innermost_frame() -> Option<Gc<FrameView>> {
+    let known = vm().frame.get().map_or(0, |view| view.depth());
+    // The calls in progress keep their code alive.
+    let unknown: Vec<Running> = running_calls().take_while(|running| running.call.depth > known).collect();
+    for running in unknown.into_iter().rev() {
+        let view = running.view().unwrap_or_else(|| FrameView::new(running.code));
+        running.generator().inspect(|&generator| view.belongs_to(generator));
+        view.join_list(running.call.depth);
+    }
+    vm().frame.get()
+}
+
+/// The object of the innermost frame, if it is on the list.
+fn listed_frame() -> Option<Gc<FrameView>> {
+    vm().frame.get().filter(|view| view.depth() == call_depth())
+}
+
+#[traced]
+#[inline(always)]
+fn may_be_listed(code: Gc<Code>) -> bool {
+    code.has_been_viewed.get() && code.viewed_frames.get() != 0
+}
+
+/// An object for the innermost frame, which runs this code and keeps none itself.
+#[traced]
+#[inline(never)]
+pub(crate) fn view_for_traceback(code: Gc<Code>) -> Gc<FrameView> {
+    if may_be_listed(code) { listed_or_new(code) } else { FrameView::new(code) }
+}
+
+#[opaque]
+#[cold]
+fn listed_or_new(code: Gc<Code>) -> Gc<FrameView> {
+    listed_frame().unwrap_or_else(|| FrameView::new(code))
+}
+
+/// Takes the innermost frame, which runs this code and is about to stop, off the list. Gives its object if it was on it.
+#[traced]
+#[inline(always)]
+pub(crate) fn leave_running_frames(code: Gc<Code>) -> Option<Gc<FrameView>> {
+    if may_be_listed(code) { leave_list() } else { None }
+}
+
+#[opaque]
+#[cold]
+fn leave_list() -> Option<Gc<FrameView>> {
+    let view = listed_frame()?;
+    view.code.viewed_frames.set(view.code.viewed_frames.get() - 1);
+    view.depth.set(0);
+    vm().frame.set(view.back.get());
+    if view.generator.get().is_some() {
+        view.back.set(None);
+    }
+    Some(view)
+}
+
+#[traced]
+impl FrameView {
+    pub fn new(code: Gc<Code>) -> Gc<FrameView> {
+        new!(FrameView {
+            code: code,
+            back: None,
+            depth: 0,
+            pc: 0,
+            remains: None,
+            closure: None,
+            generator: None,
+            extras: None,
+        })
+    }
+
+    pub(crate) fn belongs_to(&self, generator: Gc<Generator>) {
+        generator.view.set(Some(Gc::of(self)));
+        self.generator.set(Some(generator));
+    }
+
+    /// Learns of its caller from an exception, if it has ended without ever being on the list. The caller has not
+    /// ended, so this closes no circle.
+    pub(crate) fn was_called_by(&self, caller: Gc<FrameView>) {
+        if self.remains.get().is_some() && self.back.get().is_none() && self.generator.get().is_none() {
+            self.back.set(Some(caller));
+        }
+    }
+
+    /// Keeps the variables of a frame that has ended. `pc` is that of its `return`, unless it raised.
+    #[inline(never)]
+    pub(crate) fn keep_variables(&self, variables: Args, closure: Tuple, pc: Option<u32>) {
+        if let Some(pc) = pc {
+            self.pc.set(pc);
+        }
+        self.remains.set(Some(Frozen::of(variables)));
+        self.closure.set(Some(closure));
+    }
+}
+
+impl FrameView {
+    pub fn depth(&self) -> usize {
+        self.depth.get() as usize
+    }
+
+    fn join_list(&self, depth: usize) {
+        self.code.has_been_viewed.set(true);
+        self.code.viewed_frames.set(self.code.viewed_frames.get() + 1);
+        self.depth.set(depth as u32);
+        self.back.set(vm().frame.get());
+        vm().frame.set(Some(Gc::of(self)));
+    }
+
+    fn state(&self) -> State {
+        if let Some(remains) = self.remains.get() {
+            return State::Finished(remains);
+        }
+        if let Some(generator) = self.generator.get().filter(|generator| generator.resume_point().is_some()) {
+            return State::Suspended(generator);
+        }
+        if self.depth.get() == 0 {
+            innermost_frame();
+        }
+        let running = running_calls().find(|running| running.call.depth <= self.depth());
+        running.map_or(State::Finished(empty_tuple()), State::Running)
+    }
+
+    pub fn back(&self) -> Option<Gc<FrameView>> {
+        if self.depth.get() == 0 {
+            self.state();
+        }
+        self.back.get()
+    }
+
+    /// The instruction that it is at, unless it has not started.
+    pub fn pc(&self) -> Option<u32> {
+        match self.state() {
+            State::Running(running) => Some(running.call.position),
+            State::Suspended(generator) => {
+                generator.resume_point().filter(|point| point.number != 0).map(|point| point.yield_pc)
+            }
+            State::Finished(_) => Some(self.pc.get()),
+        }
+    }
+
+    pub fn line(&self) -> i64 {
+        let compiled = self.code.compiled();
+        self.pc().map_or(compiled.first_line, |pc| compiled.positions[pc as usize].line).into()
+    }
+
+    /// The named registers and the closure. Either may be empty.
+    fn variables(&self) -> (Tuple, Tuple) {
+        match self.state() {
+            State::Running(running) => (running.variables(), running.closure()),
+            State::Suspended(generator) => (generator.variables(), generator.closure),
+            State::Finished(remains) => (remains, self.closure.get().unwrap_or(empty_tuple())),
+        }
+    }
+
+    /// What `locals()` gives in the frame.
+    pub fn locals(&self) -> PyResult {
+        let (registers, closure) = self.variables();
+        let locals = locals_of(self.code, registers, closure)?;
+        if let (Some(extras), Some(locals)) = (self.extras.get(), locals.downcast::<Dict>()) {
+            locals.update(Value::object(extras))?;
+        }
+        Ok(locals)
+    }
+
+    pub fn extras(&self) -> Gc<Dict> {
+        let extras = self.extras.get().unwrap_or_else(Dict::new);
+        self.extras.set(Some(extras));
+        extras
+    }
+
+    /// Gives whether the name is that of a variable.
+    pub fn assign(&self, name: Value, value: Value) -> PyResult<bool> {
+        let compiled = self.code.compiled();
+        let name = plain(name).downcast().map(text_of).unwrap_or_default();
+        let (registers, closure) = self.variables();
+        let value_of = |register: usize| registers.as_slice().get(register).copied().unwrap_or(Value::EMPTY);
+        // A comprehension's variable hides the function's own while it is bound.
+        let is_named = |&(register, local): &(usize, &minipy_compiler::Local)| {
+            is_shown(&local.name) && local.name == name && !(local.is_inner && value_of(register).is_empty())
+        };
+        let Some((register, local)) = compiled.locals.iter().enumerate().rfind(is_named) else {
+            let free = compiled.free_names.iter().position(|free| *free == name);
+            let cell = free.and_then(|free| closure.as_slice().get(free)?.downcast::<Variable>());
+            cell.inspect(|cell| cell.set(value));
+            return Ok(free.is_some());
+        };
+        match (value_of(register).downcast::<Variable>().filter(|_| local.is_cell), self.state()) {
+            (Some(cell), _) => cell.set(value),
+            (None, State::Running(running)) => running.call.set(register as Reg, value),
+            (None, State::Suspended(generator)) => generator.saved().set(register, value),
+            (None, State::Finished(_)) => {
+                let changed = |at| if at == register { value } else { value_of(at) };
+                self.remains.set(Some(Frozen::from_fn(self.code.named_count.into(), changed)));
+            }
+        }
+        Ok(true)
+    }
+
+    pub fn clear(&self) -> PyResult<()> {
+        match self.state() {
+            State::Running(_) => return Err(error!(RuntimeError, "cannot clear an executing frame")),
+            State::Suspended(generator) if generator.is_fresh() => _ = generator.close()?,
+            State::Suspended(_) => return Err(error!(RuntimeError, "cannot clear a suspended frame")),
+            State::Finished(_) => {}
+        }
+        self.remains.set(Some(empty_tuple()));
+        self.closure.set(None);
+        self.extras.set(None);
+        Ok(())
+    }
+}
+
+fn is_shown(name: &str) -> bool {
+    !name.starts_with(['.', '<'])
+}
+
+/// What `locals()` gives in code with these named registers. Any of them, and the closure, may be missing.
+pub fn locals_of(code: Gc<Code>, registers: Tuple, closure: Tuple) -> PyResult {
+    let compiled = code.compiled();
+    let contents = |cell: Value| cell.downcast::<Variable>().map_or(cell, |variable| variable.get());
+    let own = compiled.locals.iter().zip(registers.iter());
+    let own = own.filter(|(local, _)| local.is_inner || compiled.is_function);
+    let own = own.map(|(local, value)| (&local.name, if local.is_cell { contents(value) } else { value }));
+    let free = compiled.free_names.iter().zip(closure.iter().map(contents)).filter(|_| compiled.is_function);
+    let variables = Dict::new();
+    for (name, value) in own.chain(free).filter(|(name, value)| is_shown(name) && !value.is_empty()) {
+        variables.set(Value::object(intern(name)), value)?;
+    }
+    let namespace = match registers.iter().next().and_then(present) {
+        _ if compiled.is_function => return Ok(Value::object(variables)),
+        _ if !compiled.has_namespace => globals_object(code.globals),
+        namespace => namespace.unwrap_or_else(|| Value::object(Dict::new())),
+    };
+    if variables.len() == 0 {
+        return Ok(namespace);
+    }
+    let merged = Dict::new();
+    merged.update(namespace)?;
+    merged.update(Value::object(variables))?;
+    Ok(Value::object(merged))
+}

@@ -1,0 +1,270 @@
+//! Declaring built-in types, functions and modules as constant tables.
+//!
+//! A row gives Python's signature as text, and a Rust function whose parameter types say how to convert the
+//! arguments. A row marked `traced` inlines into traces; any other is plain Rust that traces call.
+
+use tracewright::{Gc, Traced, TracedFn, Value};
+
+use crate::objects::layout::Class;
+use crate::runtime::errors::PyResult;
+use crate::runtime::family;
+use crate::runtime::signature::{Bound, Signature};
+
+/// A built-in with up to three parameters, of which the absent ones are empty.
+pub(crate) type HotFn = TracedFn<(Value, Value, Value), PyResult>;
+/// Steps a built-in iterator.
+pub(crate) type AdvanceFn = TracedFn<(Value,), PyResult<Option<Value>>>;
+type GeneralFn = fn(&mut Bound) -> PyResult;
+
+#[derive(Clone, Copy)]
+pub struct TypeDef {
+    pub name: &'static str,
+    pub module: &'static str,
+    /// The family of the base class.
+    pub base: u8,
+    pub is_subclassable: bool,
+    pub(crate) is_public: bool,
+    pub has_dict: bool,
+    pub(crate) is_stateless: bool,
+    pub members: &'static [Member],
+    pub held_item: Option<AdvanceFn>,
+    pub blank: Option<fn(Gc<Class>) -> Value>,
+}
+
+impl TypeDef {
+    pub const fn new(name: &'static str, members: &'static [Member]) -> TypeDef {
+        TypeDef {
+            name,
+            module: "builtins",
+            base: family::INSTANCE,
+            is_subclassable: false,
+            is_public: false,
+            has_dict: false,
+            is_stateless: false,
+            members,
+            held_item: None,
+            blank: None,
+        }
+    }
+
+    pub const fn subclassable(self) -> TypeDef {
+        TypeDef { is_subclassable: true, ..self }
+    }
+
+    /// Gives the type a name in `builtins`.
+    pub const fn public(self) -> TypeDef {
+        TypeDef { is_public: true, ..self }
+    }
+
+    /// Its instances have a `__dict__`, for which they must be [`Instance`]s or [`Derived`].
+    pub const fn with_dict(self) -> TypeDef {
+        TypeDef { has_dict: true, ..self }
+    }
+
+    /// It adds only methods, so its instances are [`Instance`]s and it can be mixed with any other base.
+    pub const fn stateless(self) -> TypeDef {
+        TypeDef { is_stateless: true, ..self }
+    }
+
+    /// For a stream: gives a `for` loop the next item if that needs no reading, and otherwise `None`.
+    pub const fn held_item(self, held_item: AdvanceFn) -> TypeDef {
+        TypeDef { held_item: Some(held_item), ..self }
+    }
+
+    /// Lets `object.__new__` make an instance, as some pickles of protocols 0 and 1 ask it to.
+    pub const fn blank(self, blank: fn(Gc<Class>) -> Value) -> TypeDef {
+        TypeDef { blank: Some(blank), ..self }
+    }
+
+    pub const fn base(self, base: u8) -> TypeDef {
+        TypeDef { base, ..self }
+    }
+
+    pub const fn module(self, module: &'static str) -> TypeDef {
+        TypeDef { module, ..self }
+    }
+}
+
+pub struct ModuleDef {
+    pub name: &'static str,
+    pub members: &'static [Member],
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Traced)]
+pub enum MemberKind {
+    Function,
+    Method,
+    ClassMethod,
+    StaticMethod,
+    Constructor,
+    Getter,
+    Next,
+    Constant,
+}
+
+/// Marks the built-ins that the VM recognises, mostly to skip calling them.
+#[derive(Clone, Copy, PartialEq, Eq, Traced)]
+pub enum Role {
+    Ordinary,
+    /// It makes an iterator over its positional arguments, and lets nothing else have them.
+    Wraps,
+    /// It takes items from its first argument, and keeps no hold on that.
+    Drains,
+    /// The same, unless it has other positional arguments, as `min` may.
+    DrainsIfAlone,
+    /// It may ask for a collection, and so gets a clean stack. A traced form gets none:
+    /// it does the quick cases, and gives an empty value to pass the others to the general form.
+    Collects,
+    /// It may look for new resources, though none of its arguments is a stream.
+    Prints,
+    ObjectNew,
+    ObjectInit,
+    ExceptionNew,
+    ExceptionInit,
+    TypeCall,
+    TypeNew,
+    ObjectGetAttribute,
+    TypeGetAttribute,
+    SetAttribute,
+    DeleteAttribute,
+}
+
+/// One row of a table.
+#[derive(Clone, Copy)]
+pub struct Member {
+    pub kind: MemberKind,
+    pub signature: Signature,
+    pub role: Role,
+    /// Takes any call. Without it, `hot` does.
+    pub general: Option<GeneralFn>,
+    /// How many parameters it has, and the function.
+    pub hot: Option<(u8, HotFn)>,
+    pub setter: Option<&'static Member>,
+    pub advance: Option<AdvanceFn>,
+}
+
+impl Member {
+    pub const fn new(kind: MemberKind, text: &'static str) -> Member {
+        let has_receiver = matches!(
+            kind,
+            MemberKind::Method | MemberKind::ClassMethod | MemberKind::Getter | MemberKind::Next
+        );
+        Member {
+            kind,
+            signature: Signature::parse(text, has_receiver),
+            role: Role::Ordinary,
+            general: None,
+            hot: None,
+            setter: None,
+            advance: None,
+        }
+    }
+
+    pub const fn general(self, general: GeneralFn) -> Member {
+        Member { general: Some(general), ..self }
+    }
+
+    pub const fn hot(self, hot: (u8, HotFn)) -> Member {
+        assert!(
+            self.general.is_some() || self.signature.is_fixed_at(hot.0),
+            "a traced function must take exactly the parameters of the signature"
+        );
+        Member { hot: Some(hot), ..self }
+    }
+
+    pub const fn role(self, role: Role) -> Member {
+        Member { role, ..self }
+    }
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! hot_fn {
+    ($($f:ident)::+ ()) => { $crate::hot_fn!(@ 0, $($f)::+, [], [_a, _b, _c]) };
+    ($($f:ident)::+ ($a:ident)) => { $crate::hot_fn!(@ 1, $($f)::+, [a], [a, _b, _c]) };
+    ($($f:ident)::+ ($a:ident, $b:ident)) => { $crate::hot_fn!(@ 2, $($f)::+, [a, b], [a, b, _c]) };
+    ($($f:ident)::+ ($a:ident, $b:ident, $c:ident)) => { $crate::hot_fn!(@ 3, $($f)::+, [a, b, c], [a, b, c]) };
+    (@ $count:literal, $($f:ident)::+, [$($used:ident),*], [$($all:ident),*]) => {{
+        #[tracewright::traced]
+        fn converting($($all: tracewright::Value),*) -> $crate::runtime::errors::PyResult {
+            $crate::runtime::convert::into_outcome($($f)::+($($crate::runtime::convert::from_argument($used)?),*))
+        }
+        ($count, tracewright::traced_fn!(|a, b, c| converting(a, b, c)))
+    }};
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! member {
+    (@ $kind:ident, $text:expr) => {
+        $crate::runtime::declare::Member::new($crate::runtime::declare::MemberKind::$kind, $text)
+    };
+    ($kind:ident, $text:expr, traced $($hot:tt)+) => {
+        $crate::member!(@ $kind, $text).hot($crate::hot_fn!($($hot)+))
+    };
+    ($kind:ident, $text:expr, $general:expr, traced $($hot:tt)+) => {
+        $crate::member!($kind, $text, $general).hot($crate::hot_fn!($($hot)+))
+    };
+    ($kind:ident, $text:expr, $general:expr $(,)?) => {
+        $crate::member!(@ $kind, $text).general(|bound| $crate::runtime::convert::Handler::handle($general, bound))
+    };
+}
+
+#[macro_export]
+macro_rules! function { ($($row:tt)+) => { $crate::member!(Function, $($row)+) }; }
+
+#[macro_export]
+macro_rules! method { ($($row:tt)+) => { $crate::member!(Method, $($row)+) }; }
+
+#[macro_export]
+macro_rules! class_method { ($($row:tt)+) => { $crate::member!(ClassMethod, $($row)+) }; }
+
+#[macro_export]
+macro_rules! static_method { ($($row:tt)+) => { $crate::member!(StaticMethod, $($row)+) }; }
+
+#[macro_export]
+macro_rules! constant { ($($row:tt)+) => { $crate::member!(Constant, $($row)+) }; }
+
+/// Makes a value of exactly the type. `__new__` is derived from it.
+#[macro_export]
+macro_rules! constructor { ($($row:tt)+) => { $crate::member!(Constructor, $($row)+) }; }
+
+/// An attribute, which a second function makes writable.
+#[macro_export]
+macro_rules! getter {
+    ($name:expr, traced $($f:ident)::+ ($this:ident) $(,)?) => {
+        $crate::member!(Getter, $name, traced $($f)::+ ($this))
+    };
+    ($name:expr, traced $($f:ident)::+ ($this:ident), $set:expr $(,)?) => {
+        $crate::getter!(@ $crate::getter!($name, traced $($f)::+ ($this)), $name, $set)
+    };
+    (@ $getter:expr, $name:expr, $set:expr) => {
+        $crate::runtime::declare::Member {
+            setter: Some(&const { $crate::method!(concat!($name, "(value, /)"), $set) }),
+            ..$getter
+        }
+    };
+    ($name:expr, $get:expr $(,)?) => { $crate::member!(Getter, $name, $get) };
+    ($name:expr, $get:expr, $set:expr $(,)?) => {
+        $crate::getter!(@ $crate::getter!($name, $get), $name, $set)
+    };
+}
+
+/// Makes the type an iterator, from a function that gives `None` at the end.
+#[macro_export]
+macro_rules! next {
+    (traced $($f:ident)::+ ($this:ident)) => { $crate::next!(@ traced, $($f)::+) };
+    (@ $hint:ident, $($f:tt)+) => {{
+        #[tracewright::$hint]
+        fn converting(
+            iterator: tracewright::Value,
+        ) -> $crate::runtime::errors::PyResult<Option<tracewright::Value>> {
+            $crate::runtime::convert::into_step($($f)+($crate::runtime::convert::from_argument(iterator)?))
+        }
+        $crate::runtime::declare::Member {
+            advance: Some(tracewright::traced_fn!(|iterator| converting(iterator))),
+            ..$crate::member!(@ Next, "__next__()")
+        }
+    }};
+    ($f:expr) => { $crate::next!(@ opaque, ($f)) };
+}

@@ -1,0 +1,20 @@
+//! The ground that the rest of the VM stands on: values, errors, built-in declarations and per-VM state.
+
+pub mod bootstrap;
+pub mod catalogue;
+pub mod convert;
+pub mod declare;
+pub mod embedded;
+pub mod errors;
+pub mod family;
+pub mod finder;
+pub mod import;
+pub mod lazy;
+pub mod load;
+pub mod recursion;
+pub mod resources;
+pub mod settings;
+pub mod signature;
+pub mod special;
+pub mod state;
+pub mod values;

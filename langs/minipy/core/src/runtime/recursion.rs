@@ -1,0 +1,56 @@
+//! Guards for native code that may recurse or loop without end.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use tracewright::{Gc, Value, intern, opaque, stack_is_low, take_interrupt, take_signal};
+
+use crate::objects::exception::Exception;
+use crate::objects::exception_types::Exc;
+use crate::protocol::calls::call1;
+use crate::runtime::errors::{PyResult, bare_error, new_error};
+use crate::runtime::state::vm;
+use crate::runtime::values::present;
+
+thread_local! {
+    /// The identities of the containers being printed. Their callers keep them alive.
+    static PRINTING: RefCell<BTreeSet<u64>> = const { RefCell::new(BTreeSet::new()) };
+}
+
+/// Runs `body`, unless the native stack is nearly used up.
+#[inline]
+pub fn guard_recursion<T>(body: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    if stack_is_low() { Err(recursion_error()) } else { body() }
+}
+
+#[cold]
+pub(crate) fn recursion_error() -> Gc<Exception> {
+    new_error(Exc::RecursionError, "maximum recursion depth exceeded")
+}
+
+/// Runs `body`, or gives `None` if it is already running for this container.
+pub fn repr_once<T>(container: Value, body: impl FnOnce() -> PyResult<T>) -> PyResult<Option<T>> {
+    if !PRINTING.with_borrow_mut(|printing| printing.insert(container.identity())) {
+        return Ok(None);
+    }
+    let result = guard_recursion(body);
+    PRINTING.with_borrow_mut(|printing| printing.remove(&container.identity()));
+    result.map(Some)
+}
+
+/// Runs the handler of a signal that has come. That of Ctrl-C raises KeyboardInterrupt.
+#[inline]
+pub fn check_interrupt() -> PyResult<()> {
+    if take_interrupt() { handle_signal() } else { Ok(()) }
+}
+
+#[opaque]
+#[cold]
+pub(crate) fn handle_signal() -> PyResult<()> {
+    let Some(number) = take_signal() else { return Ok(()) };
+    // `_signal` defines this once it has installed a handler. Until then only Ctrl-C interrupts.
+    match present(vm().sys.get(intern("_deliver_signal"))) {
+        Some(deliver) => call1(deliver, Value::int(number.into())).map(drop),
+        None => Err(bare_error(Exc::KeyboardInterrupt)),
+    }
+}

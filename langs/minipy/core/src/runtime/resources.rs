@@ -1,0 +1,457 @@
+//! Where minipy looks for resources that the program has dropped.
+//!
+//! CPython closes a file as soon as nothing refers to it, and programs rely on that. Here it takes a collection, so
+//! each system call that could tell the difference asks for one first. The heap decides what that costs: nothing if no
+//! such resource is open, microseconds for a new one, and a whole collection, with back-off, for an old one.
+//!
+//! Every function here may run finalisers. A built-in that calls one has [`Role::Collects`].
+
+use std::ffi::OsStr;
+use std::time::{Duration, Instant};
+
+use heap::{Effort, Resource, Resources};
+use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::fs::{FileType, OFlags, Stat};
+use rustix::io::Errno;
+use tracewright::{Array, Gc, Mut, Object, Str, Value, Weak, heap, new, traced};
+
+use self::kind::{BLOCK, CHANNEL, FINALISER, KEPT_FILE, LAYER, NAME, PRIVATE_FOLDER, READER, SENDER, WRITER};
+use crate::containers::dict::Dict;
+use crate::objects::finalising::{finalise_object, release_dropped};
+use crate::objects::function::Function;
+use crate::objects::layout::versioned_of;
+use crate::runtime::errors::PyResult;
+use crate::runtime::recursion::check_interrupt;
+use crate::runtime::special::{Special, special_name};
+use crate::runtime::state::vm;
+
+/// The kinds of resource. The key of a file's is its [`Identity::key`].
+pub mod kind {
+    /// A generator that has yielded in a `with`, or in a `try` that has a `finally`.
+    pub const BLOCK: u8 = 0;
+    /// A regular file that is open only for reading, and holds nothing but its descriptor.
+    pub const READER: u8 = 1;
+    /// A regular file that is open for writing.
+    pub const WRITER: u8 = 2;
+    /// A pipe or a device that is open for writing.
+    pub const SENDER: u8 = 3;
+    /// A socket, or a pipe or locked file that is only read. Another process may be waiting for it to close.
+    pub const CHANNEL: u8 = 4;
+    /// A buffer or a text stream that the program has put on some other stream, and writes to.
+    pub const LAYER: u8 = 5;
+    /// The next four are listed by way of tokens, as the object that matters is not known. This one stands for
+    /// whatever will remove a name that has just been made.
+    pub const NAME: u8 = 6;
+    /// Stands for the new objects with a `__del__`, which may write files though they hold none open.
+    pub const FINALISER: u8 = 7;
+    /// A file that was written soon after such an object was made, and so may be one that it completes.
+    pub const KEPT_FILE: u8 = 8;
+    /// A folder that was made for its owner's eyes alone, as temporary ones are.
+    pub const PRIVATE_FOLDER: u8 = 9;
+    /// A `memoryview` that stands in the way of a change of size.
+    pub const VIEW: u8 = 10;
+}
+
+const DESCRIPTORS: Resources = Resources::of(&[READER, WRITER, SENDER, CHANNEL]);
+/// Those that may hold output.
+const OUTPUT: Resources = Resources::of(&[WRITER, SENDER, LAYER]);
+/// Those that someone may be waiting for.
+const AWAITED: Resources = Resources::of(&[BLOCK, WRITER, SENDER, CHANNEL, LAYER]);
+const KEPT: Resources = Resources::of(&[KEPT_FILE]);
+
+/// How many tokens of one kind are listed at most. That covers all the looks for which a resource is new.
+const TOKENS: usize = 16;
+/// How many files may be open for reading before opening another looks for those that were dropped.
+const IDLE_READERS: usize = 8;
+/// Most waits end sooner than this, and are not worth a whole collection.
+const PATIENCE: Duration = Duration::from_millis(10);
+
+/// What one VM knows of its resources, beyond the heap's list.
+#[derive(Object)]
+pub struct Holdings {
+    /// A [`Weak`] to the file or socket that will close each descriptor, by number.
+    owners: Gc<Dict>,
+    /// The tokens of the private folders, by key.
+    folders: Gc<Dict>,
+    names: Gc<Tokens>,
+    finalisers: Gc<Tokens>,
+    /// One of those is to be listed before the next call that takes a path.
+    pub(crate) has_new_finaliser: Mut<bool>,
+    kept_files: Gc<Tokens>,
+    /// How often one has been read since the last was listed.
+    kept_reads: Mut<usize>,
+}
+
+impl Holdings {
+    pub fn new() -> Gc<Holdings> {
+        new!(Holdings {
+            owners: Dict::new(),
+            folders: Dict::new(),
+            names: Tokens::new(),
+            finalisers: Tokens::new(),
+            has_new_finaliser: false,
+            kept_files: Tokens::new(),
+            kept_reads: 0,
+        })
+    }
+
+    fn list_new_finaliser(&self) {
+        if self.has_new_finaliser.get() {
+            self.has_new_finaliser.set(false);
+            self.finalisers.list(FINALISER, 0);
+        }
+    }
+
+    fn note_written(&self, key: u64) {
+        if Resources::of(&[FINALISER]).any_is_new() && KEPT.with_key(key).count() == 0 {
+            self.kept_files.list(KEPT_FILE, key);
+            self.kept_reads.set(0);
+        }
+    }
+
+    /// Looks for whatever has yet to complete a file that is about to be read.
+    fn release_keeper(&self, key: u64) {
+        let has_own_finaliser =
+            |object| is_programs_own(versioned_of(object).find(special_name(Special::Del)));
+        if KEPT.with_key(key).count() == 0 {
+            return;
+        }
+        // Finding that no such object is left takes a search, which is made less and less often.
+        self.kept_reads.set(self.kept_reads.get() + 1);
+        if !self.kept_reads.get().is_power_of_two() || heap::any_awaits_finaliser(has_own_finaliser) {
+            release_dropped(KEPT.with_key(key), Effort::Full);
+        } else {
+            self.kept_files.ring.iter().for_each(Resource::close);
+        }
+    }
+}
+
+/// Whether a `__del__` is not that of a built-in type.
+#[traced]
+#[inline]
+pub(crate) fn is_programs_own(finaliser: Value) -> bool {
+    match finaliser.downcast::<Function>() {
+        Some(function) => !function.code.get().is_hidden,
+        None => false,
+    }
+}
+
+/// The last few tokens of one kind. Each new one takes the place of the oldest.
+#[derive(Object)]
+struct Tokens {
+    ring: Gc<Array<Value>>,
+    count: Mut<usize>,
+}
+
+impl Tokens {
+    fn new() -> Gc<Tokens> {
+        new!(Tokens { ring: Array::new(TOKENS), count: 0 })
+    }
+
+    fn list(&self, kind: u8, key: u64) {
+        let place = self.count.get() % TOKENS;
+        self.count.set(self.count.get() + 1);
+        if self.ring.get(place).is_empty() {
+            self.ring.set(place, token());
+        }
+        Resource::open(self.ring.get(place), kind, key);
+    }
+}
+
+fn token() -> Value {
+    Value::object(Str::new(b"token"))
+}
+
+/// What a path or a descriptor leads to.
+#[derive(Clone, Copy, Default)]
+pub struct Identity {
+    /// Two files may share one, which only costs a look that finds nothing.
+    pub key: u64,
+    pub is_regular: bool,
+}
+
+impl Identity {
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
+    pub fn of(status: &Stat) -> Identity {
+        let key = status.st_ino as u64 ^ (status.st_dev as u64).rotate_left(40);
+        Identity { key, is_regular: FileType::from_raw_mode(status.st_mode).is_file() }
+    }
+
+    fn of_path(path: &OsStr) -> Option<Identity> {
+        rustix::fs::stat(path).ok().map(|status| Identity::of(&status))
+    }
+}
+
+/// The descriptor that a system call works on.
+#[derive(Clone, Copy)]
+pub struct Subject {
+    pub number: i64,
+    /// The file or socket through which the program is using it, or empty. There is no need to look for that one.
+    pub owner: Value,
+    /// It is found when needed, if it is not known.
+    pub identity: Option<Identity>,
+}
+
+impl Subject {
+    pub fn of(number: i64) -> Subject {
+        let owner =
+            vm().holdings.owners.get(Value::int(number)).ok().flatten().and_then(Value::downcast::<Weak>);
+        Subject { number, owner: owner.map_or(Value::EMPTY, |owner| owner.get()), identity: None }
+    }
+
+    pub fn socket(number: i64) -> Subject {
+        Subject { identity: Some(Identity::default()), ..Subject::of(number) }
+    }
+
+    /// Lists the owner as a resource. If it `closes` the descriptor, a call by number is taken to be made through it.
+    pub fn hold(self, kind: u8, closes: bool) -> PyResult<()> {
+        Resource::open(self.owner, kind, self.identity().key);
+        if kind == WRITER {
+            vm().holdings.note_written(self.identity().key);
+        }
+        if closes {
+            vm().holdings.owners.set(Value::int(self.number), Value::object(Weak::new(self.owner)))?;
+        }
+        Ok(())
+    }
+
+    /// Undoes [`hold`](Self::hold).
+    pub fn let_go(self) {
+        Resource::close(self.owner);
+        if [self.owner, Value::EMPTY].contains(&Subject::of(self.number).owner) {
+            // An integer is a key that cannot fail.
+            _ = vm().holdings.owners.remove(Value::int(self.number));
+        }
+    }
+
+    fn identity(self) -> Identity {
+        self.identity.unwrap_or_else(|| {
+            let status = minipy_sys::borrow(self.number).ok().and_then(|file| rustix::fs::fstat(file).ok());
+            status.map(|status| Identity::of(&status)).unwrap_or_default()
+        })
+    }
+
+    fn others(self, resources: Resources) -> Resources {
+        resources.except(self.owner)
+    }
+
+    /// Before a call that shows what the file holds: its other writers come first.
+    pub fn before_examining(self) {
+        let writers = self.others(Resources::of(&[WRITER]));
+        if writers.count() > 0 {
+            release_dropped(writers.with_key(self.identity().key), Effort::Full);
+        }
+        release_dropped(self.others(Resources::of(&[LAYER])), Effort::Early);
+    }
+
+    pub fn before_reading(self) -> PyResult<()> {
+        if self.others(AWAITED).count() == 0 {
+            Ok(())
+        } else if self.identity().is_regular {
+            self.before_examining();
+            Ok(())
+        } else {
+            self.before_blocking(PollFlags::IN)
+        }
+    }
+
+    /// What is written may be another process's cue to look at any file, and may find that its reader has gone.
+    pub fn before_writing(self) -> PyResult<()> {
+        if self.others(AWAITED).count() == 0 {
+            Ok(())
+        } else if self.identity().is_regular {
+            release_both(
+                self.others(OUTPUT),
+                self.others(Resources::of(&[WRITER])).with_key(self.identity().key),
+            );
+            Ok(())
+        } else {
+            release_dropped(self.others(Resources::of(&[WRITER, SENDER, CHANNEL, LAYER])), Effort::Early);
+            self.before_blocking(PollFlags::OUT)
+        }
+    }
+
+    fn before_blocking(self, events: PollFlags) -> PyResult<()> {
+        let Ok(file) = minipy_sys::borrow(self.number) else { return Ok(()) };
+        let is_ready = |time: Duration| {
+            let time = Timespec::try_from(time).ok();
+            !matches!(
+                rustix::event::poll(&mut [PollFd::new(&file, events)], time.as_ref()),
+                Ok(0) | Err(Errno::INTR)
+            )
+        };
+        if self.others(AWAITED).count() == 0 || is_ready(Duration::ZERO) {
+            return Ok(());
+        }
+        let blocks = rustix::fs::fcntl_getfl(file).is_ok_and(|flags| !flags.contains(OFlags::NONBLOCK));
+        wait_among(self.others(AWAITED), (!blocks).then_some(Duration::ZERO), is_ready)
+    }
+
+    /// After a lock on the file was found to be taken.
+    pub fn after_contention(self, will_wait: bool) {
+        let holders = self.others(DESCRIPTORS).with_key(self.identity().key);
+        if !release_dropped(holders, if will_wait { Effort::Urgent } else { Effort::Full }) {
+            release_dropped(Resources::of(&[BLOCK]), Effort::Full);
+        }
+    }
+
+    /// After the file has been locked, when closing even a reader shows outside.
+    pub fn after_locking(self) {
+        let flags = minipy_sys::borrow(self.number).ok().and_then(|file| rustix::fs::fcntl_getfl(file).ok());
+        if !self.owner.is_empty() && flags.is_some_and(|flags| flags & OFlags::ACCMODE == OFlags::RDONLY) {
+            Resource::open(self.owner, CHANNEL, self.identity().key);
+        }
+    }
+}
+
+/// Before a write to a stream whose descriptor is not known, or before closing one that a file may still need.
+pub fn before_writing_elsewhere() {
+    release_dropped(OUTPUT, Effort::Early);
+}
+
+pub(super) fn has_writers() -> bool {
+    Resources::of(&[WRITER]).count() > 0
+}
+
+/// Before any call that takes a path or makes a descriptor.
+pub fn before_naming() {
+    vm().holdings.list_new_finaliser();
+    release_dropped(Resources::ALL, Effort::Early);
+}
+
+/// Looks early for `all`, and fully for `some`, which are among them.
+fn release_both(all: Resources, some: Resources) {
+    let before = some.count();
+    if before != 1 || all.count() > 1 {
+        release_dropped(all, Effort::Early);
+    }
+    // A loop that opens each file while a variable still holds the last has one in use, and no more to find.
+    if before < 2 || some.count() > 1 || !some.any_is_new() {
+        release_dropped(some, Effort::Full);
+    }
+}
+
+/// `holders` are the kinds that matter at any age if they hold this very path.
+fn before_reaching(path: &OsStr, all: Resources, holders: Resources, writes: bool) {
+    vm().holdings.list_new_finaliser();
+    let may_be_held = holders.count() > 0 || !writes && KEPT.count() > 0;
+    let Some(Identity { key, .. }) = may_be_held.then(|| Identity::of_path(path)).flatten() else {
+        release_dropped(all, Effort::Early);
+        return;
+    };
+    release_both(all, holders.with_key(key));
+    if !writes {
+        vm().holdings.release_keeper(key);
+    }
+}
+
+/// Before a call that shows or changes what a file holds. A few dropped readers can make no difference to it.
+pub fn before_opening(path: &OsStr, writes: bool) {
+    let has_many_readers = Resources::of(&[READER]).count() >= IDLE_READERS;
+    let others = Resources::of(&[BLOCK, WRITER, SENDER, CHANNEL, LAYER, NAME, FINALISER, PRIVATE_FOLDER]);
+    before_reaching(
+        path,
+        if has_many_readers { Resources::ALL } else { others },
+        Resources::of(&[WRITER]),
+        writes,
+    );
+}
+
+/// The same, for a call that also tells a free name from a folder.
+pub fn before_probing(path: &OsStr) {
+    before_reaching(path, Resources::ALL, Resources::of(&[WRITER, PRIVATE_FOLDER]), false);
+}
+
+/// After making a name that was sure to be free, as is done for temporary files and folders.
+pub fn after_making_name() {
+    vm().holdings.names.list(NAME, 0);
+}
+
+pub fn after_making_folder(path: &OsStr, mode: i64) -> PyResult<()> {
+    let private = if mode & 0o077 == 0 { Identity::of_path(path) } else { None };
+    let Some(Identity { key, .. }) = private else {
+        after_making_name();
+        return Ok(());
+    };
+    let token = token();
+    Resource::open(token, PRIVATE_FOLDER, key);
+    vm().holdings.folders.set(Value::int(key as i64), token)
+}
+
+/// Removes a folder by means of `remove`.
+pub fn removing_folder(path: &OsStr, remove: impl FnOnce() -> PyResult<()>) -> PyResult<()> {
+    let folders = vm().holdings.folders;
+    let identity = if folders.len() > 0 { Identity::of_path(path) } else { None };
+    remove()?;
+    if let Some(identity) = identity
+        && let Some(token) = folders.remove(Value::int(identity.key as i64))?
+    {
+        Resource::close(token);
+    }
+    Ok(())
+}
+
+/// Before starting or signalling another process, which may look at any file.
+pub fn before_rousing() {
+    vm().holdings.list_new_finaliser();
+    release_both(Resources::ALL, Resources::of(&[WRITER]));
+}
+
+/// Before a call that may end this process, or replace it, with no finalisers.
+pub fn before_vanishing() {
+    release_dropped(Resources::of(&[BLOCK, WRITER, SENDER, LAYER, PRIVATE_FOLDER]), Effort::Urgent);
+    before_naming();
+}
+
+/// After a call has failed. Tells whether a dropped resource may have been why, and has now been released.
+pub fn after_failure(error: Errno) -> bool {
+    match error {
+        Errno::MFILE | Errno::NFILE => release_dropped(DESCRIPTORS, Effort::Urgent),
+        Errno::TXTBSY => release_dropped(Resources::of(&[WRITER]), Effort::Urgent),
+        Errno::ADDRINUSE => release_dropped(Resources::of(&[CHANNEL]), Effort::Urgent),
+        Errno::NOTEMPTY => release_dropped(Resources::of(&[WRITER, PRIVATE_FOLDER]), Effort::Full),
+        _ => false,
+    }
+}
+
+/// Before waiting for a lock that only this thread could release. If there is no end to the wait, any finaliser
+/// might help.
+pub fn before_waiting_for_lock(is_endless: bool) {
+    if !release_dropped(Resources::of(&[BLOCK]), Effort::Full) && is_endless {
+        heap::collect_and_finalise(None, finalise_object);
+    }
+}
+
+/// Does the first part of a wait, in which it looks for what the wait may be for. `is_ready` waits for up to the
+/// given time. The caller then waits for whatever is left of `timeout`.
+pub fn before_waiting(timeout: Option<Duration>, mut is_ready: impl FnMut(Duration) -> bool) -> PyResult<()> {
+    if AWAITED.count() == 0 || is_ready(Duration::ZERO) {
+        Ok(())
+    } else {
+        wait_among(AWAITED, timeout, is_ready)
+    }
+}
+
+/// The heap may put off a whole collection, so this asks at growing intervals until it has had one.
+fn wait_among(
+    resources: Resources,
+    timeout: Option<Duration>,
+    mut is_ready: impl FnMut(Duration) -> bool,
+) -> PyResult<()> {
+    release_dropped(resources, Effort::Early);
+    let (start, mut patience) = (Instant::now(), PATIENCE);
+    while resources.count() > 0 && timeout.is_none_or(|timeout| start.elapsed() + patience <= timeout) {
+        check_interrupt()?;
+        if is_ready(patience) {
+            break;
+        }
+        check_interrupt()?;
+        let before = heap::stats().major_collections;
+        release_dropped(resources, Effort::Full);
+        if heap::stats().major_collections > before {
+            break;
+        }
+        patience = patience.saturating_mul(2);
+    }
+    Ok(())
+}

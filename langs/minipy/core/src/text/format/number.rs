@@ -1,0 +1,109 @@
+//! Writes ints and floats as a specification says, once that has been checked.
+
+use tracewright::Value;
+
+use crate::numbers::decimal::{exponent_text, fixed_text, float_repr, int_text};
+use crate::runtime::errors::{PyResult, check_room, value_error};
+use crate::text::format::spec::Spec;
+
+/// CPython's limit.
+const MAX_PRECISION: usize = i32::MAX as usize;
+
+/// The code for a part of a complex number as `repr` shows it. No specification can ask for it.
+pub(super) const SHORTEST: char = 'r';
+
+/// The precision, which only `%` allows, is the least number of digits.
+pub fn write_int(out: &mut Vec<u8>, number: Value, spec: Spec) -> PyResult<()> {
+    let (radix, prefix) = match spec.code {
+        Some('b') => (2, "0b"),
+        Some('o') => (8, "0o"),
+        Some('x') => (16, "0x"),
+        Some('X') => (16, "0X"),
+        _ => (10, ""),
+    };
+    let mut digits = int_text(number, radix)?;
+    let is_negative = digits.starts_with('-');
+    if spec.code == Some('X') {
+        digits.make_ascii_uppercase();
+    }
+    let (start, sign) = (usize::from(is_negative), spec.sign_of(is_negative));
+    if spec.precision.is_some() {
+        digits.insert_str(start, &"0".repeat(precision_of(spec, 0)?.saturating_sub(digits.len() - start)));
+    }
+    let head = if spec.is_alternate { &[sign, prefix].concat() } else { sign };
+    spec.write_number(out, head, &digits[start..], b"")
+}
+
+fn precision_of(spec: Spec, default: usize) -> PyResult<usize> {
+    let precision = spec.precision.unwrap_or(default);
+    if precision > MAX_PRECISION {
+        return Err(value_error("precision too big"));
+    }
+    check_room(4 * precision).map(|()| precision)
+}
+
+pub fn write_float(out: &mut Vec<u8>, number: f64, spec: Spec) -> PyResult<()> {
+    let is_percentage = spec.code == Some('%');
+    let magnitude = number.abs() * if is_percentage { 100.0 } else { 1.0 };
+    let (mut mantissa, exponent) = match magnitude.is_finite() {
+        true => finite_text(magnitude, spec)?,
+        false => (float_repr(magnitude), None),
+    };
+    let is_zero = mantissa.bytes().all(|byte| matches!(byte, b'0' | b'.'));
+    let is_negative = number.is_sign_negative() && !number.is_nan() && !(is_zero && spec.drops_negative_zero);
+    if spec.is_alternate && magnitude.is_finite() && !mantissa.contains('.') {
+        mantissa.push('.');
+    }
+    let (digits, rest) = mantissa.split_at(mantissa.bytes().take_while(u8::is_ascii_digit).count());
+    let mut tail = match (rest.strip_prefix('.'), spec.fraction_grouping) {
+        (Some(fraction), Some(separator)) => {
+            let marks = std::iter::once(b'.').chain(std::iter::repeat(separator));
+            let groups =
+                marks.zip(fraction.as_bytes().chunks(3).chain(fraction.is_empty().then_some(&[][..])));
+            groups
+                .flat_map(|(mark, digits)| std::iter::once(mark).chain(digits.iter().copied()))
+                .collect::<Vec<_>>()
+        }
+        _ => rest.into(),
+    };
+    tail.extend(exponent.into_iter().flat_map(|exponent| format!("e{exponent:+03}").into_bytes()));
+    tail.extend(is_percentage.then_some(b'%'));
+    if spec.code.is_some_and(|code| code.is_ascii_uppercase()) {
+        tail.make_ascii_uppercase();
+    }
+    spec.write_number(out, spec.sign_of(is_negative), digits, &tail)
+}
+
+/// The digits and the exponent, if one is to be shown.
+fn finite_text(magnitude: f64, spec: Spec) -> PyResult<(String, Option<i32>)> {
+    let precision = precision_of(spec, 6)?;
+    Ok(match spec.code {
+        Some('f' | 'F' | '%') => (fixed_text(magnitude, precision), None),
+        Some('e' | 'E') => {
+            let (mantissa, exponent) = exponent_text(magnitude, precision);
+            (mantissa, Some(exponent))
+        }
+        None | Some(SHORTEST) if spec.precision.is_none() => {
+            let text = float_repr(magnitude);
+            let text = text.strip_suffix(".0").filter(|_| spec.code.is_some()).unwrap_or(&text);
+            let (mantissa, exponent) = text.split_once('e').unwrap_or((text, ""));
+            (mantissa.into(), exponent.parse().ok())
+        }
+        _ => general_text(magnitude, precision.max(1), spec),
+    })
+}
+
+/// The `g` form. Without a code, a number in fixed notation must have room for a digit after the point.
+fn general_text(magnitude: f64, precision: usize, spec: Spec) -> (String, Option<i32>) {
+    let (mantissa, exponent) = exponent_text(magnitude, precision - 1);
+    let places = precision as i64 - 1 - i64::from(exponent);
+    let is_fixed = exponent >= -4 && places >= i64::from(spec.code.is_none());
+    let mut text = if is_fixed { fixed_text(magnitude, places as usize) } else { mantissa };
+    if !spec.is_alternate && text.contains('.') {
+        text.truncate(text.trim_end_matches('0').trim_end_matches('.').len());
+    }
+    if is_fixed && spec.code.is_none() && !text.contains('.') {
+        text += ".0";
+    }
+    (text, (!is_fixed).then_some(exponent))
+}

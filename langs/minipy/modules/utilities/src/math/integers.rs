@@ -1,0 +1,124 @@
+//! Combinatorics and number theory.
+
+use minipy_builtins::numbers::divisors::{long_gcd, long_root};
+use minipy_compiler::BinaryOp;
+use minipy_core::error;
+use minipy_core::numbers::big::{check_bits, from_big, to_big};
+use minipy_core::numbers::convert::index_value;
+use minipy_core::protocol::operators::binary;
+use minipy_core::runtime::errors::{PyResult, value_error};
+use minipy_core::runtime::recursion::check_interrupt;
+use minipy_core::runtime::values::NONE;
+use num_bigint::BigInt as Big;
+use num_integer::Integer;
+use num_traits::{Signed, ToPrimitive};
+use tracewright::{Args, Value, elidable, traced};
+
+/// The product of `count` consecutive numbers, the last of which is `top`.
+fn falling_product(top: &Big, count: &Big) -> PyResult<Big> {
+    /// Halving keeps the factors of each multiplication alike in size.
+    fn product(top: &Big, count: u64) -> PyResult<Big> {
+        if let Some(top) = top.to_u64().filter(|_| count <= 256) {
+            let (mut long, mut word) = (Big::from(1), 1_u64);
+            for factor in (0..count).map(|below| top - below) {
+                word = word.checked_mul(factor).unwrap_or_else(|| {
+                    long *= word;
+                    factor
+                });
+            }
+            return Ok(long * word);
+        } else if count <= 16 {
+            return Ok((0..count).map(|below| top - below).product());
+        }
+        check_interrupt()?;
+        Ok(product(top, count / 2)? * product(&(top - count / 2), count - count / 2)?)
+    }
+    let count = count.to_u64().unwrap_or(u64::MAX);
+    check_bits(count.saturating_mul(top.bits()))?;
+    product(top, count)
+}
+
+fn natural(value: Value, complaint: &'static str) -> PyResult<Big> {
+    let number = to_big(index_value(value)?);
+    if number.is_negative() { Err(value_error(complaint)) } else { Ok(number) }
+}
+
+pub(super) fn factorial(n: Value) -> PyResult {
+    let n = natural(n, "factorial() not defined for negative values")?;
+    if n.to_i64().is_none() {
+        return Err(error!(OverflowError, "factorial() argument should not exceed {}", i64::MAX));
+    }
+    falling_product(&n, &n).map(from_big)
+}
+
+fn choice(n: Value, k: Value) -> PyResult<Option<(Big, Big)>> {
+    let (n, k) =
+        (natural(n, "n must be a non-negative integer")?, natural(k, "k must be a non-negative integer")?);
+    Ok((k <= n).then_some((n, k)))
+}
+
+pub(super) fn permutations(n: Value, k: Option<Value>) -> PyResult {
+    let Some(k) = k.filter(|&k| k != NONE) else { return factorial(n) };
+    choice(n, k)?.map_or(Ok(Big::ZERO), |(n, k)| falling_product(&n, &k)).map(from_big)
+}
+
+pub(super) fn combinations(n: Value, k: Value) -> PyResult {
+    if let (Some(n), Some(k @ 0..)) = (n.as_int(), k.as_int())
+        && k <= n
+        && let Some(ways) =
+            (0..k.min(n - k)).try_fold(1_i64, |ways, taken| Some(ways.checked_mul(n - taken)? / (taken + 1)))
+    {
+        return Ok(Value::int(ways));
+    }
+    let Some((n, k)) = choice(n, k)? else { return Ok(Value::int(0)) };
+    let k = (&n - &k).min(k);
+    Ok(from_big(falling_product(&n, &k)? / falling_product(&k, &k)?))
+}
+
+pub(super) fn gcd(numbers: Args) -> PyResult {
+    numbers.as_slice().iter().try_fold(Value::int(0), |common, &number| gcd_of_two(common, number))
+}
+
+#[traced]
+pub(super) fn gcd_of_two(a: Value, b: Value) -> PyResult {
+    let a = if a.is_empty() { Value::int(0) } else { index_value(a)? };
+    let b = if b.is_empty() { Value::int(0) } else { index_value(b)? };
+    Ok(exact_gcd(a, b))
+}
+
+#[elidable]
+fn exact_gcd(a: Value, b: Value) -> Value {
+    if let (Some(a), Some(b)) = (a.as_int(), b.as_int())
+        && let Ok(common) = i64::try_from(a.unsigned_abs().gcd(&b.unsigned_abs()))
+    {
+        return Value::int(common);
+    }
+    long_gcd(a, b)
+}
+
+pub(super) fn lcm(numbers: Args) -> PyResult {
+    numbers.as_slice().iter().try_fold(Value::int(1), |multiple, &number| {
+        let number = index_value(number)?;
+        if multiple.as_int() == Some(0) {
+            return Ok(multiple);
+        }
+        let factor = to_big(binary(BinaryOp::FloorDiv, number, exact_gcd(multiple, number))?).abs();
+        binary(BinaryOp::Mul, multiple, from_big(factor))
+    })
+}
+
+#[traced]
+pub(super) fn integer_root(n: Value) -> PyResult {
+    match exact_root(index_value(n)?) {
+        Some(root) => Ok(root),
+        None => Err(value_error("isqrt() argument must be nonnegative")),
+    }
+}
+
+#[elidable]
+fn exact_root(n: Value) -> Option<Value> {
+    match n.as_int() {
+        Some(n) => n.checked_isqrt().map(Value::int),
+        None => Some(to_big(n)).filter(|n| !n.is_negative()).map(|n| from_big(long_root(&n))),
+    }
+}

@@ -1,0 +1,108 @@
+//! The much used half of `sys`, whose other half is `lib/_sys.py`, and the module `_runtime`.
+
+use minipy_builtins::objects::frame::current_frame;
+use minipy_core::numbers::decimal::{digit_limit, set_digit_limit};
+use minipy_core::objects::attribute::get_attribute;
+use minipy_core::objects::exception::Exception;
+use minipy_core::objects::exception_types::Exc;
+use minipy_core::protocol::calls::{attribute, call0};
+use minipy_core::protocol::items::contains;
+use minipy_core::runtime::bootstrap::fill_namespace;
+use minipy_core::runtime::declare::{Member, ModuleDef};
+use minipy_core::runtime::errors::{PyResult, bare_error, error_with, value_error};
+use minipy_core::runtime::finder::{built_in_names, import_built_in, load_file};
+use minipy_core::runtime::import::{import_module, register_module};
+use minipy_core::runtime::lazy::{library, missing_from};
+use minipy_core::runtime::settings::{flag_count, to_os_string};
+use minipy_core::runtime::state::{builtin_class, vm};
+use minipy_core::runtime::values::{NONE, new_tuple, or_none, present, string_list, text_of};
+use minipy_core::runtime::{embedded, family};
+use minipy_core::{constant, error, function};
+use minipy_io::standard::install_stream_named;
+use tracewright::{Gc, Str, Value, depth_limit, set_depth_limit};
+
+use crate::cli::report::Reporter;
+
+fn exit(status: Option<Value>) -> PyResult {
+    Err(status.map_or_else(|| bare_error(Exc::SystemExit), |status| error_with(Exc::SystemExit, status)))
+}
+
+fn exception_info() -> Value {
+    match vm().handled.get().downcast::<Exception>() {
+        Some(e) => new_tuple(&[Value::object(e.class.get()), Value::object(e), or_none(e.traceback.get())]),
+        None => new_tuple(&[NONE; 3]),
+    }
+}
+
+fn set_recursion_limit(limit: i64) -> PyResult<()> {
+    if limit < 1 {
+        return Err(value_error("recursion limit must be greater or equal than 1"));
+    }
+    let limit = i32::try_from(limit)
+        .map_err(|_| error!(OverflowError, "Python int too large to convert to C int"))?;
+    set_depth_limit(limit as _);
+    Ok(())
+}
+
+const MEMBERS: &[Member] = &[
+    function!("exit(status=, /)", exit),
+    function!("exc_info()", exception_info),
+    function!("exception()", || present(vm().handled.get()).unwrap_or(NONE)),
+    function!("get_int_max_str_digits()", digit_limit),
+    function!("set_int_max_str_digits(maxdigits)", set_digit_limit),
+    function!("getrecursionlimit()", || depth_limit() as i64),
+    function!("setrecursionlimit(limit, /)", set_recursion_limit),
+    function!("intern(string, /)", |string: Gc<Str>| string.interned()),
+    constant!("modules", || vm().modules),
+    constant!("maxsize", || i64::MAX),
+    constant!("maxunicode", || char::MAX as i64),
+    constant!("byteorder", || if cfg!(target_endian = "little") { "little" } else { "big" }),
+    constant!("platform", || if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS }),
+    constant!("version", || concat!("3.14.0 (minipy ", env!("CARGO_PKG_VERSION"), ") [Rust]")),
+    function!("_getframe(depth=, /)", current_frame),
+    function!("__getattr__(name, /)", load_from_sys),
+    function!("__dir__()", || call0(library("_sys", "list_names")?)),
+];
+
+pub(crate) fn start_sys() -> PyResult<()> {
+    register_module("sys", vm().sys)?;
+    fill_namespace(vm().sys, MEMBERS)
+}
+
+/// What the built-in modules that are written in Python need to know of the VM.
+pub(crate) const RUNTIME: ModuleDef = ModuleDef {
+    name: "_runtime",
+    members: &[
+        constant!("library", || embedded::FOLDER),
+        constant!("coroutine_type", || builtin_class(family::COROUTINE)),
+        constant!("traceback_type", || builtin_class(family::TRACEBACK)),
+        function!("flag(letter, /)", |letter: Gc<Str>| letter
+            .as_bytes()
+            .first()
+            .map_or(0, |&letter| flag_count(letter))),
+        function!("built_in_names()", || string_list(built_in_names())),
+        function!("import_built_in(name, /)", |name: Gc<Str>| import_built_in(&text_of(name))),
+        function!("load_file(name, path, /)", |name: Gc<Str>, path: Gc<Str>| {
+            load_file(&text_of(name), to_os_string(path).as_ref(), false)
+        }),
+        function!("format_exception(exception, /)", |error: Gc<Exception>| Reporter::default().report(error)),
+    ],
+};
+
+/// `sys.__getattr__`.
+fn load_from_sys(name: Gc<Str>) -> PyResult {
+    // Imports and introspection probe for these, and must not load anything.
+    if matches!(name.as_bytes(), b"__path__" | b"__file__" | b"__all__") {
+        return Err(missing_from("sys", name));
+    }
+    if let Some(stream) = install_stream_named(name) {
+        return stream;
+    }
+    let module = import_module("_sys")?;
+    if !contains(attribute(module, "__all__")?, Value::object(name))? {
+        return Err(missing_from("sys", name));
+    }
+    let value = get_attribute(module, name.interned())?;
+    vm().sys.set(name.interned(), value);
+    Ok(value)
+}
