@@ -4,6 +4,7 @@ use minipy_core::runtime::bootstrap::start_vm;
 use minipy_core::runtime::catalogue::Catalogue;
 use minipy_core::runtime::embedded::Library;
 use minipy_core::runtime::errors::PyResult;
+use minipy_core::runtime::settings::Settings;
 use minipy_core::runtime::state::Setup;
 
 use crate::sys::start_sys;
@@ -23,7 +24,7 @@ static LIBRARY: Library = Library {
 };
 
 /// Makes this thread's VM, with `builtins` and `sys` in it.
-pub(crate) fn start_python() -> PyResult<()> {
-    start_vm(Setup { catalogues: CATALOGUES, library: LIBRARY })?;
+pub(crate) fn start_python(settings: Settings) -> PyResult<()> {
+    start_vm(Setup { catalogues: CATALOGUES, library: LIBRARY, settings })?;
     start_sys()
 }

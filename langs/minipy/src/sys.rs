@@ -1,7 +1,7 @@
 //! The much used half of `sys`, whose other half is `lib/_sys.py`, and the module `_runtime`.
 
 use minipy_builtins::objects::frame::current_frame;
-use minipy_core::numbers::decimal::{digit_limit, set_digit_limit};
+use minipy_core::numbers::decimal::set_digit_limit;
 use minipy_core::objects::attribute::get_attribute;
 use minipy_core::objects::exception::Exception;
 use minipy_core::objects::exception_types::Exc;
@@ -48,7 +48,7 @@ const MEMBERS: &[Member] = &[
     function!("exit(status=, /)", exit),
     function!("exc_info()", exception_info),
     function!("exception()", || present(vm().handled.get()).unwrap_or(NONE)),
-    function!("get_int_max_str_digits()", digit_limit),
+    function!("get_int_max_str_digits()", || vm().digit_limit.get()),
     function!("set_int_max_str_digits(maxdigits)", set_digit_limit),
     function!("getrecursionlimit()", || depth_limit() as i64),
     function!("setrecursionlimit(limit, /)", set_recursion_limit),

@@ -20,7 +20,7 @@ use minipy_core::runtime::errors::PyResult;
 use minipy_core::runtime::import::source_module;
 use minipy_core::runtime::lazy::library;
 use minipy_core::runtime::load::{compile_source, run_code};
-use minipy_core::runtime::settings::{from_os_string, has_flag, install_settings, python_path};
+use minipy_core::runtime::settings::{Settings, from_os_string, has_flag, python_path};
 use minipy_core::runtime::state::vm;
 use minipy_core::runtime::values::{FALSE, NONE, TRUE, new_str};
 use minipy_core::text::bytes::new_bytes;
@@ -132,8 +132,8 @@ fn die_of_interrupt() {
 fn run_program(mut command: Command, main: &Main, folder: Option<PathBuf>) -> i32 {
     set_depth_limit(DEFAULT_RECURSION_LIMIT.into());
     catch_interrupts();
-    install_settings(std::mem::take(&mut command.settings));
-    let mut outcome = start(&command, folder).and_then(|globals| run_main(&command, main, globals));
+    let settings = std::mem::take(&mut command.settings);
+    let mut outcome = start(&command, settings, folder).and_then(|globals| run_main(&command, main, globals));
     if has_flag(b'i') && !matches!(main, Main::Prompt) {
         outcome.err().inspect(|&error| report(error, main));
         outcome = library("_interactive", "interact").and_then(call0);
@@ -156,8 +156,8 @@ fn os_strings(strings: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Value {
 }
 
 /// Starts the VM, and gives the namespace of `__main__`.
-fn start(command: &Command, folder: Option<PathBuf>) -> PyResult<Gc<Namespace>> {
-    start_python()?;
+fn start(command: &Command, settings: Settings, folder: Option<PathBuf>) -> PyResult<Gc<Namespace>> {
+    start_python(settings)?;
     let set = |name, strings| vm().sys.set(intern(name), strings);
     set("argv", os_strings(&command.arguments));
     set("orig_argv", os_strings(std::env::args_os()));

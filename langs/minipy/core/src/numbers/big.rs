@@ -4,7 +4,6 @@
 //! 128 bits lives in the object itself and uses machine arithmetic. A longer one has limbs in the collected
 //! heap, where linear operations work on them directly. The rest is left to `num_bigint`, on copies.
 
-use std::cell::Cell;
 use std::cmp::Ordering;
 
 use minipy_compiler::BinaryOp;
@@ -17,6 +16,7 @@ use crate::numbers::arithmetic::{Fault, power_fault};
 use crate::numbers::limbs;
 use crate::runtime::errors::check_room;
 use crate::runtime::family;
+use crate::runtime::state::vm;
 use crate::runtime::values::NOT_IMPLEMENTED;
 
 /// The longest integer, which takes 256 MB.
@@ -25,11 +25,6 @@ const MAX_BITS: u64 = 1 << 31;
 const MAX_SHORT_FACTOR: usize = 32;
 /// The scratch space is not kept if it has grown beyond this many limbs.
 const MAX_SCRATCH: usize = 1 << 17;
-
-thread_local! {
-    /// Where a result is computed, as its length is known only afterwards.
-    static SCRATCH: Cell<Vec<u64>> = const { Cell::new(Vec::new()) };
-}
 
 /// An `int` that does not fit in an `i64`.
 #[derive(Object)]
@@ -125,11 +120,12 @@ pub fn from_limbs(is_negative: bool, limbs: &[u64]) -> Value {
 }
 
 fn with_scratch<R>(work: impl FnOnce(&mut Vec<u64>) -> R) -> R {
-    let mut scratch = SCRATCH.take();
+    let thread = vm().thread;
+    let mut scratch = thread.limbs.take();
     let result = work(&mut scratch);
     if scratch.capacity() <= MAX_SCRATCH {
         scratch.clear();
-        SCRATCH.set(scratch);
+        thread.limbs.set(scratch);
     }
     result
 }

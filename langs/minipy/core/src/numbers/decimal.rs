@@ -1,36 +1,27 @@
 //! Writes numbers in decimal.
 
-use std::cell::Cell;
-
 use tracewright::Value;
 
 use crate::error;
 use crate::numbers::big::{bit_length_of, narrow, to_big};
 use crate::runtime::errors::{PyResult, check_room, value_error};
+use crate::runtime::state::vm;
 
 /// No float has a digit other than zero further than this from the point, or from its first digit.
 const MAX_EXACT_DIGITS: usize = 1100;
-
-thread_local! {
-    static DIGIT_LIMIT: Cell<usize> = const { Cell::new(4300) };
-}
-
-/// The most digits that an int may have as text, or zero for any number: conversion takes quadratic time.
-pub fn digit_limit() -> usize {
-    DIGIT_LIMIT.get()
-}
+pub(crate) const DEFAULT_DIGIT_LIMIT: usize = 4300;
 
 pub fn set_digit_limit(limit: i64) -> PyResult<()> {
     if limit != 0 && limit < 640 {
         return Err(value_error("maxdigits must be >= 640 or 0"));
     }
-    DIGIT_LIMIT.set(limit as usize);
+    vm().digit_limit.set(limit as usize);
     Ok(())
 }
 
 /// `detail` goes between the complaint and the advice.
 pub fn check_digits(count: usize, detail: impl FnOnce() -> String) -> PyResult<()> {
-    let limit = digit_limit();
+    let limit = vm().digit_limit.get();
     if limit == 0 || count <= limit {
         return Ok(());
     }

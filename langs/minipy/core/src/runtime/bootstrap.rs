@@ -7,6 +7,7 @@ use tracewright::{
 
 use crate::containers::dict::Dict;
 use crate::interpreter::hidden::tidy_frame;
+use crate::numbers::decimal::DEFAULT_DIGIT_LIMIT;
 use crate::objects::builtin::{Builtin, role_of};
 use crate::objects::decorators::new_class_method;
 use crate::objects::descriptor::GetSet;
@@ -24,9 +25,11 @@ use crate::runtime::lazy::{BUILTINS_HOOK, GENERIC, UNION_OPERATORS};
 use crate::runtime::signature::{Bound, Keywords};
 use crate::runtime::special::{SPECIAL_NAMES, Special, special_name};
 use crate::runtime::state::{Setup, Vm, builtin_class, install, vm};
+use crate::runtime::thread::Thread;
 use crate::runtime::values::{NONE, empty_tuple, text_of};
 use crate::runtime::{family, resources};
 use crate::text::string::ascii_characters;
+use crate::text::utf8::Indices;
 use crate::{error, method, static_method};
 
 const DERIVED_NEW: Member = static_method!("__new__(cls, /, *args, **kwargs)", new_from_constructor);
@@ -37,6 +40,7 @@ const ITER: Member = method!("__iter__()", traced itself(iterator));
 pub fn start_vm(setup: Setup) -> PyResult<()> {
     let vm = new!(Vm {
         setup: setup,
+        thread: Thread::new(),
         classes: Array::new(usize::from(u8::MAX) + 1),
         exceptions: Array::new(EXCEPTIONS.len()),
         special_names: Frozen::from_fn(SPECIAL_NAMES.len(), |index| intern(SPECIAL_NAMES[index])),
@@ -51,6 +55,8 @@ pub fn start_vm(setup: Setup) -> PyResult<()> {
         abc_token: 0,
         handled: Value::EMPTY,
         frame: None,
+        digit_limit: DEFAULT_DIGIT_LIMIT,
+        string_indices: Indices::default(),
         module_states: Vector::new(),
         holdings: resources::Holdings::new(),
         weak_references: WeakRegistry::new(),

@@ -4,7 +4,6 @@
 //! `importlib`. It takes over, through `lib/_importing.py`, for archives and namespace packages, and for all but the
 //! built-in modules once a program has installed a hook.
 
-use std::cell::RefCell;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -35,13 +34,8 @@ use crate::runtime::values::{NONE, new_str, present, text_of};
 /// Gives modules their `__spec__` and `__loader__`.
 const SPECS: &str = "_specs";
 
-thread_local! {
-    /// The modules whose code is running.
-    static LOADING: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
-}
-
 pub(super) fn is_loading(name: &str) -> bool {
-    LOADING.with_borrow(|names| names.iter().any(|loading| loading == name))
+    vm().thread.loading.borrow().iter().any(|loading| loading == name)
 }
 
 pub fn built_in_names() -> Vec<&'static str> {
@@ -204,9 +198,9 @@ fn run_module(name: &str, file: &Path, globals: Gc<Namespace>, origin: Value, fo
         describe(loaded(name)?.unwrap_or(NONE), name, origin, folders)?;
         run_code(compile_module(file, globals)?, Value::EMPTY)
     };
-    LOADING.with_borrow_mut(|names| names.push(name.to_owned()));
+    vm().thread.loading.borrow_mut().push(name.to_owned());
     let outcome = run();
-    LOADING.with_borrow_mut(Vec::pop);
+    vm().thread.loading.borrow_mut().pop();
     if let Err(error) = outcome {
         vm().modules.remove(new_str(name))?;
         return Err(error);

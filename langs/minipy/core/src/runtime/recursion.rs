@@ -1,8 +1,5 @@
 //! Guards for native code that may recurse or loop without end.
 
-use std::cell::RefCell;
-use std::collections::BTreeSet;
-
 use tracewright::{Gc, Value, intern, opaque, stack_is_low, take_interrupt, take_signal};
 
 use crate::objects::exception::Exception;
@@ -11,11 +8,6 @@ use crate::protocol::calls::call1;
 use crate::runtime::errors::{PyResult, bare_error, new_error};
 use crate::runtime::state::vm;
 use crate::runtime::values::present;
-
-thread_local! {
-    /// The identities of the containers being printed. Their callers keep them alive.
-    static PRINTING: RefCell<BTreeSet<u64>> = const { RefCell::new(BTreeSet::new()) };
-}
 
 /// Runs `body`, unless the native stack is nearly used up.
 #[inline]
@@ -30,11 +22,12 @@ pub(crate) fn recursion_error() -> Gc<Exception> {
 
 /// Runs `body`, or gives `None` if it is already running for this container.
 pub fn repr_once<T>(container: Value, body: impl FnOnce() -> PyResult<T>) -> PyResult<Option<T>> {
-    if !PRINTING.with_borrow_mut(|printing| printing.insert(container.identity())) {
+    let thread = vm().thread;
+    if !thread.printing.borrow_mut().insert(container.identity()) {
         return Ok(None);
     }
     let result = guard_recursion(body);
-    PRINTING.with_borrow_mut(|printing| printing.remove(&container.identity()));
+    thread.printing.borrow_mut().remove(&container.identity());
     result.map(Some)
 }
 

@@ -1,12 +1,12 @@
 //! What the command line and the environment have set, and the system's strings as Python sees them.
 
-use std::cell::OnceCell;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::PathBuf;
 
 use tracewright::{Gc, Str, Value};
 
+use crate::runtime::state::vm;
 use crate::text::utf8::{self, code_points};
 
 /// A byte that is not UTF-8 becomes the surrogate that is this much greater.
@@ -20,20 +20,8 @@ pub struct Settings {
     pub python_path: Vec<PathBuf>,
 }
 
-thread_local! {
-    static SETTINGS: OnceCell<Settings> = const { OnceCell::new() };
-}
-
-pub fn install_settings(settings: Settings) {
-    SETTINGS.with(|cell| _ = cell.set(settings));
-}
-
-fn with_settings<T>(read: impl FnOnce(&Settings) -> T) -> T {
-    SETTINGS.with(|cell| read(cell.get_or_init(Settings::default)))
-}
-
 pub fn flag_count(letter: u8) -> usize {
-    with_settings(|settings| settings.flags.iter().filter(|&&flag| flag == letter).count())
+    vm().setup.settings.flags.iter().filter(|&&flag| flag == letter).count()
 }
 
 pub fn has_flag(letter: u8) -> bool {
@@ -41,7 +29,7 @@ pub fn has_flag(letter: u8) -> bool {
 }
 
 pub fn python_path() -> Vec<PathBuf> {
-    with_settings(|settings| settings.python_path.clone())
+    vm().setup.settings.python_path.clone()
 }
 
 pub fn from_os_string(text: impl AsRef<OsStr>) -> Value {

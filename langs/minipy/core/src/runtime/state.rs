@@ -17,17 +17,22 @@ use crate::protocol::iteration::ConsumerSites;
 use crate::runtime::catalogue::Catalogue;
 use crate::runtime::embedded::Library;
 use crate::runtime::resources;
+use crate::runtime::settings::Settings;
+use crate::runtime::thread::Thread;
 use crate::runtime::values::Tuple;
+use crate::text::utf8::Indices;
 
 /// What a VM is started with.
 pub struct Setup {
     pub catalogues: &'static [&'static Catalogue],
     pub library: Library,
+    pub settings: Settings,
 }
 
 #[derive(Object)]
 pub struct Vm {
     pub(crate) setup: Native<Setup>,
+    pub(crate) thread: Gc<Thread>,
     /// By family. An entry is set before the first value of its family is made, and never changes afterwards.
     pub classes: Gc<Array<Option<Gc<Class>>>>,
     /// By [`Exc`].
@@ -53,6 +58,9 @@ pub struct Vm {
     pub handled: Mut<Value>,
     /// The innermost running frame that has an object.
     pub frame: Mut<Option<Gc<FrameView>>>,
+    /// The most digits that an int may have as text, or zero for any number: conversion takes quadratic time.
+    pub digit_limit: Mut<usize>,
+    pub(crate) string_indices: Native<Indices>,
     /// See [`module_state`].
     pub(crate) module_states: Gc<Vector<Value>>,
     pub(crate) holdings: Gc<resources::Holdings>,

@@ -4,6 +4,8 @@ use std::cell::RefCell;
 
 use tracewright::{Gc, Root, Str};
 
+use crate::runtime::state::vm;
+
 /// The index of a string keeps the offset of one code point in this many.
 const STRIDE: usize = 32;
 /// How many strings have an index at a time.
@@ -63,10 +65,9 @@ struct Index {
     offsets: Vec<u32>,
 }
 
-thread_local! {
-    /// The most recently used is first.
-    static INDICES: RefCell<Vec<Index>> = const { RefCell::new(Vec::new()) };
-}
+/// The indices of the strings that were subscripted last. The most recently used is first.
+#[derive(Default)]
+pub(crate) struct Indices(RefCell<Vec<Index>>);
 
 /// Where code point `index` starts, which may be one past the last. Takes amortised constant time.
 #[inline]
@@ -79,7 +80,7 @@ pub fn offset_of(string: Gc<Str>, index: usize) -> usize {
     } else if after < STRIDE {
         string.len() - sequences(string.as_bytes()).rev().take(after).map(<[u8]>::len).sum::<usize>()
     } else {
-        INDICES.with_borrow_mut(|indices| look_up(indices, string, index))
+        look_up(&mut vm().string_indices.0.borrow_mut(), string, index)
     }
 }
 

@@ -7,7 +7,7 @@ mod matcher;
 mod program;
 mod scan;
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use minipy_core::containers::tuple::to_tuple;
 use minipy_core::protocol::conversions::index;
@@ -15,6 +15,7 @@ use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::declare::{ModuleDef, TypeDef};
 use minipy_core::runtime::errors::PyResult;
 use minipy_core::runtime::family;
+use minipy_core::runtime::state::module_state;
 use minipy_core::runtime::values::{NONE, or_none};
 use minipy_core::text::bytes::Bytes;
 use minipy_core::text::utf8;
@@ -56,11 +57,14 @@ const KEPT_STACK: usize = 1 << 12;
 #[object(family = family::REGEX_PROGRAM)]
 struct Compiled {
     program: Native<Program>,
+    scratch: Gc<Scratch>,
 }
 
-thread_local! {
-    /// The matcher's registers and stack, kept to save allocating them.
-    static SCRATCH: RefCell<(Vec<usize>, Vec<Backtrack>)> = const { RefCell::new((Vec::new(), Vec::new())) };
+/// The matcher's registers and stack, which all patterns share to save allocating them. A match takes them for as
+/// long as it runs, so one that a signal handler starts meanwhile gets new ones.
+#[derive(Object)]
+struct Scratch {
+    vectors: Native<Cell<(Vec<usize>, Vec<Backtrack>)>>,
 }
 
 fn compile(code: Value, groups: i64, is_bytes: bool) -> PyResult<Gc<Compiled>> {
@@ -71,7 +75,9 @@ fn compile(code: Value, groups: i64, is_bytes: bool) -> PyResult<Gc<Compiled>> {
     let code: Vec<u32> = to_tuple(code)?.iter().map(|item| word(index(item)?)).collect::<PyResult<_>>()?;
     let program = usize::try_from(groups).ok().filter(|&groups| groups <= code.len());
     let program = program.and_then(|groups| Program::new(&code, groups, is_bytes));
-    Ok(new!(Compiled { program: program.ok_or_else(|| error!(RuntimeError, "invalid SRE code"))? }))
+    let program = program.ok_or_else(|| error!(RuntimeError, "invalid SRE code"))?;
+    let scratch = module_state(|| new!(Scratch { vectors: Cell::default() }));
+    Ok(new!(Compiled { program: program, scratch: scratch }))
 }
 
 /// None, or the start and end of the match and of each group, and then the number of the last group to
@@ -95,7 +101,7 @@ fn find(compiled: Gc<Compiled>, subject: Value, start: i64, end: i64, mode: i64)
         _ => start + utf8::count(&text[from..offset]),
     };
     let least_end = if mode & WHOLE != 0 { to } else { from + usize::from(mode & ADVANCING != 0) };
-    let (mut registers, mut stack) = SCRATCH.take();
+    let (mut registers, mut stack) = compiled.scratch.vectors.take();
     let mut matcher = Matcher {
         program,
         text,
@@ -119,7 +125,7 @@ fn find(compiled: Gc<Compiled>, subject: Value, start: i64, end: i64, mode: i64)
     });
     stack.clear();
     stack.shrink_to(KEPT_STACK);
-    SCRATCH.set((registers, stack));
+    compiled.scratch.vectors.set((registers, stack));
     heap::keep_alive(compiled);
     Ok(or_none(spans))
 }

@@ -6,12 +6,13 @@ use std::time::Duration;
 use minipy_core::runtime::errors::PyResult;
 use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::runtime::resources;
+use minipy_core::runtime::state::module_state;
 use nix::sys::signal::{SigEvent, SigevNotify, Signal};
 use nix::sys::time::TimeSpec;
 use nix::sys::timer::{Expiration, Timer, TimerSetTimeFlags};
 use nix::time::ClockId;
 use rustix::io::Errno;
-use tracewright::{SignalAction, Value, set_signal_action};
+use tracewright::{Native, Object, SignalAction, Value, new, set_signal_action};
 
 use crate::system::{checked, list_of};
 
@@ -22,8 +23,10 @@ const TIMER_KINDS: [(ClockId, Signal); 3] = [
     (ClockId::CLOCK_PROCESS_CPUTIME_ID, Signal::SIGPROF),
 ];
 
-thread_local! {
-    static TIMERS: RefCell<[Option<Timer>; 3]> = const { RefCell::new([None, None, None]) };
+#[derive(Object)]
+struct Timers {
+    /// In the order of [`TIMER_KINDS`]. Dropping one cancels it.
+    slots: Native<RefCell<[Option<Timer>; 3]>>,
 }
 
 /// `action` is `SIG_DFL`, `SIG_IGN`, or anything else for a handler.
@@ -51,16 +54,14 @@ pub(super) fn timer(which: i64, first: Option<f64>, interval: Option<f64>) -> Py
             Duration::try_from_secs_f64(seconds).ok().filter(|length| length.as_secs() <= u32::MAX.into());
         checked(length.map(TimeSpec::from).ok_or(Errno::INVAL))
     };
-    let before = TIMERS.with_borrow_mut(|timers| {
-        let slot = &mut timers[which as usize];
-        let before = checked(slot.as_ref().map(Timer::get).transpose())?.flatten();
-        if let Some(first) = first {
-            let due = Expiration::IntervalDelayed(length(first)?, length(interval.unwrap_or(0.0))?);
-            let event = SigEvent::new(SigevNotify::SigevSignal { signal, si_value: 0 });
-            checked(slot.insert(checked(Timer::new(clock, event))?).set(due, TimerSetTimeFlags::empty()))?;
-        }
-        PyResult::Ok(before)
-    })?;
+    let timers = module_state(|| new!(Timers { slots: RefCell::default() }));
+    let slot = &mut timers.slots.borrow_mut()[which as usize];
+    let before = checked(slot.as_ref().map(Timer::get).transpose())?.flatten();
+    if let Some(first) = first {
+        let due = Expiration::IntervalDelayed(length(first)?, length(interval.unwrap_or(0.0))?);
+        let event = SigEvent::new(SigevNotify::SigevSignal { signal, si_value: 0 });
+        checked(slot.insert(checked(Timer::new(clock, event))?).set(due, TimerSetTimeFlags::empty()))?;
+    }
     let lengths = match before {
         Some(Expiration::OneShot(first)) => [first, TimeSpec::new(0, 0)],
         Some(Expiration::IntervalDelayed(first, interval)) => [first, interval],
