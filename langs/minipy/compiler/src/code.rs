@@ -64,8 +64,12 @@ impl Code {
 
     /// What catches an exception that the instruction at `pc` raises.
     pub fn handler_at(&self, pc: u32) -> Option<Handler> {
+        self.handler_index(pc).map(|index| self.handlers[index])
+    }
+
+    pub(crate) fn handler_index(&self, pc: u32) -> Option<usize> {
         let index = self.handlers.partition_point(|handler| handler.end <= pc);
-        self.handlers.get(index).copied().filter(|handler| handler.start <= pc)
+        (self.handlers.get(index)?.start <= pc).then_some(index)
     }
 }
 

@@ -169,7 +169,7 @@ impl Instr {
 }
 
 /// Analyses follow only this many registers, which bounds their memory, and assume the worst of the rest.
-const MAX_TRACKED: usize = 1024;
+pub(crate) const MAX_TRACKED: usize = 1024;
 
 /// A set of registers for each instruction, empty at first.
 pub(crate) struct RegisterSets {
@@ -191,9 +191,9 @@ impl RegisterSets {
         &self.words[pc * self.width..][..self.width]
     }
 
-    /// True for any register that is not followed.
-    pub fn may_contain(&self, pc: usize, register: Reg) -> bool {
-        self.at(pc).get(usize::from(register / 64)).is_none_or(|word| word >> (register % 64) & 1 == 1)
+    /// False for any register that is not followed.
+    pub fn contains(&self, pc: usize, register: Reg) -> bool {
+        self.at(pc).get(usize::from(register / 64)).is_some_and(|word| word >> (register % 64) & 1 == 1)
     }
 
     /// Adds `set` to the one at `pc`, and says whether that grew.
@@ -202,7 +202,7 @@ impl RegisterSets {
     }
 }
 
-pub(crate) fn unite(set: &mut [u64], other: &[u64]) -> bool {
+fn unite(set: &mut [u64], other: &[u64]) -> bool {
     let mut grew = false;
     for (word, other) in set.iter_mut().zip(other) {
         grew |= other & !*word != 0;

@@ -14,6 +14,7 @@ mod flow;
 mod fold;
 mod generate;
 mod lint;
+#[cfg(feature = "traced")]
 mod liveness;
 mod nesting;
 mod prune;
@@ -28,6 +29,7 @@ use std::rc::Rc;
 
 pub use bytecode::*;
 pub use code::*;
+#[cfg(feature = "traced")]
 pub use liveness::Liveness;
 pub use readers::Reader;
 use source::Source;

@@ -1,48 +1,53 @@
-//! Which registers matter at each instruction, so that traces can forget the others.
+//! Which registers matter at each instruction, so that traces and suspended generators can forget the others.
 
-use crate::flow::{RegisterSets, assign, unite};
+use tracewright::support::{self, Effects};
+
+use crate::flow::{MAX_TRACKED, RegisterSets, assign};
 use crate::{Code, Instr, Reg};
 
 /// For each instruction, the registers that may be read before they are next written, and the variables that may be
 /// bound. A variable keeps its value alive, and shows it to whoever looks at the frame.
-///
-/// Any instruction is taken to be able to raise, as an interrupt may come at any of them.
-pub struct Liveness(RegisterSets);
+pub struct Liveness {
+    read_later: support::Liveness,
+    bound: RegisterSets,
+}
 
 impl Liveness {
-    /// Takes time, and only hot code needs it: compute it on first use.
+    /// Takes time, and only hot code and generators need it: compute it on first use.
     pub fn of(code: &Code) -> Self {
-        let mut sets = RegisterSets::new(code.instructions.len(), code.register_count.into());
-        let (mut live, mut caught) = (sets.scratch(), sets.scratch());
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (pc, instruction) in code.instructions.iter().enumerate().rev() {
-                let access = instruction.access(code);
-                live.fill(0);
-                if instruction.falls_through() {
-                    unite(&mut live, sets.at(pc + 1));
-                    access.writes().for_each(|register| assign(&mut live, register, false));
-                }
-                if let Some(target) = instruction.target(pc) {
-                    unite(&mut live, sets.at(target));
-                }
-                if let Some(handler) = code.handler_at(pc as u32) {
-                    caught.copy_from_slice(sets.at(handler.target as usize));
-                    assign(&mut caught, handler.exception, false);
-                    unite(&mut live, &caught);
-                }
-                access.reads().for_each(|register| assign(&mut live, register, true));
-                changed |= sets.add(pc, &live);
-            }
-        }
-        let bound = bound_variables(code);
-        (0..code.instructions.len()).for_each(|pc| _ = sets.add(pc, bound.at(pc)));
-        Self(sets)
+        let steps = (0..code.instructions.len() + code.handlers.len()).map(|step| effects_of(code, step));
+        Self { read_later: support::Liveness::new(steps), bound: bound_variables(code) }
     }
 
     /// Whether `register` matters just before the instruction at `pc`.
     pub fn is_live(&self, pc: u32, register: Reg) -> bool {
-        self.0.may_contain(pc as usize, register)
+        usize::from(register) >= MAX_TRACKED
+            || self.bound.contains(pc as usize, register)
+            || self.read_later.is_live(pc, register)
+    }
+}
+
+/// The steps are the instructions, and then one for each handler, which puts the exception in its register.
+///
+/// Any instruction is taken to be able to raise, as an interrupt may come at any of them. One that raises or jumps
+/// writes nothing, so both are escapes.
+fn effects_of(code: &Code, step: usize) -> Effects {
+    let count = code.instructions.len();
+    let Some(&instruction) = code.instructions.get(step) else {
+        let handler = code.handlers[step - count];
+        return Effects {
+            writes: vec![handler.exception],
+            successors: vec![handler.target],
+            ..Effects::default()
+        };
+    };
+    let access = instruction.access(code);
+    let handler = code.handler_index(step as u32).map(|index| count + index);
+    Effects {
+        reads: access.reads().collect(),
+        writes: access.writes().collect(),
+        successors: if instruction.falls_through() { vec![step as u32 + 1] } else { Vec::new() },
+        escapes: instruction.target(step).into_iter().chain(handler).map(|to| to as u32).collect(),
     }
 }
 

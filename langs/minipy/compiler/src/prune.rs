@@ -1,6 +1,6 @@
 //! Removes unreachable instructions, jumps to the next one, and checks of locals that are surely bound.
 
-use crate::flow::{RegisterSets, assign};
+use crate::flow::{MAX_TRACKED, RegisterSets, assign};
 use crate::{Code, Instr, Reg};
 
 pub(crate) fn prune(code: &mut Code) {
@@ -10,7 +10,7 @@ pub(crate) fn prune(code: &mut Code) {
     let mut next_kept = code.instructions.len();
     for (pc, instruction) in code.instructions.iter().enumerate().rev() {
         keep[pc] &= match *instruction {
-            Instr::CheckBound { src, .. } => unbound.may_contain(pc, src),
+            Instr::CheckBound { src, .. } => usize::from(src) >= MAX_TRACKED || unbound.contains(pc, src),
             Instr::Jump { target } => target as usize > next_kept,
             _ => true,
         };
