@@ -27,8 +27,13 @@ mod unparse;
 
 use std::rc::Rc;
 
-pub use bytecode::*;
-pub use code::*;
+pub use bytecode::{
+    AsyncStep, BinaryOp, CompareOp, Conversion, FOR_STATE, Instr, Reg, Shape, Special, UnaryOp,
+};
+pub use code::{
+    Code, Constant, Handler, Local, Mode, Options, Parameters, Position, Resume, Site, SyntaxError,
+    SyntaxErrorKind,
+};
 #[cfg(feature = "traced")]
 pub use liveness::Liveness;
 pub use readers::Reader;

@@ -3,7 +3,8 @@
 //! Later stages know a node by its range, and a program's tree may have any positions at all. So each start
 //! and end gets an offset of its own, in the order of the source, and a table gives their positions.
 
-use ruff_python_ast::{self as ast, Expr, ExprContext, Mod, Pattern, Stmt, TypeParam};
+use ruff_python_ast as ast;
+use ruff_python_ast::{Expr, ExprContext, Mod, Stmt};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::{Node, Symbolic, Tree, TreeError};

@@ -1,8 +1,13 @@
 //! Imports what is neither a statement nor an expression: parameters, clauses, patterns and literals.
 
 use num_bigint::{BigInt, Sign};
+use ruff_python_ast as ast;
+use ruff_python_ast::{Expr, ExprContext, Pattern, TypeParam};
+use ruff_text_size::Ranged;
 
-use super::*;
+use super::{Imported, Importer, as_node, invalid, present, unexpected};
+use crate::Constant;
+use crate::tree::{Node, Tree};
 
 impl Importer {
     pub(super) fn arguments(&mut self, node: &Node, field: &str) -> Imported<ast::Arguments> {
