@@ -27,6 +27,7 @@ pub struct Property {
 
 #[traced]
 impl Property {
+    #[inline]
     pub fn value_of(&self, object: Value) -> PyResult {
         call1(self.accessor(self.getter.get(), "getter", object)?, object)
     }

@@ -108,6 +108,7 @@ impl Text {
         self.unit_count() == self.data.len()
     }
 
+    #[inline]
     pub fn offset_of(self, index: usize) -> usize {
         if self.is_str { utf8::offset_of(self.data, index) } else { index }
     }

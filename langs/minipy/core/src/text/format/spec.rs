@@ -33,6 +33,7 @@ pub fn take(rest: &mut &[u8], choices: &[u8]) -> Option<u8> {
     Some(byte)
 }
 
+#[inline]
 pub fn take_number(rest: &mut &[u8], overflow: &'static str) -> PyResult<Option<usize>> {
     let mut number = None;
     while let Some(digit) = take(rest, b"0123456789") {
