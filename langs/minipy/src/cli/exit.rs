@@ -136,11 +136,10 @@ pub(super) fn finish() -> bool {
         // Much of the library keeps weak sets, and a program that imports it must not pay for a major collection.
         heap::collect_recent_and_finalise(&mut finalise);
     }
-    if is_imported("atexit") || is_imported("threading") {
-        library("_main", "run_exit_handlers")
-            .and_then(call0)
-            .err()
-            .inspect(|&error| report_unraisable(error, NONE));
+    if (is_imported("atexit") || is_imported("threading"))
+        && let Err(error) = library("_main", "run_exit_handlers").and_then(call0)
+    {
+        report_unraisable(error, NONE);
     }
     finalise_through(Stage::Others, &mut finalise);
     // The program may have put an object of its own in `sys.stdout`, which writes to files.

@@ -135,7 +135,9 @@ fn run_program(mut command: Command, main: &Main, folder: Option<PathBuf>) -> i3
     let settings = std::mem::take(&mut command.settings);
     let mut outcome = start(&command, settings, folder).and_then(|globals| run_main(&command, main, globals));
     if has_flag(b'i') && !matches!(main, Main::Prompt) {
-        outcome.err().inspect(|&error| report(error, main));
+        if let Err(error) = outcome {
+            report(error, main);
+        }
         outcome = library("_interactive", "interact").and_then(call0);
     }
     let is_interrupted = outcome.is_err_and(|error| error.is(Exc::KeyboardInterrupt));

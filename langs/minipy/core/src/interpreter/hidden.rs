@@ -142,7 +142,9 @@ impl Running {
 /// Before a collection that the program asks for, drops what a frame has finished with.
 pub(crate) fn tidy_frame(call: Caller) {
     let Some(code) = call.code.downcast::<Code>() else { return };
-    Running { code, call }.generator().inspect(|generator| generator.forget_saved());
+    if let Some(generator) = (Running { code, call }).generator() {
+        generator.forget_saved();
+    }
     // Compiled code has only live slots.
     let Some(slots) = call.slots else { return };
     let end: Reg = match code.instructions.get(call.position as usize) {

@@ -56,7 +56,9 @@ pub fn innermost_frame() -> Option<Gc<FrameView>> {
     let unknown: Vec<Running> = running_calls().take_while(|running| running.call.depth > known).collect();
     for running in unknown.into_iter().rev() {
         let view = running.view().unwrap_or_else(|| FrameView::new(running.code));
-        running.generator().inspect(|&generator| view.belongs_to(generator));
+        if let Some(generator) = running.generator() {
+            view.belongs_to(generator);
+        }
         view.join_list(running.call.depth);
     }
     vm().frame.get()
@@ -232,8 +234,9 @@ impl FrameView {
         };
         let Some((register, local)) = compiled.locals.iter().enumerate().rfind(is_named) else {
             let free = compiled.free_names.iter().position(|free| *free == name);
-            let cell = free.and_then(|free| closure.as_slice().get(free)?.downcast::<Variable>());
-            cell.inspect(|cell| cell.set(value));
+            if let Some(cell) = free.and_then(|free| closure.as_slice().get(free)?.downcast::<Variable>()) {
+                cell.set(value);
+            }
             return Ok(free.is_some());
         };
         match (value_of(register).downcast::<Variable>().filter(|_| local.is_cell), self.state()) {

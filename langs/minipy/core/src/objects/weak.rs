@@ -88,12 +88,19 @@ fn awaiting_notice(object: Value) -> Option<R> {
     plain(object).downcast().filter(|&it: &R| target_of(it) == NONE && it.callback.get() != NONE)
 }
 
+/// Whether the object is a reference whose callback was called ahead of its turn. That is then forgotten.
+fn take_early_notice(object: Value) -> bool {
+    let Some(reference) = plain(object).downcast::<WeakReference>() else { return false };
+    let was_early = reference.is_notified_early.get();
+    reference.is_notified_early.set(false);
+    was_early
+}
+
 /// Calls the callbacks of all the references to a target that has died, newest first, given one of them.
 /// It gives `false` for any other object.
 pub(super) fn notify_references(object: Value) -> bool {
     let Some(reference) = awaiting_notice(object) else {
-        let early = plain(object).downcast().filter(|it: &R| it.is_notified_early.get());
-        return early.inspect(|it| it.is_notified_early.set(false)).is_some();
+        return take_early_notice(object);
     };
     let all = Vector::from_slice(&[object]);
     vm().weak_references
@@ -106,7 +113,9 @@ pub(super) fn notify_references(object: Value) -> bool {
             let callback = reference.callback.get();
             reference.callback.set(NONE);
             reference.is_notified_early.set(other != object);
-            call1(callback, other).err().inspect(|&error| report_unraisable(error, callback));
+            if let Err(error) = call1(callback, other) {
+                report_unraisable(error, callback);
+            }
         }
     }
     true

@@ -62,7 +62,9 @@ fn open(complete: Value, history: Value) -> PyResult<Gc<Handle>> {
     let mut editor = LineEditor::with_config(config).map_err(failure)?;
     editor.set_helper(Some(Completions(Root::new(complete))));
     // History is a convenience: a file that is missing or cannot be written is no reason to stop.
-    history.downcast().inspect(|&file| _ = editor.load_history(&to_os_string(file)));
+    if let Some(file) = history.downcast() {
+        _ = editor.load_history(&to_os_string(file));
+    }
     Ok(new_handle(editor, 0))
 }
 
@@ -71,7 +73,9 @@ fn read_line(editor: Gc<Handle>, prompt: Gc<Str>, initial: Gc<Str>, history: Val
     with_state(editor, |editor: &mut LineEditor| {
         let line =
             editor.readline_with_initial(&text_of(prompt), (&text_of(initial), "")).map_err(failure)?;
-        history.downcast().inspect(|&file| _ = editor.append_history(&to_os_string(file)));
+        if let Some(file) = history.downcast() {
+            _ = editor.append_history(&to_os_string(file));
+        }
         Ok(line)
     })
 }

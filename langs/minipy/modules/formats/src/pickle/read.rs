@@ -124,7 +124,9 @@ impl Unpickler {
     }
 
     fn pop(&mut self) -> PyResult {
-        self.top().inspect(|_| _ = self.stack.pop())
+        let top = self.top()?;
+        self.stack.pop();
+        Ok(top)
     }
 
     fn pop_mark(&mut self) -> PyResult<usize> {
