@@ -73,7 +73,8 @@ fn has_native_finaliser(object: Value) -> bool {
     finaliser.is::<Builtin>() || finaliser.downcast::<Function>().is_some_and(|it| it.code.get().is_hidden)
 }
 
-/// Whether an object is one by way of which nearly all objects reach each other.
+/// Whether an object is a namespace, a class or code. Nearly all objects reach each other through those, so such
+/// paths say nothing of which object owns which.
 fn is_shared(object: Value) -> bool {
     object.is::<Namespace>() || object.is::<VersionedClass>() || object.is::<Class>() || object.is::<Code>()
 }
@@ -133,7 +134,8 @@ pub(super) fn finish() -> bool {
     if heap::any_awaits_finaliser(|object| needs_finalising(object) && !has_native_finaliser(object)) {
         heap::collect_and_finalise(None, &mut finalise);
     } else if vm().weak_references.has_callbacks.get() {
-        // Much of the library keeps weak sets, and a program that imports it must not pay for a major collection.
+        // Callbacks of weak references may be due. Much of the library keeps weak sets, so only recent objects are
+        // collected: a major collection would slow the exit of most programs.
         heap::collect_recent_and_finalise(&mut finalise);
     }
     if (is_imported("atexit") || is_imported("threading"))

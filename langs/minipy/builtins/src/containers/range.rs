@@ -173,7 +173,7 @@ fn advance_long(iterator: Gc<LongRangeIterator>) -> PyResult<Option<Value>> {
 
 fn reduce_iterator(start: Value, remaining: Value, step: Value) -> PyResult {
     let stop = binary(BinaryOp::Add, start, binary(BinaryOp::Mul, remaining, step)?)?;
-    // The nearest stop that gives the same items keeps a range that was within 64 bits so.
+    // Of the stops that give the same items, take the nearest, so that a range that fitted in 64 bits still does.
     let slack = if truth(remaining)? {
         binary(BinaryOp::Sub, step, Value::int(if is_negative(step)? { -1 } else { 1 }))?
     } else {

@@ -21,7 +21,8 @@ use tracewright::{Frozen, Gc, Str, Value, is_constant, opaque, traced};
 use crate::comparison;
 use crate::containers::iterators::iterate_tuple;
 
-/// Traces compare tuples of a known length up to this item by item, so that they need not exist.
+/// Traces compare tuples of a known length up to this item by item, so that the optimiser can remove a tuple that is
+/// made only to be compared.
 const UNROLLED_LENGTH: usize = 4;
 
 #[traced]

@@ -68,8 +68,9 @@ struct CallableIterator {
 
 /// The next item of the source of an adapter of the family `user`.
 ///
-/// Adapters may nest without limit, and a check of the stack would keep the source from being inlined. So
-/// they are ranked, and one goes unchecked only to a lower rank.
+/// Adapters may nest without limit, so pulling from one needs a check of the stack. That check would keep a trace
+/// from inlining the source. So each family has a rank, and the check is skipped where the source's is lower than the
+/// user's, which can happen only a few times in a row.
 #[traced]
 #[inline(always)]
 fn pull(source: Value, user: u8) -> PyResult<Option<Value>> {

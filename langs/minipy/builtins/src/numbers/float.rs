@@ -251,7 +251,7 @@ fn hash_real(number: f64) -> i64 {
     if number.is_infinite() {
         return HASH_INFINITY * number.signum() as i64;
     }
-    // Two to the 61st is one, by this modulus.
+    // The modulus is 2^61 - 1, so 2^61 is congruent to 1 and only the exponent modulo 61 matters.
     let (mantissa, exponent, sign) = number.integer_decode();
     let residue = (u128::from(mantissa) << exponent.rem_euclid(61)) % HASH_MODULUS as u128;
     avoid_minus_one(residue as i64 * i64::from(sign))
@@ -288,7 +288,8 @@ fn round_to_places(number: f64, places: Value) -> Option<f64> {
     if places >= 0 {
         return fixed_text(number, places as usize).parse().ok();
     }
-    // In halves, where an odd count stands for any fraction.
+    // Count in halves, and add one for any fraction. That is enough to tell a tie from a number that is just past
+    // one.
     let halves = Big::from_f64(number.abs().trunc())? * 2 + u8::from(number.fract() != 0.0);
     let rounded = round_to_multiple(&halves, &(Big::from(10).pow(-places as u32) * 2)) / 2;
     big_to_float(&rounded).ok().map(|rounded| rounded.copysign(number))

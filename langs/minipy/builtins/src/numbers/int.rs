@@ -237,7 +237,7 @@ fn int_hash(this: Value) -> i64 {
 
 #[elidable]
 fn hash_big(number: Value) -> i64 {
-    // By this modulus, two to the 61st is one, and so a limb is worth eight times the one below it.
+    // The modulus is 2^61 - 1, so 2^64 is congruent to 8: each limb is worth eight times the one below it.
     let (long, modulus) = (Long::of(number), HASH_MODULUS as u64);
     let reduce = |word: u64| (word & modulus) + (word >> 61);
     let residue = long

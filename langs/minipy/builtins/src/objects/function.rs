@@ -71,7 +71,7 @@ fn set_code(function: Gc<Function>, value: Value) -> PyResult<()> {
             "{name}() requires a code object with {count} free vars, not {needed}"
         ));
     }
-    // These were read from the old code, and must outlast it.
+    // These attributes are read from the code until they are set. Store them now, so that they do not change with it.
     keyword_defaults(function)?;
     for name in ["__name__", "__qualname__", "__doc__", "__module__"] {
         let function = Value::object(function);

@@ -39,7 +39,7 @@ pub(crate) const TRACEBACK: TypeDef = TypeDef::new(
         method!("__dir__()", |_: T| string_list(["tb_frame", "tb_next", "tb_lasti", "tb_lineno"])),
         getter!("tb_next", |t: T| or_none(t.next.get()), set_next),
         getter!("tb_lineno", |t: T| t.claim.map_or(t.position().line.into(), |claim| claim.line)),
-        // Libraries halve it to index `co_positions()`.
+        // CPython's instructions take two bytes, so libraries halve this to index `co_positions()`.
         getter!("tb_lasti", |t: T| t.claim.map_or(2 * i64::from(t.pc), |claim| claim.offset)),
         getter!("tb_frame", |t: T| t.frame),
     ],

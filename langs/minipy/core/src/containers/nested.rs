@@ -44,7 +44,7 @@ impl Walk {
         Some((items, Some(class)))
     }
 
-    /// Guest code may change any class.
+    /// Runs guest code, and forgets which classes have passed, as that code may change any of them.
     fn ask<T>(&mut self, guest: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
         self.known = [None; 4];
         guard_recursion(guest)
@@ -71,7 +71,7 @@ impl Walk {
             return Err(recursion_error());
         }
         let both = self.open(a).and_then(|left| Some((left, self.open(b)?)));
-        // Between different classes, the subclass is asked first.
+        // If the classes differ, Python may ask the right operand first, so that is left to the general comparison.
         let Some(((left, _), (right, _))) = both.filter(|(left, right)| left.1 == right.1) else {
             return quick_equal(a, b).map_or_else(|| self.ask(|| equal(a, b)), Ok);
         };

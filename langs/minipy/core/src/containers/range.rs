@@ -97,7 +97,7 @@ impl Range {
         Ok((!is_negative(nth)? && less(nth, self.count()?)? && equal(self.at(nth)?, wanted)?).then_some(nth))
     }
 
-    /// What equality and the hash go by.
+    /// The values by which ranges are compared and hashed. Ranges that have the same items have the same ones.
     pub fn essence(&self) -> PyResult<Tuple> {
         let count = self.count()?;
         Ok(Frozen::from_slice(&match count.as_int() {

@@ -24,7 +24,8 @@ pub fn rebuilt_by_builtin(name: &str, arguments: &[Value], state: Option<Value>)
     Ok(rebuilt_by(attribute(import_module("builtins")?, name)?, arguments, state))
 }
 
-/// What `object.__reduce_ex__` gives for the commonest case: an instance that has only a `__dict__`, and no say.
+/// What `object.__reduce_ex__` gives for the commonest case: an instance whose whole state is its `__dict__`, and
+/// whose class overrides none of the hooks of pickling.
 pub fn rebuilt_from_attributes(this: Value, protocol: i64) -> PyResult<Option<Value>> {
     let Some(instance) = this.downcast::<Instance>().filter(|_| protocol >= 2) else { return Ok(None) };
     let (class, object) = (class_of(this), builtin_class(family::INSTANCE).versioned);

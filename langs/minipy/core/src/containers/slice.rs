@@ -105,7 +105,8 @@ impl Bounds {
     }
 }
 
-/// Unlike tests, `min` and `max` do not split a trace.
+/// It uses `min` and `max`, which compile to no branch. An `if` would be a guard, and each outcome would need a trace
+/// of its own.
 #[traced]
 #[inline(always)]
 fn clamp_bound(bound: i64, length: i64, lowest: i64) -> i64 {

@@ -64,7 +64,8 @@ pub(super) fn fill_slots(
     Ok(slots)
 }
 
-/// Fills the parameters' slots. It gives `false` if the arguments do not fit, and leaves the why to others.
+/// Fills the parameters' slots. It gives `false` if the arguments do not fit, and `binding_error` then works out the
+/// message.
 #[traced(unroll)]
 #[inline(never)]
 fn bind_arguments(

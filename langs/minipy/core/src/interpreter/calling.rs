@@ -44,7 +44,7 @@ impl Activation {
             }
             Started::Suspended(generator) => self.set(dst, self.made(generator, dst)),
             Started::Frame { code, slots, instance } => {
-                // The callee has the arguments now, and may drop them.
+                // The callee has copies of the arguments. These must not keep alive an object that it deletes.
                 for register in first..first + count {
                     self.set(register, Value::EMPTY);
                 }

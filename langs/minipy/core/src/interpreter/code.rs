@@ -40,7 +40,7 @@ pub struct Code {
     pub(crate) is_simple: bool,
     pub is_generator: bool,
     pub is_async: bool,
-    /// It is one or both of those.
+    /// It is a generator, a coroutine or an asynchronous generator.
     pub(crate) suspends: bool,
     pub(crate) has_handlers: bool,
     pub(crate) has_closure: bool,
@@ -66,7 +66,7 @@ pub struct Code {
     pub(crate) global_caches: GlobalCaches,
     pub(crate) sites: Gc<Frozen<Gc<Site>>>,
     parameter_names: Names,
-    /// These three are filled on first use.
+    /// This field and the next two are filled on first use.
     children: Gc<Array<Option<Gc<Code>>>>,
     resume_points: Gc<Array<Option<Gc<ResumePoint>>>>,
     consumers: Mut<Option<Gc<ConsumerSites>>>,
@@ -91,7 +91,8 @@ pub struct ResumePoint {
     pub(crate) delegate: Option<Reg>,
     /// Inside an `except` block: the registers of the exception handled outside it, and of its own.
     pub(crate) handling: Option<(Reg, Reg)>,
-    /// It is inside a `with`, or a `try` that has a `finally`, and is no coroutine's. Those have their event loop.
+    /// It is inside a `with`, or a `try` that has a `finally`, so a generator that is dropped here counts as a
+    /// resource. This is false in a coroutine, which its event loop will close.
     pub(crate) cleans_up: bool,
     /// Closing the generator here would run a handler. An asynchronous generator has a finaliser of its own.
     pub(crate) needs_closing: bool,

@@ -1,4 +1,7 @@
-//! What a frame has beside its registers. It is in slots too, after those, so that a walk of the stack can read it.
+//! The hidden slots: what a frame keeps beside its registers.
+//!
+//! They follow the registers in the frame's slots. A walk of the stack can read slots even in compiled code, which it
+//! could not do with a field of the frame.
 
 use minipy_compiler::{Instr, Reg};
 use tracewright::{Caller, Frozen, Gc, Slots, Value, callers, traced};
@@ -13,7 +16,8 @@ use crate::runtime::values::{Tuple, empty_tuple};
 
 /// How many slots follow the registers. The constants below count back from the end.
 pub(super) const HIDDEN_SLOTS: u16 = 3;
-/// The closure, or in a generator's frame the generator, which has the closure and the other two itself.
+/// The function's closure. A generator's frame has the generator here, and that holds the closure, the view and the
+/// owned generators, as they must outlast each suspension.
 const SOURCE: u16 = 3;
 /// The frame's object, once an exception has reached it.
 const VIEW: u16 = 2;
@@ -124,7 +128,7 @@ impl Running {
         self.code.has_closure.then(own).flatten().unwrap_or(empty_tuple())
     }
 
-    /// The object that the frame knows of itself.
+    /// The frame object that is kept in the call's hidden slot or in its generator, if one has been made.
     pub fn view(self) -> Option<Gc<FrameView>> {
         match self.generator() {
             Some(generator) => generator.view.get(),
@@ -145,10 +149,10 @@ pub(crate) fn tidy_frame(call: Caller) {
     if let Some(generator) = (Running { code, call }).generator() {
         generator.forget_saved();
     }
-    // Compiled code has only live slots.
+    // A call that is running as machine code has no slots to clear: it has dropped its dead values already.
     let Some(slots) = call.slots else { return };
     let end: Reg = match code.instructions.get(call.position as usize) {
-        // These fill their registers one by one.
+        // An unpacking that is under way has filled some of its targets, which count as dead until it has finished.
         Instr::Unpack { dst, .. } | Instr::UnpackStar { dst, .. } => dst,
         _ => code.register_count,
     };

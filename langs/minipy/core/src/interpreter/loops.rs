@@ -102,7 +102,8 @@ impl Activation {
         Ok(Flow::Next)
     }
 
-    /// Ends a loop whose iterator is spent. A wrapper may have left some of its sources unfinished.
+    /// Ends a loop whose iterator is spent. The generators that fed it are closed, as `zip` and the like may stop
+    /// before all their sources have ended.
     #[inline(always)]
     pub(super) fn end_loop(&mut self, state: Reg, skip: u16) {
         self.release(state);

@@ -22,7 +22,10 @@ use crate::runtime::declare::{MemberKind, Role};
 use crate::runtime::resources;
 use crate::runtime::values::TRUE;
 
-/// An entry of a frame's list. Registers are taken like a stack, so they never rise along it.
+/// An entry in a frame's list of the generators that it owns, innermost first.
+///
+/// The compiler allocates registers like a stack, so no entry's `consumer` is higher than that of the one before it.
+/// The entries to close are therefore always at the front.
 #[derive(Object)]
 pub struct Owned {
     generator: Gc<Generator>,
@@ -69,7 +72,7 @@ impl Activation {
     pub(super) fn after_draining(&self, first: Reg, result: Value) {
         self.release(first);
         if is_left_unfinished(self.get(first)) && self.code.is_call_result(self.pc - 1, first) {
-            // The result must be in a slot during the look.
+            // A look takes its roots from the slots, so the result must be in one or it could be finalised.
             self.set(first, result);
             look_for_generators();
         }
@@ -124,7 +127,8 @@ pub(super) fn drains(role: Role, positional: usize) -> bool {
 #[traced]
 #[inline]
 fn role_of_callee(callee: Value) -> Role {
-    // A method's own first argument follows its receiver.
+    // In `items.extend(generator)` the generator is the first explicit argument, though the receiver is bound before
+    // it.
     if let Some(method) = callee.downcast::<BoundMethod>()
         && let Some(builtin) = method.function.downcast::<Builtin>()
         && builtin.role == Role::Drains

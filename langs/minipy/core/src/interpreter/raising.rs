@@ -74,7 +74,8 @@ impl Activation {
     }
 }
 
-/// Puts an exception in a handler's register. The temporaries above that were for work that it has cut short.
+/// Puts an exception in a handler's register, and clears the temporaries above it, which belonged to the work that
+/// was cut short.
 #[traced(unroll)]
 #[inline(never)]
 fn catch_in(code: Gc<Code>, slots: Slots, register: Reg, error: Gc<Exception>) {

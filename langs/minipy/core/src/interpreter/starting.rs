@@ -44,7 +44,10 @@ pub(super) enum Started {
     },
 }
 
-/// Whether a trace is being recorded. Where a place has seen too many callees, a trace must make a real call.
+/// Whether a trace is being recorded: only then is anything a constant.
+///
+/// The interpreter can start the frame of any callee. A trace cannot where the call has seen too many to specialise
+/// on, and makes a native call there.
 #[traced]
 #[inline(always)]
 pub(crate) fn is_tracing() -> bool {

@@ -42,7 +42,7 @@ use crate::text::string::join_strs;
 pub struct Activation {
     #[green]
     pub(super) code: Gc<Code>,
-    /// The code's, kept at hand.
+    /// `code.instructions`, copied here to save a load in each step.
     #[green]
     pub(super) instructions: Gc<Frozen<Instr>>,
     #[green]

@@ -105,7 +105,8 @@ pub(super) fn split_around_star(source: Value, before: u8, after: u16) -> PyResu
     })))
 }
 
-// These are out of line because the dispatch loop would prepare their objects' headers on every entry.
+// The builders are kept out of line. Inlined, their objects' headers would be hoisted to the start of the dispatch
+// loop, and so be computed in every call.
 #[traced]
 #[inline(never)]
 pub(super) fn build_tuple(items: Args) -> Value {

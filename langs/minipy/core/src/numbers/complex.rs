@@ -53,7 +53,8 @@ fn infinite_product(p: f64, q: f64, r: f64, s: f64) -> (f64, f64) {
 /// Smith's method, which scales by the larger part of the divisor. That is not zero.
 #[elidable]
 pub fn divide(p: f64, q: Option<f64>, r: f64, s: f64) -> (f64, f64) {
-    // Negative zero is what adding leaves any number unchanged by.
+    // A real dividend has no imaginary part. Its terms are -0.0, since adding that changes no number, not even the
+    // sign of a zero.
     let term = |factor: f64| q.map_or(-0.0, |q| q * factor);
     let (real, imaginary) = if r.abs() >= s.abs() {
         let ratio = s / r;

@@ -85,8 +85,10 @@ fn with_exponent(mantissa: &str, exponent: i32) -> String {
     format!("{mantissa}e{exponent:+03}")
 }
 
-/// The whole number nearest to `number` times ten to the `places`, and that power, where floats can tell:
-/// the power is exact, and a small product is off by too little to cross a half that it is not next to.
+/// `number` times ten to the `places`, rounded to a whole number, and that power of ten.
+///
+/// It gives `None` unless float arithmetic is sure to round as exact arithmetic would. That needs a power that is
+/// exact, and a product that is small and not close to a half.
 pub fn scaled_whole(number: f64, places: usize) -> Option<(f64, f64)> {
     let scale = (places <= 19).then(|| 10_u64.pow(places as u32) as f64)?;
     let (scaled, whole) = (number * scale, (number * scale).round_ties_even());

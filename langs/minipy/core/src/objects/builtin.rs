@@ -177,7 +177,8 @@ pub fn role_of(value: Value) -> Role {
     }
 }
 
-/// Python has several types for what are two structs here: the family whose class this one has.
+/// The family whose class a built-in function or a bound method reports. Python has several types, such as method
+/// descriptors, for what are two structs here.
 #[traced]
 #[inline]
 pub(super) fn callable_family(value: Value) -> u8 {

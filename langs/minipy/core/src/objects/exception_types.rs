@@ -273,8 +273,8 @@ fn new_os_error(class: Gc<Class>, args: Args, keywords: Keywords) -> PyResult<E>
     if waits_for_init(class) { Ok(error) } else { initialise_os_error(error, args, keywords).and(Ok(error)) }
 }
 
-/// A subclass's own `__init__` may take anything, and passes on what is meant for `OSError`. If it has its own
-/// `__new__`, that does.
+/// Whether the arguments are left for `OSError.__init__` to read. They are if a subclass overrides `__init__` and not
+/// `__new__`: it may take any arguments, and passes on those that are meant for `OSError`.
 fn waits_for_init(class: Gc<Class>) -> bool {
     let overrides = |method| {
         let name = special_name(method);

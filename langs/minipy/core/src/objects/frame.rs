@@ -52,7 +52,7 @@ enum State {
 /// The object of the innermost frame, with one for each of its callers.
 pub fn innermost_frame() -> Option<Gc<FrameView>> {
     let known = vm().frame.get().map_or(0, |view| view.depth());
-    // The calls in progress keep their code alive.
+    // The collector does not see into this vector. That is safe, as the calls in progress keep their code alive.
     let unknown: Vec<Running> = running_calls().take_while(|running| running.call.depth > known).collect();
     for running in unknown.into_iter().rev() {
         let view = running.view().unwrap_or_else(|| FrameView::new(running.code));
@@ -128,8 +128,8 @@ impl FrameView {
         self.generator.set(Some(generator));
     }
 
-    /// Learns of its caller from an exception, if it has ended without ever being on the list. The caller has not
-    /// ended, so this closes no circle.
+    /// Sets `f_back` when an exception reaches the caller, for a frame that has ended without ever being on the list
+    /// of running frames. The caller has not ended, so the links cannot form a cycle.
     pub(crate) fn was_called_by(&self, caller: Gc<FrameView>) {
         if self.remains.get().is_some() && self.back.get().is_none() && self.generator.get().is_none() {
             self.back.set(Some(caller));

@@ -154,7 +154,7 @@ impl Generator {
         }
     }
 
-    /// Does the same as far as it can without running the frame.
+    /// Does what `resume` does up to the point of running the frame, which it leaves to the caller.
     #[inline]
     pub(crate) fn start(&self, sent: Value) -> PyResult<Waking> {
         let code = match specialise(self.code) {
@@ -275,7 +275,8 @@ impl Generator {
         self.state.get() == FINISHED
     }
 
-    /// While it runs, what it last saved is only garbage.
+    /// Drops the registers that were saved at the last suspension. While the generator runs, its frame has the
+    /// current values, and the saved ones would only keep garbage alive.
     pub(crate) fn forget_saved(&self) {
         (0..self.saved.len()).for_each(|register| self.saved.set(register, Value::EMPTY));
     }

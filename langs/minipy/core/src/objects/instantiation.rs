@@ -102,7 +102,7 @@ fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
             if !actual.inherits(class.versioned) {
                 return Ok(object);
             }
-            // `object.__new__` has seen to its own instances.
+            // `object.__new__` has already registered the `__del__` of a plain instance.
             let object = if class.layout == family::INSTANCE { object } else { watched(object) };
             initialise(object, actual.lookup(special_name(Special::Init)), args, names)
         }

@@ -22,7 +22,7 @@ use crate::text::growing::{GrowingStr, flatten};
 pub struct Class {
     /// Its fields, and the maps of its instances.
     pub versioned: Gc<VersionedClass>,
-    /// The same of its metaclass.
+    /// The `versioned` of its metaclass.
     pub meta: Quasi<Gc<VersionedClass>>,
     pub name: Mut<Gc<Str>>,
     pub qualified_name: Mut<Gc<Str>>,
@@ -231,7 +231,8 @@ pub fn set_rare_field(object: Value, name: &'static str, value: Value) {
     instance.attributes.set_hidden(rare_key(name), value);
 }
 
-/// A hidden key may not be a string. The few names in use have distinct hashes.
+/// The key under which a rare field is stored among the attributes. It is the name's hash, since a string would show
+/// in `__dict__`. The few names in use have distinct hashes.
 #[elidable]
 #[inline]
 pub(super) fn rare_key(name: &'static str) -> Value {

@@ -20,7 +20,7 @@ pub struct WeakReference {
     pub callback: Mut<Value>,
     /// Its callback has been called while the collector still has it queued.
     pub is_notified_early: Mut<bool>,
-    /// These two outlast the target.
+    /// The target's address and its hash, which are still needed after it has died.
     pub address: i64,
     pub hash: Mut<Value>,
 }

@@ -113,7 +113,10 @@ pub fn invoke_after(callee: Value, first: Value, args: Args, names: Option<Tuple
     result
 }
 
-/// Other callees may lead back to such a call without ever starting a frame, which would check the stack.
+/// Whether a call's arguments can be copied to new slots with no check of the stack.
+///
+/// A function or a built-in makes that check itself. Another callee, such as an object whose `__call__` is that same
+/// object, could recurse for ever without one.
 #[traced]
 #[inline(always)]
 pub(crate) fn fits_window(callee: Value, args: Args) -> bool {

@@ -24,7 +24,8 @@ pub fn is_same(a: Value, b: Value) -> bool {
     if is_datum(known) { is_same_datum(other, known) } else { a == b }
 }
 
-/// Whether the value is of a type whose words do not settle its identity.
+/// Whether two values of this type can be the same object to the guest although their bits differ, as two boxes of
+/// one number can.
 #[traced]
 #[inline(always)]
 fn is_datum(value: Value) -> bool {

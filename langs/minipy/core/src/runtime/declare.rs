@@ -112,8 +112,11 @@ pub enum Role {
     Drains,
     /// The same, unless it has other positional arguments, as `min` may.
     DrainsIfAlone,
-    /// It may ask for a collection, and so gets a clean stack. A traced form gets none:
-    /// it does the quick cases, and gives an empty value to pass the others to the general form.
+    /// It may ask for a collection, so it is called through `on_clean_stack`: stale words on the native stack must
+    /// not keep dropped objects alive.
+    ///
+    /// A traced form is called directly. It must do only the cases that need no collection, and give an empty value
+    /// to pass the others to the general form.
     Collects,
     /// It may look for new resources, though none of its arguments is a stream.
     Prints,
@@ -135,9 +138,9 @@ pub struct Member {
     pub kind: MemberKind,
     pub signature: Signature,
     pub role: Role,
-    /// Takes any call. Without it, `hot` does.
+    /// The form that takes any call. If there is none, the arguments are bound and passed to `hot`.
     pub general: Option<GeneralFn>,
-    /// How many parameters it has, and the function.
+    /// The form that traces inline, after its number of parameters.
     pub hot: Option<(u8, HotFn)>,
     pub setter: Option<&'static Member>,
     pub advance: Option<AdvanceFn>,

@@ -95,7 +95,7 @@ pub fn warn(category: Exc, message: &str) -> PyResult<()> {
     call2(library("warnings", "warn")?, new_str(message), Value::object(exception_class(category))).map(drop)
 }
 
-/// Asking whether there is less memory than this would cost more than it is worth.
+/// Requests for fewer bytes than this are assumed to succeed, as checking them would cost more than the work itself.
 const TRIFLE: usize = 1 << 22;
 
 /// Checks that the system has this much memory to give, before work whose own allocations cannot fail.

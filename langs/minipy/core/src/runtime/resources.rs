@@ -1,10 +1,19 @@
 //! Where minipy looks for resources that the program has dropped.
 //!
-//! CPython closes a file as soon as nothing refers to it, and programs rely on that. Here it takes a collection, so
-//! each system call that could tell the difference asks for one first. The heap decides what that costs: nothing if no
-//! such resource is open, microseconds for a new one, and a whole collection, with back-off, for an old one.
+//! CPython closes a file as soon as nothing refers to it, and programs rely on that: `open(path, "w").write(text)` may be
+//! followed at once by `open(path).read()`. Here it takes a collection to find the first file, flush it and close it. So
+//! each system call that could tell the difference asks for one first, through a `before_` function of this module.
 //!
-//! Every function here may run finalisers. A built-in that calls one has [`Role::Collects`].
+//! | Term | Meaning |
+//! |---|---|
+//! | resource | An open object that is listed with the heap, under a [`kind`] and a key that says which file it is |
+//! | new | A resource is new until a few looks, or some allocation, have gone by. Most are dropped while they are new |
+//! | look | A collection that finalises the dropped resources among those asked about. It costs nothing if none is open |
+//! | early look | Finds only new resources. It collects only recent objects, which takes microseconds |
+//! | full look | Finds old ones too, by a whole collection. The heap skips more and more of those that find nothing |
+//! | token | A dummy object that is listed in place of one that is not known, so that looks are made while it is new |
+//!
+//! Every function here may run finalisers. A built-in that calls one has `Role::Collects`.
 
 use std::ffi::OsStr;
 use std::time::{Duration, Instant};
@@ -25,7 +34,7 @@ use crate::runtime::recursion::check_interrupt;
 use crate::runtime::special::{Special, special_name};
 use crate::runtime::state::vm;
 
-/// The kinds of resource. The key of a file's is its [`Identity::key`].
+/// The kinds of resource. A file is listed under its `Identity::key`.
 pub mod kind {
     /// A generator that has yielded in a `with`, or in a `try` that has a `finally`.
     pub const BLOCK: u8 = 0;
@@ -39,27 +48,30 @@ pub mod kind {
     pub const CHANNEL: u8 = 4;
     /// A buffer or a text stream that the program has put on some other stream, and writes to.
     pub const LAYER: u8 = 5;
-    /// The next four are listed by way of tokens, as the object that matters is not known. This one stands for
-    /// whatever will remove a name that has just been made.
+    /// A file or folder that has just been made under a fresh name, as temporary ones are. Some finaliser may remove
+    /// it, but it is not known whose, so a token is listed. The same goes for the next three kinds.
     pub const NAME: u8 = 6;
-    /// Stands for the new objects with a `__del__`, which may write files though they hold none open.
+    /// The objects with a `__del__` that were made lately. Their finalisers may write files, though they hold none
+    /// open.
     pub const FINALISER: u8 = 7;
-    /// A file that was written soon after such an object was made, and so may be one that it completes.
+    /// A file that was opened for writing soon after an object with a `__del__` was made. That finaliser may have
+    /// more to write to it.
     pub const KEPT_FILE: u8 = 8;
-    /// A folder that was made for its owner's eyes alone, as temporary ones are.
+    /// A folder that only its owner may read, which is how `tempfile` makes them.
     pub const PRIVATE_FOLDER: u8 = 9;
     /// A `memoryview` that stands in the way of a change of size.
     pub const VIEW: u8 = 10;
 }
 
 const DESCRIPTORS: Resources = Resources::of(&[READER, WRITER, SENDER, CHANNEL]);
-/// Those that may hold output.
+/// The resources that may hold output that has not been written yet.
 const OUTPUT: Resources = Resources::of(&[WRITER, SENDER, LAYER]);
-/// Those that someone may be waiting for.
+/// The resources whose release a blocked call may be waiting for, as the reader of a pipe waits for it to close.
 const AWAITED: Resources = Resources::of(&[BLOCK, WRITER, SENDER, CHANNEL, LAYER]);
 const KEPT: Resources = Resources::of(&[KEPT_FILE]);
 
-/// How many tokens of one kind are listed at most. That covers all the looks for which a resource is new.
+/// How many tokens of one kind are listed at most. It is more than the number of looks for which a resource stays
+/// new.
 const TOKENS: usize = 16;
 /// How many files may be open for reading before opening another looks for those that were dropped.
 const IDLE_READERS: usize = 8;
@@ -75,10 +87,11 @@ pub struct Holdings {
     folders: Gc<Dict>,
     names: Gc<Tokens>,
     finalisers: Gc<Tokens>,
-    /// One of those is to be listed before the next call that takes a path.
+    /// An object with a `__del__` has been made. Its token is listed only at the next call that takes a path, so that
+    /// making such objects stays cheap.
     pub(crate) has_new_finaliser: Mut<bool>,
     kept_files: Gc<Tokens>,
-    /// How often one has been read since the last was listed.
+    /// How many times a `KEPT_FILE` has been read since the latest one was listed.
     kept_reads: Mut<usize>,
 }
 
@@ -109,14 +122,15 @@ impl Holdings {
         }
     }
 
-    /// Looks for whatever has yet to complete a file that is about to be read.
+    /// Before a `KEPT_FILE` is read, looks for a dropped object whose `__del__` would complete it.
     fn release_keeper(&self, key: u64) {
         let has_own_finaliser =
             |object| is_programs_own(versioned_of(object).find(special_name(Special::Del)));
         if KEPT.with_key(key).count() == 0 {
             return;
         }
-        // Finding that no such object is left takes a search, which is made less and less often.
+        // Once no object with a `__del__` is left, the tokens can go. Finding that out takes a search, so it is done
+        // only at the first read, the second, the fourth and so on.
         self.kept_reads.set(self.kept_reads.get() + 1);
         if !self.kept_reads.get().is_power_of_two() || heap::any_awaits_finaliser(has_own_finaliser) {
             release_dropped(KEPT.with_key(key), Effort::Full);
@@ -235,7 +249,7 @@ impl Subject {
         resources.except(self.owner)
     }
 
-    /// Before a call that shows what the file holds: its other writers come first.
+    /// Before a call that shows what the file holds, flushes and closes any dropped stream that writes to it.
     pub fn before_examining(self) {
         let writers = self.others(Resources::of(&[WRITER]));
         if writers.count() > 0 {
@@ -255,7 +269,8 @@ impl Subject {
         }
     }
 
-    /// What is written may be another process's cue to look at any file, and may find that its reader has gone.
+    /// A write to a pipe or a socket may prompt another process to read any file, so all dropped output is flushed
+    /// first. The write must also fail if the program has dropped the reading end.
     pub fn before_writing(self) -> PyResult<()> {
         if self.others(AWAITED).count() == 0 {
             Ok(())
@@ -295,7 +310,8 @@ impl Subject {
         }
     }
 
-    /// After the file has been locked, when closing even a reader shows outside.
+    /// Closing a locked file releases the lock, which other processes can see. So a file that is only read becomes a
+    /// `CHANNEL` once it is locked.
     pub fn after_locking(self) {
         let flags = minipy_sys::borrow(self.number).ok().and_then(|file| rustix::fs::fcntl_getfl(file).ok());
         if !self.owner.is_empty() && flags.is_some_and(|flags| flags & OFlags::ACCMODE == OFlags::RDONLY) {
@@ -325,13 +341,15 @@ fn release_both(all: Resources, some: Resources) {
     if before != 1 || all.count() > 1 {
         release_dropped(all, Effort::Early);
     }
-    // A loop that opens each file while a variable still holds the last has one in use, and no more to find.
+    // `for path in paths: f = open(path, "w")` has two files open at each `open`, as `f` still holds the last. If the
+    // early look has just closed all but one, and that is new, it is taken to be in use and the full look is saved.
     if before < 2 || some.count() > 1 || !some.any_is_new() {
         release_dropped(some, Effort::Full);
     }
 }
 
-/// `holders` are the kinds that matter at any age if they hold this very path.
+/// Before a call that takes a path, looks early for `all`, and fully for those of `holders` that have this very file
+/// open.
 fn before_reaching(path: &OsStr, all: Resources, holders: Resources, writes: bool) {
     vm().holdings.list_new_finaliser();
     let may_be_held = holders.count() > 0 || !writes && KEPT.count() > 0;
@@ -357,7 +375,8 @@ pub fn before_opening(path: &OsStr, writes: bool) {
     );
 }
 
-/// The same, for a call that also tells a free name from a folder.
+/// As [`before_opening`], for a call such as `stat`, which would also show that a temporary folder has not been
+/// removed yet.
 pub fn before_probing(path: &OsStr) {
     before_reaching(path, Resources::ALL, Resources::of(&[WRITER, PRIVATE_FOLDER]), false);
 }

@@ -81,7 +81,7 @@ fn concatenate(left: Gc<Str>, right: Gc<Str>) -> Value {
 #[opaque(writes(Buffer<u8>))]
 fn append(left: Gc<GrowingStr>, right: Gc<Str>) -> Value {
     if left.buffer.len() > left.length {
-        // Another sum has taken the space after this one.
+        // A longer string has been built on `left`, and uses the part of the buffer that follows it.
         return concatenate(flatten(left), right);
     }
     let buffer = left.buffer.try_reserve(right.len());

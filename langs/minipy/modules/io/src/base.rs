@@ -101,7 +101,8 @@ fn finalise(this: Value) -> PyResult<()> {
         report_unraisable(error, this);
     }
     let close = || call_method(this, "close", &[]).map(drop);
-    // The collection that found this stream has found the others that were dropped, so its last write need not look.
+    // The collection that found this stream has also found any others that were dropped. So its last write need not
+    // ask for another, and finalisers are held back while it closes.
     let is_plain = class_of(this).is_builtin && file.is_some_and(|file| file.is_regular());
     if is_plain { heap::hold_finalisers(close) } else { close() }
 }

@@ -120,7 +120,7 @@ pub(crate) struct FileState {
     intent: Mut<Intent>,
     is_update: Mut<bool>,
     closes_descriptor: Mut<bool>,
-    /// These four are as they were when it was opened.
+    /// This field and the next three say what the file was when it was opened.
     is_regular: Mut<bool>,
     key: Mut<u64>,
     size: Mut<usize>,

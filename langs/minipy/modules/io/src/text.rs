@@ -320,7 +320,8 @@ impl TextStream {
     }
 }
 
-/// Declines a write that is likely to reach the buffer.
+/// The traced form of `write`. It gives an empty value for a write that is likely to reach the buffer, which passes
+/// the call to the general form.
 #[opaque]
 fn write_quickly(this: Value, text: Value) -> PyResult {
     let (this, Some(text)) = (TextStream::of(this)?, text.downcast::<Str>()) else { return Ok(Value::EMPTY) };

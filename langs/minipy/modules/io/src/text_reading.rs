@@ -156,7 +156,8 @@ impl TextStream {
     }
 }
 
-/// Declines a read that may need another chunk.
+/// The traced form of a read. It gives an empty value if another chunk may be needed, which passes the call to the
+/// general form.
 #[opaque]
 pub(crate) fn read_quickly(this: Value, size: Value) -> PyResult {
     let stream = TextStream::of(this)?;

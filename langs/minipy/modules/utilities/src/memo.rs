@@ -108,7 +108,8 @@ fn key_of(memo: Gc<Memo>, args: Args, keywords: Keywords) -> Value {
         (0..args.len()).map(|at| args.get(at)).chain((0..keywords.len()).map(|at| keywords.value(at)));
     let parts: Gc<Vector<Value>> = values.clone().collect();
     if let Some(names) = keywords.names.filter(|_| !keywords.is_empty()) {
-        // No caller has the bare memo, so it sets these keys apart from those of positional calls.
+        // The memo object marks a key that ends in the keywords' names. No program can pass it as an argument, so
+        // this key equals none of a positional call.
         parts.push(Value::object(memo));
         parts.push(Value::object(names));
     }

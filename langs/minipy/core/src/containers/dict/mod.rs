@@ -99,7 +99,8 @@ fn name_for(key: Value) -> PyResult<Option<Gc<Str>>> {
     Ok(None)
 }
 
-/// The table's count of changes makes this a pure function, so `d[k] += 1` searches once.
+/// The table's count of changes is an argument, so the result depends on the arguments alone. A trace can then merge
+/// the two searches of `d[k] += 1`.
 #[elidable]
 #[inline]
 fn probe(table: Gc<Table>, _changes: u64, code: u64, key: Value) -> Probe<usize> {
@@ -169,7 +170,7 @@ impl Dict {
         self.storage.get().downcast::<Table>()
     }
 
-    /// Only for a dict without a table.
+    /// The attributes or the namespace that the dict shows. It must be a view, and not a table.
     #[inline]
     fn view(&self) -> View {
         match self.namespace() {
@@ -201,7 +202,7 @@ impl Dict {
         Ok(Some(table.value_at(position)))
     }
 
-    /// Unlike `get`, this leaves the value's kind out of a trace.
+    /// Unlike `get`, this does not load the value, so a trace does not depend on its kind.
     #[inline]
     pub fn has(&self, key: Value) -> PyResult<bool> {
         match self.own_table() {

@@ -32,7 +32,8 @@ pub(crate) use with_buffer;
 /// With its header, a buffer of this many items fills a cache line.
 const FIRST_CAPACITY: usize = 5;
 
-/// Traces build a display of up to this many items in place, so that it need not exist.
+/// Traces unroll the building of a display of up to this many items, so that the optimiser can remove the list if it
+/// does not escape.
 const UNROLLED_LENGTH: usize = 16;
 
 #[derive(Object)]
@@ -278,7 +279,8 @@ impl List {
         }
     }
 
-    /// The hint is not used, but a program can tell that it is asked for.
+    /// Appends the items of an iterator. CPython calls `__length_hint__` first, which a program's own class can
+    /// observe, so that is done here too.
     fn drain(&self, iterable: Value) -> PyResult<()> {
         let iterator = iterate(iterable)?;
         if matches!(iterable.family(), family::INSTANCE | family::DERIVED) {

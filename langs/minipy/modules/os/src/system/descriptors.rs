@@ -74,7 +74,8 @@ pub(super) fn duplicate(number: i64) -> PyResult<i64> {
     persisting(|| rustix::io::fcntl_dupfd_cloexec(file, 0)).map(adopt)
 }
 
-/// What a dropped file holds for `target` belongs where that leads now.
+/// Dropped files are flushed first: output that one holds for `target` must go to the file that `target` names before
+/// the call.
 pub(super) fn duplicate_to(number: i64, target: i64) -> PyResult<()> {
     resources::before_naming();
     checked(minipy_sys::duplicate_to(number, target))
@@ -115,7 +116,8 @@ pub(super) fn lock(number: i64, operation: i64, is_by_process: bool) -> PyResult
     };
     let (file, lock) =
         (file(number)?, if is_by_process { rustix::fs::fcntl_lock } else { rustix::fs::flock });
-    // A dropped file's output belongs on this side of the lock, and closing it would undo a `lockf`.
+    // Dropped files are closed first. Their output must be written before the lock changes hands, and closing one
+    // later would release a `lockf` on the same file.
     resources::before_naming();
     if lock(file, attempt).is_err() {
         Subject::of(number).after_contention(operation != attempt);

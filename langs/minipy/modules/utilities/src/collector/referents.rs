@@ -63,14 +63,15 @@ fn items_of(container: Value) -> Option<Tuple> {
     }
 }
 
-/// One question of the guest's.
+/// The state of one call of `gc.get_referents`, `get_referrers` or `get_objects`.
 struct Walk {
     /// For each container that has been examined, whether it is the guest's.
     verdicts: HashMap<u64, bool>,
 }
 
 impl Walk {
-    /// How deep a container's contents are examined. The VM's own give themselves away within this.
+    /// How deep a container's contents are examined. One of the VM's own holds, within this depth, some object that
+    /// the guest cannot have.
     const DEPTH: usize = 3;
 
     fn new() -> Walk {

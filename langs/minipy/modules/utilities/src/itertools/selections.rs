@@ -268,7 +268,8 @@ fn advance_cycle(this: Gc<Cycle>) -> PyResult<Option<Value>> {
     }
     let position = this.position.get();
     let following = position.wrapping_add(1);
-    // Unlike a test, a product does not split the trace.
+    // Multiplying by zero or one wraps the position with no branch, where an `if` would be a guard that fails in
+    // every cycle.
     this.position.set(following.wrapping_mul((following < this.saved.len()) as usize));
     Ok(this.saved.get(position))
 }
