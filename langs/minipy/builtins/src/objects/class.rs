@@ -1,4 +1,4 @@
-//! `type`: the attributes and methods of classes. [`super::creation`] makes new ones.
+//! `type`: the attributes and methods of classes. `creation.rs` makes new ones.
 
 use minipy_core::containers::dict::Dict;
 use minipy_core::containers::list::List;

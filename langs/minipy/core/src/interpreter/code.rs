@@ -52,7 +52,7 @@ pub struct Code {
     pub is_awaitable: Mut<bool>,
     /// How many registers, from the first, have names.
     pub named_count: u16,
-    /// Whether any of its frames has been on [`Vm::frame`]'s list, and how many are now.
+    /// Whether any of its frames has been on `Vm::frame`'s list, and how many are now.
     pub(crate) has_been_viewed: Quasi<bool>,
     pub(crate) viewed_frames: Mut<u32>,
     pub name: Gc<Str>,

@@ -131,7 +131,7 @@ impl AsyncSend {
         self.conclude(self.owner.generator.throw(error))
     }
 
-    /// `send` of an [`AsyncThrow`], whose first call throws.
+    /// `send` of an `AsyncThrow`, whose first call throws.
     pub fn resume_throwing(&self, sent: Value) -> PyResult<Resumed> {
         let owner = self.owner;
         if self.phase.get() != Phase::Fresh || owner.is_running.get() {

@@ -1,7 +1,7 @@
 //! Reading, writing and deleting attributes, by Python's rules.
 //!
 //! These functions are the whole semantics, and are traced: with a constant name they fold to a guard on
-//! the map and a load. [`super::sites`] caches the commonest outcomes for the interpreter's instructions.
+//! the map and a load. `sites.rs` caches the commonest outcomes for the interpreter's instructions.
 
 use tracewright::object::Class as VersionedClass;
 use tracewright::{Gc, Str, Traced, Value, elidable, intern, is_constant, opaque, traced};

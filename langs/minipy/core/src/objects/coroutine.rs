@@ -1,6 +1,6 @@
 //! Coroutines, and the protocols of `await` and `async for`.
 //!
-//! A coroutine wraps a [`Generator`]. So does an [`AsyncGenerator`].
+//! A coroutine wraps a [`Generator`]. So does an `AsyncGenerator`.
 
 use tracewright::{Gc, Object, Value, Vector, callers, heap, new, opaque, traced};
 

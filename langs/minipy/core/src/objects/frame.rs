@@ -3,7 +3,7 @@
 //! An object stays with its frame in one of two ways. For a traceback, the frame keeps it in a
 //! [hidden slot](crate::interpreter::hidden::Running::view), so that in a trace it need never be allocated. For
 //! `sys._getframe`, which must not disturb compiled callers, the objects of all running frames are linked from
-//! [`Vm::frame`], and code that has ever been on that list checks it as it returns.
+//! `Vm::frame`, and code that has ever been on that list checks it as it returns.
 //!
 //! The variables are read from the frame while it runs, from its generator while that is suspended, and from a copy
 //! once it has finished.

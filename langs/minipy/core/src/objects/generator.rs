@@ -61,7 +61,7 @@ pub struct Generator {
 #[derive(Clone, Copy, Traced)]
 pub enum Waking {
     Done(Resumed),
-    /// The frame is ready to run. [`Generator::stopped`] takes its output.
+    /// The frame is ready to run. `Generator::stopped` takes its output.
     Frame(Gc<Site>, Activation),
 }
 

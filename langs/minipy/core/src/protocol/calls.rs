@@ -190,7 +190,7 @@ pub(super) fn call_slot(method: Value, count: u16, receiver: Value, a: Value, b:
     result
 }
 
-/// [`call_slot`] with as many of `a` and `b` as are not empty.
+/// `call_slot` with as many of `a` and `b` as are not empty.
 #[traced]
 #[inline]
 pub fn call_unbound(method: Value, receiver: Value, a: Value, b: Value) -> PyResult {

@@ -56,12 +56,12 @@ impl TypeDef {
         TypeDef { is_public: true, ..self }
     }
 
-    /// Its instances have a `__dict__`, for which they must be [`Instance`]s or [`Derived`].
+    /// Its instances have a `__dict__`, for which they must be `Instance`s or `Derived`.
     pub const fn with_dict(self) -> TypeDef {
         TypeDef { has_dict: true, ..self }
     }
 
-    /// It adds only methods, so its instances are [`Instance`]s and it can be mixed with any other base.
+    /// It adds only methods, so its instances are `Instance`s and it can be mixed with any other base.
     pub const fn stateless(self) -> TypeDef {
         TypeDef { is_stateless: true, ..self }
     }

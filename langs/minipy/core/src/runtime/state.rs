@@ -35,9 +35,9 @@ pub struct Vm {
     pub(crate) thread: Gc<Thread>,
     /// By family. An entry is set before the first value of its family is made, and never changes afterwards.
     pub classes: Gc<Array<Option<Gc<Class>>>>,
-    /// By [`Exc`].
+    /// By `Exc`.
     pub(crate) exceptions: Gc<Array<Option<Gc<Class>>>>,
-    /// By [`Special`].
+    /// By `Special`.
     pub(crate) special_names: Gc<Frozen<Gc<Str>>>,
     /// The strings of one ASCII character.
     pub characters: Gc<Frozen<Gc<Str>>>,

@@ -39,7 +39,7 @@ const UNROLLED_LENGTH: usize = 16;
 #[derive(Object)]
 #[object(family = family::LIST)]
 pub struct List {
-    /// The buffer of a [`Storage`]. No other list has it, unless its capacity is zero.
+    /// The buffer of a `Storage`. No other list has it, unless its capacity is zero.
     pub items: Mut<Value>,
 }
 
