@@ -14,6 +14,7 @@ struct Tree {
 }
 
 fn tree(depth: u32) -> Gc<Tree> {
+    heap::safepoint();
     match depth {
         0 => new!(Tree { left: None, right: None }),
         _ => new!(Tree { left: Some(tree(depth - 1)), right: Some(tree(depth - 1)) }),
@@ -33,21 +34,26 @@ fn allocate(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("allocate");
     group.throughput(Throughput::Elements(COUNT as u64));
     group.bench_function("short-lived", |bencher| {
-        bencher.iter(|| (0..COUNT).for_each(|_| _ = black_box(new!(Tree { left: None, right: None }))));
+        bencher.iter(|| (0..COUNT).for_each(|_| _ = black_box(tree(0))));
     });
     group.bench_function("binary trees", |bencher| bencher.iter(|| tree(COUNT.ilog2() - 1)));
     group.bench_function("1% scattered survivors", |bencher| {
         let (survivors, mut total) = (Array::<Option<Gc<Tree>>>::new(COUNT), 0);
         bencher.iter(|| {
             for _ in 0..COUNT / 100 {
-                (0..99).for_each(|_| _ = black_box(new!(Tree { left: None, right: None })));
+                (0..99).for_each(|_| _ = black_box(tree(0)));
                 total += 1;
                 survivors.set(scatter(total) % COUNT, Some(tree(0)));
             }
         });
     });
     group.bench_function("items of 16 KB arrays", |bencher| {
-        bencher.iter(|| (0..COUNT / 2048).for_each(|_| _ = black_box(Array::<Value>::new(2048))));
+        bencher.iter(|| {
+            (0..COUNT / 2048).for_each(|_| {
+                heap::safepoint();
+                black_box(Array::<Value>::new(2048));
+            })
+        });
     });
     group.finish();
 }
@@ -56,6 +62,7 @@ fn containers(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("containers");
     group.throughput(Throughput::Elements(COUNT as u64));
     let fill = || {
+        heap::safepoint();
         let table = Table::new();
         for key in (0..COUNT).map(|index| scatter(index) as i64) {
             let entry = table.entry(key as u64, Value::int(key), |_| Ok::<_, Infallible>(false));
@@ -73,7 +80,10 @@ fn containers(criterion: &mut Criterion) {
     });
     group.bench_function("sort", |bencher| {
         let numbers: Vec<_> = (0..COUNT).map(scatter).collect();
-        bencher.iter(|| sort(Buffer::from_slice(&numbers), |a, b| Ok::<_, Infallible>(a < b)));
+        bencher.iter(|| {
+            heap::safepoint();
+            sort(Buffer::from_slice(&numbers), |a, b| Ok::<_, Infallible>(a < b))
+        });
     });
     group.finish();
 }

@@ -1,12 +1,20 @@
-//! Starting a VM.
+//! Starting a VM, with the tools that its options ask for.
 
+use std::io::Write;
+
+use tracewright_os::{limits, signals, thread};
+
+use crate::check::Checker;
 use crate::driver;
-use crate::frame::stack::mask_interrupts;
+use crate::observe::{self, Observer};
 use crate::options::Options;
-use crate::report::Report;
+use crate::report::{Log, PerfMap, Report};
+use crate::vm::{mutator, vm};
 
 /// Address space for the VM's native stack. Pages are used only once they are reached.
 const STACK_BYTES: usize = 256 << 20;
+/// Under a limit on address space, the stack takes one part in this many.
+const STACK_SHARE: usize = 8;
 
 /// Runs a VM on a thread of its own, which has a large stack, a fresh heap and these options. When `vm`
 /// returns, it writes the report and the statistics, if they were asked for.
@@ -21,18 +29,20 @@ const STACK_BYTES: usize = 256 << 20;
 /// ```
 pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
     let run = || {
-        mask_interrupts(libc::SIG_UNBLOCK);
+        signals::unblock();
         // The thread's own variables lie above this, in the same mapping, and are many times the size of its frames.
         let base = 0_usize;
-        crate::heap::scan_stack_below(std::ptr::from_ref(std::hint::black_box(&base)) as usize);
+        mutator().stack_base.set(std::ptr::from_ref(std::hint::black_box(&base)) as usize);
         launch_below(options, vm)
     };
+    thread::share_arena_if_limited();
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().name("vm".to_owned()).stack_size(STACK_BYTES);
+        let stack_size = limits::share_of_address_space(STACK_BYTES, STACK_SHARE);
+        let thread = std::thread::Builder::new().name("vm".to_owned()).stack_size(stack_size);
         // A signal must reach the VM's thread, to wake it from a system call.
-        mask_interrupts(libc::SIG_BLOCK);
+        signals::block();
         let result = thread.spawn_scoped(scope, run).expect("the VM's thread can start").join();
-        mask_interrupts(libc::SIG_UNBLOCK);
+        signals::unblock();
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
@@ -48,17 +58,36 @@ fn launch_below<R>(options: Options, vm: impl FnOnce() -> R) -> R {
 /// # Panics
 /// If this thread has been launched on before, or has used the JIT with the default options.
 pub fn launch_here<R>(options: Options, vm: impl FnOnce() -> R) -> R {
-    driver::start(options.clone());
-    let report = Report::start(&options);
+    start(options);
     let result = vm();
-    if let Some(report) = report {
-        report.finish();
-    }
-    if options.stats {
-        use std::io::Write;
+    finish();
+    result
+}
+
+fn start(options: Options) {
+    let is_first = vm().options.set(options.clone()).is_ok();
+    assert!(is_first, "this thread already has a VM; call `launch_here` once, before anything uses the heap");
+    driver::start();
+    // The log comes before the report, which adds to the traces. The checker is last, as it may end the process.
+    let observers: [Option<Box<dyn Observer>>; _] = [
+        options.log.clone().map(|file| Box::new(Log(file)) as _),
+        options.perf_map.clone().map(|file| Box::new(PerfMap(file)) as _),
+        Report::start(&options).map(|report| Box::new(report) as _),
+        options.stats.then(|| Box::new(PrintsStats) as _),
+        options.hint_checks().map(|checks| Box::new(Checker::start(checks)) as _),
+    ];
+    observe::install(observers.into_iter().flatten().collect());
+}
+
+fn finish() {
+    observe::tell(|observer| observer.finish());
+}
+
+struct PrintsStats;
+
+impl Observer for PrintsStats {
+    fn finish(&self) {
         // A closed stderr is no reason to fail.
         let _ = writeln!(std::io::stderr(), "{}", driver::stats());
     }
-    crate::check::exit_if_wrong();
-    result
 }

@@ -10,12 +10,12 @@
 //! | Hints on functions | [`#[traced]`](traced), [`#[elidable]`](elidable), [`#[opaque]`](opaque), [`traced_fn!`], [`TracedFn`] |
 //! | Hints on values | [`promote`], [`specialise`], [`is_constant`], [`at_line`] |
 //! | Values and objects | [`Value`], [`family`], [`Gc`], [`new!`], [`derive@Object`], [`derive@Traced`], [`Word`] |
-//! | Fields | [`Mut`], [`Quasi`], [`Native`] |
+//! | Fields | [`Mut`], [`Quasi`], [`Native`], [`Loan`] |
 //! | Arrays and strings | [`Array`], [`Buffer`], [`Frozen`], [`Str`], [`intern`] |
 //! | Containers | [`Vector`], [`Table`], [`sort`], [`sort_by_keys`], [`Weak`], [`WeakList`] |
 //! | Instances, classes and globals | [`object`] |
 //! | The collector | [`Root`], [`OutOfMemory`], [`heap`] |
-//! | Starting | [`Options`], [`launch`], [`launch_here`], [`stats`] |
+//! | Starting | [`Options`], [`launch`], [`launch_here`], [`set_vm_state`], [`vm_state`], [`stats`] |
 //! | The guest's stack | [`set_depth_limit`], [`depth_limit`], [`stack_is_low`], [`track_callers`], [`callers`], [`call_depth`], [`tidy_frames_with`], [`on_clean_stack`] |
 //! | Signals | [`catch_interrupts`], [`set_signal_action`], [`take_interrupt`], [`take_signal`] |
 //! | Output, division, liveness | [`support`] |
@@ -42,37 +42,39 @@ pub mod __twin {
 }
 mod check;
 mod collections;
-mod context;
 mod driver;
 mod frame;
 pub mod heap;
 mod hints;
 mod launch;
 pub mod object;
+mod observe;
 mod options;
-mod quasi;
 mod record;
 mod report;
 pub mod support;
 pub mod testing;
-mod traced_fn;
 #[doc(hidden)]
 mod twin;
+mod vm;
 
 pub use collections::{Entry, SortError, Table, Vacant, Vector, WeakList, sort, sort_by_keys};
-pub use driver::{Caller, Stats, call_depth, callers, run, stats, tidy_frames_with, track_callers};
+pub use driver::{
+    Caller, Flow, Frame, Stats, call_depth, callers, run, set_depth_limit, stats, tidy_frames_with,
+    track_callers,
+};
 pub use frame::{
-    Args, Flow, Frame, Location, SignalAction, Site, Slots, catch_interrupts, depth_limit, on_clean_stack,
-    set_depth_limit, set_signal_action, stack_is_low, take_interrupt, take_signal,
+    Args, Location, SignalAction, Site, Slots, catch_interrupts, depth_limit, on_clean_stack,
+    set_signal_action, stack_is_low, take_interrupt, take_signal,
 };
 pub use heap::at_root::*;
-pub use hints::{at_line, is_constant, promote, specialise};
+pub use hints::{Quasi, at_line, is_constant, promote, specialise};
 pub use launch::{launch, launch_here};
 pub use options::{Options, OptionsError};
-pub use quasi::Quasi;
-pub use traced_fn::TracedFn;
 pub use tracewright_macros::{Object, Traced, elidable, new, opaque, traced, traced_fn};
-pub use twin::Traced;
+pub use twin::{Traced, TracedFn, Word};
+// A function's twin is a type of the same name, so that one import brings both.
+#[doc(hidden)]
+pub use twin::{at_line, is_constant, promote, specialise, stack_is_low};
 
-pub(crate) use driver::options;
 use tracewright_macros::twins;

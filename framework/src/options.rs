@@ -30,13 +30,21 @@ pub struct Options {
     pub(crate) stress_guards: Option<u64>,
     pub(crate) stress_gc: Option<u64>,
     pub(crate) passes: Passes,
-    pub(crate) checks_hints: bool,
+    /// What `check-hints` has said, if anything.
+    checks_hints: Option<bool>,
     pub(crate) stats: bool,
     pub(crate) log: Option<Arc<File>>,
     pub(crate) report: Option<Arc<File>>,
     pub(crate) prints_findings: bool,
-    pub(crate) maps_for_perf: bool,
+    pub(crate) perf_map: Option<Arc<File>>,
     disabled: Vec<&'static str>,
+}
+
+/// Which calls of elidable and opaque functions the hint checker looks at.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum HintChecks {
+    Sampled,
+    Every,
 }
 
 /// Why options were not accepted.
@@ -60,12 +68,12 @@ impl Default for Options {
             stress_guards: None,
             stress_gc: None,
             passes: Passes::ALL,
-            checks_hints: false,
+            checks_hints: None,
             stats: false,
             log: None,
             report: None,
             prints_findings: false,
-            maps_for_perf: false,
+            perf_map: None,
             disabled: Vec::new(),
         }
     }
@@ -124,7 +132,8 @@ impl Options {
             match option.split_once('=').map_or((option, None), |(name, value)| (name, Some(value))) {
                 ("help", None) => return Err(OptionsError::Help),
                 (name @ ("on" | "off"), None) => self.enabled = name == "on",
-                ("check-hints", None) => self.checks_hints = true,
+                ("check-hints", None) => self.checks_hints = Some(true),
+                ("check-hints", Some(state @ ("on" | "off"))) => self.checks_hints = Some(state == "on"),
                 ("stats", None) => self.stats = true,
                 ("findings", None) => self.prints_findings = true,
                 (name @ "threshold", Some(count)) => {
@@ -141,9 +150,10 @@ impl Options {
                     return invalid(format!("the --jit option {name} needs a file, as in {name}=FILE"));
                 }
                 ("perf-map", None) => {
-                    crate::report::open_perf_map()
-                        .or_else(|error| invalid(format!("cannot write perf's map in /tmp: {error}")))?;
-                    self.maps_for_perf = true;
+                    let file = tracewright_os::files::perf_map();
+                    self.perf_map = Some(
+                        file.or_else(|error| invalid(format!("cannot write perf's map in /tmp: {error}")))?,
+                    );
                 }
                 _ => return invalid(format!("{option:?} is no --jit option; try --jit help")),
             }
@@ -161,6 +171,16 @@ impl Options {
         self.passes = self.passes.without(name).unwrap_or(self.passes);
         self.disabled.push(name);
         Ok(())
+    }
+
+    /// A debug build checks hints unasked. But checks change the traces, so not if those are to be looked at.
+    pub(crate) fn hint_checks(&self) -> Option<HintChecks> {
+        let shows_traces =
+            self.log.is_some() || self.report.is_some() || self.prints_findings || self.perf_map.is_some();
+        match self.checks_hints {
+            Some(is_on) => is_on.then_some(HintChecks::Every),
+            None => (cfg!(debug_assertions) && !shows_traces).then_some(HintChecks::Sampled),
+        }
     }
 
     /// Whether `disable` has named this pass or structure.
@@ -206,7 +226,8 @@ impl fmt::Display for OptionsError {
   backend=eval        run traces in the reference evaluator; `native` is the default
   stress-guards=SEED  make guards fail at random
   stress-gc=SEED      collect very often, and poison what is freed
-  check-hints         verify what elidable and opaque functions promise; status 70 if one is wrong
+  check-hints[=off]   verify what elidable and opaque functions promise; status 70 if one is wrong.
+                      A debug build checks a sample of their calls unless this is off
   disable=A+B         switch off any of: {switches}
   stats               at exit, print counters as a line of JSON on stderr
   log=FILE            write each trace before and after optimisation

@@ -45,7 +45,7 @@ struct HostFunction {
 impl HostFunction {
     #[opaque]
     fn call(&self, argument: i64) -> i64 {
-        (self.body)(argument)
+        self.body.lend()(argument)
     }
 }
 

@@ -113,7 +113,8 @@ fn compiled_loops_finalise_dead_objects_intact_and_once() {
         tracewright::heap::keep_alive(weaks);
         FINALISED.get()
     });
-    // A stale word on the stack may keep a few alive.
+    // The collector takes any word on the native stack for a pointer, even one that an earlier call has left there. So
+    // a few dropped objects may survive.
     assert!((rounds - 20..=rounds).contains(&objects) && (90..=100).contains(&tokens), "{objects} {tokens}");
     assert_eq!(stats.loops, 1);
 }

@@ -71,7 +71,8 @@ fn count(site: Gc<Site>, is_atomic: bool, left: i64, payload: Value) -> Gc<Weak>
 }
 
 const LOOPS: usize = 50;
-/// A stale word on the stack may keep this many keys alive.
+/// The collector takes any word on the native stack for a pointer, even one that an earlier call has left there. So up
+/// to this many dropped keys may survive.
 const STALE: usize = 5;
 
 /// Compiles loops for keys that are then dropped, and gives the number of loops that a collection discards.

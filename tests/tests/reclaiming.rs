@@ -61,9 +61,11 @@ fn machine_code_resume_data_and_the_heap_level_off() {
         [phase(), phase(), phase(), phase()]
     });
     assert!(stats.loops.min(stats.bridges) >= 4 * PROGRAMS as u64, "{stats}");
-    for (index, what) in ["Rust's memory", "machine code", "the heap"].into_iter().enumerate() {
+    // The heap grows by 2 MB at a time, and a debug build's quarantine keeps it doing so.
+    let measures = [("Rust's memory", 0), ("machine code", 0), ("the heap", 2 << 20)];
+    for (index, (what, step)) in measures.into_iter().enumerate() {
         let (early, late) = (peaks[0][index].max(peaks[1][index]), peaks[2][index].max(peaks[3][index]));
-        assert!(early > 0 && late <= early + early / 4, "{what} grew from {early} to {late} bytes");
+        assert!(early > 0 && late <= early + early / 4 + step, "{what} grew from {early} to {late} bytes");
     }
     assert!(peaks[3][1] < stats.code_bytes as usize / 3, "{peaks:?} with {stats}");
 }

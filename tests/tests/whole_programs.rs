@@ -2,6 +2,8 @@
 //!
 //! The tests compile the files in `programs/` for the host.
 
+use std::io::BufRead;
+
 use tracewright_tests::fuzz::twins::Scratch;
 
 const HINTS: &str = include_str!("programs/hints.rs");
@@ -33,7 +35,14 @@ fn each_wrong_hint_is_named_with_its_line_and_no_right_one_is() {
             "with {jit}"
         );
     }
-    let unchecked = scratch.run(&["--jit=threshold=5", "wrong"]);
+    // The libraries are a debug build, which checks without being asked.
+    for (mode, expected) in [("wrong", &expected[..]), ("right", &[])] {
+        let output = scratch.run(&["--jit=threshold=5", mode]);
+        let mut found: Vec<String> = output.stderr.lines().map(Result::unwrap).collect();
+        found.sort();
+        assert_eq!((&found[..], output.status.success()), (expected, expected.is_empty()));
+    }
+    let unchecked = scratch.run(&["--jit=threshold=5,check-hints=off", "wrong"]);
     assert!(unchecked.status.success() && unchecked.stderr.is_empty());
 }
 
@@ -75,18 +84,12 @@ fn refused_executable_memory_is_reported_once_and_the_vm_runs_on() {
 }
 
 #[test]
-fn the_search_for_hidden_values_names_each_function_that_hides_one() {
-    let (scratch, flags) = (Scratch::new().unwrap(), ["--crate-type=lib", "-Csymbol-mangling-version=v0"]);
-    let folder = scratch.compile_with(include_str!("programs/hidden_values.rs"), &flags).unwrap();
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/hidden_values.py");
-    let output = std::process::Command::new(script).arg(folder.join("libmain.rlib")).output().unwrap();
-    let expected = [
-        "main::hides_in_a_box: Box<(i32, Value)>",
-        "main::hides_in_a_map: HashMap<i32, Gc<Str>>",
-        "main::hides_in_a_sort: <[Value]>::sort_by_key",
-        "main::hides_in_a_vec: Vec<Value>",
-        "main::hides_in_an_argument: Vec<Value>",
-    ];
-    assert_eq!(String::from_utf8_lossy(&output.stdout).lines().collect::<Vec<_>>(), expected);
-    assert_eq!(output.status.code(), Some(1));
+fn a_cache_of_the_same_type_as_the_guests_data_is_blamed_on_no_one() {
+    let scratch = Scratch::new().unwrap();
+    scratch.compile(include_str!("programs/true_hints.rs"), true).unwrap();
+    for jit in ["threshold=3,check-hints", "threshold=3", "on"] {
+        let output = scratch.run(&["--jit", jit]);
+        let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        assert_eq!((output.status.code(), &*stdout, &*stderr), (Some(0), "1000\n", ""), "with {jit}");
+    }
 }

@@ -99,7 +99,7 @@ fn operand(expression: &Expr) -> TokenStream {
 pub fn checked_function(call: &ExprCall, name: &Ident, twin: &TokenStream) -> TokenStream {
     let (function, arguments) = (&call.func, call.args.iter().map(operand));
     let advice = format!(
-        "Rust calls a `{name}` without a hint here, which hides the `{name}` that a trace would call; \
+        "Rust calls a function `{name}` without a hint here, which hides the `{name}` that a trace would call; \
          give it a hint, rename one of the two, or write a full path such as `module::{name}` or `<Type as Trait>::{name}`"
     );
     checked(&quote!(#function(#(#arguments),*)), twin, name, &advice)
@@ -117,15 +117,32 @@ pub fn checked_method(call: &ExprMethodCall, twin: &TokenStream) -> TokenStream 
     checked(&quote!((#receiver,).0.#name #turbofish(#(#arguments),*)), twin, name, &advice)
 }
 
-fn checked(native: &TokenStream, twin: &TokenStream, name: &Ident, advice: &str) -> TokenStream {
+/// A statement that refuses a `for` loop over `items.iter()` unless that is the framework's `iter`.
+pub fn checked_iteration(call: &ExprMethodCall) -> TokenStream {
+    let (items, name) = (operand(&call.receiver), &call.method);
+    let advice = "Rust calls your own `iter` here, but a trace would go through the items by index; rename that method";
+    require_mark(&quote!((#items,).0.#name()), name, advice)
+}
+
+/// A statement that does nothing, and is an error unless `call` is of a marked function.
+pub fn require_mark(call: &TokenStream, name: &Ident, advice: &str) -> TokenStream {
+    let expectation = expectation(name, advice);
+    quote!(#[deny(unfulfilled_lint_expectations)] let () = if false { loop {} #expectation let _ = #call; };)
+}
+
+fn expectation(name: &Ident, advice: &str) -> TokenStream {
     // rustc drops this lint inside a macro's expansion, so it has to seem the author's own.
     let lint = Ident::new("deprecated_in_future", name.span());
+    quote!(#[expect(#lint, reason = #advice)])
+}
+
+fn checked(native: &TokenStream, twin: &TokenStream, name: &Ident, advice: &str) -> TokenStream {
     location::at(name.span(), || {
-        let value = hidden("__checked");
+        let (value, expectation) = (hidden("__checked"), expectation(name, advice));
         // The `match` gives both calls one type, for inference. What follows `loop {}` is checked for types but not
         // for borrows, and no code is generated for it.
         quote!((
-            #[expect(#lint, reason = #advice)]
+            #expectation
             match #twin { #value => #value, _ => { loop {} #native } },
         ).0)
     })

@@ -128,6 +128,13 @@ pub fn the_callee_needs_traced_elidable_or_opaque(path: TokenStream) -> TokenStr
     path.into_iter().map(claim).collect()
 }
 
+/// Marks a function of the framework to which `#[twins]` gives a twin, so that its calls are checked for hiding.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn has_twin(_: TokenStream, function: TokenStream) -> TokenStream {
+    TokenStream::from(hiding::mark()).into_iter().chain(function).collect()
+}
+
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn twins(extension: TokenStream, item: TokenStream) -> TokenStream {

@@ -1,9 +1,9 @@
 //! `#[derive(Object)]` and `new!`.
 
-use proc_macro2::TokenStream;
-use quote::{quote, quote_spanned};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Expr, ExprStruct, Fields, Result};
+use syn::{Data, DeriveInput, Error, Expr, ExprStruct, Fields, GenericArgument, PathArguments, Result, Type};
 
 /// The expression in `#[object(family = ...)]`, if there is one.
 fn family(input: &DeriveInput) -> Result<Option<Expr>> {
@@ -20,6 +20,53 @@ fn family(input: &DeriveInput) -> Result<Option<Expr>> {
     Ok(family)
 }
 
+/// The types that a field holds behind one of `std`'s pointers. `Native` tests its contents with an auto trait, which
+/// these pointers have whatever they point to, so each of those types needs a test of its own.
+fn behind_pointers(ty: &Type) -> Vec<&Type> {
+    const POINTERS: [&str; 8] =
+        ["Box", "Rc", "Arc", "BTreeMap", "BTreeSet", "LinkedList", "Sender", "Receiver"];
+    // A signature may name values, but holds none.
+    const HOLD_NO_ARGUMENT: [&str; 3] = ["Root", "TracedFn", "PhantomData"];
+    let (inner, is_pointer): (Vec<&Type>, bool) = match ty {
+        Type::Reference(reference) => (vec![&reference.elem], true),
+        Type::Slice(syn::TypeSlice { elem, .. })
+        | Type::Array(syn::TypeArray { elem, .. })
+        | Type::Group(syn::TypeGroup { elem, .. })
+        | Type::Paren(syn::TypeParen { elem, .. }) => (vec![elem], false),
+        Type::Tuple(tuple) => (tuple.elems.iter().collect(), false),
+        Type::Path(path) => {
+            let Some(syn::PathSegment { ident, arguments: PathArguments::AngleBracketed(list) }) =
+                path.path.segments.last()
+            else {
+                return Vec::new();
+            };
+            if HOLD_NO_ARGUMENT.iter().any(|name| ident == name) {
+                return Vec::new();
+            }
+            let types = list.args.iter().filter_map(|argument| match argument {
+                GenericArgument::Type(ty) => Some(ty),
+                _ => None,
+            });
+            (types.collect(), POINTERS.iter().any(|name| ident == name))
+        }
+        _ => return Vec::new(),
+    };
+    let mut found: Vec<&Type> = inner.iter().flat_map(|ty| behind_pointers(ty)).collect();
+    if is_pointer {
+        found.extend(inner.into_iter().filter(|ty| !names_trait_object(ty.to_token_stream())));
+    }
+    found
+}
+
+/// Nothing is known of what a trait object holds, nor of a `RefCell` or the like that ends in one.
+fn names_trait_object(tokens: TokenStream) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Ident(word) => word == "dyn",
+        TokenTree::Group(group) => names_trait_object(group.stream()),
+        _ => false,
+    })
+}
+
 pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let Data::Struct(syn::DataStruct { fields: Fields::Named(fields), .. }) = &input.data else {
         return Err(Error::new(input.ident.span(), "an object must be a struct with named fields"));
@@ -28,11 +75,18 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let name = &input.ident;
     let text = name.to_string();
     let names = fields.named.iter().map(|field| &field.ident);
-    let fields_named = names.clone().flatten().map(|field| {
-        let text = format!("{name}::{field}");
-        quote!((#text, ::core::mem::offset_of!(Self, #field)))
+    let fields_named = fields.named.iter().map(|syn::Field { ident: field, ty, .. }| {
+        let text = format!("{name}::{}", field.to_token_stream());
+        quote!(#private::FieldInfo {
+            name: #text,
+            offset: ::core::mem::offset_of!(Self, #field),
+            scalar_bytes: <#ty as #private::Trace>::SCALAR_BYTES,
+        })
     });
     let types: Vec<_> = fields.named.iter().map(|field| &field.ty).collect();
+    let valueless = types.iter().flat_map(|ty| behind_pointers(ty));
+    let valueless =
+        valueless.map(|ty| quote_spanned!(ty.span()=> ::tracewright::__private::must_be_valueless::<#ty>();));
     let (parameters, arguments, bounds) = input.generics.split_for_impl();
 
     let family = match family(input)? {
@@ -63,11 +117,12 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         #[automatically_derived]
         unsafe impl #parameters #private::Fields for #name #arguments #bounds {
             const HAS_POINTERS: bool = false #(| <#types as #private::Trace>::HAS_POINTERS)*;
-            const FIELDS: &'static [(&'static str, usize)] = &[#(#fields_named),*];
+            const FIELDS: &'static [#private::FieldInfo] = &[#(#fields_named),*];
 
             #[inline]
             fn trace_fields(&self, _marker: &mut #private::Marker) {
                 #(#private::Trace::trace(&self.#names, _marker);)*
+                #(#valueless)*
             }
         }
 

@@ -1,181 +1,212 @@
-//! `--jit check-hints`: verifies, as traces run, what elidable and opaque functions promise.
+//! The hint checker: an observer that verifies what elidable and opaque functions promise.
 //!
-//! A hint matters only where a trace relies on it, so that is where it is checked: the recorder sends each such
-//! call through [`checked_call`], and keeps even those that it folds. Without the option none of this runs.
+//! A hint matters only where a trace relies on it, so that is where it is checked. The checker makes each such call
+//! of a recording itself, and has the trace make it through a stand-in, even if the call was folded.
 
 mod results;
 mod writes;
 
-use std::any::TypeId;
 use std::cell::{Cell, RefCell};
 use std::io::Write;
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
-use tracewright_jit::ir::{Callee, OpId};
 
-use crate::context::context;
-use crate::heap::{self, Marker};
-use crate::record::{Recorder, Written};
-use crate::twin::{Declared, Function, Hinted, Words, return_words};
+use crate::heap;
+use crate::hints::{Declared, Function, Hinted, Part, Words, Written, return_words};
+use crate::observe::{Load, Observer, StandIn};
+use crate::options::HintChecks;
+use crate::vm::mutator;
+use writes::{Reach, Watched};
 
 /// The exit status of a VM in which a hint was found wrong.
 const STATUS: i32 = 70;
-/// Added to the depth during a checked call, which sends any guest call down the driver's slow path.
-const DEPTH_MARK: u64 = 1 << 40;
+/// So many calls after each recording get a thorough check, and then one in so many.
+const FIRST_CALLS: u64 = 16;
+const PERIOD: u64 = 1021;
+/// With [`HintChecks::Sampled`], so many calls after each recording get at least a quick one, and then one in so many.
+const SAMPLED_CALLS: u64 = 256;
+const SAMPLED_PERIOD: u64 = 61;
 
-/// A function as traces call it. If it was folded, the results that they assume follow its arguments.
+pub(crate) struct Checker(Rc<State>);
+
+struct State {
+    checks: HintChecks,
+    /// By the hint, the shim, and whether the call was folded. Traces hold the addresses of these.
+    functions: RefCell<HashMap<(*const Hinted, usize, bool), Rc<Checked>>>,
+    memo: RefCell<results::Memo>,
+    watched: RefCell<Watched>,
+    /// How often a `Quasi` has discarded compiled code.
+    invalidations: Cell<u64>,
+    /// The places and names of the functions that have been found wrong.
+    wrong: RefCell<HashSet<(&'static str, &'static str)>>,
+}
+
+/// A function as traces call it.
 struct Checked {
+    checker: std::rc::Weak<State>,
     function: Function,
+    /// If so, the results that the trace assumes follow the arguments.
     is_folded: bool,
     writes: Vec<Written>,
     /// The calls since it was last recorded.
     calls: Cell<u64>,
 }
 
-#[derive(Default)]
-struct Checker {
-    functions: Vec<Rc<Checked>>,
-    numbers: HashMap<(*const Hinted, usize, bool), usize>,
-    memo: results::Memo,
-    watched: writes::Watched,
-}
-
-thread_local! {
-    static CHECKER: RefCell<Checker> = {
-        heap::add_weak_source(forget_the_dead);
-        RefCell::default()
-    };
-    /// The places of the functions that have been found wrong.
-    static WRONG: RefCell<HashSet<(&'static str, &'static str)>> = RefCell::default();
-    /// How the running function has broken its promise, if the framework saw it do so.
-    static BREACH: Cell<Option<&'static str>> = const { Cell::new(None) };
-}
-
-fn forget_the_dead(marker: &Marker) {
-    CHECKER.with_borrow_mut(|checker| {
-        checker.memo.forget_the_dead(marker);
-        checker.watched.forget_the_dead(marker);
-    });
-}
-
-fn report(hinted: &Hinted, fault: &str) {
-    if WRONG.with_borrow_mut(|wrong| wrong.insert((hinted.place, hinted.name))) {
-        let hint =
-            if matches!(hinted.declared, Declared::Elidable) { "elidable" } else { "opaque(writes(..))" };
-        // The exit status tells even if stderr is closed.
-        let _ =
-            writeln!(std::io::stderr(), "{}: wrong hint: #[{hint}] fn {} {fault}", hinted.place, hinted.name);
-    }
-}
-
-/// Ends the process if a hint has been found wrong on this thread.
-pub(crate) fn exit_if_wrong() {
-    if WRONG.with_borrow(|wrong| !wrong.is_empty()) {
-        std::process::exit(STATUS);
-    }
-}
-
-/// Tells of a guest call that has found the depth too great, which it may only seem to be.
-pub(crate) fn note_guest_call() {
-    if let Some(depth) = context().depth.get().checked_sub(DEPTH_MARK) {
-        context().depth.set(depth);
-        BREACH.set(Some("ran guest code"));
-    }
-}
-
-/// Tells of a write to a `Quasi` that traces have folded.
-pub(crate) fn note_invalidation() {
-    if context().depth.get() >= DEPTH_MARK {
-        BREACH.set(Some("set a `Quasi`"));
-    }
-}
-
-/// Tells of a mutable field, or the items from there on, that a trace reads.
-pub(crate) fn note_load(object: usize, offset: usize, size: usize, is_items: bool) {
-    CHECKER.with_borrow_mut(|checker| checker.watched.add(object, offset, size, is_items));
-}
-
-pub(crate) fn note_part(part: (TypeId, u32, usize)) {
-    CHECKER.with_borrow_mut(|checker| checker.watched.parts.insert(part));
-}
-
-/// Records a checked call, which has just given `results`, and gives their operations. It logs nothing.
-pub(crate) fn record(
-    function: Function,
-    arguments: &[OpId],
-    results: &[u64],
-    is_folded: bool,
-    recorder: &mut Recorder,
-) -> smallvec::SmallVec<[OpId; 8]> {
-    let declared = if let Declared::Writes(list) = function.declared { list } else { |_: &mut _| () };
-    let number = CHECKER.with_borrow_mut(|Checker { functions, numbers, .. }| {
-        let key = (std::ptr::from_ref(function.hinted), function.shim as usize, is_folded);
-        let number = *numbers.entry(key).or_insert_with(|| {
-            let mut writes = Vec::new();
-            declared(&mut writes);
-            functions.push(Rc::new(Checked { function, is_folded, writes, calls: Cell::new(0) }));
-            functions.len() - 1
+impl Checker {
+    pub fn start(checks: HintChecks) -> Checker {
+        let state = Rc::new(State {
+            checks,
+            functions: RefCell::default(),
+            memo: RefCell::default(),
+            watched: RefCell::default(),
+            invalidations: Cell::new(0),
+            wrong: RefCell::default(),
         });
-        functions[number].calls.set(0);
-        number
-    });
-    let mut operands = [&[recorder.constant(number as u64)], arguments].concat();
-    if is_folded {
-        operands.extend(results.iter().map(|&word| recorder.constant(word)));
+        let shared = state.clone();
+        heap::add_weak_source(move |marker| {
+            shared.memo.borrow_mut().forget_the_dead(marker);
+            shared.watched.borrow_mut().forget_the_dead(marker);
+        });
+        Checker(state)
     }
-    let shim =
-        if operands.len() > Callee::MAX_ARGS { from_pack as *const () } else { from_registers as *const () };
-    recorder.emit_residual(function.hinted, shim as usize, Declared::Writes(declared), &operands, results)
+
+    /// Gives `None` for a function that promises nothing.
+    fn checked(&self, function: Function, is_folded: bool) -> Option<Rc<Checked>> {
+        let mut writes = Vec::new();
+        match function.declared {
+            Declared::Anything => return None,
+            Declared::Writes(list) => list(&mut writes),
+            Declared::Elidable => {}
+        }
+        let key = (std::ptr::from_ref(function.hinted), function.shim as usize, is_folded);
+        let new = || {
+            Rc::new(Checked {
+                checker: Rc::downgrade(&self.0),
+                function,
+                is_folded,
+                writes,
+                calls: Cell::new(0),
+            })
+        };
+        let checked = self.0.functions.borrow_mut().entry(key).or_insert_with(new).clone();
+        checked.calls.set(0);
+        Some(checked)
+    }
 }
 
-extern "C" fn from_registers(number: u64, a: u64, b: u64, c: u64, d: u64, e: u64) -> u64 {
-    // SAFETY: `record` passed all the operands.
-    unsafe { checked_call([number, a, b, c, d, e].as_ptr()) }
+impl Observer for Checker {
+    fn part_used(&self, part: Part) {
+        self.0.watched.borrow_mut().parts.insert(part);
+    }
+
+    fn loaded(&self, load: Load) {
+        let culprits = self.0.watched.borrow_mut().add(load);
+        culprits.into_iter().for_each(|(hinted, fault)| self.0.report(hinted, &fault));
+    }
+
+    unsafe fn call(&self, function: Function, arguments: &Words<u64>) -> Option<Words<u64>> {
+        let checked = self.checked(function, false)?;
+        // SAFETY: the caller promises the arguments.
+        Some(unsafe { self.0.call(&checked, arguments, &[]) })
+    }
+
+    fn stand_in(&self, function: Function, is_folded: bool) -> Option<StandIn> {
+        Some(StandIn {
+            key: Rc::as_ptr(&self.checked(function, is_folded)?) as u64,
+            with_words,
+            with_address,
+        })
+    }
+
+    fn changed(&self, _: usize) {
+        self.0.invalidations.update(|count| count + 1);
+    }
+
+    fn finish(&self) {
+        if !self.0.wrong.borrow().is_empty() {
+            std::process::exit(STATUS);
+        }
+    }
 }
 
-extern "C" fn from_pack(operands: *const u64) -> u64 {
-    // SAFETY: `record` packed all the operands.
-    unsafe { checked_call(operands) }
-}
+impl State {
+    fn report(&self, hinted: &Hinted, fault: &str) {
+        if self.wrong.borrow_mut().insert((hinted.place, hinted.name)) {
+            let hint =
+                if matches!(hinted.declared, Declared::Elidable) { "elidable" } else { "opaque(writes(..))" };
+            // The exit status tells even if stderr is closed.
+            let _ = writeln!(
+                std::io::stderr(),
+                "{}: wrong hint: #[{hint}] fn {} {fault}",
+                hinted.place,
+                hinted.name
+            );
+        }
+    }
 
-/// # Safety
-/// `operands` points at what [`record`] lists.
-unsafe fn checked_call(operands: *const u64) -> u64 {
-    // SAFETY: the first operand is the function's number, which tells how many follow.
-    let (number, words) = (unsafe { *operands } as usize, |start, count| unsafe {
-        std::slice::from_raw_parts(operands.add(1 + start), count)
-    });
-    let checked = CHECKER.with_borrow(|checker| checker.functions[number].clone());
-    let (function, mut arguments) = (checked.function, Words::default());
-    arguments[..function.arguments].copy_from_slice(words(0, function.arguments));
-    let (calls, depth) = (checked.calls.replace(checked.calls.get() + 1), context().depth.get());
-    // SAFETY: these are its arguments.
-    let roots = unsafe { function.values(&arguments) };
-    let snapshot = CHECKER.with_borrow(|checker| checker.watched.snapshot(&roots, calls));
+    /// How far to look for what a call writes, given the number made since it was recorded.
+    fn reach(&self, calls: u64) -> Option<Reach> {
+        if calls < FIRST_CALLS || calls.is_multiple_of(PERIOD) {
+            return Some(Reach::FAR);
+        }
+        let is_sampled = calls < SAMPLED_CALLS || calls.is_multiple_of(SAMPLED_PERIOD);
+        (is_sampled || self.checks == HintChecks::Every).then_some(Reach::NEAR)
+    }
 
-    // Guest code that a wrong function runs may make checked calls of its own.
-    let outer_breach = BREACH.take();
-    context().depth.set(depth | DEPTH_MARK);
-    // SAFETY: these are its arguments.
-    let results = unsafe { function.call(&arguments) };
-    context().depth.set(depth);
+    /// Makes a call, and reports how it breaks its promise. `assumed` has the results of one that was folded.
+    ///
+    /// # Safety
+    /// The words are those of the function's arguments.
+    unsafe fn call(&self, checked: &Checked, arguments: &Words<u64>, assumed: &[u64]) -> Words<u64> {
+        let function = checked.function;
+        let reach = self.reach(checked.calls.replace(checked.calls.get() + 1));
+        // SAFETY: the caller promises the arguments.
+        let snapshot =
+            reach.map(|reach| self.watched.borrow().snapshot(&unsafe { function.values(arguments) }, reach));
+        let (runs, invalidations) = (mutator().runs.get(), self.invalidations.get());
+        // SAFETY: as above.
+        let words = unsafe { function.call(arguments) };
 
-    let (arguments, results) = (&arguments[..function.arguments], &results[..function.results]);
-    let breach = BREACH.replace(outer_breach).map(str::to_owned);
-    let fault = CHECKER.with_borrow_mut(|checker| {
-        let is_consistent = match function.declared {
-            Declared::Elidable if checked.is_folded => {
-                results::agree(words(function.arguments, function.results), results)
+        let (arguments, results) = (&arguments[..function.arguments], &words[..function.results]);
+        let is_consistent = || match function.declared {
+            Declared::Elidable if checked.is_folded => results::agree(assumed, results),
+            Declared::Elidable if reach.is_some() => {
+                self.memo.borrow_mut().agrees(function.shim as usize, arguments, results)
             }
-            Declared::Elidable => checker.memo.agrees(number, arguments, results),
             _ => true,
         };
-        let inconsistency = (!is_consistent).then(|| "gave two results for the same arguments".to_owned());
-        breach.or_else(|| checker.watched.undeclared_write(&snapshot, &checked.writes)).or(inconsistency)
-    });
-    if let Some(fault) = fault {
-        report(function.hinted, &fault);
+        let undeclared_write = || {
+            self.watched.borrow_mut().undeclared_write(snapshot.as_ref()?, &checked.writes, function.hinted)
+        };
+        if mutator().runs.get() != runs {
+            self.report(function.hinted, "ran guest code");
+        } else if self.invalidations.get() != invalidations {
+            self.report(function.hinted, "set a `Quasi`");
+        } else if let Some(fault) = undeclared_write() {
+            self.report(function.hinted, &fault);
+        } else if !is_consistent() {
+            self.report(function.hinted, "gave two results for the same arguments");
+        }
+        words
     }
-    return_words(results)
+}
+
+extern "C" fn with_words(key: u64, a: u64, b: u64, c: u64, d: u64, e: u64) -> u64 {
+    with_address([key, a, b, c, d, e].as_ptr())
+}
+
+/// Only traces call it, with what [`StandIn`] lists.
+extern "C" fn with_address(operands: *const u64) -> u64 {
+    // SAFETY: the key is the address of a `Checked` that lasts as long as the VM, and that tells how many words follow.
+    unsafe {
+        let checked = &*(*operands as *const Checked);
+        let (function, mut arguments) = (checked.function, Words::default());
+        let count = function.arguments + if checked.is_folded { function.results } else { 0 };
+        let (passed, assumed) =
+            std::slice::from_raw_parts(operands.add(1), count).split_at(function.arguments);
+        arguments[..passed.len()].copy_from_slice(passed);
+        let checker = checked.checker.upgrade().expect("the checker outlasts all compiled code");
+        return_words(&checker.call(checked, &arguments, assumed)[..function.results])
+    }
 }

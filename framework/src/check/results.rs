@@ -3,16 +3,16 @@
 use std::hash::BuildHasher;
 
 use smallvec::SmallVec;
-use tracewright_jit::runtime::value as tags;
+use tracewright_jit::runtime::{object, value as tags};
 
-use crate::heap::{self, HEADER_SIZE, Marker, Str, Value, Word};
+use crate::heap::{self, Frozen, HEADER_SIZE, Marker, Storable, Str, Value};
 
 const MEMO_ENTRIES: u64 = 4096;
 /// The most pairs of objects that one comparison looks into. Beyond that it assumes that they agree.
 const MAX_OBJECTS: usize = 256;
 
 struct Entry {
-    /// The function's number and its arguments.
+    /// The function's address and its arguments.
     key: SmallVec<[u64; 6]>,
     results: SmallVec<[u64; 4]>,
     /// What any of those words point into. The entry goes when one dies, as its address may be used again.
@@ -48,11 +48,14 @@ fn is_object(word: u64) -> bool {
 /// Whether two results are the same, or are objects with equal contents.
 pub fn agree(earlier: &[u64], later: &[u64]) -> bool {
     let mut budget = MAX_OBJECTS;
-    let mut same =
-        |(&a, &b): (&u64, &u64)| a == b || is_object(a) && is_object(b) && alike(a, b, &mut budget);
-    earlier.iter().zip(later).all(&mut same)
+    earlier.iter().zip(later).all(|(&a, &b)| same(a, b, &mut budget))
 }
 
+fn same(a: u64, b: u64, budget: &mut usize) -> bool {
+    a == b || is_object(a) && is_object(b) && alike(a, b, budget)
+}
+
+/// Compares only what is certain to be immutable, and to have no padding. Anything else is taken to agree.
 fn alike(a: u64, b: u64, budget: &mut usize) -> bool {
     let Some(left) = budget.checked_sub(1) else { return true };
     *budget = left;
@@ -61,16 +64,33 @@ fn alike(a: u64, b: u64, budget: &mut usize) -> bool {
     if kinds[0] != kinds[1] {
         return false;
     }
+    let mut same_at = |offset: usize, bytes: usize| {
+        let [a, b] = [a, b].map(|object| {
+            let mut word = 0_u64;
+            // SAFETY: both objects have a scalar of this size there, and the host is little-endian.
+            unsafe { (&raw mut word).cast::<u8>().copy_from((object as usize + offset) as *const u8, bytes) };
+            word
+        });
+        same(a, b, budget)
+    };
+    if kinds[0] <= tags::SPECIAL {
+        return same_at(object::PAYLOAD as usize, size_of::<u64>());
+    }
     if let [Some(a), Some(b)] = values.map(Value::downcast::<Str>) {
         return a.as_bytes() == b.as_bytes();
     }
-    // A struct's padding may hold anything, but a word's first byte is hardly ever padding.
-    let compared = if kinds[0] <= tags::SPECIAL { u64::MAX } else { 0xff };
-    let size = heap::size_of_object(a as usize).min(heap::size_of_object(b as usize));
-    (HEADER_SIZE..size & !7).step_by(8).all(|offset| {
-        // SAFETY: the word is within both objects' cells.
-        let [a, b] =
-            [a, b].map(|object| unsafe { ((object as usize + offset) as *const u64).read_volatile() });
-        a == b || if is_object(a) && is_object(b) { alike(a, b, budget) } else { (a ^ b) & compared == 0 }
-    })
+    if let [Some(a), Some(b)] = values.map(Value::downcast::<Frozen<u8>>) {
+        return a.as_slice() == b.as_slice();
+    }
+    if let [Some(a), Some(b)] = values.map(Value::downcast::<Frozen<i64>>) {
+        return a.as_slice() == b.as_slice();
+    }
+    if let [Some(a), Some(b)] = values.map(Value::downcast::<Frozen<Value>>) {
+        return a.len() == b.len()
+            && a.iter().zip(b.iter()).all(|(a, b)| same(a.to_word(), b.to_word(), budget));
+    }
+    // SAFETY: it is an object.
+    unsafe { heap::fields(a as usize) }
+        .iter()
+        .all(|field| same_at(HEADER_SIZE + field.offset, field.scalar_bytes))
 }

@@ -1,27 +1,33 @@
 //! Finds undeclared writes, by comparing the objects near a call's arguments before and after it.
 //!
-//! Only fields that some trace reads are compared. A write to any other, such as a cache, can mislead no trace.
-
-use std::any::TypeId;
+//! Only what some trace reads is compared. A write to anything else, such as a cache, can mislead no trace. For the
+//! author's own types, that is decided field by field. But one `Array` or `Table` is a guest's list while the next is a
+//! cache, so for containers it is decided object by object: a write counts once a recording reads that container,
+//! whether before the write or after it.
 
 use hashbrown::{HashMap, HashSet};
 use tracewright_jit::runtime::value as tags;
 
-use crate::heap::{self, Array, Buffer, Gc, HEADER_SIZE, Marker, Object, Str};
-use crate::record::{Pins, Written};
+use crate::heap::{self, HEADER_SIZE, Marker, Pins};
+use crate::hints::{Hinted, Part, Written};
+use crate::observe::Load;
 
 /// How many objects a call's snapshot holds, and how many bytes of each.
-struct Reach {
+#[derive(Clone, Copy)]
+pub struct Reach {
     objects: usize,
     bytes: usize,
 }
 
-const NEAR: Reach = Reach { objects: 12, bytes: 512 };
-const FAR: Reach = Reach { objects: 300, bytes: 64 << 10 };
-/// So many calls after each recording look far, and then one in so many.
-const FAR_CALLS: u64 = 16;
-const FAR_PERIOD: u64 = 1021;
+impl Reach {
+    pub const NEAR: Reach = Reach { objects: 12, bytes: 512 };
+    pub const FAR: Reach = Reach { objects: 300, bytes: 64 << 10 };
+}
+
 const RECENT_OBJECTS: usize = 100;
+
+/// A function, and what it wrote.
+type Culprit = (&'static Hinted, String);
 
 #[derive(PartialEq)]
 struct Field {
@@ -34,9 +40,10 @@ struct Field {
 pub struct Watched {
     /// The mutable fields that traces read, by their object's kind.
     fields: HashMap<u32, Vec<Field>>,
-    /// The [`item_kind`] of each array of handles that traces read.
-    item_kinds: HashSet<u32>,
-    pub parts: HashSet<(TypeId, u32, usize)>,
+    pub parts: HashSet<Part>,
+    /// The containers that recordings have read, and those of the others that have had an undeclared write.
+    read: HashSet<usize>,
+    suspects: HashMap<usize, Vec<Culprit>>,
     /// Objects that recordings have read lately. They stand for what a function reaches by way of a static.
     recent: Vec<usize>,
 }
@@ -60,17 +67,11 @@ unsafe fn bytes<'a>(address: usize, count: usize) -> &'a [u8] {
     unsafe { std::slice::from_raw_parts(address as *const u8, count) }
 }
 
-/// The kind of the items in an array of handles. All such arrays have one kind of their own, so this is what
-/// tells a cache from an array that traces read.
-fn item_kind(object: usize) -> Option<u32> {
-    let start = match kind(object) {
-        kind if kind == Array::<Gc<Str>>::kind() => Array::<Gc<Str>>::ITEMS,
-        kind if kind == Buffer::<Gc<Str>>::kind() => Buffer::<Gc<Str>>::ITEMS,
-        _ => return None,
-    };
-    // SAFETY: the word is in the object's cell, where all is zero but the handles.
-    let item = |offset: usize| unsafe { *((object + offset) as *const usize) };
-    (start..heap::size_of_object(object)).step_by(8).map(item).find(|&handle| handle != 0).map(kind)
+/// Whether an object is one of the framework's containers, which have no named fields or are one of these.
+fn is_container(object: usize) -> bool {
+    // SAFETY: only objects are passed.
+    let fields = unsafe { heap::fields(object) };
+    fields.first().is_none_or(|first| ["Vector::", "Table::"].iter().any(|ty| first.name.starts_with(ty)))
 }
 
 /// Adds the objects that `words` point into, and then, breadth first, those that these may point to.
@@ -86,7 +87,9 @@ fn gather(objects: &mut Vec<u64>, words: &[u64], most: usize) {
     let mut next = objects.len();
     words.iter().for_each(|&word| add(objects, word));
     while let Some(&object) = objects.get(next) {
-        for offset in (HEADER_SIZE..heap::size_of_object(object as usize).min(NEAR.bytes) & !7).step_by(8) {
+        for offset in
+            (HEADER_SIZE..heap::size_of_object(object as usize).min(Reach::NEAR.bytes) & !7).step_by(8)
+        {
             if objects.len() >= most {
                 return;
             }
@@ -101,26 +104,30 @@ fn gather(objects: &mut Vec<u64>, words: &[u64], most: usize) {
 }
 
 impl Watched {
-    pub fn add(&mut self, object: usize, offset: usize, size: usize, is_items: bool) {
+    /// Notes a read. It gives the functions that have written to the object, if that only now turns out to matter.
+    pub fn add(&mut self, Load { object, offset, size, is_items }: Load) -> Vec<Culprit> {
         let (fields, field) =
             (self.fields.entry(kind(object)).or_default(), Field { offset, size, is_items });
         if !fields.contains(&field) {
             fields.push(field);
         }
-        self.item_kinds.extend(item_kind(object));
         self.recent.retain(|&other| other != object);
         self.recent.truncate(RECENT_OBJECTS - 1);
         self.recent.insert(0, object);
+        if is_container(object) {
+            self.read.insert(object);
+        }
+        self.suspects.remove(&object).unwrap_or_default()
     }
 
     pub fn forget_the_dead(&mut self, marker: &Marker) {
         self.recent.retain(|&object| marker.is_marked(object));
+        self.read.retain(|&object| marker.is_marked(object));
+        self.suspects.retain(|&object, _| marker.is_marked(object));
     }
 
-    /// Copies what a call with these values might write. `calls` is the number made since it was recorded.
-    pub fn snapshot(&self, values: &[u64], calls: u64) -> Snapshot {
-        let is_far = calls < FAR_CALLS || calls.is_multiple_of(FAR_PERIOD);
-        let reach = if is_far { FAR } else { NEAR };
+    /// Copies what a call with these values might write.
+    pub fn snapshot(&self, values: &[u64], reach: Reach) -> Snapshot {
         let mut snapshot = Snapshot { objects: Pins::new(), places: Vec::new(), bytes: Vec::new() };
         snapshot.objects.with(|objects| {
             gather(objects, values, reach.objects);
@@ -138,24 +145,34 @@ impl Watched {
         snapshot
     }
 
-    /// Describes a change since the snapshot that `declared` does not cover.
-    pub fn undeclared_write(&self, snapshot: &Snapshot, declared: &[Written]) -> Option<String> {
+    /// Describes a change since the snapshot that `declared` does not cover, and that a trace may be misled by.
+    pub fn undeclared_write(
+        &mut self,
+        snapshot: &Snapshot,
+        declared: &[Written],
+        hinted: &'static Hinted,
+    ) -> Option<String> {
         let mut start = 0;
-        snapshot.places.iter().find_map(|&(object, offset, end)| {
+        for &(object, offset, end) in &snapshot.places {
             let before = &snapshot.bytes[std::mem::replace(&mut start, end)..end];
             // SAFETY: the snapshot has kept the object alive.
             let is_same = unsafe { bytes(object + offset, before.len()) } == before;
             if is_same || declared.iter().any(|written| written.covers(kind(object), offset, &self.parts)) {
-                return None;
-            }
-            if item_kind(object).is_some_and(|kind| !self.item_kinds.contains(&kind)) {
-                return None;
+                continue;
             }
             // SAFETY: as above.
-            Some(match unsafe { heap::field_name(object, offset) } {
+            let fault = match unsafe { heap::field_name(object, offset) } {
                 Some(name) => format!("wrote `{name}`, which it does not declare"),
                 None => "wrote an `Array` or a `Buffer` that it does not declare".to_owned(),
-            })
-        })
+            };
+            if !is_container(object) || self.read.contains(&object) {
+                return Some(fault);
+            }
+            let culprits = self.suspects.entry(object).or_default();
+            if !culprits.iter().any(|culprit| std::ptr::eq(culprit.0, hinted)) {
+                culprits.push((hinted, fault));
+            }
+        }
+        None
     }
 }

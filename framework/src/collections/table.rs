@@ -264,7 +264,8 @@ impl Table {
         entries.fill(position * ENTRY_WORDS..(position + 1) * ENTRY_WORDS, Value::EMPTY);
         self.length.set(self.length.get() - 1);
         self.changes.set(self.changes.get() + 1);
-        // Tight bounds make a table that is used as a stack or a queue take constant time.
+        // Removed entries at either end are stepped over now, so that a table used as a stack or a queue does not pass
+        // them again at each pop.
         if position + 1 == self.end.get() as usize {
             self.end.set(self.previous_position(position).map_or(0, |last| last as u32 + 1));
         }
@@ -435,7 +436,11 @@ impl Table {
     #[inline]
     pub fn positions(&self) -> impl Iterator<Item = usize> + use<> {
         let (table, mut from) = (Gc::of(self), 0);
-        std::iter::from_fn(move || table.next_position(from).inspect(|position| from = position + 1))
+        std::iter::from_fn(move || {
+            let position = table.next_position(from)?;
+            from = position + 1;
+            Some(position)
+        })
     }
 
     /// The number of entries that can be added without rebuilding.

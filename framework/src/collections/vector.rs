@@ -129,7 +129,11 @@ impl<T: Word + 'static> Vector<T> {
     }
 }
 
-/// Collects into the heap, where a `Vec` would hide the items from the collector.
+impl<T: Word + 'static> crate::twin::methods::Growing for Vector<T> {
+    type Item = T;
+}
+
+/// Collects into the heap, where the items outlast a safepoint.
 impl<T: Word + 'static> FromIterator<T> for Gc<Vector<T>> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Gc<Vector<T>> {
         let items = items.into_iter();

@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use super::exposed::Exposed;
-use crate::context::context;
 use crate::frame::Slots;
 use crate::frame::records::{Entry, Outline, Record};
-use crate::frame::stack::stack;
-use crate::heap::{Array, Gc, Value, Word};
+use crate::heap::{Array, Gc, Storable, Value};
+use crate::vm::{context, mutator};
 
 /// A guest call in progress. Use it only until the opaque function that asked for it returns.
 #[derive(Clone, Copy)]
@@ -70,7 +69,7 @@ impl Caller {
     /// If there is no such slot.
     pub fn set(self, slot: u16, value: Value) {
         assert!(slot < self.slot_count, "slot {slot} is out of range");
-        stack().foreign_writes.set(stack().foreign_writes.get() + 1);
+        mutator().foreign_writes.set(mutator().foreign_writes.get() + 1);
         match self.home {
             Home::Memory(slots) => slots.set(slot, value),
             Home::Exposed { address, innermost, depth } => {
@@ -93,17 +92,17 @@ impl Caller {
 fn exposed(address: u64, innermost: u64) -> Exposed {
     let is_there = |record| matches!(record, Record::Compiled(found) if found == address);
     assert!(
-        innermost <= context().depth.get() && is_there(Entry::at(innermost).read()),
+        innermost <= context().depth.get() && is_there(Entry::at(mutator(), innermost).read()),
         "this `Caller` has outlived the call that it was found in"
     );
     // SAFETY: the entry is one that the walk found, and is unchanged.
     unsafe { Exposed::at(address, innermost) }
 }
 
-/// Makes [`callers`] work on this thread, and the collections that the guest asks for exact, at the cost of a few
+/// Makes [`callers`] work in this VM, and the collections that the guest asks for exact, at the cost of a few
 /// stores before each call that compiled code makes. Call it before any guest code runs.
 pub fn track_callers() {
-    stack().tracks_callers.set(true);
+    mutator().tracks_callers.set(true);
     super::exact::install();
 }
 
@@ -117,10 +116,11 @@ pub fn call_depth() -> usize {
 /// values alive.
 ///
 /// # Panics
-/// Unless [`track_callers`] has been called.
+/// Unless [`track_callers`] has been called, and if the iterator is used beneath another call than it was made in.
 pub fn callers() -> impl Iterator<Item = Caller> {
-    assert!(stack().tracks_callers.get(), "`callers` needs `track_callers`");
-    // While a frame shares its caller's slots, it is the one that has their values.
+    assert!(mutator().tracks_callers.get(), "`callers` needs `track_callers`");
+    // A frame that shares its caller's slots has their current values, perhaps in registers. So the caller's are read
+    // from that frame.
     let mut borrowed = None;
     frames().filter_map(move |(depth, outline, own)| {
         let home = borrowed.unwrap_or(own);
@@ -140,10 +140,13 @@ pub fn callers() -> impl Iterator<Item = Caller> {
 /// Every frame with its depth, innermost first.
 fn frames() -> impl Iterator<Item = (u64, Outline, Home)> {
     let mut run: Option<Exposed> = None;
-    (1..=context().depth.get()).rev().map(move |depth| {
+    let innermost_call = || (context().depth.get(), mutator().segment.get());
+    let start = innermost_call();
+    (1..=start.0).rev().map(move |depth| {
+        assert!(innermost_call() == start, "a walk of `callers` has left the call that it was started in");
         let inside = match run.take_if(|run| run.outermost_depth() <= depth) {
             Some(inside) => inside,
-            None => match Entry::at(depth).read() {
+            None => match Entry::at(mutator(), depth).read() {
                 Record::Interpreted(outline, slots) => return (depth, outline, Home::Memory(slots)),
                 // SAFETY: the walk has stepped over the stale entries, so this one's call is in progress.
                 Record::Compiled(address) => unsafe { Exposed::at(address, depth) },

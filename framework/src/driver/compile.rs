@@ -1,17 +1,20 @@
-//! From a finished recording to running code: checking it, optimising it, compiling it and logging it.
+//! From a finished recording to running code: checking it, optimising it, and assembling it.
 
 use std::cell::RefCell;
-use std::io::Write;
+use std::rc::Rc;
 use std::time::Instant;
 
 use tracewright_jit::backend::{Attach, CompileError};
 use tracewright_jit::ir::Opcode;
 
-use super::tree::{Code, Tree};
-use super::{Recording, engine};
-use crate::heap::Word;
-use crate::record::Recorded;
-use crate::{Location, report};
+use super::engine::{engine, give_up};
+use super::tree::{Anchor, Code, Tree};
+use crate::frame::Location;
+use crate::heap::Storable;
+use crate::hints::Dependent;
+use crate::observe::{Compilation, Product, tell};
+use crate::record::{Goal, Recorded};
+use crate::vm::{mutator, options};
 
 /// How often a trace that leaves its loop is dropped, in the hope of recording a whole round.
 const MAX_RETRIES: u32 = 2;
@@ -19,27 +22,30 @@ const STALE: &str = "a value that it took for constant has changed";
 
 /// Compiles a recording, or notes that it came to nothing. `describe` names the place where it started.
 pub(super) fn conclude(
-    goal: &Recording,
+    goal: &Goal,
     recorded: Result<Recorded, &'static str>,
     describe: &dyn Fn() -> Location,
 ) {
-    let (engine, anchor, start) = (engine(), goal.tree.anchor, Instant::now());
+    let (engine, anchor, start) = (engine(), Tree::of(goal).anchor, Instant::now());
     // Code may have been compiled for the same place, or invalidated, while the recording was in a call.
     let is_wanted = match goal.guard {
         Some(guard) => {
-            goal.tree.is_valid() && !engine.code(guard.code).with_guard(guard.op, |guard| guard.has_bridge)
+            Tree::of(goal).is_valid()
+                && !engine.code(guard.code).with_guard(guard.op, |guard| guard.has_bridge)
         }
         None => !anchor.has_code(),
     };
     if !is_wanted || recorded.as_ref().is_ok_and(|recorded| should_retry(goal, recorded)) {
         return;
     }
-    if let Err(reason) = recorded.and_then(|recorded| compile(goal, recorded, describe)) {
+    let changed = recorded.iter().flat_map(|recorded| &recorded.dependencies).find(|read| !read.holds());
+    let changed = changed.map(|read| read.address);
+    let is_stale = changed.is_some() || goal.depth_limit != mutator().depth_limit.get();
+    let compiled =
+        recorded.and_then(|recorded| if is_stale { Err(STALE) } else { compile(goal, recorded, describe) });
+    if let Err(reason) = compiled {
         engine.count(|stats| stats.aborts += 1);
-        log(|| format!("# abort: {}: {reason}\n\n", describe()));
-        if let Some(notes) = &goal.notes {
-            report::aborted(notes, describe(), reason, reason == STALE);
-        }
+        tell(|observer| observer.aborted(describe, reason, changed));
         match goal.guard {
             Some(guard) => engine.code(guard.code).with_guard(guard.op, |guard| guard.setbacks += 1),
             None => {
@@ -52,10 +58,10 @@ pub(super) fn conclude(
 }
 
 /// Whether a loop's trace caught the round in which the loop ended. It would make the real body a bridge.
-fn should_retry(goal: &Recording, recorded: &Recorded) -> bool {
-    let anchor = goal.tree.anchor;
+fn should_retry(goal: &Goal, recorded: &Recorded) -> bool {
+    let anchor = Tree::of(goal).anchor;
     let jumps = recorded.trace.ops.last().is_some_and(|last| last.opcode == Opcode::Jump);
-    let has_code = |site: crate::Gc<crate::Site>| site.anchor.get().is_some_and(|target| target.has_code());
+    let has_code = |site| Anchor::of(site).is_some_and(|target| target.has_code());
     let stays = jumps && goal.last_site.is_some_and(|site| site == anchor.site || has_code(site));
     let retries =
         goal.guard.is_none() && anchor.site.is_loop.get() && !stays && anchor.retries.get() < MAX_RETRIES;
@@ -66,56 +72,35 @@ fn should_retry(goal: &Recording, recorded: &Recorded) -> bool {
     retries
 }
 
-fn compile(
-    goal: &Recording,
-    recorded: Recorded,
-    describe: &dyn Fn() -> Location,
-) -> Result<(), &'static str> {
-    let (engine, tree) = (engine(), goal.tree);
+fn compile(goal: &Goal, recorded: Recorded, describe: &dyn Fn() -> Location) -> Result<(), &'static str> {
+    let (engine, tree) = (engine(), Tree::of(goal));
     let Recorded { mut trace, resumes, dependencies, pins } = recorded;
-    if !dependencies.iter().all(|dependency| dependency.holds()) || goal.depth_limit != crate::depth_limit() {
-        return Err(STALE);
-    }
     trace.entry = goal.guard.is_none().then(|| tree.anchor.target());
     // SAFETY: the trace's constants are pinned, and it has just run with them.
     let mut optimised = unsafe {
-        tracewright_jit::opt::optimise(&trace, engine.options.passes, &engine.runtime, &mut |word| {
-            pins.push(word)
-        })
+        tracewright_jit::opt::optimise(&trace, options().passes, &engine.runtime, &mut |word| pins.push(word))
     };
 
     let id = engine.new_code_id();
-    log(|| {
-        let what = match goal.guard {
-            Some(guard) => format!("bridge {} from guard {} of {}", id.0, guard.op.0, guard.code.0),
-            None => format!("trace {}", id.0),
-        };
-        format!("# {what}: {}\n## recorded\n{trace}\n## optimised\n{optimised}\n", describe())
-    });
-    let candidate =
-        goal.notes.as_ref().and_then(|notes| report::Candidate::new(notes, &trace, &mut optimised));
+    let compilation = Compilation { id, guard: goal.guard, start: describe, recorded: &trace };
+    tell(|observer| observer.optimised(&compilation, &mut optimised));
     let attach = goal.guard.map_or(Attach::Entry { keep_alive: tree.to_word() }, Attach::Bridge);
     let bytes = engine.backend.compile(id, &optimised, attach).map_err(|error| {
         engine.release_code_id(id);
         match error {
             CompileError::Limit(limit) => limit,
             CompileError::Memory(error) => {
-                engine.give_up(&error);
+                give_up(&error);
                 "there is no executable memory"
             }
         }
     })?;
 
-    if let Some(candidate) = candidate {
-        let machine_code = engine.backend.machine_code(id).unwrap_or_default().1;
-        candidate.accept(id, goal.guard, describe(), machine_code, &tree.validity);
-    }
-    if engine.options.maps_for_perf
-        && let Some((address, _)) = engine.backend.machine_code(id)
-    {
-        let what = if goal.guard.is_some() { "bridge" } else { "trace" };
-        report::name_code(address, bytes, &format!("{} [{what} {}]", describe(), id.0));
-    }
+    let product = Product {
+        machine_code: &|| engine.backend.machine_code(id),
+        tree: Rc::downgrade(tree.validity()) as _,
+    };
+    tell(|observer| observer.compiled(&compilation, &product));
 
     Tree::adopt_constants(tree, &optimised);
     tree.constants.extend(tree, &goal.needed);
@@ -136,13 +121,7 @@ fn compile(
             engine.count(|stats| stats.loops += 1);
         }
     }
-    dependencies.iter().for_each(|dependency| dependency.watch(&tree.validity));
+    let reader: Rc<dyn Dependent> = tree.validity().clone();
+    dependencies.iter().for_each(|dependency| dependency.watch(&reader));
     Ok(())
-}
-
-fn log(text: impl FnOnce() -> String) {
-    if let Some(file) = &engine().options.log {
-        // A log that cannot be written is no reason to stop the program.
-        let _ = (&**file).write_all(text().as_bytes());
-    }
 }

@@ -1,6 +1,6 @@
-//! One thread's JIT: its options, its back end, and the way from a back end's numbers to the driver's objects.
+//! A VM's JIT: its back end, and the way from a back end's numbers to the driver's objects.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use hashbrown::HashMap;
@@ -10,24 +10,20 @@ use tracewright_jit::{Backend, Evaluator, Runtime};
 
 use super::budget::Budget;
 use super::exposed::Forced;
-use super::tree::{Anchor, Code};
+use super::tree::{Anchor, Code, Validity};
 use super::{Caller, Stats};
-use crate::context::context;
-use crate::frame::Site;
 use crate::heap::{self, Gc};
-use crate::options::Options;
+use crate::vm::{Ends, context, mutator, options, vm};
 
 /// A trace, and its tree's flag, which can be reached even once the tree is dead.
-type Installed = (Rc<Code>, Rc<super::Validity>);
+type Installed = (Rc<Code>, Rc<Validity>);
 
 /// Its tables do not keep objects alive. An entry goes when its object is dropped, and is only asked for by
 /// way of code that is running, which does keep the object alive.
-pub(crate) struct Engine {
-    pub(super) options: Options,
+pub(super) struct Engine {
     pub(super) runtime: Runtime,
     pub(super) backend: Box<dyn Backend>,
     pub(super) budget: Budget,
-    is_enabled: Cell<bool>,
     anchors: RefCell<HashMap<TargetId, Gc<Anchor>>>,
     codes: RefCell<Vec<Option<Installed>>>,
     free_ids: RefCell<Vec<CodeId>>,
@@ -37,36 +33,42 @@ pub(crate) struct Engine {
     random: Cell<u64>,
 }
 
-thread_local! {
-    static ENGINE: OnceCell<Rc<Engine>> = const { OnceCell::new() };
-}
-
-/// Gives this thread its options. A thread that runs guest code without this has the defaults.
-pub(crate) fn start(options: Options) {
-    ENGINE.with(|engine| {
-        let is_first = engine.set(Engine::new(options)).is_ok();
-        assert!(
-            is_first,
-            "this thread already has a VM; call `launch_here` once, before anything uses the heap"
-        );
-    });
+/// Starts the JIT now, so that the options take effect before anything else does.
+pub(crate) fn start() {
+    engine();
 }
 
 #[inline]
-pub(crate) fn engine() -> Rc<Engine> {
-    ENGINE.with(|engine| engine.get_or_init(|| Engine::new(Options::default())).clone())
+pub(super) fn engine() -> &'static Engine {
+    vm().engine.get_or_init(Engine::new)
 }
 
-pub(crate) fn options() -> Options {
-    engine().options.clone()
+impl Ends for Engine {
+    /// Only a panic leaves a run forced, and that holds on to its tree's target.
+    fn end(&self) {
+        drop(self.forced.take());
+    }
 }
 
-fn report_refusal(error: &dyn std::fmt::Display) {
-    eprintln!("warning: executable memory was refused ({error}); going on without new machine code");
+/// Sets [`depth_limit`](crate::depth_limit), to four million at most, or less under a tight limit on address space.
+/// Compiled code has the old limit built in, and is discarded.
+pub fn set_depth_limit(limit: usize) {
+    let limit = limit.min(mutator().max_depth) as u64;
+    if mutator().depth_limit.replace(limit) != limit {
+        engine().codes.borrow().iter().flatten().for_each(|(_, validity)| validity.invalidate());
+    }
+}
+
+/// Stops compiling, after executable memory was refused.
+pub(super) fn give_up(error: &std::io::Error) {
+    if !vm().cannot_compile.replace(true) {
+        eprintln!("warning: executable memory was refused ({error}); going on without new machine code");
+    }
 }
 
 impl Engine {
-    fn new(options: Options) -> Rc<Engine> {
+    fn new() -> Engine {
+        let options = options();
         let runtime = Runtime {
             context: context(),
             size_class: heap::size_class,
@@ -75,11 +77,10 @@ impl Engine {
             complete: super::resume::complete,
         };
         let native = (options.enabled && !options.evaluates).then(|| super::host::backend(runtime)).flatten();
-        let is_enabled = options.enabled && !matches!(native, Some(Err(_)));
         let backend = match native {
             Some(Ok(backend)) => backend,
             Some(Err(CompileError::Memory(error))) => {
-                report_refusal(&error);
+                give_up(&error);
                 Box::new(Evaluator::new(runtime))
             }
             _ => Box::new(Evaluator::new(runtime)),
@@ -91,7 +92,6 @@ impl Engine {
             runtime,
             backend,
             budget: Budget::new(options.has_budget),
-            is_enabled: Cell::new(is_enabled),
             anchors: RefCell::default(),
             codes: RefCell::default(),
             free_ids: RefCell::default(),
@@ -99,27 +99,9 @@ impl Engine {
             forced: RefCell::default(),
             tidy_frame: Cell::new(None),
             random: Cell::new(options.stress_guards.unwrap_or(0)),
-            options,
         };
         engine.rewind_countdown();
-        Rc::new(engine)
-    }
-
-    #[inline]
-    pub(super) fn is_enabled(&self) -> bool {
-        self.is_enabled.get()
-    }
-
-    /// Stops compiling, after executable memory was refused.
-    pub(super) fn give_up(&self, error: &std::io::Error) {
-        if self.is_enabled.replace(false) {
-            report_refusal(error);
-        }
-    }
-
-    /// The countdown of a new site.
-    pub fn patience(&self) -> i32 {
-        if self.is_enabled() { self.options.threshold as i32 * Site::LOOP - 1 } else { i32::MAX }
+        engine
     }
 
     pub(super) fn count(&self, update: impl FnOnce(&mut Stats)) {
@@ -134,10 +116,6 @@ impl Engine {
         // Short and long runs alternate, so that both early exits and late ones are taken.
         let scale = (state >> 60) % 12;
         context().countdown.set(((state >> 32) & ((2 << scale) - 1)) as i64);
-    }
-
-    pub fn invalidate_all(&self) {
-        self.codes.borrow().iter().flatten().for_each(|(_, validity)| validity.invalidate());
     }
 
     pub(super) fn anchor(&self, target: TargetId) -> Gc<Anchor> {
@@ -170,9 +148,9 @@ impl Engine {
     }
 
     pub(super) fn add_code(&self, id: CodeId, code: Code) {
-        // The collector must feel the weight of what a dead tree would free.
+        // Only a collection frees a dead tree's code and resume data, so their size counts towards the next one.
         heap::note_external(std::mem::size_of_val(&code.trace.ops[..]) * 4);
-        let validity = Rc::clone(&code.tree.validity);
+        let validity = code.tree.validity().clone();
         self.codes.borrow_mut()[id.0 as usize] = Some((Rc::new(code), validity));
     }
 

@@ -1,7 +1,7 @@
 //! Telling a collection that the guest has asked for exactly what the guest's frames hold.
 
 use super::callers::{Caller, callers, machine_runs};
-use super::engine;
+use super::engine::engine;
 use crate::frame::segments::idle_ranges;
 use crate::heap::{self, Exact};
 

@@ -14,11 +14,11 @@ use std::rc::Rc;
 use tracewright_jit::backend::GuardId;
 use tracewright_jit::ir::{Class, Exit, OpId, Source};
 
-use super::engine;
+use super::engine::engine;
 use super::tree::{Code, Validity};
 use crate::frame::records::Outline;
-use crate::heap::{Value, Word};
-use crate::record::{Failure, Pins, Resume, SlotId, Writes};
+use crate::heap::{Pins, Storable, Value};
+use crate::record::{Failure, Resume, SlotId, Writes};
 
 /// A run of machine code that is making a call.
 pub(super) struct Exposed {
@@ -49,8 +49,7 @@ impl Drop for Hold {
 
 /// What has been done to the run that has just stopped at this depth, if it was forced.
 pub(super) fn take_forced(depth: u64) -> Option<Forced> {
-    let engine = engine();
-    let mut forced = engine.forced.borrow_mut();
+    let mut forced = engine().forced.borrow_mut();
     let index = forced.iter().rposition(|each| each.depth == depth)?;
     Some(forced.remove(index))
 }
@@ -114,7 +113,7 @@ impl Exposed {
         let (exit, live) = self.code.exit(self.guard.op);
         let (words, _) = self.values(&live);
         Failure::new(&self.code.trace, exit, &live, &words).materialise();
-        let validity = Rc::clone(&self.code.tree.validity);
+        let validity = self.code.tree.validity().clone();
         validity.change_holds(1);
         let forced = Forced { depth: self.depth, words, writes: Writes::new(), _hold: Hold(validity) };
         engine().forced.borrow_mut().push(forced);
@@ -153,7 +152,8 @@ impl Exposed {
     pub fn gather_roots(&self, roots: &mut Vec<u64>) -> usize {
         let (trace, (exit, live)) = (&self.code.trace, self.code.exit(self.guard.op));
         let (words, frame) = self.values(&live);
-        // Replay starts from what a slot held before it was overwritten, but the guest has dropped that.
+        // The state has each slot's value at the start of the step, for replay. If the step has overwritten the slot,
+        // the guest has dropped that value, so it is no root.
         let mut state: Vec<Option<Source>> = exit.state.iter().copied().map(Some).collect();
         self.resume().outdated().for_each(|position| state[position] = None);
         let of_forced = |forced: &mut Forced| {

@@ -2,18 +2,18 @@
 
 use tracewright_jit::ir::{Detail, Op, OpId, Opcode};
 
-use super::tree::Anchor;
-use super::{Outcome, compile, finish, floor_of, refuse};
-use crate::context::context;
-use crate::frame::records::{Entry, Outline};
+use super::compile;
+use super::engine::engine;
+use super::frame::{Flow, Frame, outline, resume_caller, show};
+use super::interpret::{self, Call, Outcome, finish, floor_of, is_refused, refuse};
+use super::tree::{Anchor, Tree};
 use crate::frame::segments::in_segment;
-use crate::frame::stack::{self, stack};
-use crate::frame::{Flow, Frame, Site, waiting};
-use crate::heap::{Gc, Value, Word};
+use crate::frame::{Site, Slots, is_exhausted, waiting};
+use crate::heap::{Gc, Storable, Value};
 use crate::record::{CONST, Recorder, Role, Shadow};
-use crate::report::{Phase, doing};
 use crate::twin::{Traced, flatten};
 use crate::twins;
+use crate::vm::{Phase, context, doing, mutator};
 
 /// The most calls that a trace inlines within each other.
 const MAX_INLINED_DEPTH: usize = 24;
@@ -36,11 +36,12 @@ enum Ending<F: Frame> {
 /// # Safety
 /// The words are those of an `F`.
 pub(super) unsafe fn rebuild_frame<F: Frame>(words: &[u64], base: *mut Value) -> F {
-    let top = stack().top.replace(base);
+    let top = Slots::top();
+    Slots::set_top(base);
     // SAFETY: the caller promises it.
     let frame = unsafe { F::read(words) };
-    stack().take(frame.slots().count().into());
-    stack().top.set(stack().top.get().max(top));
+    mutator().slots.take(frame.slots().count().into());
+    Slots::set_top(Slots::top().max(top));
     frame
 }
 
@@ -64,7 +65,8 @@ fn restore<F: Frame>(base: *mut Value, recorder: &mut Recorder) -> (F, Shadow) {
         return (frame, CONST);
     }
     let shadow = frame.lift(&shadows, recorder);
-    // A snapshot with no events after it may be one whose green fields failed to be promoted.
+    // If replay ends at the snapshot, the guard that failed may be the one that promotes the green fields. A bridge
+    // must then promote them again, to their new values.
     (frame, if recorder.is_replaying() { shadow } else { merge_point(frame, shadow, recorder) })
 }
 
@@ -78,9 +80,9 @@ fn merge_point<F: Frame>(frame: F, shadow: Shadow, recorder: &mut Recorder) -> S
             slots.set(slot, Value::EMPTY);
         }
     }
-    recorder.snapshot(&words, Outline::of(frame), slots);
+    recorder.snapshot(&words, outline(frame), slots);
     let Some(words) = promote_green(&words, F::GREEN, recorder) else { return shadow };
-    recorder.snapshot(&words, Outline::of(frame), slots);
+    recorder.snapshot(&words, outline(frame), slots);
     recorder.lift(frame, &words)
 }
 
@@ -106,6 +108,12 @@ fn promote_green(words: &[OpId], green: u64, recorder: &mut Recorder) -> Option<
 fn with_constant_position<F: Frame>(frame: F, shadow: Shadow, recorder: &mut Recorder) -> Shadow {
     let words = recorder.lower(frame, shadow);
     promote_green(&words, F::GREEN, recorder).map_or(shadow, |words| recorder.lift(frame, &words))
+}
+
+/// Shows where the innermost frame is about to step, to a walk of the stack and to observers.
+fn announce<F: Frame>(frame: F, recorder: &Recorder) {
+    show(frame);
+    recorder.tell(|observer| observer.stepping(recorder.level(), &|| frame.location(), &|| frame.source()));
 }
 
 /// What a frame's twin does next.
@@ -154,16 +162,15 @@ impl<F: Frame> Follower<'_, F> {
             if !recorder.is_replaying() || !recorder.activations()[level].waits {
                 return Turn::Step;
             }
-            Entry::claim(self.frame).update(self.frame);
-            recorder.note_frame(self.frame);
+            announce(self.frame, recorder);
             let (mut note_shadow, mut output_shadow) = (CONST, CONST);
             let note = recorder.replay(&mut note_shadow).expect("a waiting frame has logged its note");
             if !recorder.enter_replayed_call() {
                 let output = replay_results(self.frame, &mut output_shadow, recorder);
                 return Turn::Returned((output, output_shadow), (note, note_shadow));
             }
-            waiting::push(self.frame, note);
-            let base = if F::SHARES_SLOTS { self.frame.slots().base() } else { stack().top.get() };
+            waiting::push(mutator(), self.frame, note);
+            let base = if F::SHARES_SLOTS { self.frame.slots().base() } else { Slots::top() };
             (self.frame, self.shadow) = restore::<F>(base, recorder);
         }
     }
@@ -171,8 +178,7 @@ impl<F: Frame> Follower<'_, F> {
     /// Runs the innermost frame's twin to its next merge point, and tells if it is not to be followed from there.
     fn take(&mut self, turn: Turn<F>) -> Option<Ending<F>> {
         let (frame, recorder) = (&mut self.frame, &mut *self.recorder);
-        Entry::claim(*frame).update(*frame);
-        recorder.note_frame(*frame);
+        announce(*frame, recorder);
         let (mut row, before) = ([CONST, self.shadow, CONST, CONST], flatten(*frame));
         let flow = match turn {
             Turn::Step => frame.step__needs_traced_elidable_or_opaque(&mut row[..2], recorder),
@@ -189,7 +195,7 @@ impl<F: Frame> Follower<'_, F> {
                 (self.shadow, is_inlined) = start_callee(called.site, frame, shadow, recorder);
                 return (!is_inlined).then_some(Ending::Leaves(frame, called.site));
             }
-            Flow::Call(_) if super::is_refused() => return Some(Ending::Done(refuse(frame), CONST)),
+            Flow::Call(_) if is_refused() => return Some(Ending::Done(refuse(frame), CONST)),
             Flow::Call(called) => Some(called.site),
             Flow::Loop(site) => Some(site),
             Flow::TailCall(site) => super::recording::tail_call(site, &mut self.tail_calls, recorder),
@@ -217,7 +223,7 @@ impl<F: Frame> Follower<'_, F> {
     fn return_to_caller(&mut self, ending: Ending<F>) -> Turn<F> {
         let (recorder, mut output_shadow) = (&mut *self.recorder, CONST);
         let output = come_back(self.frame, ending, context().depth.get(), &mut output_shadow, recorder);
-        let (frame, note) = waiting::pop::<F>();
+        let (frame, note) = resume_caller::<F>(mutator());
         (self.frame, self.shadow) = (frame, CONST);
         if !recorder.is_recording() {
             return Turn::Returned((output, CONST), (note, CONST));
@@ -241,7 +247,7 @@ impl<T> Flow<T> {
         row: &mut [Shadow],
         recorder: &mut Recorder,
     ) -> Flow<T> {
-        if stack::is_exhausted() {
+        if is_exhausted() {
             recorder.abort("the recursion limit was reached");
         }
         let mut callee_shadow = CONST;
@@ -279,7 +285,7 @@ pub(super) fn outermost<F: Frame>(mut recorder: Recorder, base: *mut Value) -> O
     };
     let length = recorder.len();
     if let Some((goal, recorded)) = recorder.finish() {
-        super::engine().budget.spend(length);
+        engine().budget.spend(length);
         compile::conclude(&goal, recorded, &|| frame.location());
     }
     outcome
@@ -300,13 +306,13 @@ fn transfer<F: Frame>(opcode: Opcode, frame: F, site: Gc<Site>, recorder: &mut R
     if !anchor.is_reachable() {
         recorder.abort("a frame has too many live slots");
     }
-    // As a constant, the anchor lives until the tree takes it over.
+    // The recording's constants are roots, which keeps the anchor alive until `needed` hands it to the tree.
     recorder.constant(anchor.to_word());
     recorder.goal().needed.push(anchor.to_word());
-    anchor.join(recorder.goal().tree.family);
+    anchor.join(Tree::of(recorder.goal()).family);
     recorder.goal().last_site = Some(site);
     let snapshot = recorder.innermost_words();
-    let inputs: Vec<OpId> = anchor.inputs.iter().map(|&position| snapshot[position as usize]).collect();
+    let inputs: Vec<OpId> = anchor.inputs().iter().map(|&position| snapshot[position as usize]).collect();
     let detail = Detail::Target { target: anchor.target(), depth: recorder.level() as u32 };
     Op::new(opcode, &recorder.as_words(&inputs), detail)
 }
@@ -314,52 +320,55 @@ fn transfer<F: Frame>(opcode: Opcode, frame: F, site: Gc<Site>, recorder: &mut R
 #[twins]
 pub fn run<F: Frame>(site: Gc<Site>, frame: F, row: &mut [Shadow], recorder: &mut Recorder) -> F::Output {
     row[0] = CONST;
-    let (depth, floor) = (context().depth.get(), floor_of(frame));
+    let floor = floor_of(frame);
     if recorder.is_replaying() {
         if !recorder.enter_replayed_call() {
-            stack().top.set(floor);
+            Slots::set_top(floor);
             return replay_results(frame, &mut row[0], recorder);
         }
     } else {
-        if stack::is_exhausted() {
+        if is_exhausted() {
             recorder.abort("the recursion limit was reached");
         }
         if !recorder.is_recording() {
             let _doing = doing(Phase::Interpreting);
-            return super::run(site, frame);
+            return interpret::run(site, frame);
         }
     }
-    let output = in_segment(|| inline_run(site, frame, row, recorder));
-    context().depth.set(depth);
-    stack().top.set(floor);
-    output
+    in_segment(|| inline_run(site, frame, floor, row, recorder))
 }
 
-/// Replays or records a call of [`run`](super::run) that is in progress.
+/// Replays or records a call of [`run`](interpret::run) that is in progress.
 #[inline(never)]
-fn inline_run<F: Frame>(site: Gc<Site>, frame: F, row: &mut [Shadow], recorder: &mut Recorder) -> F::Output {
-    let depth = context().depth.get() + 1;
+fn inline_run<F: Frame>(
+    site: Gc<Site>,
+    frame: F,
+    floor: *mut Value,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> F::Output {
+    let call;
     let ending = if recorder.is_replaying() {
-        context().depth.set(depth);
+        call = Call::start(floor);
         let (frame, shadow) = restore::<F>(frame.slots().base(), recorder);
         follow(frame, shadow, recorder)
     } else {
         let shadow = admit_call(frame, row[2], recorder);
-        context().depth.set(depth);
+        call = Call::start(floor);
         match start_callee(site, frame, shadow, recorder) {
             (shadow, true) => follow(frame, shadow, recorder),
             (_, false) => Ending::Leaves(frame, site),
         }
     };
-    come_back(frame, ending, depth, &mut row[0], recorder)
+    come_back(frame, ending, call.depth, &mut row[0], recorder)
 }
 
 /// Records the guards on a call while a failure still resumes the caller, and gives the callee's shadow.
 fn admit_call<F: Frame>(callee: F, shadow: Shadow, recorder: &mut Recorder) -> Shadow {
     let level = recorder.level() as u64;
     let outer_depth = recorder.emit(Op::new(Opcode::Depth, &[], Detail::None), context().depth.get() - level);
-    recorder.decide(Opcode::Lt, outer_depth, stack().depth_limit.get() - level);
-    // The site follows from the green fields.
+    recorder.decide(Opcode::Lt, outer_depth, mutator().depth_limit.get() - level);
+    // The trace is specific to the callee's site, which needs no guard of its own: one position has one site.
     with_constant_position(callee, shadow, recorder)
 }
 

@@ -4,9 +4,9 @@
 //! of values that its guest has dropped. After memory has run out, one such word could keep all of it in use.
 //! So after any event the interpreter returns, and is called again on a stack that has been zeroed.
 
-use super::{Start, interpret};
-use crate::context::context;
-use crate::frame::Frame;
+use super::Frame;
+use super::interpret::{Start, interpret};
+use crate::vm::context;
 
 /// No compiled code is being entered, so the words for its inputs are free.
 fn place<F: Frame>() -> *mut F {
@@ -15,7 +15,7 @@ fn place<F: Frame>() -> *mut F {
     words.as_ptr().cast_mut().cast()
 }
 
-/// Nothing may allocate between this and [`go_on`].
+/// No safepoint may come between this and [`go_on`].
 pub(super) fn leave<F: Frame>(frame: F) {
     // SAFETY: the words are cells, and a frame fits in them.
     unsafe { place::<F>().write(frame) };

@@ -2,17 +2,19 @@
 
 use tracewright_jit::backend::{GuardId, Stop};
 
+use super::Frame;
+use super::engine::engine;
 use super::exposed::take_forced;
 use super::follow::{self, rebuild_frame};
-use super::recording::Recording;
+use super::interpret::{Outcome, deliver_event, finish, refuse};
+use super::recording::{start_at_failure, start_at_site};
 use super::tree::Anchor;
-use super::{Outcome, deliver_event, engine, finish};
-use crate::context::context;
-use crate::frame::stack::{needs_attention, stack};
-use crate::frame::{Frame, Site};
-use crate::heap::{Gc, Value, Word};
-use crate::record::{Failure, Pins, Recorder, Resume};
-use crate::twin::{Traced, Words, flatten, return_words};
+use crate::frame::{Site, Slots, needs_attention, stack_is_low};
+use crate::heap::{self, Gc, Pins, Storable, Value};
+use crate::hints::{Words, return_words};
+use crate::record::{Failure, Goal, Recorder, Resume};
+use crate::twin::{Traced, flatten};
+use crate::vm::{Phase, context, doing, mutator};
 
 /// Deals with a site that is hot or compiled, or with a pending event. It gives the frame to step next, which
 /// may be a callee of this one. Or else it gives the output of the innermost call, or nothing if it has left the
@@ -21,7 +23,7 @@ use crate::twin::{Traced, Words, flatten, return_words};
 #[inline(never)]
 pub(super) fn attend<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, Option<F::Output>> {
     loop {
-        if needs_attention() {
+        if needs_attention(mutator()) && has_event() {
             return Err(deliver_event(frame));
         }
         match if site.countdown.get() < 0 { enter(frame, site) } else { Outcome::Step(frame) } {
@@ -33,19 +35,27 @@ pub(super) fn attend<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, Op
     }
 }
 
+/// Collects if that is due, and tells whether anything else needs attention.
+#[cold]
+fn has_event() -> bool {
+    heap::safepoint();
+    mutator().reset_poll();
+    needs_attention(mutator())
+}
+
 /// Runs the site's code, or records some.
 #[inline(always)]
 fn enter<F: Frame>(frame: F, site: Gc<Site>) -> Outcome<F> {
-    let _doing = crate::report::doing(crate::report::Phase::Crossing);
+    let _doing = doing(Phase::Crossing);
     let engine = engine();
-    let is_exempt = site.anchor.get().is_some_and(|anchor| anchor.has_code() || anchor.continues_others());
-    if !engine.is_enabled() || !frame.is_traceable() || !(is_exempt || engine.budget.admits(&site)) {
-        site.countdown.set(engine.patience());
+    let is_exempt = Anchor::of(site).is_some_and(|anchor| anchor.has_code() || anchor.continues_others());
+    if !Site::are_traced() || !frame.is_traceable() || !(is_exempt || engine.budget.admits(&site)) {
+        site.countdown.set(Site::patience());
         return Outcome::Step(frame);
     }
     let (anchor, slots, words) = (Anchor::at(site, frame), frame.slots(), flatten(frame));
     if !anchor.has_code() {
-        return match Recording::of_site(anchor) {
+        return match start_at_site(anchor) {
             Some(goal) => record(frame, anchor, goal),
             None => Outcome::Step(frame),
         };
@@ -55,8 +65,9 @@ fn enter<F: Frame>(frame: F, site: Gc<Site>) -> Outcome<F> {
         Some(slot) => slots.get(slot as u16).identity(),
         None => words[position as usize],
     };
-    context().set_inputs(anchor.inputs.iter().map(input));
-    // The trace has the slots' values now, and writes them back when it stops. These would only grow stale.
+    context().set_inputs(anchor.inputs().iter().map(input));
+    // The trace holds the slots' values from here on, and writes them back when it stops. Left in memory, the old ones
+    // would keep alive what the guest drops.
     slots.clear();
     // SAFETY: the inputs are those that the anchor lists, and the code keeps its constants alive.
     match unsafe { engine.backend.run(anchor.target()) } {
@@ -86,16 +97,16 @@ fn take_results<F: Frame>(frame: F, first: u64) -> F::Output {
 }
 
 #[inline(never)]
-fn record<F: Frame>(frame: F, anchor: Gc<Anchor>, goal: Recording) -> Outcome<F> {
+fn record<F: Frame>(frame: F, anchor: Gc<Anchor>, goal: Goal) -> Outcome<F> {
     let slots = frame.slots();
     let mut words = anchor.template();
     let value = |position: usize| match position.checked_sub(F::WORDS) {
         Some(slot) => slots.get(slot as u16).identity(),
         None => flatten(frame)[position],
     };
-    anchor.inputs.iter().for_each(|&position| words[position as usize] = value(position as usize));
+    anchor.inputs().iter().for_each(|&position| words[position as usize] = value(position as usize));
     let mut recorder = Recorder::new(Some(goal), slots.base() as usize);
-    recorder.record_entry(&words, &anchor.inputs);
+    recorder.record_entry(&words, anchor.inputs());
     recorder.start_replay(&Resume::at_entry(Gc::address(anchor.site)), None);
     recorder.poll();
     follow::outermost(recorder, slots.base())
@@ -106,12 +117,17 @@ fn record<F: Frame>(frame: F, anchor: Gc<Anchor>, goal: Recording) -> Outcome<F>
 fn pick_up<F: Frame>(stop: Stop, words: Pins, base: *mut Value) -> Outcome<F> {
     let target = match stop {
         Stop::Target(target) => target,
-        Stop::Guard(guard) => return follow::outermost(replay(guard, words, base), base),
+        Stop::Guard(guard) => {
+            let outcome = follow::outermost(replay(guard, words, base), base);
+            // The guard may have been the poll, and the interpreter would not come to another for a whole round.
+            heap::safepoint();
+            return outcome;
+        }
     };
     let anchor = engine().anchor(target);
     let mut state = anchor.template();
     anchor
-        .inputs
+        .inputs()
         .iter()
         .enumerate()
         .for_each(|(index, &position)| state[position as usize] = words.get(index));
@@ -127,7 +143,7 @@ fn pick_up<F: Frame>(stop: Stop, words: Pins, base: *mut Value) -> Outcome<F> {
 /// A recorder that is set to replay a failed guard's log, and to record a bridge if the guard is hot.
 fn replay(guard: GuardId, words: Pins, base: *mut Value) -> Recorder {
     let code = engine().code(guard.code);
-    // Only a tree that is on the stack keeps the constants of its exits alive.
+    // A tree's constants are roots only while the native stack points to the tree, and the exit's state may name some.
     let tree = std::hint::black_box(code.tree);
     let (exit, live) = code.exit(guard.op);
     let failure = Failure::new(&code.trace, exit, &live, &words);
@@ -139,11 +155,11 @@ fn replay(guard: GuardId, words: Pins, base: *mut Value) -> Recorder {
     if writes.is_none() {
         failure.materialise();
     }
-    let goal = Recording::of_failure(&code, guard, writes.as_ref().is_some_and(|writes| !writes.is_empty()));
+    let goal = start_at_failure(&code, guard, writes.as_ref().is_some_and(|writes| !writes.is_empty()));
     let mut recorder = Recorder::new(goal, base as usize);
     recorder.rebuild(&failure);
     recorder.start_replay(&code.resumes[exit.tag as usize], writes);
-    crate::heap::keep_alive(tree);
+    heap::keep_alive(tree);
     recorder
 }
 
@@ -156,25 +172,27 @@ pub(super) extern "C" fn complete() -> u64 {
         Stop::Guard(guard) => engine.code(guard.code).tree.anchor,
     };
     let first = (anchor.frame_type.complete)(stop, words);
-    crate::heap::keep_alive(anchor);
+    heap::keep_alive(anchor);
     first
 }
 
 pub(super) fn complete_as<F: Frame>(stop: Stop, words: Pins) -> u64 {
-    let (base, floor) = (stack().take(0), context().depth.get());
+    let (base, floor) = (Slots::top(), context().depth.get());
     let outcome = match pick_up::<F>(stop, words, base) {
         // Compiled code has not checked the native stack for this call, unless it got as far as a poll.
-        Outcome::AtSite(frame, _) if context().depth.get() == floor && crate::stack_is_low() => {
-            Outcome::Done(super::refuse(frame))
+        Outcome::AtSite(frame, _) if context().depth.get() == floor && stack_is_low() => {
+            Outcome::Done(refuse(frame))
         }
         outcome => outcome,
     };
     let output = flatten(finish(outcome, floor));
-    // SAFETY: the frame's slots, and no others, are still reserved.
-    let slots = unsafe {
-        std::slice::from_raw_parts(base.cast::<u64>(), stack().top.replace(base).offset_from_unsigned(base))
-    };
+    let top = Slots::top();
+    Slots::set_top(base);
     if F::SHARES_SLOTS {
+        // SAFETY: the frame's slots, and no others, were still reserved.
+        let slots = unsafe {
+            std::slice::from_raw_parts(base.cast::<u64>(), top.max(base).offset_from_unsigned(base))
+        };
         return return_words(&[&output[..F::Output::WORDS], slots].concat());
     }
     return_words(&output[..F::Output::WORDS])

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::engine;
+use super::engine::engine;
 use crate::heap;
 
-/// What this thread's JIT and collector have done. It displays as one line of JSON.
+/// What this VM's JIT and collector have done. It displays as one line of JSON.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Stats {
@@ -32,7 +32,7 @@ pub struct Stats {
     pub collection_time: Duration,
 }
 
-/// This thread's counters so far.
+/// This VM's counters so far.
 pub fn stats() -> Stats {
     let heap = heap::stats();
     Stats { collections: heap.collections, collection_time: heap.time, ..*engine().stats.borrow() }

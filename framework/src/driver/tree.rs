@@ -15,12 +15,16 @@ use tracewright_jit::backend::{CodeId, Stop};
 use tracewright_jit::ir::{Exit, OpId, Opcode, TargetId, Trace};
 use tracewright_jit::runtime::{MAX_WORDS, REGISTER_INPUTS};
 
-use super::engine::{Engine, engine};
-use crate::frame::{Frame, Site};
-use crate::heap::{self, Gc, Mut, Native, Retained, Value, Word};
+use super::Frame;
+use super::engine::engine;
+use crate::frame::Site;
+use crate::heap::{self, Gc, Mut, Native, Pins, Retained, Storable, Value};
+use crate::hints::Dependent;
 use crate::object::Map;
-use crate::record::{Pins, Resume};
+use crate::observe::tell;
+use crate::record::{Goal, Resume};
 use crate::twin::{Traced, flatten};
+use crate::vm::options;
 use crate::{Object, new};
 
 /// The most times that the wait before tracing a site or a guard again is doubled.
@@ -41,25 +45,24 @@ pub(super) struct FrameType {
 /// A back end's target, which is freed with this.
 pub(super) struct Target {
     id: TargetId,
-    engine: Rc<Engine>,
 }
 
 impl Drop for Target {
     fn drop(&mut self) {
-        self.engine.forget_anchor(self.id);
+        engine().forget_anchor(self.id);
     }
 }
 
 /// The entry to a site's code, and the layout of the inputs that it takes.
 #[derive(Object)]
-pub(crate) struct Anchor {
+pub(super) struct Anchor {
     pub(super) site: Gc<Site>,
     /// A snapshot in which all but the green words are zero.
     template: Native<Box<[u64]>>,
     /// The objects in the template.
     alive: Retained,
     /// Where in a snapshot each input comes from: the words that are not green, and the live slots.
-    pub(super) inputs: Native<Box<[u32]>>,
+    inputs: Native<Box<[u32]>>,
     pub(super) frame_type: Native<FrameType>,
     target: Native<Rc<Target>>,
     tree: Mut<Option<Gc<Tree>>>,
@@ -88,11 +91,17 @@ impl Anchor {
         std::iter::once(ty).chain((0..F::WORDS).map(green)).collect()
     }
 
+    /// The anchor of a site, if it has one.
+    #[inline]
+    pub(super) fn of(site: Gc<Site>) -> Option<Gc<Anchor>> {
+        site.anchor.get().downcast()
+    }
+
     /// The anchor of the site at which `frame` stands.
     #[inline]
     pub(super) fn at<F: Frame>(site: Gc<Site>, frame: F) -> Gc<Anchor> {
-        let anchor = site.anchor.get().unwrap_or_else(|| Anchor::new(site, frame));
-        let (template, words) = (&anchor.template, flatten(frame));
+        let anchor = Anchor::of(site).unwrap_or_else(|| Anchor::new(site, frame));
+        let (template, words) = (anchor.template.peek(), flatten(frame));
         let is_same = |index: usize| F::GREEN >> index & 1 == 0 || template.get(index) == Some(&words[index]);
         if anchor.frame_type.id != TypeId::of::<F>() || !(0..F::WORDS).all(is_same) {
             misused_site(frame);
@@ -109,8 +118,8 @@ impl Anchor {
         let live =
             (0..count).filter(|&slot| frame.is_live(slot)).map(|slot| F::WORDS as u32 + u32::from(slot));
         let mut inputs: Box<[u32]> = red.chain(live).collect();
-        // The last slots are mostly the busy temporaries, and get the registers. The variables before them then have
-        // the same index at each site of a function.
+        // A target takes its first inputs in registers. Those go to the last slots, which are mostly temporaries in
+        // use. The variables then have the same index at each site of a function, so a jump need not move them.
         if inputs.len() > REGISTER_INPUTS {
             inputs.rotate_right(REGISTER_INPUTS);
         }
@@ -125,25 +134,30 @@ impl Anchor {
             alive: (),
             inputs,
             frame_type: FrameType { id: TypeId::of::<F>(), complete: super::resume::complete_as::<F> },
-            target: Rc::new(Target { id, engine: engine.clone() }),
+            target: Rc::new(Target { id }),
             tree: None,
             family: None,
             setbacks,
             retries: 0,
         });
-        anchor.alive.extend(anchor, &anchor.template);
+        anchor.alive.extend(anchor, anchor.template.peek());
         heap::keep_alive(frame);
         engine.note_anchor(id, anchor);
-        site.anchor.set(Some(anchor));
+        site.anchor.set(Value::object(anchor));
         anchor
     }
 
     pub(super) fn target(&self) -> TargetId {
-        self.target.id
+        self.target.peek().id
+    }
+
+    /// They last as long as the site, which the frame that stands at it keeps alive.
+    pub(super) fn inputs(&self) -> &[u32] {
+        self.inputs.peek()
     }
 
     pub(super) fn template(&self) -> SmallVec<[u64; 32]> {
-        self.template[..].into()
+        self.template.peek()[..].into()
     }
 
     /// Whether compiled code can pass the inputs and take the results.
@@ -164,7 +178,7 @@ impl Anchor {
 
     /// Makes the site's trees part of a family, if it was made to continue that family's traces.
     pub(super) fn join(&self, family: Gc<Family>) {
-        if family.cuts.borrow().values().any(|&site| site == self.site) {
+        if family.cuts.borrow().values().any(|&site| site == Gc::address(self.site)) {
             self.family.set(Some(family));
         }
     }
@@ -176,7 +190,7 @@ impl Anchor {
 
     /// Lets the site be interpreted for a while: twice as long after each setback.
     pub(super) fn wait(&self) {
-        let patience = i64::from(engine().patience()) << self.setbacks.get().min(MAX_SETBACKS);
+        let patience = i64::from(Site::patience()) << self.setbacks.get().min(MAX_SETBACKS);
         self.site.countdown.set(patience.try_into().unwrap_or(i32::MAX));
     }
 
@@ -195,7 +209,7 @@ impl Anchor {
 }
 
 /// Whether a tree's assumptions still hold.
-pub(crate) struct Validity {
+pub(super) struct Validity {
     is_valid: Cell<bool>,
     /// How many of its runs have been [forced](super::exposed), and have not yet stopped.
     holds: Cell<i32>,
@@ -205,11 +219,18 @@ pub(crate) struct Validity {
     target: Rc<Target>,
 }
 
+impl Dependent for Validity {
+    fn invalidate_for(&self, address: usize) {
+        tell(|observer| observer.changed(address));
+        self.invalidate();
+    }
+}
+
 impl Validity {
     pub fn invalidate(&self) {
         if self.retire() {
-            self.target.engine.count(|stats| stats.invalidations += 1);
-            self.target.engine.anchor(self.target.id).discard_tree();
+            engine().count(|stats| stats.invalidations += 1);
+            engine().anchor(self.target.id).discard_tree();
         }
     }
 
@@ -218,7 +239,7 @@ impl Validity {
         let was_reachable = self.is_valid.replace(false) && self.is_installed.get();
         self.goes_on.set(false);
         if was_reachable {
-            self.target.engine.backend.clear_target(self.target.id);
+            engine().backend.clear_target(self.target.id);
         }
         was_reachable
     }
@@ -242,7 +263,7 @@ struct Codes {
 impl Drop for Codes {
     fn drop(&mut self) {
         self.validity.retire();
-        self.ids.get_mut().iter().for_each(|&id| self.validity.target.engine.free_code(id));
+        self.ids.get_mut().iter().for_each(|&id| engine().free_code(id));
     }
 }
 
@@ -252,7 +273,6 @@ pub(super) struct Tree {
     pub anchor: Gc<Anchor>,
     pub family: Gc<Family>,
     pub constants: Retained,
-    pub validity: Native<Rc<Validity>>,
     codes: Native<Codes>,
 }
 
@@ -261,7 +281,7 @@ impl Tree {
         let family = anchor.family.get().unwrap_or_else(|| {
             new!(Family { bridges: 0, arrivals: RefCell::default(), cuts: RefCell::default(), alive: () })
         });
-        let target = Rc::clone(&anchor.target);
+        let target = anchor.target.peek().clone();
         let validity = Rc::new(Validity {
             is_valid: Cell::new(true),
             holds: Cell::new(0),
@@ -269,18 +289,28 @@ impl Tree {
             is_installed: Cell::new(false),
             target,
         });
-        let codes = Codes { ids: RefCell::default(), validity: validity.clone() };
-        new!(Tree { anchor, family, constants: (), validity, codes })
+        let codes = Codes { ids: RefCell::default(), validity };
+        new!(Tree { anchor, family, constants: (), codes })
+    }
+
+    /// The tree that a recording is for.
+    pub fn of(goal: &Goal) -> Gc<Tree> {
+        goal.tree.downcast().expect("the driver has set the goal")
+    }
+
+    #[inline]
+    pub fn validity(&self) -> &Rc<Validity> {
+        &self.codes.peek().validity
     }
 
     #[inline]
     pub fn is_valid(&self) -> bool {
-        self.validity.is_valid.get()
+        self.validity().is_valid.get()
     }
 
     /// Takes on the constants of a trace that is about to be added.
     pub fn adopt_constants(tree: Gc<Tree>, trace: &Trace) {
-        // Folding makes constants too, some of them by reading objects.
+        // They are taken from the optimised trace, since folding makes constants that the recording did not have.
         let constants: Vec<u64> = trace.ops.iter().filter_map(|op| op.as_constant()).collect();
         let compared = trace.ops.iter().filter(|op| matches!(op.opcode, Opcode::Eq | Opcode::Ne));
         let keys: Vec<u64> =
@@ -288,23 +318,25 @@ impl Tree {
         tree.constants.extend(tree, &constants);
         // SAFETY: the address is that of this tree.
         tree.constants
-            .add_keys(&keys, |tree| unsafe { Gc::<Tree>::from_address(tree) }.validity.invalidate());
+            .add_keys(&keys, |tree| unsafe { Gc::<Tree>::from_address(tree) }.validity().invalidate());
         // A map that died with its last object would be made anew for the next, which would fail the guard.
         for key in keys.into_iter().filter(|&key| heap::object_containing(key as usize) == Some(key as usize))
         {
             // SAFETY: the word is the address of an object.
-            unsafe { Value::from_word(key) }.downcast::<Map>().inspect(|map| map.pin());
+            if let Some(map) = unsafe { Value::from_word(key) }.downcast::<Map>() {
+                map.pin();
+            }
         }
     }
 
     /// The number of its traces.
     pub fn size(&self) -> usize {
-        self.codes.ids.borrow().len()
+        self.codes.peek().ids.borrow().len()
     }
 
     pub fn add(&self, id: CodeId) {
-        self.codes.ids.borrow_mut().push(id);
-        self.validity.is_installed.set(true);
+        self.codes.peek().ids.borrow_mut().push(id);
+        self.validity().is_installed.set(true);
     }
 }
 
@@ -315,7 +347,8 @@ pub(super) struct Family {
     /// The hash of each position that has been recorded, with that of the one position that it has been
     /// reached from, unless there have been several.
     arrivals: Native<RefCell<HashMap<u64, Option<u64>>>>,
-    cuts: Native<RefCell<HashMap<Position, Gc<Site>>>>,
+    /// The address of the site that was made for each position.
+    cuts: Native<RefCell<HashMap<Position, usize>>>,
     /// The sites of the cuts, and the objects in their positions.
     alive: Retained,
 }
@@ -332,13 +365,15 @@ impl Family {
 
     /// The site of a position for which the VM has none.
     pub fn cut(family: Gc<Family>, position: Position) -> Gc<Site> {
-        let known = family.cuts.borrow().get(&position).copied();
+        // SAFETY: the family retains its sites.
+        let known = family.cuts.borrow().get(&position).map(|&site| unsafe { Gc::from_address(site) });
         known.unwrap_or_else(|| {
             let site = Site::new();
-            // It is only ever reached from code that is hot already.
-            site.countdown.set(site.countdown.get().min(engine().options.bridge_threshold as i32));
+            // A cut is reached only from compiled code, so it waits no longer for a trace than a guard does for a
+            // bridge.
+            site.countdown.set(site.countdown.get().min(options().bridge_threshold as i32));
             family.alive.extend(family, &[&position[..], &[site.to_word()]].concat());
-            family.cuts.borrow_mut().insert(position, site);
+            family.cuts.borrow_mut().insert(position, Gc::address(site));
             site
         })
     }
@@ -350,7 +385,7 @@ pub(super) struct Code {
     /// As optimised.
     pub trace: Trace,
     pub resumes: Vec<Resume>,
-    /// As [`super::Recording::chain`].
+    /// As [`Goal::chain`].
     pub chain: u8,
     pub guards: RefCell<HashMap<OpId, Guard>>,
 }
@@ -386,7 +421,7 @@ impl Code {
     /// Counts a failure, and tells whether it is time to record a bridge. The count then starts again.
     pub fn count_failure(&self, guard: OpId) -> bool {
         self.with_guard(guard, |guard| {
-            let threshold = u64::from(engine().options.bridge_threshold) << guard.setbacks.min(MAX_SETBACKS);
+            let threshold = u64::from(options().bridge_threshold) << guard.setbacks.min(MAX_SETBACKS);
             guard.failures = (guard.failures + 1) % threshold;
             guard.failures == 0
         })

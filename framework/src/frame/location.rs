@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// A line of a guest program: what [`Frame::location`](super::Frame::location) gives.
+/// A line of a guest program: what [`Frame::location`](crate::Frame::location) gives.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Location {
     pub(crate) function: String,

@@ -11,13 +11,13 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use super::stack::stack;
+use crate::vm::mutator;
 
 /// More than the frames between a built-in function and the collector take.
 const SCRUBBED_BYTES: usize = 8 << 10;
 
-pub(crate) struct Segment {
-    outer: *const Segment,
+struct Segment {
+    outer: *const (),
     /// The stack pointer of the function that holds this.
     start: usize,
     /// The stack pointer of an `on_clean_stack` in progress, or else `start`.
@@ -26,25 +26,42 @@ pub(crate) struct Segment {
     registers: registers::Saved,
 }
 
+impl Segment {
+    /// # Safety
+    /// The pointer is null, or from the mutator's list, in which each segment is a local of a call in progress.
+    unsafe fn at<'a>(segment: *const ()) -> Option<&'a Segment> {
+        // SAFETY: the caller promises it.
+        unsafe { segment.cast::<Segment>().as_ref() }
+    }
+}
+
+/// It leaves the list even if a panic unwinds through it.
+impl Drop for Segment {
+    #[inline(always)]
+    fn drop(&mut self) {
+        mutator().segment.set(self.outer);
+        std::hint::black_box(&self.registers);
+    }
+}
+
 /// Runs the driver in a segment of its own. `driver` must do its work in a function that is not inlined.
 #[inline(never)]
 pub(crate) fn in_segment<R>(driver: impl FnOnce() -> R) -> R {
     let mut registers = registers::Saved::default();
     let start = registers::save(&mut registers);
-    let segment = Segment { outer: stack().segment.get(), start, idle_end: Cell::new(start), registers };
-    stack().segment.set(&raw const segment);
-    let result = driver();
-    stack().segment.set(segment.outer);
-    std::hint::black_box(&segment.registers);
-    result
+    let mutator = mutator();
+    let segment = Segment { outer: mutator.segment.get(), start, idle_end: Cell::new(start), registers };
+    mutator.segment.set((&raw const segment).cast());
+    mutator.runs.update(|count| count + 1);
+    driver()
 }
 
 /// The idle parts of the native stack, given the lowest address of each machine frame that is making a call,
 /// innermost first.
 pub(crate) fn idle_ranges(machine_frames: &[usize]) -> Vec<Range<usize>> {
-    // SAFETY: each segment in the list is a local of a call in progress.
-    let follow = |segment: *const Segment| unsafe { segment.as_ref() };
-    let segments = std::iter::successors(follow(stack().segment.get()), |inner| follow(inner.outer));
+    // SAFETY: the pointers are those of the list.
+    let follow = |segment| unsafe { Segment::at(segment) };
+    let segments = std::iter::successors(follow(mutator().segment.get()), |inner| follow(inner.outer));
     let mut frames = machine_frames.iter().copied().peekable();
     let idle = |segment: &Segment| {
         let within = std::iter::from_fn(|| frames.next_if(|&frame| frame < segment.start));
@@ -56,7 +73,7 @@ pub(crate) fn idle_ranges(machine_frames: &[usize]) -> Vec<Range<usize>> {
 /// Calls native code so that a collection which it asks for finds no stale words, neither in the frames above nor
 /// in its own. It costs about a tenth of a microsecond.
 ///
-/// It is for an opaque function that a [`step`](super::Frame::step) calls, when all that the step and the frame
+/// It is for an opaque function that a [`step`](crate::Frame::step) calls, when all that the step and the frame
 /// will use again is in slots. An object that only they hold is not freed, but may be finalised.
 #[inline(always)]
 pub fn on_clean_stack<R>(call: impl FnOnce() -> R) -> R {
@@ -73,9 +90,10 @@ fn enter_clean(mut call: &mut dyn FnMut()) {
     }
 
     extern "C" fn enter(call: &mut &mut dyn FnMut(), stack_pointer: usize) {
-        // SAFETY: the segment is a local of a call in progress.
-        let Some(segment) = (unsafe { stack().segment.get().as_ref() }) else { return call() };
-        // If this is nested, native code lies between the two, and is not idle.
+        // SAFETY: the pointer starts the list.
+        let Some(segment) = (unsafe { Segment::at(mutator().segment.get()) }) else { return call() };
+        // Only the outermost `on_clean_stack` of a segment extends its idle part. Between that and a nested one lies a
+        // built-in, whose locals are in use.
         let end = segment.idle_end.get();
         segment.idle_end.set(if end == segment.start { stack_pointer } else { end });
         call();
@@ -116,7 +134,8 @@ mod registers {
                     );
                 }
             }
-            // A segment that starts at zero has no idle part.
+            // On other CPUs the registers cannot be read. Giving zero for the stack pointer makes the segment's idle
+            // part empty.
             _ => {
                 stack_pointer = 0 * saved.len();
             }

@@ -1,8 +1,9 @@
 //! The places at which traces start.
 
-use crate::driver::{Anchor, engine};
-use crate::heap::{Gc, Mut};
-use crate::{Object, new, traced};
+use tracewright_macros::{Object, new, traced};
+
+use crate::heap::{Gc, Mut, Value};
+use crate::vm::{options, vm};
 
 /// A place at which a trace may start: the head of a loop, a function's entry, or where a generator resumes.
 ///
@@ -18,7 +19,8 @@ pub struct Site {
     pub(crate) deferrals: Mut<u8>,
     /// Whether its machine code has often been looked at, and so allocates what its slots hold before each call.
     pub(crate) is_watched: Mut<bool>,
-    pub(crate) anchor: Mut<Option<Gc<Anchor>>>,
+    /// What the driver keeps of its compiled code. It is empty until the site is hot, or a trace jumps to it.
+    pub(crate) anchor: Mut<Value>,
 }
 
 #[traced]
@@ -27,11 +29,11 @@ impl Site {
     #[opaque(writes())]
     pub fn new() -> Gc<Site> {
         new!(Site {
-            countdown: engine().patience(),
+            countdown: Site::patience(),
             is_loop: false,
             deferrals: 0,
             is_watched: false,
-            anchor: None
+            anchor: Value::EMPTY
         })
     }
 }
@@ -40,6 +42,17 @@ impl Site {
     /// A back edge counts double, so that a loop is traced before the functions that it calls.
     pub(crate) const LOOP: i32 = 2;
     pub(crate) const CALL: i32 = 1;
+
+    /// Whether hot sites are traced at all.
+    #[inline]
+    pub(crate) fn are_traced() -> bool {
+        options().enabled && !vm().cannot_compile.get()
+    }
+
+    /// The countdown of a new site.
+    pub(crate) fn patience() -> i32 {
+        if Site::are_traced() { options().threshold as i32 * Site::LOOP - 1 } else { i32::MAX }
+    }
 
     /// Counts a visit, and tells whether the site is hot or compiled.
     #[inline(always)]

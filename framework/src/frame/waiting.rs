@@ -1,31 +1,12 @@
 //! Guest calls that take no native frame. The caller waits on a stack of its own until the callee is done.
 
 use std::any::TypeId;
-use std::cell::RefCell;
 
-use super::records::Entry;
-use super::stack::stack;
-use super::{Flow, Frame, Site};
-use crate::Traced;
-use crate::context::context;
-use crate::heap::{self, Gc, Marker, Trace, Value};
+use crate::heap::{self, Marker, Trace, Value};
+use crate::vm::{Mutator, mutator};
 
 /// The words that the stack starts with.
 const FIRST_CAPACITY: usize = 1024;
-
-thread_local! {
-    /// The memory between [`Stack::waiting`](super::stack::Stack) and its end. Nothing else points into it.
-    static MEMORY: RefCell<Vec<u64>> = {
-        heap::add_root_source(mark);
-        RefCell::default()
-    };
-}
-
-/// Proof that [`Flow::call`] has made a call.
-#[derive(Clone, Copy, Traced)]
-pub struct Called {
-    pub(crate) site: Gc<Site>,
-}
 
 /// What is known of a waiting frame without its type.
 struct Kind {
@@ -43,7 +24,7 @@ struct Waiting<F> {
     kind: &'static Kind,
 }
 
-impl<F: Frame> Waiting<F> {
+impl<F: Trace + Copy + 'static> Waiting<F> {
     const KIND: &'static Kind = &Kind { id: TypeId::of::<F>(), bytes: size_of::<Self>(), trace: Self::trace };
 
     unsafe fn trace(entry: *const u64, marker: &mut Marker) {
@@ -61,86 +42,77 @@ unsafe fn kind_below(end: *const u64) -> &'static Kind {
     unsafe { end.cast::<&Kind>().sub(1).read() }
 }
 
-impl<T> Flow<T> {
-    /// Calls `callee` from `site`, as [`run`](crate::run) does, but without a native frame. `frame` is set aside as
-    /// it stands, and becomes the callee. Once that is done, its slots are released, with any that this step has
-    /// reserved, and [`Frame::returned`] is given its output and `note`.
-    ///
-    /// Return the result from [`step`](Frame::step) at once. While the frame waits, [`Frame::position`] and
-    /// [`Frame::is_live`] are asked of it as it stands, so leave it at the instruction that makes the call.
-    #[inline(always)]
-    pub fn call<F: Frame<Output = T>>(frame: &mut F, site: Gc<Site>, callee: F, note: Value) -> Flow<T> {
-        Entry::at(context().depth.get()).update(*frame);
-        push(*frame, note);
-        *frame = callee;
-        Flow::Call(Called { site })
-    }
-}
-
 /// Sets a frame aside, and counts the call that it makes.
 #[inline(always)]
-pub(crate) fn push<F: Frame>(frame: F, note: Value) {
+pub(crate) fn push<F: Trace + Copy + 'static>(mutator: &Mutator, frame: F, note: Value) {
     const { assert!(align_of::<Waiting<F>>() == align_of::<u64>()) };
-    let stack = stack();
-    if stack.waiting.get().wrapping_byte_add(size_of::<Waiting<F>>()) > stack.waiting_end.get() {
-        grow();
+    if mutator.waiting.get().wrapping_byte_add(size_of::<Waiting<F>>()) > mutator.waiting_end.get() {
+        grow(mutator);
     }
-    let place = stack.waiting.get().cast::<Waiting<F>>();
+    let place = mutator.waiting.get().cast::<Waiting<F>>();
     // SAFETY: there is room, as a frame is far smaller than what `grow` adds.
     unsafe { place.write(Waiting { frame, note, kind: Waiting::<F>::KIND }) };
-    stack.waiting.set(place.wrapping_add(1).cast());
-    context().depth.set(context().depth.get() + 1);
+    mutator.waiting.set(place.wrapping_add(1).cast());
+    mutator.context.depth.update(|depth| depth + 1);
 }
 
 /// Ends the innermost call, which [`push`] has counted, and gives back its caller and the note.
 #[inline(always)]
-pub(crate) fn pop<F: Frame>() -> (F, Value) {
-    let top = stack().waiting.get();
+pub(crate) fn pop<F: Trace + Copy + 'static>(mutator: &Mutator) -> (F, Value) {
+    let top = mutator.waiting.get();
     // SAFETY: the call was counted when its caller was pushed.
     let kind = unsafe { kind_below(top) };
     assert!(kind.id == TypeId::of::<F>(), "`Flow::call` must be given the frame that is being stepped");
     // SAFETY: the topmost entry is of this type.
     let Waiting { frame, note, .. } = unsafe { top.cast::<Waiting<F>>().sub(1).read() };
-    stack().waiting.set(top.wrapping_byte_sub(size_of::<Waiting<F>>()));
-    context().depth.set(context().depth.get() - 1);
-    if F::SLOTS == 1 && !F::SHARES_SLOTS {
-        stack().top.set(frame.slots().base().wrapping_add(frame.slots().count().into()));
-    }
+    mutator.waiting.set(top.wrapping_byte_sub(size_of::<Waiting<F>>()));
+    mutator.context.depth.update(|depth| depth - 1);
     (frame, note)
 }
 
-fn height(memory: &[u64]) -> usize {
+/// Forgets the frames that were set aside at `depth` and deeper, as a panic has ended their calls.
+#[cold]
+pub(crate) fn abandon_from(mutator: &Mutator, depth: u64) {
+    for _ in depth..mutator.context.depth.get() {
+        // SAFETY: each of these calls was counted when its caller was pushed.
+        mutator.waiting.update(|top| top.wrapping_byte_sub(unsafe { kind_below(top) }.bytes));
+    }
+}
+
+/// The words in use.
+fn height(mutator: &Mutator) -> usize {
+    let memory = mutator.waiting_memory.borrow();
     if memory.is_empty() {
         0
     } else {
-        (stack().waiting.get().addr() - memory.as_ptr().addr()) / size_of::<u64>()
+        (mutator.waiting.get().addr() - memory.as_ptr().addr()) / size_of::<u64>()
     }
 }
 
 #[cold]
 #[inline(never)]
-fn grow() {
-    MEMORY.with_borrow_mut(|memory| {
-        let height = height(memory);
-        memory.resize((2 * memory.len()).max(FIRST_CAPACITY), 0);
-        let words = memory.as_mut_ptr_range();
-        stack().waiting.set(words.start.wrapping_add(height));
-        stack().waiting_end.set(words.end);
-    });
+fn grow(mutator: &Mutator) {
+    let (height, mut memory) = (height(mutator), mutator.waiting_memory.borrow_mut());
+    if memory.is_empty() {
+        heap::add_root_source(mark);
+    }
+    let capacity = (2 * memory.len()).max(FIRST_CAPACITY);
+    memory.resize(capacity, 0);
+    let words = memory.as_mut_ptr_range();
+    mutator.waiting.set(words.start.wrapping_add(height));
+    mutator.waiting_end.set(words.end);
 }
 
 fn mark(marker: &mut Marker) {
-    let _ = MEMORY.try_with(|memory| {
-        let mut top = stack().waiting.get().cast_const();
-        let bottom = top.wrapping_sub(height(&memory.borrow()));
-        marker.count_roots(top.addr() - bottom.addr());
-        while top > bottom {
-            // SAFETY: the entries lie end to end below the top.
-            unsafe {
-                let kind = kind_below(top);
-                top = top.byte_sub(kind.bytes);
-                (kind.trace)(top, marker);
-            }
+    let mut top = mutator().waiting.get().cast_const();
+    let bottom = top.wrapping_sub(height(mutator()));
+    marker.count_roots(top.addr() - bottom.addr());
+    while top > bottom {
+        // SAFETY: the entries lie end to end below the top.
+        unsafe {
+            let kind = kind_below(top);
+            top = top.byte_sub(kind.bytes);
+            (kind.trace)(top, marker);
         }
-    });
+    }
 }

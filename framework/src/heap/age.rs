@@ -1,6 +1,6 @@
 //! Time as the collector counts it, and lists that a collection of young objects need read only the end of.
 
-use std::cell::Cell;
+use crate::vm::vm;
 
 /// The time between two collections. The first is 1.
 pub(super) type Epoch = u64;
@@ -8,18 +8,14 @@ pub(super) type Epoch = u64;
 /// The horizon of a major collection. A collection can free only the objects made at or after its horizon.
 pub(super) const ALL_TIME: Epoch = 0;
 
-thread_local! {
-    static NOW: Cell<Epoch> = const { Cell::new(1) };
-}
-
 #[inline(always)]
 pub(super) fn now() -> Epoch {
-    NOW.get()
+    vm().collections.get() + 1
 }
 
 /// Ends the epoch, as the last step of a collection.
 pub(super) fn advance() {
-    NOW.set(now() + 1);
+    vm().collections.update(|count| count + 1);
 }
 
 /// A list about objects, in the order of adding. An item is never added before its object is made, so the items

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::header::HEADER_SIZE;
 use super::items::{self, Certain, Fallible, Items, Kinds, Policy, Sequence};
 use super::trace::Item;
-use super::{Gc, Object, OutOfMemory, Word, family};
+use super::{Gc, Object, OutOfMemory, Storable, family};
 
 /// A fixed number of mutable items. Methods panic on an index or range that is out of bounds.
 #[repr(C)]
@@ -18,7 +18,7 @@ pub struct Array<T> {
 static KINDS: Kinds = Kinds::new(Array::<u8>::ITEMS);
 
 // SAFETY: the description follows the item type, and there is no constructor outside the heap.
-unsafe impl<T: Word + 'static> Object for Array<T> {
+unsafe impl<T: Storable + 'static> Object for Array<T> {
     const NAME: &'static str = "Array";
     const HEAP_ONLY: bool = true;
     const DOWNCASTABLE: bool = !matches!(T::ITEM, Item::Other);
@@ -29,7 +29,7 @@ unsafe impl<T: Word + 'static> Object for Array<T> {
     }
 }
 
-impl<T: Word + 'static> Array<T> {
+impl<T: Storable + 'static> Array<T> {
     /// The offset of the first item from the header.
     pub(crate) const ITEMS: usize = HEADER_SIZE + size_of::<Self>();
 
@@ -39,6 +39,7 @@ impl<T: Word + 'static> Array<T> {
     /// tracewright::Array::<tracewright::Gc<tracewright::Str>>::new(1);
     /// ```
     #[inline]
+    #[tracewright_macros::has_twin]
     pub fn new(length: usize) -> Gc<Array<T>> {
         let Ok(array) = Self::zeroed::<Certain>(length);
         array
@@ -46,6 +47,7 @@ impl<T: Word + 'static> Array<T> {
 
     /// As [`Array::new`], for a length that the guest chose.
     #[inline]
+    #[tracewright_macros::has_twin]
     pub fn try_new(length: usize) -> Result<Gc<Array<T>>, OutOfMemory> {
         Self::zeroed::<Fallible>(length)
     }
@@ -58,6 +60,7 @@ impl<T: Word + 'static> Array<T> {
     }
 
     /// An array that holds `value` throughout.
+    #[tracewright_macros::has_twin]
     pub fn filled(length: usize, value: T) -> Gc<Array<T>> {
         // SAFETY: this is the layout, and the items are filled at once.
         let Ok(array) = unsafe { items::allocate::<Self, T, Certain>(length) };
@@ -82,12 +85,14 @@ impl<T: Word + 'static> Array<T> {
 
     /// The number of items.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn len(&self) -> usize {
         self.length
     }
 
     /// Whether there are no items.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn is_empty(&self) -> bool {
         self.length == 0
     }
@@ -95,6 +100,7 @@ impl<T: Word + 'static> Array<T> {
     /// The item at `index`.
     #[inline(always)]
     #[track_caller]
+    #[tracewright_macros::has_twin]
     pub fn get(&self, index: usize) -> T {
         if index >= self.length {
             items::out_of_range(index, self.length);
@@ -106,6 +112,7 @@ impl<T: Word + 'static> Array<T> {
     /// Replaces the item at `index`.
     #[inline(always)]
     #[track_caller]
+    #[tracewright_macros::has_twin]
     pub fn set(&self, index: usize, value: T) {
         if index >= self.length {
             items::out_of_range(index, self.length);
@@ -145,6 +152,7 @@ impl<T: Word + 'static> Array<T> {
 
     /// The items, each read when it is reached.
     #[inline]
+    #[tracewright_macros::has_twin]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator + Clone + use<T> {
         let array = Gc::of(self);
         (0..self.length).map(move |index| array.get(index))
@@ -165,7 +173,7 @@ impl<T: Word + 'static> Array<T> {
 }
 
 // SAFETY: all of an array's items are initialised.
-unsafe impl<T: Word + 'static> Sequence<T> for Gc<Array<T>> {
+unsafe impl<T: Storable + 'static> Sequence<T> for Gc<Array<T>> {
     #[inline(always)]
     fn raw_items(self) -> *const [T] {
         std::ptr::slice_from_raw_parts(self.items().at(0), self.length)

@@ -5,13 +5,18 @@ use std::ops::Range;
 use tracewright_jit::runtime::object::CARD_SHIFT;
 use tracewright_jit::runtime::value::is_pointer;
 
-use super::Word;
+use super::Storable;
 use super::header::{HEADER_SIZE, TypeInfo, flag, flags, set_flags};
 
 /// Whether a store of `value` needs the barrier.
 #[inline(always)]
-pub(super) fn is_needed_for<T: Word>(value: T) -> bool {
-    T::HAS_POINTERS && is_pointer(value.to_word())
+pub(super) fn is_needed_for<T: Storable>(value: T) -> bool {
+    let is_object = T::HAS_POINTERS && is_pointer(value.to_word());
+    if is_object {
+        // SAFETY: a pointer in a value is to an object.
+        unsafe { super::safepoints::check_alive(value.to_word() as usize) };
+    }
+    is_object
 }
 
 /// The barrier for a store into an object that is no array.

@@ -7,7 +7,9 @@
 use std::cell::Cell;
 use std::ops::Range;
 
+use super::header::POISON;
 use super::size_class::SizeClass;
+use crate::vm::Holes;
 
 pub(super) const BLOCK_SIZE: usize = 32 << 10;
 pub(super) const CHUNK_SIZE: usize = 2 << 20;
@@ -42,18 +44,7 @@ pub(super) enum Cells {
     Scattered(Holes),
 }
 
-/// The cells between old objects. They are prepared up to 64 at a time, as each run of them is too short to
-/// repay a visit to its block.
-#[derive(Clone, Copy)]
-pub(super) struct Holes {
-    start: usize,
-    /// A bit for each cell from `start` on, set if it is free.
-    mask: u64,
-}
-
 impl Holes {
-    pub const NONE: Holes = Holes { start: 0, mask: 0 };
-
     pub fn count(self) -> usize {
         self.mask.count_ones() as usize
     }
@@ -303,11 +294,9 @@ unsafe fn zero(cells: Range<usize>) {
     }
 }
 
-/// Fills memory with words that fault if followed as pointers, and are absurd as lengths and kinds.
-///
 /// # Safety
 /// The memory is writable and unused.
 pub(super) unsafe fn poison(start: usize, bytes: usize) {
     // SAFETY: the caller promises the memory.
-    unsafe { (start as *mut u8).write_bytes(0xD8, bytes) }
+    unsafe { (start as *mut u8).write_bytes(POISON, bytes) }
 }

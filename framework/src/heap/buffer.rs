@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::header::HEADER_SIZE;
 use super::items::{self, Certain, Fallible, Items, Kinds, Sequence};
 use super::trace::Item;
-use super::{Gc, Object, OutOfMemory, Word, family};
+use super::{Gc, Object, OutOfMemory, Storable, family};
 
 /// Up to a fixed number of mutable items. Methods that add items return `false`, and change nothing, when
 /// there is no room. Those that take a range panic if it is out of bounds.
@@ -23,7 +23,7 @@ pub struct Buffer<T> {
 static KINDS: Kinds = Kinds::new(Buffer::<u8>::ITEMS);
 
 // SAFETY: the description follows the item type, and there is no constructor outside the heap.
-unsafe impl<T: Word + 'static> Object for Buffer<T> {
+unsafe impl<T: Storable + 'static> Object for Buffer<T> {
     const NAME: &'static str = "Buffer";
     const HEAP_ONLY: bool = true;
     const DOWNCASTABLE: bool = !matches!(T::ITEM, Item::Other);
@@ -34,12 +34,13 @@ unsafe impl<T: Word + 'static> Object for Buffer<T> {
     }
 }
 
-impl<T: Word + 'static> Buffer<T> {
+impl<T: Storable + 'static> Buffer<T> {
     /// The offset of the first item from the header.
     pub(crate) const ITEMS: usize = HEADER_SIZE + size_of::<Self>();
 
     /// An empty buffer.
     #[inline]
+    #[tracewright_macros::has_twin]
     pub fn with_capacity(capacity: usize) -> Gc<Buffer<T>> {
         // SAFETY: this is the layout, and no item is readable yet.
         let Ok(buffer) = unsafe { items::allocate::<Self, T, Certain>(capacity) };
@@ -125,24 +126,28 @@ impl<T: Word + 'static> Buffer<T> {
 
     /// The number of items.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn len(&self) -> usize {
         self.length.get()
     }
 
     /// Whether there are no items.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// The most items that it can hold.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn capacity(&self) -> usize {
         self.capacity
     }
 
     /// The item at `index`, if there is one.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn get(&self, index: usize) -> Option<T> {
         // SAFETY: items below the length are initialised.
         (index < self.len()).then(|| unsafe { self.items().at(index).read() })
@@ -150,6 +155,7 @@ impl<T: Word + 'static> Buffer<T> {
 
     /// Replaces the item at `index`, if there is one.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn set(&self, index: usize, value: T) -> bool {
         if index >= self.len() {
             return false;
@@ -161,6 +167,7 @@ impl<T: Word + 'static> Buffer<T> {
 
     /// Adds an item at the end.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn push(&self, value: T) -> bool {
         let length = self.len();
         if length == self.capacity {
@@ -174,6 +181,7 @@ impl<T: Word + 'static> Buffer<T> {
 
     /// Takes the last item.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn pop(&self) -> Option<T> {
         let last = self.len().checked_sub(1)?;
         self.length.set(last);
@@ -326,7 +334,7 @@ impl<T: Word + 'static> Buffer<T> {
 }
 
 // SAFETY: the items below the length are initialised.
-unsafe impl<T: Word + 'static> Sequence<T> for Gc<Buffer<T>> {
+unsafe impl<T: Storable + 'static> Sequence<T> for Gc<Buffer<T>> {
     #[inline(always)]
     fn raw_items(self) -> *const [T] {
         std::ptr::slice_from_raw_parts(self.items().at(0), self.len())

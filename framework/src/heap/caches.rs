@@ -35,7 +35,7 @@ pub(super) enum Treatment {
 static CACHE: TypeInfo = TypeInfo { trace: Some(trace_cache), reference_items: 0, fields: &[] };
 
 unsafe fn trace_cache(object: usize, marker: &mut Marker) {
-    // SAFETY: only `new_cache` makes objects of this kind, and no reference to an item outlives an allocation.
+    // SAFETY: only `new_cache` makes objects of this kind, and no reference to an item outlives a safepoint.
     let items = unsafe {
         let length = *((object + HEADER_SIZE) as *const usize);
         std::slice::from_raw_parts_mut((object + Array::<u64>::ITEMS) as *mut u64, length)
@@ -47,7 +47,7 @@ unsafe fn trace_cache(object: usize, marker: &mut Marker) {
     }
 }
 
-/// An array whose items may become `None` at any allocation. Traces must not read it.
+/// An array whose items may become `None` at any safepoint. Traces must not read it.
 pub(crate) fn new_cache<T: Object>(length: usize) -> Gc<Array<Option<Gc<T>>>> {
     let bytes = length.saturating_mul(8).saturating_add(Array::<u64>::ITEMS);
     let address = allocator::allocate_sized(CACHE.header(family::OBJECT), bytes);

@@ -8,7 +8,6 @@ use hashbrown::HashMap;
 use super::header::{self, tally};
 use super::state::with_heap;
 use super::{Marker, Value, Weak};
-use crate::object::{Cell, Namespace};
 
 /// The counts of pointers to dead objects. What does not fit in a header is kept here.
 #[derive(Default)]
@@ -37,7 +36,17 @@ impl Counts {
     }
 }
 
-pub(super) type LeadsBack = fn(Value, Value) -> bool;
+/// Tests for the pointers that make no cycle in the guest's eyes.
+#[derive(Default)]
+pub(super) struct BackPointers {
+    of_author: Option<fn(Value, Value) -> bool>,
+    of_framework: Option<fn(Value, Value) -> bool>,
+}
+
+/// As [`ignore_in_cycles`], for the framework's own objects.
+pub(crate) fn ignore_own_in_cycles(leads_back: fn(Value, Value) -> bool) {
+    with_heap(|heap| heap.back_pointers.of_framework = Some(leads_back));
+}
 
 /// Has the search for cycles ignore each pointer from one object to another for which `leads_back` holds, such as
 /// that from a view of an object's attributes to the object. The function must not use the heap.
@@ -45,19 +54,20 @@ pub(super) type LeadsBack = fn(Value, Value) -> bool;
 /// It affects only [`keep_cycles`](super::keep_cycles) and the count of
 /// [`collect_and_finalise`](super::collect_and_finalise).
 pub fn ignore_in_cycles(leads_back: fn(Value, Value) -> bool) {
-    with_heap(|heap| heap.leads_back = leads_back);
+    with_heap(|heap| heap.back_pointers.of_author = Some(leads_back));
 }
 
 /// Those of `dead`, which lists every unmarked object, that a cycle holds.
-pub(super) fn held_by_cycles(mut dead: Vec<usize>, leads_back: LeadsBack, marker: &mut Marker) -> Vec<usize> {
+pub(super) fn held_by_cycles(mut dead: Vec<usize>, back: &BackPointers, marker: &mut Marker) -> Vec<usize> {
     let mut dead_children = |object, visit: &mut dyn FnMut(usize)| {
         // SAFETY: the objects are dead but intact.
         let value = |object| unsafe { header::as_value(object) };
-        // A weak reference's token mostly owns the reference, and a namespace's cells point back to it.
+        // A weak reference points to its token, which is usually the guest object that owns the reference. The guest
+        // sees no cycle in that.
         if !value(object).is::<Weak>() {
-            let is_cell = value(object).is::<Cell>();
             marker.unmarked_children(object, |child| {
-                if !(is_cell && value(child).is::<Namespace>() || leads_back(value(object), value(child))) {
+                let mut tests = back.of_framework.into_iter().chain(back.of_author);
+                if !tests.any(|leads_back| leads_back(value(object), value(child))) {
                     visit(child);
                 }
             });

@@ -1,10 +1,9 @@
-//! What an object's fields may be: plain values, mutable words and Rust-owned data.
+//! What an object's fields may be: plain values and mutable words. `native.rs` adds Rust-owned data.
 
 use std::cell::Cell;
 use std::fmt;
-use std::ops::Deref;
 
-use super::{Marker, Trace, Word, barrier};
+use super::{Marker, Storable, Trace, barrier};
 
 /// Proof that a field is being made for an object that goes straight into the heap.
 #[doc(hidden)]
@@ -26,7 +25,9 @@ impl Token {
 /// If `HEAP_ONLY` is set, `init` must be the only way for safe code to get a value of the type.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be a field of an object",
-    note = "use a `Traced` type, `Mut<_>`, `Quasi<_>`, or `Native<_>` for Rust-owned data"
+    note = "use a `Traced` type, `Mut<_>`, `Quasi<_>`, or `Native<_>` for Rust-owned data that holds no guest value",
+    note = "a `Native` would hide a `Value` or a `Gc` from the collector: use `Gc<Vector<_>>` for a `Vec` and \
+            `Gc<Table>` for a map, or wrap each value in a `Root`. A type parameter in a `Native` must be `Unpin`"
 )]
 pub unsafe trait Field: Trace {
     /// What `new!` is given for such a field.
@@ -53,15 +54,17 @@ unsafe impl<T: Trace + Copy> Field for T {
 #[repr(transparent)]
 pub struct Mut<T>(Cell<T>);
 
-impl<T: Word> Mut<T> {
+impl<T: Storable> Mut<T> {
     /// The current value.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn get(&self) -> T {
         self.0.get()
     }
 
     /// Replaces the value.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn set(&self, value: T) {
         self.0.set(value);
         if barrier::is_needed_for(value) {
@@ -72,7 +75,7 @@ impl<T: Word> Mut<T> {
 }
 
 // SAFETY: the content is traced.
-unsafe impl<T: Word> Trace for Mut<T> {
+unsafe impl<T: Storable> Trace for Mut<T> {
     const HAS_POINTERS: bool = T::HAS_POINTERS;
 
     #[inline(always)]
@@ -83,7 +86,7 @@ unsafe impl<T: Word> Trace for Mut<T> {
 }
 
 // SAFETY: there is no other constructor.
-unsafe impl<T: Word> Field for Mut<T> {
+unsafe impl<T: Storable> Field for Mut<T> {
     type Plain = T;
     const HEAP_ONLY: bool = true;
 
@@ -93,58 +96,8 @@ unsafe impl<T: Word> Field for Mut<T> {
     }
 }
 
-impl<T: Word + fmt::Debug> fmt::Debug for Mut<T> {
+impl<T: Storable + fmt::Debug> fmt::Debug for Mut<T> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         self.get().fmt(f)
-    }
-}
-
-/// A field of Rust-owned data, dropped once its object is dead or its thread ends.
-///
-/// The collector does not look inside, so it may hold guest values only in [`Root`](super::Root)s, and its
-/// `Drop` must not allocate guest objects. A borrow of memory that it owns, such as a `Vec`'s items, does not
-/// keep the object alive: see [`keep_alive`](super::keep_alive).
-///
-/// ```
-/// use std::cell::RefCell;
-/// use tracewright::{Native, Object, new};
-///
-/// #[derive(Object)]
-/// struct Builder {
-///     text: Native<RefCell<String>>,
-/// }
-///
-/// let builder = new!(Builder { text: RefCell::default() });
-/// builder.text.borrow_mut().push('a');
-/// assert_eq!(*builder.text.borrow(), "a");
-/// ```
-#[repr(transparent)]
-pub struct Native<T>(T);
-
-impl<T> Deref for Native<T> {
-    type Target = T;
-
-    #[inline(always)]
-    fn deref(&self) -> &T {
-        &self.0
-    }
-}
-
-// SAFETY: by the heap's rule, Rust-owned data holds no bare guest value.
-unsafe impl<T> Trace for Native<T> {
-    const HAS_POINTERS: bool = false;
-
-    #[inline(always)]
-    fn trace(&self, _: &mut Marker) {}
-}
-
-// SAFETY: there is no other constructor.
-unsafe impl<T: 'static> Field for Native<T> {
-    type Plain = T;
-    const HEAP_ONLY: bool = true;
-
-    #[inline(always)]
-    fn init(plain: T, _: Token) -> Native<T> {
-        Native(plain)
     }
 }

@@ -8,15 +8,14 @@
 //! they lead to. The write barrier has listed those stores, so this costs nothing where there were none.
 
 use std::collections::VecDeque;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::age::{self, ALL_TIME, ByAge, Epoch};
 use super::header::{self, flag};
 use super::order::owners_first;
 use super::state::{Heap, with_heap};
 use super::{Marker, Value};
-use crate::context::context;
-use crate::opaque;
+use crate::vm::mutator;
+use tracewright_macros::opaque;
 
 /// How deep finalisers may nest, where each asks for a collection that finds another.
 const MAX_NESTING: usize = 8;
@@ -82,10 +81,6 @@ fn replace_watched(object: Value, is_watched: bool) -> bool {
     was_watched
 }
 
-fn ask_for_poll() {
-    context().stack_limit.store(usize::MAX, Relaxed);
-}
-
 impl Finalisers {
     pub const fn new() -> Finalisers {
         Finalisers {
@@ -133,7 +128,7 @@ impl Finalisers {
         });
         self.postponements = 0;
         if !self.pending.is_empty() || !notices.is_empty() {
-            ask_for_poll();
+            mutator().ask_for_event();
         }
         if notices.is_empty() {
             return;
@@ -251,14 +246,14 @@ pub(crate) fn postpone_finalisers<R>(depth: u64, rest: impl FnOnce() -> R) -> Op
         }
         if finalisers.postponements < MAX_POSTPONEMENTS {
             finalisers.postponements += 1;
-            ask_for_poll();
+            mutator().ask_for_event();
             return None;
         }
         Some(std::mem::replace(&mut finalisers.atomic_depth, depth)).filter(|&outer| outer != depth)
     })?;
     let result = rest();
     with_heap(|heap| heap.finalisers.atomic_depth = outer);
-    ask_for_poll();
+    mutator().ask_for_event();
     Some(result)
 }
 
@@ -272,7 +267,7 @@ pub fn hold_finalisers<R>(operation: impl FnOnce() -> R) -> R {
     with_heap(|heap| {
         heap.finalisers.holds -= 1;
         if heap.finalisers.holds == 0 && !heap.finalisers.pending.is_empty() {
-            ask_for_poll();
+            mutator().ask_for_event();
         }
     });
     result

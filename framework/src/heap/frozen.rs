@@ -55,7 +55,7 @@ impl<T: Trace + Copy + 'static> Frozen<T> {
     /// The offset of the first item from the header.
     pub(crate) const ITEMS: usize = HEADER_SIZE + size_of::<Self>();
 
-    /// A copy of `source`. If that is Rust-owned memory, something else must keep its guest values alive.
+    /// A copy of `source`.
     #[inline]
     pub fn from_slice(source: &[T]) -> Gc<Frozen<T>> {
         let Ok(frozen) = Self::copy::<Certain>(source, 0..source.len());
@@ -137,12 +137,14 @@ impl<T: Trace + Copy + 'static> Frozen<T> {
 
     /// The number of items.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn len(&self) -> usize {
         self.length
     }
 
     /// Whether there are no items.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn is_empty(&self) -> bool {
         self.length == 0
     }
@@ -150,6 +152,7 @@ impl<T: Trace + Copy + 'static> Frozen<T> {
     /// The item at `index`. Panics if there is none.
     #[inline(always)]
     #[track_caller]
+    #[tracewright_macros::has_twin]
     pub fn get(&self, index: usize) -> T {
         self.as_slice()[index]
     }
@@ -163,6 +166,7 @@ impl<T: Trace + Copy + 'static> Frozen<T> {
 
     /// The items, by value.
     #[inline]
+    #[tracewright_macros::has_twin]
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator + Clone + use<T> {
         let frozen = Gc::of(self);
         (0..self.length).map(move |index| frozen.get(index))

@@ -6,12 +6,14 @@
 
 use tracewright_jit::runtime::{object, value};
 
-use super::{Marker, Value, Word};
+use super::{Marker, Storable, Value};
 
 /// The size of a header, and so the offset of an object's Rust struct.
 pub(crate) const HEADER_SIZE: usize = 8;
 const FAMILY_OFFSET: usize = 5;
 const TALLY_OFFSET: usize = 6;
+/// A byte whose words fault if followed as pointers, and are absurd as lengths and kinds.
+pub(super) const POISON: u8 = 0xD8;
 
 /// The bits of a header's byte of flags.
 pub(super) mod flag {
@@ -44,8 +46,18 @@ pub struct TypeInfo {
     pub trace: Option<unsafe fn(usize, &mut Marker)>,
     /// If not zero, the object's items are references that start at this offset, counted by its first word.
     pub reference_items: usize,
-    /// The name and offset of each field of a struct, for messages.
-    pub fields: &'static [(&'static str, usize)],
+    /// The fields of a struct, for tools.
+    pub fields: &'static [FieldInfo],
+}
+
+#[doc(hidden)]
+pub struct FieldInfo {
+    /// As `Type::field`.
+    pub name: &'static str,
+    /// From the start of the struct.
+    pub offset: usize,
+    /// As [`Trace::SCALAR_BYTES`](super::Trace).
+    pub scalar_bytes: usize,
 }
 
 static ANCHOR: TypeInfo = TypeInfo::LEAF;
@@ -83,14 +95,34 @@ pub(super) unsafe fn kind(object: usize) -> u32 {
     unsafe { *(object as *const u32) }
 }
 
+/// The fields of an object, unless it is an array, a string or a box.
+///
+/// # Safety
+/// `object` is the address of an object.
+pub(crate) unsafe fn fields(object: usize) -> &'static [FieldInfo] {
+    // SAFETY: the caller promises an object.
+    unsafe { TypeInfo::of(object) }.fields
+}
+
 /// The name of the field at `offset` from an object's header, as `Type::field`, unless it is an array.
 ///
 /// # Safety
 /// `object` is the address of an object.
 pub(crate) unsafe fn field_name(object: usize, offset: usize) -> Option<&'static str> {
     // SAFETY: the caller promises an object.
-    let fields = unsafe { TypeInfo::of(object) }.fields.iter();
-    fields.filter(|field| HEADER_SIZE + field.1 <= offset).max_by_key(|field| field.1).map(|field| field.0)
+    let before = unsafe { fields(object) }.iter().filter(|field| HEADER_SIZE + field.offset <= offset);
+    before.max_by_key(|field| field.offset).map(|field| field.name)
+}
+
+/// Whether there is poison, or nothing, where an object's header was.
+///
+/// # Safety
+/// `object` was the address of an object, and is still mapped.
+#[inline(always)]
+pub(super) unsafe fn is_freed(object: usize) -> bool {
+    // SAFETY: the caller promises the memory.
+    let header = unsafe { *(object as *const u64) };
+    header == 0 || header == u64::from_ne_bytes([POISON; 8])
 }
 
 /// The family in an object's header, which is zero in a box.

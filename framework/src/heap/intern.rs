@@ -48,17 +48,18 @@ impl InternTable {
 /// The one string with these bytes, so that `==` on handles compares contents.
 ///
 /// Traced code may call it with a `&'static str`, and gets a constant.
+#[tracewright_macros::has_twin]
 pub fn intern(bytes: impl AsRef<[u8]>) -> Gc<Str> {
     let bytes = bytes.as_ref();
     with_heap(|heap| heap.interned.find(Str::hash_of(bytes), bytes)).unwrap_or_else(|| adopt(Str::new(bytes)))
 }
 
-#[crate::twins]
+#[tracewright_macros::twins]
 pub fn intern(text: &'static str) -> Gc<Str> {
     intern_literal(text)
 }
 
-#[crate::elidable]
+#[tracewright_macros::elidable]
 fn intern_literal(text: &'static str) -> Gc<Str> {
     intern(text)
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::header::{HEADER_SIZE, TypeInfo};
 use super::trace::Item;
-use super::{Gc, OutOfMemory, Trace, Word, allocator, barrier};
+use super::{Gc, OutOfMemory, Storable, Trace, allocator, barrier};
 
 /// A source for bulk copies: a handle to an `Array`, `Buffer` or `Frozen`, or a slice. Use it as a bound only.
 ///
@@ -111,7 +111,7 @@ pub(super) struct Items<T> {
     first: *mut T,
 }
 
-impl<T: Word> Items<T> {
+impl<T: Storable> Items<T> {
     /// The items that follow `object`, which is an `Array` or a `Buffer`.
     #[inline(always)]
     pub fn after<O>(object: &O) -> Items<T> {

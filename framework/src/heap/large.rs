@@ -1,13 +1,13 @@
 //! Objects too large for a block. Each has an allocation to itself, with its cards, if any, in front.
 
 use std::alloc::{Layout, alloc_zeroed, dealloc};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use tracewright_jit::runtime::object::{CARD_SHIFT, FLAGS};
 
+use super::Marker;
 use super::block::CHUNK_SIZE;
 use super::header::{TypeInfo, flag};
-use super::{Marker, system};
 
 /// The most memory of dead objects that is kept for the next ones. The system allocator would hand it back
 /// to the system, and every page would fault again.
@@ -16,6 +16,8 @@ const SPARE_LIMIT: usize = 8 << 20;
 const HUGE: usize = 2 * CHUNK_SIZE;
 /// Poisoning more of one object would cost much and catch little.
 const POISON_LIMIT: usize = 64 << 10;
+/// How much a debug build's quarantine keeps of the objects that died before the last collection.
+const QUARANTINED_BYTES: usize = 32 << 20;
 
 /// Memory from the system allocator.
 struct Allocation {
@@ -44,6 +46,9 @@ pub(super) struct LargeObjects {
     pub young: Vec<usize>,
     /// What died in the last collection, in order of size.
     spare: Vec<Allocation>,
+    /// Dead objects that are kept for their poison, oldest first, and their size. They are not in the footprint.
+    quarantined: VecDeque<Allocation>,
+    quarantined_bytes: usize,
     /// The size of all allocations, and of those of old objects.
     pub footprint: usize,
     pub old_bytes: usize,
@@ -70,7 +75,7 @@ impl LargeObjects {
                 // SAFETY: the size is not zero.
                 let start = std::ptr::NonNull::new(unsafe { alloc_zeroed(layout) })?.as_ptr() as usize;
                 if size >= HUGE {
-                    system::prefer_huge_pages(
+                    tracewright_os::memory::prefer_huge_pages(
                         start.next_multiple_of(CHUNK_SIZE)..(start + size) & !(CHUNK_SIZE - 1),
                     );
                 }
@@ -115,8 +120,11 @@ impl LargeObjects {
         }
     }
 
-    pub fn sweep(&mut self, marker: &Marker, poison: bool) {
+    pub fn sweep(&mut self, marker: &Marker, poison: bool, has_quarantine: bool) {
         self.release_spare();
+        while self.quarantined_bytes > if has_quarantine { QUARANTINED_BYTES } else { 0 } {
+            self.quarantined_bytes -= self.quarantined.pop_front().map_or(0, |oldest| oldest.layout.size());
+        }
         if marker.is_major() {
             self.young.clear();
             self.young.extend(self.by_address.keys());
@@ -135,7 +143,11 @@ impl LargeObjects {
                     unsafe { super::block::poison(address, dead.bytes.min(POISON_LIMIT)) };
                 }
                 let size = dead.allocation.layout.size();
-                if spare_bytes + size <= SPARE_LIMIT {
+                if has_quarantine {
+                    self.footprint -= size;
+                    self.quarantined_bytes += size;
+                    self.quarantined.push_back(dead.allocation);
+                } else if spare_bytes + size <= SPARE_LIMIT {
                     spare_bytes += size;
                     self.spare.push(dead.allocation);
                 } else {

@@ -1,36 +1,59 @@
 //! Running out of memory.
 //!
-//! The heap stops short of what the system would give. An allocation that can fail is then refused. One that
-//! cannot is served from the remainder, and the driver's next poll tells the VM, which raises a guest error.
+//! The heap stops short of what the system would give. An allocation that can fail is then refused. One that cannot is
+//! served from the remainder. Either way the next safepoint frees all that it can. If that leaves no room after an
+//! allocation that could not fail, the driver's poll tells the VM, which raises a guest error.
 
-use std::sync::atomic::Ordering;
+use tracewright_os::{limits, memory};
 
+use super::block::CHUNK_SIZE;
+use super::safepoints::{Collect, safepoint};
 use super::state::{collect, with_heap};
-use super::system;
-use crate::context::context;
+use crate::vm::mutator;
 
 /// What a program may take after it has been told, to handle the error, before it is told again.
 const GRACE: usize = 16 << 20;
 
 pub(super) struct Limit {
     bytes: usize,
+    /// Past this the system would end the process without a word, or bring the machine to a halt.
+    ceiling: usize,
     /// Under a limit on address space: how much to leave for Rust's allocator and for the grace.
     headroom: Option<usize>,
     /// The footprints at which the program is handling exhaustion.
     grace: std::ops::Range<usize>,
     is_reported: bool,
+    /// What has happened at the limit since the last safepoint.
+    pub shortage: Option<Shortage>,
+    /// Whether a large allocation that can fail may collect.
+    pub when_fallible: Collect,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Shortage {
+    Refused,
+    Overdrawn,
 }
 
 impl Limit {
     pub fn from_system() -> Limit {
-        let address_space = system::address_space_limit();
-        let memory = system::physical_memory().map_or(isize::MAX as usize, |bytes| bytes / 4 * 3);
+        let address_space = limits::address_space();
+        let memory = limits::memory().unwrap_or(isize::MAX as usize);
         Limit {
-            bytes: memory.min(address_space.unwrap_or(usize::MAX)),
+            bytes: (memory / 4 * 3).min(address_space.unwrap_or(usize::MAX)),
+            ceiling: memory / 8 * 7,
             headroom: address_space.map(|bytes| (bytes / 10).min(256 << 20)),
             grace: 0..0,
             is_reported: false,
+            shortage: None,
+            when_fallible: Collect::Later,
         }
+    }
+
+    /// The most that the heap can come to hold.
+    pub fn bytes(&self) -> usize {
+        // Stacks, machine code and the program itself take some of the address space.
+        if self.headroom.is_some() { self.bytes / 2 } else { self.bytes }
     }
 
     /// Whether the footprint may grow by `bytes`, of which `mapped` need no new address space.
@@ -38,7 +61,7 @@ impl Limit {
         bytes <= self.bytes.saturating_sub(footprint)
             && self
                 .headroom
-                .is_none_or(|headroom| bytes <= mapped || system::can_map(bytes - mapped + headroom))
+                .is_none_or(|headroom| bytes <= mapped || memory::can_map(bytes - mapped + headroom))
     }
 }
 
@@ -56,51 +79,97 @@ fn has_room(bytes: usize, purpose: Use) -> bool {
     })
 }
 
-/// Whether the heap may grow by `bytes`, after freeing all that it can if need be. If it may not, the driver's
-/// next poll is made to fail.
-pub(super) fn make_room(bytes: usize, purpose: Use) -> bool {
+/// Whether the heap may grow by `bytes`, after freeing all that it can if need be and if it may.
+pub(super) fn make_room(bytes: usize, purpose: Use, when: Collect) -> bool {
     if has_room(bytes, purpose) {
         return true;
     }
     if bytes > with_heap(|heap| heap.limit.bytes) {
         return false;
     }
+    match when {
+        Collect::Now => free_all(bytes, purpose),
+        Collect::Later => {
+            note(Shortage::Refused);
+            false
+        }
+    }
+}
+
+/// As [`make_room`], for an allocation that cannot fail: if there is no room, the program is told.
+pub(super) fn make_room_or_report(bytes: usize, purpose: Use, when: Collect) {
+    let (in_grace, headroom) = with_heap(|heap| {
+        (heap.limit.grace.contains(&heap.space.footprint().saturating_add(bytes)), heap.limit.headroom)
+    });
+    // Rust's allocator draws on the same address space, and may have taken what the grace counts on.
+    let is_there = || headroom.is_none_or(|headroom| memory::can_map(bytes + headroom / 2));
+    if in_grace && is_there() || make_room(bytes, purpose, when) || in_grace {
+        return;
+    }
+    match when {
+        Collect::Now => report(),
+        Collect::Later
+            if with_heap(|heap| heap.space.footprint() > heap.limit.ceiling.max(heap.limit.bytes)) =>
+        {
+            exhausted()
+        }
+        Collect::Later => note(Shortage::Overdrawn),
+    }
+}
+
+fn note(shortage: Shortage) {
+    with_heap(|heap| heap.limit.shortage = heap.limit.shortage.max(Some(shortage)));
+    mutator().ask_for_collection();
+}
+
+/// At a safepoint: if the heap has met its limit since the last, collects and gives true.
+pub(super) fn see_to_shortage() -> bool {
+    let Some(shortage) = with_heap(|heap| heap.limit.shortage.take()) else { return false };
+    if !free_all(CHUNK_SIZE, Use::Blocks) && shortage == Shortage::Overdrawn {
+        report();
+    }
+    true
+}
+
+/// Frees all that it can, and tells whether the heap may then grow by `bytes`.
+fn free_all(bytes: usize, purpose: Use) -> bool {
     collect();
     let footprint = with_heap(|heap| {
-        heap.space.release(0);
-        heap.space.large.release_spare();
+        heap.space.release_all();
         heap.space.footprint()
     });
     // Going on with less to spare would mean one full collection after another.
     let has_room = has_room(bytes.max(footprint / 16), purpose);
     if !has_room {
-        context().stack_limit.store(usize::MAX, Ordering::Relaxed);
+        // An event makes the interpreter leave its native frame, whose stale words may be what holds the memory.
+        mutator().ask_for_event();
     }
     has_room
 }
 
-/// As [`make_room`], for an allocation that cannot fail: if there is no room, the program is told.
-pub(super) fn make_room_or_report(bytes: usize, purpose: Use) {
-    let in_grace = with_heap(|heap| heap.limit.grace.contains(&heap.space.footprint().saturating_add(bytes)));
-    if in_grace || make_room(bytes, purpose) {
-        return;
-    }
+fn report() {
     with_heap(|heap| {
         let footprint = heap.space.footprint();
         heap.limit.grace = footprint..footprint + GRACE;
         heap.limit.is_reported = true;
     });
-    context().stack_limit.store(usize::MAX, Ordering::Relaxed);
+    mutator().ask_for_event();
 }
 
 /// Ends the process when the system refuses an allocation that cannot fail.
 #[cold]
 pub(super) fn exhausted() -> ! {
     eprintln!("fatal: out of memory");
+    if with_heap(|heap| heap.limit.shortage == Some(Shortage::Overdrawn)) {
+        eprintln!(
+            "note: the heap was past its limit, and native code had reached no `heap::safepoint` to collect at"
+        );
+    }
     std::process::exit(1)
 }
 
-/// Sets the most memory that this thread's heap may take. The default is three quarters of the machine's.
+/// Sets the most memory that this VM's heap may take. The default is three quarters of the machine's, or of
+/// its container's.
 pub fn set_limit(bytes: usize) {
     with_heap(|heap| {
         heap.limit.bytes = bytes;
@@ -109,7 +178,9 @@ pub fn set_limit(bytes: usize) {
 }
 
 /// Whether the heap has passed its limit since this was last asked. Passing it also makes the driver's next
-/// poll call `Frame::out_of_memory`, so only native code that allocates for long need ask.
+/// poll call `Frame::out_of_memory`, so only native code that allocates for long need ask. It is a
+/// [`safepoint`].
 pub fn take_out_of_memory() -> bool {
+    safepoint();
     with_heap(|heap| std::mem::take(&mut heap.limit.is_reported))
 }

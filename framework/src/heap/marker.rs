@@ -14,9 +14,10 @@ use super::barrier::{self, Written, reference_items};
 use super::block::Block;
 use super::caches::{Retained, Treatment};
 use super::header::{self, TypeInfo, flag};
+use super::native_stack::prefetch;
 use super::recent::Journal;
+use super::safepoints::check_alive;
 use super::space::Space;
-use super::system;
 
 const PREFETCH_DISTANCE: usize = 32;
 /// Long arrays are scanned this many bytes at a time, which bounds the stack.
@@ -95,7 +96,8 @@ impl Marker {
     /// Keeps alive the object, if any, that `word` points into. An address just past one is not meant for it.
     #[inline(always)]
     pub(crate) fn inside(&mut self, word: u64) {
-        // Objects are aligned, so this address is in the same one, and is the start of none.
+        // A word that is the start of an object is also taken for the end of the one before. Setting the low bit stays
+        // inside the same object, and rules that out.
         self.conservative(word | 1);
     }
 
@@ -141,7 +143,7 @@ impl Marker {
     /// The objects that the conservative words point into. It must be called before any mark is cleared.
     pub(super) fn resolve_candidates(&mut self, space: &Space) -> Vec<usize> {
         let mut objects = Vec::with_capacity(self.candidates.len());
-        // A stack holds many copies of the same few words.
+        // A deep stack repeats the same few words, so a small cache of those seen spares most of the lookups.
         const SEEN: usize = 128;
         let mut seen = [0; SEEN];
         for address in self.candidates.drain(..) {
@@ -290,7 +292,7 @@ impl Marker {
             while tail - head < PREFETCH_DISTANCE
                 && let Some(object) = self.stack.pop()
             {
-                system::prefetch(object);
+                prefetch(object);
                 queue[tail % PREFETCH_DISTANCE] = object;
                 tail += 1;
             }
@@ -318,6 +320,7 @@ impl Marker {
     unsafe fn visit(&mut self, object: usize, doom: Doom) {
         // SAFETY: the caller passes an object, which is in a block unless it is large.
         unsafe {
+            check_alive(object);
             let mut flags = header::flags(object);
             if flags & self.mark != 0 {
                 if doom == Doom::Lift && flags & flag::DOOMED != 0 {

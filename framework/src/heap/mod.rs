@@ -1,10 +1,12 @@
 //! Control of the collector. The types that live in the heap, such as [`Value`] and [`Gc`], are at the crate's root.
 //!
-//! Each thread has its own heap, made on first use and freed when the thread ends. Objects never move. The
-//! collector is generational, with sticky marks: precise in the heap, conservative on the native stack.
+//! Each VM has its own heap, made on first use and freed when its thread ends. Objects never move. The collector is
+//! generational, with sticky marks: precise in the heap, conservative on the native stack.
 //!
-//! **The rule:** guest values may sit in locals, slots, heap objects and [`Root`]s, but never only in
-//! Rust-owned memory such as a `Vec`, a `Box` or a thread-local.
+//! **Allocation never collects.** A collection comes only at a *safepoint*: where guest code runs, at a poll such as
+//! [`safepoint`] or [`take_interrupt`](crate::take_interrupt), and where one is asked for. So code that does none of
+//! these may keep guest values in a `Vec`, a `Box` or a `HashMap`. Across a safepoint they must be in locals, slots,
+//! heap objects or [`Root`]s. A debug build panics on the use of one that was not.
 
 mod age;
 mod allocator;
@@ -23,22 +25,26 @@ mod items;
 mod large;
 mod limit;
 mod marker;
+mod native;
+mod native_stack;
 mod object;
 mod order;
 mod pacing;
+mod pins;
 mod recent;
 mod request;
 mod resources;
 mod root;
+mod safepoints;
 mod size_class;
 mod space;
 mod state;
 mod string;
-mod system;
 #[cfg(test)]
 mod tests;
 mod trace;
 mod value;
+mod vm_state;
 mod walk;
 mod weak;
 
@@ -52,7 +58,9 @@ pub use items::Sequence;
 pub use limit::{set_limit, take_out_of_memory};
 pub use request::{collect_and_finalise, collect_recent_and_finalise};
 pub use resources::{Effort, Resource, Resources};
+pub use safepoints::{collect_before_refusing, safepoint};
 pub use state::{Stats, collect, keep_alive, keep_cycles, note_external, set_stress, stats};
+pub use trace::Storable;
 pub use walk::{Sight, referents, roots};
 
 /// What authors import from the crate's root, so that each item has one public path.
@@ -60,14 +68,15 @@ pub(crate) mod at_root {
     pub use super::allocator::OutOfMemory;
     pub use super::array::Array;
     pub use super::buffer::Buffer;
-    pub use super::field::{Mut, Native};
+    pub use super::field::Mut;
     pub use super::frozen::Frozen;
     pub use super::intern::intern;
+    pub use super::native::{Loan, Native, Valueless};
     pub use super::object::{Gc, Object};
     pub use super::root::Root;
     pub use super::string::Str;
-    pub use super::trace::Word;
     pub use super::value::{DistinctNan, Value, family};
+    pub use super::vm_state::{set_vm_state, vm_state};
     pub use super::weak::Weak;
 }
 
@@ -77,16 +86,18 @@ pub(crate) use request::{Exact, set_exact_source};
 pub(crate) use {field::Field, marker::Marker, trace::Trace};
 
 pub(crate) use {
-    allocator::allocate,
+    allocator::{allocate, allocate_sized},
     barrier::{write_barrier, write_barrier_for_items},
     caches::{Retained, new_cache},
+    cycles::ignore_own_in_cycles,
     finalisers::postpone_finalisers,
-    header::{HEADER_SIZE, field_name},
+    header::{HEADER_SIZE, field_name, fields},
+    native::InHeapMarker,
+    native_stack::scrub_stack,
+    pins::Pins,
+    safepoints::safepoint_of,
     size_class::size_class,
-    state::{
-        add_root_source, add_weak_source, object_containing, remember, scan_stack_below, size_of_object,
-    },
-    system::scrub_stack,
+    state::{add_root_source, add_weak_source, object_containing, remember, size_of_object},
 };
 
 /// What generated code needs.
@@ -94,8 +105,9 @@ pub(crate) mod generated {
     pub use tracewright_jit::ir::Repr;
 
     pub use super::field::{Field, Token};
-    pub use super::header::TypeInfo;
+    pub use super::header::{FieldInfo, TypeInfo};
     pub use super::marker::Marker;
+    pub use super::native::must_be_valueless;
     pub use super::object::{Fields, Object, ObjectsMustNotImplementDrop, allocate_object};
-    pub use super::trace::{Trace, Word, unsigned_repr, unsigned_to_word};
+    pub use super::trace::{Storable, Trace, unsigned_repr, unsigned_to_word};
 }

@@ -9,9 +9,11 @@ use std::ops::Deref;
 
 use tracewright_jit::ir::Repr;
 
-use super::header::{HEADER_SIZE, TypeInfo};
+use super::header::{FieldInfo, HEADER_SIZE, TypeInfo};
+use super::native::InHeapMarker;
+use super::safepoints::check_alive;
 use super::size_class::{MAX_SMALL_SIZE, class_of};
-use super::{Marker, Trace, Word, allocator};
+use super::{Marker, Storable, Trace, allocator};
 
 /// A type that lives in the heap, behind a [`Gc`]. Implement it with `#[derive(Object)]`.
 ///
@@ -75,12 +77,12 @@ pub unsafe trait Object: Sized + 'static {
 
 /// A handle to an object. `==` compares identity.
 ///
-/// It keeps its object alive from a local, a slot, another object or a [`Root`](super::Root), but not from
-/// Rust-owned memory such as a `Vec`.
+/// It keeps its object alive from a local, a slot, another object or a [`Root`](super::Root). In Rust-owned memory
+/// such as a `Vec`, it is good until the next [safepoint](crate::heap).
 #[repr(transparent)]
 pub struct Gc<T> {
     address: NonZeroUsize,
-    object: PhantomData<*const T>,
+    object: PhantomData<(*const T, InHeapMarker)>,
 }
 
 impl<T> Gc<T> {
@@ -94,6 +96,7 @@ impl<T> Gc<T> {
 
     /// The address of the object's header. It never changes, so it serves as an identity or a hash.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn address(this: Gc<T>) -> usize {
         this.address.get()
     }
@@ -108,6 +111,7 @@ impl<T: Object> Gc<T> {
     /// tracewright::Gc::of(&Point { x: 1 });
     /// ```
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn of(object: &T) -> Gc<T> {
         const { assert!(T::HEAP_ONLY, "`Gc::of` needs a type with a `Mut`, `Quasi` or `Native` field") };
         // SAFETY: such a type exists only in the heap, straight after its header.
@@ -146,7 +150,7 @@ unsafe fn evict<T: 'static>(object: usize) -> Box<dyn Any> {
 #[doc(hidden)]
 pub unsafe trait Fields: Sized {
     const HAS_POINTERS: bool;
-    const FIELDS: &'static [(&'static str, usize)];
+    const FIELDS: &'static [FieldInfo];
     const INFO: TypeInfo = TypeInfo {
         trace: if Self::HAS_POINTERS { Some(trace_object::<Self>) } else { None },
         reference_items: 0,
@@ -173,7 +177,10 @@ impl<T> Deref for Gc<T> {
     #[inline(always)]
     fn deref(&self) -> &T {
         // SAFETY: the object is alive while the handle or a pointer into it is on the stack, and never moves.
-        unsafe { &*((self.address.get() + HEADER_SIZE) as *const T) }
+        unsafe {
+            check_alive(self.address.get());
+            &*((self.address.get() + HEADER_SIZE) as *const T)
+        }
     }
 }
 
@@ -210,6 +217,7 @@ impl<T: Object> fmt::Debug for Gc<T> {
 // SAFETY: the one pointer is marked.
 unsafe impl<T> Trace for Gc<T> {
     const HAS_POINTERS: bool = true;
+    const SCALAR_BYTES: usize = size_of::<Self>();
 
     #[inline(always)]
     fn trace(&self, marker: &mut Marker) {
@@ -219,7 +227,7 @@ unsafe impl<T> Trace for Gc<T> {
 }
 
 // SAFETY: a handle is one pointer.
-unsafe impl<T> Word for Gc<T> {
+unsafe impl<T> Storable for Gc<T> {
     const REPR: Repr = Repr::Ref;
 
     #[inline(always)]
@@ -235,13 +243,13 @@ unsafe impl<T> Word for Gc<T> {
 }
 
 // SAFETY: `None` takes the handle's niche, which is zero.
-unsafe impl<T> Word for Option<Gc<T>> {
+unsafe impl<T> Storable for Option<Gc<T>> {
     const REPR: Repr = Repr::Ref;
     const ALLOWS_ZERO: bool = true;
 
     #[inline(always)]
     fn to_word(self) -> u64 {
-        self.map_or(0, Word::to_word)
+        self.map_or(0, Storable::to_word)
     }
 
     #[inline(always)]

@@ -95,7 +95,7 @@ impl Search {
         self.seen.push(object);
         self.starts.push(index);
         self.steps.push(Step::Leave(index));
-        // The end of `open` lends its room to the list of children.
+        // The children are gathered on top of `open` and then taken off it, which saves a `Vec` for each object.
         children(object, &mut self.open);
         self.steps.extend(self.open.drain(index + 1..).map(Step::Enter));
     }

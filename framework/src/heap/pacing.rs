@@ -17,6 +17,8 @@ pub(super) struct Outcome {
     pub old_bytes: usize,
     pub promoted_bytes: usize,
     pub root_bytes: usize,
+    /// The most that the heap may hold.
+    pub limit: usize,
 }
 
 pub(super) struct Pacing {
@@ -103,10 +105,12 @@ impl Pacing {
         let allocated = std::mem::take(&mut self.allocated);
         if outcome.is_major {
             self.external = 0;
-            self.major_threshold = outcome.old_bytes + MIN_GROWTH.max(outcome.old_bytes / 4 * 3);
+            // Near the limit, garbage must not take the room of an allocation that cannot wait for a collection.
+            let most = (outcome.limit.saturating_sub(outcome.old_bytes) / 2).max(outcome.old_bytes / 8);
+            self.major_threshold = outcome.old_bytes + MIN_GROWTH.max(most.min(outcome.old_bytes / 4 * 3));
         }
         if let Some(stress) = &mut self.stress {
-            // One large object must not count as a long life.
+            // The intervals grow with `total`. Counting all of one large object would make them long at once.
             let progress = allocated.min(self.budget + 1024);
             stress.total += progress;
             stress.since_major = if outcome.is_major { 0 } else { stress.since_major + progress };

@@ -7,8 +7,8 @@
 
 use std::ops::Range;
 
+use super::native_stack::{self, StackTop};
 use super::state::{Plan, Reach, with_heap};
-use super::system::{self, StackTop};
 use super::{Value, age, finalisers};
 
 /// What the driver knows of the guest's frames.
@@ -45,7 +45,7 @@ pub(super) fn collect_exactly(top: StackTop, plan: Plan) -> usize {
 /// that `finalise` has captured must be alive for some other reason.
 #[inline(always)]
 pub fn collect_and_finalise(is_counted: Option<fn(Value) -> bool>, mut finalise: impl FnMut(Value)) -> usize {
-    system::from_here(&mut |top| collect_in_rounds(top, is_counted, &mut finalise))
+    native_stack::from_here(&mut |top| collect_in_rounds(top, is_counted, &mut finalise))
 }
 
 #[inline(never)]
@@ -71,7 +71,7 @@ fn collect_in_rounds(
 /// cost does not grow with the heap.
 #[inline(always)]
 pub fn collect_recent_and_finalise(mut finalise: impl FnMut(Value)) {
-    system::from_here(&mut |top| {
+    native_stack::from_here(&mut |top| {
         let horizon = with_heap(|heap| heap.marker.journal.complete_since());
         collect_exactly(top, Plan::new(Reach::Since(horizon)))
     });

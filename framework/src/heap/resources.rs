@@ -1,15 +1,15 @@
 //! Live objects whose clean-up shows outside, and the collections that look for those that have been dropped.
 
-use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
+use super::native_stack::{self, StackTop};
 use super::request::collect_exactly;
 use super::state::{Plan, Reach, with_heap};
-use super::system::{self, StackTop};
 use super::{Marker, Value, finalisers, recent};
+use crate::vm::vm;
 
 /// An early look goes back this many of the journal's ticks before a resource was opened, since its owners are
 /// often made before it.
@@ -23,11 +23,6 @@ const SHARE: u32 = 32;
 /// The most questions whose history is kept.
 const MAX_QUESTIONS: usize = 1024;
 
-thread_local! {
-    /// Whether [`Registry::new`] has members.
-    static HAS_NEW: Cell<bool> = const { Cell::new(false) };
-}
-
 /// What a VM says of an object whose clean-up shows outside, such as an open file. See [`Resources`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Resource {
@@ -35,7 +30,7 @@ pub struct Resource {
     key: u64,
 }
 
-#[crate::traced]
+#[tracewright_macros::traced]
 impl Resource {
     /// The number of kinds.
     pub const KINDS: u8 = 16;
@@ -69,7 +64,7 @@ impl Resource {
     #[opaque(writes())]
     #[inline(always)]
     pub fn any_is_new() -> bool {
-        HAS_NEW.get()
+        vm().has_new_resources.get()
     }
 }
 
@@ -187,7 +182,7 @@ impl Resources {
     #[inline(always)]
     pub fn release(self, effort: Effort, mut finalise: impl FnMut(Value)) -> bool {
         self.is_worth(effort)
-            && system::from_here(&mut |top| self.look(top, effort, &mut finalise).into()) != 0
+            && native_stack::from_here(&mut |top| self.look(top, effort, &mut finalise).into()) != 0
     }
 
     #[inline(never)]
@@ -265,7 +260,7 @@ impl Group {
     }
 
     fn extract(&mut self, test: impl Fn(usize, Member) -> bool) -> Vec<(usize, Member)> {
-        // Walking a table takes time in proportion to its capacity.
+        // Each look walks this table, in time proportional to its capacity, so it shrinks once it is mostly empty.
         self.members.shrink_to(4 * self.members.len() + 16);
         let members = self.members.iter().map(|(&object, &member)| (object, member));
         let found: Vec<_> = members.filter(|&(object, member)| test(object, member)).collect();
@@ -312,12 +307,12 @@ impl Registry {
         self.close(object);
         self.new.insert(object, member);
         self.opened[usize::from(member.resource.kind)] += 1;
-        HAS_NEW.set(true);
+        vm().has_new_resources.set(true);
     }
 
     fn close(&mut self, object: usize) {
         self.new.remove(object).or_else(|| self.old.remove(object));
-        HAS_NEW.set(!self.new.members.is_empty());
+        vm().has_new_resources.set(!self.new.members.is_empty());
     }
 
     /// The tick from which an early look for these resources collects.
@@ -344,7 +339,7 @@ impl Registry {
         for (object, member) in self.new.extract(|_, member| tick - member.tick >= NEW_TICKS) {
             self.old.insert(object, member);
         }
-        HAS_NEW.set(!self.new.members.is_empty());
+        vm().has_new_resources.set(!self.new.members.is_empty());
     }
 
     /// Counts a wish for a full look, and tells whether to grant it. After a futile look, it grants the first,

@@ -1,15 +1,19 @@
 //! Handles that keep guest values alive from Rust-owned memory.
 //!
-//! The roots form a linked list whose head needs no destructor, so one may be dropped at any time, even by
-//! a collection or after the heap is gone. They are in the order in which they were last set, newest first, so a
-//! minor collection reads only the start of the list.
+//! The roots form a ring, which one leaves through its neighbours alone. So a root may be dropped at any time, even
+//! after its VM has ended. They are in the order in which they were last set, newest first, so a minor collection reads
+//! only the start of the ring.
 
 use std::cell::Cell;
 use std::fmt;
 use std::ptr::{self, NonNull};
 
 use super::age::{self, Epoch};
+use super::state::with_heap;
 use super::{Marker, Trace};
+
+/// The epoch of a root whose VM has ended.
+const ENDED: Epoch = Epoch::MAX;
 
 struct Link {
     previous: Cell<*const Link>,
@@ -20,33 +24,85 @@ struct Link {
 }
 
 impl Link {
-    /// # Safety
-    /// `link` starts a live node, which is in no list.
-    unsafe fn put_first(link: *const Link) {
-        let next = FIRST.replace(link);
-        // SAFETY: the caller promises the node, and every link in the list belongs to a live root.
-        unsafe {
-            (*link).previous.set(ptr::null());
-            (*link).next.set(next);
-            (*link).epoch.set(age::now());
-            if let Some(next) = next.as_ref() {
-                next.previous.set(link);
-            }
-        }
+    fn new(trace: unsafe fn(*const Link, &mut Marker)) -> Link {
+        Link { previous: Cell::default(), next: Cell::default(), trace, epoch: Cell::new(0) }
     }
 
     fn take_out(&self) {
         let (previous, next) = (self.previous.get(), self.next.get());
-        // SAFETY: the neighbours belong to live roots.
+        // SAFETY: every link in a ring belongs to a live root, or is the ring's start.
         unsafe {
-            match previous.as_ref() {
-                Some(previous) => previous.next.set(next),
-                None => FIRST.set(next),
-            }
-            if let Some(next) = next.as_ref() {
-                next.previous.set(previous);
+            (*previous).next.set(next);
+            (*next).previous.set(previous);
+        }
+    }
+}
+
+/// All the roots of a heap.
+pub(super) struct Ring {
+    /// The link that comes before the newest root, and after the oldest.
+    start: NonNull<Link>,
+}
+
+impl Ring {
+    pub fn new() -> Ring {
+        let start = NonNull::from(Box::leak(Box::new(Link::new(|_, _| ()))));
+        let ring = Ring { start };
+        ring.start().previous.set(start.as_ptr());
+        ring.start().next.set(start.as_ptr());
+        ring
+    }
+
+    fn start(&self) -> &Link {
+        // SAFETY: the ring owns it.
+        unsafe { self.start.as_ref() }
+    }
+
+    /// # Safety
+    /// `link` starts a live node, which is in no ring.
+    unsafe fn put_first(&self, link: *const Link) {
+        let next = self.start().next.replace(link);
+        // SAFETY: the caller promises the node, and the other link is in the ring.
+        unsafe {
+            (*link).previous.set(self.start.as_ptr());
+            (*link).next.set(next);
+            (*link).epoch.set(if self.start().epoch.get() == ENDED { ENDED } else { age::now() });
+            (*next).previous.set(link);
+        }
+    }
+
+    /// The links of the roots, newest first.
+    fn links(&self) -> impl Iterator<Item = *const Link> {
+        // SAFETY: every link in the ring is alive.
+        let links =
+            std::iter::successors(Some(self.start().next.get()), |&link| Some(unsafe { (*link).next.get() }));
+        links.take_while(|&link| !ptr::eq(link, self.start()))
+    }
+
+    /// Reports the values that were set at or after the horizon.
+    pub fn trace(&self, horizon: Epoch, marker: &mut Marker) {
+        // SAFETY: every link in the ring starts a live node, of the type that its function takes.
+        unsafe {
+            for link in self.links().take_while(|&link| (*link).epoch.get() >= horizon) {
+                marker.root_bytes += size_of::<Link>();
+                ((*link).trace)(link, marker);
             }
         }
+    }
+
+    /// Makes every root panic when it is read, as the objects are about to be freed.
+    pub fn end(&self) {
+        // SAFETY: every link in the ring is alive.
+        self.links().for_each(|link| unsafe { (*link).epoch.set(ENDED) });
+        self.start().epoch.set(ENDED);
+    }
+}
+
+impl Drop for Ring {
+    fn drop(&mut self) {
+        self.start().take_out();
+        // SAFETY: the link came from a `Box`, and no other leads to it now.
+        drop(unsafe { Box::from_raw(self.start.as_ptr()) });
     }
 }
 
@@ -56,14 +112,10 @@ struct Node<T> {
     value: Cell<T>,
 }
 
-thread_local! {
-    static FIRST: Cell<*const Link> = const { Cell::new(ptr::null()) };
-}
-
 /// Keeps a value alive from anywhere: a `Vec`, a `Box`, a `Native` field or a thread-local.
 ///
-/// Each root is an allocation, so keep many values in one rooted `Vector` or `Table`. A thread-local's
-/// destructor may drop a root but must not use its value, since the heap may already be gone.
+/// Each root is an allocation, so keep many values in one rooted `Vector` or `Table`. A root may outlive its
+/// VM, as in a thread-local, and can then only be dropped.
 ///
 /// ```
 /// use tracewright::{Root, heap, intern};
@@ -77,21 +129,20 @@ pub struct Root<T: Trace + Copy>(NonNull<Node<T>>);
 impl<T: Trace + Copy> Root<T> {
     /// Keeps `value` alive until the root is set or dropped.
     pub fn new(value: T) -> Root<T> {
-        let link = Link {
-            previous: Cell::default(),
-            next: Cell::default(),
-            trace: trace_node::<T>,
-            epoch: Cell::new(0),
-        };
+        let link = Link::new(trace_node::<T>);
         let node = NonNull::from(Box::leak(Box::new(Node { link, value: Cell::new(value) })));
         // SAFETY: the node is new.
-        unsafe { Link::put_first(node.as_ptr().cast()) };
+        with_heap(|heap| unsafe { heap.roots.put_first(node.as_ptr().cast()) });
         Root(node)
     }
 
     /// The value.
+    ///
+    /// # Panics
+    /// If the VM has ended, or is dropping its `Native` fields in order to end.
     #[inline(always)]
     pub fn get(&self) -> T {
+        assert!(self.node().link.epoch.get() != ENDED, "a `Root` was read after its VM had ended");
         self.node().value.get()
     }
 
@@ -102,7 +153,7 @@ impl<T: Trace + Copy> Root<T> {
         if self.node().link.epoch.get() != age::now() {
             self.node().link.take_out();
             // SAFETY: the root owns its node.
-            unsafe { Link::put_first(self.0.as_ptr().cast()) };
+            with_heap(|heap| unsafe { heap.roots.put_first(self.0.as_ptr().cast()) });
         }
     }
 
@@ -118,22 +169,13 @@ unsafe fn trace_node<T: Trace + Copy>(link: *const Link, marker: &mut Marker) {
     unsafe { &*link.cast::<Node<T>>() }.value.get().trace(marker);
 }
 
-pub(super) fn trace_roots(horizon: Epoch, marker: &mut Marker) {
-    let mut link = FIRST.get();
-    // SAFETY: every link in the list belongs to a live root.
-    unsafe {
-        while !link.is_null() && (*link).epoch.get() >= horizon {
-            marker.root_bytes += size_of::<Link>();
-            ((*link).trace)(link, marker);
-            link = (*link).next.get();
-        }
-    }
-}
+/// It is what a [`Native`](super::Native) field may hold a value in.
+impl<T: Trace + Copy> Unpin for Root<T> {}
 
 impl<T: Trace + Copy> Drop for Root<T> {
     fn drop(&mut self) {
         self.node().link.take_out();
-        // SAFETY: the node came from a `Box`, and is no longer in the list.
+        // SAFETY: the node came from a `Box`, and is no longer in the ring.
         drop(unsafe { Box::from_raw(self.0.as_ptr()) });
     }
 }

@@ -21,7 +21,7 @@ pub(super) struct SizeClass {
 impl SizeClass {
     #[inline(always)]
     pub fn index(self) -> usize {
-        // The remainder changes nothing, and spares the allocator a bounds check.
+        // The index is below the divisor already. Saying so lets the compiler drop a bounds check.
         usize::from(self.index) % tracewright_jit::runtime::MAX_SIZE_CLASSES
     }
 

@@ -2,23 +2,32 @@
 //!
 //! Sweeping visits no cell. It files each block by its count of marks, and the allocator later reads the gaps
 //! between those marks as runs.
+//!
+//! A debug build keeps a *quarantine*, so that a use of a freed object finds poison and not another object. It reuses
+//! the memory that was freed longest ago, and only once there is plenty.
 
+use std::collections::VecDeque;
 use std::ops::Range;
+
+use tracewright_os::{limits, memory};
 
 use super::block::{BLOCK_SIZE, Block, CHUNK_SIZE, Cells};
 use super::header::{self, flag};
 use super::large::LargeObjects;
 use super::size_class::{SIZES, SizeClass};
-use super::{Marker, age, system};
+use super::{Marker, age};
 
 /// Heaps of fewer chunks use small pages, so that they cost only what they touch.
 const SMALL_HEAP_CHUNKS: usize = 2;
+/// The free blocks that the quarantine holds, and the partly free ones of each size class.
+const QUARANTINED_BLOCKS: usize = (32 << 20) / BLOCK_SIZE;
+const QUARANTINED_PER_CLASS: usize = 32;
 
 #[derive(Default)]
 struct ClassBlocks {
     current: Option<&'static Block>,
     /// Blocks that have old objects and enough room between them.
-    available: Vec<&'static Block>,
+    available: VecDeque<&'static Block>,
 }
 
 pub(super) struct Space {
@@ -29,6 +38,9 @@ pub(super) struct Space {
     young: Vec<(&'static Block, usize)>,
     /// The last to be freed is the first to be used, as it is the likeliest to be in the cache.
     free: Vec<&'static Block>,
+    /// Free blocks that are not to be used yet, oldest first.
+    quarantined: VecDeque<&'static Block>,
+    has_quarantine: bool,
     /// Free blocks whose pages the system has taken back.
     released: Vec<&'static Block>,
     old_small_bytes: usize,
@@ -47,6 +59,8 @@ impl Space {
             classes: std::array::from_fn(|_| ClassBlocks::default()),
             young: Vec::new(),
             free: Vec::new(),
+            quarantined: VecDeque::new(),
+            has_quarantine: cfg!(debug_assertions) && limits::address_space().is_none(),
             released: Vec::new(),
             old_small_bytes: 0,
             large: LargeObjects::default(),
@@ -58,9 +72,17 @@ impl Space {
         self.old_small_bytes + self.large.old_bytes
     }
 
-    /// The memory taken from the system.
+    /// The memory taken from the system, but for the quarantine's.
     pub fn footprint(&self) -> usize {
-        self.chunks.len() * CHUNK_SIZE - self.released.len() * BLOCK_SIZE + self.large.footprint
+        let mut unused = self.released.len() + self.quarantined.len();
+        if self.has_quarantine {
+            unused += self
+                .classes
+                .iter()
+                .map(|blocks| blocks.available.len().min(QUARANTINED_PER_CLASS))
+                .sum::<usize>();
+        }
+        self.chunks.len() * CHUNK_SIZE - unused * BLOCK_SIZE + self.large.footprint
     }
 
     /// The memory that small objects can be given without new address space.
@@ -102,8 +124,19 @@ impl Space {
             if let Some(cells) = blocks.current.and_then(|block| block.next_cells(most)) {
                 return Some(cells);
             }
-            let block =
-                blocks.available.pop().or_else(|| self.free.pop().inspect(|block| block.assign(class)))?;
+            let partly_free = match cfg!(debug_assertions) && self.has_quarantine {
+                false => blocks.available.pop_back(),
+                true if blocks.available.len() > QUARANTINED_PER_CLASS => blocks.available.pop_front(),
+                true => None,
+            };
+            let block = match partly_free {
+                Some(block) => block,
+                None => {
+                    let block = self.free.pop()?;
+                    block.assign(class);
+                    block
+                }
+            };
             blocks.current = Some(block);
             block.is_young.set(true);
             self.young.push((block, block.marked_bytes()));
@@ -117,9 +150,9 @@ impl Space {
             self.free.extend(self.released.drain(kept..));
             return true;
         }
-        let Some(chunk) = system::map_aligned(CHUNK_SIZE) else { return false };
+        let Some(chunk) = memory::map_aligned(CHUNK_SIZE) else { return false };
         if self.chunks.len() >= SMALL_HEAP_CHUNKS {
-            system::prefer_huge_pages(chunk..chunk + CHUNK_SIZE);
+            memory::prefer_huge_pages(chunk..chunk + CHUNK_SIZE);
         }
         self.chunks.insert(self.chunks.partition_point(|&other| other < chunk), chunk);
         // SAFETY: the chunk is unmapped only after its blocks are taken off every list.
@@ -181,8 +214,9 @@ impl Space {
     }
 
     /// Makes the memory of unmarked objects free.
-    pub fn sweep(&mut self, marker: &Marker, poison: bool) {
-        self.large.sweep(marker, poison);
+    pub fn sweep(&mut self, marker: &Marker, is_stressed: bool) {
+        let poison = is_stressed || cfg!(debug_assertions);
+        self.large.sweep(marker, poison, self.has_quarantine);
         self.young.retain_mut(|(block, old_bytes)| {
             self.old_small_bytes = self.old_small_bytes + block.marked_bytes() - *old_bytes;
             *old_bytes = block.marked_bytes();
@@ -191,8 +225,9 @@ impl Space {
                 block.poison(marker.horizon() < age::now());
             }
             if blocks.current.is_some_and(|current| std::ptr::eq(current, *block)) {
-                if poison {
-                    // Going on from the frontier leaves the poison in place for as long as possible.
+                if is_stressed {
+                    // Under stress, allocation goes on in this block where it stopped. Starting again at its first cell
+                    // would overwrite the poison at once.
                     block.age();
                     return true;
                 }
@@ -201,15 +236,28 @@ impl Space {
             block.is_young.set(false);
             if block.marked_bytes() == 0 {
                 block.unassign();
-                self.free.push(block);
+                if self.has_quarantine {
+                    self.quarantined.push_back(block);
+                } else {
+                    self.free.push(block);
+                }
             } else {
                 block.rewind();
                 if block.is_worth_reusing() {
-                    blocks.available.push(block);
+                    blocks.available.push_back(block);
                 }
             }
             false
         });
+        self.free.extend(self.quarantined.drain(..self.quarantined.len().saturating_sub(QUARANTINED_BLOCKS)));
+    }
+
+    /// Gives all free memory back to the system, and ends the quarantine, as the heap is at its limit.
+    pub fn release_all(&mut self) {
+        self.has_quarantine = false;
+        self.free.extend(self.quarantined.drain(..));
+        self.release(0);
+        self.large.release_spare();
     }
 
     /// Gives free blocks back to the system, except for `kept_bytes` of them.
@@ -224,7 +272,7 @@ impl Space {
         for adjacent in surplus.chunk_by(|a, b| a.start() + BLOCK_SIZE == b.start()) {
             let start = adjacent[0].start();
             // SAFETY: the blocks are free.
-            if unsafe { system::discard(start..start + adjacent.len() * BLOCK_SIZE) } {
+            if unsafe { memory::discard(start..start + adjacent.len() * BLOCK_SIZE) } {
                 adjacent.iter().for_each(|block| block.set_untouched());
             }
         }
@@ -241,13 +289,13 @@ impl Space {
         }
         self.chunks.retain(|chunk| unmapped.binary_search(chunk).is_err());
         // SAFETY: all the blocks of these chunks were free, and are now on no list.
-        unmapped.into_iter().for_each(|chunk| unsafe { system::unmap(chunk..chunk + CHUNK_SIZE) });
+        unmapped.into_iter().for_each(|chunk| unsafe { memory::unmap(chunk..chunk + CHUNK_SIZE) });
     }
 }
 
 impl Drop for Space {
     fn drop(&mut self) {
         // SAFETY: the thread is ending, and with it every use of its objects.
-        self.chunks.iter().for_each(|&chunk| unsafe { system::unmap(chunk..chunk + CHUNK_SIZE) });
+        self.chunks.iter().for_each(|&chunk| unsafe { memory::unmap(chunk..chunk + CHUNK_SIZE) });
     }
 }

@@ -1,4 +1,4 @@
-//! This thread's heap, and one collection of it from start to finish.
+//! A VM's heap, and one collection of it from start to finish.
 
 use std::any::Any;
 use std::cell::RefCell;
@@ -12,13 +12,14 @@ use super::finalisers::{Finalisers, Notice};
 use super::header::{self, flag};
 use super::intern::InternTable;
 use super::limit::Limit;
+use super::native_stack::{self, StackTop};
 use super::pacing::{Outcome, Pacing};
 use super::request::Exact;
 use super::resources::Registry;
+use super::root::Ring;
 use super::space::Space;
-use super::system::StackTop;
-use super::{Gc, Marker, Value, Weak, caches, cycles, root, system, weak};
-use crate::context::context;
+use super::{Gc, Marker, Value, Weak, caches, cycles, pins, weak};
+use crate::vm::{Ends, Phase, doing, mutator, vm};
 
 /// Moves a dead object's fields out of the heap, so that they can be dropped after the collection.
 pub(super) type Evict = unsafe fn(usize) -> Box<dyn Any>;
@@ -49,7 +50,7 @@ impl Plan {
     }
 }
 
-/// What the collector has done on this thread.
+/// What the collector has done in this VM.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Stats {
@@ -78,18 +79,20 @@ pub(super) struct Heap {
     remembered: Vec<usize>,
     /// How many of those, from the start, are known to have been doomed when they were written to.
     doomed_remembered: usize,
+    pub roots: Ring,
     root_sources: Vec<fn(&mut Marker)>,
-    weak_sources: Vec<fn(&Marker)>,
+    weak_sources: Vec<Box<dyn Fn(&Marker)>>,
     pub finalisers: Finalisers,
     pub resources: Registry,
     pub exact_source: fn() -> Exact,
     pub keeps_cycles: bool,
     /// What is left of [`SEARCH_ALLOWANCE`].
     search_allowance: usize,
-    pub leads_back: cycles::LeadsBack,
+    pub back_pointers: cycles::BackPointers,
     /// Whether the last collection discarded compiled code, whose constants the next can free.
     pub has_discarded: bool,
-    stack_base: Option<usize>,
+    /// The VM is ending, so some objects have lost their `Native` fields, and none may be traced.
+    is_ending: bool,
     stats: Stats,
 }
 
@@ -97,42 +100,62 @@ pub(super) struct Heap {
 /// the next count could miss them. The search costs several times as much as allocating them did.
 const SEARCH_ALLOWANCE: usize = 100_000;
 
-thread_local! {
-    static HEAP: RefCell<Heap> = RefCell::new(Heap {
-        space: Space::new(),
-        pacing: Pacing::new(),
-        limit: Limit::from_system(),
-        interned: InternTable::new(),
-        weaks: ByAge::new(),
-        droppable: ByAge::new(),
-        marker: Marker::new(),
-        remembered: Vec::new(),
-        doomed_remembered: 0,
-        root_sources: Vec::new(),
-        weak_sources: Vec::new(),
-        finalisers: Finalisers::new(),
-        resources: Registry::default(),
-        exact_source: Exact::default,
-        keeps_cycles: false,
-        search_allowance: 0,
-        leads_back: |_, _| false,
-        has_discarded: false,
-        stack_base: None,
-        stats: Stats::default(),
-    });
-}
-
 /// `action` must not allocate, nor store a reference into an object.
 #[inline(always)]
 pub(super) fn with_heap<R>(action: impl FnOnce(&mut Heap) -> R) -> R {
-    HEAP.with_borrow_mut(action)
+    action(&mut vm().heap.get_or_init(|| RefCell::new(Heap::new())).borrow_mut())
+}
+
+impl Ends for RefCell<Heap> {
+    /// Drops the `Native` fields, newest first. What they allocate as they go is dropped too.
+    fn end(&self) {
+        self.borrow().roots.end();
+        self.borrow_mut().is_ending = true;
+        loop {
+            let droppable = std::mem::replace(&mut self.borrow_mut().droppable, ByAge::new());
+            if droppable.since(ALL_TIME).next().is_none() {
+                return;
+            }
+            // SAFETY: no frame is left and no root can be read, so every object is dead.
+            droppable.since(ALL_TIME).rev().for_each(|(object, evict)| drop(unsafe { evict(object) }));
+        }
+    }
 }
 
 impl Heap {
+    fn new() -> Heap {
+        Heap {
+            space: Space::new(),
+            pacing: Pacing::new(),
+            limit: Limit::from_system(),
+            interned: InternTable::new(),
+            weaks: ByAge::new(),
+            droppable: ByAge::new(),
+            marker: Marker::new(),
+            remembered: Vec::new(),
+            doomed_remembered: 0,
+            roots: Ring::new(),
+            root_sources: Vec::new(),
+            weak_sources: Vec::new(),
+            finalisers: Finalisers::new(),
+            resources: Registry::default(),
+            exact_source: Exact::default,
+            keeps_cycles: false,
+            search_allowance: 0,
+            back_pointers: cycles::BackPointers::default(),
+            has_discarded: false,
+            is_ending: false,
+            stats: Stats::default(),
+        }
+    }
+
     /// Gives the plan's count, and what is left to drop.
     pub fn collect(&mut self, top: StackTop, exact: &Exact, plan: Plan) -> (usize, Vec<Box<dyn Any>>) {
+        if self.is_ending {
+            return (0, Vec::new());
+        }
         let started = Instant::now();
-        let _doing = crate::report::doing(crate::report::Phase::Collecting);
+        let _doing = doing(Phase::Collecting);
         let old_before = self.space.old_bytes();
         if self.finalisers.is_busy() {
             self.spare_the_reachable();
@@ -147,6 +170,7 @@ impl Heap {
         };
         let is_major = horizon == ALL_TIME;
         close_runs();
+        mutator().slots.zero_unused();
         let needs_cycles = plan.keeps_cycles || plan.is_counted.is_some();
         let old_objects = (is_major && needs_cycles).then(|| self.space.old_objects());
 
@@ -169,11 +193,13 @@ impl Heap {
             old_bytes,
             promoted_bytes: old_bytes.saturating_sub(old_before),
             root_bytes: self.marker.root_bytes,
+            limit: self.limit.bytes(),
         });
         if is_major {
             self.space.release(self.pacing.expected_growth(old_bytes));
         }
-        self.stats.collections += 1;
+        mutator().wants_collection.set(self.limit.shortage.is_some());
+        mutator().reset_poll();
         self.stats.major_collections += u64::from(is_major);
         self.stats.time += started.elapsed();
         (count, dead)
@@ -184,11 +210,10 @@ impl Heap {
         self.marker.begin(horizon, &self.space);
         let (on_stack, mut idle) = self.scan_stack(top, exact);
         self.marker.objects(&on_stack);
+        self.report_roots(horizon);
         let marker = &mut self.marker;
         exact.words.iter().for_each(|&word| marker.inside(word));
-        root::trace_roots(horizon, marker);
         self.finalisers.mark_queued(marker);
-        self.root_sources.iter().for_each(|source| source(marker));
         let conservative = marker.resolve_candidates(&self.space);
         marker.objects(&conservative);
         std::mem::take(&mut marker.idle_words).into_iter().for_each(|word| marker.inside(word));
@@ -208,10 +233,23 @@ impl Heap {
         idle
     }
 
+    /// Reports the roots that are not on the native stack.
+    fn report_roots(&mut self, horizon: Epoch) {
+        let marker = &mut self.marker;
+        self.roots.trace(horizon, marker);
+        marker.word(vm().state.get());
+        // SAFETY: nothing writes a slot while the heap is borrowed.
+        for words in unsafe { mutator().slots.roots() } {
+            marker.count_roots(size_of_val(words));
+            words.iter().for_each(|&word| marker.word(word));
+        }
+        pins::mark(marker);
+        self.root_sources.iter().for_each(|source| source(marker));
+    }
+
     /// What the roots point to, other than the native stack's, and the objects that `words` point into.
     pub fn precise_roots(&mut self, words: &[u64]) -> Vec<usize> {
-        root::trace_roots(ALL_TIME, &mut self.marker);
-        self.root_sources.iter().for_each(|source| source(&mut self.marker));
+        self.report_roots(ALL_TIME);
         let mut roots = self.marker.take_reported();
         roots.extend(words.iter().filter_map(|&word| self.space.object_containing(word as usize)));
         roots
@@ -233,26 +271,28 @@ impl Heap {
 
     /// The objects that the native stack points to: first from its active words, and then from its idle ones.
     fn scan_stack(&mut self, top: StackTop, exact: &Exact) -> (Vec<usize>, Vec<usize>) {
-        let base = *self.stack_base.get_or_insert_with(system::stack_base);
-        // Most threads have their context inside their stack's mapping, and it is full of stale words.
-        let shared = std::ptr::from_ref(context()) as usize;
-        let shared = shared..shared + size_of_val(context());
         let mut ranges = exact.idle.clone();
         ranges.sort_unstable_by_key(|range| std::cmp::Reverse(range.start));
         let (mut idle_words, is_exact) = (Vec::new(), !ranges.is_empty());
         let marker = &mut self.marker;
-        let passed = system::scan_stack(top, base, shared, self.space.bounds(), |address, word| {
-            while ranges.pop_if(|range| range.end <= address).is_some() {}
-            match ranges.last() {
-                Some(range) if range.start <= address => idle_words.push(word),
-                // A pointer to one object is also just past its neighbour, whose finaliser must not wait for that.
-                _ if is_exact => {
-                    marker.inside(word);
-                    marker.retain_memory(word.wrapping_sub(1));
+        let passed = native_stack::scan_stack(
+            top,
+            mutator().stack_base.get(),
+            self.space.bounds(),
+            |address, word| {
+                while ranges.pop_if(|range| range.end <= address).is_some() {}
+                match ranges.last() {
+                    Some(range) if range.start <= address => idle_words.push(word),
+                    // A word may be a pointer just past the object before it, such as the end of a slice. That object
+                    // keeps its memory, but is finalised if nothing else reaches it.
+                    _ if is_exact => {
+                        marker.inside(word);
+                        marker.retain_memory(word.wrapping_sub(1));
+                    }
+                    _ => marker.conservative(word),
                 }
-                _ => marker.conservative(word),
-            }
-        });
+            },
+        );
         marker.count_roots(passed);
         let active = marker.resolve_candidates(&self.space);
         idle_words.into_iter().for_each(|word| marker.conservative(word));
@@ -280,7 +320,7 @@ impl Heap {
             Some(_) => SEARCH_ALLOWANCE,
             None => self.search_allowance.saturating_sub(dead.len()),
         };
-        let held = cycles::held_by_cycles(dead, self.leads_back, marker);
+        let held = cycles::held_by_cycles(dead, &self.back_pointers, marker);
         if keeps_cycles {
             marker.objects(&held);
             marker.drain();
@@ -354,28 +394,15 @@ impl Heap {
     }
 }
 
-impl Drop for Heap {
-    fn drop(&mut self) {
-        close_runs();
-        // SAFETY: the thread is ending, so every object is dead, and the space is dropped after this.
-        self.droppable.since(ALL_TIME).rev().for_each(|(object, evict)| drop(unsafe { evict(object) }));
-    }
-}
-
 /// A collection that takes every word of the stack for a root.
 #[inline(always)]
 fn collect_conservatively(reach: Reach) {
-    system::from_here(&mut |top| {
+    native_stack::from_here(&mut |top| {
         let (_, dead) = with_heap(|heap| {
             heap.collect(top, &Exact::default(), Plan { keeps_cycles: heap.keeps_cycles, ..Plan::new(reach) })
         });
         dead.len()
     });
-}
-
-/// Has collections scan the native stack only below this address, above which no frame will ever hold a value.
-pub(crate) fn scan_stack_below(address: usize) {
-    with_heap(|heap| heap.stack_base = Some(address));
 }
 
 /// Collects the young objects, and the old ones too if they have grown enough.
@@ -385,7 +412,8 @@ pub(super) fn collect_as_needed() {
 }
 
 /// Frees every object that cannot be reached, clears weak references to them and drops their `Native` fields.
-/// A stale word on the stack can keep a few alive. It runs no guest code, so it may be called anywhere.
+/// Any word on the native stack counts as a pointer, so one left by an earlier call can keep an object alive. It runs no
+/// guest code, so it may be called anywhere. Guest values that only Rust-owned memory holds do not survive it.
 pub fn collect() {
     collect_conservatively(Reach::All);
     if with_heap(|heap| heap.has_discarded) {
@@ -400,17 +428,18 @@ pub fn keep_cycles(keeps: bool) {
     with_heap(|heap| (heap.keeps_cycles, heap.search_allowance) = (keeps, SEARCH_ALLOWANCE));
 }
 
-/// What the collector has done on this thread.
+/// What the collector has done in this VM.
 pub fn stats() -> Stats {
     with_heap(|heap| Stats {
+        collections: vm().collections.get(),
         live_bytes: heap.space.old_bytes(),
         footprint: heap.space.footprint(),
         ..heap.stats
     })
 }
 
-/// Keeps what `value` points to alive up to this call, for code that uses only Rust-owned memory which an
-/// object owns or vouches for.
+/// Keeps what `value` points to alive up to this call, although nothing reads it again: so that it is not
+/// finalised, say, or a weak reference to it cleared.
 #[inline(always)]
 pub fn keep_alive<T>(value: T) {
     std::hint::black_box(value);
@@ -422,11 +451,12 @@ pub fn note_external(bytes: usize) {
         heap.pacing.charge_external(bytes);
         if heap.pacing.is_due() {
             close_runs();
+            mutator().ask_for_collection();
         }
     });
 }
 
-/// From now on, collects very often, at intervals that `seed` fixes, and poisons what is freed.
+/// From now on, collects at very many safepoints, at intervals that `seed` fixes, and poisons what is freed.
 pub fn set_stress(seed: u64) {
     with_heap(|heap| heap.pacing.set_stress(seed));
     close_runs();
@@ -438,8 +468,8 @@ pub(crate) fn add_root_source(source: fn(&mut Marker)) {
 }
 
 /// Has `source` look at the marks after every collection's marking. It must not allocate or store.
-pub(crate) fn add_weak_source(source: fn(&Marker)) {
-    with_heap(|heap| heap.weak_sources.push(source));
+pub(crate) fn add_weak_source(source: impl Fn(&Marker) + 'static) {
+    with_heap(|heap| heap.weak_sources.push(Box::new(source)));
 }
 
 /// The address of the object that `address` points into, if there is one.
@@ -459,6 +489,5 @@ pub(crate) extern "C" fn remember(object: u64) {
     let object = object as usize;
     // SAFETY: the barrier passes an object.
     unsafe { header::set_flags(object, header::flags(object) & !flag::UNLOGGED) };
-    // A heap that is being destroyed will not collect again.
-    let _ = HEAP.try_with(|heap| heap.borrow_mut().remembered.push(object));
+    with_heap(|heap| heap.remembered.push(object));
 }

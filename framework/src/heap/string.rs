@@ -95,12 +95,14 @@ impl Str {
 
     /// The number of bytes.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn len(&self) -> usize {
         self.length
     }
 
     /// Whether there are no bytes.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn is_empty(&self) -> bool {
         self.length == 0
     }
@@ -108,18 +110,21 @@ impl Str {
     /// The byte at `index`. Panics if there is none.
     #[inline(always)]
     #[track_caller]
+    #[tracewright_macros::has_twin]
     pub fn byte(&self, index: usize) -> u8 {
         self.as_bytes()[index]
     }
 
     /// The number of code points: of bytes that do not continue a UTF-8 sequence.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn char_count(&self) -> usize {
         self.char_count as usize
     }
 
     /// A 32-bit hash of the bytes, the same in every run.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn hash(&self) -> u64 {
         u64::from(match self.hash.get() {
             0 => self.compute_hash(),
@@ -155,7 +160,7 @@ impl Str {
     }
 }
 
-#[crate::traced]
+#[tracewright_macros::traced]
 impl Str {
     /// This string followed by `other`.
     #[elidable]

@@ -24,22 +24,23 @@ pub enum Item {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in the heap",
     note = "use `Gc<Frozen<_>>` or `Gc<Vector<_>>` for a `Vec`, `Gc<Str>` for a `String` and `Mut<_>` for a `Cell`; \
-            derive `Clone`, `Copy` and `Traced` for your own types; or keep Rust-owned data, which traces cannot \
-            read, in a `Native<_>` field"
+            derive `Clone`, `Copy` and `Traced` for your own types; or keep Rust-owned data that holds no guest \
+            value in a `Native<_>` field, which traces cannot read"
 )]
 pub unsafe trait Trace {
     /// Whether `trace` does anything.
     const HAS_POINTERS: bool;
     #[doc(hidden)]
     const ITEM: Item = Item::Other;
+    /// Its size if it is an immutable scalar, whose bytes all count when two are compared, and otherwise zero.
+    #[doc(hidden)]
+    const SCALAR_BYTES: usize = 0;
 
     /// Marks the objects that `self` points to.
     fn trace(&self, marker: &mut Marker);
 }
 
-/// A type that one load or store moves: what `Mut`, `Quasi`, `Array` and `Buffer` hold.
-///
-/// Use it as a bound only. `#[derive(Traced)]` implements it for an enum without fields.
+/// What the heap needs of a [`Word`](crate::Word). Every `Word` has it, so write that as the bound.
 ///
 /// # Safety
 /// The type has the size of `REPR`, which is `Ref` exactly if it has pointers, and `to_word` gives what a load
@@ -48,7 +49,7 @@ pub unsafe trait Trace {
     message = "`{Self}` does not fit in a mutable word",
     note = "use a number, `bool`, `char`, `Value`, `Gc<_>`, `Option<Gc<_>>`, `TracedFn` or a fieldless enum"
 )]
-pub unsafe trait Word: crate::Traced {
+pub unsafe trait Storable: Trace + Copy {
     #[doc(hidden)]
     const REPR: Repr;
     /// Whether zeroed memory holds a value of this type.
@@ -73,6 +74,7 @@ macro_rules! pointerless {
         unsafe impl Trace for $type {
             const HAS_POINTERS: bool = false;
             const ITEM: Item = Item::$item;
+            const SCALAR_BYTES: usize = if size_of::<$type>() <= 8 { size_of::<$type>() } else { 0 };
 
             #[inline(always)]
             fn trace(&self, _: &mut Marker) {}
@@ -87,7 +89,7 @@ pointerless!(() => Other, Ordering => Other, std::num::TryFromIntError => Other,
 macro_rules! words {
     ($($type:ty: $repr:ident, |$value:ident| $to:expr, |$word:ident| $from:expr;)*) => {$(
         // SAFETY: the representation has the type's size and sign.
-        unsafe impl Word for $type {
+        unsafe impl Storable for $type {
             const REPR: Repr = Repr::$repr;
             const ALLOWS_ZERO: bool = true;
 

@@ -7,9 +7,11 @@ use tracewright_jit::ir::Repr;
 use tracewright_jit::runtime::{object, value as tags};
 
 use super::header::TypeInfo;
+use super::native::InHeapMarker;
+use super::safepoints::check_alive;
 use super::size_class::class_of;
 use super::trace::Item;
-use super::{Gc, Marker, Object, Trace, Word, allocator, header};
+use super::{Gc, Marker, Object, Storable, Trace, allocator, header};
 
 /// The numbers that [`Value::family`] gives for what the framework defines.
 pub mod family {
@@ -55,7 +57,7 @@ pub mod family {
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]
 #[repr(transparent)]
-pub struct Value(u64, PhantomData<*const ()>);
+pub struct Value(u64, InHeapMarker);
 
 /// A NaN that [`Value::distinct_float`] has made. It is a float to [`Value::as_float`] and [`Value::family`], but an
 /// object to the optimiser, which never shares, drops or remakes it as it does a box.
@@ -84,12 +86,14 @@ impl Value {
 
     /// The language's `n`th constant, such as its null or true.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub const fn special(n: u32) -> Value {
         Value((n as u64) << 3 | 4, PhantomData)
     }
 
     /// An integer. One that needs all 64 bits is boxed.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn int(number: i64) -> Value {
         match tags::tag_int(number) {
             Some(word) => Value(word, PhantomData),
@@ -99,6 +103,7 @@ impl Value {
 
     /// A float. One of a very large or very small magnitude is boxed.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn float(number: f64) -> Value {
         match tags::tag_float(number) {
             Some(word) => Value(word, PhantomData),
@@ -108,18 +113,21 @@ impl Value {
 
     /// An object.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn object<T: Object>(object: Gc<T>) -> Value {
         Value(object.to_word(), PhantomData)
     }
 
     /// The integer, if this is one.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn as_int(self) -> Option<i64> {
         if self.0 & 1 == 1 { Some(self.0 as i64 >> 1) } else { self.unbox(tags::INT).map(|bits| bits as i64) }
     }
 
     /// The float, if this is one.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn as_float(self) -> Option<f64> {
         if self.0 & 3 == 2 {
             Some(tags::untag_float(self.0))
@@ -139,6 +147,7 @@ impl Value {
     /// Value::EMPTY.downcast::<Array<Gc<Str>>>();
     /// ```
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn downcast<T: Object>(self) -> Option<Gc<T>> {
         // SAFETY: the kind belongs to `T` alone.
         self.is::<T>().then(|| unsafe { Gc::from_word(self.0) })
@@ -146,6 +155,7 @@ impl Value {
 
     /// Whether this is a `T`.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn is<T: Object>(self) -> bool {
         const {
             assert!(
@@ -158,18 +168,21 @@ impl Value {
 
     /// Whether this is [`Value::EMPTY`].
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub const fn is_empty(self) -> bool {
         self.0 == 0
     }
 
     /// The bits. Those of an object stay the same for as long as it lives, but a boxed number may be boxed anew.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub const fn identity(self) -> u64 {
         self.0
     }
 
     /// The number given by `#[object(family = ...)]`, or one of [`family`].
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn family(self) -> u8 {
         if !tags::is_pointer(self.0) {
             // SAFETY: it is no pointer.
@@ -177,6 +190,7 @@ impl Value {
         }
         // SAFETY: a value that is a pointer points at a live object.
         unsafe {
+            check_alive(self.0 as usize);
             match header::family(self.0 as usize) {
                 0 => {
                     std::hint::cold_path();
@@ -190,7 +204,11 @@ impl Value {
     #[inline(always)]
     fn is_object_of_kind(self, kind: u32) -> bool {
         // SAFETY: a value that is a pointer points at a live object.
-        tags::is_pointer(self.0) && unsafe { header::kind(self.0 as usize) } == kind
+        tags::is_pointer(self.0)
+            && unsafe {
+                check_alive(self.0 as usize);
+                header::kind(self.0 as usize) == kind
+            }
     }
 
     #[cold]
@@ -213,7 +231,7 @@ impl Value {
     }
 }
 
-#[crate::traced]
+#[tracewright_macros::traced]
 impl Value {
     /// As [`Value::float`], for a language in which each NaN has an identity of its own: a NaN is a new
     /// [`DistinctNan`]. In a trace it costs one guard for each run of arithmetic.
@@ -265,6 +283,7 @@ impl fmt::Debug for Value {
 unsafe impl Trace for Value {
     const HAS_POINTERS: bool = true;
     const ITEM: Item = Item::Value;
+    const SCALAR_BYTES: usize = size_of::<Self>();
 
     #[inline(always)]
     fn trace(&self, marker: &mut Marker) {
@@ -273,7 +292,7 @@ unsafe impl Trace for Value {
 }
 
 // SAFETY: a value is one tagged word, and zero is `EMPTY`.
-unsafe impl Word for Value {
+unsafe impl Storable for Value {
     const REPR: Repr = Repr::Ref;
     const ALLOWS_ZERO: bool = true;
 

@@ -3,13 +3,14 @@
 use std::cell::Cell;
 
 use super::state::with_heap;
-use super::{Gc, Marker, Native, Value, Word};
-use crate::{Object, new, traced};
+use super::{Gc, Marker, Native, Storable, Value};
+use tracewright_macros::{Object, new, traced};
 
 /// A reference that a collection clears once nothing else keeps its target alive.
 #[derive(Object)]
 pub struct Weak {
-    target: Native<Cell<Value>>,
+    /// The word of a value, where marking does not find it.
+    target: Native<Cell<u64>>,
     token: Value,
 }
 
@@ -25,7 +26,7 @@ impl Weak {
     /// A weak reference that hands `token` to [`Frame::finalise`](crate::Frame::finalise) if it outlives its target.
     #[opaque(writes())]
     pub fn with_token(target: Value, token: Value) -> Gc<Weak> {
-        let weak = new!(Weak { target: Cell::new(target), token });
+        let weak = new!(Weak { target: Cell::new(target.to_word()), token });
         if super::barrier::is_needed_for(target) {
             with_heap(|heap| heap.weaks.push((weak, super::age::now())));
         }
@@ -36,7 +37,8 @@ impl Weak {
     #[opaque(writes())]
     #[inline]
     pub fn get(&self) -> Value {
-        self.target.get()
+        // SAFETY: a collection clears the word before it frees the target.
+        unsafe { Value::from_word(self.target.get()) }
     }
 }
 
@@ -49,6 +51,6 @@ pub(super) fn dead_target(weak: Gc<Weak>, marker: &Marker) -> Option<usize> {
 
 /// Clears a reference, and gives its token if it has one.
 pub(super) fn clear(weak: Gc<Weak>) -> Option<Value> {
-    weak.target.set(Value::EMPTY);
+    weak.target.set(Value::EMPTY.to_word());
     Some(weak.token).filter(|token| !token.is_empty())
 }

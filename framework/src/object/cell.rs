@@ -3,7 +3,8 @@
 //! A cell's state only moves forward, so one variable invalidates compiled code at most three times.
 
 use super::Namespace;
-use crate::{Gc, Mut, Object, Quasi, Traced, Value, is_constant, new, options, traced};
+use crate::vm::options;
+use crate::{Gc, Mut, Object, Quasi, Traced, Value, is_constant, new, traced};
 
 #[derive(Clone, Copy, PartialEq, Eq, Traced)]
 pub(super) enum State {

@@ -6,9 +6,10 @@
 
 use super::cell::State;
 use super::{Cell, Map, Namespace, Plan, Rule};
+use crate::vm::options;
 use crate::{
-    Frozen, Gc, Mut, Object, Quasi, Str, Value, Vector, WeakList, is_constant, new, options, specialise,
-    traced, traced_fn,
+    Frozen, Gc, Mut, Object, Quasi, Str, Value, Vector, WeakList, is_constant, new, specialise, traced,
+    traced_fn,
 };
 
 /// What a name means in a class for as long as its version lasts.

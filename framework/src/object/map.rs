@@ -7,7 +7,8 @@
 
 use super::Class;
 use super::decision::Decisions;
-use crate::{Gc, Mut, Object, Str, Traced, Value, WeakList, new, options, traced};
+use crate::vm::options;
+use crate::{Gc, Mut, Object, Str, Traced, Value, WeakList, new, traced};
 
 /// The most slots that an object may have and still get a new name as a slot.
 pub(super) const MAX_DEPTH: u32 = 96;

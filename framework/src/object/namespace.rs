@@ -6,9 +6,8 @@
 //! namespace is materialised.
 
 use super::{Cell, Class, Entry, names};
-use crate::{
-    Array, Gc, Mut, Object, Quasi, Str, Table, Traced, Value, is_constant, new, options, specialise, traced,
-};
+use crate::vm::options;
+use crate::{Array, Gc, Mut, Object, Quasi, Str, Table, Traced, Value, is_constant, new, specialise, traced};
 
 /// Past this many, missing names get no cell, and the next definition sweeps the vacant cells away.
 const MAX_VACANT: usize = 4096;
@@ -198,6 +197,8 @@ impl Namespace {
 
 impl Namespace {
     fn make(bound: Gc<Table>, materialised: bool, fallback: Option<Gc<Namespace>>) -> Gc<Namespace> {
+        // A cell points back to its namespace, which the guest does not see as a cycle.
+        crate::heap::ignore_own_in_cycles(|from, to| from.is::<Cell>() && to.is::<Namespace>());
         new!(Namespace {
             bound: bound,
             vacant: None,

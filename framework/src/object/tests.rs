@@ -307,6 +307,7 @@ fn dropped_classes_leave_nothing_behind() {
             let class = subclass(base);
             instance(class).attributes.set(name(1), int(1));
             assert_eq!(class.lookup(name(0)), int(1));
+            crate::heap::safepoint();
         }
     });
     assert!(kept < 1 << 20, "{kept} bytes are still alive");

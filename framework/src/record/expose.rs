@@ -2,10 +2,10 @@
 
 use tracewright_jit::ir::{Alias, Detail, Field, Op, OpId, Opcode, Repr};
 
-use super::{Pins, Recorder, Role};
+use super::{Recorder, Role};
 use crate::frame::records::{EXPOSED, Entry};
-use crate::frame::stack::stack;
-use crate::heap::Value;
+use crate::heap::{Pins, Value};
+use crate::vm::{RECORD_WORDS, mutator};
 
 /// The field that tells compiled code whether it may go on after a call. No kind is zero, so no object has this
 /// alias or the next.
@@ -56,7 +56,7 @@ impl Writes {
 impl Recorder {
     /// Comes before a call that may run guest code, during which the outermost `levels` frames can be looked at.
     pub(crate) fn expose(&mut self, levels: usize) {
-        if !stack().tracks_callers.get() {
+        if !mutator().tracks_callers.get() {
             return;
         }
         let escaping: Vec<OpId> = match self.goal().is_watched {
@@ -65,20 +65,21 @@ impl Recorder {
         };
         let exposed = self.emit(Op::new(Opcode::Expose, &escaping, Detail::None), 0);
         let tagged = self.pure_with(Opcode::Add, exposed, EXPOSED);
-        let entries = self.constant(Entry::at(levels as u64 - 1).address());
+        let entries = self.constant(Entry::at(mutator(), levels as u64 - 1).address());
         let outermost = self.goal().depth;
         let depth = self.emit(Op::new(Opcode::Depth, &[], Detail::None), outermost);
-        self.emit_store(entries, ENTRIES, Some(depth), tagged);
+        let index = self.pure_with(Opcode::Mul, depth, RECORD_WORDS as u64);
+        self.emit_store(entries, ENTRIES, Some(index), tagged);
     }
 
     /// Follows such a call. It may have written a `Quasi` on which this trace or a later bridge depends, or forced
     /// this run. Either clears the flag.
     pub(crate) fn commit_and_revalidate(&mut self) {
         self.commit();
-        let flag = self.goal().validity_flag();
+        let flag = self.goal().validity_flag;
         let flag = self.constant(flag);
         let goes_on = self.emit(Op::new(Opcode::Load, &[flag], Detail::Field(FLAG)), 1);
-        let is_special = stack().tracks_callers.get() && self.prepare_exposed_exit();
+        let is_special = mutator().tracks_callers.get() && self.prepare_exposed_exit();
         self.guard(goes_on, Role::Exit);
         if is_special {
             self.commit();
@@ -87,7 +88,7 @@ impl Recorder {
 
     /// Gives up if someone has written to a slot of the trace, whose shadow is then wrong.
     pub(crate) fn check_for_foreign_writes(&mut self) {
-        let count = stack().foreign_writes.get();
+        let count = mutator().foreign_writes.get();
         if !self.is_recording() || std::mem::replace(&mut self.goal().foreign_writes, count) == count {
             return;
         }

@@ -1,11 +1,46 @@
-//! The resume log, and the shadows of slots.
+//! The resume log, which lets a failed guard go on in the middle of a step, and the shadows of slots.
 //!
-//! The state of a guard is one stack of words. Each inlined call has on it its frame and slots as they were
-//! at its last merge point, and then its *events* since: what it loaded from mutable memory, allocated, was
-//! returned, or stored. A guard keeps the events up to the last *commit*, which follows each effect, so to
-//! resume is to run the twins again, feeding them those events, and then to go on for real.
+//! A guard can fail deep inside a step, in Rust functions that compiled code has no frames for. So the step is run again
+//! from its start, by its twin, which is fed what the compiled code saw and skips what it did.
 //!
-//! A frame that *waits* for a [`Flow::call`](crate::Flow::call) has its snapshot from the moment of that call. Its
+//! | Term | Meaning |
+//! |---|---|
+//! | snapshot | A frame's words and its slots, as they were at its last merge point |
+//! | event | Something that a step cannot work out again from the snapshot: a mutable load, an allocation, the result of a call, a choice of a hint. A store is an event with no words |
+//! | commit | The point just after an effect. A guard keeps the events up to the last one |
+//! | state | One stack of words: for each inlined call, outermost first, its snapshot and then its events |
+//!
+//! # An example
+//!
+//! This step adds to a counter, and then tests a limit:
+//!
+//! ```text
+//! let old = counter.value.get();     // event 1: the word `old`
+//! counter.value.set(old + 1);        // event 2: no words; commit
+//! let limit = counter.limit.get();   // event 3: the word `limit`
+//! if old >= limit { ... }            // a guard, as it was false in the recording
+//! ```
+//!
+//! The guard's state is `[pc, slot 0, slot 1, old]`, with two events. The third came after the commit, and is left out.
+//! Say that it fails with `old` 9. The driver rebuilds the frame and its slots from the first three words, and calls
+//! the step's twin:
+//!
+//! | The twin reaches | Events left | It does |
+//! |---|--:|---|
+//! | `value.get()` | 2 | Takes 9 from the state. The field holds 10 by now |
+//! | `old + 1` | 1 | Computes it, as ever |
+//! | `value.set(..)` | 1 | Nothing, as compiled code has stored it. Replay ends here |
+//! | `limit.get()` | 0 | Loads it. No effect has come since compiled code did, so it is the same |
+//! | `old >= limit` | 0 | Takes the other branch, and runs on to the next merge point |
+//!
+//! As all that follows a commit is done again for real, a guard may fail even though its condition holds.
+//!
+//! If the guard is hot, the twin records as it goes. What is replayed becomes the bridge's inputs, and its first real
+//! guard is the test of `limit`, now the other way round.
+//!
+//! If the step had been in an inlined call, its caller's snapshot and events would come first. The caller's twin
+//! replays up to `run`, finds no events left, and so knows that this is the call that was in progress. A frame that
+//! *waits* for a [`Flow::call`](crate::Flow::call) is not stepped again: its snapshot is from the moment of that call, its
 //! first event is the note, and its second, once the callee is done, the output.
 
 use smallvec::SmallVec;
@@ -14,8 +49,8 @@ use tracewright_jit::ir::{Exit, ExitId, OpId, Source, Type};
 use super::{CONST, Recorder, Shadow, SlotId, Writes};
 use crate::frame::Slots;
 use crate::frame::records::Outline;
-use crate::heap::{Value, Word};
-use crate::twin::{Traced, Words, flatten};
+use crate::heap::{Storable, Value};
+use crate::hints::Words;
 
 /// A guest call that is in progress within a trace.
 #[derive(Clone, Copy)]
@@ -299,7 +334,7 @@ impl Recorder {
         if self.replaying {
             return;
         }
-        // The frames have their values now, and may drop them while this recorder lasts.
+        // Replay is over. Its words are roots, and would keep alive what the guest drops while the recording goes on.
         self.replayed.with(Vec::clear);
         for (slot, word) in self.log.writes.take().iter().flat_map(Writes::iter) {
             // SAFETY: every frame has been rebuilt with its slots, and the word is that of a value.
@@ -312,39 +347,6 @@ impl Recorder {
         self.replayed_snapshot();
     }
 
-    /// In replay, the next event: a value that must not be computed again. Its shadow goes to `shadow`.
-    #[inline]
-    pub(crate) fn replay<T: Traced>(&mut self, shadow: &mut Shadow) -> Option<T> {
-        if !self.replaying {
-            *shadow = CONST;
-            return None;
-        }
-        let (words, shadows) = self.replay_words(T::WORDS);
-        self.replayed_event();
-        // SAFETY: replay repeats the actions that logged these words, so they are those of a `T`.
-        let value = unsafe { T::read(&words) };
-        *shadow = if self.recording { value.lift(&shadows, self) } else { CONST };
-        Some(value)
-    }
-
-    /// Whether the effect about to happen has happened already.
-    pub(crate) fn skips_effect(&mut self) -> bool {
-        self.replay::<()>(&mut { CONST }).is_some()
-    }
-
-    /// Logs a value that depends on the state of the JIT or was folded away, so that replay finds it.
-    pub(crate) fn log_constant<T: Traced>(&mut self, value: T) {
-        let words = self.lower(value, CONST);
-        self.log(&words);
-    }
-
-    /// The operations behind the words of a value.
-    pub(crate) fn lower<T: Traced>(&mut self, value: T, shadow: Shadow) -> SmallVec<[OpId; 8]> {
-        let mut shadows: Words<Shadow> = [CONST; _];
-        value.lower(shadow, &mut shadows, self);
-        self.operands(&shadows[..T::WORDS], &flatten(value))
-    }
-
     #[inline(never)]
     pub(crate) fn operands(&mut self, shadows: &[Shadow], words: &[u64]) -> SmallVec<[OpId; 8]> {
         let operand = |(&shadow, &word): (&Shadow, &u64)| match shadow.op() {
@@ -352,13 +354,6 @@ impl Recorder {
             None => self.operand(CONST, word, Type::Word),
         };
         shadows.iter().zip(words).map(operand).collect()
-    }
-
-    /// The shadow of a value, given the operations behind its words. Its tags are guarded.
-    pub(crate) fn lift<T: Traced>(&mut self, value: T, words: &[OpId]) -> Shadow {
-        let mut shadows: Words<Shadow> = [CONST; _];
-        shadows.iter_mut().zip(words).for_each(|(shadow, &id)| *shadow = self.shadow(id));
-        value.lift(&shadows, self)
     }
 
     fn slot_number(&self, address: usize) -> usize {

@@ -3,7 +3,6 @@
 //! Offsets come from the addresses of this run, and a field's alias is its object's kind with its offset.
 
 use std::any::TypeId;
-use std::ops::Range;
 
 use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
@@ -14,37 +13,15 @@ use tracewright_jit::runtime::{object, value};
 
 use super::{Recorder, Shadow};
 use crate::heap;
-use crate::quasi::Dependency;
-use crate::twin::{Declared, Hinted};
-
-/// Memory that an opaque function declares it writes.
-#[derive(Clone)]
-pub enum Written {
-    /// These offsets in objects of this kind.
-    Object(u32, Range<usize>),
-    /// These offsets in a part of this type, whatever object it is in.
-    Part(TypeId, Range<usize>),
-}
-
-impl Written {
-    /// Whether it includes this offset in objects of this kind, given where the parts are.
-    pub(crate) fn covers(&self, kind: u32, offset: usize, parts: &HashSet<(TypeId, u32, usize)>) -> bool {
-        match self {
-            Written::Object(owner, offsets) => *owner == kind && offsets.contains(&offset),
-            Written::Part(ty, offsets) => parts.iter().any(|&(part, owner, start)| {
-                (part, owner) == (*ty, kind) && offsets.contains(&offset.wrapping_sub(start))
-            }),
-        }
-    }
-}
+use crate::hints::{Declared, Dependency, Function, Hinted, Part, Written};
+use crate::observe::Load;
 
 #[derive(Default)]
 pub(super) struct Memory {
     /// The immutable fields loaded or stored so far, by object and offset.
     immutable: HashMap<(OpId, i32), OpId>,
     aliases: HashSet<Alias>,
-    /// Each part seen so far, with the kind of its object and its offset there.
-    parts: HashSet<(TypeId, u32, usize)>,
+    parts: HashSet<Part>,
     callees: HashMap<(*const Hinted, usize), CalleeId>,
     writes: Vec<(CalleeId, Vec<Written>)>,
     dependencies: Vec<Dependency>,
@@ -91,7 +68,7 @@ impl Recorder {
             mutable,
         };
         self.note_field(field);
-        self.note_alias(field.alias, address);
+        self.tell(|observer| observer.field_used(field.alias, address));
         field
     }
 
@@ -104,8 +81,8 @@ impl Recorder {
     pub(crate) fn note_part(&mut self, ty: TypeId, shadow: Shadow, address: usize) {
         let owner = self.owner(shadow, address);
         let (kind, offset) = self.kind_and_offset(owner, address);
-        if self.memory.parts.insert((ty, kind, offset)) && self.goal().checks_hints {
-            crate::check::note_part((ty, kind, offset));
+        if self.memory.parts.insert(Part { ty, kind, offset }) {
+            self.tell(|observer| observer.part_used(Part { ty, kind, offset }));
         }
     }
 
@@ -130,10 +107,9 @@ impl Recorder {
         self.memory.immutable.extend(key.map(|key| (key, id)));
         if field.mutable {
             self.log(&[id]);
-            if self.goal().checks_hints {
-                let (object, size) = (self.word(owner) as usize, field.repr.size() as usize);
-                crate::check::note_load(object, field.offset as usize, size, index.is_some());
-            }
+            let (object, offset, size) =
+                (self.word(owner) as usize, field.offset as usize, field.repr.size() as usize);
+            self.tell(|observer| observer.loaded(Load { object, offset, size, is_items: index.is_some() }));
         }
         id
     }
@@ -186,11 +162,65 @@ impl Recorder {
     }
 
     pub(crate) fn depend_on(&mut self, dependency: Dependency) {
+        // As a constant, the address keeps the object alive.
+        self.constant(dependency.address as u64);
+        self.tell(|observer| observer.folded(self.place(), dependency.address));
         self.memory.dependencies.push(dependency);
     }
 
+    /// Records a call of an elidable or opaque function that has just been made, and gives the operations of its result
+    /// unless it is folded.
+    pub(crate) fn record_call(
+        &mut self,
+        function: Function,
+        shadows: &[Shadow],
+        arguments: &[u64],
+        results: &[u64],
+    ) -> Option<SmallVec<[OpId; 8]>> {
+        let is_folded = matches!(function.declared, Declared::Elidable)
+            && shadows.iter().all(|&word| self.is_constant(word));
+        let mut ids = self.emit_stand_in(function, is_folded, shadows, arguments, results);
+        if is_folded {
+            ids = Some(results.iter().map(|&word| self.constant(word)).collect());
+        }
+        let ids = ids.unwrap_or_else(|| {
+            let operands = self.operands(shadows, arguments);
+            self.emit_residual(function.hinted, function.shim as usize, function.declared, &operands, results)
+        });
+        self.log_call(&ids, function.declared);
+        (!is_folded).then_some(ids)
+    }
+
+    /// Calls an observer's stand-in for a function, if one wants that.
+    fn emit_stand_in(
+        &mut self,
+        function: Function,
+        is_folded: bool,
+        shadows: &[Shadow],
+        arguments: &[u64],
+        results: &[u64],
+    ) -> Option<SmallVec<[OpId; 8]>> {
+        let stand_in = self.observers().iter().find_map(|observer| observer.stand_in(function, is_folded))?;
+        let mut operands = self.operands(shadows, arguments);
+        operands.insert(0, self.constant(stand_in.key));
+        if is_folded {
+            operands.extend(results.iter().map(|&word| self.constant(word)));
+        }
+        let address = match operands.len() > Callee::MAX_ARGS {
+            true => stand_in.with_address as usize,
+            false => stand_in.with_words as usize,
+        };
+        // The optimiser would drop or share the calls of an elidable one.
+        let declared = if let Declared::Elidable = function.declared {
+            Declared::Writes(|_| ())
+        } else {
+            function.declared
+        };
+        Some(self.emit_residual(function.hinted, address, declared, &operands, results))
+    }
+
     /// Calls the shim at `address`, whose result is `words` in this run.
-    pub(crate) fn emit_residual(
+    fn emit_residual(
         &mut self,
         hinted: &'static Hinted,
         address: usize,
@@ -202,7 +232,7 @@ impl Recorder {
         // The linker may give one address to functions that were declared differently.
         let callee = *self.memory.callees.entry((hinted, address)).or_insert(next);
         if callee == next {
-            self.note_callee(hinted, address);
+            self.tell(|observer| observer.callee_used(hinted, address));
             let effects =
                 if matches!(declared, Declared::Elidable) { Effects::Elidable } else { Effects::Anything };
             self.trace.callees.push(Callee { name: hinted.name.into(), address, effects });
@@ -224,7 +254,7 @@ impl Recorder {
     }
 
     /// Logs the results of a call, and commits if it may have had an effect.
-    pub(crate) fn log_call(&mut self, results: &[OpId], declared: Declared) {
+    fn log_call(&mut self, results: &[OpId], declared: Declared) {
         self.log(results);
         match declared {
             Declared::Elidable => {}

@@ -5,23 +5,25 @@
 //! Whatever is logged must be logged whether or not it is a constant, since replay may know less or more.
 
 mod expose;
+mod goal;
 mod log;
 mod memory;
-mod pins;
 mod rebuild;
 mod shadow;
 
 pub(crate) use expose::{SlotId, Writes};
+pub(crate) use goal::Goal;
 pub(crate) use log::Resume;
-pub use memory::Written;
-pub(crate) use pins::Pins;
 pub(crate) use rebuild::Failure;
 pub use shadow::{CONST, Shadow};
 
 use hashbrown::HashMap;
 use tracewright_jit::ir::{Detail, Op, OpId, Opcode, Trace, Type};
 
-use crate::driver::Recording;
+use crate::heap::Pins;
+use crate::hints::Dependency;
+use crate::observe::{Observer, Place, observers};
+use crate::vm::options;
 
 /// The length at which a recording is given up, as no merge point came at which to cut it.
 const MAX_OPERATIONS: usize = 60_000;
@@ -69,9 +71,10 @@ pub struct Recorder {
     /// The trace's constants.
     pins: Pins,
     /// What the driver needs to finish the trace.
-    goal: Option<Recording>,
+    goal: Option<Goal>,
+    observers: &'static [Box<dyn Observer>],
     abort_reason: &'static str,
-    /// The file and line in the VM that twins have reached, for the report.
+    /// The file and line in the VM that twins have reached, for observers.
     pub rust_line: &'static str,
 }
 
@@ -79,13 +82,13 @@ pub struct Recorder {
 pub(crate) struct Recorded {
     pub trace: Trace,
     pub resumes: Vec<Resume>,
-    pub dependencies: Vec<crate::quasi::Dependency>,
+    pub dependencies: Vec<Dependency>,
     pub pins: Pins,
 }
 
 impl Recorder {
     /// A recorder whose outermost frame has its slots at `slot_base`. With no goal it only replays.
-    pub(crate) fn new(goal: Option<Recording>, slot_base: usize) -> Recorder {
+    pub(crate) fn new(goal: Option<Goal>, slot_base: usize) -> Recorder {
         Recorder {
             recording: goal.is_some(),
             replaying: false,
@@ -97,6 +100,7 @@ impl Recorder {
             memory: memory::Memory::default(),
             replayed: Pins::new(),
             pins: Pins::for_constants(),
+            observers: if goal.is_some() { observers() } else { &[] },
             goal,
             abort_reason: "",
             rust_line: "",
@@ -119,14 +123,23 @@ impl Recorder {
         shadow != CONST && self.recording
     }
 
-    pub(crate) fn goal(&mut self) -> &mut Recording {
+    pub(crate) fn goal(&mut self) -> &mut Goal {
         self.goal.as_mut().expect("a recording has a goal")
     }
 
-    /// What is kept for the report, if one is wanted and this is recording.
+    /// Those who watch what is being recorded.
     #[inline(always)]
-    pub(crate) fn notes(&mut self) -> Option<&mut crate::report::Notes> {
-        self.goal.as_mut()?.notes.as_deref_mut().filter(|_| self.recording)
+    pub(crate) fn observers(&self) -> &'static [Box<dyn Observer>] {
+        if self.recording { self.observers } else { &[] }
+    }
+
+    #[inline(always)]
+    pub(crate) fn tell(&self, event: impl FnMut(&dyn Observer)) {
+        self.observers().iter().map(Box::as_ref).for_each(event);
+    }
+
+    fn place(&self) -> Place {
+        Place { level: self.level(), rust_line: self.rust_line }
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -141,7 +154,7 @@ impl Recorder {
     }
 
     /// The goal, if there was one, with the trace or the reason why there is none.
-    pub(crate) fn finish(mut self) -> Option<(Recording, Result<Recorded, &'static str>)> {
+    pub(crate) fn finish(mut self) -> Option<(Goal, Result<Recorded, &'static str>)> {
         let goal = self.goal.take()?;
         if !self.recording {
             return Some((goal, Err(self.abort_reason)));
@@ -155,7 +168,7 @@ impl Recorder {
 
     /// Appends an operation whose value in this run is `word`.
     pub(crate) fn emit(&mut self, mut op: Op, word: u64) -> OpId {
-        op.origin |= self.origin();
+        self.tell(|observer| op.origin |= observer.operation(self.place()) << Role::BITS);
         if self.len() > MAX_OPERATIONS && !self.replaying {
             self.abort("one step is too long");
         }
@@ -231,7 +244,7 @@ impl Recorder {
         }
         let (exit, is_new) = self.exit();
         let id = self.emit(Op { exit: Some(exit), origin: role as u32, ..op }, word);
-        if is_new && self.goal().stresses_guards {
+        if is_new && options().stress_guards.is_some() {
             let countdown = Op::new(Opcode::Countdown, &[], Detail::None);
             self.emit(Op { exit: Some(exit), origin: Role::Exit as u32, ..countdown }, 0);
         }

@@ -5,8 +5,8 @@
 use tracewright_jit::ir::{Detail, Exit, Fact, Field, Op, OpId, Opcode, Source, Trace, Virtual};
 use tracewright_jit::runtime::object;
 
-use super::{Pins, Recorder};
-use crate::heap::{self, Value};
+use super::Recorder;
+use crate::heap::{self, Pins, Value};
 
 /// An exit of `trace`, and its live values' words followed by its virtuals' addresses.
 pub(crate) struct Failure<'a> {
@@ -69,7 +69,7 @@ impl<'a> Failure<'a> {
             }
             Virtual::Object { shape, length, .. } => {
                 let items = length.unwrap_or(0) as usize * shape.item_size as usize;
-                let address = heap::allocate(shape.header, shape.size as usize + items);
+                let address = heap::allocate_sized(shape.header, shape.size as usize + items) as u64;
                 if let Some(length) = length {
                     // SAFETY: the shape of an array has room for its length.
                     unsafe { *((address + object::PAYLOAD as u64) as *mut u64) = length };

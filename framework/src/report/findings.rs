@@ -11,8 +11,8 @@ use tracewright_jit::ir::{Callee, Detail, Effects, Op, OpId, Opcode, Trace};
 use super::journal::{Cause, Compiled, Journal, TraceId};
 use super::notes::{NoteId, Places};
 use super::page::Count;
-use super::sampler::Phase;
 use crate::record::Role;
+use crate::vm::Phase;
 
 const MOST_FINDINGS: usize = 25;
 /// The part of the first finding's cost below which another is left out.

@@ -1,7 +1,7 @@
-//! What has happened to every trace of this thread, dead ones included. It holds no guest object.
+//! What has happened to every trace of a VM, dead ones included. It holds no guest object.
 
-use std::cell::RefCell;
-use std::rc::{Rc, Weak};
+use std::any::Any;
+use std::rc::Weak;
 
 use hashbrown::HashMap;
 use tracewright_jit::backend::{CodeId, GuardId};
@@ -9,9 +9,10 @@ use tracewright_jit::ir::{Op, OpId, Opcode, Trace};
 
 use super::instrument::{Counters, instrument};
 use super::notes::{Fold, LineId, NoteId, Notes, Places};
-use super::sampler::{PHASES, Phase, switch_to};
-use crate::driver::Validity;
-use crate::{Location, Options};
+use crate::frame::Location;
+use crate::observe::{Compilation, Product};
+use crate::options::Options;
+use crate::vm::Phase;
 
 /// An entry of [`Journal::traces`].
 pub(super) type TraceId = usize;
@@ -36,7 +37,8 @@ pub(super) struct Compiled {
     pub bridges: Vec<(OpId, TraceId)>,
     /// For a root: the field whose change discarded its tree.
     pub invalidated_by: Option<&'static str>,
-    validity: Weak<Validity>,
+    /// As [`Product::tree`].
+    tree: Weak<dyn Any>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -68,34 +70,21 @@ pub(super) struct Journal {
     latest: HashMap<CodeId, TraceId>,
     /// By the address of a `Quasi`: the trees that have folded it.
     readers: HashMap<usize, Vec<(TraceId, Fold)>>,
-    /// The `Quasi` that was last seen to have changed.
-    last_change: Option<usize>,
-}
-
-thread_local! {
-    static JOURNAL: RefCell<Option<Box<Journal>>> = const { RefCell::new(None) };
-}
-
-/// Lends the journal, if a report is wanted.
-#[inline]
-pub(super) fn with<R>(action: impl FnOnce(&mut Journal) -> R) -> Option<R> {
-    JOURNAL.with_borrow_mut(|journal| journal.as_deref_mut().map(action))
 }
 
 impl Journal {
-    pub fn open(options: &Options) {
-        JOURNAL.set(Some(Box::new(Journal {
+    pub fn new(options: &Options) -> Journal {
+        Journal {
             threshold: options.threshold,
             bridge_threshold: options.bridge_threshold,
             is_enabled: options.enabled,
             places: Places::new(),
             traces: Vec::new(),
             setbacks: Vec::new(),
-            times: vec![0.0; PHASES],
+            times: vec![0.0; Phase::COUNT],
             latest: HashMap::new(),
             readers: HashMap::new(),
-            last_change: None,
-        })));
+        }
     }
 
     pub fn close(&mut self, samples: Vec<f64>) {
@@ -155,87 +144,72 @@ fn without_exits(trace: &Trace) -> Trace {
     }
 }
 
-/// A trace that is about to be compiled.
-pub(crate) struct Candidate<'a> {
-    notes: &'a Notes,
-    trace: Compiled,
-}
-
-impl<'a> Candidate<'a> {
-    /// Instruments `optimised`.
-    #[cold]
-    pub fn new(notes: &'a Notes, recorded: &Trace, optimised: &mut Trace) -> Option<Candidate<'a>> {
-        with(|journal| {
-            let (meter, counters, plain) = (journal.times.len(), Box::default(), without_exits(optimised));
-            journal.times.resize(meter + 1 + calls(optimised), 0.0);
-            let trace = Compiled {
-                start: LineId::default(),
-                parent: None,
-                root: 0,
-                recorded: without_exits(recorded),
-                optimised: plain,
-                compiled_ids: instrument(optimised, &counters, meter),
-                machine_code: Vec::new(),
-                counters,
-                meter,
-                deopts: HashMap::new(),
-                bridges: Vec::new(),
-                invalidated_by: None,
-                validity: Weak::new(),
-            };
-            Candidate { notes, trace }
-        })
-    }
-
-    /// Enters it in the journal, now that it has code.
-    #[cold]
-    pub fn accept(
-        self,
-        code: CodeId,
-        guard: Option<GuardId>,
-        start: Location,
-        machine_code: Vec<u8>,
-        validity: &Rc<Validity>,
-    ) {
-        with(|journal| {
-            let (id, parent) = (journal.traces.len(), guard.and_then(|guard| journal.guard(guard)));
-            let root = parent.map_or(id, |(parent, _)| journal.traces[parent].root);
-            if let Some((parent, guard)) = parent {
-                journal.traces[parent].bridges.push((guard, id));
-            }
-            for &fold in &self.notes.folds {
-                journal.readers.entry(fold.address).or_default().push((root, fold));
-            }
-            let (start, validity) = (journal.places.line(start), Rc::downgrade(validity));
-            journal.traces.push(Compiled { start, parent, root, machine_code, validity, ..self.trace });
-            journal.latest.insert(code, id);
-            journal.last_change = None;
-        });
-    }
-}
-
-/// A guard with no bridge has failed.
-#[inline]
-pub(crate) fn guard_failed(guard: GuardId) {
-    with(|journal| {
-        switch_to(Phase::Crossing);
-        if let Some((trace, guard)) = journal.guard(guard) {
-            *journal.traces[trace].deopts.entry(guard).or_default() += 1;
+/// What observing the driver adds.
+impl Journal {
+    /// Instruments a trace that is about to be compiled.
+    pub fn prepare(&mut self, recorded: &Trace, optimised: &mut Trace) -> Compiled {
+        let (meter, counters, plain) = (self.times.len(), Box::default(), without_exits(optimised));
+        self.times.resize(meter + 1 + calls(optimised), 0.0);
+        Compiled {
+            start: LineId::default(),
+            parent: None,
+            root: 0,
+            recorded: without_exits(recorded),
+            optimised: plain,
+            compiled_ids: instrument(optimised, &counters, meter),
+            machine_code: Vec::new(),
+            counters,
+            meter,
+            deopts: HashMap::new(),
+            bridges: Vec::new(),
+            invalidated_by: None,
+            tree: Weak::<()>::new(),
         }
-    });
-}
+    }
 
-/// The `Quasi` at `address` has another value than a trace or a recording read.
-#[cold]
-pub(crate) fn changed(address: usize) {
-    with(|journal| {
-        journal.last_change = Some(address);
-        for (root, fold) in journal.readers.remove(&address).unwrap_or_default() {
-            let trace = &mut journal.traces[root];
+    /// Enters a recording's trace, now that it has code.
+    pub fn accept(
+        &mut self,
+        notes: &mut Notes,
+        compilation: &Compilation,
+        start: Location,
+        product: &Product,
+    ) {
+        let (id, parent) = (self.traces.len(), compilation.guard.and_then(|guard| self.guard(guard)));
+        let root = parent.map_or(id, |(parent, _)| self.traces[parent].root);
+        if let Some((parent, guard)) = parent {
+            self.traces[parent].bridges.push((guard, id));
+        }
+        for &fold in &notes.folds {
+            self.readers.entry(fold.address).or_default().push((root, fold));
+        }
+        let (start, machine_code) = (self.places.line(start), (product.machine_code)().unwrap_or_default().1);
+        let candidate = notes.candidate.take().expect("a trace is optimised before it is compiled");
+        self.traces.push(Compiled {
+            start,
+            parent,
+            root,
+            machine_code,
+            tree: product.tree.clone(),
+            ..candidate
+        });
+        self.latest.insert(compilation.id, id);
+    }
+
+    pub fn guard_failed(&mut self, guard: GuardId) {
+        if let Some((trace, guard)) = self.guard(guard) {
+            *self.traces[trace].deopts.entry(guard).or_default() += 1;
+        }
+    }
+
+    /// The `Quasi` at `address` has another value than a trace read.
+    pub fn changed(&mut self, address: usize) {
+        for (root, fold) in self.readers.remove(&address).unwrap_or_default() {
+            let trace = &mut self.traces[root];
             // The address of a dead tree's constant may have been given to another object.
-            if trace.validity.strong_count() > 0 && trace.invalidated_by.is_none() {
+            if trace.tree.strong_count() > 0 && trace.invalidated_by.is_none() {
                 trace.invalidated_by = Some(fold.field);
-                journal.setbacks.push(Setback {
+                self.setbacks.push(Setback {
                     cause: Cause::Changed(fold.field),
                     note: fold.note,
                     start: trace.start,
@@ -244,19 +218,14 @@ pub(crate) fn changed(address: usize) {
                 });
             }
         }
-    });
-}
+    }
 
-/// A recording has come to nothing. `is_stale` tells that something it took for constant had changed.
-#[cold]
-pub(crate) fn aborted(notes: &Notes, start: Location, reason: &'static str, is_stale: bool) {
-    with(|journal| {
-        let change = journal.last_change.take().filter(|_| is_stale);
-        let (cause, note) = match notes.folds.iter().find(|fold| Some(fold.address) == change) {
+    pub fn aborted(&mut self, notes: &Notes, start: Location, reason: &'static str, changed: Option<usize>) {
+        let (cause, note) = match notes.folds.iter().find(|fold| Some(fold.address) == changed) {
             Some(fold) => (Cause::Changed(fold.field), fold.note),
             None => (Cause::Aborted(reason), notes.latest),
         };
-        let start = journal.places.line(start);
-        journal.setbacks.push(Setback { cause, note, start, operations: notes.operations, trace: None });
-    });
+        let start = self.places.line(start);
+        self.setbacks.push(Setback { cause, note, start, operations: notes.operations, trace: None });
+    }
 }

@@ -4,11 +4,11 @@ use hashbrown::HashMap;
 use tracewright_jit::ir::{Alias, Op};
 use tracewright_jit::runtime::value;
 
-use super::journal;
-use super::sampler::{Phase, switch_to};
-use crate::record::{Recorder, Role};
-use crate::twin::Hinted;
-use crate::{Frame, Location, heap};
+use super::journal::Compiled;
+use crate::frame::Location;
+use crate::heap;
+use crate::observe::Place;
+use crate::record::Role;
 
 /// An entry of [`Places::lines`].
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -74,6 +74,14 @@ impl Places {
         })
     }
 
+    /// Learns the name of the field at `address`.
+    pub fn learn_field(&mut self, alias: Alias, address: usize) {
+        if let Some((kind, name)) = field_at(address) {
+            self.fields.insert(alias, name);
+            self.types.insert(kind, name.split_once("::").map_or(name, |parts| parts.0));
+        }
+    }
+
     fn note(&mut self, note: Note) -> NoteId {
         *self.note_ids.entry(note).or_insert_with(|| {
             self.notes.push(note);
@@ -92,27 +100,42 @@ pub(super) struct Fold {
 
 /// What one recording keeps for the report.
 #[derive(Default)]
-pub(crate) struct Notes {
+pub(super) struct Notes {
     /// The current line of each inlined call.
     lines: Vec<LineId>,
-    pub(super) latest: NoteId,
-    pub(super) folds: Vec<Fold>,
-    pub(super) operations: usize,
+    pub latest: NoteId,
+    pub folds: Vec<Fold>,
+    pub operations: usize,
+    /// The trace, from when it is optimised until it has code.
+    pub candidate: Option<Compiled>,
 }
 
 impl Notes {
-    /// The notes of a recording that starts now, if a report is wanted.
-    pub fn start() -> Option<Box<Notes>> {
-        switch_to(Phase::Compiling);
-        journal::with(|_| Box::default())
+    /// Notes where the frame at this level is about to step.
+    pub fn enter(&mut self, level: usize, line: LineId) {
+        self.lines.truncate(level);
+        self.lines.resize(level + 1, line);
     }
 
-    #[cold]
-    fn take(&mut self, level: usize, rust: &'static str) -> NoteId {
-        let line = self.lines.get(level).or(self.lines.last()).copied().unwrap_or_default();
-        self.latest = journal::with(|journal| journal.places.note(Note { line, rust })).unwrap_or_default();
+    /// Moves the frame at this level to another line of its function.
+    pub fn move_to(&mut self, level: usize, line: u32, places: &mut Places) {
+        if let Some(current) = self.lines.get_mut(level) {
+            *current = places.line(Location { line, ..places.lines[current.0 as usize].clone() });
+        }
+    }
+
+    /// The note for an operation that is being recorded.
+    pub fn take(&mut self, place: Place, places: &mut Places) -> NoteId {
+        let line = self.lines.get(place.level).or(self.lines.last()).copied().unwrap_or_default();
+        self.latest = places.note(Note { line, rust: place.rust_line });
         self.operations += 1;
         self.latest
+    }
+
+    /// Notes that the `Quasi` at `address` is being folded.
+    pub fn fold(&mut self, place: Place, address: usize, places: &mut Places) {
+        let (field, note) = (field_at(address).map_or("a field", |found| found.1), self.take(place, places));
+        self.folds.push(Fold { address, field, note });
     }
 }
 
@@ -121,75 +144,4 @@ fn field_at(address: usize) -> Option<(u32, &'static str)> {
     let object = heap::object_containing(address)?;
     // SAFETY: the heap has just found this object.
     unsafe { Some((value::kind(object as u64), heap::field_name(object, address - object)?)) }
-}
-
-impl Recorder {
-    /// The note for an operation that is being emitted, as bits of its origin.
-    #[inline(always)]
-    pub(crate) fn origin(&mut self) -> u32 {
-        let (level, rust) = (self.level(), self.rust_line);
-        self.notes().map_or(0, |notes| notes.take(level, rust).0 << Role::BITS)
-    }
-
-    /// Notes where the innermost frame is about to step.
-    #[inline(always)]
-    pub(crate) fn note_frame<F: Frame>(&mut self, frame: F) {
-        if self.notes().is_some() {
-            self.note_location(frame.location(), &|| frame.source());
-        }
-    }
-
-    #[cold]
-    fn note_location(&mut self, location: Location, source: &dyn Fn() -> Option<String>) {
-        // The VM's code runs while the journal is not borrowed.
-        if journal::with(|journal| journal.places.sources.contains_key(&location.file)) == Some(false) {
-            let source = source();
-            journal::with(|journal| journal.places.sources.insert(location.file.clone(), source));
-        }
-        let (level, line) = (self.level(), journal::with(|journal| journal.places.line(location)));
-        if let (Some(notes), Some(line)) = (self.notes(), line) {
-            notes.lines.truncate(level);
-            notes.lines.resize(level + 1, line);
-        }
-    }
-
-    /// Moves the innermost frame to another line of its function.
-    pub(crate) fn note_line(&mut self, line: u32) {
-        let level = self.level();
-        if let Some(current) = self.notes().and_then(|notes| notes.lines.get_mut(level)) {
-            journal::with(|journal| {
-                let function = journal.places.lines[current.0 as usize].clone();
-                *current = journal.places.line(Location { line, ..function });
-            });
-        }
-    }
-
-    /// Learns the name of the field at `address`.
-    #[inline(always)]
-    pub(crate) fn note_alias(&mut self, alias: Alias, address: usize) {
-        if self.notes().is_some()
-            && let Some((kind, name)) = field_at(address)
-        {
-            journal::with(|journal| {
-                journal.places.fields.insert(alias, name);
-                journal.places.types.insert(kind, name.split_once("::").map_or(name, |parts| parts.0));
-            });
-        }
-    }
-
-    pub(crate) fn note_callee(&mut self, hinted: &Hinted, address: usize) {
-        if self.notes().is_some() {
-            journal::with(|journal| journal.places.callees.insert((hinted.name, address), hinted.place));
-        }
-    }
-
-    /// Notes that the `Quasi` at `address` is being folded.
-    pub(crate) fn note_fold(&mut self, address: usize) {
-        let (level, rust) = (self.level(), self.rust_line);
-        if let Some(notes) = self.notes() {
-            let (field, note) =
-                (field_at(address).map_or("a field", |found| found.1), notes.take(level, rust));
-            notes.folds.push(Fold { address, field, note });
-        }
-    }
 }

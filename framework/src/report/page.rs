@@ -10,8 +10,8 @@ use hashbrown::HashMap;
 use super::findings::{self, Finding};
 use super::journal::{Journal, TraceId};
 use super::notes::{LineId, NoteId};
-use super::sampler::Phase;
 use super::{disassembly, listing};
+use crate::vm::Phase;
 
 /// The most operations that a page lists. The traces that took least time go without.
 const MOST_OPERATIONS: usize = 600_000;

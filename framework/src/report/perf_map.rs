@@ -1,28 +1,20 @@
-//! The file in which Linux `perf` looks for the names of code that is in no executable.
+//! `--jit perf-map`: names compiled code for Linux `perf`.
 
 use std::fs::File;
-use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
-use std::sync::Mutex;
+use std::io::Write;
+use std::sync::Arc;
 
-/// One for the process, however many VMs it runs.
-static MAP: Mutex<Option<File>> = Mutex::new(None);
+use crate::observe::{Compilation, Observer, Product};
 
-pub(crate) fn open_perf_map() -> io::Result<()> {
-    let mut map = MAP.lock().expect("no holder panics");
-    if map.is_none() {
-        // `perf` fixes the name, and anyone may have put a link there.
-        let path = format!("/tmp/perf-{}.map", std::process::id());
-        let mut options = File::options();
-        *map =
-            Some(options.write(true).create(true).truncate(true).custom_flags(libc::O_NOFOLLOW).open(path)?);
-    }
-    Ok(())
-}
+pub(crate) struct PerfMap(pub Arc<File>);
 
-pub(crate) fn name_code(address: usize, size: usize, name: &str) {
-    if let Some(file) = &mut *MAP.lock().expect("no holder panics") {
+impl Observer for PerfMap {
+    fn compiled(&self, compilation: &Compilation, product: &Product) {
+        let Some((address, code)) = (product.machine_code)() else { return };
+        let what = if compilation.guard.is_some() { "bridge" } else { "trace" };
+        let line =
+            format!("{address:x} {:x} {} [{what} {}]\n", code.len(), (compilation.start)(), compilation.id.0);
         // A map that cannot be written is no reason to stop the program.
-        let _ = file.write_all(format!("{address:x} {size:x} {name}\n").as_bytes());
+        let _ = (&*self.0).write_all(line.as_bytes());
     }
 }

@@ -1,59 +1,23 @@
 //! Splits a VM's processor time by what it was doing.
 //!
-//! The VM's thread keeps the number of a *meter* in one word, which another thread reads at short intervals.
-//! Unlike a timer's signal, that interrupts none of the guest's system calls.
+//! The VM's thread keeps the number of a *meter* in one word, which another thread reads at short intervals. The first
+//! meters are the phases. Each trace and each call in one has a further meter, which compiled code selects. Unlike
+//! a timer's signal, that interrupts none of the guest's system calls.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use crate::frame::stack::mask_interrupts;
+use tracewright_os::clock::ThreadClock;
+use tracewright_os::signals;
+
+use crate::vm::{Phase, mutator};
 
 const INTERVAL: Duration = Duration::from_micros(200);
 
-/// The first meters. Each trace and each call in one has a further meter, which compiled code selects.
-#[derive(Clone, Copy)]
-pub(crate) enum Phase {
-    Interpreting,
-    /// Entering compiled code, and resuming from its guards.
-    Crossing,
-    Compiling,
-    Collecting,
-}
-
-pub(super) const PHASES: usize = 4;
-
-thread_local! {
-    static METER: AtomicUsize = const { AtomicUsize::new(Phase::Interpreting as usize) };
-}
-
 pub(super) fn meter_address() -> usize {
-    METER.with(|meter| meter.as_ptr() as usize)
-}
-
-/// Goes back to the meter before when it is dropped.
-#[must_use]
-pub(crate) struct Doing(usize);
-
-#[inline(always)]
-pub(crate) fn doing(phase: Phase) -> Doing {
-    let before = Doing(METER.with(|meter| meter.load(Relaxed)));
-    switch_to(phase);
-    before
-}
-
-/// Changes the phase until the enclosing [`doing`] ends.
-#[inline(always)]
-pub(super) fn switch_to(phase: Phase) {
-    METER.with(|meter| meter.store(phase as usize, Relaxed));
-}
-
-impl Drop for Doing {
-    #[inline(always)]
-    fn drop(&mut self) {
-        METER.with(|meter| meter.store(self.0, Relaxed));
-    }
+    mutator().activity.as_ptr() as usize
 }
 
 /// It samples the thread that started it, and must be stopped or dropped there.
@@ -62,30 +26,21 @@ pub(super) struct Sampler {
     thread: Option<JoinHandle<Vec<f64>>>,
 }
 
-fn nanoseconds(clock: libc::clockid_t) -> f64 {
-    let mut time = libc::timespec { tv_sec: 0, tv_nsec: 0 };
-    // SAFETY: the call writes only `time`.
-    unsafe { libc::clock_gettime(clock, &mut time) };
-    time.tv_sec as f64 * 1e9 + time.tv_nsec as f64
-}
-
 impl Sampler {
     pub fn start() -> Sampler {
-        let mut clock = libc::CLOCK_MONOTONIC;
-        // SAFETY: the call writes only `clock`, and the thread exists.
-        unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) };
+        let clock = ThreadClock::of_this_thread();
         let (address, is_over) = (meter_address(), Arc::new(AtomicBool::new(false)));
-        let (is_stopped, mut before) = (is_over.clone(), nanoseconds(clock));
+        let (is_stopped, mut before) = (is_over.clone(), clock.now());
         let sample = move || {
-            mask_interrupts(libc::SIG_BLOCK);
-            let mut times = vec![0.0; PHASES];
+            signals::block();
+            let mut times = vec![0.0; Phase::COUNT];
             while !is_stopped.load(Relaxed) {
                 std::thread::sleep(INTERVAL);
-                // SAFETY: the word lasts as long as the VM's thread, which joins this one.
+                // SAFETY: the mutator owns the sampler, which joins this thread, and frees the word only after that.
                 let meter = unsafe { AtomicUsize::from_ptr(address as *mut usize) }.load(Relaxed);
-                let now = nanoseconds(clock);
+                let now = clock.now();
                 times.resize(times.len().max(meter + 1), 0.0);
-                times[meter] += now - std::mem::replace(&mut before, now);
+                times[meter] += now.saturating_sub(std::mem::replace(&mut before, now)).as_nanos() as f64;
             }
             times
         };

@@ -29,13 +29,16 @@ use crate::{Options, Stats, launch};
 use traces::LogFile;
 
 /// The name and the `--jit` options of each mode in which a guest program must behave alike.
+///
+/// A debug build checks hints, which keeps in the traces much that would be optimised away. Half of the modes turn that
+/// off, and so run the code that a release build would.
 pub const MODES: &[(&str, &str)] = &[
     ("default", ""),
     ("off", "off"),
-    ("eager", "threshold=3,bridge-threshold=2"),
+    ("eager", "threshold=3,bridge-threshold=2,check-hints=off"),
     ("eval", "threshold=20,backend=eval"),
-    ("guards", "threshold=20,stress-guards=1"),
-    ("gc", "stress-gc=1"),
+    ("guards", "threshold=20,stress-guards=1,check-hints=off"),
+    ("gc", "stress-gc=1,check-hints=off"),
 ];
 
 /// Runs a VM with these `--jit` options, and gives its result and counters.
@@ -55,7 +58,7 @@ pub fn run_with<R: Send>(jit: &str, vm: impl FnOnce() -> R + Send) -> (R, Stats)
 #[track_caller]
 pub fn assert_in_every_mode<R: Send + PartialEq + Debug>(expected: R, vm: impl Fn() -> R + Sync) {
     let combined = [
-        "threshold=2,bridge-threshold=1,stress-guards=7,stress-gc=7",
+        "threshold=2,bridge-threshold=1,stress-guards=7,stress-gc=7,check-hints=off",
         "threshold=5,bridge-threshold=3,stress-guards=8,backend=eval",
         &format!("threshold=4,bridge-threshold=2,disable={}", Passes::NAMES.join("+")),
     ];

@@ -5,8 +5,8 @@
 
 use tracewright_jit::ir::{Detail, Op, OpId, Opcode, Repr, Type};
 
+use super::Word;
 use super::{CONST, Recorder, Shadow, Traced, flatten};
-use crate::heap::Word;
 use crate::record::Role;
 
 /// A number, `bool`, `char` or fieldless enum.

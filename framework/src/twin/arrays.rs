@@ -4,12 +4,13 @@
 use tracewright_jit::ir::{OpId, Shape, Type};
 
 use super::fields::{address_of, stored};
-use super::{CONST, Recorder, Shadow, Traced, flatten, give};
+use super::hints::promote;
+use super::{CONST, Recorder, Shadow, Traced, Word, flatten, give};
 use crate::frame::Args;
 use crate::heap::{
-    Array, Buffer, Frozen, Gc, HEADER_SIZE, Mut, Object, OutOfMemory, Str, Trace, Value, Word,
+    Array, Buffer, Frozen, Gc, HEADER_SIZE, Mut, Object, OutOfMemory, Storable, Str, Trace, Value,
 };
-use crate::{opaque, promote, twins};
+use crate::{opaque, twins};
 
 /// The most items that compiled code allocates by itself.
 const MAX_INLINE_ITEMS: usize = 1024;
@@ -279,14 +280,6 @@ impl<T: Traced + 'static> Frozen<T> {
     pub fn get(&self, index: usize) -> T {
         assert!(index < self.len(), "index {index} is out of range");
         item(self, index, false)
-    }
-}
-
-impl Frozen<Value> {
-    /// The values of a window of slots. In a trace, one that does not escape is never allocated.
-    #[inline]
-    pub fn of(values: Args) -> Gc<Frozen<Value>> {
-        Frozen::from_slice(values.as_slice())
     }
 }
 

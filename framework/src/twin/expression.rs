@@ -35,11 +35,6 @@ pub fn destructured<T: Destructure>(value: T) -> T {
     value
 }
 
-/// A receiver for code that is only type-checked.
-pub fn any<T>() -> T {
-    wrong_arity()
-}
-
 /// What a range pattern may be of.
 #[diagnostic::on_unimplemented(message = "a range of `{Self}` cannot be traced", note = "compare with `<`")]
 pub trait Discrete: super::Word {}
@@ -51,13 +46,6 @@ impl Discrete for char {}
 /// The word of a constant that bounds a range pattern.
 pub fn bound<T: Discrete>(bound: T) -> u64 {
     bound.to_word()
-}
-
-/// Refuses a trait's method that an inherent one hides: native code would call one, and twins the other.
-pub const fn not_hidden<RenameTheInherentMethod: Copy>(
-    _: RenameTheInherentMethod,
-    _: RenameTheInherentMethod,
-) {
 }
 
 /// The bounds of a `for` loop.

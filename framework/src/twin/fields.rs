@@ -5,8 +5,8 @@ use std::ptr;
 
 use tracewright_jit::ir::{OpId, Opcode, Repr, Shape};
 
-use super::{CONST, Held, Local, Recorder, Shadow, Traced, Written, flatten};
-use crate::heap::{Gc, HEADER_SIZE, Mut, Object, Word};
+use super::{CONST, Held, Local, Recorder, Shadow, Traced, Word, Written, flatten};
+use crate::heap::{Gc, HEADER_SIZE, Mut, Object, Storable};
 use crate::twins;
 
 pub(super) fn address_of<T>(place: &T) -> usize {
@@ -161,12 +161,8 @@ unsafe impl<T, const OFFSET: usize> Traced for InHeap<T, OFFSET> {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __carried_in_heap {
-    (0) => {
-        $crate::__carried_in_heap!(0, $crate::__twin::NoHandle);
-    };
-    ($offset:literal, $handle:ty) => {
+    ($offset:literal) => {
         type Carrier = $crate::__twin::InHeap<Self, $offset>;
-        type Handle = $handle;
 
         fn carry(&self) -> Self::Carrier {
             $crate::__twin::InHeap::new(self)
@@ -185,7 +181,7 @@ macro_rules! __held_object {
     ([$($parameters:tt)*] $type:ty $(where $($bounds:tt)*)?) => {
         // SAFETY: an object is never a field.
         unsafe impl<$($parameters)*> $crate::__twin::Held for $type $(where $($bounds)*)? {
-            $crate::__carried_in_heap!(8, $crate::Gc<Self>);
+            $crate::__carried_in_heap!(8);
             $crate::__layout_unknown!();
         }
 

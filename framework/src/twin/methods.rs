@@ -6,17 +6,18 @@ use std::ops::{Add, Div, Neg, Rem, Sub};
 
 use tracewright_jit::ir::{Opcode, Type};
 
+use super::Word;
 use super::arithmetic::{Number, Overflow, record_binary, record_cast, unary};
 use super::{CONST, Comparable, Local, Operator, Primitive, Recorder, Scalar, Shadow, give};
-use crate::heap::{Trace, Word};
-use crate::{Args, Array, Frozen, Gc, Traced, Vector, elidable, twins};
+use crate::heap::Trace;
+use crate::{Args, Array, Frozen, Gc, Traced, elidable, twins};
 
 /// What each twin imports. The traits have no names here, so they cannot hide an author's own types.
 pub mod in_scope {
     pub use super::{
         ArgsItems as _, ArrayItems as _, BoolTwins as _, FloatLibraryTwins as _, FloatTwins as _,
-        FrozenItems as _, IntegerTwins as _, OptionTwins as _, OrderingTwins as _, ResultTwins as _,
-        SignedTwins as _, UnsignedTwins as _, VectorItems as _,
+        FrozenItems as _, GrowingItems as _, IntegerTwins as _, OptionTwins as _, OrderingTwins as _,
+        ResultTwins as _, SignedTwins as _, UnsignedTwins as _,
     };
 }
 
@@ -619,6 +620,21 @@ items! {
     ArgsItems: [] Args => crate::Value;
     ArrayItems: [T: Word + 'static] Gc<Array<T>> => T;
     FrozenItems: [T: Traced + Trace + 'static] Gc<Frozen<T>> => T;
-    // `Indexed` refuses such a loop. This keeps rustc from adding errors about these methods to that advice.
-    VectorItems: [T: Word + Traced + 'static] Gc<Vector<T>> => Option<T>;
+}
+
+/// A container whose length may change, so that `Indexed` refuses a loop over it.
+pub trait Growing {
+    type Item;
+}
+
+/// These are never called. They keep rustc from adding errors about missing methods to the advice of `Indexed`.
+#[twins(GrowingItems)]
+impl<O: Growing> Gc<O> {
+    fn __count(self, _row: &mut [Shadow], _recorder: &mut Recorder) -> usize {
+        super::wrong_arity()
+    }
+
+    fn __item(self, _index: usize, _row: &mut [Shadow], _recorder: &mut Recorder) -> Option<O::Item> {
+        super::wrong_arity()
+    }
 }

@@ -7,14 +7,18 @@ mod arithmetic;
 mod arrays;
 mod expression;
 mod fields;
+mod hints;
 pub mod methods;
 mod residual;
+mod slots;
+mod traced_fn;
 mod traits;
 mod values;
+mod words;
 
-pub use crate::heap::generated::{Marker, Trace, Word};
-pub use crate::record::{CONST, Recorder, Shadow, Written};
-pub use crate::traced_fn::{Pair, traced_fn};
+pub use crate::heap::generated::{Marker, Storable, Trace};
+pub use crate::hints::{Declared, Hinted, Written};
+pub use crate::record::{CONST, Recorder, Shadow};
 pub use crate::{
     __carried_by_value as carried_by_value, __fieldless_enum as fieldless_enum, __held_object as held_object,
     __layout_unknown as layout_unknown,
@@ -25,9 +29,10 @@ pub(crate) use fields::held_part;
 pub use fields::{
     Container, InHeap, allocate, field, initialise, initialise_word, load_word, writes_all, writes_field,
 };
-pub use residual::{Declared, Hinted, passed, residual};
-pub(crate) use residual::{Function, return_words};
+pub use hints::{at_line, is_constant, promote, specialise, stack_is_low};
+pub use residual::{passed, residual};
+pub use traced_fn::{Pair, TracedFn, traced_fn};
 pub use tracewright_jit::ir::Repr;
 pub use tracewright_macros::the_callee_needs_traced_elidable_or_opaque;
-pub use traits::{Destructure, Held, Local, NoHandle, Traced, longest};
-pub(crate) use traits::{Words, flatten};
+pub use traits::{Destructure, Held, Local, Traced, Word, longest};
+pub(crate) use words::flatten;

@@ -6,18 +6,8 @@ use std::num::TryFromIntError;
 use tracewright_jit::ir::{Opcode, Repr, Type};
 
 use super::{CONST, Comparable, Recorder, Scalar, Shadow, Test};
-use crate::heap::{Gc, Value};
-
-/// Room for the words of any traced value, or of all the arguments of a call.
-pub(crate) type Words<T> = [T; 32];
-
-#[inline(always)]
-pub(crate) fn flatten<T: Traced>(value: T) -> Words<u64> {
-    const { assert!(T::WORDS <= size_of::<Words<u8>>(), "a traced value may have 32 scalars at most") };
-    let mut words = Words::default();
-    value.write(&mut words);
-    words
-}
+use crate::frame::Slots;
+use crate::heap::{Gc, Storable, Trace, Value};
 
 pub const fn longest(mut lengths: &[usize]) -> usize {
     let mut longest = 0;
@@ -55,9 +45,6 @@ impl Destructure for TryFromIntError {}
 impl<T: Destructure> Destructure for Option<T> {}
 impl<T: Destructure, E: Destructure> Destructure for Result<T, E> {}
 
-/// The [`Held::Handle`] of what is no object. It implements no trait.
-pub enum NoHandle {}
-
 /// What traced code may refer to: a [`Traced`] value, an object, or a field of one.
 ///
 /// # Safety
@@ -69,8 +56,6 @@ pub enum NoHandle {}
 pub unsafe trait Held {
     /// What stands for a reference in a residual call.
     type Carrier: Traced;
-    /// The pointer through which its methods are called.
-    type Handle;
     /// Whether compiled code can store it in a new object.
     const STORABLE: bool = true;
     /// Whether `load` must be called even in a constant object.
@@ -96,7 +81,7 @@ pub unsafe trait Held {
     note = "use numbers, `Value`, `Gc`, tuples, `Option`, `Result`, or a type that derives `Clone`, `Copy` and \
             `Traced`; keep anything else inside an #[opaque] function"
 )]
-pub unsafe trait Traced: Local + Held + Destructure + crate::heap::Trace {
+pub unsafe trait Traced: Local + Held + Destructure + Trace {
     #[doc(hidden)]
     const WORDS: usize;
     /// A bit for each word that names a frame's position.
@@ -117,7 +102,7 @@ pub unsafe trait Traced: Local + Held + Destructure + crate::heap::Trace {
     /// The `Slots` among its fields, if it is a struct.
     #[doc(hidden)]
     #[inline(always)]
-    fn slots_field(self) -> Option<crate::Slots> {
+    fn slots_field(self) -> Option<Slots> {
         None
     }
 
@@ -135,12 +120,18 @@ pub unsafe trait Traced: Local + Held + Destructure + crate::heap::Trace {
     fn lift(self, words: &[Shadow], recorder: &mut Recorder) -> Shadow;
 }
 
+/// A type that one load or store moves: what `Mut`, `Quasi`, `Array` and `Buffer` hold.
+///
+/// Use it as a bound only. `#[derive(Traced)]` implements it for an enum without fields.
+pub trait Word: Storable + Traced {}
+
+impl<T: Storable + Traced> Word for T {}
+
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __carried_by_value {
     () => {
         type Carrier = Self;
-        type Handle = $crate::__twin::NoHandle;
 
         fn carry(&self) -> Self {
             *self
@@ -185,10 +176,10 @@ macro_rules! __traced_word {
     ([$($parameters:tt)*] $type:ty, fixed: $fixed:expr, never_zero: $never_zero:expr) => {
         impl<$($parameters)*> $crate::__twin::Local for $type {
             fn test(self) -> $crate::__twin::Test {
-                match <Self as $crate::__twin::Word>::REPR {
+                match <Self as $crate::__twin::Storable>::REPR {
                     // The two zeros match each other, though their bits differ.
                     $crate::__twin::Repr::F64 => $crate::__twin::Test::Whole,
-                    _ => $crate::__twin::Test::Is($crate::__twin::Word::to_word(self)),
+                    _ => $crate::__twin::Test::Is($crate::__twin::Storable::to_word(self)),
                 }
             }
         }
@@ -211,18 +202,18 @@ macro_rules! __traced_word {
         // SAFETY: the word and the value are the same.
         unsafe impl<$($parameters)*> $crate::Traced for $type {
             const WORDS: usize = 1;
-            const STORED_AS: Option<$crate::__twin::Repr> = Some(<Self as $crate::__twin::Word>::REPR);
+            const STORED_AS: Option<$crate::__twin::Repr> = Some(<Self as $crate::__twin::Storable>::REPR);
             const NEVER_ZERO: bool = $never_zero;
 
             #[inline(always)]
             fn write(self, words: &mut [u64]) {
-                words[0] = $crate::__twin::Word::to_word(self);
+                words[0] = $crate::__twin::Storable::to_word(self);
             }
 
             #[inline(always)]
             unsafe fn read(words: &[u64]) -> Self {
                 // SAFETY: the caller promises a word from `write`.
-                unsafe { $crate::__twin::Word::from_word(words[0]) }
+                unsafe { $crate::__twin::Storable::from_word(words[0]) }
             }
 
             #[inline]
@@ -259,7 +250,7 @@ macro_rules! __fieldless_enum {
     };
     (@word $type:ty) => {
         // SAFETY: a tag has no padding, and the host is little-endian.
-        unsafe impl $crate::__twin::Word for $type {
+        unsafe impl $crate::__twin::Storable for $type {
             const REPR: $crate::__twin::Repr = match size_of::<Self>() {
                 0 | 1 => $crate::__twin::Repr::U8,
                 2 => $crate::__twin::Repr::U16,

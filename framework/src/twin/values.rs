@@ -112,5 +112,5 @@ impl Value {
 #[twins]
 fn from_bits(bits: u64, row: &mut [Shadow], _recorder: &mut Recorder) -> Value {
     // SAFETY: the one caller makes a special, which points at nothing.
-    give(unsafe { crate::heap::Word::from_word(bits) }, row[1], &mut row[0])
+    give(unsafe { crate::heap::Storable::from_word(bits) }, row[1], &mut row[0])
 }

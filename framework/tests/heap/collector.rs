@@ -136,6 +136,7 @@ fn external_memory_drives_collections() {
 #[test]
 fn endless_growth_is_reported_and_can_be_recovered_from() {
     heap::set_limit(32 * MEGABYTE);
+    heap::collect_before_refusing();
     let chains = Array::<Option<Gc<Node>>>::new(1000);
     let mut count = 0;
     while !heap::take_out_of_memory() {
@@ -177,5 +178,7 @@ fn a_limit_on_address_space_ends_growth_in_an_error() {
     assert!(stats().footprint > 100 * MEGABYTE);
     assert!(Array::<u8>::try_new(50 * MEGABYTE).is_err());
     chains.buffer().truncate(0);
+    // The refusal has asked for a full collection.
+    heap::safepoint();
     assert!(Array::<u8>::try_new(50 * MEGABYTE).is_ok());
 }

@@ -1,4 +1,5 @@
-//! Finalisers and resources. A stale word may keep an object alive, so each test makes many, and allows for a few.
+//! Finalisers and resources. The collector takes any word on the native stack for a pointer, even one that an earlier
+//! call has left there. So each test drops many objects, and allows for a few to survive.
 
 use std::cell::RefCell;
 
@@ -18,6 +19,13 @@ fn watched(id: i64) -> Gc<Node> {
 }
 
 #[inline(never)]
+/// A watched node that leads to `next`.
+fn link(next: Option<Gc<Node>>, id: i64) -> Option<Gc<Node>> {
+    let node = watched(id);
+    node.next.set(next);
+    Some(node)
+}
+
 fn open(id: i64, kind: u8, key: u64) -> Value {
     let file = Value::object(watched(id));
     Resource::open(file, kind, key);
@@ -50,7 +58,6 @@ fn finalised() -> Vec<i64> {
 #[test]
 fn a_long_chain_is_finalised_from_its_head_in_few_collections() {
     apart(|| {
-        let link = |next, id| Some(watched(id)).inspect(|node| node.next.set(next));
         (0..200_000).fold(None, link);
     });
     let majors = stats().major_collections;
@@ -74,7 +81,6 @@ fn a_cycle_goes_in_order_of_age_after_its_owner_and_before_what_it_owns() {
 fn a_long_ring_goes_before_what_it_owns() {
     apart(|| {
         let [owned, first] = [0, 1].map(watched);
-        let link = |next, id| Some(watched(id)).inspect(|node| node.next.set(next));
         first.next.set((2..50_000).fold(Some(first), link));
         first.payload.set(Value::object(owned));
     });

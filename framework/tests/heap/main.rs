@@ -20,7 +20,9 @@ struct Node {
     payload: Mut<Value>,
 }
 
+/// It is a safepoint, so that tests which make many nodes are collected along the way.
 fn node(id: i64) -> Gc<Node> {
+    tracewright::heap::safepoint();
     new!(Node { id, next: None, payload: Value::EMPTY })
 }
 

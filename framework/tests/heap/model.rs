@@ -29,6 +29,7 @@ impl Vertex {
 type Model = Vec<Vec<Option<usize>>>;
 
 fn make(model: &mut Model, random: &mut Random) -> Gc<Vertex> {
+    tracewright::heap::safepoint();
     let most = [3, 3, 3, 3, 3, 40, 40, 1300][random.below(8)];
     let extra = random.below(most);
     model.push(vec![None; extra + 1]);
@@ -40,7 +41,7 @@ fn wander(root: Gc<Vertex>, random: &mut Random) -> Gc<Vertex> {
         .fold(root, |vertex, _| vertex.edge(random.below(vertex.rest.len() + 1)).unwrap_or(vertex))
 }
 
-/// Nothing here allocates in the heap, so the handles may wait in a `Vec`.
+/// Nothing here is a safepoint, so the handles may wait in a `Vec`.
 fn check(root: Gc<Vertex>, model: &Model) -> usize {
     let (mut seen, mut waiting) = (HashSet::from([root.id]), vec![root]);
     while let Some(vertex) = waiting.pop() {

@@ -7,17 +7,20 @@
 use super::CODE_ALIGNMENT;
 use crate::backend::CompileError;
 use std::collections::BTreeMap;
-use std::io;
 use std::ops::Range;
+use tracewright_os::limits::share_of_address_space;
+use tracewright_os::memory::{self, Access, Reservation};
 
 /// The reach of AArch64's direct branch.
 const SIZE: usize = 128 << 20;
+/// Under a limit on address space, the arena takes one part in this many.
+const SHARE: usize = 16;
 
 /// Writes with less than this between them share their system calls.
 const NEARBY: usize = 64 << 10;
 
 pub(super) struct Arena {
-    base: usize,
+    space: Reservation,
     page_size: usize,
     /// The lengths of the free ranges, by address. Neighbours are merged.
     free: BTreeMap<usize, usize>,
@@ -27,16 +30,14 @@ pub(super) struct Arena {
 
 impl Arena {
     pub fn new(synchronise: fn(&[u8])) -> Result<Arena, CompileError> {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
-        // SAFETY: a new mapping, at an address of the system's choice, disturbs nothing.
-        let base = unsafe { libc::mmap(std::ptr::null_mut(), SIZE, libc::PROT_NONE, flags, -1, 0) };
-        if base == libc::MAP_FAILED {
-            return Err(CompileError::Memory(io::Error::last_os_error()));
-        }
-        // SAFETY: `sysconf` only reads a setting.
-        let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
-        let base = base as usize;
-        Ok(Arena { base, page_size, free: BTreeMap::from([(base, SIZE)]), synchronise, holds_code: false })
+        let size = share_of_address_space(SIZE, SHARE);
+        let space = Reservation::new(size, Access::None).map_err(CompileError::Memory)?;
+        let free = BTreeMap::from([(space.addresses().start, size)]);
+        Ok(Arena { space, page_size: memory::page_size(), free, synchronise, holds_code: false })
+    }
+
+    fn contains(&self, range: &Range<usize>) -> bool {
+        self.space.addresses().start <= range.start && range.end <= self.space.addresses().end
     }
 
     /// The lowest free range that fits.
@@ -64,7 +65,7 @@ impl Arena {
 
     /// The bytes of a range that has been written.
     pub fn read(&self, range: Range<usize>) -> &[u8] {
-        assert!(self.base <= range.start && range.end <= self.base + SIZE);
+        assert!(self.contains(&range));
         // SAFETY: the range lies in the mapping, and pages stay readable once written.
         unsafe { std::slice::from_raw_parts(range.start as *const u8, range.len()) }
     }
@@ -74,7 +75,7 @@ impl Arena {
         edits.sort_unstable_by_key(|edit| edit.0);
         let mut spans: Vec<Range<usize>> = Vec::new();
         for &(address, bytes) in edits.iter() {
-            assert!(self.base <= address && address + bytes.len() <= self.base + SIZE);
+            assert!(self.contains(&(address..address + bytes.len())));
             let start = address - address % self.page_size;
             let end = (address + bytes.len()).next_multiple_of(self.page_size);
             match spans.last_mut() {
@@ -83,15 +84,16 @@ impl Arena {
             }
         }
 
-        let opened = spans.iter().try_for_each(|span| protect(span, libc::PROT_READ | libc::PROT_WRITE));
+        // SAFETY: the pages are the arena's, and none of its code executes until they are executable again.
+        let protect = |access| spans.iter().try_for_each(|span| unsafe { memory::protect(span, access) });
+        let opened = protect(Access::ReadWrite);
         if opened.is_ok() {
             for &(address, bytes) in edits.iter() {
                 // SAFETY: the range lies in the mapping, is writable, and no reference to it exists.
                 unsafe { std::ptr::copy_nonoverlapping(bytes.as_ptr(), address as *mut u8, bytes.len()) };
             }
         }
-        if let Err(error) = spans.iter().try_for_each(|span| protect(span, libc::PROT_READ | libc::PROT_EXEC))
-        {
+        if let Err(error) = protect(Access::ReadExecute) {
             // A system that forbids generated code says so at the first write, when nothing can be running.
             assert!(!self.holds_code, "compiled code can no longer be made executable: {error}");
             return Err(CompileError::Memory(error));
@@ -102,21 +104,6 @@ impl Arena {
         }
         self.holds_code = true;
         Ok(())
-    }
-}
-
-fn protect(pages: &Range<usize>, access: libc::c_int) -> io::Result<()> {
-    // SAFETY: the pages are the arena's, and none of its code executes until they are executable again.
-    match unsafe { libc::mprotect(pages.start as *mut libc::c_void, pages.len(), access) } {
-        0 => Ok(()),
-        _ => Err(io::Error::last_os_error()),
-    }
-}
-
-impl Drop for Arena {
-    fn drop(&mut self) {
-        // SAFETY: the mapping is the arena's, and running code borrows the back end that owns it.
-        unsafe { libc::munmap(self.base as *mut libc::c_void, SIZE) };
     }
 }
 

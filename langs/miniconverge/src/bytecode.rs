@@ -140,7 +140,7 @@ impl Code {
     pub fn is_live(&self, pc: u32, slot: Slot) -> bool {
         let instructions = (0..self.instructions.len() as u32).zip(self.instructions.as_slice());
         let analyse = || Liveness::new(instructions.map(|(pc, instruction)| instruction.effects(pc)));
-        slot < self.variables || self.liveness.get_or_init(analyse).is_live(pc, slot)
+        slot < self.variables || self.liveness.lend().get_or_init(analyse).is_live(pc, slot)
     }
 }
 

@@ -15,6 +15,7 @@ use tracewright::heap::{self, Effort, Resource, Resources};
 use tracewright::{Value, take_interrupt};
 
 use crate::builtins::close_handle;
+use crate::vm::vm;
 
 /// The kinds of resource. Nothing but its descriptor shows that an ordinary file is open. With any other, such as a
 /// named pipe, there may be a process that waits for it to close.
@@ -24,12 +25,23 @@ const SHARED: u8 = 1;
 /// How long a read waits before it suspects a dropped file.
 const PATIENCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 10_000_000 };
 
-thread_local! {
-    static STDIN: RefCell<BufReader<Interruptible<io::Stdin>>> = RefCell::new(BufReader::new(Interruptible(io::stdin())));
-    static STDOUT: RefCell<Box<dyn Write>> = RefCell::new(match Interruptible(io::stdout()) {
-        stdout if stdout.0.is_terminal() => Box::new(LineWriter::new(stdout)),
-        stdout => Box::new(BufWriter::new(stdout)),
-    });
+/// Standard input and output.
+pub struct Standard {
+    input: RefCell<BufReader<Interruptible<io::Stdin>>>,
+    output: RefCell<Box<dyn Write>>,
+}
+
+impl Standard {
+    pub fn new() -> Standard {
+        let output: Box<dyn Write> = match Interruptible(io::stdout()) {
+            stdout if stdout.0.is_terminal() => Box::new(LineWriter::new(stdout)),
+            stdout => Box::new(BufWriter::new(stdout)),
+        };
+        Standard {
+            input: RefCell::new(BufReader::new(Interruptible(io::stdin()))),
+            output: RefCell::new(output),
+        }
+    }
 }
 
 /// An unbuffered descriptor. Rust's own streams carry on after a signal, but this one gives up after Ctrl-C.
@@ -71,16 +83,16 @@ impl<T: Seek> Seek for Interruptible<T> {
 /// Reads standard input, once any prompt has been shown.
 pub fn with_stdin<T>(read: impl FnOnce(&mut dyn io::BufRead) -> io::Result<T>) -> io::Result<T> {
     flush_stdout()?;
-    STDIN.with_borrow_mut(|stdin| read(stdin))
+    read(&mut *vm().streams.lend().input.borrow_mut())
 }
 
 pub fn write_stdout(bytes: &[u8]) -> io::Result<()> {
-    STDOUT.with_borrow_mut(|stdout| stdout.write_all(bytes))
+    vm().streams.lend().output.borrow_mut().write_all(bytes)
 }
 
 /// Writes out what the program has printed. What cannot be written stays, so a failure is seen at the end too.
 pub fn flush_stdout() -> io::Result<()> {
-    STDOUT.with_borrow_mut(|stdout| stdout.flush())
+    vm().streams.lend().output.borrow_mut().flush()
 }
 
 /// Opens a file, whose handle is then to be passed to [`watch`].

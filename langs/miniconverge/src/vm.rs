@@ -1,6 +1,5 @@
-//! The state of one VM, of which a thread has one, and how a program is run on it.
+//! The state of one VM, and how a program is run on it.
 
-use std::cell::Cell;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -13,6 +12,7 @@ use crate::calls::{call_split, must_succeed, split};
 use crate::errors::{Attempt, Stop, conclude};
 use crate::modules::{Module, Origin, definition};
 use crate::objects::*;
+use crate::streams::Standard;
 
 const MAX_CALL_DEPTH: usize = 100_000;
 
@@ -42,18 +42,13 @@ pub struct Vm {
     pub characters: Gc<Frozen<Value>>,
     pub init: Gc<Str>,
     pub instance_of: Gc<Str>,
+    pub streams: Native<Standard>,
 }
 
-thread_local! {
-    static ROOT: Root<Option<Gc<Vm>>> = Root::new(None);
-    /// The same VM, where it takes one load to reach.
-    static CURRENT: Cell<Option<Gc<Vm>>> = const { Cell::new(None) };
-}
-
-#[elidable]
+#[traced]
 #[inline(always)]
 pub fn vm() -> Gc<Vm> {
-    CURRENT.get().expect("the VM has started")
+    vm_state()
 }
 
 impl Vm {
@@ -84,14 +79,15 @@ impl Vm {
             characters: Frozen::from_fn(256, |byte| string([byte as u8])),
             init: name("init"),
             instance_of: name("instance_of"),
+            streams: Standard::new(),
         })
     }
 }
 
 /// Gives this thread a VM. The result is the module of its built-ins.
 pub fn start() -> Gc<Module> {
-    CURRENT.set(Some(Vm::new()));
-    ROOT.with(|root| root.set(CURRENT.get()));
+    set_vm_state(Vm::new());
+    heap::collect_before_refusing();
     set_depth_limit(MAX_CALL_DEPTH);
     builtins::install()
 }

@@ -1,6 +1,6 @@
 //! Programs that ask for too much, run with 2 GB of address space, and random programs.
 
-use tracewright_tests::confined::run_confined;
+use tracewright_tests::confined::{run_confined, run_within};
 use tracewright_tests::fuzz::programs::{self, CONVERGE};
 
 const VM: &str = env!("CARGO_BIN_EXE_miniconverge");
@@ -26,6 +26,15 @@ fn an_excess_ends_in_a_vm_exception() {
         assert!(status == Some(1) && message.starts_with("VM_Exception"), "{excess}\n{status:?}: {message}");
     }
     assert_eq!(run_confined(VM, "cv", &program(&"(".repeat(1_000_000), "f()")).0, Some(1));
+}
+
+#[test]
+fn a_quarter_of_a_gigabyte_is_room_to_work_in() {
+    let main = "try:\n    f()\n  catch Exceptions::VM_Exception:\n    Sys::println(\"caught\")";
+    for excess in [EXCESSES[1], EXCESSES[4]] {
+        let outcome = run_within(256, VM, "cv", &program(excess, main));
+        assert_eq!(outcome, (Some(0), "caught\n".to_owned(), String::new()), "{excess}");
+    }
 }
 
 #[test]

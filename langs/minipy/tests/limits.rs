@@ -1,7 +1,7 @@
 //! Programs that ask for too much, run with 2 GB of address space, and random programs.
 
 use tracewright::testing::process::{counter, output};
-use tracewright_tests::confined::run_confined;
+use tracewright_tests::confined::{run_confined, run_within};
 use tracewright_tests::fuzz::programs::{self, PYTHON, Reference};
 
 const VM: &str = env!("CARGO_BIN_EXE_minipy");
@@ -43,6 +43,43 @@ fn a_program_that_catches_the_error_goes_on() {
             "{source}"
         );
     }
+}
+
+#[test]
+fn a_quarter_of_a_gigabyte_is_room_to_work_in() {
+    let program = "
+import asyncio, json, sys
+print(sum(n * n for n in range(10**6)))
+rows = []
+try:
+    while True:
+        rows.append([0] * 100)
+except MemoryError:
+    print(len(rows) > 50_000)
+    rows = None
+sys.setrecursionlimit(10**8)
+def deeper():
+    deeper()
+try:
+    deeper()
+except RecursionError:
+    print('deep')
+";
+    let expected = "333332833333500000\nTrue\ndeep\n";
+    assert_eq!(run_within(256, VM, "py", program), (Some(0), expected.to_owned(), String::new()));
+}
+
+/// Each would run out of memory if its garbage were kept until it ends.
+#[test]
+fn the_garbage_of_a_built_in_is_collected_as_it_goes() {
+    let program = "
+import math, os
+math.sumprod([10**4000] * 150_000, [7] * 150_000)
+math.lcm(*range(1, 18_000), *[1] * 150_000)
+{1: 0}.keys().isdisjoint(map(str.upper, ['x' * 4000] * 250_000))
+print('done')
+";
+    assert_eq!(run_within(256, VM, "py", program), (Some(0), "done\n".to_owned(), String::new()));
 }
 
 /// If the variable `CPYTHON` names CPython 3.14, they must also agree with that.

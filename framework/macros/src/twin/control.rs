@@ -2,7 +2,8 @@
 
 use super::expression::without_brackets;
 use super::pattern::{alternatives, checked};
-use super::{Twin, recorder, recorder_here};
+use super::{Calls, Twin, recorder, recorder_here};
+use crate::hiding;
 use crate::location::{self, quote};
 use crate::names::{hidden, support, target_of};
 use proc_macro2::TokenStream;
@@ -37,22 +38,27 @@ fn without_call<'a>(expression: &'a Expr, method: &str) -> (&'a Expr, bool) {
     }
 }
 
-/// A loop over `items.iter()` or `items.iter().enumerate()`, as one over the indices.
-fn by_index(repeat: &ExprForLoop, iterator: &Expr, reversed: bool) -> Option<Block> {
+/// A loop over `items.iter()` or `items.iter().enumerate()`, as a check of that `iter` and a loop over the indices.
+fn by_index(repeat: &ExprForLoop, iterator: &Expr, reversed: bool) -> Option<(TokenStream, Block)> {
     let (iterator, is_numbered) = without_call(iterator, "enumerate");
-    let (source, true) = without_call(iterator, "iter") else { return None };
+    let call = match iterator {
+        Expr::MethodCall(call) if call.method == "iter" => call,
+        _ => return None,
+    };
+    let source = without_brackets(&call.receiver);
     let (items, index, support) = (hidden("__items"), hidden("__index"), support());
     let (label, pattern, body) = (&repeat.label, &repeat.pat, &repeat.body);
     let item =
         if is_numbered { quote!((#index, #items.__item(#index))) } else { quote!(#items.__item(#index)) };
     let order = reversed.then(|| quote!(.rev()));
-    Some(parse_quote_spanned!(location::current()=> {
+    let lowered = parse_quote_spanned!(location::current()=> {
         let #items = #support::indexed(#source);
         #label for #index in (0..#items.__count())#order {
             let #pattern = #item;
             #body
         }
-    }))
+    });
+    Some((hiding::checked_iteration(call), lowered))
 }
 
 impl Twin {
@@ -254,8 +260,10 @@ impl Twin {
 
     fn counted_loop(&mut self, repeat: &ExprForLoop, at: usize) -> TokenStream {
         let (range, reversed) = without_call(&repeat.expr, "rev");
-        if let Some(by_index) = by_index(repeat, range, reversed) {
-            return self.block(&by_index, at);
+        if let Some((check, by_index)) = by_index(repeat, range, reversed) {
+            let (check, by_index) =
+                ((self.calls == Calls::Checked).then_some(check), self.block(&by_index, at));
+            return quote!({ #check #by_index });
         }
         let Expr::Range(ExprRange { start: Some(start), limits, end: Some(end), .. }) = range else {
             let advice = "this iterator cannot be traced; loop over a range, such as `a..b` or `(a..=b).rev()`, \

@@ -231,4 +231,33 @@ mod a_nearer_function {
     caller!(same); // error
 }
 
+mod the_frameworks_functions {
+    use super::*;
+
+    fn intern(_: &'static str) -> Gc<Str> {
+        Str::new(b"")
+    }
+
+    trait Backwards {
+        fn len(&self) -> usize {
+            0
+        }
+
+        fn iter(&self) -> std::ops::Range<i64> {
+            0..0
+        }
+    }
+
+    impl Backwards for Gc<Frozen<i64>> {}
+
+    #[traced(unroll)]
+    fn calls(items: Gc<Frozen<i64>>, others: Gc<Array<i64>>) {
+        intern("name"); // error
+        items.len(); // error
+        for item in items.iter() {} // error
+        others.len();
+        for item in others.iter() {}
+    }
+}
+
 fn main() {}

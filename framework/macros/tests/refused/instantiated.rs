@@ -23,7 +23,13 @@ fn allocates(number: i64) {
     new!(Boxed { number: Some(number) }); // error
 }
 
+#[derive(Object)]
+struct Word {
+    text: Native<String>,
+}
+
 fn main() {
+    new!(Word { text: String::new() }).text.as_str(); // error
     let function: TracedFn<(i64,), ()> = traced_fn!(|number| allocates(number));
     std::hint::black_box(function);
 }

@@ -76,8 +76,6 @@ fn with_stream<T>(file: Gc<Instance>, action: impl FnOnce(&mut Stream) -> io::Re
         Stream::Closed => Err(io::Error::other("The file is closed")),
         stream => action(stream),
     };
-    // The action may collect.
-    heap::keep_alive(handle);
     result.map_err(file_error)
 }
 

@@ -51,8 +51,8 @@ fn groups(is_anchored: bool, pattern: Gc<Instance>, text: Gc<Str>, start: Option
         return Err(type_error("Pattern", Value::object(pattern)));
     };
     let start = start.map_or(Ok(0), |start| element_index(start, text.len()))?;
-    let found =
-        compiled.regex.captures_input(RegexInput::new(text.as_bytes()).from_pos(start).anchored(is_anchored));
+    let regex = compiled.regex.lend();
+    let found = regex.captures_input(RegexInput::new(text.as_bytes()).from_pos(start).anchored(is_anchored));
     let found = found
         .map_err(|error| raise_text("VM", format!("Cannot match the pattern: {error}.")))?
         .ok_or(Stop::Fail)?;

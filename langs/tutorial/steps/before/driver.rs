@@ -16,6 +16,7 @@ pub fn start(mut frame: Activation) -> Outcome {
         return Err(error("the calls are nested too deeply"));
     }
     let outcome = loop {
+        heap::safepoint();
         if let Flow::Done(outcome) = frame.advance() {
             break outcome;
         }

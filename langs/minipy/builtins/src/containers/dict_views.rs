@@ -21,6 +21,7 @@ use minipy_core::protocol::operators::in_place;
 use minipy_core::runtime::declare::{Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, new_error};
 use minipy_core::runtime::family;
+use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::runtime::state::builtin_class;
 use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, boolean, type_name};
 use minipy_core::{constant, getter, method, next};
@@ -198,6 +199,7 @@ fn each_is_in(iterable: Value, container: Value, expected: bool) -> PyResult<boo
         if contains(container, item)? != expected {
             return Ok(false);
         }
+        check_interrupt()?;
     }
     Ok(true)
 }

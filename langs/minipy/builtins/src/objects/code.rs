@@ -46,7 +46,8 @@ fn flags(code: Gc<Code>) -> i64 {
 }
 
 fn replace(code: Gc<Code>, changes: Keywords) -> PyResult<Gc<Code>> {
-    let (mut compiled, mut file, mut new_flags) = (code.compiled().clone(), code.file, flags(code));
+    let (mut compiled, mut file, mut new_flags) =
+        (Rc::unwrap_or_clone(code.compiled()), code.file, flags(code));
     for (field, value) in changes.iter() {
         match field.as_bytes() {
             b"co_name" => compiled.name = text_of(from_argument(value)?),
@@ -133,8 +134,9 @@ fn name_tuple<'a>(names: impl Iterator<Item = &'a String>) -> Tuple {
 }
 
 fn variable_names(code: Gc<Code>) -> Tuple {
-    let parameters = usize::from(code.compiled().parameters.count());
-    let locals = code.compiled().locals.iter().enumerate();
+    let compiled = code.compiled();
+    let parameters = usize::from(compiled.parameters.count());
+    let locals = compiled.locals.iter().enumerate();
     let shown =
         locals.filter(|(at, local)| (*at < parameters || !local.is_cell) && !local.name.starts_with('.'));
     name_tuple(shown.map(|(_, local)| &local.name))
@@ -176,8 +178,8 @@ pub(crate) const CODE: TypeDef = TypeDef::new(
         getter!("co_varnames", variable_names),
         getter!("co_freevars", |code: C| name_tuple(code.compiled().free_names.iter())),
         getter!("co_cellvars", |code: C| {
-            let cells =
-                code.compiled().locals.iter().filter(|local| local.is_cell && !local.name.starts_with('.'));
+            let compiled = code.compiled();
+            let cells = compiled.locals.iter().filter(|local| local.is_cell && !local.name.starts_with('.'));
             name_tuple(cells.map(|local| &local.name))
         }),
     ],

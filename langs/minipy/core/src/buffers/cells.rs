@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use tracewright::heap::Storable;
 use tracewright::{Buffer, Gc, Str, Word};
 
 use crate::containers::slice::Span;
@@ -162,7 +163,7 @@ impl Cells {
 
     #[inline]
     pub fn get(self, position: usize) -> Option<u64> {
-        with_cells!(self, |buffer| buffer.get(position).map(Word::to_word))
+        with_cells!(self, |buffer| buffer.get(position).map(Storable::to_word))
     }
 
     #[inline]
@@ -217,7 +218,7 @@ impl Cells {
     }
 
     pub fn remove(self, position: usize) -> Option<u64> {
-        with_cells!(self, |buffer| buffer.remove(position).map(Word::to_word))
+        with_cells!(self, |buffer| buffer.remove(position).map(Storable::to_word))
     }
 
     pub fn delete(self, span: Span) {

@@ -15,6 +15,7 @@ use crate::protocol::conversions::{exact_int, index, length, repr, try_index};
 use crate::runtime::errors::{
     PyResult, memory_error, new_error, type_error, type_error_about, unless_raised, value_error,
 };
+use crate::runtime::recursion::check_interrupt;
 use crate::runtime::recursion::{guard_recursion, repr_once};
 use crate::runtime::special::Special;
 use crate::runtime::values::{NONE, NOT_IMPLEMENTED, Tuple, boolean, present};
@@ -203,7 +204,10 @@ impl Listing {
     fn show(&mut self, item: Value) -> PyResult<()> {
         match item.as_int() {
             Some(number) => self.write(itoa::Buffer::new().format(number).as_bytes()),
-            None => self.write(repr(item)?.as_bytes()),
+            None => {
+                check_interrupt()?;
+                self.write(repr(item)?.as_bytes())
+            }
         }
     }
 

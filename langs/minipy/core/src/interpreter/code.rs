@@ -46,6 +46,8 @@ pub struct Code {
     pub(crate) has_closure: bool,
     /// It is a generator, and closing it might run code: its own handlers, or those of generators that it uses.
     pub(crate) may_clean_up: bool,
+    /// Whether it has ever [lent](super::ownership) a generator. Until then its calls need no check when they return.
+    pub(super) lends_generators: Quasi<bool>,
     /// It stands for native code, and so has no entries in tracebacks.
     pub is_hidden: bool,
     /// It is a generator that `types.coroutine` has marked.
@@ -181,6 +183,7 @@ impl Code {
             is_hidden: embedded::is_built_in(file.as_bytes()) && !has_flag(b'v'),
             has_closure: !compiled.free_names.is_empty(),
             may_clean_up: may_clean_up,
+            lends_generators: false,
             is_awaitable: false,
             named_count: compiled.locals.len() as u16,
             has_been_viewed: false,
@@ -202,8 +205,8 @@ impl Code {
         })
     }
 
-    pub fn compiled(&self) -> &minipy_compiler::Code {
-        &self.source.compiled
+    pub fn compiled(&self) -> Rc<minipy_compiler::Code> {
+        self.source.lend().compiled.clone()
     }
 
     /// The same code, running in other globals.
@@ -211,7 +214,7 @@ impl Code {
         if globals == self.globals {
             Gc::of(self)
         } else {
-            let copy = Code::new(self.source.compiled.clone(), self.file, globals);
+            let copy = Code::new(self.compiled(), self.file, globals);
             copy.is_awaitable.set(self.is_awaitable.get());
             copy
         }
@@ -221,7 +224,7 @@ impl Code {
         if slot >= self.register_count {
             return self.uses_hidden_slot(pc, slot);
         }
-        self.source.liveness.get_or_init(|| Liveness::of(self.compiled())).is_live(pc, slot)
+        self.source.lend().liveness.get_or_init(|| Liveness::of(&self.compiled())).is_live(pc, slot)
     }
 
     /// Whether a generator keeps a register while it is suspended at this site, or else before it has started.
@@ -242,7 +245,8 @@ impl Code {
         let site = number.checked_sub(1).map(|index| index as usize);
         let place = site.map(|site| compiled.sites[site]);
         let (pc, resume) = place.map_or((0, None), |place| (place.pc, place.resume));
-        let saved = self.source.saved.get_or_init(|| {
+        let source = self.source.lend();
+        let saved = source.saved.get_or_init(|| {
             // A site that was pruned with its code has a position but no instruction.
             let is_resume = |site: &&minipy_compiler::Site| {
                 site.resume.is_some() && (site.pc as usize) < compiled.instructions.len()

@@ -216,5 +216,5 @@ fn may_reach_resource(builtin: Gc<Builtin>, args: Args) -> bool {
                 family::BYTES | family::BYTE_ARRAY | family::SET | family::REGEX_PROGRAM
             )
     };
-    builtin.role == Role::Prints || !args.as_slice().iter().all(|&value| is_inert(value))
+    builtin.role == Role::Prints || !args.iter().all(is_inert)
 }

@@ -146,7 +146,7 @@ pub(super) fn set_slice(object: Value, bounds: Args, items: Value) -> PyResult<(
 #[opaque]
 pub(super) fn build_set(items: Args) -> PyResult {
     let set = Set::new();
-    items.as_slice().iter().try_for_each(|&item| set.add(item))?;
+    items.iter().try_for_each(|item| set.add(item))?;
     Ok(Value::object(set))
 }
 

@@ -26,10 +26,7 @@ pub fn new_handle(state: impl Any, size: usize) -> Gc<Handle> {
 pub fn with_state<S: Any, T>(handle: Gc<Handle>, action: impl FnOnce(&mut S) -> PyResult<T>) -> PyResult<T> {
     let mut state =
         handle.state.try_borrow_mut().map_err(|_| error!(RuntimeError, "the object is in use"))?;
-    let result = action(state.downcast_mut().ok_or_else(|| type_error("the handle is of another kind"))?);
-    drop(state);
-    heap::keep_alive(handle);
-    result
+    action(state.downcast_mut().ok_or_else(|| type_error("the handle is of another kind"))?)
 }
 
 pub const HANDLE: TypeDef = TypeDef::new("handle", &[]);

@@ -63,7 +63,8 @@ macro_rules! catalogue {
 pub(crate) fn listed<T: 'static>(
     section: fn(&Catalogue) -> &'static [T],
 ) -> impl Iterator<Item = &'static T> {
-    vm().setup.catalogues.iter().flat_map(move |catalogue| section(catalogue))
+    let catalogues = vm().setup.lend().catalogues;
+    catalogues.iter().flat_map(move |catalogue| section(catalogue))
 }
 
 pub fn definition_of(family: u8) -> Option<&'static TypeDef> {

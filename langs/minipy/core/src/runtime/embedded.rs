@@ -30,7 +30,7 @@ fn look_up(path: &Path, separator: char) -> Option<impl Iterator<Item = &'static
     let name = path.strip_prefix(FOLDER).ok()?.to_str()?;
     let key =
         if name.is_empty() && separator == '/' { "\n".to_owned() } else { format!("\n{name}{separator}") };
-    let index = vm().setup.library.index;
+    let index = vm().setup.lend().library.index;
     let start = memchr::memmem::find(index.as_bytes(), key.as_bytes())?;
     Some(index[start + 1..].lines().map_while(move |line| line.strip_prefix(&key[1..])))
 }
@@ -46,7 +46,7 @@ fn parts(path: &Path) -> Option<(&'static [u8], &'static [u8])> {
         return Some((source.leak(), &[]));
     }
     let mut numbers = look_up(path, '\t')?.next()?.split(' ').flat_map(str::parse::<usize>);
-    let (source, rest) = vm().setup.library.contents[numbers.next()?..].split_at(numbers.next()?);
+    let (source, rest) = vm().setup.lend().library.contents[numbers.next()?..].split_at(numbers.next()?);
     Some((source, &rest[..numbers.next()?]))
 }
 

@@ -1,6 +1,6 @@
 //! Guards for native code that may recurse or loop without end.
 
-use tracewright::{Gc, Value, intern, opaque, stack_is_low, take_interrupt, take_signal};
+use tracewright::{Gc, Value, heap, intern, opaque, stack_is_low, take_interrupt, take_signal};
 
 use crate::objects::exception::Exception;
 use crate::objects::exception_types::Exc;
@@ -9,9 +9,10 @@ use crate::runtime::errors::{PyResult, bare_error, new_error};
 use crate::runtime::state::vm;
 use crate::runtime::values::present;
 
-/// Runs `body`, unless the native stack is nearly used up.
+/// Runs `body`, unless the native stack is nearly used up. A walk of guest data makes garbage, so this is a safepoint.
 #[inline]
 pub fn guard_recursion<T>(body: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    heap::safepoint();
     if stack_is_low() { Err(recursion_error()) } else { body() }
 }
 

@@ -21,7 +21,7 @@ pub struct Settings {
 }
 
 pub fn flag_count(letter: u8) -> usize {
-    vm().setup.settings.flags.iter().filter(|&&flag| flag == letter).count()
+    vm().setup.lend().settings.flags.iter().filter(|&&flag| flag == letter).count()
 }
 
 pub fn has_flag(letter: u8) -> bool {
@@ -29,7 +29,7 @@ pub fn has_flag(letter: u8) -> bool {
 }
 
 pub fn python_path() -> Vec<PathBuf> {
-    vm().setup.settings.python_path.clone()
+    vm().setup.lend().settings.python_path.clone()
 }
 
 pub fn from_os_string(text: impl AsRef<OsStr>) -> Value {

@@ -1,10 +1,9 @@
-//! The state of the one VM of this thread.
-
-use std::cell::Cell;
+//! The state of a VM.
 
 use tracewright::object::Namespace;
 use tracewright::{
-    Array, Buffer, Frozen, Gc, Mut, Native, Object, Quasi, Root, Str, Value, Vector, callers, elidable, heap,
+    Array, Buffer, Frozen, Gc, Mut, Native, Object, Quasi, Str, Value, Vector, callers, elidable, heap,
+    set_vm_state, traced, vm_state,
 };
 
 use crate::containers::dict::Dict;
@@ -73,22 +72,17 @@ pub struct Vm {
     pub origin_depth: Quasi<usize>,
 }
 
-thread_local! {
-    static VM: Cell<Option<Gc<Vm>>> = const { Cell::new(None) };
-    /// Keeps the VM alive. It has a destructor, which makes it slower to read than `VM`.
-    static ROOT: Cell<Option<Root<Gc<Vm>>>> = const { Cell::new(None) };
-}
-
 pub(super) fn install(vm: Gc<Vm>) {
-    ROOT.set(Some(Root::new(vm)));
-    VM.set(Some(vm));
+    set_vm_state(vm);
+    // A Python program counts on the memory of what it has just dropped.
+    heap::collect_before_refusing();
     heap::ignore_in_cycles(leads_back);
 }
 
-#[elidable]
+#[traced]
 #[inline(always)]
 pub fn vm() -> Gc<Vm> {
-    VM.get().expect("the VM has started")
+    vm_state()
 }
 
 #[elidable]

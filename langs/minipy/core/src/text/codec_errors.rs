@@ -31,7 +31,7 @@ fn initialise(error: E, args: Args, keywords: Keywords, verb: &str) -> PyResult<
             args.len()
         ));
     }
-    for (&field, &given) in fields.iter().zip(args.as_slice()) {
+    for (&field, given) in fields.iter().zip(args.iter()) {
         let value = match field {
             "start" | "end" => Value::int(index(given)?),
             "object" if verb == "decode" => bytes_of(BytesLike::of(given)?.0),

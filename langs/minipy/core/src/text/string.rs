@@ -54,8 +54,8 @@ pub fn str_equal(a: Gc<Str>, b: Gc<Str>) -> bool {
 /// Joins the parts of an f-string.
 #[opaque(writes())]
 pub(crate) fn join_strs(parts: Args) -> PyResult {
-    let part = |&part| StrBytes(plain(part).downcast().expect("formatting gives strings"));
-    concatenate(parts.as_slice().iter().map(part)).map(Value::object)
+    let part = |part| StrBytes(plain(part).downcast().expect("formatting gives strings"));
+    concatenate(parts.iter().map(part)).map(Value::object)
 }
 
 struct StrBytes(Gc<Str>);

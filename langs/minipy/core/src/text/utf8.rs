@@ -80,7 +80,7 @@ pub fn offset_of(string: Gc<Str>, index: usize) -> usize {
     } else if after < STRIDE {
         string.len() - sequences(string.as_bytes()).rev().take(after).map(<[u8]>::len).sum::<usize>()
     } else {
-        look_up(&mut vm().string_indices.0.borrow_mut(), string, index)
+        look_up(&mut vm().string_indices.lend().0.borrow_mut(), string, index)
     }
 }
 

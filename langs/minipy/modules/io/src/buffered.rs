@@ -12,7 +12,7 @@ use minipy_core::runtime::errors::{PyResult, bare_error, check_room, unless_rais
 use minipy_core::runtime::values::{NONE, repr_text};
 use minipy_core::text::bytes::bytes_of;
 use minipy_core::{constant, error, getter, method, static_method};
-use tracewright::{Gc, Mut, Native, Object, Str, Value, heap, intern, new, opaque, traced_fn};
+use tracewright::{Gc, Loan, Mut, Native, Object, Str, Value, heap, intern, new, opaque, traced_fn};
 
 use crate::base::{next_line, require_that, stream_type, unsupported};
 use crate::file::{File, FileState};
@@ -111,7 +111,7 @@ impl BufferedStream {
     }
 
     #[inline]
-    fn lock(&self) -> PyResult<RefMut<'_, Store>> {
+    fn lock(&self) -> PyResult<Loan<RefMut<'_, Store>>> {
         self.store.try_borrow_mut().map_err(|_| {
             let description = repr_text(self.object).unwrap_or_else(|_| class_name(self.object));
             error!(RuntimeError, "reentrant call inside {description}")

@@ -8,7 +8,7 @@ use minipy_core::runtime::errors::PyResult;
 use minipy_core::runtime::state::vm;
 use minipy_core::runtime::values::{NONE, type_name};
 use minipy_core::{error, function};
-use tracewright::{Args, Gc, Str, Value};
+use tracewright::{Args, Gc, Str, Value, heap};
 
 use crate::standard;
 use crate::stream::{Stream, given};
@@ -60,6 +60,7 @@ fn print(items: Args, separator: Value, end: Value, file: Value, flush: bool) ->
     let output = Output::of(stream);
     for nth in 0..items.len() {
         if nth > 0 {
+            heap::safepoint();
             output.write(separator)?;
         }
         let item = items.get(nth);

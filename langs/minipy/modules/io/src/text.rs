@@ -284,7 +284,7 @@ impl TextStream {
     fn hand_over_some(self) -> PyResult<()> {
         let buffer = self.buffer()?;
         if let Some(buffered) = BufferedStream::untouched(buffer, "write") {
-            return buffered.absorb(&self.gathered);
+            return buffered.absorb(&self.gathered.lend());
         }
         File::prepare_to_write(buffer)?;
         let data = Str::try_new(&self.gathered.borrow())?;

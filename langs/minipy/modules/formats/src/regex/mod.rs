@@ -20,7 +20,7 @@ use minipy_core::runtime::values::{NONE, or_none};
 use minipy_core::text::bytes::Bytes;
 use minipy_core::text::utf8;
 use minipy_core::{error, function, method};
-use tracewright::{Frozen, Gc, Native, Object, Value, heap, new};
+use tracewright::{Frozen, Gc, Native, Object, Value, new};
 
 use crate::regex::class::Fold;
 use crate::regex::matcher::{Backtrack, Matcher, UNSET};
@@ -83,7 +83,7 @@ fn compile(code: Value, groups: i64, is_bytes: bool) -> PyResult<Gc<Compiled>> {
 /// None, or the start and end of the match and of each group, and then the number of the last group to
 /// close. What is missing is -1.
 fn find(compiled: Gc<Compiled>, subject: Value, start: i64, end: i64, mode: i64) -> PyResult {
-    let program: &Program = &compiled.program;
+    let program: &Program = &compiled.program.lend();
     let data =
         if program.is_bytes { from_argument::<Gc<Bytes>>(subject)?.data } else { from_argument(subject)? };
     let is_narrow = program.is_bytes || data.len() == data.char_count();
@@ -126,7 +126,6 @@ fn find(compiled: Gc<Compiled>, subject: Value, start: i64, end: i64, mode: i64)
     stack.clear();
     stack.shrink_to(KEPT_STACK);
     compiled.scratch.vectors.set((registers, stack));
-    heap::keep_alive(compiled);
     Ok(or_none(spans))
 }
 

@@ -130,7 +130,7 @@ impl Walk {
         if !is_tracked(object) || object.family() == catalogue::ABC_DATA {
             return Vector::new();
         }
-        let found = heap::referents(object, |other| self.sight(object, other));
+        let found = Vector::from_slice(heap::referents(object, |other| self.sight(object, other)).as_slice());
         // The heap lists no numbers and constants, and knows nothing of a built-in value that an instance wraps.
         if let Some(wrapped) = wrapped_by(object) {
             self.referents(wrapped).iter().for_each(|item| found.push(item));
@@ -161,7 +161,7 @@ impl Walk {
                 .filter(|&it| is_tracked(it) && seen.insert(it.identity()))
                 .for_each(|it| queue.push(it));
         };
-        add(heap::roots(|object| self.sight(Value::EMPTY, object)));
+        add(Vector::from_slice(heap::roots(|object| self.sight(Value::EMPTY, object)).as_slice()));
         // The queue is never shortened, so no address in `seen` can come to name another object.
         let mut next = 0;
         while let Some(object) = queue.get(next) {

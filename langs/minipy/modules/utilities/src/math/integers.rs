@@ -98,6 +98,7 @@ fn exact_gcd(a: Value, b: Value) -> Value {
 
 pub(super) fn lcm(numbers: Args) -> PyResult {
     numbers.as_slice().iter().try_fold(Value::int(1), |multiple, &number| {
+        check_interrupt()?;
         let number = index_value(number)?;
         if multiple.as_int() == Some(0) {
             return Ok(multiple);

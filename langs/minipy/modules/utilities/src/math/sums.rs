@@ -7,6 +7,7 @@ use minipy_core::objects::exception_types::Exc;
 use minipy_core::protocol::iteration::{for_each, iterate, next};
 use minipy_core::protocol::operators::binary;
 use minipy_core::runtime::errors::{PyResult, new_error, value_error};
+use minipy_core::runtime::recursion::check_interrupt;
 use tracewright::{Args, Value, elidable};
 
 /// The rounded sum, and what the rounding lost.
@@ -77,6 +78,7 @@ pub(super) fn sum_of_products(p: Value, q: Value) -> PyResult {
     let (mut total, mut exact) = (Value::int(0), Some(Expansion::default()));
     let real = |value: Value| value.as_float().or(value.as_int().map(|number| number as f64));
     loop {
+        check_interrupt()?;
         let (a, b) = match (next(p)?, next(q)?) {
             (Some(a), Some(b)) => (a, b),
             (None, None) => break,

@@ -2,8 +2,8 @@
 
 use std::ptr::NonNull;
 
-use crate::heap::{Marker, Trace, Word};
-use crate::twin::{Comparable, Recorder, Repr, Shadow, Traced};
+use super::{CONST, Comparable, Recorder, Repr, Shadow, Traced};
+use crate::heap::{Marker, Storable, Trace};
 use crate::twins;
 
 /// A function and its twin.
@@ -33,6 +33,7 @@ pub const fn traced_fn<A, R>(pair: &'static Pair<A, R>) -> TracedFn<A, R> {
 impl<A, R> TracedFn<A, R> {
     /// Calls the function.
     #[inline(always)]
+    #[tracewright_macros::has_twin]
     pub fn call(self, arguments: A) -> R {
         (self.pair().native)(arguments)
     }
@@ -48,7 +49,7 @@ impl<A, R> TracedFn<A, R> {
 impl<A: Traced, R> TracedFn<A, R> {
     pub fn call(self, arguments: A, row: &mut [Shadow], recorder: &mut Recorder) -> R {
         recorder.fix(row[1]);
-        let mut inner = [crate::twin::CONST, row[2]];
+        let mut inner = [CONST, row[2]];
         let result = (self.pair().twin)(arguments, &mut inner, recorder);
         row[0] = inner[0];
         result
@@ -83,7 +84,7 @@ unsafe impl<A, R> Trace for TracedFn<A, R> {
 }
 
 // SAFETY: it is one address.
-unsafe impl<A, R> Word for TracedFn<A, R> {
+unsafe impl<A, R> Storable for TracedFn<A, R> {
     const REPR: Repr = Repr::I64;
 
     #[inline(always)]

@@ -1,10 +1,5 @@
 //! The hints that are functions. Natively they do nothing.
 
-use crate::twin::{CONST, Recorder, Shadow, Traced, give};
-
-/// The number of values that one place specialises on before it gives up.
-const MAX_SPECIALISATIONS: u8 = 4;
-
 /// Makes a value a constant in traces, by guarding on it. Each further value costs a bridge, so promote
 /// only what varies little at any one place in a guest program.
 ///
@@ -21,7 +16,8 @@ const MAX_SPECIALISATIONS: u8 = 4;
 /// }
 /// ```
 #[inline(always)]
-pub fn promote<T: Traced>(value: T) -> T {
+#[tracewright_macros::has_twin]
+pub fn promote<T: Copy>(value: T) -> T {
     value
 }
 
@@ -44,7 +40,8 @@ pub fn promote<T: Traced>(value: T) -> T {
 /// }
 /// ```
 #[inline(always)]
-pub fn specialise<T: Traced>(value: T) -> Option<T> {
+#[tracewright_macros::has_twin]
+pub fn specialise<T: Copy>(value: T) -> Option<T> {
     let _ = value;
     None
 }
@@ -52,7 +49,8 @@ pub fn specialise<T: Traced>(value: T) -> Option<T> {
 /// Whether a trace is being recorded in which the value is a constant. Both outcomes must lead to the same
 /// behaviour.
 #[inline(always)]
-pub fn is_constant<T: Traced>(value: T) -> bool {
+#[tracewright_macros::has_twin]
+pub fn is_constant<T: Copy>(value: T) -> bool {
     let _ = value;
     false
 }
@@ -60,47 +58,7 @@ pub fn is_constant<T: Traced>(value: T) -> bool {
 /// Tells `--jit report` that what follows belongs to this line of the frame's function. It is for an interpreter
 /// that walks a tree, where one step covers many lines, and leaves nothing in native or compiled code.
 #[inline(always)]
+#[tracewright_macros::has_twin]
 pub fn at_line(line: u32) {
     let _ = line;
-}
-
-#[crate::twins]
-pub fn at_line(line: u32, _row: &mut [Shadow], recorder: &mut Recorder) {
-    recorder.note_line(line);
-}
-
-#[crate::twins]
-pub fn promote<T: Traced>(value: T, row: &mut [Shadow], recorder: &mut Recorder) -> T {
-    recorder.fix(row[1]);
-    give(value, CONST, &mut row[0])
-}
-
-#[crate::twins]
-pub fn specialise<T: Traced>(value: T, row: &mut [Shadow], recorder: &mut Recorder) -> Option<T> {
-    let specialises = decide(recorder, |recorder| {
-        // A bridge starts in the step whose guard failed, so its first step is where the values were many.
-        let is_megamorphic = recorder.in_first_step() && recorder.goal().chain >= MAX_SPECIALISATIONS;
-        !is_megamorphic || recorder.is_constant(row[1])
-    });
-    if specialises {
-        recorder.fix(row[1]);
-    }
-    give(specialises.then_some(value), CONST, &mut row[0])
-}
-
-#[crate::twins]
-pub fn is_constant<T: Traced>(_value: T, row: &mut [Shadow], recorder: &mut Recorder) -> bool {
-    give(decide(recorder, |recorder| recorder.is_constant(row[1])), CONST, &mut row[0])
-}
-
-/// A choice that depends on the state of the JIT. It is logged, so that replay takes the same path.
-fn decide(recorder: &mut Recorder, choose: impl FnOnce(&mut Recorder) -> bool) -> bool {
-    if let Some(choice) = recorder.replay(&mut { CONST }) {
-        return choice;
-    }
-    recorder.is_recording() && {
-        let choice = choose(recorder);
-        recorder.log_constant(choice);
-        choice
-    }
 }

@@ -1,0 +1,55 @@
+//! Lists of words in Rust-owned memory that the collector scans conservatively.
+
+use std::rc::Rc;
+
+use super::Marker;
+use crate::vm::{PinList, mutator};
+
+pub(super) fn mark(marker: &mut Marker) {
+    for list in mutator().pins.borrow().iter() {
+        let mark = if list.are_idle.get() { Marker::retain_memory } else { Marker::inside };
+        list.words.borrow().iter().for_each(|&word| mark(marker, word));
+    }
+}
+
+/// A growable list of words that keeps alive whatever they point into.
+pub(crate) struct Pins(Rc<PinList>);
+
+impl Pins {
+    pub fn new() -> Pins {
+        let mut lists = mutator().pins.borrow_mut();
+        // Lists come and go like a stack, so those in use are a prefix, or nearly.
+        let first_free = lists.partition_point(|list| Rc::strong_count(list) > 1);
+        if lists.get(first_free).is_none_or(|list| Rc::strong_count(list) > 1) {
+            lists.insert(first_free, Rc::default());
+        }
+        Pins(lists[first_free].clone())
+    }
+
+    /// A list for the constants of a recording, which the guest may drop before the recording ends.
+    pub fn for_constants() -> Pins {
+        let pins = Pins::new();
+        pins.0.are_idle.set(true);
+        pins
+    }
+
+    pub fn push(&self, word: u64) {
+        self.0.words.borrow_mut().push(word);
+    }
+
+    pub fn get(&self, index: usize) -> u64 {
+        self.0.words.borrow()[index]
+    }
+
+    /// Lends the words to a function that must reach no safepoint.
+    pub fn with<R>(&self, inspect: impl FnOnce(&mut Vec<u64>) -> R) -> R {
+        inspect(&mut self.0.words.borrow_mut())
+    }
+}
+
+impl Drop for Pins {
+    fn drop(&mut self) {
+        self.0.words.borrow_mut().clear();
+        self.0.are_idle.set(false);
+    }
+}

@@ -1,0 +1,68 @@
+//! What a recording is for. The driver sets it, and reads it back when it decides where the trace ends.
+
+use tracewright_jit::backend::GuardId;
+
+use crate::frame::{Site, is_exhausted};
+use crate::heap::{Gc, Value};
+use crate::observe::tell;
+use crate::vm::mutator;
+
+/// The most recordings that may be in progress within each other.
+const MAX_NESTING: u32 = 16;
+
+/// It lasts from the start of a recording until its trace has been compiled or given up.
+pub(crate) struct Goal {
+    /// The tree that the trace is to join, which only the driver looks into.
+    pub tree: Value,
+    /// The address of a byte that is zero when the tree's code must stop after a call.
+    pub validity_flag: u64,
+    /// As [`Site::is_watched`].
+    pub is_watched: bool,
+    /// The guard that this is to be the bridge of.
+    pub guard: Option<GuardId>,
+    /// How many promotions failed in a row at the place where the trace starts.
+    pub chain: u8,
+    /// The count of writes to slots from outside, when the slots were last compared with their shadows.
+    pub(super) foreign_writes: u64,
+    /// The address of the slots that were last restored from the heap.
+    pub resumed_slots: usize,
+    /// The site that was last jumped to or called.
+    pub last_site: Option<Gc<Site>>,
+    /// What must live as long as the trace without being a constant of it, such as the anchors it jumps to.
+    pub needed: Vec<u64>,
+    /// The depth of the outermost frame in this run, and the limit that the trace has built in.
+    pub(super) depth: u64,
+    pub depth_limit: u64,
+}
+
+impl Goal {
+    /// The goal of a tree's first trace, unless there is no room for another recording.
+    pub fn start(tree: Value, validity_flag: u64, is_watched: bool) -> Option<Goal> {
+        let mutator = mutator();
+        if mutator.recordings.get() >= MAX_NESTING || is_exhausted() {
+            return None;
+        }
+        mutator.recordings.update(|count| count + 1);
+        tell(|observer| observer.recording_started());
+        Some(Goal {
+            tree,
+            validity_flag,
+            is_watched,
+            guard: None,
+            chain: 0,
+            foreign_writes: mutator.foreign_writes.get(),
+            resumed_slots: 0,
+            last_site: None,
+            needed: Vec::new(),
+            depth: mutator.context.depth.get(),
+            depth_limit: mutator.depth_limit.get(),
+        })
+    }
+}
+
+impl Drop for Goal {
+    fn drop(&mut self) {
+        mutator().recordings.update(|count| count - 1);
+        tell(|observer| observer.recording_ended());
+    }
+}

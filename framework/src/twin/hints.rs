@@ -1,0 +1,99 @@
+//! The twins of the hints that are functions, and of `Quasi`.
+
+use tracewright_macros::{traced, twins};
+
+use super::{CONST, Held, Recorder, Shadow, Traced, Word, give};
+use crate::hints::Quasi;
+
+/// The number of values that one place specialises on before it gives up.
+const MAX_SPECIALISATIONS: u8 = 4;
+
+#[twins]
+pub fn at_line(line: u32, _row: &mut [Shadow], recorder: &mut Recorder) {
+    let level = recorder.level();
+    recorder.tell(|observer| observer.at_line(level, line));
+}
+
+#[twins]
+pub fn promote<T: Traced>(value: T, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+    recorder.fix(row[1]);
+    give(value, CONST, &mut row[0])
+}
+
+#[twins]
+pub fn specialise<T: Traced>(value: T, row: &mut [Shadow], recorder: &mut Recorder) -> Option<T> {
+    let specialises = decide(recorder, |recorder| {
+        // `chain` counts the promotions that have failed in a row where this bridge starts, which is within its first
+        // step. It says nothing of a `specialise` in a later step.
+        let is_megamorphic = recorder.in_first_step() && recorder.goal().chain >= MAX_SPECIALISATIONS;
+        !is_megamorphic || recorder.is_constant(row[1])
+    });
+    if specialises {
+        recorder.fix(row[1]);
+    }
+    give(specialises.then_some(value), CONST, &mut row[0])
+}
+
+#[twins]
+pub fn is_constant<T: Traced>(_value: T, row: &mut [Shadow], recorder: &mut Recorder) -> bool {
+    give(decide(recorder, |recorder| recorder.is_constant(row[1])), CONST, &mut row[0])
+}
+
+/// A choice that depends on the state of the JIT. It is logged, so that replay takes the same path.
+fn decide(recorder: &mut Recorder, choose: impl FnOnce(&mut Recorder) -> bool) -> bool {
+    if let Some(choice) = recorder.replay(&mut { CONST }) {
+        return choice;
+    }
+    recorder.is_recording() && {
+        let choice = choose(recorder);
+        recorder.log_constant(choice);
+        choice
+    }
+}
+
+#[twins]
+pub fn stack_is_low(row: &mut [Shadow], recorder: &mut Recorder) -> bool {
+    let is_low = recorder.replay(&mut { CONST }).unwrap_or_else(|| {
+        let is_low = crate::frame::stack_is_low();
+        if recorder.is_recording() {
+            recorder.log_constant(is_low);
+        }
+        is_low
+    });
+    give(is_low, CONST, &mut row[0])
+}
+
+#[twins]
+impl<T: Word> Quasi<T> {
+    pub fn get(&self, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+        if recorder.is_replaying() || !recorder.is_recording() || !recorder.is_constant(row[1]) {
+            return self.as_mutable().get__needs_traced_elidable_or_opaque(row, recorder);
+        }
+        recorder.depend_on(self.dependency());
+        recorder.log_constant(self.get());
+        give(self.get(), CONST, &mut row[0])
+    }
+}
+
+#[traced]
+impl<T: Word> Quasi<T> {
+    /// Replaces the value. Compiled code that relied on the old one stops at once.
+    #[opaque]
+    #[inline]
+    pub fn set(&self, value: T) {
+        self.replace(value);
+    }
+}
+
+// SAFETY: `get` records the value's memory, and the readers start as zero.
+unsafe impl<T: Word> Held for Quasi<T> {
+    crate::__carried_in_heap!(0);
+
+    fn load(&self, owner: Shadow, _: &mut Recorder) -> Shadow {
+        owner
+    }
+
+    fn initialise(&self, owner: Shadow, shadow: Shadow, recorder: &mut Recorder) {
+        self.as_mutable().initialise(owner, shadow, recorder);
+    }
+}

@@ -1,0 +1,193 @@
+//! The memory behind `Slots` and `Args`.
+//!
+//! One reservation holds two stacks. The *lent* stack is small, and has copies of arguments that native or compiled
+//! code passes to a function. The *slot* stack above it has the registers of guest calls.
+//!
+//! `Slots` and `Args` are `Copy`, so safe code can keep one after its words have been given back, and a release build
+//! checks no index. Neither may reach freed memory, so this holds: **every word of the reservation is zero, or a value
+//! whose object has not been freed.** A collection marks the words below the two tops, and zeroes all the others.
+//!
+//! A debug build also names such a mistake. It gives each word a [`Stamp`], which changes whenever the word is handed
+//! out, and which each access compares with.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+
+use tracewright_os::limits::share_of_address_space;
+use tracewright_os::memory::{self, Access, Reservation};
+
+const MOST_BYTES: usize = 128 << 20;
+/// Under a limit on address space, the slots take one part in this many.
+const SHARE: usize = 16;
+/// Room above the highest slot for a window with any 16-bit start and count.
+const INDEX_WORDS: usize = 2 << 16;
+const LENT_WORDS: usize = 1024;
+/// Zeroing more than this by hand would cost more than new pages do.
+const MOST_ZEROED_BYTES: usize = 4 << 20;
+
+#[repr(C)]
+pub(crate) struct SlotStack {
+    pub top: Cell<*mut u64>,
+    /// No slot above this has been taken since the last collection. It is the start of a page.
+    watermark: Cell<*mut u64>,
+    pub lent_top: Cell<*mut u64>,
+    /// The first slot, which is also the end of the lent stack.
+    bottom: *mut u64,
+    /// Once the top is here, calls are refused. The rest is for what is reserved before the next call.
+    limit: *mut u64,
+    page_size: usize,
+    memory: Reservation,
+    /// In a debug build: the stamp of each word from the start of the lent stack on, and the latest that was given.
+    stamps: RefCell<Vec<Stamp>>,
+    latest_stamp: Cell<Stamp>,
+}
+
+/// Tells one handing out of a word from another. In a release build it takes no room, and all are equal.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Stamp([u32; cfg!(debug_assertions) as usize]);
+
+impl Stamp {
+    pub const NONE: Stamp = Stamp([0; _]);
+}
+
+impl SlotStack {
+    pub(super) fn new() -> SlotStack {
+        let (bytes, page_size) =
+            (share_of_address_space(MOST_BYTES, SHARE).max(6 << 20), memory::page_size());
+        let memory = Reservation::new(bytes, Access::ReadWrite).expect("there is no address space for slots");
+        let Range { start, end } = memory.addresses();
+        let bottom = (start + LENT_WORDS * size_of::<u64>()).next_multiple_of(page_size) as *mut u64;
+        SlotStack {
+            top: Cell::new(bottom),
+            watermark: Cell::new(bottom),
+            lent_top: Cell::new(bottom.wrapping_sub(LENT_WORDS)),
+            bottom,
+            limit: (end - (bytes / 16).max(3 << 20)) as *mut u64,
+            page_size,
+            memory,
+            stamps: RefCell::default(),
+            latest_stamp: Cell::new(Stamp::NONE),
+        }
+    }
+
+    fn lent_bottom(&self) -> *mut u64 {
+        self.bottom.wrapping_sub(LENT_WORDS)
+    }
+
+    /// Takes `count` slots, which hold whatever they held last. A few words above them may be written too.
+    #[inline(always)]
+    pub fn take(&self, count: usize) -> *mut u64 {
+        let (first, end) = (self.top.get(), self.top.get().wrapping_add(count));
+        if end >= self.watermark.get() {
+            self.raise_watermark(end);
+        }
+        self.top.set(end);
+        first
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn raise_watermark(&self, top: *mut u64) {
+        let highest = top.wrapping_add(INDEX_WORDS).addr();
+        assert!(highest < self.memory.addresses().end, "slots are being reserved and never released");
+        self.watermark.set(self.page_above(top).min(self.limit));
+        if top >= self.limit {
+            super::mutator().ask_for_event();
+        }
+    }
+
+    fn page_above(&self, word: *mut u64) -> *mut u64 {
+        word.map_addr(|address| (address | (self.page_size - 1)) + 1)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.top.get() >= self.limit
+    }
+
+    /// Takes `count` words of the lent stack, if it has that many. Restoring `lent_top` gives them back.
+    #[inline(always)]
+    pub fn lend(&self, count: usize) -> Option<*mut u64> {
+        let first = self.lent_top.get();
+        if count > (self.bottom.addr() - first.addr()) / size_of::<u64>() {
+            return None;
+        }
+        self.lent_top.set(first.wrapping_add(count));
+        Some(first)
+    }
+
+    /// The words in use, which are the roots of a collection.
+    ///
+    /// # Safety
+    /// Nothing writes to the stacks while the slices are used.
+    pub unsafe fn roots(&self) -> [&[u64]; 2] {
+        // SAFETY: each top lies in the reservation, at or above its bottom.
+        [(self.lent_bottom(), self.lent_top.get()), (self.bottom, self.top.get())].map(
+            |(bottom, top)| unsafe { std::slice::from_raw_parts(bottom, top.offset_from_unsigned(bottom)) },
+        )
+    }
+
+    /// Zeroes every word that is not among the [roots](SlotStack::roots), before a collection frees anything.
+    pub fn zero_unused(&self) {
+        let (top, end) = (self.top.get(), self.memory.addresses().end);
+        let next_page = self.page_above(top);
+        let touched = self.watermark.replace(next_page.min(self.limit)).max(next_page);
+        // SAFETY: all these words lie in the reservation, above their tops.
+        let is_zeroed = unsafe {
+            let zero = |start: *mut u64, end: *mut u64| start.write_bytes(0, end.offset_from_unsigned(start));
+            zero(self.lent_top.get(), self.bottom);
+            if touched.addr() - top.addr() > MOST_ZEROED_BYTES {
+                zero(top, next_page);
+                memory::renew(next_page.addr()..end)
+            } else {
+                zero(top, touched);
+                // Only a mistake writes above the watermark, but this also frees the pages of a past recursion.
+                memory::discard(touched.addr()..end)
+            }
+        };
+        if !is_zeroed {
+            // SAFETY: as above. The system refuses when the process has locked its memory.
+            unsafe { next_page.cast::<u8>().write_bytes(0, end - next_page.addr()) };
+        }
+    }
+
+    fn index_of(&self, word: *const u64) -> Option<usize> {
+        let is_inside = self.memory.addresses().contains(&word.addr());
+        is_inside.then(|| (word.addr() - self.lent_bottom().addr()) / size_of::<u64>())
+    }
+
+    /// Gives a new stamp to words that are being handed out.
+    #[inline(always)]
+    pub fn restamp(&self, first: *const u64, count: usize) -> Stamp {
+        if cfg!(debug_assertions) { self.give_stamp(first, count) } else { Stamp::NONE }
+    }
+
+    #[inline(never)]
+    fn give_stamp(&self, first: *const u64, count: usize) -> Stamp {
+        self.latest_stamp.update(|latest| Stamp(latest.0.map(|number| number.wrapping_add(1))));
+        let (mut stamps, start) =
+            (self.stamps.borrow_mut(), self.index_of(first).expect("it has been taken"));
+        let length = stamps.len().max(start + count);
+        stamps.resize(length, Stamp::NONE);
+        stamps[start..start + count].fill(self.latest_stamp.get());
+        self.latest_stamp.get()
+    }
+
+    /// The present stamp of a word.
+    #[inline(always)]
+    pub fn stamp(&self, word: *const u64) -> Stamp {
+        if cfg!(debug_assertions) { self.find_stamp(word) } else { Stamp::NONE }
+    }
+
+    #[inline(never)]
+    fn find_stamp(&self, word: *const u64) -> Stamp {
+        self.index_of(word).and_then(|index| self.stamps.borrow().get(index).copied()).unwrap_or(Stamp::NONE)
+    }
+
+    /// Whether the words that were handed out with this stamp have not been given back.
+    pub fn is_current(&self, first: *const u64, count: usize, stamp: Stamp) -> bool {
+        let top = if first < self.bottom { self.lent_top.get() } else { self.top.get() };
+        count == 0
+            || self.index_of(first).is_none()
+            || first.wrapping_add(count) <= top && self.stamp(first) == stamp
+    }
+}
