@@ -1,5 +1,8 @@
 # A wrapper leaves its generator unfinished, and whatever drains the wrapper closes it.
 import collections
+import functools
+import gc
+import heapq
 import io
 import math
 import operator
@@ -15,6 +18,22 @@ def numbers():
         yield from (1, 2, 3)
     finally:
         entered -= 1
+
+
+def first(items):
+    return next(items)
+
+
+def take(count, items):
+    yield from islice(items, count)
+
+
+class Reader:
+    def __init__(self, items):
+        self.head = next(items)
+
+    def peek(self, *, items):
+        return next(items)
 
 
 STATEMENTS = """
@@ -41,6 +60,20 @@ io.StringIO().writelines(map(str, islice(numbers(), 2)))
 a, b = islice(numbers(), 2)
 [a] = islice(numbers(), 1)
 a, *b = islice(numbers(), 2)
+collections.Counter(islice(numbers(), 2))
+functools.reduce(operator.add, islice(numbers(), 2))
+heapq.nsmallest(1, islice(numbers(), 2))
+set().union([0], islice(numbers(), 2))
+set().union(islice(numbers(), 2), islice(numbers(), 1))
+math.sumprod([1, 2], islice(numbers(), 2))
+first(numbers())
+first(n for n in numbers())
+Reader(numbers()).peek(items=numbers())
+list(take(2, numbers()))
+first(take(2, numbers()))
+first((lambda items: items)(numbers()))
+[n for n in take(2, numbers())]
+any(n for n in take(2, numbers()))
 """
 for statement in STATEMENTS.strip().splitlines():
     exec(f"def run():\n  for _ in range(150):\n    {statement}\n    if entered: return 'open'\n  return 'closed'")
@@ -54,3 +87,24 @@ def still_owned():
 
 
 print(still_owned())
+
+
+def leave_a_wrapper():
+    for _ in take(2, numbers()):
+        break
+    return entered
+
+
+def keep(items):
+    kept.append(items)
+    return next(items)
+
+
+def lend():
+    before = entered
+    return keep(numbers()), entered - before, next(kept[0])
+
+
+kept = []
+gc.collect()
+print(leave_a_wrapper(), lend())

@@ -76,8 +76,13 @@ impl Code {
     }
 
     fn classify(&self, pc: u32, read: Reg, is_loop_state: bool) -> Reader {
-        let call = |callee, first: Reg, positional: u16| match (first..first + positional).contains(&read) {
-            true => Reader::Call { pc, callee, first, positional, is_first: read == first },
+        let call = |callee, first: Reg, count: u8, keywords: usize| match (first..first + u16::from(count))
+            .contains(&read)
+        {
+            true => {
+                let positional = u16::from(count) - keywords as u16;
+                Reader::Call { pc, callee, first, positional, is_first: read == first && positional != 0 }
+            }
             false => Reader::Other,
         };
         match self.instructions[pc as usize] {
@@ -96,10 +101,10 @@ impl Code {
             {
                 Reader::Loop(src)
             }
-            Instr::Call { callee, args, count, .. } => call(callee, args, count.into()),
-            Instr::CallMethod { base, count, .. } => call(base, base + 2, count.into()),
+            Instr::Call { callee, args, count, .. } => call(callee, args, count, 0),
+            Instr::CallMethod { base, count, .. } => call(base, base + 2, count, 0),
             Instr::CallKeywords { base, count, names, .. } => match &self.constants[usize::from(names)] {
-                crate::Constant::Tuple(names) => call(base, base + 2, u16::from(count) - names.len() as u16),
+                crate::Constant::Tuple(names) => call(base, base + 2, count, names.len()),
                 _ => Reader::Other,
             },
             _ => Reader::Other,

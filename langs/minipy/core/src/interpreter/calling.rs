@@ -35,14 +35,18 @@ impl Activation {
     #[inline(always)]
     pub(super) fn go_on(&mut self, started: Started, dst: Reg, first: Reg, count: u16) -> Flow<PyResult> {
         match started {
-            Started::Done(value) => self.set(dst, value),
+            Started::Done(value) => self.give(dst, value, first, count),
             Started::Drained(value) => {
+                self.after_lending(first, count, value);
                 if count != 0 {
                     self.after_draining(first, value);
                 }
                 self.set(dst, value);
             }
-            Started::Suspended(generator) => self.set(dst, self.made(generator, dst)),
+            Started::Suspended(generator) => {
+                self.after_lending(first, count, Value::object(generator));
+                self.set(dst, self.made(generator, dst));
+            }
             Started::Frame { code, slots, instance } => {
                 // The callee has copies of the arguments. These must not keep alive an object that it deletes.
                 for register in first..first + count {
@@ -52,6 +56,13 @@ impl Activation {
             }
         }
         Flow::Next
+    }
+
+    /// Ends a call whose `count` explicit arguments start at `first`.
+    #[inline(always)]
+    fn give(&self, dst: Reg, result: Value, first: Reg, count: u16) {
+        self.after_lending(first, count, result);
+        self.set(dst, result);
     }
 
     /// The result of a call that has made a generator or a coroutine.
@@ -83,12 +94,13 @@ impl Activation {
         note: Value,
     ) -> PyResult<Flow<PyResult>> {
         match instruction {
-            Instr::Call { dst, .. }
-            | Instr::CallMethod { dst, .. }
-            | Instr::CallKeywords { dst, .. }
-            | Instr::CallUnpacked { dst, .. } => {
-                self.set(dst, if note.is_empty() { output? } else { initialised(note, output?)? });
+            Instr::Call { dst, args, count, .. } => {
+                self.give(dst, result_of(output, note)?, args, count as u16)
             }
+            Instr::CallMethod { dst, base, count } | Instr::CallKeywords { dst, base, count, .. } => {
+                self.give(dst, result_of(output, note)?, base + 2, count as u16);
+            }
+            Instr::CallUnpacked { dst, .. } => self.set(dst, result_of(output, note)?),
             Instr::ForNext { dst, state, skip } => {
                 match note.downcast::<Generator>().unwrap().stopped(output)? {
                     Resumed::Yielded(item) => self.set(dst, item),
@@ -148,6 +160,13 @@ impl Activation {
         self.set(base, method.0);
         self.set(base + 1, method.1);
     }
+}
+
+/// What a call gives once its frame is done. If that was an `__init__`, the note is the new instance.
+#[traced]
+#[inline(always)]
+fn result_of(output: PyResult, note: Value) -> PyResult {
+    if note.is_empty() { output } else { initialised(note, output?) }
 }
 
 /// `super()` in a method, where `meaning` is what the name `super` stands for.

@@ -106,7 +106,7 @@ impl Activation {
     /// before all their sources have ended.
     #[inline(always)]
     pub(super) fn end_loop(&mut self, state: Reg, skip: u16) {
-        self.release(state);
+        self.release_loop(state);
         self.pc += skip as u32;
     }
 

@@ -5,8 +5,10 @@
 //! through wrappers such as `zip`, can have no other owner. The frame lists it, with the register in which its
 //! consumer works. When the consumer is done, or an exception leaves it, the generator is closed.
 //!
-//! A generator that some function has returned may have other owners. If it is left suspended in a `with` or a
-//! `finally`, an early look for resources finds out.
+//! A new generator that goes into any other call is only *lent*, as the callee may keep it. The frame lists the loan.
+//! When the consumer is done, an early look for resources tells whether the generator has been dropped in a `with` or
+//! a `finally`. The call's result may be a wrapper, so the loan then passes to what consumes that. A look also finds
+//! out for a generator that some function has returned, which may have other owners too.
 
 use minipy_compiler::{Reader, Reg};
 use tracewright::{Gc, Object, Slots, Value, heap, new, on_clean_stack, opaque, traced};
@@ -28,8 +30,11 @@ use crate::runtime::values::TRUE;
 /// The entries to close are therefore always at the front.
 #[derive(Object)]
 pub struct Owned {
-    generator: Gc<Generator>,
+    /// A loan has none, so that it does not keep the generator alive.
+    generator: Option<Gc<Generator>>,
     consumer: Reg,
+    /// Whether this, or an earlier entry for the same consumer, is a loan.
+    has_loan: bool,
     outer: Option<Gc<Owned>>,
 }
 
@@ -38,20 +43,70 @@ impl Activation {
     /// Lists the generator that the instruction at `pc` has made, if it goes to a consumer.
     #[inline(always)]
     pub(super) fn own(&self, generator: Gc<Generator>, pc: u32) {
-        if generator.code.may_clean_up
-            && let Some(consumer) = consumer_of(self.code, pc, self.slots)
-        {
+        if generator.code.may_clean_up {
+            self.list(Some(generator), pc);
+        }
+    }
+
+    /// Lists a generator, or else a loan, with the consumer that the result of the instruction at `pc` will reach.
+    #[inline(always)]
+    fn list(&self, generator: Option<Gc<Generator>>, pc: u32) {
+        if let Some((consumer, may_keep)) = consumer_of(self.code, pc, self.slots) {
+            let generator = if may_keep { None } else { generator };
+            if generator.is_none() && !self.code.lends_generators.get() {
+                self.code.lends_generators.set(true);
+            }
             self.set_owned(Some(new!(Owned {
                 generator: generator,
                 consumer: consumer,
+                has_loan: generator.is_none() || self.has_lent_to(consumer),
                 outer: self.owned()
             })));
         }
     }
 
+    /// Whether the consumer that works in this register has been given a loan.
+    #[inline(always)]
+    fn has_lent_to(&self, consumer: Reg) -> bool {
+        self.code.lends_generators.get()
+            && self.owned().is_some_and(|innermost| innermost.consumer == consumer && innermost.has_loan)
+    }
+
+    /// Follows any call, whose `count` explicit arguments start at `first`, and which has given `result`.
+    #[inline(always)]
+    pub(super) fn after_lending(&self, first: Reg, count: u16, result: Value) {
+        if count != 0 && self.has_lent_to(first) {
+            Activation::end_loan(*self, first, count, result);
+        }
+    }
+
+    #[traced(unroll)]
+    #[inline(never)]
+    fn end_loan(self, first: Reg, count: u16, result: Value) {
+        self.release_from(first);
+        for register in first..first + count {
+            self.set(register, Value::EMPTY);
+        }
+        // The result must be in a slot during the look.
+        self.set(first, result);
+        look_for_generators();
+        self.list(None, self.pc - 1);
+    }
+
+    /// Closes what a loop was given, as it has ended.
+    #[inline(always)]
+    pub(super) fn release_loop(&self, state: Reg) {
+        let has_lent = self.has_lent_to(state);
+        self.release(state);
+        if has_lent {
+            self.set(state, Value::EMPTY);
+            look_for_generators();
+        }
+    }
+
     /// Closes what the consumer that works in this register was given.
     #[inline(always)]
-    pub(super) fn release(&self, consumer: Reg) {
+    fn release(&self, consumer: Reg) {
         if let Some(innermost) = self.owned()
             && innermost.consumer == consumer
         {
@@ -81,7 +136,7 @@ impl Activation {
     /// Leaves a loop before its end.
     #[inline(always)]
     pub(super) fn leave_loop(&self, state: Reg) {
-        self.release(state);
+        self.release_loop(state);
         if is_left_unfinished(self.get(state)) && self.get(state + 2) == TRUE {
             self.set(state, Value::EMPTY);
             look_for_generators();
@@ -97,19 +152,18 @@ impl Activation {
     }
 }
 
-/// The register of the consumer that the result of the instruction at `pc` will reach.
+/// The register of the consumer that the result of the instruction at `pc` will reach, and whether it may keep that.
 #[traced(unroll)]
 #[inline(never)]
-fn consumer_of(code: Gc<Code>, mut pc: u32, slots: Slots) -> Option<Reg> {
+fn consumer_of(code: Gc<Code>, mut pc: u32, slots: Slots) -> Option<(Reg, bool)> {
     loop {
         pc = match code.reader_of(pc) {
-            Reader::Loop(register) => return Some(register),
+            Reader::Loop(register) => return Some((register, false)),
             Reader::Relay(next) => next,
             Reader::Call { pc, callee, first, positional, is_first } => {
                 match role_of_callee(slots.get(callee)) {
                     Role::Wraps => pc,
-                    role if is_first && drains(role, positional as usize) => return Some(first),
-                    _ => return None,
+                    role => return Some((first, !(is_first && drains(role, positional as usize)))),
                 }
             }
             Reader::Other => return None,
@@ -151,8 +205,10 @@ fn role_of_callee(callee: Value) -> Role {
 pub(crate) fn close_owned(innermost: Gc<Owned>, first: Reg) -> Option<Gc<Owned>> {
     let mut entry = innermost;
     while entry.consumer >= first {
-        if entry.generator.has_clean_up_left() {
-            close_left(entry.generator);
+        if let Some(generator) = entry.generator
+            && generator.has_clean_up_left()
+        {
+            close_left(generator);
         }
         entry = entry.outer?;
     }
