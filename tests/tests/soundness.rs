@@ -241,7 +241,7 @@ fn lent_arguments_are_kept_alive_and_reach_no_freed_object_afterwards() {
             });
         });
     }
-    let escaped = Args::with(&vec![text(1, 1); 3], |arguments| arguments);
+    let escaped = Args::with(&[text(1, 1); 3], |arguments| arguments);
     heap::collect();
     assert_debug_build_panics("have outlived", || assert!(escaped.get(2).is_empty()));
 }

@@ -16,24 +16,27 @@ use crate::heap;
 use crate::hints::{Declared, Function, Hinted, Part, Words, Written, return_words};
 use crate::observe::{Load, Observer, StandIn};
 use crate::options::HintChecks;
-use crate::vm::mutator;
+use crate::vm::{context, mutator};
 use writes::{Reach, Watched};
 
 /// The exit status of a VM in which a hint was found wrong.
 const STATUS: i32 = 70;
-/// So many calls after each recording get a thorough check, and then one in so many.
+/// So many calls after each recording get a thorough check. With [`HintChecks::Every`], so does one in so many after that.
 const FIRST_CALLS: u64 = 16;
 const PERIOD: u64 = 1021;
-/// With [`HintChecks::Sampled`], so many calls after each recording get at least a quick one, and then one in so many.
-const SAMPLED_CALLS: u64 = 256;
-const SAMPLED_PERIOD: u64 = 61;
+/// With [`HintChecks::Sampled`], the calls that are checked each time that their count doubles. So all of the first 256
+/// are, and a long run is slowed little.
+const SAMPLES: u64 = 128;
 
 pub(crate) struct Checker(Rc<State>);
 
+/// A function's hint, its shim, and whether the call was folded.
+type Key = (*const Hinted, usize, bool);
+
 struct State {
     checks: HintChecks,
-    /// By the hint, the shim, and whether the call was folded. Traces hold the addresses of these.
-    functions: RefCell<HashMap<(*const Hinted, usize, bool), Rc<Checked>>>,
+    /// Traces hold the addresses of these.
+    functions: RefCell<HashMap<Key, Rc<Checked>>>,
     memo: RefCell<results::Memo>,
     watched: RefCell<Watched>,
     /// How often a `Quasi` has discarded compiled code.
@@ -108,7 +111,7 @@ impl Observer for Checker {
     unsafe fn call(&self, function: Function, arguments: &Words<u64>) -> Option<Words<u64>> {
         let checked = self.checked(function, false)?;
         // SAFETY: the caller promises the arguments.
-        Some(unsafe { self.0.call(&checked, arguments, &[]) })
+        Some(unsafe { self.0.call(&checked, Reach::FAR, arguments, &[]) })
     }
 
     fn stand_in(&self, function: Function, is_folded: bool) -> Option<StandIn> {
@@ -145,25 +148,35 @@ impl State {
         }
     }
 
-    /// How far to look for what a call writes, given the number made since it was recorded.
-    fn reach(&self, calls: u64) -> Option<Reach> {
-        if calls < FIRST_CALLS || calls.is_multiple_of(PERIOD) {
-            return Some(Reach::FAR);
+    /// Counts a call, and tells how far to look for what it writes, if it is to be checked.
+    fn reach(&self, checked: &Checked) -> Option<Reach> {
+        let calls = checked.calls.replace(checked.calls.get() + 1);
+        match self.checks {
+            _ if calls < FIRST_CALLS || calls.is_power_of_two() => Some(Reach::FAR),
+            HintChecks::Every if calls.is_multiple_of(PERIOD) => Some(Reach::FAR),
+            HintChecks::Every => Some(Reach::NEAR),
+            HintChecks::Sampled => {
+                // It is odd, so that the samples do not fall in step with the program.
+                let period = ((1 << calls.ilog2()) / SAMPLES) | 1;
+                calls.is_multiple_of(period).then_some(Reach::NEAR)
+            }
         }
-        let is_sampled = calls < SAMPLED_CALLS || calls.is_multiple_of(SAMPLED_PERIOD);
-        (is_sampled || self.checks == HintChecks::Every).then_some(Reach::NEAR)
     }
 
     /// Makes a call, and reports how it breaks its promise. `assumed` has the results of one that was folded.
     ///
     /// # Safety
     /// The words are those of the function's arguments.
-    unsafe fn call(&self, checked: &Checked, arguments: &Words<u64>, assumed: &[u64]) -> Words<u64> {
+    unsafe fn call(
+        &self,
+        checked: &Checked,
+        reach: Reach,
+        arguments: &Words<u64>,
+        assumed: &[u64],
+    ) -> Words<u64> {
         let function = checked.function;
-        let reach = self.reach(checked.calls.replace(checked.calls.get() + 1));
         // SAFETY: the caller promises the arguments.
-        let snapshot =
-            reach.map(|reach| self.watched.borrow().snapshot(&unsafe { function.values(arguments) }, reach));
+        let snapshot = self.watched.borrow().snapshot(&unsafe { function.values(arguments) }, reach);
         let (runs, invalidations) = (mutator().runs.get(), self.invalidations.get());
         // SAFETY: as above.
         let words = unsafe { function.call(arguments) };
@@ -171,14 +184,11 @@ impl State {
         let (arguments, results) = (&arguments[..function.arguments], &words[..function.results]);
         let is_consistent = || match function.declared {
             Declared::Elidable if checked.is_folded => results::agree(assumed, results),
-            Declared::Elidable if reach.is_some() => {
-                self.memo.borrow_mut().agrees(function.shim as usize, arguments, results)
-            }
+            Declared::Elidable => self.memo.borrow_mut().agrees(function.shim as usize, arguments, results),
             _ => true,
         };
-        let undeclared_write = || {
-            self.watched.borrow_mut().undeclared_write(snapshot.as_ref()?, &checked.writes, function.hinted)
-        };
+        let undeclared_write =
+            || self.watched.borrow_mut().undeclared_write(&snapshot, &checked.writes, function.hinted);
         if mutator().runs.get() != runs {
             self.report(function.hinted, "ran guest code");
         } else if self.invalidations.get() != invalidations {
@@ -201,12 +211,21 @@ extern "C" fn with_address(operands: *const u64) -> u64 {
     // SAFETY: the key is the address of a `Checked` that lasts as long as the VM, and that tells how many words follow.
     unsafe {
         let checked = &*(*operands as *const Checked);
-        let (function, mut arguments) = (checked.function, Words::default());
+        let checker = checked.checker.upgrade().expect("the checker outlasts all compiled code");
+        let (function, reach) = (checked.function, checker.reach(checked));
+        if checked.is_folded && reach.is_none() {
+            // The trace uses the results that it assumes.
+            return 0;
+        }
         let count = function.arguments + if checked.is_folded { function.results } else { 0 };
         let (passed, assumed) =
             std::slice::from_raw_parts(operands.add(1), count).split_at(function.arguments);
+        let mut arguments = Words::default();
         arguments[..passed.len()].copy_from_slice(passed);
-        let checker = checked.checker.upgrade().expect("the checker outlasts all compiled code");
-        return_words(&checker.call(checked, &arguments, assumed)[..function.results])
+        let results = match reach {
+            Some(reach) => checker.call(checked, reach, &arguments, assumed),
+            None => function.call(&arguments),
+        };
+        return_words(context(), &results[..function.results])
     }
 }

@@ -193,7 +193,7 @@ pub(super) fn complete_as<F: Frame>(stop: Stop, words: Pins) -> u64 {
         let slots = unsafe {
             std::slice::from_raw_parts(base.cast::<u64>(), top.max(base).offset_from_unsigned(base))
         };
-        return return_words(&[&output[..F::Output::WORDS], slots].concat());
+        return return_words(context(), &[&output[..F::Output::WORDS], slots].concat());
     }
-    return_words(&output[..F::Output::WORDS])
+    return_words(context(), &output[..F::Output::WORDS])
 }

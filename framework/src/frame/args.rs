@@ -4,8 +4,8 @@ use std::marker::PhantomData;
 
 use tracewright_macros::traced;
 
-use crate::heap::{Frozen, Gc, InHeapMarker, Marker, Sequence, Storable, Trace, Value};
-use crate::vm::{Stamp, mutator};
+use crate::heap::{Frozen, Gc, InHeapMarker, Marker, Sequence, Trace, Value};
+use crate::vm::{Mutator, Stamp, mutator};
 
 /// A read-only window onto slots: the arguments of a guest call. Its length is a constant in a trace.
 ///
@@ -25,8 +25,8 @@ pub(crate) struct Lending(&'static std::cell::Cell<*mut u64>, *mut u64);
 
 impl Lending {
     #[inline(always)]
-    pub fn start() -> Lending {
-        let top = &mutator().slots.lent_top;
+    pub fn start(mutator: &'static Mutator) -> Lending {
+        let top = &mutator.slots.lent_top;
         Lending(top, top.get())
     }
 }
@@ -54,21 +54,25 @@ impl Args {
     /// Lends a copy of values as arguments, in native code. It keeps them alive.
     #[inline(always)]
     pub fn with<R>(values: &[Value], call: impl FnOnce(Args) -> R) -> R {
-        let _lending = Lending::start();
-        call(Args::lend(values))
+        let mutator = mutator();
+        let _lending = Lending::start(mutator);
+        call(Args::lend(mutator, values))
     }
 
     /// A window onto a copy of the values, which lasts as long as the innermost [`Lending`].
     #[inline(always)]
-    pub(crate) fn lend(values: &[Value]) -> Args {
-        let stack = &mutator().slots;
+    pub(crate) fn lend(mutator: &Mutator, values: &[Value]) -> Args {
+        let stack = &mutator.slots;
         let Some(first) = stack.lend(values.len()) else { return Args::in_heap(values) };
-        // Most calls have few arguments, for which `memcpy` is slower. A volatile write keeps the loop as it is.
         // SAFETY: the words have just been taken.
-        values
-            .iter()
-            .enumerate()
-            .for_each(|(index, value)| unsafe { first.add(index).write_volatile(value.to_word()) });
+        let copy = |count| unsafe { first.cast::<Value>().copy_from_nonoverlapping(values.as_ptr(), count) };
+        // Most calls have few arguments, and a copy of a constant size needs no call of `memcpy`.
+        match values.len() {
+            1 => copy(1),
+            2 => copy(2),
+            3 => copy(3),
+            count => copy(count),
+        }
         let stamp = stack.restamp(first, values.len());
         Args { first: first.cast(), count: values.len(), stamp, _values: PhantomData }
     }
@@ -92,7 +96,8 @@ impl Args {
     #[inline]
     #[tracewright_macros::has_twin]
     pub fn iter(self) -> impl DoubleEndedIterator<Item = Value> + ExactSizeIterator + Clone {
-        (0..self.count).map(move |index| self.get(index))
+        // SAFETY: the index is in the window, whose memory is always readable.
+        (0..self.count).map(move |index| unsafe { self.raw_items().cast::<Value>().add(index).read() })
     }
 
     /// How many there are.

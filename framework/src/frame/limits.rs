@@ -1,4 +1,4 @@
-//! The limits on recursion: the depth of guest calls, the native stack and the slot stack.
+//! The limits on recursion: the depth of guest calls, the native stack, and the stacks of slots and of waiting frames.
 
 use crate::vm::mutator;
 
@@ -12,7 +12,10 @@ pub(super) fn stack_pointer() -> usize {
 /// Whether another guest call would be one too many.
 pub(crate) fn is_exhausted() -> bool {
     let mutator = mutator();
-    mutator.context.depth.get() >= mutator.depth_limit.get() || stack_is_low() || mutator.slots.is_full()
+    mutator.context.depth.get() >= mutator.depth_limit.get()
+        || stack_is_low()
+        || mutator.slots.is_full()
+        || super::waiting::is_full(mutator)
 }
 
 /// Whether native code that recurses over guest data, such as a printer or a compiler, must stop now.

@@ -5,8 +5,8 @@ use std::any::TypeId;
 use crate::heap::{self, Marker, Trace, Value};
 use crate::vm::{Mutator, mutator};
 
-/// The words that the stack starts with.
-const FIRST_CAPACITY: usize = 1024;
+/// Room for the frames that are set aside between the stack's limit and the call that is refused.
+const SLACK_BYTES: usize = 64 << 10;
 
 /// What is known of a waiting frame without its type.
 struct Kind {
@@ -47,10 +47,10 @@ unsafe fn kind_below(end: *const u64) -> &'static Kind {
 pub(crate) fn push<F: Trace + Copy + 'static>(mutator: &Mutator, frame: F, note: Value) {
     const { assert!(align_of::<Waiting<F>>() == align_of::<u64>()) };
     if mutator.waiting.get().wrapping_byte_add(size_of::<Waiting<F>>()) > mutator.waiting_end.get() {
-        grow(mutator);
+        start_or_overflow(mutator);
     }
     let place = mutator.waiting.get().cast::<Waiting<F>>();
-    // SAFETY: there is room, as a frame is far smaller than what `grow` adds.
+    // SAFETY: there is room, as a frame is far smaller than the slack.
     unsafe { place.write(Waiting { frame, note, kind: Waiting::<F>::KIND }) };
     mutator.waiting.set(place.wrapping_add(1).cast());
     mutator.context.depth.update(|depth| depth + 1);
@@ -79,33 +79,31 @@ pub(crate) fn abandon_from(mutator: &Mutator, depth: u64) {
     }
 }
 
-/// The words in use.
-fn height(mutator: &Mutator) -> usize {
-    let memory = mutator.waiting_memory.borrow();
-    if memory.is_empty() {
-        0
-    } else {
-        (mutator.waiting.get().addr() - memory.as_ptr().addr()) / size_of::<u64>()
-    }
+fn limit(mutator: &Mutator) -> usize {
+    mutator.waiting_memory.addresses().end - SLACK_BYTES
 }
 
+pub(super) fn is_full(mutator: &Mutator) -> bool {
+    mutator.waiting.get().addr() >= limit(mutator)
+}
+
+/// Comes before the first frame is set aside, and before each that goes past the limit.
 #[cold]
 #[inline(never)]
-fn grow(mutator: &Mutator) {
-    let (height, mut memory) = (height(mutator), mutator.waiting_memory.borrow_mut());
-    if memory.is_empty() {
-        heap::add_root_source(mark);
+fn start_or_overflow(mutator: &Mutator) {
+    if mutator.waiting_end.replace(limit(mutator) as *mut u64).addr() != limit(mutator) {
+        return heap::add_root_source(mark);
     }
-    let capacity = (2 * memory.len()).max(FIRST_CAPACITY);
-    memory.resize(capacity, 0);
-    let words = memory.as_mut_ptr_range();
-    mutator.waiting.set(words.start.wrapping_add(height));
-    mutator.waiting_end.set(words.end);
+    assert!(
+        mutator.waiting.get().addr() < limit(mutator) + SLACK_BYTES / 2,
+        "`Flow::call`'s result must be returned"
+    );
+    mutator.ask_for_event();
 }
 
 fn mark(marker: &mut Marker) {
     let mut top = mutator().waiting.get().cast_const();
-    let bottom = top.wrapping_sub(height(mutator()));
+    let bottom = mutator().waiting_memory.addresses().start as *const u64;
     marker.count_roots(top.addr() - bottom.addr());
     while top > bottom {
         // SAFETY: the entries lie end to end below the top.

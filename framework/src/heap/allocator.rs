@@ -153,7 +153,7 @@ fn try_allocate_large(header: u64, bytes: usize) -> Result<usize, OutOfMemory> {
     if let Some(object) = place_large(header, bytes, false, when) {
         return Ok(object);
     }
-    if !limit::make_room(bytes, Use::LargeObject, when) {
+    if !limit::make_room_or_refuse(bytes, when) {
         return Err(OutOfMemory);
     }
     place_large(header, bytes, true, when).ok_or(OutOfMemory)

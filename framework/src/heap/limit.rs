@@ -80,7 +80,7 @@ fn has_room(bytes: usize, purpose: Use) -> bool {
 }
 
 /// Whether the heap may grow by `bytes`, after freeing all that it can if need be and if it may.
-pub(super) fn make_room(bytes: usize, purpose: Use, when: Collect) -> bool {
+fn make_room(bytes: usize, purpose: Use, when: Collect) -> bool {
     if has_room(bytes, purpose) {
         return true;
     }
@@ -96,6 +96,21 @@ pub(super) fn make_room(bytes: usize, purpose: Use, when: Collect) -> bool {
     }
 }
 
+/// As [`make_room`], for an allocation that is refused if there is none. A refusal tells the program too, so it has the
+/// same grace to handle that in.
+pub(super) fn make_room_or_refuse(bytes: usize, when: Collect) -> bool {
+    let has_room = make_room(bytes, Use::LargeObject, when);
+    if !has_room {
+        with_heap(|heap| {
+            let footprint = heap.space.footprint();
+            if !heap.limit.grace.contains(&footprint) {
+                heap.limit.grace = footprint..footprint + GRACE;
+            }
+        });
+    }
+    has_room
+}
+
 /// As [`make_room`], for an allocation that cannot fail: if there is no room, the program is told.
 pub(super) fn make_room_or_report(bytes: usize, purpose: Use, when: Collect) {
     let (in_grace, headroom) = with_heap(|heap| {
@@ -103,7 +118,8 @@ pub(super) fn make_room_or_report(bytes: usize, purpose: Use, when: Collect) {
     });
     // Rust's allocator draws on the same address space, and may have taken what the grace counts on.
     let is_there = || headroom.is_none_or(|headroom| memory::can_map(bytes + headroom / 2));
-    if in_grace && is_there() || make_room(bytes, purpose, when) || in_grace {
+    let has_room = in_grace && is_there() || make_room(bytes, purpose, when);
+    if has_room || in_grace {
         return;
     }
     match when {
@@ -183,4 +199,11 @@ pub fn set_limit(bytes: usize) {
 pub fn take_out_of_memory() -> bool {
     safepoint();
     with_heap(|heap| std::mem::take(&mut heap.limit.is_reported))
+}
+
+/// As [`take_out_of_memory`], but it leaves the matter for the driver's next poll. It is for code that can do without
+/// what it would allocate, and that comes to no poll, such as the making of a very long backtrace.
+#[tracewright_macros::opaque(writes())]
+pub fn is_out_of_memory() -> bool {
+    with_heap(|heap| heap.limit.is_reported)
 }

@@ -118,26 +118,35 @@ pub struct Resources {
     except: usize,
 }
 
+/// It has no unused bytes, as an `Option` would. Those hold whatever was on the stack, and would carry a pointer to the
+/// very object that is looked for into the frames that the look scans.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Question {
     /// A bit for each kind.
     kinds: u64,
-    key: Option<u64>,
+    /// One if only the resources with `key` are meant, and otherwise zero.
+    has_key: u64,
+    key: u64,
 }
 
 impl Question {
+    fn key(self) -> Option<u64> {
+        (self.has_key != 0).then_some(self.key)
+    }
+
     fn kinds(self) -> impl Iterator<Item = u8> {
         (0..Resource::KINDS).filter(move |kind| self.kinds >> kind & 1 == 1)
     }
 
     fn covers(self, resource: Resource) -> bool {
-        self.kinds >> resource.kind & 1 == 1 && self.key.is_none_or(|key| key == resource.key)
+        self.kinds >> resource.kind & 1 == 1 && self.key().is_none_or(|key| key == resource.key)
     }
 }
 
 impl Resources {
     /// Those of every kind.
-    pub const ALL: Resources = Resources { question: Question { kinds: u64::MAX, key: None }, except: 0 };
+    pub const ALL: Resources =
+        Resources { question: Question { kinds: u64::MAX, has_key: 0, key: 0 }, except: 0 };
 
     /// Those of these kinds.
     pub const fn of(kinds: &[u8]) -> Resources {
@@ -146,12 +155,12 @@ impl Resources {
             assert!(*kind < Resource::KINDS, "there is no such kind of resource");
             (bits, rest) = (bits | 1 << *kind, others);
         }
-        Resources { question: Question { kinds: bits, key: None }, except: 0 }
+        Resources { question: Question { kinds: bits, has_key: 0, key: 0 }, except: 0 }
     }
 
     /// Only those that were opened with this key.
     pub const fn with_key(self, key: u64) -> Resources {
-        Resources { question: Question { key: Some(key), ..self.question }, ..self }
+        Resources { question: Question { has_key: 1, key, ..self.question }, ..self }
     }
 
     /// All but this one, which the caller is using.
@@ -272,7 +281,7 @@ impl Group {
         if self.members.is_empty() {
             return 0;
         }
-        let of_kind = |kind| match (self.by_kind[usize::from(kind)], question.key) {
+        let of_kind = |kind| match (self.by_kind[usize::from(kind)], question.key()) {
             (1.., Some(key)) => self.by_key.get(&Resource { kind, key }).copied().unwrap_or(0),
             (count, _) => count,
         };

@@ -24,6 +24,9 @@ use crate::vm::{Ends, Phase, doing, mutator, vm};
 /// Moves a dead object's fields out of the heap, so that they can be dropped after the collection.
 pub(super) type Evict = unsafe fn(usize) -> Box<dyn Any>;
 
+/// See [`add_weak_source`].
+type WeakSource = Box<dyn Fn(&Marker)>;
+
 /// Which objects a collection can free.
 #[derive(Clone, Copy)]
 pub(super) enum Reach {
@@ -81,7 +84,7 @@ pub(super) struct Heap {
     doomed_remembered: usize,
     pub roots: Ring,
     root_sources: Vec<fn(&mut Marker)>,
-    weak_sources: Vec<Box<dyn Fn(&Marker)>>,
+    weak_sources: Vec<WeakSource>,
     pub finalisers: Finalisers,
     pub resources: Registry,
     pub exact_source: fn() -> Exact,

@@ -3,7 +3,7 @@
 use tracewright_macros::elidable;
 
 use super::{Gc, Object, Storable, Value};
-use crate::vm::vm;
+use crate::vm::{mutator, vm};
 
 /// Gives this VM the object that [`vm_state`] finds, and keeps it alive until the VM ends. It takes the place of a
 /// thread-local or a static.
@@ -34,12 +34,19 @@ pub fn set_vm_state<T: Object>(state: Gc<T>) {
 #[elidable]
 #[inline(always)]
 pub fn vm_state<T: Object>() -> Gc<T> {
-    // SAFETY: the word is zero, or an object that it keeps alive.
-    unsafe { Value::from_word(vm().state.get()) }.downcast().unwrap_or_else(|| no_state())
+    const { assert!(T::DOWNCASTABLE, "a VM's state cannot be of a generic type") };
+    let (word, kind) = mutator().state.get();
+    // SAFETY: the kind belongs to `T` alone, and the VM keeps its state alive.
+    unsafe { Gc::from_word(if kind == T::kind() { word } else { copy_state::<T>() }) }
 }
 
 #[cold]
 #[inline(never)]
-fn no_state() -> ! {
-    panic!("`vm_state` needs `set_vm_state` to have been given an object of this type")
+fn copy_state<T: Object>() -> u64 {
+    let word = vm().state.get();
+    // SAFETY: the word is zero, or an object that it keeps alive.
+    let is_there = unsafe { Value::from_word(word) }.is::<T>();
+    assert!(is_there, "`vm_state` needs `set_vm_state` to have been given an object of this type");
+    mutator().state.set((word, T::kind()));
+    word
 }

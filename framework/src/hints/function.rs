@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::ops::Range;
 
 use hashbrown::HashSet;
+use tracewright_jit::Context;
 use tracewright_jit::ir::Callee;
 
 use crate::vm::{Phase, context, doing};
@@ -34,7 +35,7 @@ pub struct Hinted {
 pub enum Written {
     /// These offsets in objects of this kind.
     Object(u32, Range<usize>),
-    /// These offsets in a [`Part`] of this type, whatever object it is in.
+    /// These offsets in a part of this type, whatever object it is in.
     Part(TypeId, Range<usize>),
 }
 
@@ -105,9 +106,7 @@ impl Function {
 
 /// Hands a result to compiled code: the first word is returned, and the rest go to the context.
 #[inline(always)]
-pub(crate) fn return_words(words: &[u64]) -> u64 {
-    if words.len() > 1 {
-        words.iter().zip(&context().results).skip(1).for_each(|(&word, cell)| cell.set(word));
-    }
+pub(crate) fn return_words(context: &Context, words: &[u64]) -> u64 {
+    words.iter().zip(&context.results).skip(1).for_each(|(&word, cell)| cell.set(word));
     words.first().copied().unwrap_or(0)
 }

@@ -7,7 +7,9 @@ use tracewright_jit::ir::Callee;
 
 use super::{CONST, Recorder, Shadow, Traced, flatten};
 use crate::frame::{Args, Lending};
+use crate::heap::safepoint_of;
 use crate::hints::{Declared, Function, Hinted, Words, return_words};
+use crate::vm::running;
 
 /// Refuses an argument that cannot be flattened.
 #[inline(always)]
@@ -105,7 +107,9 @@ extern "C" fn shim<A: Arguments, R: Traced, F: Fn(A) -> R>(
     e: u64,
     f: u64,
 ) -> u64 {
-    let _lending = A::HOLDS_ARGS.then(Lending::start);
+    // SAFETY: only compiled code and the recorder call a shim.
+    let mutator = || unsafe { running() };
+    let _lending = A::HOLDS_ARGS.then(|| Lending::start(mutator()));
     // SAFETY: the closure has no state. The recorder passed the words of an `A`, packed if they are many.
     let result = unsafe {
         let registers = [a, b, c, d, e, f];
@@ -117,6 +121,6 @@ extern "C" fn shim<A: Arguments, R: Traced, F: Fn(A) -> R>(
         std::mem::zeroed::<F>()(A::read(words))
     };
     // The function has returned, and its caller is the JIT. Collecting here spares compiled code a failed poll.
-    crate::heap::safepoint();
-    return_words(&flatten(result)[..R::WORDS])
+    safepoint_of(mutator());
+    return_words(&mutator().context, &flatten(result)[..R::WORDS])
 }

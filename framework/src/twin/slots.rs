@@ -228,11 +228,16 @@ unsafe impl Traced for Args {
     #[inline(always)]
     unsafe fn read(words: &[u64]) -> Args {
         // SAFETY: the caller promises a window. Compiled code's is in its native frame, which a copy outlasts safely.
-        Args::lend(unsafe { std::slice::from_raw_parts(words[0] as *const Value, words[1] as usize) })
+        unsafe {
+            Args::lend(
+                crate::vm::running(),
+                std::slice::from_raw_parts(words[0] as *const Value, words[1] as usize),
+            )
+        }
     }
 
     fn lower(self, _: Shadow, words: &mut [Shadow], recorder: &mut Recorder) {
-        if self.len() > 0 {
+        if !self.is_empty() {
             let values = self.operands(recorder);
             let pack = recorder.emit(Op::new(Opcode::Pack, &values, Detail::None), self.address() as u64);
             words[0] = recorder.shadow(pack);

@@ -20,6 +20,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr;
 
 use tracewright_jit::Context;
+use tracewright_os::memory::{Access, Reservation};
 
 pub(crate) use mutator::{Holes, Mutator, PinList, RECORD_WORDS};
 pub(crate) use part::{Ends, Part};
@@ -63,6 +64,16 @@ pub(crate) fn mutator() -> &'static Mutator {
     unsafe { CURRENT.get().as_ref() }.unwrap_or_else(start)
 }
 
+/// As [`mutator`], without its test.
+///
+/// # Safety
+/// A guest call is in progress.
+#[inline(always)]
+pub(crate) unsafe fn running() -> &'static Mutator {
+    // SAFETY: the call has made the mutator, and the thread cannot end beneath it.
+    unsafe { &*CURRENT.get() }
+}
+
 #[inline(always)]
 pub(crate) fn vm() -> &'static Vm {
     &mutator().vm
@@ -91,15 +102,21 @@ fn start() -> &'static Mutator {
     mutator
 }
 
+/// Address space for one of a mutator's stacks.
+fn reserve(bytes: usize) -> Reservation {
+    Reservation::new(bytes, Access::ReadWrite).expect("there is no address space for the guest's stack")
+}
+
 /// Frees the thread's VM when it is dropped.
 struct Ending;
 
 impl Drop for Ending {
     fn drop(&mut self) {
         // SAFETY: the pointer is to the mutator that `start` made, unless that panicked.
-        let Some(Mutator { vm, .. }) = (unsafe { CURRENT.get().as_ref() }) else { return };
+        let Some(Mutator { vm, state, .. }) = (unsafe { CURRENT.get().as_ref() }) else { return };
+        state.take();
+        vm.state.take();
         // Objects own compiled code, so they go first.
-        vm.state.set(0);
         vm.heap.end();
         vm.engine.end();
         // SAFETY: `start` leaked the box, and nothing can find it once the pointer is cleared.

@@ -16,8 +16,8 @@ use tracewright_os::limits::share_of_address_space;
 use tracewright_os::memory::{self, Access, Reservation};
 use tracewright_os::{signals, thread};
 
-use super::Vm;
 use super::slot_stack::SlotStack;
+use super::{Vm, reserve};
 
 /// Native stack kept for the work between two polls, compiling included.
 const NATIVE_STACK_SLACK: usize = 512 << 10;
@@ -31,6 +31,9 @@ const RECORD_BYTES: usize = RECORD_WORDS * size_of::<u64>();
 const SPARE_RECORDS: usize = 64;
 /// Under a limit on address space, the records take one part in this many.
 const RECORDS_SHARE: usize = 32;
+/// Address space for waiting frames, and its share.
+const WAITING_BYTES: usize = 256 << 20;
+const WAITING_SHARE: usize = 16;
 
 /// The fields that the interpreter uses at each call come first, so that they share cache lines.
 #[repr(C)]
@@ -39,9 +42,11 @@ pub(crate) struct Mutator {
     pub depth_limit: Cell<u64>,
     /// A record for each depth, from which a walk of the stack learns the call's code, position and slots.
     pub records: *mut u64,
-    /// The top and the end of `waiting_memory`.
+    /// The top of `waiting_memory`, and how far it may rise unchecked.
     pub waiting: Cell<*mut u64>,
     pub waiting_end: Cell<*mut u64>,
+    /// A copy of [`Vm::state`] with its object's kind, where they take fewer loads to reach. It starts as zeros.
+    pub state: Cell<(u64, u32)>,
     pub vm: Box<Vm>,
     /// The innermost `run` in progress, as a segment of the native stack.
     pub segment: Cell<*const ()>,
@@ -61,7 +66,7 @@ pub(crate) struct Mutator {
     /// For each size class, the cells to use when its run in the context ends.
     pub holes: [Cell<Holes>; MAX_SIZE_CLASSES],
     /// The frames that have been set aside until their callees are done.
-    pub waiting_memory: RefCell<Vec<u64>>,
+    pub waiting_memory: Reservation,
     /// Counts the writes to slots that were not made by their own frames.
     pub foreign_writes: Cell<u64>,
     /// Every list of pinned words so far. One that nothing else holds is empty, and is used again.
@@ -95,8 +100,9 @@ impl Mutator {
     pub(super) fn new(vm: Box<Vm>) -> Mutator {
         let (stack, page) = (thread::stack(), memory::page_size());
         let bytes = share_of_address_space((MAX_DEPTH + SPARE_RECORDS) * RECORD_BYTES, RECORDS_SHARE);
-        let records_memory = Reservation::new(bytes.next_multiple_of(page) + page, Access::ReadWrite)
-            .expect("there is no address space for the guest's stack");
+        let records_memory = reserve(bytes.next_multiple_of(page) + page);
+        let waiting_memory = reserve(share_of_address_space(WAITING_BYTES, WAITING_SHARE));
+        let waiting = waiting_memory.addresses().start as *mut u64;
         // A VM that makes calls and never returns them to the driver must not write past the end.
         let end = records_memory.addresses().end;
         // SAFETY: the last page is there for this.
@@ -105,8 +111,9 @@ impl Mutator {
             slots: SlotStack::new(),
             depth_limit: Cell::new(DEFAULT_DEPTH_LIMIT),
             records: records_memory.addresses().start as *mut u64,
-            waiting: Cell::new(ptr::null_mut()),
-            waiting_end: Cell::new(ptr::null_mut()),
+            waiting: Cell::new(waiting),
+            waiting_end: Cell::new(waiting),
+            state: Cell::default(),
             vm,
             segment: Cell::new(ptr::null()),
             runs: Cell::new(0),
@@ -118,7 +125,7 @@ impl Mutator {
             activity: AtomicUsize::new(0),
             context: Context::new(),
             holes: std::array::from_fn(|_| Cell::default()),
-            waiting_memory: RefCell::default(),
+            waiting_memory,
             foreign_writes: Cell::new(0),
             pins: RefCell::default(),
             stack_base: Cell::new(stack.end),

@@ -10,11 +10,13 @@
 //! A debug build also names such a mistake. It gives each word a [`Stamp`], which changes whenever the word is handed
 //! out, and which each access compares with.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ops::Range;
 
 use tracewright_os::limits::share_of_address_space;
-use tracewright_os::memory::{self, Access, Reservation};
+use tracewright_os::memory::{self, Reservation};
+
+use super::reserve;
 
 const MOST_BYTES: usize = 128 << 20;
 /// Under a limit on address space, the slots take one part in this many.
@@ -37,8 +39,8 @@ pub(crate) struct SlotStack {
     limit: *mut u64,
     page_size: usize,
     memory: Reservation,
-    /// In a debug build: the stamp of each word from the start of the lent stack on, and the latest that was given.
-    stamps: RefCell<Vec<Stamp>>,
+    /// In a debug build: a stamp for each word of `memory`, and the latest that was given.
+    stamps: Option<Reservation>,
     latest_stamp: Cell<Stamp>,
 }
 
@@ -54,7 +56,7 @@ impl SlotStack {
     pub(super) fn new() -> SlotStack {
         let (bytes, page_size) =
             (share_of_address_space(MOST_BYTES, SHARE).max(6 << 20), memory::page_size());
-        let memory = Reservation::new(bytes, Access::ReadWrite).expect("there is no address space for slots");
+        let memory = reserve(bytes);
         let Range { start, end } = memory.addresses();
         let bottom = (start + LENT_WORDS * size_of::<u64>()).next_multiple_of(page_size) as *mut u64;
         SlotStack {
@@ -65,7 +67,7 @@ impl SlotStack {
             limit: (end - (bytes / 16).max(3 << 20)) as *mut u64,
             page_size,
             memory,
-            stamps: RefCell::default(),
+            stamps: cfg!(debug_assertions).then(|| reserve(bytes / size_of::<u64>() * size_of::<Stamp>())),
             latest_stamp: Cell::new(Stamp::NONE),
         }
     }
@@ -150,9 +152,13 @@ impl SlotStack {
         }
     }
 
-    fn index_of(&self, word: *const u64) -> Option<usize> {
-        let is_inside = self.memory.addresses().contains(&word.addr());
-        is_inside.then(|| (word.addr() - self.lent_bottom().addr()) / size_of::<u64>())
+    /// Where a debug build keeps the stamp of a word, if that is in the reservation.
+    fn place_of_stamp(&self, word: *const u64) -> Option<*mut Stamp> {
+        let (words, stamps) =
+            (self.memory.addresses(), self.stamps.as_ref()?.addresses().start as *mut Stamp);
+        words
+            .contains(&word.addr())
+            .then(|| stamps.wrapping_add((word.addr() - words.start) / size_of::<u64>()))
     }
 
     /// Gives a new stamp to words that are being handed out.
@@ -164,11 +170,9 @@ impl SlotStack {
     #[inline(never)]
     fn give_stamp(&self, first: *const u64, count: usize) -> Stamp {
         self.latest_stamp.update(|latest| Stamp(latest.0.map(|number| number.wrapping_add(1))));
-        let (mut stamps, start) =
-            (self.stamps.borrow_mut(), self.index_of(first).expect("it has been taken"));
-        let length = stamps.len().max(start + count);
-        stamps.resize(length, Stamp::NONE);
-        stamps[start..start + count].fill(self.latest_stamp.get());
+        let place = self.place_of_stamp(first).expect("the words have been taken");
+        // SAFETY: each word that can be taken has a stamp.
+        unsafe { std::slice::from_raw_parts_mut(place, count) }.fill(self.latest_stamp.get());
         self.latest_stamp.get()
     }
 
@@ -180,14 +184,15 @@ impl SlotStack {
 
     #[inline(never)]
     fn find_stamp(&self, word: *const u64) -> Stamp {
-        self.index_of(word).and_then(|index| self.stamps.borrow().get(index).copied()).unwrap_or(Stamp::NONE)
+        // SAFETY: the place is in the stamps' reservation, where zero is a stamp too.
+        self.place_of_stamp(word).map_or(Stamp::NONE, |place| unsafe { place.read() })
     }
 
     /// Whether the words that were handed out with this stamp have not been given back.
     pub fn is_current(&self, first: *const u64, count: usize, stamp: Stamp) -> bool {
         let top = if first < self.bottom { self.lent_top.get() } else { self.top.get() };
         count == 0
-            || self.index_of(first).is_none()
+            || self.place_of_stamp(first).is_none()
             || first.wrapping_add(count) <= top && self.stamp(first) == stamp
     }
 }

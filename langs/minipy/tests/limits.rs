@@ -50,13 +50,6 @@ fn a_quarter_of_a_gigabyte_is_room_to_work_in() {
     let program = "
 import asyncio, json, sys
 print(sum(n * n for n in range(10**6)))
-rows = []
-try:
-    while True:
-        rows.append([0] * 100)
-except MemoryError:
-    print(len(rows) > 50_000)
-    rows = None
 sys.setrecursionlimit(10**8)
 def deeper():
     deeper()
@@ -64,9 +57,40 @@ try:
     deeper()
 except RecursionError:
     print('deep')
+rows = []
+try:
+    while True:
+        rows.append([0] * 100)
+except MemoryError:
+    print(len(rows) > 50_000)
 ";
-    let expected = "333332833333500000\nTrue\ndeep\n";
+    let expected = "333332833333500000\ndeep\nTrue\n";
     assert_eq!(run_within(256, VM, "py", program), (Some(0), expected.to_owned(), String::new()));
+}
+
+#[test]
+fn a_traceback_that_does_not_fit_in_memory_is_cut_short() {
+    let program = "
+import sys
+sys.setrecursionlimit(10**8)
+def deeper():
+    deeper()
+rows = []
+try:
+    while True:
+        rows.append([0] * 100)
+except MemoryError:
+    del rows[-20_000:]
+try:
+    try:
+        deeper()
+    except RecursionError:
+        pass
+except MemoryError:
+    pass
+print('alive')
+";
+    assert_eq!(run_within(256, VM, "py", program), (Some(0), "alive\n".to_owned(), String::new()));
 }
 
 /// Each would run out of memory if its garbage were kept until it ends.

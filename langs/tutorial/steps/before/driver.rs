@@ -1,18 +1,12 @@
 //! A dispatch loop of our own, which the JIT knows nothing of.
 
-use std::cell::Cell;
-
 use tracewright::*;
 
 use super::interpreter::Activation;
 use super::values::{Outcome, error};
 
-thread_local! {
-    static DEPTH: Cell<usize> = const { Cell::new(0) };
-}
-
 pub fn start(mut frame: Activation) -> Outcome {
-    if DEPTH.replace(DEPTH.get() + 1) >= depth_limit() {
+    if stack_is_low() {
         return Err(error("the calls are nested too deeply"));
     }
     let outcome = loop {
@@ -22,6 +16,5 @@ pub fn start(mut frame: Activation) -> Outcome {
         }
     };
     frame.slots.release();
-    DEPTH.set(DEPTH.get() - 1);
     outcome
 }

@@ -2,7 +2,7 @@
 //! in a hot loop needs no call.
 
 use tracewright::{
-    Args, Frozen, Gc, Mut, Object, Str, Value, elidable, intern, new, opaque, promote, traced,
+    Args, Frozen, Gc, Mut, Object, Str, Value, elidable, heap, intern, new, opaque, promote, traced,
 };
 
 use crate::containers::dict::Dict;
@@ -89,6 +89,10 @@ impl Exception {
         frame.pc.set(pc);
         let next = self.traceback.get();
         if let Some(inner) = next {
+            // Unwinding comes to no poll at which a MemoryError could stop it.
+            if heap::is_out_of_memory() {
+                return;
+            }
             inner.frame.was_called_by(frame);
         }
         self.traceback.set(Some(new!(Traceback { next: next, frame: frame, pc: pc, claim: None })));
