@@ -89,8 +89,8 @@ impl Exception {
         frame.pc.set(pc);
         let next = self.traceback.get();
         if let Some(inner) = next {
-            // Unwinding comes to no poll at which a MemoryError could stop it.
-            if heap::is_out_of_memory() {
+            // A runaway recursion unwinds through millions of frames, with no poll for a MemoryError to stop it at.
+            if self.is(Exc::RecursionError) && heap::is_out_of_memory() {
                 return;
             }
             inner.frame.was_called_by(frame);
