@@ -15,6 +15,12 @@ static CATALOGUES: &[&Catalogue] = &[
     &minipy_io::CATALOGUE,
     &minipy_formats::CATALOGUE,
     &minipy_utilities::CATALOGUE,
+    &minipy_xml::CATALOGUE,
+    &minipy_decimal::CATALOGUE,
+    &minipy_text::CATALOGUE,
+    &minipy_binary::CATALOGUE,
+    &minipy_regex::CATALOGUE,
+    &minipy_time::CATALOGUE,
     &crate::catalogue::CATALOGUE,
 ];
 

@@ -10,10 +10,16 @@ pub use tracewright::family::{FLOAT, FROZEN_VALUES as TUPLE, INT, SPECIAL, STR};
 pub mod blocks {
     use std::ops::Range;
 
-    pub(super) const CORE: Range<u8> = tracewright::family::FIRST_FREE..96;
-    pub const IO: Range<u8> = CORE.end..120;
-    pub const OS: Range<u8> = IO.end..144;
-    pub const FORMATS: Range<u8> = OS.end..192;
+    pub(super) const CORE: Range<u8> = tracewright::family::FIRST_FREE..94;
+    pub const IO: Range<u8> = CORE.end..112;
+    pub const OS: Range<u8> = IO.end..128;
+    pub const TIME: Range<u8> = OS.end..138;
+    pub const DECIMAL: Range<u8> = TIME.end..143;
+    pub const XML: Range<u8> = DECIMAL.end..151;
+    pub const REGEX: Range<u8> = XML.end..157;
+    pub const BINARY: Range<u8> = REGEX.end..175;
+    pub const TEXT: Range<u8> = BINARY.end..184;
+    pub const FORMATS: Range<u8> = TEXT.end..200;
     pub const UTILITIES: Range<u8> = FORMATS.end..u8::MAX;
 }
 

@@ -2,11 +2,10 @@
 
 use minipy_core::catalogue;
 
-use crate::{system, time};
+use crate::system;
 
 catalogue! {
     modules {
         system::SYSTEM,
-        time::TIME,
     }
 }

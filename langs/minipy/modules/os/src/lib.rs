@@ -1,9 +1,8 @@
-//! minipy's native modules for the operating system: its calls and its clocks.
+//! minipy's native modules for the operating system.
 
 #![forbid(unsafe_code)]
 
 mod catalogue;
 pub mod system;
-mod time;
 
 pub use catalogue::CATALOGUE;

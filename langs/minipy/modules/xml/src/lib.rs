@@ -1,0 +1,7 @@
+//! minipy's native modules for XML.
+
+#![forbid(unsafe_code)]
+
+mod catalogue;
+
+pub use catalogue::CATALOGUE;
