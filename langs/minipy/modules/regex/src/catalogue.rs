@@ -1,14 +1,20 @@
 //! What this crate adds to the VM.
 
 use minipy_core::catalogue;
+use minipy_core::runtime::family;
 
-use crate::regex;
+use crate::{found, module, pattern, scanner, substitution};
 
 catalogue! {
-    core_types {
-        REGEX_PROGRAM => regex::REGEX_PROGRAM,
+    families: family::blocks::REGEX;
+    types_on_demand {
+        PATTERN => pattern::PATTERN,
+        MATCH => found::MATCH,
+        SCANNER => scanner::SCANNER,
+        MATCH_ITERATOR => scanner::MATCH_ITERATOR,
+        TEMPLATE => substitution::TEMPLATE,
     }
     modules {
-        regex::REGEX,
+        module::SRE,
     }
 }

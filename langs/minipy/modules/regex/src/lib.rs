@@ -1,8 +1,16 @@
-//! minipy's native modules for regular expressions.
+//! minipy's native module for regular expressions, `_sre`. The library's `re` parses and compiles patterns for it.
 
 #![forbid(unsafe_code)]
 
 mod catalogue;
-mod regex;
+mod engine;
+mod found;
+mod matches;
+mod module;
+mod pattern;
+mod pieces;
+mod scanner;
+mod subject;
+mod substitution;
 
 pub use catalogue::CATALOGUE;
