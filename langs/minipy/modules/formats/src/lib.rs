@@ -4,6 +4,7 @@
 
 mod catalogue;
 mod csv;
+mod error_class;
 mod json;
 mod packing;
 mod pickle;
