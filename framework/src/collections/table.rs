@@ -1,9 +1,11 @@
 //! An insertion-ordered hash table of values.
 //!
-//! Entries are triples of hash, key and value in one array, in order of insertion; a removed one is all
-//! `EMPTY`. A small table is searched by scanning them. A larger one also has an index: a power of two of
-//! 32-bit slots, each vacant, a tombstone, or an entry's position under some bits of its hash. At most two
-//! thirds of the slots are not vacant, so every probe ends.
+//! Entries are triples of hash, key and value in one array, in order of insertion. A small table is searched by
+//! scanning them. A larger one also has an index: a power of two of 32-bit slots, each vacant, a tombstone, or an
+//! entry's position under some bits of its hash. At most two thirds of the slots are not vacant, so every probe ends.
+//!
+//! A removed entry has an `EMPTY` key and value. In place of a hash it has a link: a position in the same run of
+//! removed entries. The two ends of a run link to each other, so that a walk crosses the run in one step.
 
 use std::convert::Infallible;
 
@@ -192,8 +194,14 @@ impl Table {
     /// The position of the last entry before `before`.
     #[opaque(writes())]
     pub fn previous_position(&self, before: usize) -> Option<usize> {
-        let positions = self.start.get() as usize..before.min(self.end.get() as usize);
-        positions.rev().find(|&position| !self.key_at(position).is_empty())
+        let mut after = before.min(self.end.get() as usize);
+        while after > self.start.get() as usize {
+            if !self.key_at(after - 1).is_empty() {
+                return Some(after - 1);
+            }
+            after = self.link_at(after - 1).min(after - 1);
+        }
+        None
     }
 
     /// The position of a key that can equal only itself, such as an interned string.
@@ -264,13 +272,18 @@ impl Table {
         entries.fill(position * ENTRY_WORDS..(position + 1) * ENTRY_WORDS, Value::EMPTY);
         self.length.set(self.length.get() - 1);
         self.changes.set(self.changes.get() + 1);
-        // Removed entries at either end are stepped over now, so that a table used as a stack or a queue does not pass
-        // them again at each pop.
-        if position + 1 == self.end.get() as usize {
-            self.end.set(self.previous_position(position).map_or(0, |last| last as u32 + 1));
-        }
-        if position == self.start.get() as usize {
-            self.start.set(self.skip_removed(position).unwrap_or(0) as u32);
+        match (self.previous_position(position), self.next_position(position + 1)) {
+            (Some(before), Some(after)) => {
+                for (from, to) in [(position, position), (before + 1, after - 1), (after - 1, before + 1)] {
+                    entries.set(from * ENTRY_WORDS + HASH, Value::special(to as u32));
+                }
+            }
+            (Some(last), None) => self.end.set(last as u32 + 1),
+            (None, Some(first)) => self.start.set(first as u32),
+            (None, None) => {
+                self.start.set(0);
+                self.end.set(0);
+            }
         }
         Some((key, value))
     }
@@ -309,8 +322,14 @@ impl Table {
 
     #[opaque(writes())]
     fn skip_removed(&self, from: usize) -> Option<usize> {
-        let mut positions = from.max(self.start.get() as usize)..self.end.get() as usize;
-        positions.find(|&position| !self.key_at(position).is_empty())
+        let mut position = from.max(self.start.get() as usize);
+        while position < self.end.get() as usize {
+            if !self.key_at(position).is_empty() {
+                return Some(position);
+            }
+            position = self.link_at(position).max(position) + 1;
+        }
+        None
     }
 }
 
@@ -441,6 +460,12 @@ impl Table {
             from = position + 1;
             Some(position)
         })
+    }
+
+    /// Where the removed entry at `position` links to.
+    #[inline(always)]
+    fn link_at(&self, position: usize) -> usize {
+        (self.word_at(position, HASH).identity() >> 3) as usize
     }
 
     /// The number of entries that can be added without rebuilding.

@@ -93,7 +93,7 @@ def proxy(target: Any, callback: Any = None, /) -> Any:
 
 def getweakrefs(target: Any, /) -> list[Any]:
     """The shared reference and the shared proxy come first, and then the others from the newest."""
-    found = references(target)[::-1]
+    found = references(target)
     found.sort(key=lambda each: 2 if each.__callback__ else {ref: 0, _ProxyReference: 1}.get(type(each), 2))
     return [each.proxy if type(each) is _ProxyReference else each for each in found]
 

@@ -2,7 +2,6 @@
 
 use minipy_core::containers::dict::Dict;
 use minipy_core::containers::dict::views::Part;
-use minipy_core::containers::keys::items_equal;
 use minipy_core::containers::sequence::Listing;
 use minipy_core::containers::set::set_in;
 use minipy_core::objects::exception_types::Exc;
@@ -14,7 +13,7 @@ use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::declare::{Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, error_with};
 use minipy_core::runtime::signature::Keywords;
-use minipy_core::runtime::values::{FALSE, NONE, NOT_IMPLEMENTED, TRUE, pair, present};
+use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, boolean, pair, present};
 use minipy_core::{class_method, constant, constructor, error, method};
 use tracewright::{Gc, Str, Value, traced};
 
@@ -99,16 +98,7 @@ fn pop_item(dict: Gc<Dict>) -> PyResult {
 
 fn dicts_equal(dict: Gc<Dict>, other: Value) -> PyResult {
     let Some(other) = plain(other).downcast::<Dict>() else { return Ok(NOT_IMPLEMENTED) };
-    if dict.len() != other.len() {
-        return Ok(FALSE);
-    }
-    for (key, value) in dict.iter() {
-        match other.get(key)? {
-            Some(found) if items_equal(value, found)? => {}
-            _ => return Ok(FALSE),
-        }
-    }
-    Ok(TRUE)
+    dict.equals(other).map(boolean)
 }
 
 fn union(left: Value, right: Value) -> PyResult {

@@ -1,6 +1,6 @@
 //! The methods of what `keys`, `values` and `items` give, and the iterators over a dict.
 
-use minipy_compiler::{BinaryOp, CompareOp};
+use minipy_compiler::CompareOp;
 use minipy_core::containers::dict::Dict;
 use minipy_core::containers::dict::views::{
     DictItems, DictKeys, DictValues, Part, dict_in, shown_by, source_of,
@@ -11,13 +11,12 @@ use minipy_core::containers::reduction::rebuilt_by_builtin;
 use minipy_core::containers::sequence::{Listing, walked};
 use minipy_core::containers::set::{Set, is_any_set};
 use minipy_core::objects::exception_types::Exc;
-use minipy_core::objects::layout::plain;
+use minipy_core::objects::layout::{class_of, plain};
 use minipy_core::protocol::calls::call1;
 use minipy_core::protocol::comparisons::holds;
 use minipy_core::protocol::conversions::length;
 use minipy_core::protocol::items::contains;
 use minipy_core::protocol::iteration::{for_each, iterate, next};
-use minipy_core::protocol::operators::in_place;
 use minipy_core::runtime::declare::{Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, new_error};
 use minipy_core::runtime::family;
@@ -27,6 +26,7 @@ use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, boolean, type_name};
 use minipy_core::{constant, getter, method, next};
 use tracewright::{Frozen, Gc, Mut, Object, Str, Value, new, traced};
 
+use crate::containers::set::algebra::{difference_update, symmetric_difference_update};
 use crate::{comparison, hint_row};
 
 /// Where a backward iterator starts.
@@ -204,8 +204,12 @@ fn each_is_in(iterable: Value, container: Value, expected: bool) -> PyResult<boo
     Ok(true)
 }
 
+fn is_set_like(value: Value) -> bool {
+    is_any_set(value) || plain(value).is::<DictKeys>() || plain(value).is::<DictItems>()
+}
+
 fn compare_as_sets(op: CompareOp, view: Value, other: Value) -> PyResult {
-    if !is_any_set(other) && !other.is::<DictKeys>() && !other.is::<DictItems>() {
+    if !is_set_like(other) {
         return Ok(NOT_IMPLEMENTED);
     }
     let (inner, outer) =
@@ -213,16 +217,51 @@ fn compare_as_sets(op: CompareOp, view: Value, other: Value) -> PyResult {
     Ok(boolean(holds(op, length(view)?.cmp(&length(other)?)) && each_is_in(inner, outer, true)?))
 }
 
+/// What to look things up in, and what to walk, which is the smaller if both can be searched.
+fn larger_first(view: Value, other: Value) -> PyResult<(Value, Value)> {
+    let is_searchable = is_set_like(other) && class_of(other).is_builtin;
+    Ok(if is_searchable && length(other)? > length(view)? { (other, view) } else { (view, other) })
+}
+
 /// Only the common items need be hashable.
 fn intersect(view: Value, other: Value) -> PyResult<Gc<Set>> {
-    let common = Set::new();
-    for_each(other, |item| if contains(view, item)? { common.add(item) } else { Ok(()) })?;
+    let (common, (larger, walked)) = (Set::new(), larger_first(view, other)?);
+    for_each(walked, |item| if contains(larger, item)? { common.add(item) } else { Ok(()) })?;
     Ok(common)
 }
 
-fn combine(op: BinaryOp, left: Value, right: Value) -> PyResult {
-    let (first, second) = (Set::of_items(left)?, Set::of_items(right)?);
-    in_place(op, Value::object(first), Value::object(second))
+fn is_disjoint(view: Value, other: Value) -> PyResult<bool> {
+    let (larger, walked) = larger_first(view, other)?;
+    each_is_in(walked, larger, false)
+}
+
+/// A set of the items. The keys of a dict need no hashing.
+fn set_of(iterable: Value) -> PyResult<Gc<Set>> {
+    let keys = iterable.downcast::<DictKeys>().map(|keys| keys.source).filter(|source| source.is::<Dict>());
+    Set::of_items(keys.unwrap_or(iterable))
+}
+
+fn unite(left: Value, right: Value) -> PyResult<Gc<Set>> {
+    let set = set_of(left)?;
+    set.update(right).and(Ok(set))
+}
+
+fn subtract(left: Value, right: Value) -> PyResult<Gc<Set>> {
+    let set = set_of(left)?;
+    difference_update(set, right).and(Ok(set))
+}
+
+/// Of two dicts' items, only those that differ need be hashable.
+fn differ(left: Value, right: Value) -> PyResult<Gc<Set>> {
+    if !plain(left).is::<DictItems>() || !plain(right).is::<DictItems>() {
+        let set = set_of(left)?;
+        return symmetric_difference_update(set, right).and(Ok(set));
+    }
+    let set = Set::new();
+    for (walked, searched) in [(right, left), (left, right)] {
+        for_each(walked, |item| if contains(searched, item)? { Ok(()) } else { set.add(item) })?;
+    }
+    Ok(set)
 }
 
 macro_rules! view_type {
@@ -244,16 +283,15 @@ macro_rules! set_like_view_type {
             $name,
             $contains,
             constant!("__hash__", || NONE),
-            method!("isdisjoint(other, /)", |view: Value, other: Value| each_is_in(other, view, false))
-                .role(Role::Drains),
+            method!("isdisjoint(other, /)", is_disjoint).role(Role::Drains),
             method!("__and__(value, /)", intersect),
             method!("__rand__(value, /)", intersect),
-            method!("__or__(value, /)", |view, other| combine(BinaryOp::Or, view, other)),
-            method!("__ror__(value, /)", |view, other| combine(BinaryOp::Or, other, view)),
-            method!("__sub__(value, /)", |view, other| combine(BinaryOp::Sub, view, other)),
-            method!("__rsub__(value, /)", |view, other| combine(BinaryOp::Sub, other, view)),
-            method!("__xor__(value, /)", |view, other| combine(BinaryOp::Xor, view, other)),
-            method!("__rxor__(value, /)", |view, other| combine(BinaryOp::Xor, other, view)),
+            method!("__or__(value, /)", unite),
+            method!("__ror__(value, /)", |view, other| unite(other, view)),
+            method!("__sub__(value, /)", subtract),
+            method!("__rsub__(value, /)", |view, other| subtract(other, view)),
+            method!("__xor__(value, /)", differ),
+            method!("__rxor__(value, /)", |view, other| differ(other, view)),
             comparison!("__eq__", compare_as_sets(Eq)),
             comparison!("__lt__", compare_as_sets(Lt)),
             comparison!("__le__", compare_as_sets(Le)),

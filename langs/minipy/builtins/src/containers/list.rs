@@ -3,7 +3,7 @@
 use minipy_compiler::CompareOp;
 use minipy_core::containers::keys::quick_equal;
 use minipy_core::containers::list::sorting::sort_list;
-use minipy_core::containers::list::{List, bulk, check_room_for, to_list};
+use minipy_core::containers::list::{List, bulk, to_list};
 use minipy_core::containers::sequence::{self, Listing, repetitions, subscript, wrap_index};
 use minipy_core::containers::slice::Slice;
 use minipy_core::objects::exception_types::Exc;
@@ -11,7 +11,9 @@ use minipy_core::objects::layout::plain;
 use minipy_core::protocol::calls::lookup_special;
 use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::declare::{Role, TypeDef};
-use minipy_core::runtime::errors::{PyResult, new_error, type_error, type_error_about, value_error};
+use minipy_core::runtime::errors::{
+    PyResult, memory_error, new_error, type_error, type_error_about, value_error,
+};
 use minipy_core::runtime::signature::Keywords;
 use minipy_core::runtime::special::Special;
 use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, boolean};
@@ -66,8 +68,8 @@ fn assign(list: Gc<List>, key: Value, value: Value) -> PyResult<()> {
     if let Some(slice) = key.downcast::<Slice>() {
         return list.set_slice(slice, value);
     }
-    list.set(position_for(list, key, "list assignment index out of range")?, value);
-    Ok(())
+    let position = position_for(list, key, "list assignment index out of range")?;
+    if list.set(position, value) { Ok(()) } else { Err(memory_error()) }
 }
 
 #[traced]
@@ -106,10 +108,8 @@ fn extend_in_place(this: Value, iterable: Value) -> PyResult {
 
 #[traced]
 fn insert(list: Gc<List>, at: i64, item: Value) -> PyResult<()> {
-    check_room_for(list.len())?;
     let length = list.len() as i64;
-    list.insert(if at < 0 { at.wrapping_add(length).max(0) } else { at.min(length) } as usize, item);
-    Ok(())
+    list.insert(if at < 0 { at.wrapping_add(length).max(0) } else { at.min(length) } as usize, item)
 }
 
 #[traced]
@@ -190,7 +190,9 @@ fn repeat(list: Gc<List>, times: Value) -> PyResult {
 fn repeat_in_place(this: Value, times: Value) -> PyResult {
     let list: Gc<List> = from_argument(this)?;
     let Some(times) = repetitions(times)? else { return Ok(NOT_IMPLEMENTED) };
-    list.items.set(bulk::repeat(list.items.get(), times)?);
+    if times != 1 {
+        list.items.set(bulk::repeat(list.items.get(), times)?);
+    }
     Ok(this)
 }
 

@@ -15,7 +15,7 @@ use minipy_core::protocol::operators::{binary, unary};
 use minipy_core::runtime::declare::TypeDef;
 use minipy_core::runtime::errors::{PyResult, new_error, type_error_about, value_error};
 use minipy_core::runtime::family;
-use minipy_core::runtime::values::{NOT_IMPLEMENTED, boolean, new_tuple, repr_text};
+use minipy_core::runtime::values::{NOT_IMPLEMENTED, as_bool, boolean, new_tuple, repr_text};
 use minipy_core::{constructor, getter, method, next};
 use tracewright::{Gc, Mut, Object, Value, new, opaque, traced};
 
@@ -115,7 +115,7 @@ fn contains_in_general(range: Gc<Range>, wanted: Value) -> PyResult<bool> {
 }
 
 fn count_equal(range: Gc<Range>, wanted: Value) -> PyResult<i64> {
-    if matches!(wanted.family(), family::INT | family::BIG_INT) {
+    if matches!(wanted.family(), family::INT | family::BIG_INT) || as_bool(wanted).is_some() {
         return Ok(range_contains(range, wanted)?.into());
     }
     let mut count = 0;

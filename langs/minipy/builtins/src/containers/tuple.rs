@@ -9,13 +9,19 @@ use minipy_core::containers::nested::hash_nested;
 use minipy_core::containers::sequence::{self, Listing, repetitions, subscript, wrap_index};
 use minipy_core::containers::slice::{Slice, Span};
 use minipy_core::containers::tuple::to_tuple;
+use minipy_core::objects::exception::Exception;
 use minipy_core::objects::exception_types::Exc;
-use minipy_core::objects::layout::plain;
+use minipy_core::objects::layout::{Class, derive_from, plain, prefer_constant};
 use minipy_core::protocol::comparisons::holds;
+use minipy_core::runtime::bootstrap::new_from_constructor;
 use minipy_core::runtime::declare::{Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, memory_error, new_error, type_error_about, value_error};
-use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, Tuple, boolean, empty_tuple, singleton_tuple};
-use minipy_core::{constructor, method};
+use minipy_core::runtime::family;
+use minipy_core::runtime::state::builtin_class;
+use minipy_core::runtime::values::{
+    NONE, NOT_IMPLEMENTED, Tuple, boolean, empty_tuple, singleton_tuple, text_of,
+};
+use minipy_core::{constructor, error, method, static_method};
 use tracewright::{Frozen, Gc, Str, Value, is_constant, opaque, traced};
 
 use crate::comparison;
@@ -28,6 +34,27 @@ const UNROLLED_LENGTH: usize = 4;
 #[traced]
 fn construct(iterable: Value) -> PyResult<Tuple> {
     if iterable.is_empty() { Ok(empty_tuple()) } else { to_tuple(iterable) }
+}
+
+/// `tuple.__new__`, by which every named tuple is made.
+#[traced]
+fn construct_as(class: Value, iterable: Value) -> PyResult {
+    let Some(class) = class.downcast::<Class>() else {
+        return Err(type_error_about("tuple.__new__(X): X is not a type object ({})", class));
+    };
+    let class = prefer_constant(class);
+    if class.layout != family::TUPLE {
+        return Err(not_a_tuple_type(class));
+    }
+    let tuple = Value::object(construct(iterable)?);
+    Ok(if class == builtin_class(family::TUPLE) { tuple } else { derive_from(class, tuple) })
+}
+
+#[opaque(writes())]
+#[cold]
+fn not_a_tuple_type(class: Gc<Class>) -> Gc<Exception> {
+    let name = text_of(class.name.get());
+    error!(TypeError, "tuple.__new__({name}): {name} is not a subtype of tuple")
 }
 
 #[traced]
@@ -65,6 +92,9 @@ fn select(tuple: Tuple, span: Span) -> Tuple {
 #[opaque(writes())]
 fn concatenate(left: Tuple, other: Value) -> PyResult {
     let Some(right) = plain(other).downcast::<Frozen<Value>>() else { return Ok(NOT_IMPLEMENTED) };
+    if left.is_empty() || right.is_empty() {
+        return Ok(Value::object(if right.is_empty() { left } else { right }));
+    }
     Ok(Value::object(left.try_concat(right.as_slice())?))
 }
 
@@ -163,6 +193,7 @@ pub(crate) const TUPLE: TypeDef = TypeDef::new(
     "tuple",
     &[
         constructor!("tuple(iterable=, /)", traced construct(iterable)).role(Role::Drains),
+        static_method!("__new__(cls, /, *args, **kwargs)", new_from_constructor, traced construct_as(class, iterable)),
         method!("__len__()", traced tuple_length(tuple)),
         method!("__getitem__(key, /)", traced tuple_item(tuple, key)),
         method!("__contains__(key, /)", traced tuple_contains(tuple, key)),

@@ -37,7 +37,7 @@ use crate::objects::weak::references_to;
 const DICT_ATTRIBUTE: Member = getter!("__dict__", traced instance_dict(this), replace_instance_dict);
 /// It also marks the classes whose instances may be weakly referenced.
 const WEAK_REFERENCE_ATTRIBUTE: Member =
-    getter!("__weakref__", |this: Value| references_to(this).next().unwrap_or(NONE));
+    getter!("__weakref__", |this: Value| references_to(this).get(0).unwrap_or(NONE));
 
 /// Carries out a `class` statement, whose body is a function that takes the namespace.
 pub(crate) fn build_class(body: Value, name: Value, bases: Args, keywords: Keywords) -> PyResult {

@@ -1,7 +1,7 @@
 //! The type `weakref.ref`.
 
 use minipy_compiler::CompareOp;
-use minipy_core::objects::layout::{Class, class_of, derive_from, plain};
+use minipy_core::objects::layout::{Class, class_of, derive_from, is_instance};
 use minipy_core::objects::weak::{WeakReference, referent, target_of};
 use minipy_core::protocol::comparisons::{compare, hash};
 use minipy_core::runtime::convert::from_argument;
@@ -9,16 +9,18 @@ use minipy_core::runtime::declare::TypeDef;
 use minipy_core::runtime::errors::{PyResult, type_error, type_error_about};
 use minipy_core::runtime::family;
 use minipy_core::runtime::lazy::GENERIC;
-use minipy_core::runtime::signature::Keywords;
-use minipy_core::runtime::state::vm;
-use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, boolean, type_name};
+use minipy_core::runtime::state::{builtin_class, vm};
+use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, boolean, present, type_name};
 use minipy_core::{getter, method, static_method};
-use tracewright::{Gc, Value, Weak, intern, new};
+use tracewright::{Gc, Value, Vector, Weak, intern, new, traced};
 
-/// The live references to an object, oldest first.
-pub fn references_to(target: Value) -> impl Iterator<Item = Value> {
-    let references = vm().weak_references.list_of(target).into_iter().flat_map(|list| list.iter());
-    references.filter(move |&reference| target != NONE && referent(reference) == target)
+/// The live references and proxies to an object: the shared ones, and then the others from the newest.
+pub fn references_to(target: Value) -> Gc<Vector<Value>> {
+    let Some(references) = vm().weak_references.find(target) else { return Vector::new() };
+    let shared = [references.shared_reference.get(), references.shared_proxy.get()]
+        .map(|weak| weak.map_or(Value::EMPTY, |weak| weak.get()));
+    let others: Vec<Value> = references.all.iter().filter(|other| !shared.contains(other)).collect();
+    shared.into_iter().chain(others.into_iter().rev()).filter(|&it| referent(it) != NONE).collect()
 }
 
 fn allows_weak_references(value: Value) -> bool {
@@ -26,56 +28,63 @@ fn allows_weak_references(value: Value) -> bool {
     if value.is::<Class>() || !class.is_builtin {
         return class.has_dict || !class.versioned.find(intern("__weakref__")).is_empty();
     }
-    !matches!(
-        class.layout,
-        family::INSTANCE
-            | family::INT
-            | family::BOOL
-            | family::FLOAT
-            | family::STR
-            | family::COMPLEX
-            | family::BYTE_ARRAY
-            | family::BYTES
-            | family::TUPLE
-            | family::LIST
-            | family::DICT
-            | family::RANGE
-            | family::SLICE
-            | family::EXCEPTION
-            | family::NONE_TYPE
-            | family::ELLIPSIS_TYPE
-            | family::NOT_IMPLEMENTED_TYPE
-    )
+    class.has_dict && class.layout == family::DICT
+        || !matches!(
+            class.layout,
+            family::INSTANCE
+                | family::INT
+                | family::BOOL
+                | family::FLOAT
+                | family::STR
+                | family::COMPLEX
+                | family::BYTE_ARRAY
+                | family::BYTES
+                | family::TUPLE
+                | family::LIST
+                | family::DICT
+                | family::RANGE
+                | family::SLICE
+                | family::EXCEPTION
+                | family::NONE_TYPE
+                | family::ELLIPSIS_TYPE
+                | family::NOT_IMPLEMENTED_TYPE
+        )
 }
 
-fn new_reference(class: Gc<Class>, target: Value, callback: Option<Value>, _: Keywords) -> PyResult {
+/// An instance of `ref`, of a subclass, or of a type of proxy.
+pub fn new_reference(class: Gc<Class>, target: Value, callback: Option<Value>) -> PyResult {
     if !allows_weak_references(target) {
         return Err(type_error_about("cannot create weak reference to '{}' object", target));
     }
-    let callback = callback.unwrap_or(NONE);
-    let is_shareable =
-        |other: &Value| other.downcast::<WeakReference>().is_some_and(|it| it.callback.get() == NONE);
-    if class.is_builtin
-        && callback == NONE
-        && let Some(shared) = references_to(target).find(is_shareable)
-    {
-        return Ok(shared);
+    let (callback, siblings) = (callback.unwrap_or(NONE), vm().weak_references.find_or_add(target)?);
+    let is_exact = class == builtin_class(family::WEAK_REFERENCE);
+    let is_shared = class.is_builtin && callback == NONE;
+    let shared = if is_exact { &siblings.shared_reference } else { &siblings.shared_proxy };
+    if is_shared && let Some(existing) = shared.get().and_then(|weak| present(weak.get())) {
+        return Ok(existing);
     }
     let reference = new!(WeakReference {
         weak: None,
         callback: callback,
         is_notified_early: false,
-        address: target.identity() as i64,
+        siblings: siblings,
         hash: Value::EMPTY
     });
     let object = Value::object(reference);
-    let object = if class.is_builtin { object } else { derive_from(class, object) };
+    let object = if is_exact { object } else { derive_from(class, object) };
     reference.weak.set(Some(Weak::with_token(target, if callback == NONE { Value::EMPTY } else { object })));
     if callback != NONE {
         vm().weak_references.has_callbacks.set(true);
     }
-    vm().weak_references.add(target, object).and(Ok(object))
+    if is_shared {
+        shared.set(Some(Weak::new(object)));
+    }
+    siblings.all.push(object);
+    Ok(object)
 }
+
+#[traced]
+fn initialise(_reference: Value, _target: Value, _callback: Value) {}
 
 fn hash_reference(reference: Gc<WeakReference>) -> PyResult {
     if reference.hash.get().is_empty() {
@@ -86,7 +95,10 @@ fn hash_reference(reference: Gc<WeakReference>) -> PyResult {
 }
 
 fn compare_references(op: CompareOp, reference: Gc<WeakReference>, other: Value) -> PyResult {
-    let Some(other) = plain(other).downcast::<WeakReference>() else { return Ok(NOT_IMPLEMENTED) };
+    if !is_instance(other, builtin_class(family::WEAK_REFERENCE)) {
+        return Ok(NOT_IMPLEMENTED);
+    }
+    let other = from_argument(other)?;
     match (target_of(reference), target_of(other)) {
         (a, b) if a == NONE || b == NONE => Ok(boolean((reference == other) == (op == CompareOp::Eq))),
         (a, b) => compare(op, a, b),
@@ -114,7 +126,7 @@ pub(crate) const WEAK_REFERENCE: TypeDef = TypeDef::new(
     &[
         GENERIC,
         static_method!("__new__(cls, object, callback=, /, **kwargs)", new_reference),
-        method!("__init__(object, callback=, /)", |_: R| ()),
+        method!("__init__(object, callback=, /)", traced initialise(reference, target, callback)),
         method!("__call__()", traced target_of(reference)),
         method!("__hash__()", hash_reference),
         method!("__eq__(value, /)", |r: R, other: Value| compare_references(CompareOp::Eq, r, other)),

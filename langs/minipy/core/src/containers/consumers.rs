@@ -4,13 +4,16 @@
 //! guest loop, and a generator that feeds it is inlined.
 
 use minipy_compiler::{BinaryOp, CompareOp};
-use tracewright::{Flow, Frame, Gc, Site, Slots, Traced, Value, elidable, run, traced};
+use tracewright::{
+    Flow, Frame, Gc, Object, Site, Slots, Traced, TracedFn, Value, elidable, new, run, traced,
+};
 
 use crate::containers::deque::{Deque, End};
+use crate::containers::dict::Dict;
 use crate::containers::list::List;
 use crate::containers::set::Set;
 use crate::objects::finalising::finalise_object;
-use crate::protocol::calls::call1;
+use crate::protocol::calls::{call1, call2};
 use crate::protocol::comparisons::{test, truth};
 use crate::protocol::iteration::{loop_site, next};
 use crate::protocol::operators::binary;
@@ -38,6 +41,38 @@ pub enum Job {
     All,
     /// Gives the first item that the predicate, which is the second value, accepts. Else it gives the first.
     Find,
+    /// Combines the result so far, which may be empty, with each item by the function.
+    Fold,
+    /// Counts each item in the dict.
+    Tally,
+    /// That of [`Rounds`].
+    Rounds,
+}
+
+/// A loop of a native module that calls guest code in each round, and so is worth compiling with that code inlined.
+#[derive(Object)]
+pub struct Rounds {
+    site: Gc<Site>,
+    /// Does one round, and says whether to go on. Slots 0 to 2 are its own, and slot 1 is the result.
+    round: TracedFn<(Slots,), PyResult<bool>>,
+}
+
+#[traced]
+impl Rounds {
+    #[native]
+    pub fn new(round: TracedFn<(Slots,), PyResult<bool>>) -> Gc<Rounds> {
+        new!(Rounds { site: Site::new(), round: round })
+    }
+
+    /// Runs the loop with these values in its slots.
+    pub fn repeat(rounds: Gc<Rounds>, first: Value, second: Value, third: Value) -> PyResult {
+        let slots = Slots::reserve(4);
+        slots.set(0, first);
+        slots.set(1, second);
+        slots.set(2, third);
+        slots.set(SCRATCH, Value::object(rounds));
+        run(rounds.site, Consumer { site: rounds.site, job: Job::Rounds, slots })
+    }
 }
 
 const ITERATOR: u16 = 0;
@@ -121,6 +156,14 @@ impl Frame for Consumer {
 #[traced]
 #[inline(always)]
 fn take_one(job: Job, slots: Slots) -> PyResult<bool> {
+    if job == Job::Rounds {
+        return slots
+            .get(SCRATCH)
+            .downcast::<Rounds>()
+            .expect("this job is given rounds")
+            .round
+            .call((slots,));
+    }
     let Some(item) = next(slots.get(ITERATOR))? else { return Ok(false) };
     match job {
         Job::Append => {
@@ -137,6 +180,15 @@ fn take_one(job: Job, slots: Slots) -> PyResult<bool> {
         Job::Any => return Ok(go_on_unless(truth(item)?, slots, TRUE)),
         Job::All => return Ok(go_on_unless(!truth(item)?, slots, FALSE)),
         Job::Find => return Ok(go_on_unless(truth(apply(slots.get(FUNCTION), item)?)?, slots, item)),
+        Job::Fold => {
+            let so_far = slots.get(RESULT);
+            slots.set(
+                RESULT,
+                if so_far.is_empty() { item } else { call2(slots.get(FUNCTION), so_far, item)? },
+            );
+        }
+        Job::Tally => slots.get(RESULT).downcast::<Dict>().expect("this job is given a dict").tally(item)?,
+        Job::Rounds => {}
     }
     Ok(true)
 }

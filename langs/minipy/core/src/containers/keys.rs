@@ -28,6 +28,8 @@ use crate::text::bytes::Bytes;
 
 /// How far into nested tuples the quick functions go. It bounds their use of the stack.
 const QUICK_DEPTH: u32 = 8;
+/// The hash of a tuple is remembered if it takes more items than this, counting those of the tuples within it.
+pub(super) const LONG_HASH: usize = 256;
 
 /// What a search that may not run guest code found out.
 #[derive(Clone, Copy, Traced)]
@@ -180,14 +182,18 @@ impl TupleHasher {
     }
 }
 
-/// The hash of a tuple of ints, strings, bytes, singletons, floats and such tuples.
+/// The hash of a tuple of ints, strings, bytes, singletons, floats and such tuples, unless it is long.
 #[elidable]
 #[inline]
 pub fn quick_hash(tuple: Tuple) -> Option<i64> {
-    hash_within(tuple, QUICK_DEPTH)
+    hash_within(tuple, QUICK_DEPTH, &mut 0)
 }
 
-fn hash_within(tuple: Tuple, depth: u32) -> Option<i64> {
+fn hash_within(tuple: Tuple, depth: u32, count: &mut usize) -> Option<i64> {
+    *count += tuple.len();
+    if *count > LONG_HASH {
+        return None;
+    }
     let mut hasher = TupleHasher::START;
     for &item in tuple.as_slice() {
         hasher = hasher.add(if let Some(number) = item.as_int() {
@@ -195,7 +201,7 @@ fn hash_within(tuple: Tuple, depth: u32) -> Option<i64> {
         } else if let Some(text) = item.downcast::<Str>() {
             text.hash() as i64
         } else if let Some(inner) = item.downcast::<Frozen<Value>>() {
-            hash_within(inner, depth.checked_sub(1)?)?
+            hash_within(inner, depth.checked_sub(1)?, count)?
         } else if matches!(item.family(), family::SPECIAL | family::FLOAT | family::BYTES) {
             hash(item).ok()?
         } else {

@@ -3,7 +3,7 @@
 use tracewright::object::Class as VersionedClass;
 use tracewright::{Gc, Str, Value, opaque, stack_is_low};
 
-use crate::containers::keys::{TupleHasher, quick_equal};
+use crate::containers::keys::{LONG_HASH, TupleHasher, quick_equal};
 use crate::numbers::hashing::hash_int;
 use crate::objects::layout::Derived;
 use crate::protocol::comparisons::{equal, hash};
@@ -11,7 +11,7 @@ use crate::runtime::errors::PyResult;
 use crate::runtime::family;
 use crate::runtime::recursion::{guard_recursion, recursion_error};
 use crate::runtime::special::{Special, special_name};
-use crate::runtime::state::builtin_class;
+use crate::runtime::state::{builtin_class, vm};
 use crate::runtime::values::Tuple;
 
 /// Deeper than CPython's stack lets it compare.
@@ -22,11 +22,13 @@ struct Walk {
     method: Special,
     /// The subclasses that passed since guest code last ran, the latest first.
     known: [Option<Gc<VersionedClass>>; 4],
+    /// How many items have been hashed, but for those of tuples whose hashes are now remembered.
+    count: usize,
 }
 
 impl Walk {
     fn new(method: Special) -> Walk {
-        Walk { method, known: [None; 4] }
+        Walk { method, known: [None; 4], count: 0 }
     }
 
     /// The items, and the class unless that is `tuple`.
@@ -51,6 +53,10 @@ impl Walk {
     }
 
     fn hash(&mut self, tuple: Tuple) -> PyResult<i64> {
+        let (remembered, before) = (vm().tuple_hashes, self.count);
+        if let Some(code) = remembered.get(Value::object(tuple)).and_then(Value::as_int) {
+            return Ok(code);
+        }
         let mut hasher = TupleHasher::START;
         for &item in tuple.as_slice() {
             hasher = hasher.add(if let Some(number) = item.as_int() {
@@ -63,7 +69,13 @@ impl Walk {
                 self.ask(|| hash(item))?
             });
         }
-        Ok(hasher.finish(tuple.len()))
+        let code = hasher.finish(tuple.len());
+        self.count += tuple.len();
+        if self.count - before > LONG_HASH {
+            self.count = before;
+            remembered.set(Value::object(tuple), Value::int(code))?;
+        }
+        Ok(code)
     }
 
     fn equal(&mut self, a: Value, b: Value, depth: u32) -> PyResult<bool> {

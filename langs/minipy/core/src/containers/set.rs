@@ -47,7 +47,7 @@ pub struct FrozenSet {
 /// A key with its hash, cut to the bits that need no box.
 #[derive(Clone, Copy, Traced)]
 pub struct Hashed {
-    key: Value,
+    pub key: Value,
     pub code: i64,
 }
 

@@ -9,7 +9,7 @@ mod loops;
 pub(crate) mod ownership;
 mod patterns;
 mod raising;
-mod spreading;
+pub mod spreading;
 pub(crate) mod starting;
 pub(crate) mod step;
 mod unpacking;

@@ -115,7 +115,7 @@ fn spread(arguments: Value, count: u16, dict: Option<Gc<Dict>>, names: Tuple) ->
 /// The keys as interned strings, in a tuple that recent calls with the same keys share, so that a trace can
 /// guard on it. `None` if they are many, or are not all plain strings.
 #[opaque(writes())]
-fn shared_names(keywords: Gc<Dict>) -> Option<Tuple> {
+pub fn shared_names(keywords: Gc<Dict>) -> Option<Tuple> {
     let (mut names, mut code) = ([Value::EMPTY; MAX_SPREAD], 0_u64);
     let names = names.get_mut(..keywords.len())?;
     for (name, (key, _)) in names.iter_mut().zip(keywords.iter()) {

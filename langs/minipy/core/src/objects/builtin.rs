@@ -6,7 +6,7 @@ use tracewright::{Args, Gc, Mut, Native, Object, Str, Value, intern, new, stack_
 use crate::error;
 use crate::objects::function::BoundMethod;
 use crate::objects::layout::{Class, is_instance, is_subclass};
-use crate::runtime::declare::{HotFn, Member, MemberKind, Role};
+use crate::runtime::declare::{HotFn, Member, MemberKind, OpenFn, Role};
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
 use crate::runtime::recursion::guard_recursion;
@@ -30,7 +30,10 @@ pub struct Builtin {
     /// `hot` takes calls with `hot_least..hot_end` positional arguments.
     hot_least: u8,
     hot_end: u8,
-    hot: Option<HotFn>,
+    pub(crate) hot: Option<HotFn>,
+    pub(crate) open: Option<OpenFn>,
+    /// It has a traced form for calls with keywords.
+    pub(crate) traces_keywords: bool,
     member: Native<&'static Member>,
 }
 
@@ -48,6 +51,8 @@ impl Builtin {
             hot_least: member.signature.required,
             hot_end: member.hot.map_or(0, |(count, _)| member.signature.most_positional(count) + 1),
             hot: member.hot.map(|(_, hot)| hot),
+            open: member.open,
+            traces_keywords: member.general.is_none(),
             member: member,
         })
     }
@@ -56,8 +61,21 @@ impl Builtin {
     #[inline(always)]
     pub(crate) fn hot_form(&self, count: usize, first: Value) -> Option<HotFn> {
         let fits = count >= self.hot_least as usize && count < self.hot_end as usize;
-        // Built-ins can be made to call each other in a circle, and only the general form checks the stack.
-        if fits && self.accepts(first) && !stack_is_low() { self.hot } else { None }
+        if fits && self.admits(first) { self.hot } else { None }
+    }
+
+    /// Whether a traced form may be called with this first argument. Built-ins can be made to call each other in a
+    /// circle, and only the general form checks the stack.
+    #[inline(always)]
+    pub(crate) fn admits(&self, first: Value) -> bool {
+        self.accepts(first) && !stack_is_low()
+    }
+
+    /// Where the arguments of `hot` are in a call with keywords.
+    #[elidable]
+    pub(crate) fn places(&self, given: usize, names: Tuple) -> Option<(u8, u8, u8)> {
+        let member: &Member = &self.member;
+        member.signature.places(given, names).map(Into::into)
     }
 
     /// Whether `first` will do as the first argument, which matters if that is a receiver.
@@ -73,10 +91,13 @@ impl Builtin {
 
     /// Takes any call. `names` names the last of `args`.
     #[opaque]
-    pub(crate) fn call_general(&self, args: Args, names: Option<Tuple>) -> PyResult {
-        let (args, keywords) = Keywords::split(args, names);
+    pub(crate) fn call_general(&self, all: Args, names: Option<Tuple>) -> PyResult {
+        let (args, keywords) = Keywords::split(all, names);
         if !args.is_empty() {
             self.check_first(args.get(0))?;
+            if let Some(open) = self.open {
+                return guard_recursion(|| open.call((all, names)));
+            }
         }
         let member: &Member = &self.member;
         guard_recursion(|| {
@@ -94,7 +115,8 @@ impl Builtin {
 /// A built-in base class with no layout of its own shares its family with other classes, as the exceptions do.
 fn sufficient_family(owner: Gc<Class>) -> u8 {
     let is_mixin = owner.is_builtin && owner.layout == family::INSTANCE && owner.has_dict;
-    if is_mixin { family::EXCEPTION } else { owner.layout }
+    let is_wrapper = owner.is_builtin && vm().classes.get(usize::from(owner.layout)) != Some(owner);
+    if is_mixin || is_wrapper && owner.layout != family::INSTANCE { family::EXCEPTION } else { owner.layout }
 }
 
 impl Builtin {

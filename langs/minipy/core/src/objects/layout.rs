@@ -222,10 +222,12 @@ pub fn is_subclass(class: Gc<Class>, base: Gc<Class>) -> bool {
 }
 
 /// A field that few objects of a type ever set, such as a function's new `__name__`.
+#[traced]
 pub fn rare_field(object: Value, name: &'static str) -> Option<Value> {
     present(instance_part(object)?.attributes.get_hidden(rare_key(name)))
 }
 
+#[traced]
 pub fn set_rare_field(object: Value, name: &'static str, value: Value) {
     let instance = ensure_instance_part(object).expect("the type has attributes");
     instance.attributes.set_hidden(rare_key(name), value);

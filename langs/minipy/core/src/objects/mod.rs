@@ -4,6 +4,7 @@ pub mod async_generator;
 pub mod attribute;
 pub mod builtin;
 pub mod class;
+pub mod context;
 pub mod coroutine;
 pub mod decorators;
 pub mod descriptor;

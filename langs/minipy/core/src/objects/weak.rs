@@ -2,14 +2,12 @@
 
 use tracewright::{Gc, Mut, Object, Value, Vector, Weak, WeakList, new, traced};
 
-use crate::containers::dict::Dict;
+use crate::containers::notes::Notes;
 use crate::objects::finalising::report_unraisable;
 use crate::objects::layout::plain;
 use crate::protocol::calls::call1;
-use crate::runtime::convert::from_argument;
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
-use crate::runtime::state::vm;
 use crate::runtime::values::{NONE, present};
 
 #[derive(Object)]
@@ -20,51 +18,45 @@ pub struct WeakReference {
     pub callback: Mut<Value>,
     /// Its callback has been called while the collector still has it queued.
     pub is_notified_early: Mut<bool>,
-    /// The target's address and its hash, which are still needed after it has died.
-    pub address: i64,
+    pub siblings: Gc<References>,
+    /// The target's hash, which is still needed after it has died.
     pub hash: Mut<Value>,
 }
 
-/// The references to each object, which no object has room to list itself.
+/// The references and proxies to one object.
+#[derive(Object)]
+pub struct References {
+    /// The oldest first.
+    pub all: Gc<WeakList>,
+    /// The reference and the proxy that have no callback, and so are given to all who ask for one.
+    pub shared_reference: Mut<Option<Gc<Weak>>>,
+    pub shared_proxy: Mut<Option<Gc<Weak>>>,
+}
+
 #[derive(Object)]
 pub struct WeakRegistry {
-    /// A [`WeakList`] for each address. Some of its references may be to an earlier object at that address.
-    lists: Mut<Gc<Dict>>,
-    /// The size at which the lists of dead objects are next swept out.
-    limit: Mut<usize>,
+    /// The [`References`] to each object.
+    lists: Gc<Notes>,
     /// Some reference has been given a callback.
     pub has_callbacks: Mut<bool>,
 }
 
 impl WeakRegistry {
-    const LEAST_LIMIT: usize = 1024;
-
     pub fn new() -> Gc<WeakRegistry> {
-        new!(WeakRegistry { lists: Dict::new(), limit: Self::LEAST_LIMIT, has_callbacks: false })
+        new!(WeakRegistry { lists: Notes::new(), has_callbacks: false })
     }
 
-    fn list_at(&self, address: i64) -> Option<Gc<WeakList>> {
-        self.lists.get().get(Value::int(address)).ok()??.downcast()
+    pub fn find(&self, target: Value) -> Option<Gc<References>> {
+        self.lists.get(target)?.downcast()
     }
 
-    pub fn list_of(&self, target: Value) -> Option<Gc<WeakList>> {
-        self.list_at(target.identity() as i64)
-    }
-
-    pub fn add(&self, target: Value, reference: Value) -> PyResult<()> {
-        if self.lists.get().len() >= self.limit.get() {
-            let kept = Dict::new();
-            for (address, list) in self.lists.get().iter() {
-                if from_argument::<Gc<WeakList>>(list)?.iter().any(|reference| referent(reference) != NONE) {
-                    kept.set(address, list)?;
-                }
-            }
-            self.lists.set(kept);
-            self.limit.set(Self::LEAST_LIMIT.max(2 * kept.len()));
+    pub fn find_or_add(&self, target: Value) -> PyResult<Gc<References>> {
+        if let Some(references) = self.find(target) {
+            return Ok(references);
         }
-        let list = self.list_of(target).unwrap_or_else(WeakList::new);
-        list.push(reference);
-        self.lists.get().set(Value::int(target.identity() as i64), Value::object(list))
+        let references =
+            new!(References { all: WeakList::new(), shared_reference: None, shared_proxy: None });
+        self.lists.set(target, Value::object(references)).and(Ok(references))
     }
 }
 
@@ -103,11 +95,7 @@ pub(super) fn notify_references(object: Value) -> bool {
         return take_early_notice(object);
     };
     let all = Vector::from_slice(&[object]);
-    vm().weak_references
-        .list_at(reference.address)
-        .iter()
-        .flat_map(|list| list.iter())
-        .for_each(|it| all.push(it));
+    reference.siblings.all.iter().for_each(|sibling| all.push(sibling));
     while let Some(other) = all.pop() {
         if let Some(reference) = awaiting_notice(other) {
             let callback = reference.callback.get();

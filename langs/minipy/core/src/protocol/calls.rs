@@ -3,7 +3,7 @@
 //! A call is a window of arguments, and a tuple that names the last of them if they are keywords. Callees
 //! go through `specialise`: a place that sees few inlines them, and one that sees many makes a real call.
 
-use tracewright::{Args, Frozen, Gc, Slots, Value, intern, opaque, specialise, traced};
+use tracewright::{Args, Frozen, Gc, Slots, Value, intern, opaque, promote, specialise, traced};
 
 use crate::interpreter::binding::call_function;
 use crate::objects::attribute::{find_attribute, get_attribute};
@@ -18,14 +18,14 @@ use crate::runtime::errors::{PyResult, type_error_about, unless_raised};
 use crate::runtime::recursion::guard_recursion;
 use crate::runtime::signature::Keywords;
 use crate::runtime::special::{Special, special_name};
-use crate::runtime::values::{Tuple, present};
+use crate::runtime::values::{NONE, Tuple, present};
 
 /// Longer argument lists are copied to the heap, not to the slot stack.
 const MAX_WINDOW: usize = 256;
 
 #[traced]
 #[inline(always)]
-pub(crate) fn invoke(callee: Value, args: Args, names: Option<Tuple>) -> PyResult {
+pub fn invoke(callee: Value, args: Args, names: Option<Tuple>) -> PyResult {
     match callee.downcast::<Function>() {
         Some(function) => call_function(function, args, names),
         None => invoke_other(callee, args, names),
@@ -76,14 +76,41 @@ fn call_known_builtin(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) ->
 #[traced]
 #[inline(always)]
 pub(crate) fn call_hot_form(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> Option<PyResult> {
-    if names.is_some() {
+    let first = argument(args, 0);
+    if names.is_none()
+        && let Some(hot) = builtin.hot_form(args.len(), first)
+    {
+        return unless_declined(builtin, hot.call((first, argument(args, 1), argument(args, 2))));
+    }
+    if builtin.traces_keywords { call_with_any_shape(builtin, args, names) } else { None }
+}
+
+#[traced]
+#[inline(never)]
+fn call_with_any_shape(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> Option<PyResult> {
+    let given = positional_count(args, names);
+    if !builtin.admits(if given == 0 { NONE } else { args.get(0) }) {
         return None;
     }
-    let first = argument(args, 0);
-    unless_declined(
-        builtin,
-        builtin.hot_form(args.len(), first)?.call((first, argument(args, 1), argument(args, 2))),
-    )
+    if let Some(open) = builtin.open {
+        return if given == 0 { None } else { Some(open.call((args, names))) };
+    }
+    let (a, b, c) = builtin.places(given, names?)?;
+    Some(builtin.hot?.call((
+        argument(args, a as usize),
+        argument(args, b as usize),
+        argument(args, c as usize),
+    )))
+}
+
+/// How many of a call's arguments are not keywords.
+#[traced]
+#[inline(always)]
+pub fn positional_count(args: Args, names: Option<Tuple>) -> usize {
+    match names {
+        Some(names) => args.len() - promote(names.len()),
+        None => args.len(),
+    }
 }
 
 #[traced]

@@ -6,6 +6,7 @@ use tracewright::{
 };
 
 use crate::containers::dict::Dict;
+use crate::containers::notes::Notes;
 use crate::interpreter::hidden::tidy_frame;
 use crate::numbers::decimal::DEFAULT_DIGIT_LIMIT;
 use crate::objects::builtin::{Builtin, role_of};
@@ -49,6 +50,7 @@ pub fn start_vm(setup: Setup) -> PyResult<()> {
         no_items: Buffer::with_capacity(0),
         consumer_sites: Array::new(usize::from(u8::MAX) + 1),
         keyword_names: Array::new(509),
+        tuple_hashes: Notes::new(),
         builtins: Namespace::new(None),
         sys: Namespace::new(None),
         modules: Dict::new(),
@@ -117,7 +119,8 @@ pub fn class_on_demand(family: u8) -> PyResult<Gc<Class>> {
         return Ok(class);
     }
     let definition = definition_of(family).expect("the family is in a catalogue");
-    let layout = if definition.is_stateless { family::INSTANCE } else { family };
+    let layout =
+        if definition.is_stateless { family::INSTANCE } else { definition.wrapped.unwrap_or(family) };
     let (base, meta) = (class_on_demand(definition.base)?, builtin_class(family::CLASS).versioned);
     let class = make_class(definition, layout, Some(base), VersionedClass::new(), meta);
     vm().classes.set(usize::from(family), Some(class));
@@ -229,7 +232,7 @@ pub fn realise(member: &'static Member, owner: Option<Gc<Class>>) -> PyResult {
 
 /// `T.__new__(class, ...)` for a built-in type `T` with a constructor. A mutable type leaves its arguments
 /// to `__init__`.
-fn new_from_constructor(class: Gc<Class>, args: Args, keywords: Keywords) -> PyResult {
+pub fn new_from_constructor(class: Gc<Class>, args: Args, keywords: Keywords) -> PyResult {
     let base = builtin_class(class.layout);
     let Some(constructor) = base.constructor.map(Value::object) else {
         return Err(error!(TypeError, "cannot create '{}' instances", text_of(class.name.get())));

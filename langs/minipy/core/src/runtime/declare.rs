@@ -1,17 +1,21 @@
 //! Declaring built-in types, functions and modules as constant tables.
 //!
 //! A row gives Python's signature as text, and a Rust function whose parameter types say how to convert the
-//! arguments. A row marked `traced` inlines into traces; any other is plain Rust that traces call.
+//! arguments. A row marked `traced` inlines into traces; any other is plain Rust that traces call. A method
+//! that passes its arguments on is marked `open`: it is traced too, and takes them unbound.
 
-use tracewright::{Gc, Traced, TracedFn, Value};
+use tracewright::{Args, Gc, Traced, TracedFn, Value};
 
 use crate::objects::layout::Class;
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
 use crate::runtime::signature::{Bound, Signature};
+use crate::runtime::values::Tuple;
 
 /// A built-in with up to three parameters, of which the absent ones are empty.
 pub(crate) type HotFn = TracedFn<(Value, Value, Value), PyResult>;
+/// A method that takes any call as it stands: the receiver and the other arguments, and the names of the last of them.
+pub(crate) type OpenFn = TracedFn<(Args, Option<Tuple>), PyResult>;
 /// Steps a built-in iterator.
 pub(crate) type AdvanceFn = TracedFn<(Value,), PyResult<Option<Value>>>;
 type GeneralFn = fn(&mut Bound) -> PyResult;
@@ -26,6 +30,8 @@ pub struct TypeDef {
     pub(crate) is_public: bool,
     pub has_dict: bool,
     pub(crate) is_stateless: bool,
+    /// The family of the values that its instances wrap, if that is not its own.
+    pub(crate) wrapped: Option<u8>,
     pub members: &'static [Member],
     pub held_item: Option<AdvanceFn>,
     pub blank: Option<fn(Gc<Class>) -> Value>,
@@ -41,6 +47,7 @@ impl TypeDef {
             is_public: false,
             has_dict: false,
             is_stateless: false,
+            wrapped: None,
             members,
             held_item: None,
             blank: None,
@@ -64,6 +71,12 @@ impl TypeDef {
     /// It adds only methods, so its instances are `Instance`s and it can be mixed with any other base.
     pub const fn stateless(self) -> TypeDef {
         TypeDef { is_stateless: true, ..self }
+    }
+
+    /// Its instances are `Derived` from values of another family, as those of a `class` statement would be. Only for
+    /// `types_on_demand`.
+    pub const fn wrapping(self, family: u8) -> TypeDef {
+        TypeDef { wrapped: Some(family), ..self }
     }
 
     /// For a stream: gives a `for` loop the next item if that needs no reading, and otherwise `None`.
@@ -142,6 +155,8 @@ pub struct Member {
     pub general: Option<GeneralFn>,
     /// The form that traces inline, after its number of parameters.
     pub hot: Option<(u8, HotFn)>,
+    /// A traced form that binds its own arguments. A member that has it needs no other.
+    pub open: Option<OpenFn>,
     pub setter: Option<&'static Member>,
     pub advance: Option<AdvanceFn>,
 }
@@ -158,6 +173,7 @@ impl Member {
             role: Role::Ordinary,
             general: None,
             hot: None,
+            open: None,
             setter: None,
             advance: None,
         }
@@ -202,6 +218,19 @@ macro_rules! member {
     (@ $kind:ident, $text:expr) => {
         $crate::runtime::declare::Member::new($crate::runtime::declare::MemberKind::$kind, $text)
     };
+    (Method, $text:expr, open $f:ident) => {{
+        #[tracewright::traced]
+        fn opened(
+            args: tracewright::Args,
+            names: Option<$crate::runtime::values::Tuple>,
+        ) -> $crate::runtime::errors::PyResult {
+            $f(args, names)
+        }
+        $crate::runtime::declare::Member {
+            open: Some(tracewright::traced_fn!(|args, names| opened(args, names))),
+            ..$crate::member!(@ Method, $text)
+        }
+    }};
     ($kind:ident, $text:expr, traced $($hot:tt)+) => {
         $crate::member!(@ $kind, $text).hot($crate::hot_fn!($($hot)+))
     };

@@ -215,6 +215,23 @@ impl Signature {
             .find(|&position| self.parameter(position) == name.as_bytes())
     }
 
+    /// For each of the first three parameters, the position of its argument in a call with `given` positional ones and
+    /// these keywords, or 255. `None` if the call does not fit.
+    pub(crate) fn places(&self, given: usize, names: Tuple) -> Option<[u8; 3]> {
+        let mut places = [u8::MAX; 3];
+        if given > usize::from(self.positional) {
+            return None;
+        }
+        for argument in 0..given + names.len() {
+            let parameter = match argument.checked_sub(given) {
+                Some(keyword) => self.position_of(names.get(keyword).downcast()?)?,
+                None => argument,
+            };
+            *places.get_mut(parameter).filter(|place| **place == u8::MAX)? = argument as u8;
+        }
+        (!places.get(..usize::from(self.required))?.contains(&u8::MAX)).then_some(places)
+    }
+
     fn bind_keywords(
         &self,
         bound: &mut Bound,

@@ -7,6 +7,7 @@ use tracewright::{
 };
 
 use crate::containers::dict::Dict;
+use crate::containers::notes::Notes;
 use crate::interpreter::code::Code;
 use crate::objects::finalising::leads_back;
 use crate::objects::frame::FrameView;
@@ -47,6 +48,8 @@ pub struct Vm {
     pub(crate) consumer_sites: Gc<Array<Option<Gc<ConsumerSites>>>>,
     /// The names of the keywords of recent calls with `**`, by hash.
     pub(crate) keyword_names: Gc<Array<Option<Tuple>>>,
+    /// The hashes of tuples that took long to hash.
+    pub(crate) tuple_hashes: Gc<Notes>,
     pub builtins: Gc<Namespace>,
     pub sys: Gc<Namespace>,
     /// `sys.modules`.

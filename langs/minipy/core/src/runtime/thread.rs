@@ -3,10 +3,15 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
-use tracewright::{Gc, Native, Object, new};
+use tracewright::{Gc, Mut, Native, Object, new};
+
+use crate::containers::trie::Trie;
+use crate::objects::context::Context;
 
 #[derive(Object)]
 pub(crate) struct Thread {
+    /// Where context variables have their values.
+    pub context: Mut<Gc<Context>>,
     /// The identities of the containers whose `repr` is in progress. Their callers keep them alive.
     pub printing: Native<RefCell<BTreeSet<u64>>>,
     /// The names of the modules whose code is running, outermost first.
@@ -17,6 +22,11 @@ pub(crate) struct Thread {
 
 impl Thread {
     pub fn new() -> Gc<Thread> {
-        new!(Thread { printing: RefCell::default(), loading: RefCell::default(), limbs: Cell::default() })
+        new!(Thread {
+            context: Context::new(Trie::new()),
+            printing: RefCell::default(),
+            loading: RefCell::default(),
+            limbs: Cell::default()
+        })
     }
 }

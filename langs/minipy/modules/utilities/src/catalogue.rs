@@ -3,13 +3,17 @@
 use minipy_core::catalogue;
 use minipy_core::runtime::family;
 
-use crate::{abc, array, buffers, collector, containers, itertools, math, memo, operator, ordered, random};
+use crate::{
+    abc, array, buffers, collector, containers, contextvars, itertools, math, memo, operator, ordered, random,
+};
 
 catalogue! {
     families: family::blocks::UTILITIES;
     core_types {
         ARRAY => array::ARRAY,
         DEQUE => containers::deque::DEQUE,
+        CONTEXT => contextvars::context::CONTEXT,
+        CONTEXT_VARIABLE => contextvars::variable::CONTEXT_VARIABLE,
     }
     types {
         ABC_DATA => abc::ABC_DATA,
@@ -37,12 +41,18 @@ catalogue! {
         ATTRIBUTE_GETTER => operator::ATTRIBUTE_GETTER,
         ITEM_GETTER => operator::ITEM_GETTER,
     }
+    types_on_demand {
+        CONTEXT_ITERATOR => contextvars::context::CONTEXT_ITERATOR,
+        TOKEN => contextvars::variable::TOKEN,
+        MISSING => contextvars::variable::MISSING,
+    }
     modules {
         abc::ABC,
         array::ARRAY_MODULE,
         buffers::BUFFERS,
         collector::COLLECTOR,
         containers::CONTAINERS,
+        contextvars::CONTEXTVARS,
         itertools::ITERTOOLS,
         math::MATH,
         memo::MEMO_MODULE,

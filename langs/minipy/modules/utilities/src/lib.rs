@@ -8,6 +8,7 @@ mod buffers;
 mod catalogue;
 mod collector;
 mod containers;
+mod contextvars;
 mod itertools;
 mod math;
 mod memo;

@@ -176,7 +176,7 @@ fn insort<const AFTER: bool>(
 ) -> PyResult<()> {
     let position = bisect::<AFTER>(items, key_of(item, key)?, low, high, key)?;
     match items.downcast::<List>() {
-        Some(list) => list.insert((position as usize).min(list.len()), item),
+        Some(list) => list.insert((position as usize).min(list.len()), item)?,
         None => _ = call_method(items, "insert", &[Value::int(position), item])?,
     }
     Ok(())

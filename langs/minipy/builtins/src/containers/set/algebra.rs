@@ -1,5 +1,6 @@
 //! Operations on whole sets. Which operand is walked decides the order of the result, and follows CPython.
 
+use minipy_core::containers::dict::Dict;
 use minipy_core::containers::set::{Hashed, Set, hashed, keys_of_dict, set_in};
 use minipy_core::protocol::conversions::length;
 use minipy_core::protocol::iteration::{iterate, next};
@@ -62,18 +63,31 @@ pub(super) fn union(set: Gc<Set>, other: Value) -> PyResult<Gc<Set>> {
 
 pub(super) fn intersection(set: Gc<Set>, other: Value) -> PyResult<Gc<Set>> {
     let (result, (larger, walked)) = (Set::new(), larger_first(set, other));
-    each_hashed(walked, |item| if larger.has(item)? { result.insert(item) } else { Ok(()) })?;
+    all_hashed(walked, |item| {
+        if !larger.has(item)? {
+            return Ok(true);
+        }
+        // Once all its items have been found, the rest of the iterable can add nothing.
+        result.insert(item).map(|()| result.len() < larger.len())
+    })?;
     Ok(result)
 }
 
 pub(super) fn difference(set: Gc<Set>, other: Value) -> PyResult<Gc<Set>> {
-    let Some(excluded) = set_in(other).filter(|other| set.len() / 4 <= other.len()) else {
-        let result = copy(set)?;
-        difference_update(result, other)?;
-        return Ok(result);
-    };
+    if let Some(excluded) = set_in(other).filter(|other| set.len() / 4 <= other.len()) {
+        return without(set, |item| excluded.has(item));
+    }
+    if let Some(excluded) = other.downcast::<Dict>().filter(|other| set.len() / 4 <= other.len()) {
+        return without(set, |item| Ok(excluded.get_hashed(item.key, item.code)?.is_some()));
+    }
+    let result = copy(set)?;
+    difference_update(result, other)?;
+    Ok(result)
+}
+
+fn without(set: Gc<Set>, is_excluded: impl Fn(Hashed) -> PyResult<bool>) -> PyResult<Gc<Set>> {
     let result = Set::new();
-    set.entries().try_for_each(|item| if excluded.has(item)? { Ok(()) } else { result.insert(item) })?;
+    set.entries().try_for_each(|item| if is_excluded(item)? { Ok(()) } else { result.insert(item) })?;
     Ok(result)
 }
 
@@ -95,7 +109,7 @@ pub(super) fn intersection_update(set: Gc<Set>, other: Value) -> PyResult<()> {
     Ok(())
 }
 
-pub(super) fn difference_update(set: Gc<Set>, other: Value) -> PyResult<()> {
+pub(crate) fn difference_update(set: Gc<Set>, other: Value) -> PyResult<()> {
     // Walking a much larger set would make a loop of small subtractions quadratic.
     let is_larger = set_in(other).is_some_and(|other| other.len() / 8 > set.len());
     let other = if is_larger { Value::object(intersection(set, other)?) } else { other };
@@ -104,17 +118,17 @@ pub(super) fn difference_update(set: Gc<Set>, other: Value) -> PyResult<()> {
     if is_sparse { set.resize(set.len() * if set.len() > 50_000 { 2 } else { 4 }) } else { Ok(()) }
 }
 
-pub(super) fn symmetric_difference_update(set: Gc<Set>, other: Value) -> PyResult<()> {
+pub(crate) fn symmetric_difference_update(set: Gc<Set>, other: Value) -> PyResult<()> {
     as_set(other)?.entries().try_for_each(|item| if set.discard(item)? { Ok(()) } else { set.insert(item) })
 }
 
 pub(super) fn is_subset(set: Gc<Set>, other: Value) -> PyResult<bool> {
-    let other = as_set(other)?;
+    let Some(other) = set_in(other) else { return Ok(intersection(set, other)?.len() == set.len()) };
     Ok(set.len() <= other.len() && is_superset(other, Value::object(set))?)
 }
 
 pub(super) fn is_superset(set: Gc<Set>, other: Value) -> PyResult<bool> {
-    all_hashed(other, |item| set.has(item))
+    Ok(set_in(other).is_none_or(|other| other.len() <= set.len()) && all_hashed(other, |item| set.has(item))?)
 }
 
 pub(super) fn is_disjoint(set: Gc<Set>, other: Value) -> PyResult<bool> {

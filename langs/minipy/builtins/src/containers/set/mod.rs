@@ -1,6 +1,6 @@
 //! The methods of `set` and `frozenset`, and their iterator.
 
-mod algebra;
+pub(super) mod algebra;
 
 use minipy_compiler::CompareOp;
 use minipy_core::containers::list::to_list;
@@ -31,6 +31,7 @@ struct SetIterator {
     /// The size that the set must keep.
     size: usize,
     slot: Mut<usize>,
+    given: Mut<usize>,
 }
 
 #[traced]
@@ -112,7 +113,7 @@ fn pop(set: Gc<Set>) -> PyResult {
 
 #[traced]
 fn iterate_set(this: Value) -> Gc<SetIterator> {
-    new!(SetIterator { source: this, size: receiver(this).len(), slot: 0 })
+    new!(SetIterator { source: this, size: receiver(this).len(), slot: 0, given: 0 })
 }
 
 #[traced]
@@ -127,12 +128,13 @@ fn advance(iterator: Gc<SetIterator>) -> PyResult<Option<Value>> {
         return Ok(None);
     };
     iterator.slot.set(slot.wrapping_add(1));
+    iterator.given.set(iterator.given.get().wrapping_add(1));
     Ok(Some(set.words.get().get(slot.wrapping_mul(2))))
 }
 
 fn items_left(iterator: Gc<SetIterator>) -> usize {
     let Some(set) = set_in(iterator.source.get()).filter(|set| set.len() == iterator.size) else { return 0 };
-    std::iter::successors(set.next_slot(iterator.slot.get()), |slot| set.next_slot(slot + 1)).count()
+    set.len().saturating_sub(iterator.given.get())
 }
 
 #[opaque(writes(FrozenSet::code))]
@@ -178,6 +180,9 @@ fn copy(this: Value) -> PyResult {
 
 #[traced]
 fn compare_sets(op: CompareOp, set: Value, other: Value) -> PyResult {
+    if op == CompareOp::Eq && hashes_differ(set, other) {
+        return Ok(FALSE);
+    }
     let Some(other) = set_in(other) else { return Ok(NOT_IMPLEMENTED) };
     let set = receiver(set);
     let (inner, outer) = if op == CompareOp::Gt || op == CompareOp::Ge { (other, set) } else { (set, other) };
@@ -193,6 +198,16 @@ fn compare_sets(op: CompareOp, set: Value, other: Value) -> PyResult {
         Some(answer) => answer,
         None => includes(outer, inner)?,
     }))
+}
+
+/// Whether both are frozensets whose hashes are known, and show them to be unequal.
+#[traced]
+#[inline]
+fn hashes_differ(left: Value, right: Value) -> bool {
+    let (Some(left), Some(right)) = (left.downcast::<FrozenSet>(), right.downcast::<FrozenSet>()) else {
+        return false;
+    };
+    left.code.get() != -1 && right.code.get() != -1 && left.code.get() != right.code.get()
 }
 
 #[opaque(writes())]
@@ -225,7 +240,12 @@ fn reduce(this: Value) -> PyResult {
 }
 
 fn reduce_iterator(this: Gc<SetIterator>) -> PyResult {
-    let rest = new!(SetIterator { source: this.source.get(), size: this.size, slot: this.slot.get() });
+    let rest = new!(SetIterator {
+        source: this.source.get(),
+        size: this.size,
+        slot: this.slot.get(),
+        given: this.given.get()
+    });
     rebuilt_by_builtin("iter", &[Value::object(to_list(Value::object(rest))?)], None)
 }
 

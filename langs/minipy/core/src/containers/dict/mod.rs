@@ -6,6 +6,7 @@
 mod lookup;
 pub mod views;
 
+use minipy_compiler::BinaryOp;
 use tracewright::object::Namespace;
 use tracewright::{Gc, Mut, Object, Str, Table, Traced, Value, elidable, new, opaque, traced};
 
@@ -13,6 +14,7 @@ use crate::containers::keys::{Probe, hash_key, items_equal, quick_equal};
 use crate::error;
 use crate::objects::exception_types::Exc;
 use crate::objects::layout::{Instance, plain};
+use crate::protocol::operators::binary;
 use crate::runtime::errors::{PyResult, error_with, memory_error};
 use crate::runtime::family;
 use crate::runtime::values::present;
@@ -187,6 +189,12 @@ impl Dict {
         table
     }
 
+    /// [`Dict::table`], with no call if the dict is one already.
+    #[inline]
+    pub fn as_table(&self) -> Gc<Table> {
+        self.own_table().unwrap_or_else(|| self.table())
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         match self.own_table() {
@@ -253,6 +261,21 @@ impl Dict {
         Ok(default)
     }
 
+    /// Adds one to the key's value, which is zero if the key is new.
+    pub fn tally(&self, key: Value) -> PyResult<()> {
+        let (table, key) = (self.as_table(), storable(key));
+        let code = hash_key(key, KEY)? as u64;
+        let Some(position) = position_of(table, code, key)? else {
+            return add_entry(table, code, key, Value::int(1));
+        };
+        let count = table.value_at(position);
+        let Some(count) = count.as_int().and_then(|count| count.checked_add(1)) else {
+            return store(table, code, key, binary(BinaryOp::Add, count, Value::int(1))?);
+        };
+        table.set_value_at(position, Value::int(count));
+        Ok(())
+    }
+
     /// The first entry at or after `position`: where to go on from, the key and the value.
     #[inline]
     pub fn entry_from(&self, position: usize) -> Option<(usize, Value, Value)> {
@@ -268,9 +291,12 @@ impl Dict {
             let position = table.previous_position(position)?;
             return Some((position, table.key_at(position), table.value_at(position)));
         }
-        // Views only go forwards, so here a position counts entries.
-        let position = position.min(self.len()).checked_sub(1)?;
-        self.iter().nth(position).map(|(key, value)| (position, key, value))
+        // A view only finds the entry at or after a position, so this tries each earlier one.
+        let end = position.min(with_names!(self.view(), |names| names.last())?.next);
+        (0..end).rev().find_map(|at| {
+            let (after, key, value) = self.entry_from(at)?;
+            (after <= end).then_some((at, key, value))
+        })
     }
 
     #[opaque]
@@ -295,10 +321,7 @@ impl Dict {
 /// `OrderedDict.move_to_end`.
 #[traced]
 pub fn move_to_end(dict: Gc<Dict>, key: Value, is_last: bool) -> PyResult<()> {
-    let table = match dict.own_table() {
-        Some(table) => table,
-        None => dict.table(),
-    };
+    let table = dict.as_table();
     let code = hash_key(key, KEY)? as u64;
     let Some(position) = position_of(table, code, key)? else { return Err(error_with(Exc::KeyError, key)) };
     if !is_last {
@@ -333,6 +356,31 @@ impl Dict {
     pub fn hashed_keys(&self) -> Option<impl Iterator<Item = (Value, i64)> + use<>> {
         let table = self.own_table()?;
         Some(table.positions().map(move |position| (table.key_at(position), table.hash_at(position) as i64)))
+    }
+
+    /// The value of a key whose hash a table or a set has kept.
+    pub fn get_hashed(&self, key: Value, code: i64) -> PyResult<Option<Value>> {
+        let Some(table) = self.own_table() else { return self.get(key) };
+        Ok(position_of(table, code as u64, key)?.map(|position| table.value_at(position)))
+    }
+
+    /// Whether the dicts have equal keys with equal values.
+    pub fn equals(&self, other: Gc<Dict>) -> PyResult<bool> {
+        if self.len() != other.len() {
+            return Ok(false);
+        }
+        let mut position = 0;
+        while let Some((after, key, value)) = self.entry_from(position) {
+            let found = match self.own_table() {
+                Some(table) => other.get_hashed(key, table.hash_at(after - 1) as i64)?,
+                None => other.get(key)?,
+            };
+            if !found.map_or(Ok(false), |found| items_equal(value, found))? {
+                return Ok(false);
+            }
+            position = after;
+        }
+        Ok(true)
     }
 
     /// Gives each of the keys the value.

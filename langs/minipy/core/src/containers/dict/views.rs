@@ -4,6 +4,7 @@ use tracewright::{Gc, Object, Traced, Value, traced};
 
 use crate::containers::dict::Dict;
 use crate::containers::sequence::walked;
+use crate::objects::layout::plain;
 use crate::runtime::family;
 use crate::runtime::values::pair;
 
@@ -54,6 +55,8 @@ pub fn dict_in(source: Value) -> Gc<Dict> {
 #[traced]
 #[inline]
 pub fn source_of(view: Value) -> (Value, Part) {
+    // The views of an `OrderedDict` wrap those of a dict.
+    let view = plain(view);
     if let Some(items) = view.downcast::<DictItems>() {
         (items.source, Part::Items)
     } else if let Some(values) = view.downcast::<DictValues>() {

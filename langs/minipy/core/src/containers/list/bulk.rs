@@ -68,13 +68,24 @@ impl Storage {
         if let Storage::Values(values) = self {
             return values;
         }
+        self.to_values_with_room(0)
+    }
+
+    fn to_values_with_room(self, room: usize) -> Gc<Buffer<Value>> {
         with_buffer!(self, |buffer| {
-            let values = Buffer::with_capacity(buffer.capacity());
+            let values = Buffer::with_capacity(buffer.len() + room);
             for item in buffer.iter() {
                 values.push(item.to_value());
             }
             values
         })
+    }
+
+    fn try_to_values(self) -> PyResult<Gc<Buffer<Value>>> {
+        if !matches!(self, Storage::Values(_)) {
+            check_room_for(self.len())?;
+        }
+        Ok(self.to_values())
     }
 
     fn holds(self, item: Value) -> bool {
@@ -93,7 +104,7 @@ macro_rules! with_buffers {
             (Storage::Ints($a), Storage::Ints($b)) => $body,
             (Storage::Floats($a), Storage::Floats($b)) => $body,
             (left, right) => {
-                let ($a, $b) = (left.to_values(), right.to_values());
+                let ($a, $b) = (left.try_to_values()?, right.try_to_values()?);
                 $body
             }
         }
@@ -102,26 +113,28 @@ macro_rules! with_buffers {
 
 #[traced]
 impl List {
-    /// Changes to a buffer of values.
+    /// Changes to a buffer of values, if there is memory for one.
     #[opaque(writes(List::items))]
     #[cold]
-    pub(super) fn widen(&self) -> Gc<Buffer<Value>> {
+    pub(super) fn widen(&self) -> Option<Gc<Buffer<Value>>> {
+        check_room_for(self.len()).ok()?;
         let values = self.storage().to_values();
         self.items.set(Value::object(values));
-        values
+        Some(values)
     }
 
     /// `position` is at most the length.
     #[opaque(writes(List::items, Buffer<Value>, Buffer<i64>, Buffer<f64>))]
-    pub fn insert(&self, position: usize, item: Value) {
-        self.push(item);
+    pub fn insert(&self, position: usize, item: Value) -> PyResult<()> {
+        self.try_push(item)?;
         with_buffer!(self.storage(), |buffer| {
             let last = buffer.len() - 1;
             if let Some(item) = buffer.get(last) {
                 shift(buffer, position + 1, position..last);
                 buffer.set(position, item);
             }
-        })
+        });
+        Ok(())
     }
 
     #[opaque(writes(Buffer<Value>, Buffer<i64>, Buffer<f64>))]
@@ -166,6 +179,7 @@ impl List {
         let (storage, incoming) = (self.storage(), Storage::of(source));
         if incoming.len() == 0 {
             with_buffer!(storage, |buffer| buffer.remove_range(start..start + count));
+            self.drop_spare_room();
             return Ok(());
         }
         if with_buffer!(storage, |buffer| buffer.capacity()) == 0 {
@@ -184,6 +198,7 @@ impl List {
     /// Overwrites the items in `span` by as many from a buffer, which may be this list's.
     #[opaque(writes(List::items, Buffer<Value>, Buffer<i64>, Buffer<f64>))]
     pub(super) fn overwrite(&self, span: Span, source: Value) -> PyResult<()> {
+        check_room_for(span.count)?;
         let incoming = Storage::of(if source == self.items.get() { duplicate(source) } else { source });
         let (given, wanted) = (incoming.len(), span.count);
         if given != wanted {
@@ -203,7 +218,7 @@ impl List {
         Ok(())
     }
 
-    #[opaque(writes(Buffer<Value>, Buffer<i64>, Buffer<f64>))]
+    #[opaque(writes(List::items, Buffer<Value>, Buffer<i64>, Buffer<f64>))]
     pub fn delete(&self, span: Span) {
         let Some(last) = span.count.checked_sub(1) else { return };
         let (first, stride) = (span.at(0).min(span.at(last)), span.step.unsigned_abs() as usize);
@@ -215,7 +230,8 @@ impl List {
                 shift(buffer, deleted - nth, deleted + 1..end);
             }
             buffer.truncate(buffer.len() - span.count);
-        })
+        });
+        self.drop_spare_room();
     }
 
     /// The sum, if the items are unboxed and it needs no big integer.
@@ -260,6 +276,13 @@ impl List {
     /// Something else must keep the items alive.
     pub fn from_values(items: &[Value]) -> Gc<List> {
         List::holding(Storage::from_values(items).buffer())
+    }
+
+    /// Moves to a smaller buffer if a large one is mostly unused.
+    fn drop_spare_room(&self) {
+        if self.capacity() / 8 > self.len().max(128) && check_room_for(self.len()).is_ok() {
+            self.items.set(duplicate(self.items.get()));
+        }
     }
 
     /// Whether the lists are equal, if `items_equal` can tell for all the items that matter.
@@ -307,7 +330,7 @@ fn shift<T: Element>(buffer: Gc<Buffer<T>>, start: usize, range: std::ops::Range
 #[opaque(writes())]
 pub(super) fn grown_by(items: Value, item: Value) -> Value {
     let storage = Storage::of(items);
-    let storage = if storage.holds(item) { storage } else { Storage::Values(storage.to_values()) };
+    let storage = if storage.holds(item) { storage } else { Storage::Values(storage.to_values_with_room(1)) };
     let grown = with_buffer!(storage, |buffer| Value::object(buffer.reserve(1)));
     Storage::of(grown).push(item);
     grown

@@ -209,7 +209,7 @@ impl List {
         self.storage().get(position)
     }
 
-    /// Fails if there is no such position.
+    /// Fails if there is no such position, or no memory for a buffer that can hold the item.
     #[inline(always)]
     pub fn set(&self, position: usize, item: Value) -> bool {
         match self.storage() {
@@ -225,7 +225,7 @@ impl List {
                 }
             }
         }
-        self.widen().set(position, item)
+        self.widen().is_some_and(|values| values.set(position, item))
     }
 
     #[inline(always)]

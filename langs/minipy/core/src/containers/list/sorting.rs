@@ -51,7 +51,13 @@ fn sort_items(storage: Storage) -> PyResult<()> {
     match storage {
         Storage::Ints(ints) => {
             let mut numbers = ints.to_vec();
-            numbers.sort_unstable();
+            // Only the stable sort merges runs, which makes it linear on a list that is nearly in order.
+            let descents = numbers.windows(2).filter(|pair| pair[0] > pair[1]).count();
+            if descents * descents < numbers.len() {
+                numbers.sort()
+            } else {
+                numbers.sort_unstable()
+            }
             ints.copy_from(0, &numbers[..], 0..numbers.len());
         }
         Storage::Floats(floats) => {
@@ -70,7 +76,7 @@ fn sort_items(storage: Storage) -> PyResult<()> {
 fn sort_by_key(list: Gc<List>, key: Value, reverse: bool) -> PyResult<()> {
     let keys = List::new();
     for item in list.iter() {
-        keys.push(call1(key, item)?);
+        keys.try_push(call1(key, item)?)?;
     }
     in_direction(&[list, keys], reverse, || {
         let ranked = match keys.storage() {

@@ -53,7 +53,7 @@ pub(crate) const COLLECTOR: ModuleDef = ModuleDef {
         }),
         function!("references(object, /)", |target: Value| {
             let list = List::new();
-            references_to(target).for_each(|reference| list.push(reference));
+            references_to(target).iter().for_each(|reference| list.push(reference));
             list
         }),
         function!("collect(generation=)", collect_now).role(Role::Collects),
