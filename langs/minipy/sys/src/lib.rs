@@ -4,6 +4,7 @@
 
 #![deny(missing_docs, clippy::undocumented_unsafe_blocks)]
 
+pub mod compression;
 mod descriptor;
 mod signal;
 mod start;

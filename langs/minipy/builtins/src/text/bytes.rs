@@ -250,7 +250,7 @@ fn advance(iterator: Gc<BytesIterator>) -> Option<Value> {
 }
 
 /// Groups are counted from the right, or from the left if `group` is negative.
-pub(crate) fn to_hex(data: &[u8], separator: Option<Value>, group: Option<i64>) -> PyResult<Gc<Str>> {
+pub fn to_hex(data: &[u8], separator: Option<Value>, group: Option<i64>) -> PyResult<Gc<Str>> {
     let separator = separator.map(Text::from_value).transpose()?;
     let separator = match separator.as_ref().map(Text::bytes) {
         None => None,

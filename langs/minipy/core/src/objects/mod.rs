@@ -8,6 +8,7 @@ pub mod coroutine;
 pub mod decorators;
 pub mod descriptor;
 pub mod dictionaries;
+pub mod error_class;
 pub mod exception;
 pub mod exception_types;
 pub mod finalising;

@@ -2,10 +2,10 @@
 
 #![forbid(unsafe_code)]
 
-mod base64;
-mod bzip2;
+mod arguments;
+mod ascii;
 mod catalogue;
+mod compression;
 mod hashes;
-mod zlib;
 
 pub use catalogue::CATALOGUE;

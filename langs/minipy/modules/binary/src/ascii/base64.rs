@@ -1,16 +1,12 @@
-//! The native half of `binascii`. Its errors are ValueErrors, which `lib/binascii.py` makes more specific.
+//! Base 64.
 
-use minipy_compiler::BinaryOp;
-use minipy_core::buffers::access::BytesLike;
-use minipy_core::numbers::convert::index_value;
 use minipy_core::protocol::comparisons::truth;
-use minipy_core::protocol::conversions::index;
-use minipy_core::protocol::operators::binary;
-use minipy_core::runtime::declare::ModuleDef;
-use minipy_core::runtime::errors::{PyResult, check_room, value_error};
+use minipy_core::runtime::errors::{PyResult, check_room};
 use minipy_core::text::bytes::bytes_of;
-use minipy_core::{error, function};
 use tracewright::{Str, Value};
+
+use super::{ERROR, Encoded};
+use crate::arguments::Data;
 
 const ALPHABET: &[u8; 64] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
@@ -23,7 +19,7 @@ const SEXTETS: [Option<u8>; 256] = {
     sextets
 };
 
-fn encode(data: BytesLike, newline: Option<Value>) -> PyResult {
+pub(super) fn encode(Data(data): Data, newline: Option<Value>) -> PyResult {
     let newline = newline.map_or(Ok(true), truth)?;
     let text = Str::try_build(data.len().div_ceil(3) * 4 + usize::from(newline), |text| {
         let (quartets, end) = text.as_chunks_mut::<4>();
@@ -47,7 +43,7 @@ fn encode(data: BytesLike, newline: Option<Value>) -> PyResult {
     Ok(bytes_of(text))
 }
 
-fn decode(text: BytesLike, is_strict: bool) -> PyResult {
+pub(super) fn decode(Encoded(text): Encoded, is_strict: bool) -> PyResult {
     check_room(text.len())?;
     let (mut out, mut count, mut bits, mut pads) = (vec![0; text.len() / 4 * 3], 0_usize, 0_u32, 0);
     for (triple, quartet) in out.as_chunks_mut::<3>().0.iter_mut().zip(text.as_chunks::<4>().0) {
@@ -80,33 +76,13 @@ fn decode(text: BytesLike, is_strict: bool) -> PyResult {
                 continue;
             }
         };
-        return Err(value_error(complaint));
+        return Err(ERROR.error(complaint));
     }
     match count.wrapping_neg() % 4 {
-        3 => Err(error!(
-            ValueError,
+        3 => Err(ERROR.error(&format!(
             "Invalid base64-encoded string: number of data characters ({count}) cannot be 1 more than a multiple of 4"
-        )),
-        missing if pads < missing => Err(value_error("Incorrect padding")),
+        ))),
+        missing if pads < missing => Err(ERROR.error("Incorrect padding")),
         _ => Ok(bytes_of(Str::try_new(&out)?)),
     }
 }
-
-fn checksum(data: BytesLike, start: Option<Value>) -> PyResult<i64> {
-    let start = index_value(start.unwrap_or(Value::int(0)))?;
-    let mut hasher =
-        crc32fast::Hasher::new_with_initial(
-            index(binary(BinaryOp::And, start, Value::int(0xFFFF_FFFF))?)? as u32
-        );
-    hasher.update(&data);
-    Ok(hasher.finalize().into())
-}
-
-pub(crate) const BASE64: ModuleDef = ModuleDef {
-    name: "_base64",
-    members: &[
-        function!("b2a_base64(data, /, *, newline=)", encode),
-        function!("decode(data, strict_mode, /)", decode),
-        function!("crc32(data, crc=, /)", checksum),
-    ],
-};

@@ -1,0 +1,102 @@
+//! Deriving keys from passwords: PBKDF2 and scrypt.
+
+use minipy_core::buffers::access::BytesLike;
+use minipy_core::error;
+use minipy_core::protocol::conversions::index;
+use minipy_core::runtime::errors::{PyResult, check_room, value_error};
+use minipy_core::runtime::recursion::check_interrupt;
+use minipy_core::runtime::values::present;
+use minipy_core::text::bytes::bytes_of;
+use tracewright::{Gc, Str, Value};
+
+use super::algorithms::{Hasher, LARGEST_DIGEST, named};
+use super::hmac::Keyed;
+use crate::arguments::{Data, given, unsigned, with_room};
+
+/// The bound on counts and sizes, which are C's `int` in CPython.
+const MOST: i64 = i32::MAX as i64;
+const DEFAULT_MEMORY: i64 = 32 << 20;
+
+fn positive(number: i64, what: &str) -> PyResult<usize> {
+    match number {
+        ..=0 => Err(error!(ValueError, "{what} must be greater than 0.")),
+        1..=MOST => Ok(number as usize),
+        _ => Err(error!(OverflowError, "{what} is too great.")),
+    }
+}
+
+/// RFC 8018, section 5.2.
+pub(super) fn pbkdf2(
+    name: Gc<Str>,
+    Data(password): Data,
+    Data(salt): Data,
+    rounds: i64,
+    length: Value,
+) -> PyResult {
+    let algorithm = named(name)?;
+    let (keyed, size) = (Keyed::new(algorithm, &password)?, algorithm.digest_size);
+    let rounds = positive(rounds, "iteration value")?;
+    let length = positive(given(length).map_or(Ok(size as i64), index)?, "key length")?;
+    let mut salted = keyed.duplicate();
+    salted.add(&salt);
+    let mut key = with_room(length + size)?;
+    for number in 1..=length.div_ceil(size) as u32 {
+        let (mut first, mut link) = (salted.duplicate(), [0; LARGEST_DIGEST]);
+        first.add(&number.to_be_bytes());
+        first.finish(&mut link[..size]);
+        let mut sum = link;
+        for _ in 1..rounds {
+            keyed.rehash(&mut link[..size]);
+            sum.iter_mut().zip(link).for_each(|(sum, byte)| *sum ^= byte);
+            check_interrupt()?;
+        }
+        key.extend_from_slice(&sum[..size]);
+        check_interrupt()?;
+    }
+    Ok(bytes_of(Str::try_new(&key[..length])?))
+}
+
+fn required(value: Value, name: &str) -> PyResult {
+    present(value).ok_or_else(|| error!(TypeError, "scrypt() missing required argument '{name}'"))
+}
+
+pub(super) fn scrypt(
+    Data(password): Data,
+    salt: Value,
+    cost: Value,
+    block_size: Value,
+    lanes: Value,
+    memory: Option<i64>,
+    length: Option<i64>,
+) -> PyResult {
+    let salt = BytesLike::of_contiguous(required(salt, "salt")?)?;
+    let cost: u64 = unsigned(required(cost, "n")?)?;
+    let (block_size, lanes): (u64, u64) =
+        (unsigned(required(block_size, "r")?)?, unsigned(required(lanes, "p")?)?);
+    if cost < 2 || !cost.is_power_of_two() {
+        return Err(value_error("n must be a power of 2."));
+    }
+    let memory = match memory.unwrap_or(0) {
+        0 => DEFAULT_MEMORY,
+        memory @ 1..=MOST => memory,
+        _ => return Err(error!(ValueError, "maxmem must be positive and smaller than {MOST}")),
+    };
+    let length @ 1..=MOST = length.unwrap_or(64) else {
+        return Err(error!(ValueError, "dklen must be greater than 0 and smaller than {MOST}"));
+    };
+    let invalid = || value_error("Invalid parameter combination for n, r, p, maxmem.");
+    let needed = block_size.saturating_mul(128).saturating_mul(cost.saturating_add(lanes).saturating_add(2));
+    if needed > memory as u64 {
+        return Err(value_error("memory limit exceeded"));
+    }
+    // RFC 7914 bounds the cost by the size of a block.
+    if u64::from(cost.ilog2()) >= 16 * block_size {
+        return Err(invalid());
+    }
+    let parameters =
+        scrypt::Params::new(cost.ilog2() as u8, block_size as u32, lanes as u32).map_err(|_| invalid())?;
+    check_room(needed as usize + length as usize)?;
+    // The function fails only if it is asked for nothing.
+    let key = Str::try_build(length as usize, |key| _ = scrypt::scrypt(&password, &salt, &parameters, key))?;
+    Ok(bytes_of(key))
+}
