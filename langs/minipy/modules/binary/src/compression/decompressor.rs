@@ -117,9 +117,8 @@ fn decompress(this: Gc<Decompressor>, Data(data): Data, max_length: Option<i64>)
     } else {
         running.report_memory();
     }
-    let (output, stop) = outcome?;
-    this.needs_input.set(stop == Stop::NeedsInput);
-    Ok(output)
+    this.needs_input.set(matches!(outcome, Ok((_, Stop::NeedsInput))));
+    outcome.map(|(output, _)| output)
 }
 
 pub(crate) const DECOMPRESSOR: TypeDef = TypeDef::new(

@@ -284,6 +284,11 @@ fn adler32(Data(data): Data, start: Option<Value>) -> PyResult<i64> {
     Ok(zlib_rs::adler32::adler32(reduced, &data).into())
 }
 
+/// The version of zlib that the library stands for, without its own, as programs parse this as numbers.
+fn plain_version() -> &'static str {
+    version().split('-').next().unwrap_or_default()
+}
+
 pub(crate) const COMPRESS: TypeDef = TypeDef::new(
     "Compress",
     &[
@@ -340,8 +345,8 @@ pub(crate) const MODULE: ModuleDef = ModuleDef {
         constant!("_ZlibDecompressor", || class_on_demand(catalogue::ZLIB_DECOMPRESSOR)),
         constant!("error", || ERROR.class()),
         constant!("__version__", || "1.0"),
-        constant!("ZLIB_VERSION", version),
-        constant!("ZLIB_RUNTIME_VERSION", version),
+        constant!("ZLIB_VERSION", plain_version),
+        constant!("ZLIB_RUNTIME_VERSION", plain_version),
         number!("DEFLATED", DEFAULTS.method),
         number!("DEF_BUF_SIZE", 16384),
         number!("DEF_MEM_LEVEL", DEFAULTS.memory_level),

@@ -136,10 +136,6 @@ fn pledge(this: Gc<Compressor>, size: Value) -> PyResult<()> {
 
 impl Decoder for DCtx<'static> {
     fn step(&mut self, input: &[u8], output: &mut [u8]) -> PyResult<Step> {
-        // The library takes a run of calls that can make no progress for an error.
-        if input.is_empty() && output.is_empty() {
-            return Ok(Step { used: 0, made: 0, is_end: false });
-        }
         let (mut input, mut output) = (InBuffer::around(input), OutBuffer::around(output));
         match self.decompress_stream(&mut output, &mut input) {
             Ok(left) => Ok(Step { used: input.pos(), made: output.pos(), is_end: left == 0 }),

@@ -1,5 +1,7 @@
 //! The hash functions, behind one interface.
 
+use std::mem::ManuallyDrop;
+
 use minipy_core::objects::error_class::ErrorClass;
 use minipy_core::objects::exception_types::Exc;
 use minipy_core::runtime::errors::PyResult;
@@ -14,44 +16,23 @@ pub(super) const UNSUPPORTED: ErrorClass =
 /// The greatest digest of a fixed size.
 pub(super) const LARGEST_DIGEST: usize = 64;
 
-pub(super) trait Hasher {
+trait Hasher {
     fn add(&mut self, data: &[u8]);
 
     /// The slice has the digest's size, if that is fixed.
     fn finish(&self, digest: &mut [u8]);
-
-    /// Replaces a digest with what this state gives once that has been added to it.
-    fn rehash(&self, digest: &mut [u8]) {
-        let mut state = self.duplicate();
-        state.add(digest);
-        state.finish(digest);
-    }
-
-    fn duplicate(&self) -> State;
 }
 
-pub(super) type State = Box<dyn Hasher>;
+#[derive(Clone, Default)]
+pub(super) struct Fixed<D>(D);
 
-#[derive(Clone)]
-struct Fixed<D>(D);
-
-impl<D: Digest + Clone + 'static> Hasher for Fixed<D> {
+impl<D: Digest + Clone> Hasher for Fixed<D> {
     fn add(&mut self, data: &[u8]) {
         self.0.update(data);
     }
 
     fn finish(&self, digest: &mut [u8]) {
         digest.copy_from_slice(&self.0.clone().finalize());
-    }
-
-    // PBKDF2 spends its time here, so this form allocates nothing.
-    fn rehash(&self, digest: &mut [u8]) {
-        let result = self.0.clone().chain_update(&*digest).finalize();
-        digest.copy_from_slice(&result);
-    }
-
-    fn duplicate(&self) -> State {
-        Box::new(self.clone())
     }
 }
 
@@ -62,10 +43,6 @@ impl<const RATE: usize> Hasher for Shake<RATE> {
 
     fn finish(&self, digest: &mut [u8]) {
         self.clone().finalize_xof_into(digest);
-    }
-
-    fn duplicate(&self) -> State {
-        Box::new(self.clone())
     }
 }
 
@@ -78,10 +55,6 @@ macro_rules! blake2_hashers {
 
             fn finish(&self, digest: &mut [u8]) {
                 digest.copy_from_slice(self.finalize().as_bytes());
-            }
-
-            fn duplicate(&self) -> State {
-                Box::new(self.clone())
             }
         }
     )*};
@@ -99,41 +72,67 @@ pub(super) struct Algorithm {
     pub start: fn() -> State,
 }
 
-fn fixed<D: Digest + Clone + 'static>() -> State {
-    Box::new(Fixed(D::new()))
-}
-
-fn by_default<H: Hasher + Default + 'static>() -> State {
-    Box::<H>::default()
-}
-
 macro_rules! algorithms {
-    ($($constant:ident: $name:literal, $alias:literal, $digest:literal, $block:literal, $start:expr;)*) => {
-        $(pub(super) const $constant: &Algorithm =
-            &Algorithm { name: $name, alias: $alias, digest_size: $digest, block_size: $block, start: $start };)*
+    ($($constant:ident: $name:literal, $alias:literal, $digest:literal, $block:literal, $hasher:ty;)*) => {
+        /// A hash in progress. It owns no memory and is never dropped, so an object that holds one costs the collector
+        /// nothing to free.
+        #[derive(Clone)]
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        pub(super) enum State { $($constant(ManuallyDrop<$hasher>),)* }
+
+        impl State {
+            pub fn add(&mut self, data: &[u8]) {
+                match self { $(State::$constant(hasher) => hasher.add(data),)* }
+            }
+
+            /// The slice has the digest's size, if that is fixed.
+            pub fn finish(&self, digest: &mut [u8]) {
+                match self { $(State::$constant(hasher) => hasher.finish(digest),)* }
+            }
+
+            /// Replaces a digest with what this state gives once that has been added to it.
+            pub fn rehash(&self, digest: &mut [u8]) {
+                match self {$(
+                    State::$constant(hasher) => {
+                        let mut hasher = hasher.clone();
+                        hasher.add(digest);
+                        hasher.finish(digest);
+                    }
+                )*}
+            }
+        }
+
+        $(pub(super) const $constant: &Algorithm = &Algorithm {
+            name: $name,
+            alias: $alias,
+            digest_size: $digest,
+            block_size: $block,
+            start: || State::$constant(ManuallyDrop::default()),
+        };)*
+
         pub(super) const ALL: &[&Algorithm] = &[$($constant),*];
     };
 }
 
 algorithms! {
-    MD5: "md5", "ssl3md5", 16, 64, fixed::<md5::Md5>;
-    SHA1: "sha1", "ssl3sha1", 20, 64, fixed::<sha1::Sha1>;
-    SHA224: "sha224", "sha2224", 28, 64, fixed::<sha2::Sha224>;
-    SHA256: "sha256", "sha2256", 32, 64, fixed::<sha2::Sha256>;
-    SHA384: "sha384", "sha2384", 48, 128, fixed::<sha2::Sha384>;
-    SHA512: "sha512", "sha2512", 64, 128, fixed::<sha2::Sha512>;
-    SHA512_224: "sha512_224", "sha2512224", 28, 128, fixed::<sha2::Sha512_224>;
-    SHA512_256: "sha512_256", "sha2512256", 32, 128, fixed::<sha2::Sha512_256>;
-    SHA3_224: "sha3_224", "sha3224", 28, 144, fixed::<sha3::Sha3_224>;
-    SHA3_256: "sha3_256", "sha3256", 32, 136, fixed::<sha3::Sha3_256>;
-    SHA3_384: "sha3_384", "sha3384", 48, 104, fixed::<sha3::Sha3_384>;
-    SHA3_512: "sha3_512", "sha3512", 64, 72, fixed::<sha3::Sha3_512>;
-    SHAKE_128: "shake_128", "shake128", 0, 168, by_default::<shake::Shake128>;
-    SHAKE_256: "shake_256", "shake256", 0, 136, by_default::<shake::Shake256>;
-    BLAKE2B: "blake2b", "blake2b512", 64, 128, by_default::<blake2b_simd::State>;
-    BLAKE2S: "blake2s", "blake2s256", 32, 64, by_default::<blake2s_simd::State>;
-    RIPEMD160: "ripemd160", "rmd160", 20, 64, fixed::<ripemd::Ripemd160>;
-    SM3: "sm3", "sm3", 32, 64, fixed::<sm3::Sm3>;
+    MD5: "md5", "ssl3md5", 16, 64, Fixed<md5::Md5>;
+    SHA1: "sha1", "ssl3sha1", 20, 64, Fixed<sha1::Sha1>;
+    SHA224: "sha224", "sha2224", 28, 64, Fixed<sha2::Sha224>;
+    SHA256: "sha256", "sha2256", 32, 64, Fixed<sha2::Sha256>;
+    SHA384: "sha384", "sha2384", 48, 128, Fixed<sha2::Sha384>;
+    SHA512: "sha512", "sha2512", 64, 128, Fixed<sha2::Sha512>;
+    SHA512_224: "sha512_224", "sha2512224", 28, 128, Fixed<sha2::Sha512_224>;
+    SHA512_256: "sha512_256", "sha2512256", 32, 128, Fixed<sha2::Sha512_256>;
+    SHA3_224: "sha3_224", "sha3224", 28, 144, Fixed<sha3::Sha3_224>;
+    SHA3_256: "sha3_256", "sha3256", 32, 136, Fixed<sha3::Sha3_256>;
+    SHA3_384: "sha3_384", "sha3384", 48, 104, Fixed<sha3::Sha3_384>;
+    SHA3_512: "sha3_512", "sha3512", 64, 72, Fixed<sha3::Sha3_512>;
+    SHAKE_128: "shake_128", "shake128", 0, 168, shake::Shake128;
+    SHAKE_256: "shake_256", "shake256", 0, 136, shake::Shake256;
+    BLAKE2B: "blake2b", "blake2b512", 64, 128, blake2b_simd::State;
+    BLAKE2S: "blake2s", "blake2s256", 32, 64, blake2s_simd::State;
+    RIPEMD160: "ripemd160", "rmd160", 20, 64, Fixed<ripemd::Ripemd160>;
+    SM3: "sm3", "sm3", 32, 64, Fixed<sm3::Sm3>;
 }
 
 pub(super) fn exactly_named(name: &[u8]) -> Option<&'static Algorithm> {

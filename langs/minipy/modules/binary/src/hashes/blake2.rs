@@ -1,5 +1,7 @@
 //! The module `_blake2`: BLAKE2 with its keys, salts and tree modes.
 
+use std::mem::ManuallyDrop;
+
 use minipy_core::buffers::access::BytesLike;
 use minipy_core::protocol::comparisons::truth;
 use minipy_core::protocol::conversions::index;
@@ -11,7 +13,7 @@ use minipy_core::runtime::values::text_of;
 use minipy_core::{constant, constructor, error};
 use tracewright::Value;
 
-use super::algorithms;
+use super::algorithms::{self, State};
 use super::object::{BLOCK_SIZE, COPY, DIGEST, DIGEST_SIZE, HEX_DIGEST, Hash, NAME, UPDATE, instance_of};
 use crate::arguments::{number, unsigned};
 use crate::catalogue;
@@ -68,8 +70,8 @@ macro_rules! variant {
                         }
                     }
                 }
-                let hash =
-                    Hash::new(algorithms::$constant, Box::new(params.hash_length(size).to_state()), size);
+                let state = State::$constant(ManuallyDrop::new(params.hash_length(size).to_state()));
+                let hash = Hash::new(algorithms::$constant, state, size, None);
                 hash.start_with(data, string)?;
                 instance_of(catalogue::$constant, hash)
             }

@@ -9,8 +9,8 @@ use minipy_core::runtime::values::present;
 use minipy_core::text::bytes::bytes_of;
 use tracewright::{Gc, Str, Value};
 
-use super::algorithms::{Hasher, LARGEST_DIGEST, named};
-use super::hmac::Keyed;
+use super::algorithms::{LARGEST_DIGEST, named};
+use super::hmac::keyed_states;
 use crate::arguments::{Data, given, unsigned, with_room};
 
 /// The bound on counts and sizes, which are C's `int` in CPython.
@@ -34,19 +34,21 @@ pub(super) fn pbkdf2(
     length: Value,
 ) -> PyResult {
     let algorithm = named(name)?;
-    let (keyed, size) = (Keyed::new(algorithm, &password)?, algorithm.digest_size);
+    let ([inner, outer], size) = (keyed_states(algorithm, &password)?, algorithm.digest_size);
     let rounds = positive(rounds, "iteration value")?;
     let length = positive(given(length).map_or(Ok(size as i64), index)?, "key length")?;
-    let mut salted = keyed.duplicate();
+    let mut salted = inner.clone();
     salted.add(&salt);
     let mut key = with_room(length + size)?;
     for number in 1..=length.div_ceil(size) as u32 {
-        let (mut first, mut link) = (salted.duplicate(), [0; LARGEST_DIGEST]);
+        let (mut first, mut link) = (salted.clone(), [0; LARGEST_DIGEST]);
         first.add(&number.to_be_bytes());
         first.finish(&mut link[..size]);
+        outer.rehash(&mut link[..size]);
         let mut sum = link;
         for _ in 1..rounds {
-            keyed.rehash(&mut link[..size]);
+            inner.rehash(&mut link[..size]);
+            outer.rehash(&mut link[..size]);
             sum.iter_mut().zip(link).for_each(|(sum, byte)| *sum ^= byte);
             check_interrupt()?;
         }

@@ -10,7 +10,7 @@ use minipy_core::text::bytes::bytes_of;
 use minipy_core::{error, getter, method};
 use tracewright::{Gc, Str, Value};
 
-use super::algorithms::{Algorithm, Hasher, State, UNSUPPORTED, exactly_named, named};
+use super::algorithms::{Algorithm, State, UNSUPPORTED, exactly_named, named};
 use super::object::{BLOCK_SIZE, COPY, DIGEST, DIGEST_SIZE, HEX_DIGEST, Hash, describe, instance_of};
 use crate::arguments::{Data, given};
 use crate::catalogue;
@@ -18,51 +18,24 @@ use crate::catalogue;
 /// The greatest block of any algorithm.
 const LARGEST_BLOCK: usize = 168;
 
-pub(super) struct Keyed {
-    inner: State,
-    outer: State,
-}
-
-impl Keyed {
-    pub fn new(algorithm: &Algorithm, key: &[u8]) -> PyResult<Keyed> {
-        if algorithm.digest_size == 0 {
-            return Err(error!(ValueError, "{} has no digest of a fixed size", algorithm.name));
-        }
-        let mut block = [0; LARGEST_BLOCK];
-        if key.len() > algorithm.block_size {
-            let mut state = (algorithm.start)();
-            state.add(key);
-            state.finish(&mut block[..algorithm.digest_size]);
-        } else {
-            block[..key.len()].copy_from_slice(key);
-        }
-        let [inner, outer] = [0x36, 0x5C].map(|pad| {
-            let mut state = (algorithm.start)();
-            state.add(&block.map(|byte| byte ^ pad)[..algorithm.block_size]);
-            state
-        });
-        Ok(Keyed { inner, outer })
+/// The inner and the outer hash, each with its block of the key.
+pub(super) fn keyed_states(algorithm: &Algorithm, key: &[u8]) -> PyResult<[State; 2]> {
+    if algorithm.digest_size == 0 {
+        return Err(error!(ValueError, "{} has no digest of a fixed size", algorithm.name));
     }
-}
-
-impl Hasher for Keyed {
-    fn add(&mut self, data: &[u8]) {
-        self.inner.add(data);
+    let mut block = [0; LARGEST_BLOCK];
+    if key.len() > algorithm.block_size {
+        let mut state = (algorithm.start)();
+        state.add(key);
+        state.finish(&mut block[..algorithm.digest_size]);
+    } else {
+        block[..key.len()].copy_from_slice(key);
     }
-
-    fn finish(&self, digest: &mut [u8]) {
-        self.inner.finish(digest);
-        self.outer.rehash(digest);
-    }
-
-    fn rehash(&self, digest: &mut [u8]) {
-        self.inner.rehash(digest);
-        self.outer.rehash(digest);
-    }
-
-    fn duplicate(&self) -> State {
-        Box::new(Keyed { inner: self.inner.duplicate(), outer: self.outer.duplicate() })
-    }
+    Ok([0x36, 0x5C].map(|pad| {
+        let mut state = (algorithm.start)();
+        state.add(&block.map(|byte| byte ^ pad)[..algorithm.block_size]);
+        state
+    }))
 }
 
 /// From a name, or one of the module's constructors.
@@ -80,7 +53,8 @@ fn algorithm_of(digest: Value) -> PyResult<&'static Algorithm> {
 
 fn start(key: BytesLike, digest: Value) -> PyResult<Gc<Hash>> {
     let algorithm = algorithm_of(digest)?;
-    Ok(Hash::new(algorithm, Box::new(Keyed::new(algorithm, &key)?), algorithm.digest_size))
+    let ([inner, outer], size) = (keyed_states(algorithm, &key)?, algorithm.digest_size);
+    Ok(Hash::new(algorithm, inner, size, Some(Hash::new(algorithm, outer, size, None))))
 }
 
 pub(super) fn new_hmac(Data(key): Data, message: Value, digest: Value) -> PyResult {

@@ -1,6 +1,6 @@
 //! The object that every hash is. `HASH` is its own class, and the other classes wrap one.
 
-use std::cell::RefCell;
+use std::cell::Cell;
 
 use minipy_builtins::text::bytes::to_hex;
 use minipy_core::buffers::access::BytesLike;
@@ -15,28 +15,51 @@ use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::runtime::values::present;
 use minipy_core::text::bytes::bytes_of;
 use minipy_core::{getter, method};
-use tracewright::{Gc, Native, Object, Str, Value, heap, new};
+use tracewright::{Gc, Native, Object, Str, Value, new};
 
 use super::algorithms::{Algorithm, State};
 use crate::catalogue;
 
-/// About how much memory a state takes.
-const STATE_SIZE: usize = 256;
 /// How much is hashed between looks for a signal.
 const STRIDE: usize = 1 << 20;
+
+/// Some states are aligned to 16 bytes, and a field may be to 8 at most. So a state is moved out to be used.
+#[derive(Default)]
+#[repr(Rust, packed(8))]
+struct Packed(Option<State>);
 
 #[derive(Object)]
 #[object(family = catalogue::HASH)]
 pub(super) struct Hash {
     pub algorithm: Native<&'static Algorithm>,
     digest_size: usize,
-    state: Native<RefCell<State>>,
+    state: Native<Cell<Packed>>,
+    /// For an HMAC, the keyed hash that the digest then goes through.
+    outer: Option<Gc<Hash>>,
 }
 
 impl Hash {
-    pub fn new(algorithm: &'static Algorithm, state: State, digest_size: usize) -> Gc<Hash> {
-        heap::note_external(STATE_SIZE);
-        new!(Hash { algorithm: algorithm, digest_size: digest_size, state: RefCell::new(state) })
+    #[inline]
+    pub fn new(
+        algorithm: &'static Algorithm,
+        state: State,
+        digest_size: usize,
+        outer: Option<Gc<Hash>>,
+    ) -> Gc<Hash> {
+        new!(Hash {
+            algorithm: algorithm,
+            digest_size: digest_size,
+            state: Cell::new(Packed(Some(state))),
+            outer: outer
+        })
+    }
+
+    #[inline]
+    fn with_state<T>(&self, action: impl FnOnce(&mut State) -> T) -> T {
+        let mut state = self.state.take().0;
+        let result = action(state.as_mut().expect("no action comes back to the hash"));
+        self.state.set(Packed(state));
+        result
     }
 
     pub fn update(&self, data: Value) -> PyResult<()> {
@@ -47,7 +70,7 @@ impl Hash {
             if nth > 0 {
                 check_interrupt()?;
             }
-            self.state.borrow_mut().add(piece);
+            self.with_state(|state| state.add(piece));
         }
         Ok(())
     }
@@ -64,7 +87,12 @@ impl Hash {
     }
 
     pub fn digest(&self) -> PyResult<Gc<Str>> {
-        Ok(Str::try_build(self.digest_size, |digest| self.state.borrow().finish(digest))?)
+        Ok(Str::try_build(self.digest_size, |digest| {
+            self.with_state(|state| state.finish(digest));
+            if let Some(outer) = self.outer {
+                outer.with_state(|state| state.rehash(digest));
+            }
+        })?)
     }
 
     fn extended_digest(&self, length: i64) -> PyResult<Gc<Str>> {
@@ -72,7 +100,7 @@ impl Hash {
         if self.digest_size != 0 {
             return Err(type_error("the hash has a digest of a fixed size"));
         }
-        Ok(Str::try_build(length, |digest| self.state.borrow().finish(digest))?)
+        Ok(Str::try_build(length, |digest| self.with_state(|state| state.finish(digest)))?)
     }
 }
 
@@ -84,14 +112,15 @@ pub(super) fn instance_of(family: u8, hash: Gc<Hash>) -> PyResult {
 }
 
 pub(super) fn new_hash(algorithm: &'static Algorithm, data: Value, string: Value) -> PyResult {
-    let hash = Hash::new(algorithm, (algorithm.start)(), algorithm.digest_size);
+    let hash = Hash::new(algorithm, (algorithm.start)(), algorithm.digest_size, None);
     hash.start_with(data, string)?;
     instance_of(if algorithm.digest_size == 0 { catalogue::EXTENDABLE_HASH } else { catalogue::HASH }, hash)
 }
 
 fn copy(this: Value) -> PyResult {
     let hash: Gc<Hash> = from_argument(this)?;
-    let copy = Hash::new(*hash.algorithm, hash.state.borrow().duplicate(), hash.digest_size);
+    let copy =
+        Hash::new(*hash.algorithm, hash.with_state(|state| state.clone()), hash.digest_size, hash.outer);
     instance_of(class_of(this).layout, copy)
 }
 
