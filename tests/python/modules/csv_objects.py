@@ -17,7 +17,7 @@ class Own(_csv.Dialect):
     pass
 
 
-print(type(Own("excel-tab")).__name__, ascii(Own("excel-tab").delimiter), _csv.Dialect(quotechar=None).quoting)
+print(type(Own("excel-tab")).__name__, type(Own(strict=True)).__name__, ascii(Own("excel-tab").delimiter), _csv.Dialect(quotechar=None).quoting)
 print(csv.reader([], "unix").dialect is csv.get_dialect("unix"), csv.list_dialects())
 for settings in ({"delimiter": "ab"}, {"quoting": True}, {"quoting": 9}, {"escapechar": ","}, {"other": 1}, {"dialect": "?"}):
     show(csv.reader, [], **settings)

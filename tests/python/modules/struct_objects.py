@@ -27,7 +27,7 @@ blank = struct.Struct.__new__(struct.Struct)
 print(blank.size)
 show(blank.pack)
 for wrong in ("é", b"\xff", "3", "i\0", "9" * 20 + "b", 1):
-    show(struct.calcsize, wrong)
+    show(struct.Struct, wrong)
 
 data = bytes(range(200, 230))
 for buffer in (data, bytearray(data), memoryview(data)[3:], array.array("H", data)):

@@ -164,7 +164,8 @@ fn quoting_number(value: Value) -> PyResult<Option<i32>> {
 
 impl Dialect {
     /// From the arguments of the class: a dialect or its name, and changes to it.
-    pub fn of(args: Args, keywords: Keywords) -> PyResult<D> {
+    /// It also says whether the dialect is a new one, which it need not be if there are no changes.
+    pub fn of(args: Args, keywords: Keywords) -> PyResult<(D, bool)> {
         let [mut base, mut settings @ ..] = bind(args, keywords)?;
         if !base.is_empty() {
             if plain(base).is::<Str>() {
@@ -173,7 +174,7 @@ impl Dialect {
             if let Some(dialect) =
                 base.downcast().filter(|_| settings.iter().all(|setting| setting.is_empty()))
             {
-                return Ok(dialect);
+                return Ok((dialect, false));
             }
             for (setting, name) in
                 settings.iter_mut().zip(&PARAMETERS[1..]).filter(|(setting, _)| setting.is_empty())
@@ -208,7 +209,7 @@ impl Dialect {
                 _ => return Err(type_error("bad \"quoting\" value")),
             },
         });
-        dialect.check().and(Ok(dialect))
+        dialect.check().and(Ok((dialect, true)))
     }
 
     fn check(&self) -> PyResult<()> {
@@ -240,8 +241,12 @@ impl Dialect {
 }
 
 fn new_dialect(class: Gc<Class>, args: Args, keywords: Keywords) -> PyResult {
-    let dialect = Value::object(Dialect::of(args, keywords)?);
-    Ok(if class.is_builtin { dialect } else { derive_from(class, dialect) })
+    let (dialect, is_new) = Dialect::of(args, keywords)?;
+    Ok(if is_new && !class.is_builtin {
+        derive_from(class, Value::object(dialect))
+    } else {
+        Value::object(dialect)
+    })
 }
 
 fn character_or_none(code: u32) -> PyResult {

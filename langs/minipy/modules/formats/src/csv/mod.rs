@@ -57,7 +57,7 @@ fn dialect_for(function: &str, args: Args, keywords: Keywords) -> PyResult<Gc<Di
     if args.len() > 1 {
         return Err(error!(TypeError, "{function} expected at most 2 arguments, got {}", args.len() + 1));
     }
-    Dialect::of(args, keywords)
+    Ok(Dialect::of(args, keywords)?.0)
 }
 
 fn register_dialect(name: Value, args: Args, keywords: Keywords) -> PyResult<()> {
