@@ -16,6 +16,7 @@ mod block;
 mod buffer;
 mod caches;
 mod cycles;
+mod external;
 mod field;
 mod finalisers;
 mod frozen;
@@ -50,6 +51,7 @@ mod weak;
 
 pub use allocator::FromOutOfMemory;
 pub use cycles::ignore_in_cycles;
+pub use external::External;
 pub use finalisers::{
     any_awaits_finaliser, awaits_finaliser, cancel_finaliser, finalise_all, finalise_later, finalise_pending,
     hold_finalisers,

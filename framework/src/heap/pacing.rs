@@ -8,6 +8,9 @@ const MAX_BUDGET: usize = 8 << 20;
 const MIN_GROWTH: usize = 6 << 20;
 /// The most that is zeroed at once, so that it is still in the first-level cache when it is used.
 const MAX_RUN: usize = 4 << 10;
+/// Rust-owned memory counts this much less towards a minor collection. Each promotes the objects that are in use, whose
+/// memory then waits for a major one, so collecting after every few large objects would promote most of them.
+const EXTERNAL_DISCOUNT: usize = 4;
 
 /// What a collection found.
 pub(super) struct Outcome {
@@ -85,8 +88,12 @@ impl Pacing {
     }
 
     pub fn charge_external(&mut self, bytes: usize) {
-        self.charge(bytes);
+        self.charge(bytes / EXTERNAL_DISCOUNT);
         self.external = self.external.saturating_add(bytes);
+    }
+
+    pub fn refund_external(&mut self, bytes: usize) {
+        self.external = self.external.saturating_sub(bytes);
     }
 
     pub fn wants_major(&mut self, old_bytes: usize) -> bool {

@@ -134,6 +134,17 @@ fn external_memory_drives_collections() {
 }
 
 #[test]
+fn external_memory_that_is_freed_young_brings_no_major_collection() {
+    let before = stats();
+    for _ in 0..100 {
+        drop(heap::External::new(2 * MEGABYTE));
+        heap::safepoint();
+    }
+    assert!(stats().collections > before.collections);
+    assert_eq!(stats().major_collections, before.major_collections);
+}
+
+#[test]
 fn endless_growth_is_reported_and_can_be_recovered_from() {
     heap::set_limit(32 * MEGABYTE);
     heap::collect_before_refusing();
