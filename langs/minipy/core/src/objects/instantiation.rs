@@ -4,6 +4,7 @@ use tracewright::{Args, Frozen, Gc, Value, heap, opaque, specialise, traced};
 
 use crate::error;
 use crate::objects::builtin::role_of;
+use crate::objects::class::full_name;
 use crate::objects::descriptor::bind_descriptor;
 use crate::objects::exception::{Exception, new_exception};
 use crate::objects::function::Function;
@@ -82,11 +83,11 @@ fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
     match role_of(new) {
         Role::ObjectNew if class.layout == family::INSTANCE => {
             if !args.is_empty() && role_of(init) == Role::ObjectInit {
-                return Err(refusal("{}() takes no arguments", class));
+                return Err(takes_no_arguments(class));
             }
             initialise(new_plain_instance(class)?, init, args, names)
         }
-        Role::ObjectNew if class.is_builtin => Err(refusal("cannot create '{}' instances", class)),
+        Role::ObjectNew if class.is_builtin => Err(cannot_create(class)),
         Role::ExceptionNew if class.layout == family::EXCEPTION && names.is_none() => {
             let exception = watched(Value::object(new_exception(class, Frozen::of(args))));
             if role_of(init) == Role::ExceptionInit {
@@ -144,8 +145,14 @@ pub(crate) fn initialised(object: Value, result: Value) -> PyResult {
 
 #[opaque(writes())]
 #[cold]
-fn refusal(message: &'static str, class: Gc<Class>) -> Gc<Exception> {
-    error!(TypeError, "{}", message.replacen("{}", &text_of(class.name.get()), 1))
+fn takes_no_arguments(class: Gc<Class>) -> Gc<Exception> {
+    error!(TypeError, "{}() takes no arguments", text_of(class.name.get()))
+}
+
+#[opaque(writes())]
+#[cold]
+fn cannot_create(class: Gc<Class>) -> Gc<Exception> {
+    error!(TypeError, "cannot create '{}' instances", full_name(class))
 }
 
 /// Refuses to instantiate a class whose own `__abstractmethods__` is not empty.

@@ -8,7 +8,8 @@ use minipy_core::runtime::declare::TypeDef;
 use minipy_core::runtime::errors::{PyResult, memory_error};
 use minipy_core::text::bytes::{bytes_of, new_bytes};
 use minipy_core::{error, getter, method};
-use tracewright::{Gc, Mut, Native, Object, Str, Value, heap, new};
+use tracewright::heap::External;
+use tracewright::{Gc, Mut, Native, Object, Str, Value, new};
 
 use super::pump::{NO_LIMIT, Step, Stop, exclusive, pump};
 use crate::arguments::Data;
@@ -31,8 +32,7 @@ struct Running {
     /// The input from `start` on is still to be decoded.
     held: Vec<u8>,
     start: usize,
-    /// The memory that the collector has been told of.
-    reported: usize,
+    memory: External,
 }
 
 #[derive(Object)]
@@ -50,9 +50,7 @@ pub(super) struct Decompressor {
 
 impl Running {
     fn report_memory(&mut self) {
-        let size = self.decoder.size().saturating_add(self.held.capacity());
-        heap::note_external(size.saturating_sub(self.reported));
-        self.reported = self.reported.max(size);
+        self.memory.grow_to(self.decoder.size().saturating_add(self.held.capacity()));
     }
 
     fn hold(&mut self, data: &[u8]) -> PyResult<()> {
@@ -91,7 +89,7 @@ impl Running {
 /// An instance of the subclass of this family.
 pub(super) fn new_decompressor(family: u8, decoder: Box<dyn Decoder>, end_message: &'static str) -> PyResult {
     let (class, check) = (class_on_demand(family)?, decoder.check());
-    let mut running = Running { decoder, held: Vec::new(), start: 0, reported: 0 };
+    let mut running = Running { decoder, held: Vec::new(), start: 0, memory: External::default() };
     running.report_memory();
     let decompressor = new!(Decompressor {
         running: RefCell::new(Some(running)),

@@ -17,7 +17,8 @@ use minipy_sys::compression::zlib::{
     Settings, Stream, Z_BUF_ERROR, Z_DATA_ERROR, Z_FINISH, Z_MEM_ERROR, Z_NEED_DICT, Z_NO_FLUSH, Z_OK,
     Z_STREAM_END, Z_STREAM_ERROR, Z_SYNC_FLUSH, version,
 };
-use tracewright::{Gc, Mut, Native, Object, Root, Str, Value, heap, new};
+use tracewright::heap::External;
+use tracewright::{Gc, Mut, Native, Object, Root, Str, Value, new};
 
 use super::decompressor::{Decoder, new_decompressor};
 use super::pump::{NO_LIMIT, Step, Stop, exclusive, pump, pump_all, stride};
@@ -84,19 +85,18 @@ fn compress(Data(data): Data, level: Value, bits: Value) -> PyResult {
 #[object(family = catalogue::ZLIB_COMPRESS)]
 struct Compress {
     /// Freed when it is finished.
-    stream: Native<RefCell<Option<Stream>>>,
+    stream: Native<RefCell<Option<(Stream, External)>>>,
 }
 
 impl Compress {
     fn new(stream: Stream) -> PyResult<Gc<Compress>> {
         class_on_demand(catalogue::ZLIB_COMPRESS)?;
-        heap::note_external(DEFLATE_SIZE);
-        Ok(new!(Compress { stream: RefCell::new(Some(stream)) }))
+        Ok(new!(Compress { stream: RefCell::new(Some((stream, External::new(DEFLATE_SIZE)))) }))
     }
 
     fn run(&self, data: &[u8], flush: i32, activity: &str) -> PyResult {
         let mut slot = exclusive(&self.stream)?;
-        let stream = slot.as_mut().ok_or_else(|| failure(Z_STREAM_ERROR, activity, None))?;
+        let (stream, _) = slot.as_mut().ok_or_else(|| failure(Z_STREAM_ERROR, activity, None))?;
         let output = deflate(stream, data, flush, activity)?;
         if flush == Z_FINISH {
             *slot = None;
@@ -105,7 +105,10 @@ impl Compress {
     }
 
     fn copy(&self) -> PyResult<Gc<Compress>> {
-        let copy = exclusive(&self.stream)?.as_mut().ok_or(Z_STREAM_ERROR).and_then(Stream::try_clone);
+        let copy = exclusive(&self.stream)?
+            .as_mut()
+            .ok_or(Z_STREAM_ERROR)
+            .and_then(|(stream, _)| stream.try_clone());
         Compress::new(copy.map_err(cannot_copy)?)
     }
 }
@@ -197,7 +200,7 @@ fn decompress(Data(data): Data, bits: Value, first_size: Option<i64>) -> PyResul
 #[object(family = catalogue::ZLIB_DECOMPRESS)]
 struct Decompress {
     /// Freed at the end of the stream.
-    inflater: Native<RefCell<Option<Inflater>>>,
+    inflater: Native<RefCell<Option<(Inflater, External)>>>,
     unused_data: Mut<Gc<Str>>,
     unconsumed_tail: Mut<Gc<Str>>,
     is_at_end: Mut<bool>,
@@ -208,10 +211,9 @@ struct Decompress {
 impl Decompress {
     fn new(inflater: Option<Inflater>) -> PyResult<Gc<Decompress>> {
         class_on_demand(catalogue::ZLIB_DECOMPRESS)?;
-        heap::note_external(inflater.as_ref().map_or(0, Inflater::size));
         Ok(new!(Decompress {
             is_at_end: inflater.is_none(),
-            inflater: RefCell::new(inflater),
+            inflater: RefCell::new(inflater.map(|inflater| (inflater, External::new(INFLATE_SIZE)))),
             unused_data: empty_str(),
             unconsumed_tail: empty_str(),
             is_closed: false,
@@ -221,7 +223,7 @@ impl Decompress {
     fn run(&self, mut input: &[u8], limit: usize) -> PyResult {
         let mut slot = exclusive(&self.inflater)?;
         let (output, stop) = match slot.as_mut() {
-            Some(inflater) => pump(&mut input, limit, |input, output| inflater.step(input, output))?,
+            Some((inflater, _)) => pump(&mut input, limit, |input, output| inflater.step(input, output))?,
             None => (new_bytes(b""), Stop::End),
         };
         let rest = Str::try_new(input)?;
@@ -238,7 +240,7 @@ impl Decompress {
         if self.is_closed.get() {
             return Err(cannot_copy(Z_STREAM_ERROR));
         }
-        let copy_of = |it: &mut Inflater| {
+        let copy_of = |(it, _): &mut (Inflater, External)| {
             it.stream.try_clone().map(|stream| Inflater { stream, dictionary: it.dictionary.clone() })
         };
         let inflater = exclusive(&self.inflater)?.as_mut().map(copy_of).transpose();

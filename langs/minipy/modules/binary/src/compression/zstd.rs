@@ -13,7 +13,8 @@ use minipy_core::runtime::declare::{ModuleDef, TypeDef};
 use minipy_core::runtime::errors::{PyResult, memory_error, type_error, unless_raised, value_error};
 use minipy_core::runtime::values::{NONE, pair};
 use minipy_core::{constant, constructor, error, function, getter, method};
-use tracewright::{Gc, Mut, Native, Object, Value, heap, new};
+use tracewright::heap::External;
+use tracewright::{Gc, Mut, Native, Object, Value, new};
 use zstd_safe::zstd_sys::{ZSTD_EndDirective, ZSTD_ErrorCode, ZSTD_cParameter as C, ZSTD_dParameter as D};
 use zstd_safe::{CCtx, DCtx, ErrorCode, InBuffer, OutBuffer, ResetDirective, Strategy};
 
@@ -44,16 +45,10 @@ pub(super) fn failure(activity: &str, code: ErrorCode) -> Gc<Exception> {
 struct Compressor {
     context: Native<RefCell<CCtx<'static>>>,
     last_mode: Mut<i64>,
-    /// The memory that the collector has been told of.
-    reported: Mut<usize>,
+    memory: Native<RefCell<External>>,
 }
 
 impl Compressor {
-    fn report_memory(&self, context: &CCtx) {
-        heap::note_external(context.sizeof().saturating_sub(self.reported.get()));
-        self.reported.set(self.reported.get().max(context.sizeof()));
-    }
-
     fn run(&self, data: &[u8], mode: i32) -> PyResult {
         let directive = match mode {
             CONTINUE => ZSTD_EndDirective::ZSTD_e_continue,
@@ -72,7 +67,7 @@ impl Compressor {
             _ = context.reset(ResetDirective::SessionOnly);
         }
         self.last_mode.set(if output.is_ok() { mode } else { FLUSH_FRAME }.into());
-        self.report_memory(&context);
+        self.memory.borrow_mut().grow_to(context.sizeof());
         output
     }
 }
@@ -91,10 +86,8 @@ fn compressor(level: Value, options: Value, dictionary: Value) -> PyResult<Gc<Co
     if let Some((dictionary, usage)) = Dictionary::of_argument(dictionary)? {
         dictionary.load_into(&mut context, usage, level.unwrap_or(zstd_safe::CLEVEL_DEFAULT))?;
     }
-    let this =
-        new!(Compressor { context: RefCell::new(context), last_mode: FLUSH_FRAME.into(), reported: 0 });
-    this.report_memory(&this.context.borrow());
-    Ok(this)
+    let memory = RefCell::new(External::new(context.sizeof()));
+    Ok(new!(Compressor { context: RefCell::new(context), last_mode: FLUSH_FRAME.into(), memory: memory }))
 }
 
 fn compress(this: Gc<Compressor>, Data(data): Data, mode: Value) -> PyResult {

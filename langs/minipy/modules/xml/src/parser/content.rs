@@ -19,7 +19,7 @@ const CDATA_END: &str = "]]>";
 #[inline]
 fn skip_text(scanner: &mut Scanner, ends: &[bool; 256]) {
     loop {
-        scanner.skip_while(|byte| !ends[usize::from(byte)]);
+        scanner.skip_to(ends);
         let rest = scanner.rest();
         if !rest.starts_with(']')
             || rest.starts_with(CDATA_END)

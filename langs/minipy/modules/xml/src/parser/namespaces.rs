@@ -20,7 +20,9 @@ struct Binding {
 #[derive(Default)]
 pub(super) struct Namespaces {
     bindings: Vec<Binding>,
-    in_force: HashMap<String, usize>,
+    /// The positions of the bindings in force. Most names need only the default, which is kept apart to spare a search.
+    default: Option<usize>,
+    prefixes: HashMap<String, usize>,
 }
 
 /// The prefix that an attribute of this name declares, if it declares one.
@@ -54,18 +56,30 @@ impl Namespaces {
         Err(fault.into())
     }
 
+    #[inline]
+    fn in_force(&self, prefix: &str) -> Option<usize> {
+        if prefix.is_empty() { self.default } else { self.prefixes.get(prefix).copied() }
+    }
+
     fn bind(&mut self, prefix: &str, uri: &str) -> Parsed {
-        self.in_force.try_reserve(1)?;
-        let hidden = self.in_force.insert(owned(prefix)?, self.bindings.len());
-        push(&mut self.bindings, Binding { prefix: owned(prefix)?, uri: owned(uri)?, hidden })
+        let (position, hidden) = (self.bindings.len(), self.in_force(prefix));
+        push(&mut self.bindings, Binding { prefix: owned(prefix)?, uri: owned(uri)?, hidden })?;
+        if prefix.is_empty() {
+            self.default = Some(position);
+        } else {
+            self.prefixes.try_reserve(1)?;
+            self.prefixes.insert(owned(prefix)?, position);
+        }
+        Ok(())
     }
 
     /// Ends the latest binding, and gives its prefix.
     pub fn undeclare(&mut self) -> String {
         let Some(Binding { prefix, hidden, .. }) = self.bindings.pop() else { return String::new() };
-        match (hidden, self.in_force.get_mut(&prefix)) {
+        match (hidden, self.prefixes.get_mut(&prefix)) {
+            _ if prefix.is_empty() => self.default = hidden,
             (Some(hidden), Some(position)) => *position = hidden,
-            _ => _ = self.in_force.remove(&prefix),
+            _ => _ = self.prefixes.remove(&prefix),
         }
         prefix
     }
@@ -75,13 +89,12 @@ impl Namespaces {
     pub fn expand(&self, name: &str, settings: Settings, target: &mut String) -> Parsed<Option<usize>> {
         let colon = name.bytes().position(|byte| byte == b':');
         let (prefix, local) = colon.map_or(("", name), |at| (&name[..at], &name[at + 1..]));
-        let uri =
-            match (self.in_force.get(prefix).map(|&position| self.bindings[position].uri.as_str()), prefix) {
-                (None | Some(""), "") => return Ok(None),
-                (Some(uri), _) => uri,
-                (None, "xml") => XML,
-                (None, _) => return Err(Fault::UnboundPrefix.into()),
-            };
+        let uri = match (self.in_force(prefix).map(|position| self.bindings[position].uri.as_str()), prefix) {
+            (None | Some(""), "") => return Ok(None),
+            (Some(uri), _) => uri,
+            (None, "xml") => XML,
+            (None, _) => return Err(Fault::UnboundPrefix.into()),
+        };
         let (start, separator) = (target.len(), settings.separator.flatten());
         target.try_reserve(uri.len() + name.len() + 2 * size_of::<char>())?;
         target.push_str(uri);
@@ -99,7 +112,7 @@ impl Namespaces {
     /// expanded, and the entity's name.
     pub fn context(&self, entity: &str, has_namespaces: bool) -> Parsed<String> {
         let in_force =
-            self.bindings.iter().enumerate().filter(|(nth, it)| self.in_force.get(&it.prefix) == Some(nth));
+            self.bindings.iter().enumerate().filter(|(nth, it)| self.in_force(&it.prefix) == Some(*nth));
         let bindings = in_force.map(|(_, binding)| (binding.prefix.as_str(), binding.uri.as_str()));
         let mut context = String::new();
         for (prefix, uri) in has_namespaces.then_some(("xml", XML)).into_iter().chain(bindings) {

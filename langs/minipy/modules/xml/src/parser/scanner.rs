@@ -114,6 +114,15 @@ impl<'t> Scanner<'t> {
         count > 0
     }
 
+    /// Skips to the first byte of the set, for runs that are usually long.
+    #[inline]
+    pub fn skip_to(&mut self, set: &[bool; 256]) {
+        let is_clear =
+            |block: &&[u8; 8]| !block.iter().fold(false, |any, &byte| any | set[usize::from(byte)]);
+        self.at += 8 * self.text.as_bytes()[self.at..].as_chunks().0.iter().take_while(is_clear).count();
+        self.skip_while(|byte| !set[usize::from(byte)]);
+    }
+
     #[inline]
     pub fn skip_space(&mut self) -> bool {
         self.skip_while(is_space)
@@ -127,25 +136,27 @@ impl<'t> Scanner<'t> {
         Ok(&rest[..length])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_at_name(&self) -> bool {
-        self.rest().starts_with(|first| starts_name(first) || first == ':' && !self.has_namespaces)
+        match self.peek() {
+            Ok(b':') => !self.has_namespaces,
+            Ok(byte @ ..0x80) => byte.is_ascii_alphabetic() || byte == b'_',
+            _ => self.rest().starts_with(starts_name),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn skip_name_characters(&mut self, with_colons: bool) {
-        loop {
-            self.skip_while(|byte| NAME_BYTES[usize::from(byte)]);
-            match self.rest().chars().next() {
-                Some(':') if with_colons => self.at += 1,
-                Some(character @ '\u{80}'..) if continues_name(character) => self.at += character.len_utf8(),
-                _ => break,
-            }
+        self.skip_while(|byte| NAME_BYTES[usize::from(byte)]);
+        if matches!(self.peek(), Ok(b':' | 0x80..)) {
+            let rest = self.rest();
+            let ends_name = |character| !(continues_name(character) || with_colons && character == ':');
+            self.at += rest.find(ends_name).unwrap_or(rest.len());
         }
     }
 
     /// A name that can have no prefix. The caller checks what follows it.
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self) -> Scanned<&'t str> {
         let start = self.at;
         if !self.is_at_name() {
@@ -155,7 +166,7 @@ impl<'t> Scanner<'t> {
         Ok(self.since(start))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn qualified_name(&mut self) -> Scanned<&'t str> {
         let start = self.at;
         self.name()?;

@@ -108,7 +108,9 @@ impl Run<'_> {
         let (mut attributes, bindings) =
             (mem::take(&mut self.state.attributes), self.state.namespaces.count());
         self.read_attributes(name, scanner.text, &mut attributes)?;
-        if scanner.has_namespaces {
+        // Most tags have no attribute with a prefix, and declare none.
+        let is_qualified = |name: &str| name.bytes().any(|byte| byte == b':') || name == "xmlns";
+        if scanner.has_namespaces && attributes.iter().any(|(name, _)| is_qualified(name)) {
             self.bind_prefixes(&mut attributes)?;
             self.expand_attribute_names(&mut attributes)?;
         }
@@ -164,7 +166,6 @@ impl Run<'_> {
     }
 
     /// Acts on the attributes that declare namespaces, and takes them out.
-    #[inline]
     fn bind_prefixes(&mut self, attributes: &mut Attributes) -> Parsed {
         let Attributes { text, spans, specified } = attributes;
         let (written, mut kept) = (*specified, 0);
@@ -185,7 +186,6 @@ impl Run<'_> {
         Ok(())
     }
 
-    #[inline]
     fn expand_attribute_names(&self, attributes: &mut Attributes) -> Parsed {
         let (settings, namespaces) = (self.parser.settings.get(), &self.state.namespaces);
         // The expanded names without their prefixes, which two attributes may not share.
