@@ -1,41 +1,48 @@
 //! The methods of `memoryview`, and the views that built-ins lend to guest code.
 
 use minipy_compiler::CompareOp;
-use minipy_core::buffers::access::BytesLike;
+use minipy_core::buffers::array::PackedArray;
+use minipy_core::buffers::export::Export;
+use minipy_core::buffers::memory::Memory;
 use minipy_core::buffers::scalar::Scalar;
-use minipy_core::buffers::view::{MemoryView, Shape, native_view, view_of};
+use minipy_core::buffers::view::{MemoryView, Shape, export_view, export_with_flags, native_view, view_of};
 use minipy_core::containers::sequence::wrap_index;
-use minipy_core::containers::slice::Slice;
+use minipy_core::containers::slice::{Slice, Span, slice_index};
 use minipy_core::containers::tuple::to_tuple;
+use minipy_core::objects::exception::Exception;
 use minipy_core::objects::exception_types::Exc;
-use minipy_core::objects::finalising::release_dropped;
 use minipy_core::objects::layout::plain;
-use minipy_core::protocol::calls::call_method;
 use minipy_core::protocol::comparisons::{hash, test};
-use minipy_core::protocol::conversions::index;
+use minipy_core::protocol::conversions::{exact_int, index};
 use minipy_core::protocol::iteration::iterate_sequence;
 use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::declare::{Member, TypeDef};
 use minipy_core::runtime::errors::{PyResult, type_error, type_error_about, unless_raised, value_error};
+use minipy_core::runtime::family;
 use minipy_core::runtime::lazy::GENERIC;
-use minipy_core::runtime::values::{
-    ELLIPSIS, FALSE, NONE, NOT_IMPLEMENTED, TRUE, Tuple, boolean, empty_tuple,
-};
-use minipy_core::runtime::{family, resources};
+use minipy_core::runtime::recursion::check_interrupt;
+use minipy_core::runtime::values::{ELLIPSIS, NONE, NOT_IMPLEMENTED, Tuple, boolean, empty_tuple};
 use minipy_core::text::bytearray::ByteArray;
 use minipy_core::text::bytes::{Bytes, bytes_of};
 use minipy_core::text::string::hash_str;
-use minipy_core::{constructor, error, getter, method};
-use tracewright::{Args, Frozen, Gc, Str, Value, WeakList, heap, opaque, traced};
+use minipy_core::{class_method, constructor, error, getter, method};
+use tracewright::{Args, Buffer, Frozen, Gc, Str, Value, opaque, traced};
 
 use crate::text::bytes::to_hex;
 
-const WRITABLE: i64 = 1;
+/// The bits of `inspect.BufferFlags` that a view may be unable to grant.
+const WRITABLE: i64 = 0x1;
+const STRIDES: i64 = 0x10;
+const FORTRAN_CONTIGUOUS: i64 = 0x40;
+const CONTIGUOUS: i64 = 0xA0;
 const MAX_DIMENSIONS: usize = 64;
 
 fn construct(object: Value) -> PyResult<Gc<MemoryView>> {
-    view_of(object)?
-        .ok_or_else(|| type_error_about("memoryview: a bytes-like object is required, not '{}'", object))
+    export_view(object)?.ok_or_else(|| not_a_buffer(object))
+}
+
+fn not_a_buffer(object: Value) -> Gc<Exception> {
+    type_error_about("memoryview: a bytes-like object is required, not '{}'", object)
 }
 
 /// `memoryview(object)`
@@ -43,80 +50,103 @@ pub fn view_of_bytes(object: Value) -> PyResult {
     construct(object).map(Value::object)
 }
 
-/// A view of the array that is entered in `borrowers`, as is each view that is made from it.
-pub fn lend(array: Gc<ByteArray>, borrowers: Gc<WeakList>) -> PyResult {
-    let view = construct(Value::object(array))?;
-    view.reshaped(Shape { borrowers: Some(borrowers), ..view.shape() }).map(Value::object)
-}
-
-fn unreleased(borrowers: Gc<WeakList>) -> impl Iterator<Item = Value> {
-    borrowers.iter().filter(|view| view.downcast::<MemoryView>().is_some_and(|view| view.live().is_ok()))
-}
-
-#[inline(never)]
-pub fn has_unreleased(borrowers: Gc<WeakList>) -> bool {
-    unreleased(borrowers).next().is_some()
-}
-
-/// Collects the views that the program has dropped. They are resources only for as long as this takes.
-pub fn release_dropped_views(borrowers: Gc<WeakList>) {
-    #[inline(never)]
-    fn enter(borrowers: Gc<WeakList>) {
-        unreleased(borrowers).for_each(|view| heap::Resource::open(view, resources::kind::VIEW, 0));
-    }
-    enter(borrowers);
-    for effort in [heap::Effort::Early, heap::Effort::Urgent] {
-        if has_unreleased(borrowers) {
-            release_dropped(heap::Resources::of(&[resources::kind::VIEW]), effort);
-        }
-    }
-    borrowers.iter().for_each(heap::Resource::close);
-}
-
-fn export(this: Value, flags: i64) -> PyResult<Gc<MemoryView>> {
-    let view = native_view(this)?.expect("the receiver has a buffer");
-    if view.is_read_only && flags & WRITABLE != 0 {
+/// The view, unless it is not what the flags of `__buffer__` ask for.
+pub fn granted(view: Gc<MemoryView>, flags: i64) -> PyResult<Gc<MemoryView>> {
+    if i32::try_from(flags).is_err() {
+        return Err(error!(OverflowError, "buffer flags out of range"));
+    } else if view.is_read_only && flags & WRITABLE != 0 {
         return Err(error!(BufferError, "Object is not writable."));
+    } else if !view.is_contiguous() && flags & (STRIDES | CONTIGUOUS) != STRIDES {
+        return Err(error!(BufferError, "memoryview: underlying buffer is not C-contiguous"));
+    } else if flags & FORTRAN_CONTIGUOUS != 0 && !view.is_fortran_contiguous() {
+        return Err(error!(BufferError, "memoryview: underlying buffer is not Fortran contiguous"));
     }
     Ok(view)
 }
 
-pub const EXPORT: Member = method!("__buffer__(flags, /)", export);
-pub const RELEASE: Member =
-    method!("__release_buffer__(buffer, /)", |_: Value, view: Gc<MemoryView>| view.release());
+fn export(this: Value, flags: i64) -> PyResult<Gc<MemoryView>> {
+    let view = granted(native_view(this)?.expect("the receiver has a buffer"), flags)?;
+    if this.is::<MemoryView>() { construct(this) } else { Ok(view.counted()) }
+}
 
-/// Where an unsigned byte of a one-dimensional view is.
+fn take_back(this: Value, view: Value) -> PyResult<()> {
+    let view = view.downcast::<MemoryView>().ok_or_else(|| type_error("expected a memoryview object"))?;
+    if view.live().is_ok() && view.object != this && !this.is::<MemoryView>() {
+        return Err(value_error("memoryview's buffer is not this object"));
+    }
+    view.release()
+}
+
+pub const EXPORT: Member = method!("__buffer__(flags, /)", export);
+pub const RELEASE: Member = method!("__release_buffer__(buffer, /)", take_back);
+
+/// Where an item of a one-dimensional view is.
 #[traced]
 #[inline]
-fn byte_offset(view: Gc<MemoryView>, key: Value) -> Option<usize> {
-    if !view.is_flat || view.scalar != Scalar::U8 {
+fn item_offset(view: Gc<MemoryView>, key: Value) -> Option<usize> {
+    if !view.is_flat {
         return None;
     }
     let position = wrap_index(key.as_int()?, view.rows)? as i64;
     Some(view.offset.wrapping_add(position.wrapping_mul(view.stride) as usize))
 }
 
+/// The array that the view shows, and the position in it of the item at `offset`, if that is one of its own items.
+#[traced]
+#[inline]
+fn array_item(view: Gc<MemoryView>, offset: usize) -> Option<(Gc<PackedArray>, usize)> {
+    let array = view.owner.get().downcast::<PackedArray>()?;
+    let size = view.scalar.size();
+    if array.scalar.size() == size && offset.is_multiple_of(size) {
+        Some((array, offset / size))
+    } else {
+        None
+    }
+}
+
 #[traced]
 fn item(view: Gc<MemoryView>, key: Value) -> PyResult {
-    if let Some(offset) = byte_offset(view, key) {
-        if let Some(bytes) = view.owner.get().downcast::<Bytes>() {
-            return Ok(Value::int(bytes.data.byte(offset) as i64));
+    if let Some(offset) = item_offset(view, key) {
+        if view.scalar == Scalar::U8 {
+            if let Some(bytes) = view.owner.get().downcast::<Bytes>() {
+                return Ok(Value::int(bytes.data.byte(offset) as i64));
+            }
+            if let Some(array) = view.owner.get().downcast::<ByteArray>()
+                && let Some(byte) = array.get(offset)
+            {
+                return Ok(Value::int(byte as i64));
+            }
         }
-        if let Some(array) = view.owner.get().downcast::<ByteArray>()
-            && let Some(byte) = array.items.get().get(offset)
+        if let Some((array, position)) = array_item(view, offset)
+            && let Some(bits) = array.bits_at(position)
         {
-            return Ok(Value::int(byte as i64));
+            return view.scalar.decode(bits);
         }
+        return item_at(view, offset);
+    }
+    if view.is_flat
+        && let Some(slice) = key.downcast::<Slice>()
+    {
+        return slice_of(view, slice.span(view.rows)?);
     }
     item_in_general(view, key)
 }
 
+#[opaque(writes())]
+fn item_at(view: Gc<MemoryView>, offset: usize) -> PyResult {
+    view.item_at(offset)
+}
+
+#[opaque(writes(Export))]
+fn slice_of(view: Gc<MemoryView>, span: Span) -> PyResult {
+    view.slice(span).map(Value::object)
+}
+
 #[opaque]
 fn item_in_general(view: Gc<MemoryView>, key: Value) -> PyResult {
-    match (key.as_int().and_then(|index| wrap_index(index, view.rows)), key.downcast::<Slice>()) {
-        (Some(row), _) if view.is_flat => view.item_at(view.row_offset(row)),
-        (_, Some(slice)) if view.inner.is_some() => Ok(Value::object(view.slice(slice.span(view.rows)?)?)),
-        _ if key == ELLIPSIS && view.inner.is_none() => Ok(Value::object(view)),
+    match key.downcast::<Slice>() {
+        Some(slice) if view.inner.is_some() => slice_of(view, slice.span(view.rows)?),
+        _ if key == ELLIPSIS && view.inner.is_none() => view.live().and(Ok(Value::object(view))),
         _ => view.item_at(view.locate(key)?),
     }
 }
@@ -124,47 +154,76 @@ fn item_in_general(view: Gc<MemoryView>, key: Value) -> PyResult {
 #[traced]
 fn assign(view: Gc<MemoryView>, key: Value, value: Value) -> PyResult<()> {
     if !view.is_read_only
-        && let Some(offset) = byte_offset(view, key)
-        && let Some(array) = view.owner.get().downcast::<ByteArray>()
-        && let Some(bits) = Scalar::U8.encode_quickly(value)
-        && array.items.get().set(offset, bits as u8)
+        && let Some(offset) = item_offset(view, key)
+        && let Some(bits) = view.scalar.encode_quickly(value)
     {
-        return Ok(());
+        if view.scalar == Scalar::U8
+            && let Some(array) = view.owner.get().downcast::<ByteArray>()
+            && array.set(offset, bits as u8)
+        {
+            return Ok(());
+        }
+        if let Some((array, position)) = array_item(view, offset)
+            && array.set_bits(position, bits)
+        {
+            return Ok(());
+        }
+        return store(view, offset, bits);
     }
     assign_in_general(view, key, value)
 }
 
+#[opaque(writes(Buffer<u8>, Buffer<u16>, Buffer<u32>, Buffer<u64>))]
+fn store(view: Gc<MemoryView>, offset: usize, bits: u64) -> PyResult<()> {
+    view.write_at(offset, &bits.to_le_bytes()[..view.scalar.size()])
+}
+
 #[opaque]
 fn assign_in_general(view: Gc<MemoryView>, key: Value, value: Value) -> PyResult<()> {
-    view.cells()?;
-    if let Some(slice) = key.downcast::<Slice>().filter(|_| view.is_flat) {
-        return copy_rows(view.slice(slice.span(view.rows)?)?, value);
+    view.writable()?;
+    if let Some(slice) = key.downcast::<Slice>() {
+        if !view.is_flat && view.inner.is_some() {
+            return Err(error!(
+                NotImplementedError,
+                "memoryview slice assignments are currently restricted to ndim = 1"
+            ));
+        } else if view.is_flat {
+            let source = view_of(value)?
+                .ok_or_else(|| type_error_about("a bytes-like object is required, not '{}'", value))?;
+            let outcome = slice.span(view.rows).and_then(|span| copy_rows(view, span, source));
+            return source.release().and(outcome);
+        }
     }
-    let offset = view.locate(key)?;
+    let offset = if key == ELLIPSIS && view.inner.is_none() { view.offset } else { view.locate(key)? };
     let bits = unless_raised(Exc::TypeError, view.scalar.encode(value))?
         .ok_or_else(|| error!(TypeError, "memoryview: invalid type for format '{}'", view.format))?
         .ok_or_else(|| error!(ValueError, "memoryview: invalid value for format '{}'", view.format))?;
-    view.cells()?.write(offset, &bits.to_le_bytes()[..view.scalar.size()]);
-    Ok(())
+    store(view, offset, bits)
 }
 
-fn copy_rows(target: Gc<MemoryView>, value: Value) -> PyResult<()> {
-    let source = view_of(value)?
-        .ok_or_else(|| type_error_about("a bytes-like object is required, not '{}'", value))?;
-    if !source.is_flat || source.rows != target.rows || source.scalar != target.scalar {
+fn copy_rows(view: Gc<MemoryView>, span: Span, source: Gc<MemoryView>) -> PyResult<()> {
+    let memory = view.writable()?;
+    let code = |view: Gc<MemoryView>| view.format.as_bytes().last().copied();
+    if !source.is_flat || source.rows != span.count || code(source) != code(view) {
         return Err(value_error("memoryview assignment: lvalue and rvalue have different structures"));
+    } else if span.count == 0 {
+        return Ok(());
     }
-    let (data, cells) = (source.to_str()?, target.cells()?);
-    let size = if target.is_contiguous() { data.len().max(1) } else { target.row_size() };
-    data.as_bytes()
-        .chunks(size)
-        .enumerate()
-        .for_each(|(row, bytes)| cells.write(target.row_offset(row), bytes));
-    source.release()
+    let (first, size) = (view.row_offset(span.at(0)), view.scalar.size());
+    let is_contiguous = span.count == 1 || view.stride.checked_mul(span.step) == Some(size as i64);
+    if is_contiguous && source.is_contiguous() {
+        return memory.copy_from(first, source.memory()?, source.extent());
+    }
+    let data = source.to_str()?;
+    if is_contiguous {
+        return memory.copy_from(first, Memory::Fixed(data), 0..data.len());
+    }
+    let mut rows = data.as_bytes().chunks_exact(size).enumerate();
+    rows.try_for_each(|(nth, bytes)| view.write_at(view.row_offset(span.at(nth)), bytes))
 }
 
 fn delete(view: Gc<MemoryView>, _key: Value) -> PyResult<()> {
-    view.cells().and(Err(type_error("cannot delete memory")))
+    view.writable().and(Err(type_error("cannot delete memory")))
 }
 
 #[traced]
@@ -180,6 +239,8 @@ fn row_count_in_general(view: Gc<MemoryView>) -> PyResult<usize> {
 fn cast(view: Gc<MemoryView>, format: Gc<Str>, shape: Option<Value>) -> PyResult<Gc<MemoryView>> {
     if !view.live()?.is_contiguous() {
         return Err(type_error("memoryview: casts are restricted to C-contiguous views"));
+    } else if view.rows == 0 && (shape.is_some() || !view.is_flat) {
+        return Err(type_error("memoryview: cannot cast view with zeros in shape or strides"));
     }
     let scalar = match format.as_bytes() {
         [code] | [b'@', code] => Scalar::of(*code, true),
@@ -225,7 +286,10 @@ fn dimensions_of(shape: Value) -> PyResult<Vec<usize>> {
     if lengths.len() > MAX_DIMENSIONS {
         return Err(error!(ValueError, "memoryview: number of dimensions must not exceed {MAX_DIMENSIONS}"));
     }
-    let positive = |length| match index(length)? {
+    let positive = |length| match index(
+        exact_int(length)
+            .ok_or_else(|| type_error("memoryview.cast(): elements of shape must be integers"))?,
+    )? {
         ..=0 => Err(value_error("memoryview.cast(): elements of shape must be integers > 0")),
         length => Ok(length as usize),
     };
@@ -235,13 +299,7 @@ fn dimensions_of(shape: Value) -> PyResult<Vec<usize>> {
 fn to_bytes(view: Gc<MemoryView>, order: Option<Value>) -> PyResult {
     let order = order.filter(|&order| order != NONE).map(from_argument::<Gc<Str>>).transpose()?;
     match order.as_deref().map(Str::as_bytes) {
-        Some(b"F") if !view.is_flat => {
-            let (memory, offsets) = (view.memory()?, view.fortran_offsets());
-            Ok(bytes_of(Str::try_build(view.byte_count(), |target| {
-                let items = target.chunks_exact_mut(view.scalar.size());
-                items.zip(offsets).for_each(|(item, offset)| memory.read(offset as usize, item));
-            })?))
-        }
+        Some(b"F") if !view.is_flat => view.gather(view.scalar.size(), view.fortran_offsets()).map(bytes_of),
         None | Some(b"C" | b"F" | b"A") => view.to_str().map(bytes_of),
         Some(_) => Err(value_error("order must be 'C', 'F' or 'A'")),
     }
@@ -253,35 +311,86 @@ fn views_equal(view: Gc<MemoryView>, other: Value) -> PyResult {
         return Ok(boolean(Value::object(view) == other));
     }
     let Some(other) = view_of(other)? else { return Ok(NOT_IMPLEMENTED) };
-    if view.dimensions() != other.dimensions() {
-        return Ok(FALSE);
-    } else if view.scalar == other.scalar && !view.scalar.is_float() && view.scalar != Scalar::Bool {
-        return Ok(boolean(view.to_str()?.equals(other.to_str()?)));
-    }
-    for (a, b) in view.fortran_offsets().into_iter().zip(other.fortran_offsets()) {
-        if !test(CompareOp::Eq, view.item_at(a as usize)?, other.item_at(b as usize)?)? {
-            return Ok(FALSE);
-        }
-    }
-    Ok(TRUE)
+    let outcome = have_equal_items(view, other);
+    other.release().and(outcome.map(boolean))
 }
 
-fn hash_view(view: Gc<MemoryView>) -> PyResult<i64> {
-    if !view.live()?.is_read_only {
+fn have_equal_items(view: Gc<MemoryView>, other: Gc<MemoryView>) -> PyResult<bool> {
+    if view.rows != other.rows || !(view.is_flat && other.is_flat) && view.dimensions() != other.dimensions()
+    {
+        return Ok(false);
+    }
+    let is_exact = view.scalar == other.scalar && !view.scalar.is_float() && view.scalar != Scalar::Bool;
+    if is_exact && view.is_contiguous() && other.is_contiguous() {
+        return Ok(view.memory()?.compare(view.extent(), other.memory()?, other.extent())?.is_eq());
+    }
+    for (a, b) in view.fortran_offsets().zip(other.fortran_offsets()) {
+        if !test(CompareOp::Eq, view.item_at(a)?, other.item_at(b)?)? {
+            return Ok(false);
+        }
+        check_interrupt()?;
+    }
+    Ok(true)
+}
+
+/// It is kept, and is still known after a release.
+fn hash_view(view: Gc<MemoryView>) -> PyResult {
+    if !view.hash.get().is_empty() {
+        return Ok(view.hash.get());
+    } else if !view.live()?.is_read_only {
         return Err(value_error("cannot hash writable memoryview object"));
     } else if !matches!(view.scalar, Scalar::U8 | Scalar::I8 | Scalar::Byte) {
         return Err(value_error("memoryview: hashing is restricted to formats 'B', 'b' or 'c'"));
     }
-    hash(view.object)?;
-    view.to_str().map(hash_str)
+    // Hashing a `bytes` could not fail, and would read all of it for the sake of a slice.
+    if !view.object.is::<Bytes>() {
+        hash(view.object)?;
+    }
+    view.hash.set(Value::int(hash_str(view.to_str()?)));
+    Ok(view.hash.get())
+}
+
+/// How many items a view of one dimension has. The others cannot be walked.
+fn item_count(view: Gc<MemoryView>) -> PyResult<usize> {
+    match view.live()?.inner {
+        None => Err(type_error("invalid indexing of 0-dim memory")),
+        Some(_) if view.is_flat => Ok(view.rows),
+        Some(_) => Err(error!(NotImplementedError, "multi-dimensional sub-views are not implemented")),
+    }
+}
+
+fn find(view: Gc<MemoryView>, wanted: Value, rows: std::ops::Range<usize>) -> PyResult<Option<usize>> {
+    for row in rows {
+        if test(CompareOp::Eq, view.item_at(view.row_offset(row))?, wanted)? {
+            return Ok(Some(row));
+        }
+        check_interrupt()?;
+    }
+    Ok(None)
+}
+
+fn position_of(
+    view: Gc<MemoryView>,
+    wanted: Value,
+    start: Option<Value>,
+    stop: Option<Value>,
+) -> PyResult<usize> {
+    let (start, stop) = (start.map_or(Ok(0), slice_index)?, stop.map_or(Ok(i64::MAX), slice_index)?);
+    let count = item_count(view)? as i64;
+    let row = |bound: i64| if bound < 0 { (bound + count).max(0) } else { bound.min(count) } as usize;
+    find(view, wanted, row(start)..row(stop))?.ok_or_else(|| value_error("memoryview.index(x): x not found"))
+}
+
+fn count_equal(view: Gc<MemoryView>, wanted: Value) -> PyResult<usize> {
+    let (mut count, mut rows) = (0, 0..item_count(view)?);
+    while let Some(row) = find(view, wanted, rows.clone())? {
+        (count, rows.start) = (count + 1, row + 1);
+    }
+    Ok(count)
 }
 
 fn int_tuple(numbers: Vec<i64>) -> Tuple {
     Frozen::from_fn(numbers.len(), |nth| Value::int(numbers[nth]))
-}
-
-fn items(view: Gc<MemoryView>) -> PyResult<Tuple> {
-    to_tuple(iterate_sequence(Value::object(view)))
 }
 
 type V = Gc<MemoryView>;
@@ -290,6 +399,9 @@ pub(crate) const MEMORY_VIEW: TypeDef = TypeDef::new(
     "memoryview",
     &[
         constructor!("memoryview(object)", construct),
+        class_method!("_from_flags(object, flags)", |_: Value, object: Value, flags: i64| {
+            granted(export_with_flags(object, flags)?.ok_or_else(|| not_a_buffer(object))?, flags)
+        }),
         GENERIC,
         EXPORT,
         RELEASE,
@@ -297,7 +409,7 @@ pub(crate) const MEMORY_VIEW: TypeDef = TypeDef::new(
         method!("__getitem__(key, /)", traced item(view, key)),
         method!("__setitem__(key, value, /)", traced assign(view, key, value)),
         method!("__delitem__(key, /)", delete),
-        method!("__iter__()", |view: V| row_count(view).map(|_| iterate_sequence(Value::object(view)))),
+        method!("__iter__()", |view: V| item_count(view).map(|_| iterate_sequence(Value::object(view)))),
         method!("__eq__(value, /)", views_equal),
         method!("__hash__()", hash_view),
         method!("__enter__()", |view: V| view.live().map(|_| view)),
@@ -314,17 +426,14 @@ pub(crate) const MEMORY_VIEW: TypeDef = TypeDef::new(
         method!("tobytes(order=)", to_bytes),
         method!("tolist()", |view: V| view.to_list()),
         method!("toreadonly()", |view: V| view.reshaped(Shape { is_read_only: true, ..view.shape() })),
-        method!("hex(sep=, bytes_per_sep=)", |this: BytesLike, separator, group| to_hex(
-            &this, separator, group
+        method!("hex(sep=, bytes_per_sep=)", |view: V, separator, group| to_hex(
+            view.to_str()?.as_bytes(),
+            separator,
+            group
         )),
-        method!("count(value, /)", |view: V, wanted: Value| call_method(
-            Value::object(items(view)?),
-            "count",
-            &[wanted]
-        )),
-        method!("index(*arguments)", |view: V, arguments: Args| {
-            call_method(Value::object(items(view)?), "index", arguments.as_slice())
-        }),
+        method!("count(value, /)", count_equal),
+        method!("index(value, start=, stop=, /)", position_of),
+        method!("__reduce__()", |_: V| -> PyResult { Err(type_error("cannot pickle memoryview objects")) }),
         getter!("obj", |view: V| view.live().map(|view| view.object)),
         getter!("format", |view: V| view.live().map(|view| view.format)),
         getter!("itemsize", |view: V| view.live().map(|view| view.scalar.size())),

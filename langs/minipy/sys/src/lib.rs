@@ -5,9 +5,11 @@
 #![deny(missing_docs, clippy::undocumented_unsafe_blocks)]
 
 mod descriptor;
+mod mapping;
 mod signal;
 mod start;
 
 pub use descriptor::{borrow, close, duplicate_to, read_onto};
+pub use mapping::Mapping;
 pub use signal::is_caught_or_ignored;
 pub use start::{restore_closed_streams, was_closed_at_start};

@@ -1,7 +1,7 @@
 //! `object`, the base of every class.
 
 use minipy_core::containers::dict::Dict;
-use minipy_core::containers::reduction::rebuilt_from_attributes;
+use minipy_core::containers::reduction::{default_state, reduce_for_old_protocol, reduce_for_protocol};
 use minipy_core::containers::set::Set;
 use minipy_core::objects::attribute::{
     Origin, attribute_name, change_plainly, find_attribute, object_attribute, require,
@@ -13,7 +13,7 @@ use minipy_core::objects::instantiation::{check_concrete, watched};
 use minipy_core::objects::layout::{
     Class, Module, class_of, instance_part, new_instance, plain, prefer_constant, versioned_of,
 };
-use minipy_core::protocol::calls::{call, call_special1, call1};
+use minipy_core::protocol::calls::{call_special1, call1};
 use minipy_core::protocol::comparisons::truth;
 use minipy_core::protocol::conversions::{repr, to_str};
 use minipy_core::protocol::identity::{hash_identity, is_same};
@@ -21,7 +21,6 @@ use minipy_core::runtime::catalogue::definition_of;
 use minipy_core::runtime::declare::{Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, type_error, type_error_about};
 use minipy_core::runtime::family;
-use minipy_core::runtime::lazy::library;
 use minipy_core::runtime::signature::Keywords;
 use minipy_core::runtime::special::{Special, special_name};
 use minipy_core::runtime::state::builtin_class;
@@ -165,11 +164,6 @@ pub(super) fn with_field_names(names: Gc<Set>, class: Value) -> PyResult {
     call1(Value::object(builtin_class(family::LIST)), Value::object(names))
 }
 
-/// The protocol behind `copy` and `pickle` is cold, and is written in `lib/_reduction.py`.
-fn in_python(function: &'static str, arguments: &[Value]) -> PyResult {
-    call(library("_reduction", function)?, arguments)
-}
-
 fn assign_class(this: Value, value: Value) -> PyResult<()> {
     let Some(new) = value.downcast::<Class>() else {
         return Err(type_error_about("__class__ must be set to a class, not '{}' object", value));
@@ -221,14 +215,9 @@ pub(crate) const OBJECT: TypeDef = TypeDef::new(
         method!("__format__(format_spec, /)", format_plainly),
         method!("__dir__()", list_names),
         method!("__sizeof__()", size_in_bytes),
-        method!("__reduce__()", |this: Value| in_python("reduce_plainly", &[this, Value::int(0)])),
-        method!("__reduce_ex__(protocol, /)", |this: Value, protocol: i64| {
-            match rebuilt_from_attributes(this, protocol)? {
-                Some(reduction) => Ok(reduction),
-                None => in_python("reduce", &[this, Value::int(protocol)]),
-            }
-        }),
-        method!("__getstate__()", |this: Value| in_python("state_of", &[this])),
+        method!("__reduce__()", |this: Value| reduce_for_old_protocol(this, 0)),
+        method!("__reduce_ex__(protocol, /)", reduce_for_protocol),
+        method!("__getstate__()", default_state),
         class_method!("__init_subclass__(**kwargs)", init_subclass),
         class_method!("__subclasshook__(subclass, /)", |_: Gc<Class>| NOT_IMPLEMENTED),
         getter!("__class__", traced class_of(this), assign_class),

@@ -1,14 +1,14 @@
 //! The type `bytearray`. A method that reads all of it is that of `bytes`, applied to a copy.
 
-use std::cmp::Ordering;
-
 use minipy_compiler::{BinaryOp, CompareOp};
-use minipy_core::buffers::access::{bytes_of_buffer, native_bytes};
-use minipy_core::buffers::cells::Cells;
+use minipy_core::buffers::access::bytes_of_buffer;
+use minipy_core::buffers::cells::assignment_resizes;
+use minipy_core::buffers::memory::Memory;
+use minipy_core::buffers::view::view_of;
 use minipy_core::containers::list::List;
 use minipy_core::containers::reduction::rebuilt_by_class;
 use minipy_core::containers::sequence::{repetitions, subscript, walked, wrap_index};
-use minipy_core::containers::slice::{Slice, Span};
+use minipy_core::containers::slice::{Bounds, Slice, Span};
 use minipy_core::objects::exception_types::Exc;
 use minipy_core::objects::layout::plain;
 use minipy_core::protocol::calls::{call_method, call1, invoke_after, lookup_special, with_joined};
@@ -22,13 +22,11 @@ use minipy_core::runtime::family;
 use minipy_core::runtime::signature::Keywords;
 use minipy_core::runtime::special::Special;
 use minipy_core::runtime::state::builtin_class;
-use minipy_core::runtime::values::{
-    NONE, NOT_IMPLEMENTED, boolean, empty_tuple, new_str, text_of, type_name,
-};
+use minipy_core::runtime::values::{FALSE, NONE, NOT_IMPLEMENTED, boolean, empty_tuple, new_str, type_name};
 use minipy_core::text::bytearray::ByteArray;
 use minipy_core::text::bytes::{Bytes, bytes_of};
 use minipy_core::text::quote;
-use minipy_core::text::shared::Text;
+use minipy_core::text::shared::{Text, concatenate as concatenate_pieces};
 use minipy_core::text::string::empty_str;
 use minipy_core::{class_method, constant, constructor, error, method, next, static_method};
 use tracewright::{Args, Buffer, Gc, Mut, Object, Str, Value, intern, new, opaque, traced};
@@ -40,6 +38,8 @@ use crate::text::bytes::{self, byte_of};
 use crate::text::search;
 
 const NOT_A_BYTE: &str = "byte must be in range(0, 256)";
+/// How much is copied at first for a test that may fail early.
+const PIECE: usize = 256;
 
 /// An empty `bytes`, for the helpers that only ask what type their receiver has.
 fn no_bytes() -> Text {
@@ -49,10 +49,10 @@ fn no_bytes() -> Text {
 type B = Gc<ByteArray>;
 
 fn initialise(this: B, source: Value, encoding: Option<Gc<Str>>, errors: Option<Gc<Str>>) -> PyResult<()> {
-    this.items.get().truncate(0);
+    resize(this, 0)?;
     match bytes::initial(source, encoding, errors, "bytearray")? {
-        bytes::Initial::Zeros(count) => Cells::zeroed(1, count).map(|cells| this.replace(cells)),
-        bytes::Initial::Data(data) => this.append_bytes(data.as_bytes()),
+        bytes::Initial::Zeros(count) => resize(this, count as i64),
+        bytes::Initial::Data(data) => append_data(this, data),
     }
 }
 
@@ -64,7 +64,7 @@ fn construct(source: Value, encoding: Option<Gc<Str>>, errors: Option<Gc<Str>>) 
 #[traced]
 #[inline]
 fn byte_count(this: B) -> usize {
-    this.items.get().len()
+    this.len()
 }
 
 #[traced]
@@ -98,15 +98,15 @@ fn byte_from(value: Value) -> PyResult<u8> {
 #[inline]
 fn item(this: B, key: Value) -> PyResult {
     if let Some(slice) = key.downcast::<Slice>() {
-        return Ok(Value::object(select(this, slice.unpack()?.within(byte_count(this)))));
+        return Ok(Value::object(select(this, slice.unpack()?.within(byte_count(this)))?));
     }
     let position = position_for(this, key)?;
-    Ok(Value::int(this.items.get().get(position).unwrap_or(0) as i64))
+    Ok(Value::int(this.get(position).unwrap_or(0) as i64))
 }
 
 #[opaque(writes())]
-fn select(this: B, span: Span) -> B {
-    ByteArray::holding(this.cells().select(span))
+fn select(this: B, span: Span) -> PyResult<B> {
+    this.cells().select(span).map(ByteArray::holding)
 }
 
 #[traced]
@@ -119,13 +119,20 @@ fn assign(this: B, key: Value, value: Value) -> PyResult<()> {
     let index = index_from(key)?;
     let byte = byte_from(value)?;
     let position = position_for(this, Value::int(index))?;
-    this.items.get().set(position, byte);
+    this.set(position, byte);
     Ok(())
 }
 
 #[opaque]
 fn assign_slice(this: B, slice: Gc<Slice>, value: Value) -> PyResult<()> {
     let bounds = slice.unpack()?;
+    if let Some(bytes) = value.downcast::<Bytes>()
+        && let Some(range) = bounds.within(this.len()).contiguous()
+        && range.len() == bytes.data.len()
+    {
+        this.cells().write(range.start, bytes.data.as_bytes());
+        return Ok(());
+    }
     let source = match value.downcast::<ByteArray>() {
         Some(source) => source,
         None if plain(value).is::<Str>()
@@ -135,22 +142,62 @@ fn assign_slice(this: B, slice: Gc<Slice>, value: Value) -> PyResult<()> {
         }
         None => construct(value, None, None)?,
     };
-    this.cells().assign(bounds.within(this.len()), source.cells(), "bytes").map(|cells| this.replace(cells))
+    if assignment_resizes(bounds.within(this.len()), source.len()) {
+        this.check_resizable()?;
+    }
+    let mut span = bounds.within(this.len());
+    if span.step == 1 && span.start == 0 && span.count > source.len() {
+        this.delete_front(span.count - source.len());
+        span.count = source.len();
+    }
+    this.cells().assign(span, source.cells(), "bytes").map(|cells| this.replace(cells))
 }
 
+#[traced]
 fn delete(this: B, key: Value) -> PyResult<()> {
-    let span = match key.downcast::<Slice>() {
-        Some(slice) => slice.unpack()?.within(this.len()),
-        None => Span { start: position_for(this, key)? as i64, step: 1, count: 1 },
-    };
-    this.cells().delete(span);
+    match key.downcast::<Slice>() {
+        Some(slice) => delete_slice(this, slice.unpack()?),
+        None => {
+            take(this, position_for(this, key)?)?;
+            Ok(())
+        }
+    }
+}
+
+#[traced]
+fn delete_slice(this: B, bounds: Bounds) -> PyResult<()> {
+    if bounds.within(this.len()).count > 0 {
+        this.check_resizable()?;
+        delete_span(this, bounds.within(this.len()));
+    }
     Ok(())
+}
+
+#[opaque(writes(ByteArray, Buffer<u8>))]
+fn delete_span(this: B, span: Span) {
+    if span.start == 0 && span.step == 1 {
+        this.delete_front(span.count);
+    } else {
+        this.replace(this.cells().delete(span));
+    }
+}
+
+/// Removes a byte, and gives it.
+#[traced]
+fn take(this: B, position: usize) -> PyResult<u8> {
+    this.check_resizable()?;
+    let Some(byte) = this.get(position) else {
+        return Err(new_error(Exc::IndexError, "bytearray index out of range"));
+    };
+    delete_span(this, Span { start: position as i64, step: 1, count: 1 });
+    Ok(byte)
 }
 
 #[traced]
 #[inline]
 fn append(this: B, value: Value) -> PyResult<()> {
     let byte = byte_from(value)?;
+    this.check_resizable()?;
     if this.items.get().push(byte) { Ok(()) } else { grow_by(this, byte) }
 }
 
@@ -159,8 +206,17 @@ fn grow_by(this: B, byte: u8) -> PyResult<()> {
     this.append_bytes(&[byte])
 }
 
-#[opaque(writes(ByteArray::items, Buffer<u8>))]
+#[traced]
+#[inline]
 fn append_data(this: B, data: Gc<Str>) -> PyResult<()> {
+    if !data.is_empty() {
+        this.check_resizable()?;
+    }
+    grow_by_data(this, data)
+}
+
+#[opaque(writes(ByteArray::items, Buffer<u8>))]
+fn grow_by_data(this: B, data: Gc<Str>) -> PyResult<()> {
     this.append_bytes(data.as_bytes())
 }
 
@@ -203,7 +259,7 @@ fn extend_in_place(this: Value, other: Value) -> PyResult {
 
 fn concatenate(this: B, other: Value) -> PyResult {
     let Some(data) = bytes_of_buffer(other)? else { return Ok(NOT_IMPLEMENTED) };
-    let sum = ByteArray::holding(this.cells().copy());
+    let sum = ByteArray::holding(this.cells().copy_with_room(data.len())?);
     sum.append_bytes(data.as_bytes()).map(|()| Value::object(sum))
 }
 
@@ -215,40 +271,46 @@ fn repeat(this: B, times: Value) -> PyResult {
 fn repeat_in_place(this: Value, times: Value) -> PyResult {
     let array: B = from_argument(this)?;
     let Some(times) = repetitions(times)? else { return Ok(NOT_IMPLEMENTED) };
-    array.replace(array.cells().repeat(times)?);
+    if times != 1 && array.len() > 0 {
+        array.check_resizable()?;
+        array.replace(array.cells().repeat(times)?);
+    }
     Ok(this)
 }
 
 fn insert(this: B, position: i64, value: Value) -> PyResult<()> {
     let byte = byte_from(value)?;
+    this.check_resizable()?;
     this.cells().insert(position, byte.into()).map(|cells| this.replace(cells))
 }
 
+#[traced]
 fn pop(this: B, index: Option<i64>) -> PyResult<i64> {
-    let complaint = if this.len() == 0 { "pop from empty bytearray" } else { "pop index out of range" };
-    let byte =
-        wrap_index(index.unwrap_or(-1), this.len()).and_then(|position| this.items.get().remove(position));
-    byte.map(i64::from).ok_or_else(|| new_error(Exc::IndexError, complaint))
+    match wrap_index(index.unwrap_or(-1), this.len()) {
+        Some(position) => Ok(take(this, position)? as i64),
+        None if this.len() == 0 => Err(new_error(Exc::IndexError, "pop from empty bytearray")),
+        None => Err(new_error(Exc::IndexError, "pop index out of range")),
+    }
 }
 
 fn remove(this: B, value: Value) -> PyResult<()> {
-    let position = this.find(&[byte_from(value)?], 0..this.len(), false);
-    this.items.get().remove(position.ok_or_else(|| value_error("value not found in bytearray"))?);
-    Ok(())
+    let byte = byte_from(value)?;
+    let position = this.memory().find(&[byte], 0..this.len(), false)?;
+    take(this, position.ok_or_else(|| value_error("value not found in bytearray"))?).map(drop)
 }
 
 fn resize(this: B, size: i64) -> PyResult<()> {
     let size = usize::try_from(size)
         .map_err(|_| error!(ValueError, "Can only resize to positive sizes, got {size}"))?;
-    let items = this.items.get().try_reserve(size.saturating_sub(this.len()))?;
-    items.resize(size, 0);
-    this.items.set(items);
-    Ok(())
+    if size != this.len() {
+        this.check_resizable()?;
+    }
+    this.cells().resize(size).map(|cells| this.replace(cells))
 }
 
 fn locate(this: B, part: Value, start: Value, end: Value, backwards: bool) -> PyResult<Option<usize>> {
     let (part, bounds) = (search::needle(no_bytes(), part, "")?, search::Limits::new(start, end)?);
-    Ok(bounds.within(this.len()).and_then(|range| this.find(part.as_bytes(), range, backwards)))
+    bounds.within(this.len()).map_or(Ok(None), |range| this.memory().find(part.as_bytes(), range, backwards))
 }
 
 fn find(this: B, part: Value, start: Value, end: Value, backwards: bool) -> PyResult<i64> {
@@ -268,9 +330,8 @@ fn contains_part(this: B, part: Value) -> PyResult<bool> {
 
 fn count(this: B, part: Value, start: Value, end: Value) -> PyResult<usize> {
     let (part, bounds) = (search::needle(no_bytes(), part, "")?, search::Limits::new(start, end)?);
-    Ok(bounds
-        .within(this.len())
-        .map_or(0, |range| search::occurrences(no_bytes(), &this.copy_of(range), part)))
+    let Some(range) = bounds.within(this.len()) else { return Ok(0) };
+    Ok(search::occurrences(no_bytes(), this.memory().to_str(range)?.as_bytes(), part))
 }
 
 fn has_affix(this: B, affixes: Value, start: Value, end: Value, at_start: bool) -> PyResult<bool> {
@@ -278,18 +339,40 @@ fn has_affix(this: B, affixes: Value, start: Value, end: Value, at_start: bool) 
     search::any_affix(no_bytes(), affixes, at_start, |affix| {
         range.clone().filter(|range| range.len() >= affix.len()).is_some_and(|range| {
             let start = if at_start { range.start } else { range.end - affix.len() };
-            this.copy_of(start..start + affix.len()) == affix
+            affix.iter().zip(start..).all(|(&byte, position)| this.get(position) == Some(byte))
         })
     })
 }
 
 fn compare_bytes(op: CompareOp, this: B, other: Value) -> PyResult {
-    let Ok(Some(other)) = native_bytes(other) else { return Ok(NOT_IMPLEMENTED) };
-    let order = match op {
-        CompareOp::Eq | CompareOp::Ne if this.len() != other.len() => Ordering::Less,
-        _ => this.copy_of(0..this.len().min(other.len() + 1)).as_slice().cmp(other.as_bytes()),
+    let with = |memory: Memory, range: std::ops::Range<usize>| -> PyResult {
+        if matches!(op, CompareOp::Eq | CompareOp::Ne) && this.len() != range.len() {
+            return Ok(boolean(op == CompareOp::Ne));
+        }
+        Ok(boolean(holds(op, this.memory().compare(0..this.len(), memory, range)?)))
     };
-    Ok(boolean(holds(op, order)))
+    if let Some(memory) = Memory::of(other) {
+        return with(memory, 0..memory.len());
+    }
+    let Ok(Some(view)) = view_of(other) else { return Ok(NOT_IMPLEMENTED) };
+    let outcome =
+        if view.is_contiguous() { with(view.memory()?, view.extent()) } else { Ok(NOT_IMPLEMENTED) };
+    view.release().and(outcome)
+}
+
+/// A test such as `isdigit`, which stops soon after the first byte that fails it. `ending` makes any start pass that
+/// some longer text could pass with.
+fn passes(name: &str, ending: &[u8], this: B) -> PyResult {
+    let test = builtin_class(family::BYTES).versioned.find(intern(name));
+    let mut length = PIECE;
+    while 8 * length < this.len() {
+        let start = this.memory().to_str(0..length)?.try_concat(intern(ending))?;
+        if call1(test, bytes_of(start))? == FALSE {
+            return Ok(FALSE);
+        }
+        length *= 8;
+    }
+    call1(test, bytes_of(this.cells().to_str()?))
 }
 
 /// Calls the method of `bytes`, and turns each `bytes` in its result into a `bytearray`.
@@ -305,16 +388,19 @@ fn as_bytes_would(name: &str, this: B, args: Args, keywords: Keywords) -> PyResu
         return thaw(result);
     }
     let parts = List::new();
-    for_each(result, |part| thaw(part).map(|part| parts.push(part)))?;
+    for_each(result, |part| parts.try_push(thaw(part)?))?;
     Ok(if result.is::<List>() { Value::object(parts) } else { Value::object(parts.to_tuple()) })
 }
 
-fn describe(this: Value) -> PyResult<String> {
+fn describe(this: Value) -> PyResult<Gc<Str>> {
     let data = from_argument::<B>(this)?.cells().to_str()?;
-    let literal = text_of(quote::quote(Text { data, is_str: false })?);
+    let literal = quote::quote(Text { data, is_str: false })?;
+    let (name, literal) = (type_name(this), literal.as_bytes());
     // Unlike that of `bytes`, this text escapes an apostrophe even between double quotes.
-    let literal = if literal.ends_with('"') { literal.replace('\'', "\\'") } else { literal };
-    Ok(format!("{}({literal})", type_name(this)))
+    let pieces = literal.split(|&byte| byte == b'\'' && literal.ends_with(b"\""));
+    let pieces =
+        pieces.enumerate().flat_map(|(nth, piece)| [if nth == 0 { &b""[..] } else { b"\\'" }, piece]);
+    concatenate_pieces([name.as_bytes(), b"("].into_iter().chain(pieces).chain([&b")"[..]]))
 }
 
 fn reduce(this: Value, protocol: Option<i64>) -> PyResult {
@@ -332,21 +418,23 @@ fn from_hex(class: Value, text: Value) -> PyResult {
 }
 
 macro_rules! byte_array_type {
-    (borrowed: $($name:literal)*; $($row:expr,)*) => {
+    (borrowed: $($name:literal)*; tests: $($test:literal $ending:literal)*; $($row:expr,)*) => {
         TypeDef::new("bytearray", &[
             $($row,)*
             $(method!(concat!($name, "(*args, **kwargs)"), |this, args, keywords| {
                 as_bytes_would($name, this, args, keywords)
             }),)*
+            $(method!(concat!($test, "()"), |this| passes($test, $ending, this)),)*
         ])
     };
 }
 
 pub(crate) const BYTE_ARRAY: TypeDef = byte_array_type! {
-    borrowed: "__mod__" "capitalize" "center" "decode" "expandtabs" "hex" "isalnum" "isalpha" "isascii" "isdigit"
-        "islower" "isspace" "istitle" "isupper" "join" "ljust" "lower" "lstrip" "partition" "removeprefix"
-        "removesuffix" "replace" "rjust" "rpartition" "rsplit" "rstrip" "split" "splitlines" "strip" "swapcase"
-        "title" "translate" "upper" "zfill";
+    borrowed: "__mod__" "capitalize" "center" "decode" "expandtabs" "hex" "join" "ljust" "lower" "lstrip"
+        "partition" "removeprefix" "removesuffix" "replace" "rjust" "rpartition" "rsplit" "rstrip" "split" "splitlines"
+        "strip" "swapcase" "title" "translate" "upper" "zfill";
+    tests: "isalnum" b"" "isalpha" b"" "isascii" b"" "isdigit" b"" "isspace" b"" "islower" b"a" "isupper" b"A"
+        "istitle" b" A";
     constructor!("bytearray(source=, encoding=, errors=)", construct).role(Role::Drains),
     method!("__init__(source=, encoding=, errors=)", initialise),
     constant!("__doc__", || "bytearray(source, encoding, errors) -> a mutable sequence of bytes"),
@@ -355,7 +443,7 @@ pub(crate) const BYTE_ARRAY: TypeDef = byte_array_type! {
     method!("__len__()", traced byte_count(this)),
     method!("__getitem__(key, /)", traced item(this, key)),
     method!("__setitem__(key, value, /)", traced assign(this, key, value)),
-    method!("__delitem__(key, /)", delete),
+    method!("__delitem__(key, /)", traced delete(this, key)),
     method!("__contains__(key, /)", contains_part),
     method!("__iter__()", traced new_iterator(this)),
     method!("__add__(value, /)", concatenate),
@@ -381,11 +469,11 @@ pub(crate) const BYTE_ARRAY: TypeDef = byte_array_type! {
     method!("append(item, /)", traced append(this, value)),
     method!("extend(iterable_of_ints, /)", traced extend(this, source)).role(Role::Drains),
     method!("insert(index, item, /)", insert),
-    method!("pop(index=, /)", pop),
+    method!("pop(index=, /)", traced pop(this, index)),
     method!("remove(value, /)", remove),
-    method!("reverse()", |this: B| this.items.get().reverse()),
-    method!("clear()", |this: B| this.items.set(Buffer::with_capacity(0))),
-    method!("copy()", |this: B| ByteArray::holding(this.cells().copy())),
+    method!("reverse()", |this: B| this.cells().reverse()),
+    method!("clear()", |this: B| resize(this, 0)),
+    method!("copy()", |this: B| this.cells().try_copy().map(ByteArray::holding)),
     method!("resize(size, /)", resize),
     method!("find(sub, start=, end=, /)", |this, part, start, end| find(this, part, start, end, false)),
     method!("rfind(sub, start=, end=, /)", |this, part, start, end| find(this, part, start, end, true)),
@@ -423,7 +511,7 @@ fn new_iterator(array: Value) -> Gc<ByteArrayIterator> {
 #[inline]
 fn advance(iterator: Gc<ByteArrayIterator>) -> Option<Value> {
     let position = iterator.position.get();
-    let Some(byte) = walked::<ByteArray>(iterator.source.get())?.items.get().get(position) else {
+    let Some(byte) = walked::<ByteArray>(iterator.source.get())?.get(position) else {
         iterator.source.set(Value::EMPTY);
         return None;
     };

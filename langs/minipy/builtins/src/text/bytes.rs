@@ -14,7 +14,7 @@ use minipy_core::protocol::iteration::{iterate, next};
 use minipy_core::runtime::convert::Parameter;
 use minipy_core::runtime::declare::TypeDef;
 use minipy_core::runtime::errors::{
-    PyResult, check_room, new_error, type_error, type_error_about, unless_raised, value_error,
+    PyResult, check_room, memory_error, new_error, type_error, type_error_about, unless_raised, value_error,
 };
 use minipy_core::runtime::family;
 use minipy_core::runtime::recursion::check_interrupt;
@@ -110,7 +110,8 @@ pub(super) fn collect(source: Value, complaint: &'static str) -> PyResult<Option
     } else {
         source.downcast::<List>()
     };
-    let mut data = Vec::with_capacity(list.map_or(0, |list| list.len()));
+    let mut data = Vec::new();
+    data.try_reserve(list.map_or(0, |list| list.len())).map_err(|_| memory_error())?;
     let mut push = |item: Value| match item.as_int() {
         Some(byte @ 0..256) if data.len() < data.capacity() => {
             data.push(byte as u8);

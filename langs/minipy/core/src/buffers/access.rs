@@ -4,8 +4,7 @@ use std::ops::Deref;
 
 use tracewright::{Gc, Str, Value, opaque};
 
-use crate::buffers::array::PackedArray;
-use crate::buffers::cells::Cells;
+pub use crate::buffers::memory::Memory;
 use crate::buffers::view::{MemoryView, view_of};
 use crate::error;
 use crate::objects::layout::{class_of, plain};
@@ -13,46 +12,10 @@ use crate::runtime::convert::NativeParameter;
 use crate::runtime::errors::{PyResult, type_error_about};
 use crate::runtime::signature::Bound;
 use crate::runtime::values::present;
-use crate::text::bytearray::ByteArray;
-use crate::text::bytes::Bytes;
 
-/// The present storage of a `bytes`, `bytearray` or `array`.
-#[derive(Clone, Copy)]
-pub enum Memory {
-    Fixed(Gc<Str>),
-    Mutable(Cells),
-}
-
-impl Memory {
-    /// `owner` is of exactly its built-in type.
-    pub fn of(owner: Value) -> Option<Memory> {
-        if let Some(bytes) = owner.downcast::<Bytes>() {
-            Some(Memory::Fixed(bytes.data))
-        } else if let Some(array) = owner.downcast::<ByteArray>() {
-            Some(Memory::Mutable(array.cells()))
-        } else {
-            Some(Memory::Mutable(owner.downcast::<PackedArray>()?.cells()))
-        }
-    }
-
-    pub fn len(self) -> usize {
-        match self {
-            Memory::Fixed(data) => data.len(),
-            Memory::Mutable(cells) => cells.byte_count(),
-        }
-    }
-
-    pub fn read(self, offset: usize, target: &mut [u8]) {
-        match self {
-            Memory::Fixed(data) => target.copy_from_slice(&data.as_bytes()[offset..][..target.len()]),
-            Memory::Mutable(cells) => cells.read(offset, target),
-        }
-    }
-}
-
-/// How many bytes a `bytes`, `bytearray` or `array` holds. Other values hold none.
+/// How many bytes a `bytes`, `bytearray` or `array` holds in the heap. Other values hold none.
 pub fn stored_bytes(owner: Value) -> usize {
-    Memory::of(owner).map_or(0, Memory::len)
+    Memory::of(owner).filter(|memory| !matches!(memory, Memory::Mapped(_))).map_or(0, Memory::len)
 }
 
 /// The contents of a bytes-like object of a built-in type, copied unless they are immutable.
@@ -60,15 +23,17 @@ pub fn stored_bytes(owner: Value) -> usize {
 pub fn native_bytes(value: Value) -> PyResult<Option<Gc<Str>>> {
     match Memory::of(plain(value)) {
         Some(Memory::Fixed(data)) => Ok(Some(data)),
-        Some(Memory::Mutable(cells)) => cells.to_str().map(Some),
+        Some(memory) => memory.to_str(0..memory.len()).map(Some),
         None => value.downcast::<MemoryView>().map(|view| view.to_str()).transpose(),
     }
 }
 
 /// As [`native_bytes`], but it also asks a class that defines `__buffer__`.
 pub fn bytes_of_buffer(value: Value) -> PyResult<Option<Gc<Str>>> {
-    if class_of(value).is_builtin {
-        return native_bytes(value);
+    if class_of(value).is_builtin
+        && let Some(data) = native_bytes(value)?
+    {
+        return Ok(Some(data));
     }
     let Some(view) = view_of(value)? else { return Ok(None) };
     let data = view.to_str();
@@ -140,8 +105,7 @@ impl WritableBytes {
     /// The range is within [`len`](Self::len). It fails if guest code has shrunk the object meanwhile.
     pub fn write(self, offset: usize, bytes: &[u8]) -> PyResult<()> {
         assert!(offset + bytes.len() <= self.len(), "the range is inside the buffer");
-        self.0.cells()?.write(self.0.offset + offset, bytes);
-        Ok(())
+        self.0.write_at(self.0.offset + offset, bytes)
     }
 }
 

@@ -1,8 +1,9 @@
 //! The storage of `array.array`.
 
-use tracewright::{Buffer, Gc, Mut, Object, Value, new, traced};
+use tracewright::{Buffer, Gc, Mut, Object, Value, Weak, new, traced};
 
 use crate::buffers::cells::Cells;
+use crate::buffers::export::check_unviewed;
 use crate::buffers::scalar::Scalar;
 use crate::error;
 use crate::numbers::convert::{index_value, to_float};
@@ -21,6 +22,7 @@ pub struct PackedArray {
     halves: Mut<Option<Gc<Buffer<u16>>>>,
     quads: Mut<Option<Gc<Buffer<u32>>>>,
     words: Mut<Option<Gc<Buffer<u64>>>>,
+    pub export: Mut<Option<Gc<Weak>>>,
 }
 
 type A = Gc<PackedArray>;
@@ -55,6 +57,17 @@ impl PackedArray {
             4 => self.quads.get().unwrap().set(position, bits as u32),
             _ => self.words.get().unwrap().set(position, bits),
         }
+    }
+
+    /// Call it before a change of length. It may run finalisers, so read the length only afterwards.
+    #[inline(always)]
+    pub fn check_resizable(&self) -> PyResult<()> {
+        if self.export.get().is_none() { Ok(()) } else { self.check_views() }
+    }
+
+    #[opaque]
+    fn check_views(&self) -> PyResult<()> {
+        check_unviewed(&self.export, "cannot resize an array that is exporting buffers")
     }
 
     /// Fails if there is no room.
@@ -111,7 +124,8 @@ impl PackedArray {
             bytes: None,
             halves: None,
             quads: None,
-            words: None
+            words: None,
+            export: None
         });
         array.replace(cells);
         array
@@ -134,11 +148,16 @@ impl PackedArray {
             Cells::U16(buffer) => self.halves.set(Some(buffer)),
             Cells::U32(buffer) => self.quads.set(Some(buffer)),
             Cells::U64(buffer) => self.words.set(Some(buffer)),
+            Cells::Tail(..) => unreachable!("only a bytearray has a tail"),
         }
     }
 
-    pub fn append_cells(&self, source: Cells) -> PyResult<()> {
-        self.cells().extend(source).map(|cells| self.replace(cells))
+    /// Appends the items of an array of the same type, which may be this one.
+    pub fn append_array(&self, source: A) -> PyResult<()> {
+        if source.len() > 0 {
+            self.check_resizable()?;
+        }
+        self.cells().extend(source.cells()).map(|cells| self.replace(cells))
     }
 
     /// The items, each read when it is reached.
@@ -147,12 +166,12 @@ impl PackedArray {
         (0..).map_while(move |position| Some(array.scalar.decode(array.bits_at(position)?)))
     }
 
-    /// The storage of an array of the same type. `complaint` is for what is no array at all.
-    pub fn cells_of(&self, other: Value, complaint: &'static str) -> PyResult<Cells> {
+    /// `other` as an array of the same type. `complaint` is for what is no array at all.
+    pub fn alike(&self, other: Value, complaint: &'static str) -> PyResult<A> {
         let array =
             plain(other).downcast::<PackedArray>().ok_or_else(|| type_error_about(complaint, other))?;
         if array.code == self.code {
-            Ok(array.cells())
+            Ok(array)
         } else {
             Err(type_error("bad argument type for built-in operation"))
         }

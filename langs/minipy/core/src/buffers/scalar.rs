@@ -147,7 +147,16 @@ impl Scalar {
             }
             Scalar::Character => match plain(value).downcast::<Str>() {
                 Some(string) if string.char_count() == 1 => Some(utf8::decode(string.as_bytes()).into()),
-                _ => return Err(type_error_about("array item must be a unicode character, not {}", value)),
+                Some(string) => {
+                    let length = string.char_count();
+                    return Err(error!(
+                        TypeError,
+                        "array item must be a unicode character, not a string of length {length}"
+                    ));
+                }
+                None => {
+                    return Err(type_error_about("array item must be a unicode character, not {}", value));
+                }
             },
             _ => {
                 let (least, most) = self.limits();

@@ -1,23 +1,28 @@
 //! `memoryview`. Its rows, the items of the first dimension, are evenly spaced, and each is contiguous.
 
-use tracewright::{Frozen, Gc, Mut, Object, Str, Value, WeakList, intern, new};
+use std::ops::Range;
 
-use crate::buffers::access::Memory;
+use tracewright::{Frozen, Gc, Mut, Object, Str, Value, intern, new};
+
 use crate::buffers::array::PackedArray;
-use crate::buffers::cells::Cells;
+use crate::buffers::export::{Export, release_hook};
+use crate::buffers::mapped::MappedFile;
+use crate::buffers::memory::Memory;
 use crate::buffers::scalar::Scalar;
-use crate::containers::list::List;
+use crate::containers::list::{List, check_room_for};
 use crate::containers::sequence::{subscript, wrap_index};
 use crate::containers::slice::{Slice, Span};
 use crate::error;
 use crate::objects::builtin::Builtin;
-use crate::objects::layout::{class_of, plain, versioned_of};
+use crate::objects::layout::{class_of, plain};
 use crate::protocol::calls::{call_unbound, lookup_special};
 use crate::runtime::errors::{PyResult, type_error, value_error};
 use crate::runtime::family;
+use crate::runtime::recursion::check_interrupt;
 use crate::runtime::special::Special;
 use crate::runtime::values::{NONE, present, singleton_tuple};
-use crate::text::bytes::Bytes;
+use crate::text::bytearray::ByteArray;
+use crate::text::string::ascii_character;
 
 /// What CPython's `memoryview` asks of `__buffer__`: `BufferFlags.FULL_RO`.
 const FULL_READ_ONLY: i64 = 0x11C;
@@ -28,8 +33,10 @@ pub struct MemoryView {
     /// What `obj` gives, and the built-in value whose memory is shown. That is empty once released.
     pub object: Value,
     pub owner: Mut<Value>,
-    /// The view that `object`'s own `__buffer__` gave, until `__release_buffer__` has had it.
-    lent: Mut<Value>,
+    /// Where it is counted, unless it is released, of immutable memory, or only for a built-in's own use.
+    export: Mut<Option<Gc<Export>>>,
+    /// Empty until it is known.
+    pub hash: Mut<Value>,
     pub format: Gc<Str>,
     pub scalar: Scalar,
     pub is_read_only: bool,
@@ -40,8 +47,6 @@ pub struct MemoryView {
     /// The other dimensions. A view of no dimensions has `None`, and one row.
     pub inner: Option<Gc<Frozen<usize>>>,
     pub is_flat: bool,
-    /// See [`Shape::borrowers`].
-    borrowers: Option<Gc<WeakList>>,
 }
 
 /// What differs between the views of one object.
@@ -54,16 +59,19 @@ pub struct Shape {
     pub rows: usize,
     pub stride: i64,
     pub inner: Option<Gc<Frozen<usize>>>,
-    /// Where each view is entered, if the memory was lent by an object that must know when all have gone.
-    pub borrowers: Option<Gc<WeakList>>,
 }
 
 impl Shape {
-    fn over(self, object: Value, owner: Value) -> Gc<MemoryView> {
-        let view = new!(MemoryView {
+    #[inline]
+    fn over(self, object: Value, owner: Value, export: Option<Gc<Export>>) -> Gc<MemoryView> {
+        if let Some(export) = export {
+            export.views.set(export.views.get() + 1);
+        }
+        new!(MemoryView {
             object: object,
             owner: owner,
-            lent: Value::EMPTY,
+            export: export,
+            hash: Value::EMPTY,
             format: self.format,
             scalar: self.scalar,
             is_read_only: self.is_read_only,
@@ -72,12 +80,39 @@ impl Shape {
             stride: self.stride,
             inner: self.inner,
             is_flat: self.inner.is_some_and(|inner| inner.is_empty()),
-            borrowers: self.borrowers,
-        });
-        if let Some(borrowers) = self.borrowers {
-            borrowers.push(Value::object(view));
-        }
-        view
+        })
+    }
+
+    /// All the memory of a value of exactly a built-in type.
+    fn of(owner: Value) -> PyResult<Option<Shape>> {
+        owner.downcast::<MappedFile>().map(|file| file.check_open()).transpose()?;
+        let Some(memory) = Memory::of(owner) else { return Ok(None) };
+        let (code, scalar) =
+            owner.downcast::<PackedArray>().map_or((b'B', Scalar::U8), |array| (array.code, array.scalar));
+        Ok(Some(Shape {
+            format: ascii_character(if code == b'u' { b'w' } else { code }),
+            scalar,
+            is_read_only: match memory {
+                Memory::Fixed(_) => true,
+                Memory::Mutable(_) => false,
+                Memory::Mapped(file) => file.is_read_only,
+            },
+            offset: 0,
+            rows: memory.len() / scalar.size(),
+            stride: scalar.size() as i64,
+            inner: Some(Frozen::from_slice(&[])),
+        }))
+    }
+}
+
+/// `None` for an owner that cannot change its size.
+fn export_of(owner: Value) -> Option<Gc<Export>> {
+    if let Some(array) = owner.downcast::<ByteArray>() {
+        Some(Export::of(&array.export))
+    } else if let Some(array) = owner.downcast::<PackedArray>() {
+        Some(Export::of(&array.export))
+    } else {
+        owner.downcast::<MappedFile>().map(|file| Export::of(&file.export))
     }
 }
 
@@ -85,49 +120,82 @@ impl Shape {
 pub fn native_view(object: Value) -> PyResult<Option<Gc<MemoryView>>> {
     let owner = plain(object);
     if let Some(view) = owner.downcast::<MemoryView>() {
-        return view.reshaped(view.shape()).map(Some);
+        return Ok(Some(view.live()?.shape().over(view.object, view.owner.get(), None)));
     }
-    let Some(memory) = Memory::of(owner) else { return Ok(None) };
-    let (code, scalar) =
-        owner.downcast::<PackedArray>().map_or((b'B', Scalar::U8), |array| (array.code, array.scalar));
-    let shape = Shape {
-        format: intern([if code == b'u' { b'w' } else { code }]),
-        scalar,
-        is_read_only: owner.is::<Bytes>(),
-        offset: 0,
-        rows: memory.len() / scalar.size(),
-        stride: scalar.size() as i64,
-        inner: Some(Frozen::from_slice(&[])),
-        borrowers: None,
-    };
-    Ok(Some(shape.over(object, owner)))
+    Ok(Shape::of(owner)?.map(|shape| shape.over(object, owner, None)))
 }
 
-/// A new view of any bytes-like object.
+/// A new view of any bytes-like object, for a built-in's own use. It does not stop a change of size.
 pub fn view_of(object: Value) -> PyResult<Option<Gc<MemoryView>>> {
+    view_with_flags(object, FULL_READ_ONLY)
+}
+
+/// A new view that keeps its object from changing size until it is released or dropped, as `memoryview(object)` does.
+pub fn export_view(object: Value) -> PyResult<Option<Gc<MemoryView>>> {
+    export_with_flags(object, FULL_READ_ONLY)
+}
+
+pub fn export_with_flags(object: Value, flags: i64) -> PyResult<Option<Gc<MemoryView>>> {
+    match object.downcast::<MemoryView>() {
+        Some(view) => view.reshaped(view.shape()).map(Some),
+        None => Ok(view_with_flags(object, flags)?.map(|view| view.counted())),
+    }
+}
+
+fn view_with_flags(object: Value, flags: i64) -> PyResult<Option<Gc<MemoryView>>> {
     let class = class_of(object);
-    let method = if class.is_builtin { None } else { present(class.versioned.find(intern("__buffer__"))) };
-    let Some(method) = method.filter(|&method| !method.is::<Builtin>() && method != NONE) else {
-        return native_view(object);
+    if class.is_builtin
+        && let Some(view) = native_view(object)?
+    {
+        return Ok(Some(view));
+    }
+    let Some(method) = present(class.versioned.find(intern("__buffer__"))).filter(|&method| method != NONE)
+    else {
+        return Ok(None);
     };
-    let lent = call_unbound(method, object, Value::int(FULL_READ_ONLY), Value::EMPTY)?;
-    let source = lent
-        .downcast::<MemoryView>()
-        .ok_or_else(|| type_error("__buffer__ returned non-memoryview object"))?;
-    source.memory()?;
-    let view = source.shape().over(object, source.owner.get());
-    view.lent.set(lent);
-    Ok(Some(view))
+    let own = if method.is::<Builtin>() { native_view(object)? } else { None };
+    let lent = match own {
+        Some(_) if release_hook(object).is_none() => return Ok(own),
+        Some(view) => view.counted(),
+        None => call_unbound(method, object, Value::int(flags), Value::EMPTY)?
+            .downcast::<MemoryView>()
+            .ok_or_else(|| type_error("__buffer__ returned non-memoryview object"))?,
+    };
+    // A built-in type with no memory of its own only passes on a view of another object's.
+    if class.is_builtin {
+        return Ok(Some(lent));
+    }
+    lent.memory()?;
+    Ok(Some(lent.shape().over(object, lent.owner.get(), Some(Export::of_loan(object, lent)))))
 }
 
 impl MemoryView {
+    #[inline]
     pub fn shape(&self) -> Shape {
-        let &MemoryView { format, scalar, is_read_only, offset, rows, stride, inner, borrowers, .. } = self;
-        Shape { format, scalar, is_read_only, offset, rows, stride, inner, borrowers }
+        let &MemoryView { format, scalar, is_read_only, offset, rows, stride, inner, .. } = self;
+        Shape { format, scalar, is_read_only, offset, rows, stride, inner }
     }
 
+    /// Another view of the same memory, which is counted if this one is.
+    #[inline]
     pub fn reshaped(&self, shape: Shape) -> PyResult<Gc<MemoryView>> {
-        Ok(shape.over(self.live()?.object, self.owner.get()))
+        Ok(shape.over(self.live()?.object, self.owner.get(), self.export.get()))
+    }
+
+    /// The same memory, with another object as its `obj`. It is counted.
+    pub fn lent_by(&self, object: Value) -> Gc<MemoryView> {
+        self.shape().over(object, self.owner.get(), export_of(self.owner.get()))
+    }
+
+    /// Makes this view keep its object from changing size.
+    pub fn counted(&self) -> Gc<MemoryView> {
+        if self.export.get().is_none()
+            && let Some(export) = export_of(self.owner.get())
+        {
+            export.views.set(export.views.get() + 1);
+            self.export.set(Some(export));
+        }
+        Gc::of(self)
     }
 
     #[inline]
@@ -138,23 +206,32 @@ impl MemoryView {
         Ok(self)
     }
 
-    /// The storage, which is checked to hold every row.
-    pub fn memory(&self) -> PyResult<Memory> {
-        let memory = Memory::of(self.live()?.owner.get()).expect("an owner has memory");
-        let last =
-            self.rows.checked_sub(1).map(|last| self.offset.max(self.row_offset(last)) + self.row_size());
-        if last.unwrap_or(self.offset) > memory.len() {
-            return Err(error!(BufferError, "the object of this memoryview has shrunk"));
-        }
-        Ok(memory)
+    /// The offset just past its last byte.
+    #[inline]
+    fn end(&self) -> usize {
+        self.rows
+            .checked_sub(1)
+            .map_or(self.offset, |last| self.offset.max(self.row_offset(last)) + self.row_size())
     }
 
+    /// The storage, which is checked to hold every row.
     #[inline]
-    pub fn cells(&self) -> PyResult<Cells> {
-        match self.memory()? {
-            Memory::Mutable(cells) if !self.is_read_only => Ok(cells),
-            _ => Err(type_error("cannot modify read-only memory")),
-        }
+    pub fn memory(&self) -> PyResult<Memory> {
+        let memory = Memory::of(self.live()?.owner.get()).filter(|memory| self.end() <= memory.len());
+        memory.ok_or_else(|| error!(BufferError, "the object of this memoryview has shrunk"))
+    }
+
+    /// The same, if it may be written to.
+    #[inline]
+    pub fn writable(&self) -> PyResult<Memory> {
+        let memory = self.memory()?;
+        if self.is_read_only { Err(type_error("cannot modify read-only memory")) } else { Ok(memory) }
+    }
+
+    /// Where a contiguous view is in its [`memory`](Self::memory).
+    #[inline]
+    pub fn extent(&self) -> Range<usize> {
+        self.offset..self.offset + self.byte_count()
     }
 
     #[inline]
@@ -169,18 +246,22 @@ impl MemoryView {
         (0..dimensions.len()).map(|nth| if nth == 0 { self.stride } else { within(nth) }).collect()
     }
 
+    #[inline]
     pub fn row_size(&self) -> usize {
         self.inner.map_or(1, |inner| inner.iter().product()) * self.scalar.size()
     }
 
+    #[inline]
     pub fn row_offset(&self, row: usize) -> usize {
         (self.offset as i64 + row as i64 * self.stride) as usize
     }
 
+    #[inline]
     pub fn byte_count(&self) -> usize {
         self.rows * self.row_size()
     }
 
+    #[inline]
     pub fn is_contiguous(&self) -> bool {
         self.rows <= 1 || self.stride == self.row_size() as i64
     }
@@ -191,39 +272,59 @@ impl MemoryView {
 
     pub fn to_str(&self) -> PyResult<Gc<Str>> {
         let memory = self.memory()?;
-        if let Memory::Fixed(data) = memory
-            && self.is_contiguous()
-            && data.len() == self.byte_count()
-        {
-            return Ok(data);
+        if self.is_contiguous() {
+            return memory.to_str(self.extent());
         }
-        Ok(Str::try_build(self.byte_count(), |target| {
-            if self.is_contiguous() {
-                return memory.read(self.offset, target);
-            }
-            let rows = target.chunks_exact_mut(self.row_size());
-            rows.enumerate().for_each(|(row, target)| memory.read(self.row_offset(row), target));
-        })?)
+        self.gather(self.row_size(), (0..self.rows).map(|row| self.row_offset(row)))
+    }
+
+    /// All its bytes, read in pieces of `size` from these offsets.
+    pub fn gather(&self, size: usize, offsets: impl Iterator<Item = usize>) -> PyResult<Gc<Str>> {
+        let memory = self.memory()?;
+        let data = Str::try_build(self.byte_count(), |target| {
+            target.chunks_exact_mut(size).zip(offsets).for_each(|(piece, offset)| memory.read(offset, piece));
+        })?;
+        memory.check(self.end()).and(Ok(data))
     }
 
     /// Copies from `start` to the end of a contiguous view, as far as `target` goes.
     pub fn read(&self, start: usize, target: &mut [u8]) -> PyResult<()> {
-        self.memory().map(|memory| memory.read(self.offset + start, target))
+        self.read_at(self.offset + start, target)
     }
 
+    #[inline]
+    fn read_at(&self, offset: usize, target: &mut [u8]) -> PyResult<()> {
+        let memory = self.memory()?;
+        memory.read(offset, target);
+        memory.check(offset + target.len())
+    }
+
+    /// The offset is within the memory, and not the view.
+    #[inline]
+    pub fn write_at(&self, offset: usize, source: &[u8]) -> PyResult<()> {
+        let memory = self.writable()?;
+        memory.write(offset, source);
+        memory.check(offset + source.len())
+    }
+
+    /// It never fails: what a `__release_buffer__` raises is only reported.
     pub fn release(&self) -> PyResult<()> {
-        let lent = self.lent.get();
-        self.lent.set(Value::EMPTY);
+        self.let_go();
+        Ok(())
+    }
+
+    pub(super) fn let_go(&self) {
+        let export = self.export.get();
+        self.export.set(None);
         self.owner.set(Value::EMPTY);
-        match present(lent).and(present(versioned_of(self.object).find(intern("__release_buffer__")))) {
-            Some(method) => call_unbound(method, self.object, lent, Value::EMPTY).map(drop),
-            None => Ok(()),
+        if let Some(export) = export {
+            export.drop_view();
         }
     }
 
     pub fn item_at(&self, offset: usize) -> PyResult {
         let mut bits = [0; 8];
-        self.memory()?.read(offset, &mut bits[..self.scalar.size()]);
+        self.read_at(offset, &mut bits[..self.scalar.size()])?;
         self.scalar.decode(u64::from_le_bytes(bits))
     }
 
@@ -231,7 +332,9 @@ impl MemoryView {
     pub fn locate(&self, key: Value) -> PyResult<usize> {
         let indices = plain(key).downcast().unwrap_or_else(|| singleton_tuple(key));
         let (dimensions, mut offset) = (self.live()?.dimensions(), self.offset as i64);
-        if indices.iter().all(|index| index.is::<Slice>()) && !indices.is_empty() {
+        if self.inner.is_none() && !indices.is_empty() {
+            return Err(type_error("invalid indexing of 0-dim memory"));
+        } else if indices.iter().all(|index| index.is::<Slice>()) && !indices.is_empty() {
             return Err(error!(NotImplementedError, "multi-dimensional slicing is not implemented"));
         } else if indices.iter().any(|index| lookup_special(index, Special::Index).is_none()) {
             return Err(type_error("memoryview: invalid slice key"));
@@ -249,6 +352,7 @@ impl MemoryView {
         Ok(offset as usize)
     }
 
+    #[inline]
     pub fn slice(&self, span: Span) -> PyResult<Gc<MemoryView>> {
         let offset = if span.count == 0 { 0 } else { self.row_offset(span.start as usize) };
         let stride = self.stride.checked_mul(span.step).unwrap_or(self.stride);
@@ -257,9 +361,11 @@ impl MemoryView {
 
     fn nested(&self, offset: usize, dimensions: &[usize], strides: &[i64]) -> PyResult {
         let Some((&count, inner)) = dimensions.split_first() else { return self.item_at(offset) };
+        check_room_for(count)?;
         let list = List::new();
         for nth in 0..count as i64 {
-            list.push(self.nested((offset as i64 + nth * strides[0]) as usize, inner, &strides[1..])?);
+            list.try_push(self.nested((offset as i64 + nth * strides[0]) as usize, inner, &strides[1..])?)?;
+            check_interrupt()?;
         }
         Ok(Value::object(list))
     }
@@ -269,12 +375,14 @@ impl MemoryView {
     }
 
     /// The offset of every item, with the first index varying fastest.
-    pub fn fortran_offsets(&self) -> Vec<i64> {
-        let axes = self.dimensions().into_iter().zip(self.strides());
-        axes.fold(vec![self.offset as i64], |offsets, (count, stride)| {
-            (0..count as i64)
-                .flat_map(|nth| offsets.iter().map(move |offset| offset + nth * stride))
-                .collect()
+    pub fn fortran_offsets(&self) -> impl Iterator<Item = usize> + use<> {
+        let axes: Vec<_> = self.dimensions().into_iter().zip(self.strides()).collect();
+        let first = self.offset as i64;
+        (0..self.byte_count() / self.scalar.size()).map(move |nth| {
+            let step = |(offset, rest): (i64, usize), &(count, stride): &(usize, i64)| {
+                (offset + (rest % count) as i64 * stride, rest / count)
+            };
+            axes.iter().fold((first, nth), step).0 as usize
         })
     }
 }

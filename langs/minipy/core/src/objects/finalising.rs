@@ -3,6 +3,7 @@
 use tracewright::object::Namespace;
 use tracewright::{Gc, Value, heap};
 
+use crate::buffers::export::Export;
 use crate::containers::dict::Dict;
 use crate::objects::async_generator::{AsyncGenerator, finalise_async_generator};
 use crate::objects::coroutine::{Coroutine, finalise_coroutine};
@@ -34,6 +35,9 @@ pub fn try_to_finalise(object: Value) -> PyResult<()> {
         finalise_async_generator(generator)
     } else if let Some(coroutine) = object.downcast::<Coroutine>() {
         finalise_coroutine(coroutine)
+    } else if let Some(export) = object.downcast::<Export>() {
+        export.end_loan();
+        Ok(())
     } else {
         call_special0(object, Special::Del).map(drop)
     };

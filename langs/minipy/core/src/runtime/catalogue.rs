@@ -23,6 +23,7 @@ pub struct Catalogue {
 /// |---|---|
 /// | `families: BLOCK;` | The crate's [block](crate::runtime::family::blocks), which `types` and `types_on_demand` need |
 /// | `core_types { FAMILY => DEFINITION, }` | Types whose numbers are in [`family`](crate::runtime::family) |
+/// | `core_types_on_demand { FAMILY => DEFINITION, }` | Those of them that most programs never use |
 /// | `types { FAMILY => DEFINITION, }` | The crate's own types |
 /// | `types_on_demand { FAMILY => DEFINITION, }` | Those of its own that most programs never use |
 /// | `builtins { MEMBERS, }` | Members of the module `builtins` |
@@ -35,6 +36,7 @@ macro_rules! catalogue {
     (
         @ [$($block:expr)?]
         $(core_types { $($core:ident => $core_type:expr,)* })?
+        $(core_types_on_demand { $($late_core:ident => $late_core_type:expr,)* })?
         $(types { $($own:ident => $own_type:expr,)* })?
         $(types_on_demand { $($late:ident => $late_type:expr,)* })?
         $(builtins { $($members:expr,)* })?
@@ -45,7 +47,10 @@ macro_rules! catalogue {
         // The functions in a constant would be compiled in the crate that uses it. Those in a static are compiled here.
         pub static CATALOGUE: $crate::runtime::catalogue::Catalogue = $crate::runtime::catalogue::Catalogue {
             types: &[$($(($crate::runtime::family::$core, $core_type),)*)? $($(($own, $own_type),)*)?],
-            types_on_demand: &[$($(($late, $late_type),)*)?],
+            types_on_demand: &[
+                $($(($crate::runtime::family::$late_core, $late_core_type),)*)?
+                $($(($late, $late_type),)*)?
+            ],
             builtins: &[$($($members,)*)?],
             modules: &[$($($module,)*)?],
         };

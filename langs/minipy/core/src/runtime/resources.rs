@@ -59,7 +59,7 @@ pub mod kind {
     pub const KEPT_FILE: u8 = 8;
     /// A folder that only its owner may read, which is how `tempfile` makes them.
     pub const PRIVATE_FOLDER: u8 = 9;
-    /// A `memoryview` that stands in the way of a change of size.
+    /// A token for the views that stand in the way of a change of size.
     pub const VIEW: u8 = 10;
 }
 

@@ -1,51 +1,86 @@
 //! The storage of `bytearray`.
+//!
+//! Deleting from the front only moves `start`. The bytes move down once more have been deleted than are left, so a
+//! queue takes amortised time in proportion to what passes through it.
 
-use std::ops::Range;
-
-use tracewright::{Buffer, Gc, Mut, Object, new};
+use tracewright::{Buffer, Gc, Mut, Object, Weak, new, traced};
 
 use crate::buffers::cells::Cells;
+use crate::buffers::export::check_unviewed;
+use crate::buffers::memory::Memory;
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
-use crate::text::shared::find_bytes;
-
-/// A search copies this much at first, and twice as much each time after.
-const FIRST_WINDOW: usize = 256;
 
 #[derive(Object)]
 #[object(family = family::BYTE_ARRAY)]
 pub struct ByteArray {
+    /// The contents begin at `start`, which is zero unless the guest has deleted from the front.
     pub items: Mut<Gc<Buffer<u8>>>,
+    start: Mut<usize>,
+    pub export: Mut<Option<Gc<Weak>>>,
 }
 
 type B = Gc<ByteArray>;
 
+#[traced]
+impl ByteArray {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.items.get().len().wrapping_sub(self.start.get())
+    }
+
+    /// `position` is not negative as an `i64`.
+    #[inline(always)]
+    pub fn get(&self, position: usize) -> Option<u8> {
+        self.items.get().get(self.start.get().wrapping_add(position))
+    }
+
+    #[inline(always)]
+    pub fn set(&self, position: usize, byte: u8) -> bool {
+        self.items.get().set(self.start.get().wrapping_add(position), byte)
+    }
+
+    /// Call it before a change of length. It may run finalisers, so read the length only afterwards.
+    #[inline(always)]
+    pub fn check_resizable(&self) -> PyResult<()> {
+        if self.export.get().is_none() { Ok(()) } else { self.check_views() }
+    }
+
+    #[opaque]
+    fn check_views(&self) -> PyResult<()> {
+        check_unviewed(&self.export, "Existing exports of data: object cannot be re-sized")
+    }
+}
+
 impl ByteArray {
     pub fn new(bytes: &[u8]) -> PyResult<B> {
-        Ok(new!(ByteArray { items: Buffer::try_copy_of(bytes, 0..bytes.len())? }))
+        Ok(ByteArray::holding(Cells::U8(Buffer::try_copy_of(bytes, 0..bytes.len())?)))
     }
 
     #[inline]
     pub fn holding(cells: Cells) -> B {
-        new!(ByteArray { items: buffer_of(cells) })
+        let (items, start) = parts_of(cells);
+        new!(ByteArray { items: items, start: start, export: None })
     }
 
+    #[inline]
     pub fn cells(&self) -> Cells {
-        Cells::U8(self.items.get())
+        match self.start.get() {
+            0 => Cells::U8(self.items.get()),
+            start => Cells::Tail(self.items.get(), start),
+        }
     }
 
+    #[inline]
+    pub fn memory(&self) -> Memory {
+        Memory::Mutable(self.cells())
+    }
+
+    #[inline]
     pub fn replace(&self, cells: Cells) {
-        self.items.set(buffer_of(cells));
-    }
-
-    pub fn len(&self) -> usize {
-        self.items.get().len()
-    }
-
-    pub fn copy_of(&self, range: Range<usize>) -> Vec<u8> {
-        let mut bytes = vec![0; range.len()];
-        self.cells().read(range.start, &mut bytes);
-        bytes
+        let (items, start) = parts_of(cells);
+        self.items.set(items);
+        self.start.set(start);
     }
 
     pub fn append_bytes(&self, bytes: &[u8]) -> PyResult<()> {
@@ -55,26 +90,23 @@ impl ByteArray {
         Ok(())
     }
 
-    /// It takes time in proportion to how far it has to look.
-    pub fn find(&self, part: &[u8], mut range: Range<usize>, backwards: bool) -> Option<usize> {
-        let mut size = FIRST_WINDOW.max(2 * part.len());
-        loop {
-            let length = size.min(range.len());
-            let start = if backwards { range.end - length } else { range.start };
-            let window = self.copy_of(start..start + length);
-            let found =
-                if backwards { memchr::memmem::rfind(&window, part) } else { find_bytes(&window, part) };
-            if found.is_some() || length == range.len() {
-                return found.map(|offset| start + offset);
-            }
-            let passed = length - part.len() + 1;
-            range = if backwards { range.start..range.end - passed } else { range.start + passed..range.end };
-            size = (2 * size).min(size.max(1 << 16));
+    /// `count` is at most the length.
+    pub fn delete_front(&self, count: usize) {
+        let (items, start) = (self.items.get(), self.start.get() + count);
+        if 2 * start <= items.len() {
+            return self.start.set(start);
         }
+        items.remove_range(0..start);
+        self.start.set(0);
+        self.replace(self.cells().trimmed());
     }
 }
 
-fn buffer_of(cells: Cells) -> Gc<Buffer<u8>> {
-    let Cells::U8(buffer) = cells else { unreachable!("the items are bytes") };
-    buffer
+#[inline]
+fn parts_of(cells: Cells) -> (Gc<Buffer<u8>>, usize) {
+    match cells {
+        Cells::U8(buffer) => (buffer, 0),
+        Cells::Tail(buffer, start) => (buffer, start),
+        _ => unreachable!("the items are bytes"),
+    }
 }

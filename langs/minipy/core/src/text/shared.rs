@@ -177,7 +177,7 @@ pub fn push_repeated(out: &mut Vec<u8>, unit: &[u8], count: usize) -> PyResult<(
 }
 
 /// Joins pieces whose total length the guest chose.
-pub(super) fn concatenate<P: AsRef<[u8]>>(pieces: impl Iterator<Item = P> + Clone) -> PyResult<Gc<Str>> {
+pub fn concatenate<P: AsRef<[u8]>>(pieces: impl Iterator<Item = P> + Clone) -> PyResult<Gc<Str>> {
     let length = pieces.clone().fold(0_usize, |length, piece| length.saturating_add(piece.as_ref().len()));
     Ok(Str::try_build(length, |mut target| pieces.for_each(|piece| put(&mut target, piece.as_ref())))?)
 }

@@ -1,7 +1,6 @@
 //! `_RawIOBase` and `_BufferedIOBase`, each of which derives one way of reading from another.
 
 use minipy_core::buffers::cells::Cells;
-use minipy_core::containers::slice::Span;
 use minipy_core::objects::exception_types::Exc;
 use minipy_core::protocol::calls::call_method;
 use minipy_core::protocol::conversions::index;
@@ -27,9 +26,7 @@ fn read(this: Value, size: Option<i64>) -> PyResult {
     }
     let (count, size) = (index(count)?, room.cells().len());
     match usize::try_from(count) {
-        Ok(count) if count <= size => {
-            room.cells().select(Span { start: 0, step: 1, count }).to_str().map(bytes_of)
-        }
+        Ok(count) if count <= size => room.memory().to_str(0..count).map(bytes_of),
         _ => Err(error!(ValueError, "readinto returned {count} outside buffer size {size}")),
     }
 }

@@ -1,6 +1,7 @@
 //! `BytesIO`.
 
-use minipy_builtins::memory_view::{has_unreleased, lend, release_dropped_views};
+use minipy_core::buffers::export::may_be_viewed;
+use minipy_core::buffers::view::{MemoryView, native_view};
 use minipy_core::containers::list::List;
 use minipy_core::objects::exception_types::Exc;
 use minipy_core::objects::layout::{Class, plain};
@@ -15,7 +16,7 @@ use minipy_core::runtime::values::{NONE, new_tuple, type_name};
 use minipy_core::text::bytearray::ByteArray;
 use minipy_core::text::bytes::{Bytes, bytes_of};
 use minipy_core::{constant, constructor, error, getter, method, static_method};
-use tracewright::{Frozen, Gc, Mut, Object, Str, Value, WeakList, intern, new, opaque, traced};
+use tracewright::{Frozen, Gc, Mut, Object, Str, Value, intern, new, opaque, traced};
 
 use crate::base::stream_type;
 use crate::stream::{
@@ -34,8 +35,6 @@ struct Memory {
     /// It may be past the end.
     position: Mut<usize>,
     is_closed: Mut<bool>,
-    /// The views that `getbuffer` has given, and those made from them, unless all are known to have gone.
-    views: Mut<Option<Gc<WeakList>>>,
 }
 
 type M = Gc<Memory>;
@@ -46,23 +45,14 @@ impl Memory {
         if self.is_closed.get() { Err(closed_error()) } else { Ok(true) }
     }
 
+    /// Whether a view from `getbuffer` may be left.
     fn is_viewed(&self) -> bool {
-        if self.views.get().is_some_and(|views| !has_unreleased(views)) {
-            self.views.set(None);
-        }
-        self.views.get().is_some()
+        self.growing.get().is_some_and(|array| array.export.get().is_some() && may_be_viewed(&array.export))
     }
 
-    /// A view that the program has dropped is no obstacle, but takes a collection to find.
     #[inline]
     fn check_unviewed(&self) -> PyResult<()> {
-        let Some(views) = self.views.get().filter(|_| self.is_viewed()) else { return Ok(()) };
-        release_dropped_views(views);
-        if self.is_viewed() {
-            Err(error!(BufferError, "Existing exports of data: object cannot be re-sized"))
-        } else {
-            Ok(())
-        }
+        self.growing.get().map_or(Ok(()), |array| array.check_resizable())
     }
 
     fn len(&self) -> usize {
@@ -138,7 +128,7 @@ impl Memory {
 }
 
 fn blank(class: Gc<Class>) -> Value {
-    let state = new!(Memory { fixed: None, growing: None, position: 0, is_closed: false, views: None });
+    let state = new!(Memory { fixed: None, growing: None, position: 0, is_closed: false });
     Stream::new(class, state).object
 }
 
@@ -182,7 +172,7 @@ fn read_lines(this: M, hint: Value) -> PyResult<Gc<List>> {
 
 #[opaque]
 fn write_quickly(this: M, data: Value) -> PyResult {
-    if this.views.get().is_some() { Ok(Value::EMPTY) } else { into_outcome(write(this, data)) }
+    if this.is_viewed() { Ok(Value::EMPTY) } else { into_outcome(write(this, data)) }
 }
 
 #[inline]
@@ -246,11 +236,11 @@ fn truncate(this: M, size: Value) -> PyResult<usize> {
     Ok(size)
 }
 
-fn view(this: M) -> PyResult {
+/// The view's `obj` is the stream, as the guest must not have the array itself.
+fn view(stream: Value) -> PyResult<Gc<MemoryView>> {
+    let this: M = from_argument(stream)?;
     this.check_open()?;
-    let views = this.views.get().unwrap_or_else(WeakList::new);
-    this.views.set(Some(views));
-    lend(this.changing()?, views)
+    Ok(native_view(Value::object(this.changing()?))?.expect("an array has memory").lent_by(stream))
 }
 
 fn close(this: M) -> PyResult<()> {
@@ -312,6 +302,8 @@ pub(crate) const BYTES_IO: TypeDef = stream_type(
         method!("readlines(size=, /)", read_lines),
         method!("write(b, /)", write, traced write_quickly(this, data)).role(Role::Collects),
         method!("writelines(lines, /)", |this: M, lines| {
+            // Dropped views are found now, as that look would not see an iterator that only this function holds.
+            _ = this.check_unviewed();
             this.check_open().and_then(|_| for_each(lines, |line| write(this, line).map(drop)))
         })
         .role(Role::Drains),

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod catalogue;
+mod mmap;
 pub mod system;
 
 pub use catalogue::CATALOGUE;

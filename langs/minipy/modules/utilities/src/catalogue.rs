@@ -8,8 +8,11 @@ use crate::{abc, array, buffers, collector, containers, itertools, math, memo, o
 catalogue! {
     families: family::blocks::UTILITIES;
     core_types {
-        ARRAY => array::ARRAY,
         DEQUE => containers::deque::DEQUE,
+    }
+    core_types_on_demand {
+        ARRAY => array::ARRAY,
+        ARRAY_ITERATOR => array::iterator::ARRAY_ITERATOR,
     }
     types {
         ABC_DATA => abc::ABC_DATA,

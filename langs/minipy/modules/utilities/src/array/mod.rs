@@ -1,20 +1,26 @@
 //! The module `array`.
 
+pub(crate) mod iterator;
+mod pickling;
+
 use minipy_builtins::comparison;
 use minipy_builtins::memory_view::{EXPORT, RELEASE};
 use minipy_compiler::CompareOp;
 use minipy_core::buffers::access::BytesLike;
 use minipy_core::buffers::array::PackedArray;
-use minipy_core::buffers::cells::Cells;
+use minipy_core::buffers::cells::{Cells, assignment_resizes};
+use minipy_core::buffers::export::is_viewed;
+use minipy_core::buffers::memory::Memory;
 use minipy_core::buffers::scalar::Scalar;
-use minipy_core::containers::list::List;
+use minipy_core::containers::list::{List, check_room_for};
 use minipy_core::containers::sequence::{repetitions, subscript, wrap_index};
 use minipy_core::containers::slice::{Slice, Span, slice_index};
 use minipy_core::objects::exception_types::Exc;
-use minipy_core::objects::layout::{Class, class_of, derive_from, plain};
-use minipy_core::protocol::calls::{call_method, optional_attribute};
+use minipy_core::objects::layout::{Class, plain};
+use minipy_core::protocol::calls::call_method;
 use minipy_core::protocol::comparisons::{compare, holds, test};
-use minipy_core::protocol::iteration::{for_each, iterate_sequence};
+use minipy_core::protocol::iteration::for_each;
+use minipy_core::runtime::bootstrap::class_on_demand;
 use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::declare::{ModuleDef, Role, TypeDef};
 use minipy_core::runtime::errors::{
@@ -22,16 +28,16 @@ use minipy_core::runtime::errors::{
 };
 use minipy_core::runtime::family;
 use minipy_core::runtime::lazy::{GENERIC, library};
-use minipy_core::runtime::state::builtin_class;
-use minipy_core::runtime::values::{
-    NONE, NOT_IMPLEMENTED, boolean, new_str, new_tuple, pair, repr_text, type_name,
-};
+use minipy_core::runtime::recursion::check_interrupt;
+use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, boolean, new_str, pair, repr_text, type_name};
 use minipy_core::text::bytes::{Bytes, bytes_of};
 use minipy_core::text::utf8;
 use minipy_core::{constant, constructor, error, function, getter, method};
-use tracewright::{Buffer, Gc, Str, Value, intern, opaque, traced};
+use tracewright::{Gc, Str, Value, intern, opaque, traced};
 
 const TYPE_CODES: &str = "bBuwhHiIlLqQfd";
+/// How many bytes `tofile` copies for each write.
+const WRITTEN_BLOCK: usize = 1 << 16;
 
 type A = Gc<PackedArray>;
 
@@ -61,8 +67,9 @@ fn construct(code: Value, source: Option<Value>) -> PyResult<A> {
                 "cannot use a unicode array to initialize an array with typecode '{code}'"
             ));
         }
-        _ if other == Some(scalar) => array.replace(from_argument::<A>(source)?.cells().copy()),
-        _ => for_each(source, |item| append(array, item))?,
+        family::STR => from_unicode(array, from_argument(source)?)?,
+        _ if other == Some(scalar) => array.replace(from_argument::<A>(source)?.cells().try_copy()?),
+        _ => append_all(array, source)?,
     }
     Ok(array)
 }
@@ -81,14 +88,18 @@ fn item(array: A, key: Value) -> PyResult {
         return array.scalar.decode(bits);
     }
     if let Some(slice) = key.downcast::<Slice>() {
-        return Ok(Value::object(select(array, slice.unpack()?.within(array.len()))));
+        return Ok(Value::object(select(array, slice.unpack()?.within(array.len()))?));
     }
     array.scalar.decode(array.bits_at(position_for(array, key, "array index out of range")?).unwrap_or(0))
 }
 
 #[opaque(writes())]
-fn select(array: A, span: Span) -> A {
-    array.holding(array.cells().select(span))
+fn select(array: A, span: Span) -> PyResult<A> {
+    Ok(array.holding(array.cells().select(span)?))
+}
+
+fn copy(array: A) -> PyResult<A> {
+    Ok(array.holding(array.cells().try_copy()?))
 }
 
 #[traced]
@@ -106,7 +117,7 @@ const NOT_ASSIGNABLE: &str = "array assignment index out of range";
 #[inline]
 fn assign(array: A, key: Value, value: Value) -> PyResult<()> {
     if let Some(slice) = key.downcast::<Slice>() {
-        return assign_slice(array, slice.unpack()?.within(array.len()), value);
+        return assign_slice(array, slice, value);
     }
     let position = position_for(array, key, NOT_ASSIGNABLE)?;
     if array.set_bits(position, array.encode(value)?) {
@@ -116,48 +127,94 @@ fn assign(array: A, key: Value, value: Value) -> PyResult<()> {
     }
 }
 
-#[opaque(writes(PackedArray, Buffer<u8>, Buffer<u16>, Buffer<u32>, Buffer<u64>))]
-fn assign_slice(array: A, span: Span, value: Value) -> PyResult<()> {
-    let source = array.cells_of(value, "can only assign array (not \"{}\") to array slice")?;
-    array.cells().assign(span, source, "array").map(|cells| array.replace(cells))
+#[opaque]
+fn assign_slice(array: A, slice: Gc<Slice>, value: Value) -> PyResult<()> {
+    let bounds = slice.unpack()?;
+    let source = array.alike(value, "can only assign array (not \"{}\") to array slice")?;
+    if assignment_resizes(bounds.within(array.len()), source.len()) {
+        array.check_resizable()?;
+    }
+    array
+        .cells()
+        .assign(bounds.within(array.len()), source.cells(), "array")
+        .map(|cells| array.replace(cells))
 }
 
 fn delete(array: A, key: Value) -> PyResult<()> {
-    let span = match key.downcast::<Slice>() {
-        Some(slice) => slice.unpack()?.within(array.len()),
-        None => Span { start: position_for(array, key, NOT_ASSIGNABLE)? as i64, step: 1, count: 1 },
+    let Some(slice) = key.downcast::<Slice>() else {
+        return take(array, position_for(array, key, NOT_ASSIGNABLE)?).map(drop);
     };
-    array.cells().delete(span);
+    let bounds = slice.unpack()?;
+    if bounds.within(array.len()).count > 0 {
+        array.check_resizable()?;
+    }
+    array.replace(array.cells().delete(bounds.within(array.len())));
     Ok(())
 }
 
+/// Removes an item, and gives its bits.
+fn take(array: A, position: usize) -> PyResult<u64> {
+    array.check_resizable()?;
+    let bits =
+        array.bits_at(position).ok_or_else(|| new_error(Exc::IndexError, "array index out of range"))?;
+    array.replace(array.cells().delete(Span { start: position as i64, step: 1, count: 1 }));
+    Ok(bits)
+}
+
 #[traced]
+#[inline]
 fn append(array: A, value: Value) -> PyResult<()> {
     let bits = array.encode(value)?;
+    array.check_resizable()?;
     if array.push_bits(bits) { Ok(()) } else { array.insert_bits(i64::MAX, bits) }
+}
+
+fn insert(array: A, position: i64, value: Value) -> PyResult<()> {
+    let bits = array.encode(value)?;
+    array.check_resizable().and_then(|()| array.insert_bits(position, bits))
+}
+
+fn append_all(array: A, source: Value) -> PyResult<()> {
+    if let Some(list) = source.downcast::<List>() {
+        return list.iter().try_for_each(|item| append(array, item));
+    }
+    // Dropped views are found now, as that look would not see an iterator that only this function holds.
+    is_viewed(&array.export);
+    for_each(source, |item| append(array, item))
 }
 
 fn extend(array: A, source: Value) -> PyResult<()> {
     match plain(source).downcast::<PackedArray>() {
-        Some(other) if other.code == array.code => array.append_cells(other.cells()),
+        Some(other) if other.code == array.code => array.append_array(other),
         Some(_) => Err(type_error("can only extend with array of same kind")),
-        None => for_each(source, |item| append(array, item)),
+        None => append_all(array, source),
     }
 }
 
 fn pop(array: A, index: Option<i64>) -> PyResult {
     let complaint = if array.len() == 0 { "pop from empty array" } else { "pop index out of range" };
-    let bits =
-        wrap_index(index.unwrap_or(-1), array.len()).and_then(|position| array.cells().remove(position));
-    array.scalar.decode(bits.ok_or_else(|| new_error(Exc::IndexError, complaint))?)
+    let position =
+        wrap_index(index.unwrap_or(-1), array.len()).ok_or_else(|| new_error(Exc::IndexError, complaint))?;
+    array.scalar.decode(take(array, position)?)
+}
+
+/// Whether two items are equal just if their bits are.
+fn has_exact_items(array: A) -> bool {
+    !array.scalar.is_float() && array.scalar != Scalar::Character
 }
 
 fn find(array: A, wanted: Value, start: usize, stop: usize) -> PyResult<Option<usize>> {
+    if has_exact_items(array)
+        && let Some(bits) = array.scalar.encode_quickly(wanted)
+    {
+        return Ok(array.cells().position_of(bits & u64::MAX >> (64 - 8 * array.scalar.size()), start..stop));
+    }
     for position in start..stop {
         let Some(bits) = array.bits_at(position) else { break };
         if test(CompareOp::Eq, array.scalar.decode(bits)?, wanted)? {
             return Ok(Some(position));
         }
+        check_interrupt()?;
     }
     Ok(None)
 }
@@ -172,28 +229,40 @@ fn position_of(array: A, wanted: Value, start: Option<Value>, stop: Option<Value
 fn remove(array: A, wanted: Value) -> PyResult<()> {
     let position =
         find(array, wanted, 0, usize::MAX)?.ok_or_else(|| value_error("array.remove(x): x not in array"))?;
-    array.cells().remove(position);
-    Ok(())
+    take(array, position).map(drop)
 }
 
 fn count_equal(array: A, wanted: Value) -> PyResult<usize> {
-    array.items().try_fold(0, |count, item| Ok(count + usize::from(test(CompareOp::Eq, item?, wanted)?)))
+    let (mut count, mut start) = (0, 0);
+    while let Some(position) = find(array, wanted, start, usize::MAX)? {
+        (count, start) = (count + 1, position + 1);
+    }
+    Ok(count)
 }
 
 fn compare_arrays(op: CompareOp, array: A, other: Value) -> PyResult {
     let Some(other) = plain(other).downcast::<PackedArray>() else { return Ok(NOT_IMPLEMENTED) };
+    if matches!(op, CompareOp::Eq | CompareOp::Ne) {
+        if array.len() != other.len() {
+            return Ok(boolean(op == CompareOp::Ne));
+        } else if array.scalar == other.scalar && has_exact_items(array) {
+            let (left, right) = (Memory::Mutable(array.cells()), Memory::Mutable(other.cells()));
+            return Ok(boolean(holds(op, left.compare(0..left.len(), right, 0..right.len())?)));
+        }
+    }
     for (a, b) in array.items().zip(other.items()) {
         let (a, b) = (a?, b?);
         if !test(CompareOp::Eq, a, b)? {
             return compare(op, a, b);
         }
+        check_interrupt()?;
     }
     Ok(boolean(holds(op, array.len().cmp(&other.len()))))
 }
 
 fn concatenate(array: A, other: Value) -> PyResult<A> {
-    let source = array.cells_of(other, "can only append array (not \"{}\") to array")?;
-    Ok(array.holding(array.cells().copy().extend(source)?))
+    let source = array.alike(other, "can only append array (not \"{}\") to array")?;
+    Ok(array.holding(array.cells().copy_with_room(source.len())?.extend(source.cells())?))
 }
 
 fn extend_in_place(this: Value, other: Value) -> PyResult {
@@ -211,33 +280,66 @@ fn repeat(array: A, times: Value) -> PyResult {
 fn repeat_in_place(this: Value, times: Value) -> PyResult {
     let array: A = from_argument(this)?;
     let Some(times) = repetitions(times)? else { return Ok(NOT_IMPLEMENTED) };
-    array.replace(array.cells().repeat(times)?);
-    Ok(this)
+    replace_with_copies(array, times).and(Ok(this))
+}
+
+fn replace_with_copies(array: A, times: usize) -> PyResult<()> {
+    if times == 1 || array.len() == 0 {
+        return Ok(());
+    }
+    array.check_resizable()?;
+    array.cells().repeat(times).map(|cells| array.replace(cells))
 }
 
 fn to_list(array: A) -> PyResult<Gc<List>> {
+    check_room_for(array.len())?;
     let list = List::new();
-    array.items().try_for_each(|item| item.map(|item| list.push(item)))?;
+    array.items().try_for_each(|item| list.try_push(item?))?;
     Ok(list)
 }
 
 /// A bad item leaves the array as it was.
 fn from_list(array: A, list: Value) -> PyResult<()> {
     let list = plain(list).downcast::<List>().ok_or_else(|| type_error("arg must be list"))?;
-    let added = array.holding(Cells::zeroed(array.scalar.size(), 0)?);
-    list.iter().try_for_each(|item| append(added, item))?;
-    array.append_cells(added.cells())
+    let (added, count) = (array.holding(Cells::zeroed(array.scalar.size(), 0)?), list.len());
+    for item in list.iter() {
+        append(added, item)?;
+        if list.len() != count {
+            return Err(error!(RuntimeError, "list changed size during iteration"));
+        }
+    }
+    array.append_array(added)
 }
 
 fn from_bytes(array: A, bytes: BytesLike) -> PyResult<()> {
-    if !bytes.len().is_multiple_of(array.scalar.size()) {
+    let size = array.scalar.size();
+    if !bytes.len().is_multiple_of(size) {
         return Err(value_error("bytes length not a multiple of item size"));
+    } else if !bytes.is_empty() {
+        array.check_resizable()?;
     }
-    array.append_cells(Cells::from_bytes(array.scalar.size(), &bytes)?)
+    let length = array.len();
+    array.replace(array.cells().resize(length + bytes.len() / size)?);
+    array.cells().write(length * size, &bytes);
+    Ok(())
 }
 
 fn to_bytes(array: A) -> PyResult {
     array.cells().to_str().map(bytes_of)
+}
+
+fn to_file(array: A, file: Value) -> PyResult<()> {
+    let mut done = 0;
+    loop {
+        // A write may resize the array.
+        let memory = Memory::Mutable(array.cells());
+        let block = done..memory.len().min(done + WRITTEN_BLOCK);
+        if block.is_empty() {
+            return Ok(());
+        }
+        done = block.end;
+        call_method(file, "write", &[bytes_of(memory.to_str(block)?)])?;
+    }
 }
 
 fn from_file(array: A, file: Value, count: i64) -> PyResult<()> {
@@ -260,7 +362,11 @@ fn to_unicode(array: A) -> PyResult {
 
 fn from_unicode(array: A, text: Gc<Str>) -> PyResult<()> {
     array.require_characters("fromunicode")?;
-    utf8::code_points(text.as_bytes()).try_for_each(|code| array.insert_bits(i64::MAX, code.into()))
+    let added = Cells::zeroed(array.scalar.size(), text.char_count())?;
+    utf8::code_points(text.as_bytes())
+        .enumerate()
+        .for_each(|(position, code)| _ = added.set(position, code.into()));
+    array.append_array(array.holding(added))
 }
 
 fn swap_bytes(array: A) {
@@ -272,13 +378,7 @@ fn swap_bytes(array: A) {
 
 /// The address of the storage, which only tells arrays apart, and the length.
 fn buffer_info(array: A) -> Value {
-    let address = match array.cells() {
-        Cells::U8(buffer) => buffer.as_cells().as_ptr().addr(),
-        Cells::U16(buffer) => buffer.as_cells().as_ptr().addr(),
-        Cells::U32(buffer) => buffer.as_cells().as_ptr().addr(),
-        Cells::U64(buffer) => buffer.as_cells().as_ptr().addr(),
-    };
-    pair(Value::int(address as i64), Value::int(array.len() as i64))
+    pair(Value::int(array.cells().address() as i64), Value::int(array.len() as i64))
 }
 
 fn type_code(array: A) -> Gc<Str> {
@@ -295,49 +395,6 @@ fn describe(this: Value) -> PyResult<String> {
     Ok(format!("{}('{}', {})", type_name(this), type_code(array), repr_text(items)?))
 }
 
-/// CPython's numbers for the layouts of items in a pickle. The next of each but the first two is big-endian.
-const MACHINE_FORMATS: [(i64, Scalar); 11] = [
-    (0, Scalar::U8),
-    (1, Scalar::I8),
-    (2, Scalar::U16),
-    (4, Scalar::I16),
-    (6, Scalar::U32),
-    (8, Scalar::I32),
-    (10, Scalar::U64),
-    (12, Scalar::I64),
-    (14, Scalar::F32),
-    (16, Scalar::F64),
-    (20, Scalar::Character),
-];
-
-fn reduce(this: Value, protocol: i64) -> PyResult {
-    let array: A = from_argument(this)?;
-    let (class, code) = (Value::object(class_of(this)), Value::object(type_code(array)));
-    let state = optional_attribute(this, "__dict__")?.unwrap_or(NONE);
-    if protocol < 3 {
-        return Ok(new_tuple(&[class, pair(code, Value::object(to_list(array)?)), state]));
-    }
-    let format = MACHINE_FORMATS.iter().find(|row| row.1 == array.scalar).expect("each type has one").0;
-    let arguments = new_tuple(&[class, code, Value::int(format), to_bytes(array)?]);
-    Ok(new_tuple(&[library("array", "_array_reconstructor")?, arguments, state]))
-}
-
-fn reconstruct(class: Gc<Class>, code: Value, format: i64, data: Gc<Bytes>) -> PyResult {
-    if class.layout != family::ARRAY {
-        return Err(error!(TypeError, "{} is not a subtype of array.array", class.name.get()));
-    }
-    let is_swapped = format > 2 && format % 2 == 1;
-    let row = MACHINE_FORMATS.iter().find(|row| row.0 == format - i64::from(is_swapped));
-    let scalar = row.ok_or_else(|| value_error("third argument must be a valid machine format code."))?.1;
-    let stored = PackedArray::new(0, scalar, Cells::zeroed(scalar.size(), 0)?);
-    from_bytes(stored, BytesLike(data.data))?;
-    if is_swapped {
-        swap_bytes(stored);
-    }
-    let array = Value::object(construct(code, Some(Value::object(stored)))?);
-    Ok(if class.is_builtin { array } else { derive_from(class, array) })
-}
-
 pub(crate) const ARRAY: TypeDef = TypeDef::new(
     "array",
     &[
@@ -351,16 +408,16 @@ pub(crate) const ARRAY: TypeDef = TypeDef::new(
         method!("__delitem__(key, /)", delete),
         method!("__contains__(key, /)", |array, wanted| find(array, wanted, 0, usize::MAX)
             .map(|at| at.is_some())),
-        method!("__iter__()", |array: A| iterate_sequence(Value::object(array))),
+        method!("__iter__()", traced iterator::new_iterator(array)),
         method!("__add__(value, /)", concatenate),
         method!("__iadd__(value, /)", extend_in_place),
         method!("__mul__(value, /)", repeat),
         method!("__rmul__(value, /)", repeat),
         method!("__imul__(value, /)", repeat_in_place),
         method!("__repr__()", describe),
-        method!("__copy__()", |array: A| array.holding(array.cells().copy())),
-        method!("__deepcopy__(memo, /)", |array: A| array.holding(array.cells().copy())),
-        method!("__reduce_ex__(protocol, /)", reduce),
+        method!("__copy__()", copy),
+        method!("__deepcopy__(memo, /)", copy),
+        method!("__reduce_ex__(protocol, /)", pickling::reduce),
         constant!("__hash__", || NONE),
         comparison!("__eq__", compare_arrays(Eq)),
         comparison!("__ne__", compare_arrays(Ne)),
@@ -372,21 +429,20 @@ pub(crate) const ARRAY: TypeDef = TypeDef::new(
         getter!("itemsize", |array: A| array.scalar.size()),
         method!("append(v, /)", traced append(array, value)),
         method!("extend(bb, /)", extend).role(Role::Drains),
-        method!("insert(i, v, /)", |array: A, at: i64, value| array.insert_bits(at, array.encode(value)?)),
+        method!("insert(i, v, /)", insert),
         method!("pop(i=, /)", pop),
         method!("remove(v, /)", remove),
         method!("index(v, start=, stop=, /)", position_of),
         method!("count(v, /)", count_equal),
         method!("reverse()", |array: A| array.cells().reverse()),
-        method!("clear()", |array: A| array.cells().repeat(0).map(|cells| array.replace(cells))),
+        method!("clear()", |array: A| replace_with_copies(array, 0)),
         method!("byteswap()", swap_bytes),
         method!("buffer_info()", buffer_info),
         method!("tolist()", to_list),
         method!("fromlist(list, /)", from_list),
         method!("tobytes()", to_bytes),
         method!("frombytes(buffer, /)", from_bytes),
-        method!("tofile(f, /)", |array: A, file: Value| call_method(file, "write", &[to_bytes(array)?])
-            .map(drop)),
+        method!("tofile(f, /)", to_file),
         method!("fromfile(f, n, /)", from_file),
         method!("tounicode()", to_unicode),
         method!("fromunicode(ustr, /)", from_unicode),
@@ -395,12 +451,20 @@ pub(crate) const ARRAY: TypeDef = TypeDef::new(
 .subclassable()
 .module("array");
 
-/// `lib/array.py` has the rest, and is what pickles name.
+/// Makes both classes, as any array may be iterated.
+fn array_class() -> PyResult<Gc<Class>> {
+    class_on_demand(family::ARRAY_ITERATOR)?;
+    let class = class_on_demand(family::ARRAY)?;
+    call_method(library("_collections_abc", "MutableSequence")?, "register", &[Value::object(class)])?;
+    Ok(class)
+}
+
 pub(crate) const ARRAY_MODULE: ModuleDef = ModuleDef {
-    name: "_array",
+    name: "array",
     members: &[
-        constant!("array", || builtin_class(family::ARRAY)),
+        constant!("array", array_class),
+        constant!("ArrayType", || class_on_demand(family::ARRAY)),
         constant!("typecodes", || TYPE_CODES),
-        function!("reconstruct(arraytype, typecode, mformat_code, items, /)", reconstruct),
+        function!("_array_reconstructor(arraytype, typecode, mformat_code, items, /)", pickling::reconstruct),
     ],
 };
