@@ -7,24 +7,24 @@ use minipy_core::objects::exception_types::Exc;
 use minipy_core::protocol::calls::{attribute, call, call1};
 use minipy_core::protocol::comparisons::truth;
 use minipy_core::runtime::convert::from_argument;
-use minipy_core::runtime::errors::{PyResult, error_with, type_error, value_error};
+use minipy_core::runtime::declare::TypeDef;
+use minipy_core::runtime::errors::{PyResult, error_with, memory_error, value_error};
 use minipy_core::runtime::family;
 use minipy_core::runtime::import::import_module;
-use minipy_core::runtime::recursion::guard_recursion;
+use minipy_core::runtime::recursion::{check_interrupt, guard_recursion};
 use minipy_core::runtime::state::builtin_class;
-use minipy_core::runtime::values::{FALSE, NONE, TRUE, Tuple, new_str, pair};
+use minipy_core::runtime::values::{FALSE, NONE, TRUE, new_str, pair};
 use minipy_core::text::utf8;
-use tracewright::{Frozen, Gc, Str, Value, intern};
+use minipy_core::{constructor, getter, method};
+use tracewright::{Gc, Object, Str, Value, intern, new};
+
+use crate::catalogue;
+use crate::json::{first_text, plain_length};
 
 /// The attributes of a `JSONDecoder` that steer it.
-const SETTINGS: [&str; 6] =
-    ["strict", "object_hook", "object_pairs_hook", "parse_float", "parse_int", "parse_constant"];
-
-struct Decoder {
-    source: Gc<Str>,
-    at: usize,
-    /// The offset and position at which it began.
-    origin: (usize, usize),
+#[derive(Object)]
+#[object(family = catalogue::JSON_SCANNER)]
+struct Scanner {
     is_strict: bool,
     object_hook: Value,
     pairs_hook: Value,
@@ -33,50 +33,62 @@ struct Decoder {
     parse_constant: Value,
 }
 
-pub(super) fn settings_of(context: Value) -> PyResult<Tuple> {
-    let mut settings = [NONE; SETTINGS.len()];
-    for (setting, name) in settings.iter_mut().zip(SETTINGS) {
-        *setting = attribute(context, name)?;
-    }
-    Ok(Frozen::from_slice(&settings))
+type S = Gc<Scanner>;
+
+/// A place in a document.
+struct Decoder {
+    source: Gc<Str>,
+    at: usize,
+    /// The offset and position at which it began.
+    origin: (usize, usize),
+}
+
+fn construct(context: Value) -> PyResult<S> {
+    let get = |name| attribute(context, name);
+    let (is_strict, object_hook, pairs_hook) =
+        (truth(get("strict")?)?, get("object_hook")?, get("object_pairs_hook")?);
+    let (parse_float, parse_int, parse_constant) =
+        (get("parse_float")?, get("parse_int")?, get("parse_constant")?);
+    Ok(new!(Scanner { is_strict, object_hook, pairs_hook, parse_float, parse_int, parse_constant }))
 }
 
 /// The value at a position, and the position after it.
-pub(super) fn scan_once(settings: Tuple, source: Gc<Str>, position: i64) -> PyResult {
+fn scan_once(scanner: S, source: Value, position: i64) -> PyResult {
+    let source = first_text(source)?;
     let position = usize::try_from(position).map_err(|_| value_error("idx cannot be negative"))?;
-    let settings =
-        settings.as_slice().try_into().map_err(|_| type_error("these are no scanner's settings"))?;
-    let mut decoder = Decoder::new(source, position, settings)?;
-    let value = decoder.value()?;
+    let mut decoder = Decoder::new(source, position);
+    let value = decoder.value(scanner)?;
     Ok(pair(value, decoder.position(decoder.at)))
 }
 
+pub(crate) const SCANNER: TypeDef = TypeDef::new(
+    "Scanner",
+    &[
+        constructor!("Scanner(context)", construct),
+        method!("__call__(string, idx)", scan_once),
+        getter!("strict", |scanner: S| scanner.is_strict),
+        getter!("object_hook", |scanner: S| scanner.object_hook),
+        getter!("object_pairs_hook", |scanner: S| scanner.pairs_hook),
+        getter!("parse_float", |scanner: S| scanner.parse_float),
+        getter!("parse_int", |scanner: S| scanner.parse_int),
+        getter!("parse_constant", |scanner: S| scanner.parse_constant),
+    ],
+)
+.module("_json");
+
 /// The string whose opening quote is just before a position, and the position after it.
-pub(super) fn scan_string(source: Gc<Str>, position: i64, is_strict: Option<Value>) -> PyResult {
+pub(super) fn scan_string(source: Value, position: i64, is_strict: Option<bool>) -> PyResult {
+    let source = first_text(source)?;
     let position = usize::try_from(position).ok().filter(|&position| position <= source.char_count());
-    let position = position.ok_or_else(|| value_error("end is out of bounds"))?;
-    let mut decoder =
-        Decoder::new(source, position, [is_strict.unwrap_or(TRUE), NONE, NONE, NONE, NONE, NONE])?;
-    let text = decoder.string(false)?;
+    let mut decoder = Decoder::new(source, position.ok_or_else(|| value_error("end is out of bounds"))?);
+    let text = decoder.string(is_strict.unwrap_or(true), false)?;
     Ok(pair(text, decoder.position(decoder.at)))
 }
 
 impl Decoder {
-    fn new(source: Gc<Str>, position: usize, settings: [Value; SETTINGS.len()]) -> PyResult<Decoder> {
-        let [is_strict, object_hook, pairs_hook, parse_float, parse_int, parse_constant] = settings;
+    fn new(source: Gc<Str>, position: usize) -> Decoder {
         let at = utf8::offset_of(source, position.min(source.char_count()));
-        let (origin, is_strict) = ((at, position), truth(is_strict)?);
-        Ok(Decoder {
-            source,
-            at,
-            origin,
-            is_strict,
-            object_hook,
-            pairs_hook,
-            parse_float,
-            parse_int,
-            parse_constant,
-        })
+        Decoder { source, at, origin: (at, position) }
     }
 
     fn position(&self, offset: usize) -> Value {
@@ -91,12 +103,13 @@ impl Decoder {
         class.and_then(|class| from_argument(call(class, &arguments)?)).unwrap_or_else(|error| error)
     }
 
+    #[inline(always)]
     fn rest(&self) -> &[u8] {
         &self.source.as_bytes()[self.at..]
     }
 
     /// Passes `text` if it comes next.
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, text: &[u8]) -> bool {
         let is_next = self.rest().starts_with(text);
         self.at += if is_next { text.len() } else { 0 };
@@ -108,22 +121,23 @@ impl Decoder {
         self.at += self.rest().iter().take_while(|byte| is_skipped(byte)).count();
     }
 
+    #[inline(always)]
     fn skip_space(&mut self) {
         self.skip(|byte| matches!(byte, b' ' | b'\t' | b'\n' | b'\r'));
     }
 
-    fn value(&mut self) -> PyResult {
+    fn value(&mut self, scanner: S) -> PyResult {
         if let [b'0'..=b'9', ..] | [b'-', b'0'..=b'9', ..] = self.rest() {
-            return self.number();
+            return self.number(scanner);
         }
         if self.take(b"\"") {
-            return self.string(false);
+            return self.string(scanner.is_strict, false);
         }
         if self.take(b"{") {
-            return guard_recursion(|| self.object());
+            return guard_recursion(|| self.object(scanner));
         }
         if self.take(b"[") {
-            return guard_recursion(|| self.array());
+            return guard_recursion(|| self.array(scanner));
         }
         if let Some((_, value)) = [("null", NONE), ("true", TRUE), ("false", FALSE)]
             .into_iter()
@@ -132,12 +146,12 @@ impl Decoder {
             return Ok(value);
         }
         match ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| self.take(word.as_bytes())) {
-            Some(word) => call1(self.parse_constant, new_str(word)),
+            Some(word) => call1(scanner.parse_constant, new_str(word)),
             None => Err(error_with(Exc::StopIteration, self.position(self.at))),
         }
     }
 
-    fn number(&mut self) -> PyResult {
+    fn number(&mut self, scanner: S) -> PyResult {
         let start = self.at;
         self.take(b"-");
         if !self.take(b"0") {
@@ -152,34 +166,33 @@ impl Decoder {
             self.at += 2;
             self.skip(u8::is_ascii_digit);
         }
-        let bytes = self.source.as_bytes();
-        let text = str::from_utf8(&bytes[start..self.at]).expect("a number is ASCII");
+        let text = &self.source.as_bytes()[start..self.at];
         let (parser, kind, parsed) = if self.at == whole {
-            (self.parse_int, family::INT, text.parse().ok().map(Value::int))
+            (scanner.parse_int, family::INT, small_integer(text).map(Value::int))
         } else {
-            (self.parse_float, family::FLOAT, text.parse().ok().map(Value::distinct_float))
+            let number = str::from_utf8(text).ok().and_then(|text| text.parse().ok());
+            (scanner.parse_float, family::FLOAT, number.map(Value::distinct_float))
         };
         let is_standard = parser == Value::object(builtin_class(kind));
-        parsed.filter(|_| is_standard).map_or_else(|| call1(parser, new_str(text)), Ok)
+        parsed.filter(|_| is_standard).map_or_else(|| call1(parser, Value::object(Str::try_new(text)?)), Ok)
     }
 
     /// Keys are interned, as a document tends to repeat them.
-    fn string(&mut self, is_key: bool) -> PyResult {
+    fn string(&mut self, is_strict: bool, is_key: bool) -> PyResult {
         let (source, opening, mut text) = (self.source, self.at, Vec::new());
         loop {
-            let (start, is_strict) = (self.at, self.is_strict);
-            self.skip(|&byte| byte != b'"' && byte != b'\\' && (byte >= 0x20 || !is_strict));
+            let start = self.at;
+            self.at += plain_length(self.rest(), is_strict, false);
             let piece = &source.as_bytes()[start..self.at];
-            if self.take(b"\"") {
-                let whole = if start == opening {
-                    piece
-                } else {
-                    text.extend_from_slice(piece);
-                    &text
-                };
+            let has_ended = self.take(b"\"");
+            if !has_ended || start > opening {
+                text.try_reserve(piece.len() + size_of::<char>()).map_err(|_| memory_error())?;
+                text.extend_from_slice(piece);
+            }
+            if has_ended {
+                let whole = if start == opening { piece } else { &text };
                 return Ok(Value::object(if is_key { intern(whole) } else { Str::try_new(whole)? }));
             }
-            text.extend_from_slice(piece);
             match *self.rest() {
                 [b'\\', b'u', ..] => utf8::push(&mut text, self.escaped_code()?),
                 [b'\\', letter, ..] => {
@@ -221,6 +234,7 @@ impl Decoder {
         }
         loop {
             item(self)?;
+            check_interrupt()?;
             self.skip_space();
             let comma = self.at;
             if self.take(&[close]) {
@@ -236,37 +250,48 @@ impl Decoder {
         }
     }
 
-    fn array(&mut self) -> PyResult {
+    fn array(&mut self, scanner: S) -> PyResult {
         let list = List::new();
-        self.items(b']', |decoder| decoder.value().and_then(|item| list.try_push(item)))?;
+        self.items(b']', |decoder| decoder.value(scanner).and_then(|item| list.try_push(item)))?;
         Ok(Value::object(list))
     }
 
-    fn member(&mut self) -> PyResult<(Value, Value)> {
+    #[inline]
+    fn member(&mut self, scanner: S) -> PyResult<(Value, Value)> {
         if !self.take(b"\"") {
             return Err(self.refusal("Expecting property name enclosed in double quotes", self.at));
         }
-        let key = self.string(true)?;
+        let key = self.string(scanner.is_strict, true)?;
         self.skip_space();
         if !self.take(b":") {
             return Err(self.refusal("Expecting ':' delimiter", self.at));
         }
         self.skip_space();
-        Ok((key, self.value()?))
+        Ok((key, self.value(scanner)?))
     }
 
-    fn object(&mut self) -> PyResult {
-        if self.pairs_hook != NONE {
+    fn object(&mut self, scanner: S) -> PyResult {
+        if scanner.pairs_hook != NONE {
             let pairs = List::new();
-            self.items(b'}', |decoder| decoder.member().map(|(key, value)| pairs.push(pair(key, value))))?;
-            return call1(self.pairs_hook, Value::object(pairs));
+            self.items(b'}', |decoder| {
+                decoder.member(scanner).and_then(|(key, value)| pairs.try_push(pair(key, value)))
+            })?;
+            return call1(scanner.pairs_hook, Value::object(pairs));
         }
         let dict = Dict::new();
-        self.items(b'}', |decoder| decoder.member().and_then(|(key, value)| dict.set(key, value)))?;
-        if self.object_hook == NONE {
+        self.items(b'}', |decoder| decoder.member(scanner).and_then(|(key, value)| dict.set(key, value)))?;
+        if scanner.object_hook == NONE {
             Ok(Value::object(dict))
         } else {
-            call1(self.object_hook, Value::object(dict))
+            call1(scanner.object_hook, Value::object(dict))
         }
     }
+}
+
+/// Digits, perhaps after a minus, unless they might not fit.
+#[inline]
+fn small_integer(text: &[u8]) -> Option<i64> {
+    let (sign, digits) = text.strip_prefix(b"-").map_or((1, text), |digits| (-1, digits));
+    (digits.len() <= 18)
+        .then(|| sign * digits.iter().fold(0, |number, digit| 10 * number + i64::from(digit - b'0')))
 }

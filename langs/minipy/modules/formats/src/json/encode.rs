@@ -1,139 +1,191 @@
 //! Writes values as JSON.
 
-use std::collections::BTreeSet;
-use std::io::Write;
-
+use hashbrown::HashSet;
 use minipy_core::containers::dict::Dict;
 use minipy_core::containers::list::sorting::sort_list;
 use minipy_core::containers::list::{List, to_list};
+use minipy_core::containers::tuple::to_tuple;
 use minipy_core::error;
+use minipy_core::numbers::decimal::float_repr;
 use minipy_core::objects::builtin::Builtin;
-use minipy_core::objects::exception::Exception;
 use minipy_core::objects::layout::plain;
 use minipy_core::protocol::calls::{call_method, call1};
 use minipy_core::protocol::comparisons::truth;
 use minipy_core::protocol::conversions::repr;
 use minipy_core::runtime::convert::from_argument;
-use minipy_core::runtime::errors::{PyResult, check_room, memory_error, type_error_about, value_error};
+use minipy_core::runtime::declare::TypeDef;
+use minipy_core::runtime::errors::{PyResult, memory_error, type_error_about, value_error};
 use minipy_core::runtime::family;
-use minipy_core::runtime::recursion::guard_recursion;
-use minipy_core::runtime::values::{FALSE, NONE, TRUE, Tuple, repr_text, singleton_tuple};
-use minipy_core::text::utf8::{code_points, width};
-use tracewright::{Args, Frozen, Gc, Str, Value};
+use minipy_core::runtime::recursion::{check_interrupt, guard_recursion};
+use minipy_core::runtime::values::{FALSE, NONE, TRUE, Tuple, or_none, repr_text, singleton_tuple};
+use minipy_core::text::utf8::{decode, width};
+use minipy_core::{constructor, getter, method};
+use smallvec::SmallVec;
+use tracewright::{Args, Frozen, Gc, Object, Str, Value, new};
 
-/// Containers are checked for cycles only below this depth, as any cycle will come to it.
-const UNCHECKED_DEPTH: usize = 32;
+use crate::catalogue;
+use crate::json::plain_length;
+use crate::notes::{Part, within};
 
-struct Encoder {
-    checks_cycles: bool,
+/// How many open containers are searched one by one for a cycle. Deeper ones go in a set.
+const SHALLOW: usize = 16;
+/// A dict with up to this many keys, all strings, is sorted on the stack.
+const FEW_KEYS: usize = 16;
+
+/// The attributes of a `JSONEncoder` that steer it.
+#[derive(Object)]
+#[object(family = catalogue::JSON_ENCODER)]
+struct Settings {
+    /// It only tells whether to check for cycles.
+    markers: Value,
     default: Value,
     quote: Value,
-    /// Whether `quote` is one of ours, and if so whether it escapes all but ASCII.
-    only_ascii: Option<bool>,
     indent: Option<Gc<Str>>,
     key_separator: Gc<Str>,
     item_separator: Gc<Str>,
     sorts_keys: bool,
     skips_keys: bool,
     allows_nan: bool,
+}
+
+type S = Gc<Settings>;
+type FewEntries = SmallVec<[(Gc<Str>, Value); FEW_KEYS]>;
+
+struct Encoder {
+    settings: S,
+    /// Whether `quote` is one of ours, and if so whether it escapes all but ASCII.
+    only_ascii: Option<bool>,
     level: usize,
-    depth: usize,
-    /// The identities of the deep containers being written. The stack keeps them alive.
-    open: BTreeSet<u64>,
+    /// The identities of the containers being written. The stack keeps them alive.
+    shallow: SmallVec<[u64; SHALLOW]>,
+    deep: HashSet<u64>,
     out: Vec<u8>,
 }
 
-fn write_quoted(out: &mut Vec<u8>, mut text: &[u8], only_ascii: bool) {
-    out.push(b'"');
-    let is_special =
-        |&byte: &u8| byte < 0x20 || byte == b'"' || byte == b'\\' || (only_ascii && byte >= 0x7F);
-    while let Some(plain) = text.iter().position(is_special) {
-        out.extend_from_slice(&text[..plain]);
-        let (special, rest) = text[plain..].split_at(width(text[plain]));
-        text = rest;
-        if let Some(nth) = b"\"\\\x08\x0C\n\r\t".iter().position(|&byte| byte == special[0]) {
-            out.extend([b'\\', b"\"\\bfnrt"[nth]]);
-            continue;
-        }
-        for code in code_points(special) {
-            let written = match code.checked_sub(0x10000) {
-                Some(high) => write!(out, "\\u{:04x}\\u{:04x}", 0xD800 | high >> 10, 0xDC00 | high & 0x3FF),
-                None => write!(out, "\\u{code:04x}"),
-            };
-            written.expect("a vector takes any write");
-        }
+#[inline(always)]
+fn append(out: &mut Vec<u8>, bytes: &[u8]) -> PyResult<()> {
+    if out.capacity() - out.len() < bytes.len() {
+        out.try_reserve(bytes.len()).map_err(|_| memory_error())?;
     }
-    out.extend_from_slice(text);
-    out.push(b'"');
+    // Most pieces are punctuation, for which a call of `memcpy` would cost more than the copy.
+    match *bytes {
+        [byte] => out.push(byte),
+        [first, second] => out.extend_from_slice(&[first, second]),
+        _ => out.extend_from_slice(bytes),
+    }
+    Ok(())
+}
+
+fn write_escape(out: &mut Vec<u8>, code: u32) -> PyResult<()> {
+    if let Some(nth) = b"\"\\\x08\x0C\n\r\t".iter().position(|&byte| u32::from(byte) == code) {
+        return append(out, &[b'\\', b"\"\\bfnrt"[nth]]);
+    } else if let Some(high) = code.checked_sub(0x10000) {
+        return write_escape(out, 0xD800 | high >> 10)
+            .and_then(|()| write_escape(out, 0xDC00 | high & 0x3FF));
+    }
+    let [a, b, c, d] = [12, 8, 4, 0].map(|shift| b"0123456789abcdef"[(code >> shift & 0xF) as usize]);
+    append(out, &[b'\\', b'u', a, b, c, d])
+}
+
+#[inline]
+fn write_quoted(out: &mut Vec<u8>, mut text: &[u8], only_ascii: bool) -> PyResult<()> {
+    append(out, b"\"")?;
+    loop {
+        let (plain, rest) = text.split_at(plain_length(text, true, only_ascii));
+        append(out, plain)?;
+        let Some(&lead) = rest.first() else { return append(out, b"\"") };
+        let special;
+        (special, text) = rest.split_at(width(lead));
+        write_escape(out, decode(special))?;
+    }
 }
 
 pub(super) fn quoted(text: Gc<Str>, only_ascii: bool) -> PyResult<Gc<Str>> {
-    check_room(6 * text.len())?;
-    let mut out = Vec::with_capacity(text.len() + 2);
-    write_quoted(&mut out, text.as_bytes(), only_ascii);
+    let mut out = Vec::new();
+    out.try_reserve(text.len() + 2).map_err(|_| memory_error())?;
+    write_quoted(&mut out, text.as_bytes(), only_ascii)?;
     Ok(Str::try_new(&out)?)
 }
 
-pub(super) fn checked_settings(settings: Args) -> PyResult<Tuple> {
-    if settings.len() != 9 {
-        return Err(wrong_count(settings.len()));
-    }
-    let markers = settings.get(0);
+fn construct(arguments: Args) -> PyResult<S> {
+    let &[markers, default, quote, indent, key_separator, item_separator, sorts, skips, allows_nan] =
+        arguments.as_slice()
+    else {
+        return Err(error!(
+            TypeError,
+            "make_encoder() takes exactly 9 arguments ({} given)",
+            arguments.len()
+        ));
+    };
+    let (key_separator, item_separator) = (from_argument(key_separator)?, from_argument(item_separator)?);
+    let (sorts_keys, skips_keys, allows_nan) = (truth(sorts)?, truth(skips)?, truth(allows_nan)?);
     if markers != NONE && !plain(markers).is::<Dict>() {
         return Err(type_error_about("make_encoder() argument 1 must be dict or None, not {}", markers));
     }
-    Ok(Frozen::of(settings))
-}
-
-fn wrong_count(given: usize) -> Gc<Exception> {
-    error!(TypeError, "make_encoder() takes exactly 9 arguments ({given} given)")
+    let indent = if indent == NONE { None } else { Some(from_argument(indent)?) };
+    Ok(new!(Settings {
+        markers,
+        default,
+        quote,
+        indent,
+        key_separator,
+        item_separator,
+        sorts_keys,
+        skips_keys,
+        allows_nan
+    }))
 }
 
 /// Gives a tuple of pieces of text, which here is always one.
-pub(super) fn encode(settings: Tuple, value: Value, level: i64) -> PyResult<Tuple> {
-    let &[markers, default, quote, indent, key_separator, item_separator, sorts, skips, allows_nan] =
-        settings.as_slice()
-    else {
-        return Err(wrong_count(settings.len()));
-    };
+fn encode(settings: S, value: Value, level: i64) -> PyResult<Tuple> {
     let mut encoder = Encoder {
-        checks_cycles: markers != NONE,
-        default,
-        quote,
-        only_ascii: quote.downcast::<Builtin>().and_then(|builtin| match builtin.name.as_bytes() {
+        settings,
+        only_ascii: settings.quote.downcast::<Builtin>().and_then(|builtin| match builtin.name.as_bytes() {
             b"encode_basestring" => Some(false),
             b"encode_basestring_ascii" => Some(true),
             _ => None,
         }),
-        indent: if indent == NONE { None } else { Some(from_argument(indent)?) },
-        key_separator: from_argument(key_separator)?,
-        item_separator: from_argument(item_separator)?,
-        sorts_keys: truth(sorts)?,
-        skips_keys: truth(skips)?,
-        allows_nan: truth(allows_nan)?,
-        level: level.max(0) as usize,
-        depth: 0,
-        open: BTreeSet::new(),
-        out: Vec::with_capacity(128),
+        level: level.clamp(0, u32::MAX.into()) as usize,
+        shallow: SmallVec::new(),
+        deep: HashSet::new(),
+        out: Vec::with_capacity(256),
     };
     encoder.value(value)?;
     Ok(singleton_tuple(Value::object(Str::try_new(&encoder.out)?)))
 }
 
+pub(crate) const ENCODER: TypeDef = TypeDef::new(
+    "Encoder",
+    &[
+        constructor!("Encoder(*settings)", construct),
+        method!("__call__(obj, _current_indent_level)", encode),
+        getter!("markers", |settings: S| settings.markers),
+        getter!("default", |settings: S| settings.default),
+        getter!("encoder", |settings: S| settings.quote),
+        getter!("indent", |settings: S| or_none(settings.indent)),
+        getter!("key_separator", |settings: S| settings.key_separator),
+        getter!("item_separator", |settings: S| settings.item_separator),
+        getter!("sort_keys", |settings: S| settings.sorts_keys),
+        getter!("skipkeys", |settings: S| settings.skips_keys),
+    ],
+)
+.module("_json");
+
 impl Encoder {
+    #[inline(always)]
     fn write(&mut self, bytes: &[u8]) -> PyResult<()> {
-        self.out.try_reserve(bytes.len()).map_err(|_| memory_error())?;
-        self.out.extend_from_slice(bytes);
-        Ok(())
+        append(&mut self.out, bytes)
     }
 
     fn string(&mut self, text: Gc<Str>) -> PyResult<()> {
-        let Some(only_ascii) = self.only_ascii else {
-            return self.write(from_argument::<Gc<Str>>(call1(self.quote, Value::object(text))?)?.as_bytes());
-        };
-        self.out.try_reserve(6 * text.len() + 8).map_err(|_| memory_error())?;
-        write_quoted(&mut self.out, text.as_bytes(), only_ascii);
-        Ok(())
+        if let Some(only_ascii) = self.only_ascii {
+            return write_quoted(&mut self.out, text.as_bytes(), only_ascii);
+        }
+        let quoted = call1(self.settings.quote, Value::object(text))?;
+        let complaint = "encoder() must return a string, not {}";
+        self.write(
+            plain(quoted).downcast::<Str>().ok_or_else(|| type_error_about(complaint, quoted))?.as_bytes(),
+        )
     }
 
     /// Writes a number, a bool or None, and says whether it was one.
@@ -143,7 +195,7 @@ impl Encoder {
             (TRUE, ..) => self.write(b"true"),
             (FALSE, ..) => self.write(b"false"),
             (_, Some(number), _) => self.write(itoa::Buffer::new().format(number).as_bytes()),
-            (.., Some(number)) if !number.is_finite() && !self.allows_nan => Err(error!(
+            (.., Some(number)) if !number.is_finite() && !self.settings.allows_nan => Err(error!(
                 ValueError,
                 "Out of range float values are not JSON compliant: {}",
                 repr_text(value)?
@@ -152,9 +204,8 @@ impl Encoder {
             (.., Some(number)) if number.is_infinite() => {
                 self.write(&b"-Infinity"[usize::from(number > 0.0)..])
             }
-            _ if matches!(value.family(), family::FLOAT | family::BIG_INT) => {
-                self.write(repr(value)?.as_bytes())
-            }
+            (.., Some(number)) => self.write(float_repr(number).as_bytes()),
+            _ if value.family() == family::BIG_INT => self.write(repr(value)?.as_bytes()),
             _ => return Ok(false),
         }?;
         Ok(true)
@@ -168,45 +219,58 @@ impl Encoder {
         if self.scalar(base)? {
             return Ok(());
         }
-        let is_checked = self.checks_cycles && self.depth > UNCHECKED_DEPTH;
-        if is_checked && !self.open.insert(value.identity()) {
+        let is_checked = self.settings.markers != NONE;
+        if is_checked && !self.open(value.identity()) {
             return Err(value_error("Circular reference detected"));
         }
-        self.depth += 1;
         guard_recursion(|| match base.family() {
             family::LIST | family::TUPLE => self.array(value),
             family::DICT => self.object(value),
-            _ => self.value(call1(self.default, value)?),
+            _ => within(value, Part::Role("object"), self.value(call1(self.settings.default, value)?)),
         })?;
-        self.depth -= 1;
-        if is_checked {
-            self.open.remove(&value.identity());
+        if is_checked && (self.deep.is_empty() || !self.deep.remove(&value.identity())) {
+            self.shallow.pop();
         }
         Ok(())
     }
 
+    /// Notes that a container is being written, unless it already is.
+    #[inline]
+    fn open(&mut self, identity: u64) -> bool {
+        if self.shallow.contains(&identity) {
+            return false;
+        } else if self.shallow.len() == SHALLOW {
+            return self.deep.insert(identity);
+        }
+        self.shallow.push(identity);
+        true
+    }
+
+    #[inline]
     fn new_line(&mut self) -> PyResult<()> {
-        let Some(indent) = self.indent else { return Ok(()) };
+        let Some(indent) = self.settings.indent else { return Ok(()) };
         self.write(b"\n")?;
-        (0..self.level).try_for_each(|_| self.write(indent.as_bytes()))
+        (0..if indent.is_empty() { 0 } else { self.level }).try_for_each(|_| self.write(indent.as_bytes()))
     }
 
     /// Writes the brackets, and between them each item with `write_item`.
+    #[inline(always)]
     fn enclose<T>(
         &mut self,
         [open, close]: [u8; 2],
         items: impl Iterator<Item = T>,
         write_item: impl Fn(&mut Encoder, T) -> PyResult<()>,
     ) -> PyResult<()> {
-        self.out.push(open);
+        self.write(&[open])?;
         self.level += 1;
-        let (mut is_empty, separator) = (true, self.item_separator);
+        let (mut is_empty, separator) = (true, self.settings.item_separator);
         for item in items {
             if !std::mem::take(&mut is_empty) {
                 self.write(separator.as_bytes())?;
             }
             self.new_line()?;
             write_item(self, item)?;
+            check_interrupt()?;
         }
         self.level -= 1;
         if !is_empty {
@@ -216,46 +280,77 @@ impl Encoder {
     }
 
     fn array(&mut self, sequence: Value) -> PyResult<()> {
-        let items = sequence.downcast::<List>().map_or_else(|| to_list(sequence), Ok)?;
-        self.enclose(*b"[]", items.iter(), Encoder::value)
+        let item = |this: &mut Encoder, (nth, item)| within(sequence, Part::Item(nth), this.value(item));
+        match sequence.downcast::<List>() {
+            Some(list) => self.enclose(*b"[]", list.iter().enumerate(), item),
+            None => self.enclose(*b"[]", to_tuple(sequence)?.iter().enumerate(), item),
+        }
     }
 
     fn object(&mut self, mapping: Value) -> PyResult<()> {
-        let skips_keys = self.skips_keys;
-        let is_kept = |&(key, _): &(Value, Value)| {
-            let family = plain(key).family();
-            let is_scalar = matches!(family, family::STR | family::INT | family::BIG_INT | family::FLOAT);
-            !skips_keys || is_scalar || matches!(key, NONE | TRUE | FALSE)
-        };
-        if let Some(dict) = mapping.downcast::<Dict>().filter(|_| !self.sorts_keys) {
-            return self.enclose(*b"{}", dict.iter().filter(is_kept), Encoder::member);
+        match mapping.downcast::<Dict>() {
+            Some(dict) if !self.settings.sorts_keys => return self.members(mapping, dict.iter()),
+            Some(dict) if let Some(entries) = few_sorted(dict) => {
+                return self
+                    .members(mapping, entries.iter().map(|&(key, value)| (Value::object(key), value)));
+            }
+            None if from_argument::<Gc<Dict>>(mapping)?.len() == 0 => return self.write(b"{}"),
+            _ => {}
         }
         let items = to_list(call_method(mapping, "items", &[])?)?;
-        if self.sorts_keys {
+        if self.settings.sorts_keys {
             sort_list(items, None, false)?;
         }
-        let as_pair = |item: Value| match *item.downcast::<Frozen<Value>>()?.as_slice() {
+        let as_pair = |item: Value| match *plain(item).downcast::<Frozen<Value>>()?.as_slice() {
             [key, value] => Some((key, value)),
             _ => None,
         };
         if !items.iter().all(|item| as_pair(item).is_some()) {
             return Err(value_error("items must return 2-tuples"));
         }
-        self.enclose(*b"{}", items.iter().filter_map(as_pair).filter(is_kept), Encoder::member)
+        self.members(mapping, items.iter().filter_map(as_pair))
     }
 
-    fn member(&mut self, (key, value): (Value, Value)) -> PyResult<()> {
+    fn members(&mut self, mapping: Value, entries: impl Iterator<Item = (Value, Value)>) -> PyResult<()> {
+        let skips_keys = self.settings.skips_keys;
+        let is_scalar = |key: Value| {
+            matches!(plain(key).family(), family::STR | family::INT | family::BIG_INT | family::FLOAT)
+                || matches!(key, NONE | TRUE | FALSE)
+        };
+        self.enclose(
+            *b"{}",
+            entries.filter(|&(key, _)| !skips_keys || is_scalar(key)),
+            |this, (key, value)| {
+                this.key(key)?;
+                within(mapping, Part::Entry(key), this.value(value))
+            },
+        )
+    }
+
+    /// Writes a key, and the separator after it.
+    #[inline]
+    fn key(&mut self, key: Value) -> PyResult<()> {
         if let Some(text) = plain(key).downcast::<Str>() {
             self.string(text)?;
         } else {
-            self.out.push(b'"');
+            self.write(b"\"")?;
             if !self.scalar(plain(key))? {
                 return Err(type_error_about("keys must be str, int, float, bool or None, not {}", key));
             }
-            self.out.push(b'"');
+            self.write(b"\"")?;
         }
-        let separator = self.key_separator;
-        self.write(separator.as_bytes())?;
-        self.value(value)
+        let separator = self.settings.key_separator;
+        self.write(separator.as_bytes())
     }
+}
+
+/// The entries in order, if there are few and each key is exactly a `str`. They never spill from the stack, where the
+/// collector finds them.
+fn few_sorted(dict: Gc<Dict>) -> Option<FewEntries> {
+    let entries = (dict.len() <= FEW_KEYS)
+        .then(|| dict.iter())?
+        .map(|(key, value)| Some((key.downcast::<Str>()?, value)));
+    let mut entries: FewEntries = entries.collect::<Option<_>>()?;
+    entries.sort_unstable_by(|a, b| a.0.as_bytes().cmp(b.0.as_bytes()));
+    Some(entries)
 }

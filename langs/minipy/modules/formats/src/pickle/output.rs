@@ -22,20 +22,20 @@ pub(super) struct Output {
 }
 
 impl Output {
-    pub fn new(protocol: u8, write: Option<Value>) -> Output {
+    pub fn new(protocol: u8, write: Option<Value>) -> PyResult<Output> {
         let mut output = Output { bytes: Vec::with_capacity(256), frame: None, write };
         if protocol >= 2 {
             output.bytes.extend([op::PROTO, protocol]);
         }
         if protocol >= 4 {
-            output.open_frame();
+            output.open_frame()?;
         }
-        output
+        Ok(output)
     }
 
-    fn open_frame(&mut self) {
+    fn open_frame(&mut self) -> PyResult<()> {
         self.frame = Some(self.bytes.len());
-        self.bytes.extend([op::FRAME; FRAME_HEADER]);
+        self.raw(&[op::FRAME; FRAME_HEADER])
     }
 
     /// Says whether one was open.
@@ -56,39 +56,53 @@ impl Output {
         Ok(())
     }
 
-    /// Called before each object. It leaves room for the opcodes that come before the next call.
+    /// Called before each object.
     #[inline]
     pub fn boundary(&mut self) -> PyResult<()> {
         if self.frame.is_some_and(|header| self.bytes.len() - header - FRAME_HEADER >= FRAME_TARGET) {
-            self.close_frame();
-            self.flush()?;
-            self.open_frame();
+            return self.next_frame();
         }
-        self.bytes.try_reserve(64).map_err(|_| memory_error())
+        Ok(())
     }
 
-    #[inline]
-    pub fn code(&mut self, code: u8) {
-        self.bytes.push(code);
+    #[cold]
+    fn next_frame(&mut self) -> PyResult<()> {
+        self.close_frame();
+        self.flush()?;
+        self.open_frame()
+    }
+
+    #[inline(always)]
+    pub fn code(&mut self, code: u8) -> PyResult<()> {
+        self.raw(&[code])
     }
 
     /// An opcode, and the low `size` bytes of a number.
-    #[inline]
-    pub fn number(&mut self, code: u8, number: u64, size: usize) {
-        self.bytes.push(code);
-        self.bytes.extend_from_slice(&number.to_le_bytes());
+    #[inline(always)]
+    pub fn number(&mut self, code: u8, number: u64, size: usize) -> PyResult<()> {
+        let mut all = [code; 9];
+        all[1..].copy_from_slice(&number.to_le_bytes());
+        self.raw(&all)?;
         self.bytes.truncate(self.bytes.len() - 8 + size);
+        Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn raw(&mut self, bytes: &[u8]) -> PyResult<()> {
-        self.bytes.try_reserve(bytes.len()).map_err(|_| memory_error())?;
+        if self.bytes.capacity() - self.bytes.len() < bytes.len() {
+            self.grow(bytes.len())?;
+        }
         self.bytes.extend_from_slice(bytes);
         Ok(())
     }
 
+    #[cold]
+    fn grow(&mut self, count: usize) -> PyResult<()> {
+        self.bytes.try_reserve(count).map_err(|_| memory_error())
+    }
+
     pub fn line(&mut self, code: u8, text: &[u8]) -> PyResult<()> {
-        self.code(code);
+        self.code(code)?;
         self.raw(text)?;
         self.raw(b"\n")
     }
@@ -97,18 +111,20 @@ impl Output {
     #[inline]
     pub fn counted(&mut self, code: u8, size: usize, data: &[u8]) -> PyResult<()> {
         let was_framed = data.len() >= FRAME_TARGET && self.close_frame();
-        self.number(code, data.len() as u64, size);
-        self.raw(data)?;
-        if was_framed {
-            self.flush()?;
-            self.open_frame();
+        self.number(code, data.len() as u64, size)?;
+        match self.write.filter(|_| data.len() >= FRAME_TARGET) {
+            // Long data goes to the file by itself, which saves a copy.
+            Some(write) => {
+                self.flush().and_then(|()| call1(write, bytes_of(Str::try_new(data)?))).map(drop)?
+            }
+            None => self.raw(data)?,
         }
-        Ok(())
+        if was_framed { self.open_frame() } else { Ok(()) }
     }
 
     /// The pickle, of which nothing is left if it went to a file.
     pub fn finish(mut self) -> PyResult {
-        self.code(op::STOP);
+        self.code(op::STOP)?;
         self.close_frame();
         self.flush()?;
         Ok(bytes_of(Str::try_new(&self.bytes)?))

@@ -1,95 +1,82 @@
-//! The unpickler: a stack machine with marks.
+//! Runs a pickle, which is a program for a stack machine with marks.
 
-use minipy_core::buffers::access::BytesLike;
+use minipy_core::buffers::view::Shape;
 use minipy_core::containers::dict::Dict;
 use minipy_core::containers::list::List;
 use minipy_core::containers::set::Set;
 use minipy_core::error;
-use minipy_core::numbers::big::from_big;
-use minipy_core::objects::attribute::{attribute_name, set_attribute};
 use minipy_core::objects::exception::Exception;
-use minipy_core::objects::layout::{Class, plain};
-use minipy_core::protocol::calls::{attribute, call, call_method, call1, optional_attribute};
-use minipy_core::protocol::comparisons::less;
+use minipy_core::objects::layout::plain;
+use minipy_core::protocol::calls::{call, call_method, call1, call2};
+use minipy_core::protocol::conversions::index;
 use minipy_core::protocol::items::set_item;
+use minipy_core::protocol::iteration::next;
+use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::errors::{PyResult, memory_error, type_error, value_error};
 use minipy_core::runtime::family;
+use minipy_core::runtime::lazy::library;
 use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::runtime::state::builtin_class;
-use minipy_core::runtime::values::{
-    FALSE, NONE, TRUE, Tuple, empty_tuple, new_str, repr_text, singleton_tuple,
-};
+use minipy_core::runtime::values::{FALSE, NONE, TRUE, Tuple, empty_tuple};
 use minipy_core::text::bytearray::ByteArray;
-use minipy_core::text::bytes::{bytes_of, new_bytes};
-use num_bigint::BigInt as Big;
 use tracewright::{Buffer, Frozen, Gc, Str, Value, intern};
 
-use crate::pickle::input::{File, Input};
-use crate::pickle::{HIGHEST_PROTOCOL, as_pair, in_python, opcode as op, refusal};
+use crate::pickle::buffer::view_of_buffer;
+use crate::pickle::globals::{Global, table_entry};
+use crate::pickle::input::Input;
+use crate::pickle::rebuild::{add_items, append_items, instantiate, new_object, restore};
+use crate::pickle::text::{
+    data_from, decimal_from, decoded, escaped_text_from, float_from, int_or_bool_from, long_from, text_from,
+    unquoted,
+};
+use crate::pickle::unpickler::{Unpickler, refuse_persistent_id};
+use crate::pickle::{HIGHEST_PROTOCOL, as_pair, given, opcode as op, unpickling_error};
 
-struct Unpickler {
-    /// The `_pickle.Unpickler`, whose methods a subclass may override.
-    owner: Value,
+/// How many opcodes run between checks for a signal.
+const POLL_INTERVAL: usize = 4096;
+
+/// How the names of classes and functions are looked up.
+#[derive(Clone, Copy)]
+pub(super) enum Finder {
+    Standard,
+    /// A subclass's `find_class`.
+    Method(Value),
+    /// These built-ins, and nothing else.
+    Only(&'static [&'static str]),
+}
+
+struct Reader {
+    settings: Gc<Unpickler>,
+    finder: Finder,
+    persistent_load: Option<Value>,
     input: Input,
-    memo: Gc<Dict>,
     stack: Gc<Buffer<Value>>,
     /// The height of the stack at each mark.
     marks: Vec<usize>,
 }
 
-/// `source` is the pickle or, if there is a `read_line`, a file's `read`.
-pub(super) fn load(
-    owner: Value,
-    memo: Gc<Dict>,
-    source: Value,
-    read_line: Option<Value>,
-    peek: Option<Value>,
+pub(super) fn read_pickle(
+    settings: Gc<Unpickler>,
+    input: Input,
+    finder: Finder,
+    persistent_load: Option<Value>,
 ) -> PyResult {
-    let file =
-        read_line.map(|read_line| File { read: source, read_line, peek: peek.filter(|&peek| peek != NONE) });
-    let input = Input::new(if file.is_some() { intern("") } else { BytesLike::of(source)?.0 }, file);
-    let mut unpickler = Unpickler { owner, input, memo, stack: Buffer::with_capacity(29), marks: Vec::new() };
+    settings.protocol.set(0);
+    let stack = Buffer::with_capacity(29);
+    let mut reader = Reader { settings, finder, persistent_load, input, stack, marks: Vec::new() };
     loop {
-        if !unpickler.input.has(1)? {
-            return Err(error!(EOFError, "Ran out of input"));
+        for _ in 0..POLL_INTERVAL {
+            match reader.input.opcode()? {
+                op::STOP => return reader.input.settle().and_then(|()| reader.pop()),
+                code => reader.step(code)?,
+            }
         }
-        match unpickler.input.number(1)? as u8 {
-            op::STOP => return unpickler.input.settle().and_then(|()| unpickler.pop()),
-            code => match unpickler.produce(code)? {
-                Value::EMPTY => unpickler.perform(code)?,
-                value => unpickler.push(value)?,
-            },
-        }
+        check_interrupt()?;
     }
 }
 
-fn malformed(message: &str) -> Gc<Exception> {
-    refusal("UnpicklingError", message)
-}
-
-fn convert(family: u8, value: Value) -> PyResult {
-    call1(Value::object(builtin_class(family)), value)
-}
-
-fn text_from(bytes: &[u8]) -> PyResult {
-    let data = Str::try_new(bytes)?;
-    if bytes.is_ascii() || str::from_utf8(bytes).is_ok() {
-        return Ok(Value::object(data));
-    }
-    call_method(bytes_of(data), "decode", &[new_str("utf-8"), new_str("surrogatepass")])
-}
-
-fn long_from(bytes: &[u8]) -> Value {
-    match bytes.last() {
-        Some(&top) if bytes.len() <= 8 => Value::int(
-            bytes.iter().rfold(i64::from(top as i8 >> 7), |number, &byte| number << 8 | i64::from(byte)),
-        ),
-        _ => from_big(Big::from_signed_bytes_le(bytes)),
-    }
-}
-
-impl Unpickler {
-    #[inline]
+impl Reader {
+    #[inline(always)]
     fn push(&mut self, value: Value) -> PyResult<()> {
         if !self.stack.push(value) {
             self.stack = self.stack.try_reserve(1)?;
@@ -98,42 +85,53 @@ impl Unpickler {
         Ok(())
     }
 
-    /// Where the top `count` items start, which must be above the last mark.
-    #[inline]
-    fn below(&self, count: usize) -> PyResult<usize> {
-        let floor = self.marks.last();
-        self.stack
-            .len()
-            .checked_sub(count)
-            .filter(|start| floor.is_none_or(|floor| start >= floor))
-            .ok_or_else(|| {
-                malformed(if floor.is_some() {
-                    "unexpected MARK found"
-                } else {
-                    "unpickling stack underflow"
-                })
-            })
+    #[cold]
+    fn underflow(&self) -> Gc<Exception> {
+        unpickling_error(if self.marks.is_empty() {
+            "unpickling stack underflow"
+        } else {
+            "unexpected MARK found"
+        })
     }
 
+    /// The position that is `count` below `height`, which must be above the last mark.
+    #[inline(always)]
+    fn below(&self, height: usize, count: usize) -> PyResult<usize> {
+        let floor = self.marks.last().copied().unwrap_or(0);
+        if height >= floor + count { Ok(height - count) } else { Err(self.underflow()) }
+    }
+
+    #[inline(always)]
     fn at(&self, position: usize) -> Value {
         self.stack.get(position).unwrap_or(NONE)
     }
 
+    #[inline(always)]
     fn top(&self) -> PyResult {
-        Ok(self.at(self.below(1)?))
+        Ok(self.at(self.below(self.stack.len(), 1)?))
     }
 
+    #[inline(always)]
     fn pop(&mut self) -> PyResult {
         let top = self.top()?;
         self.stack.pop();
         Ok(top)
     }
 
+    /// Takes the top two items, and gives the lower first.
+    #[inline]
+    fn pop_two(&mut self) -> PyResult<(Value, Value)> {
+        let second = self.pop()?;
+        Ok((self.pop()?, second))
+    }
+
+    #[inline]
     fn pop_mark(&mut self) -> PyResult<usize> {
-        self.marks.pop().ok_or_else(|| malformed("could not find MARK"))
+        self.marks.pop().ok_or_else(|| unpickling_error("could not find MARK"))
     }
 
     /// Takes the items from `start` up off the stack.
+    #[inline]
     fn take_from(&mut self, start: usize) -> PyResult<Tuple> {
         let range = start..self.stack.len();
         let items = if range.is_empty() { empty_tuple() } else { Frozen::try_copy_of(self.stack, range)? };
@@ -141,265 +139,266 @@ impl Unpickler {
         Ok(items)
     }
 
-    fn take(&mut self, count: usize) -> PyResult<Tuple> {
-        self.take_from(self.below(count)?)
-    }
-
     fn take_marked(&mut self) -> PyResult<Tuple> {
         let start = self.pop_mark()?;
         self.take_from(start)
     }
 
-    fn line(&mut self) -> PyResult {
-        Ok(bytes_of(Str::try_new(self.input.line()?)?))
-    }
-
-    fn ask(&self, method: &str, arguments: &[Value]) -> PyResult {
-        call_method(self.owner, method, arguments)
-    }
-
-    /// Data after a length of four bytes, which has a sign.
-    fn signed_counted(&mut self, name: &str) -> PyResult<&[u8]> {
-        let count = usize::try_from(self.input.number(4)? as i32);
-        self.input.take(count.map_err(|_| malformed(&format!("{name} pickle has negative byte count")))?)
-    }
-
-    fn position(&mut self, code: u8) -> PyResult {
-        match code {
-            op::GET | op::PUT => convert(family::INT, self.line()?),
-            op::BINGET | op::BINPUT => Ok(Value::int(self.input.number(1)? as i64)),
-            _ => Ok(Value::int(self.input.number(4)? as i64)),
-        }
-    }
-
-    /// What the opcode puts on the stack. It is empty, and nothing is done, for one that puts nothing there.
-    #[inline(always)]
-    fn produce(&mut self, code: u8) -> PyResult {
-        Ok(match code {
-            op::NONE => NONE,
-            op::NEWTRUE => TRUE,
-            op::NEWFALSE => FALSE,
-            op::BININT1 => Value::int(self.input.number(1)? as i64),
-            op::BININT2 => Value::int(self.input.number(2)? as i64),
-            op::BININT => Value::int((self.input.number(4)? as i32).into()),
-            op::LONG1 => long_from(self.input.counted(1)?),
-            op::LONG4 => long_from(self.signed_counted("LONG")?),
-            op::BINFLOAT => {
-                Value::distinct_float(f64::from_bits((self.input.number(8)? as u64).swap_bytes()))
-            }
-            op::SHORT_BINUNICODE => text_from(self.input.counted(1)?)?,
-            op::BINUNICODE => text_from(self.input.counted(4)?)?,
-            op::BINUNICODE8 => text_from(self.input.counted(8)?)?,
-            op::SHORT_BINBYTES => new_bytes(self.input.counted(1)?),
-            op::BINBYTES => bytes_of(Str::try_new(self.input.counted(4)?)?),
-            op::BINBYTES8 => bytes_of(Str::try_new(self.input.counted(8)?)?),
-            op::BYTEARRAY8 => Value::object(ByteArray::new(self.input.counted(8)?)?),
-            op::EMPTY_TUPLE => Value::object(empty_tuple()),
-            op::EMPTY_LIST => Value::object(List::new()),
-            op::EMPTY_DICT => Value::object(Dict::new()),
-            op::EMPTY_SET => Value::object(Set::new()),
-            op::TUPLE1..=op::TUPLE3 => Value::object(self.take(usize::from(code - op::TUPLE1) + 1)?),
-            op::TUPLE => Value::object(self.take_marked()?),
-            op::LIST => Value::object(List::from_values(self.take_marked()?.as_slice())),
-            op::FROZENSET => convert(family::FROZEN_SET, Value::object(self.take_marked()?))?,
-            op::DICT => {
-                let dict = Value::object(Dict::new());
-                set_items(dict, self.take_marked()?, "DICT").map(|()| dict)?
-            }
-            op::DUP => self.top()?,
-            op::GET | op::BINGET | op::LONG_BINGET => {
-                let position = self.position(code)?;
-                match self.memo.get(position)? {
-                    Some(value) => value,
-                    None => {
-                        return Err(malformed(&format!(
-                            "Memo value not found at index {}",
-                            repr_text(position)?
-                        )));
-                    }
-                }
-            }
-            op::REDUCE => {
-                let parts = self.take(2)?;
-                let arguments = plain(parts.get(1)).downcast::<Frozen<Value>>();
-                call(
-                    parts.get(0),
-                    arguments.ok_or_else(|| type_error("argument list must be a tuple"))?.as_slice(),
-                )?
-            }
-            op::NEWOBJ => {
-                let parts = self.take(2)?;
-                match parts.get(1).downcast::<Frozen<Value>>().filter(|_| parts.get(0).is::<Class>()) {
-                    Some(arguments) => {
-                        let all = singleton_tuple(parts.get(0)).try_concat(arguments.as_slice())?;
-                        call_method(parts.get(0), "__new__", all.as_slice())?
-                    }
-                    None => in_python("_new_object", parts.as_slice())?,
-                }
-            }
-            op::MARK | op::MEMOIZE => Value::EMPTY,
-            _ => self.produce_rare(code)?,
-        })
-    }
-
-    #[inline(never)]
-    fn produce_rare(&mut self, code: u8) -> PyResult {
-        let (method, argument) = match code {
-            op::INT => {
-                return match self.input.line()? {
-                    b"01" => Ok(TRUE),
-                    b"00" => Ok(FALSE),
-                    digits => convert(family::INT, new_bytes(digits)),
-                };
-            }
-            op::LONG => {
-                let digits = self.input.line()?;
-                return convert(family::INT, new_bytes(digits.strip_suffix(b"L").unwrap_or(digits)));
-            }
-            op::FLOAT => return convert(family::FLOAT, self.line()?),
-            op::UNICODE => {
-                let line = self.input.line()?;
-                if line.is_ascii() && !line.contains(&b'\\') {
-                    return text_from(line);
-                }
-                return call_method(new_bytes(line), "decode", &[new_str("raw-unicode-escape")]);
-            }
-            op::GLOBAL | op::INST => {
-                let names = [text_from(self.input.line()?)?, text_from(self.input.line()?)?];
-                let class = self.ask("find_class", &names)?;
-                if code == op::GLOBAL {
-                    return Ok(class);
-                }
-                return in_python(
-                    "_instantiate",
-                    singleton_tuple(class).try_concat(self.take_marked()?.as_slice())?.as_slice(),
-                );
-            }
-            op::OBJ => {
-                let parts = self.take_marked()?;
-                if parts.is_empty() {
-                    return Err(malformed("unpickling stack underflow"));
-                }
-                return in_python("_instantiate", parts.as_slice());
-            }
-            op::STACK_GLOBAL => {
-                let names = self.take(2)?;
-                if !names.iter().all(|name| name.is::<Str>()) {
-                    return Err(malformed("STACK_GLOBAL requires str"));
-                }
-                return self.ask("find_class", names.as_slice());
-            }
-            op::NEWOBJ_EX => return in_python("_new_object", self.take(3)?.as_slice()),
-            op::STRING => ("_quoted_string", self.line()?),
-            op::BINSTRING => ("_old_string", bytes_of(Str::try_new(self.signed_counted("BINSTRING")?)?)),
-            op::SHORT_BINSTRING => ("_old_string", new_bytes(self.input.counted(1)?)),
-            op::PERSID => ("_persistent_line", self.line()?),
-            op::BINPERSID => ("persistent_load", self.pop()?),
-            op::EXT1..=op::EXT4 => {
-                ("_extension", Value::int((self.input.number(1 << (code - op::EXT1))? as i32).into()))
-            }
-            op::NEXT_BUFFER => return self.ask("_next_buffer", &[]),
-            op::READONLY_BUFFER => return in_python("_read_only", &[self.pop()?]),
-            _ => return Ok(Value::EMPTY),
-        };
-        self.ask(method, &[argument])
+    /// Where the items start that an opcode adds to the container beneath them: at the mark, or else `count` down.
+    #[inline]
+    fn start_of_items(&mut self, is_marked: bool, count: usize) -> PyResult<(Value, usize)> {
+        let start = if is_marked { self.pop_mark()? } else { self.below(self.stack.len(), count)? };
+        Ok((self.at(self.below(start, 1)?), start))
     }
 
     #[inline]
-    fn perform(&mut self, code: u8) -> PyResult<()> {
-        match code {
+    fn set_items(&mut self, target: Value, start: usize, opcode: &str) -> PyResult<()> {
+        if (self.stack.len() - start) % 2 == 1 {
+            return Err(unpickling_error(format!("odd number of items for {opcode}")));
+        }
+        let dict = target.downcast::<Dict>();
+        for position in (start..self.stack.len()).step_by(2) {
+            let (key, value) = (self.at(position), self.at(position + 1));
+            dict.map_or_else(|| set_item(target, key, value), |dict| dict.set(key, value))?;
+        }
+        self.stack.truncate(start);
+        Ok(())
+    }
+
+    #[inline]
+    fn recall(&self, position: usize) -> PyResult {
+        let missing = || unpickling_error(format!("Memo value not found at index {}", position as i64));
+        self.settings.memo.get(position).ok_or_else(missing)
+    }
+
+    /// The opcodes that the binary protocols use most.
+    #[inline(always)]
+    fn step(&mut self, code: u8) -> PyResult<()> {
+        let value = match code {
+            op::NONE => NONE,
+            op::NEWTRUE => TRUE,
+            op::NEWFALSE => FALSE,
+            op::BININT1 => Value::int(self.input.number::<1>()? as i64),
+            op::BININT2 => Value::int(self.input.number::<2>()? as i64),
+            op::BININT => Value::int((self.input.number::<4>()? as i32).into()),
+            op::LONG1 => long_from(self.input.counted::<1>()?)?,
+            op::BINFLOAT => {
+                Value::distinct_float(f64::from_bits((self.input.number::<8>()? as u64).swap_bytes()))
+            }
+            op::SHORT_BINUNICODE => text_from(self.input.counted::<1>()?)?,
+            op::BINUNICODE => text_from(self.input.counted::<4>()?)?,
+            op::SHORT_BINBYTES => data_from(self.input.counted::<1>()?)?,
+            op::EMPTY_TUPLE => Value::object(empty_tuple()),
+            op::EMPTY_LIST => Value::object(List::new()),
+            op::EMPTY_DICT => Value::object(Dict::new()),
+            op::TUPLE1..=op::TUPLE3 => Value::object(
+                self.take_from(self.below(self.stack.len(), usize::from(code - op::TUPLE1) + 1)?)?,
+            ),
+            op::BINGET => self.input.number::<1>().and_then(|position| self.recall(position))?,
+            op::LONG_BINGET => self.input.number::<4>().and_then(|position| self.recall(position))?,
+            op::NEWOBJ => self.pop_two().and_then(|(class, arguments)| new_object(class, arguments, None))?,
+            op::MEMOIZE => return self.settings.memo.push(self.top()?),
+            op::BINPUT => return self.settings.memo.put(self.input.number::<1>()?, self.top()?),
+            op::LONG_BINPUT => return self.settings.memo.put(self.input.number::<4>()?, self.top()?),
             op::MARK => {
                 self.marks.try_reserve(1).map_err(|_| memory_error())?;
                 self.marks.push(self.stack.len());
-            }
-            op::MEMOIZE => self.memo.set(Value::int(self.memo.len() as i64), self.top()?)?,
-            op::PUT | op::BINPUT | op::LONG_BINPUT => {
-                let position = self.position(code)?;
-                if less(position, Value::int(0))? {
-                    return Err(value_error("negative PUT argument"));
-                }
-                self.memo.set(position, self.top()?)?;
+                return Ok(());
             }
             op::APPEND | op::APPENDS => {
-                let items = if code == op::APPEND { self.take(1)? } else { self.take_marked()? };
-                append_items(self.top()?, items)?;
+                let (target, start) = self.start_of_items(code == op::APPENDS, 1)?;
+                let items = self.take_from(start)?;
+                return if items.is_empty() { Ok(()) } else { append_items(target, items) };
             }
             op::SETITEM | op::SETITEMS => {
-                let items = if code == op::SETITEM { self.take(2)? } else { self.take_marked()? };
-                set_items(self.top()?, items, "SETITEMS")?;
+                let (target, start) = self.start_of_items(code == op::SETITEMS, 2)?;
+                return self.set_items(target, start, "SETITEMS");
+            }
+            op::BUILD => return self.pop().and_then(|state| restore(self.top()?, state)),
+            _ => return self.step_rarely(code),
+        };
+        self.push(value)
+    }
+
+    #[inline(never)]
+    fn step_rarely(&mut self, code: u8) -> PyResult<()> {
+        match code {
+            op::PUT => {
+                let position = index(decimal_from(self.input.filled_line()?)?)?;
+                let position = position.try_into().map_err(|_| value_error("negative PUT argument"))?;
+                self.settings.memo.put(position, self.top()?)
             }
             op::ADDITEMS => {
-                let (items, target) = (self.take_marked()?, self.top()?);
-                match plain(target).downcast::<Set>() {
-                    Some(set) => set.update(Value::object(items))?,
-                    None => {
-                        items.iter().try_for_each(|item| call_method(target, "add", &[item]).map(drop))?
-                    }
-                }
+                let (target, start) = self.start_of_items(true, 0)?;
+                let items = self.take_from(start)?;
+                if items.is_empty() { Ok(()) } else { add_items(target, items) }
             }
-            op::BUILD => {
-                let state = self.pop()?;
-                restore(self.top()?, state)?;
-            }
-            op::POP if self.marks.last() == Some(&self.stack.len()) => _ = self.marks.pop(),
-            op::POP => _ = self.pop()?,
-            op::POP_MARK => _ = self.take_marked()?,
-            op::FRAME => {
-                let length = self.input.number(8)?;
-                if length > isize::MAX as usize {
-                    return Err(error!(
-                        OverflowError,
-                        "FRAME length exceeds system's maximum of {} bytes",
-                        isize::MAX
-                    ));
-                }
-                self.input.require(length).and_then(|()| check_interrupt())?;
-            }
-            op::PROTO => match self.input.number(1)? as u8 {
+            op::POP if self.marks.last() == Some(&self.stack.len()) => self.pop_mark().map(drop),
+            op::POP => self.pop().map(drop),
+            op::POP_MARK => self.pop_mark().map(|start| self.stack.truncate(start)),
+            op::FRAME => self.input.open_frame(),
+            op::PROTO => match self.input.number::<1>()? as u8 {
                 protocol @ ..=HIGHEST_PROTOCOL => {
-                    set_attribute(self.owner, intern("_protocol"), Value::int(protocol.into()))?
+                    self.settings.protocol.set(protocol);
+                    Ok(())
                 }
-                protocol => return Err(error!(ValueError, "unsupported pickle protocol: {protocol}")),
+                protocol => Err(error!(ValueError, "unsupported pickle protocol: {protocol}")),
             },
-            _ => return Err(malformed(&format!("invalid load key, '{}'.", code.escape_ascii()))),
+            _ => self.produce(code).and_then(|value| self.push(value)),
         }
-        Ok(())
+    }
+
+    /// What one of the other opcodes puts on the stack.
+    fn produce(&mut self, code: u8) -> PyResult {
+        match code {
+            op::INT => int_or_bool_from(self.input.filled_line()?),
+            op::LONG => self
+                .input
+                .filled_line()
+                .and_then(|line| decimal_from(line.strip_suffix(b"L").unwrap_or(line))),
+            op::LONG4 => long_from(self.input.signed_counted("LONG")?),
+            op::FLOAT => float_from(self.input.filled_line()?).map(Value::distinct_float),
+            op::UNICODE => escaped_text_from(self.input.line()?),
+            op::BINUNICODE8 => text_from(self.input.counted::<8>()?),
+            op::BINBYTES => data_from(self.input.counted::<4>()?),
+            op::BINBYTES8 => data_from(self.input.counted::<8>()?),
+            op::BYTEARRAY8 => ByteArray::new(self.input.counted::<8>()?).map(Value::object),
+            op::STRING => unquoted(self.input.line()?).and_then(|data| self.old_string(data)),
+            op::BINSTRING => {
+                data_from(self.input.signed_counted("BINSTRING")?).and_then(|data| self.old_string(data))
+            }
+            op::SHORT_BINSTRING => {
+                data_from(self.input.counted::<1>()?).and_then(|data| self.old_string(data))
+            }
+            op::EMPTY_SET => Ok(Value::object(Set::new())),
+            op::TUPLE => self.take_marked().map(Value::object),
+            op::LIST => self.take_marked().map(|items| Value::object(List::from_values(items.as_slice()))),
+            op::FROZENSET => {
+                call1(Value::object(builtin_class(family::FROZEN_SET)), Value::object(self.take_marked()?))
+            }
+            op::DICT => {
+                let (dict, start) = (Value::object(Dict::new()), self.pop_mark()?);
+                self.set_items(dict, start, "DICT").and(Ok(dict))
+            }
+            op::DUP => self.top(),
+            op::GET => index(decimal_from(self.input.filled_line()?)?)
+                .and_then(|position| self.recall(position as usize)),
+            op::REDUCE => {
+                let (maker, arguments) = self.pop_two()?;
+                let arguments = plain(arguments).downcast::<Frozen<Value>>();
+                call(maker, arguments.ok_or_else(|| type_error("argument list must be a tuple"))?.as_slice())
+            }
+            op::NEWOBJ_EX => {
+                let (keywords, (class, arguments)) = (self.pop()?, self.pop_two()?);
+                new_object(class, arguments, Some(keywords))
+            }
+            op::GLOBAL => self.named_global("utf-8"),
+            op::INST => {
+                let start = self.pop_mark()?;
+                instantiate(self.named_global("ascii")?, self.take_from(start)?)
+            }
+            op::OBJ => {
+                let start = self.pop_mark()?;
+                let class = self.stack.get(start).ok_or_else(|| self.underflow())?;
+                let arguments = self.take_from(start + 1)?;
+                self.stack.pop();
+                instantiate(class, arguments)
+            }
+            op::STACK_GLOBAL => {
+                let (module, name) = self.pop_two()?;
+                let names = module.downcast::<Str>().zip(name.downcast::<Str>());
+                let (module, name) = names.ok_or_else(|| unpickling_error("STACK_GLOBAL requires str"))?;
+                self.find(Global { module, name })
+            }
+            op::EXT1 => self.input.number::<1>().and_then(|code| self.extension(code as i32)),
+            op::EXT2 => self.input.number::<2>().and_then(|code| self.extension(code as i32)),
+            op::EXT4 => self.input.number::<4>().and_then(|code| self.extension(code as i32)),
+            op::PERSID => match self.input.line()? {
+                line if line.is_ascii() => text_from(line).and_then(|id| self.persistent(id)),
+                _ => Err(unpickling_error("persistent IDs in protocol 0 must be ASCII strings")),
+            },
+            op::BINPERSID => self.pop().and_then(|id| self.persistent(id)),
+            op::NEXT_BUFFER => match given(self.settings.buffers.get()) {
+                Some(buffers) => {
+                    next(buffers)?.ok_or_else(|| unpickling_error("not enough out-of-band buffers"))
+                }
+                None => Err(unpickling_error(
+                    "pickle stream refers to out-of-band data but no *buffers* argument was given",
+                )),
+            },
+            op::READONLY_BUFFER => self.pop().and_then(read_only),
+            _ => Err(unpickling_error(format!("invalid load key, '{}'.", escaped(code)))),
+        }
+    }
+
+    /// What a `str` of Python 2 becomes.
+    fn old_string(&self, data: Value) -> PyResult {
+        let encoding = self.settings.encoding.get().unwrap_or_else(|| intern("ASCII"));
+        if encoding.as_bytes() == b"bytes" {
+            return Ok(data);
+        }
+        let errors = self.settings.errors.get().unwrap_or_else(|| intern("strict"));
+        call_method(data, "decode", &[Value::object(encoding), Value::object(errors)])
+    }
+
+    fn persistent(&self, id: Value) -> PyResult {
+        self.persistent_load.map_or_else(refuse_persistent_id, |load| call1(load, id))
+    }
+
+    fn named_global(&mut self, encoding: &str) -> PyResult {
+        let mut name = || match self.input.filled_line()? {
+            line if line.is_ascii() => from_argument(text_from(line)?),
+            line => from_argument(decoded(line, encoding, "strict")?),
+        };
+        let global = Global { module: name()?, name: name()? };
+        self.find(global)
+    }
+
+    fn find(&self, global: Global) -> PyResult {
+        let Global { module, name } = global;
+        match self.finder {
+            Finder::Standard => self.settings.find_class(global),
+            Finder::Method(method) => call2(method, Value::object(module), Value::object(name)),
+            Finder::Only(names) => match names.iter().find(|it| it.as_bytes() == name.as_bytes()) {
+                Some(name) if module.as_bytes() == b"builtins" => library("builtins", name),
+                _ => Err(unpickling_error(format!("{module}.{name} is not allowed"))),
+            },
+        }
+    }
+
+    fn extension(&self, code: i32) -> PyResult {
+        let key = Value::int(code.into());
+        if code <= 0 {
+            return Err(unpickling_error("EXT specifies code <= 0"));
+        } else if !matches!(self.finder, Finder::Only(_))
+            && let Some(object) = table_entry("copyreg", "_extension_cache", key)?
+        {
+            return Ok(object);
+        }
+        let entry = table_entry("copyreg", "_inverted_registry", key)?;
+        let entry = entry.ok_or_else(|| error!(ValueError, "unregistered extension code {code}"))?;
+        let names =
+            as_pair(entry).and_then(|(module, name)| plain(module).downcast().zip(plain(name).downcast()));
+        let (module, name) = names
+            .ok_or_else(|| error!(ValueError, "_inverted_registry[{code}] isn't a 2-tuple of strings"))?;
+        let object = self.find(Global { module, name })?;
+        set_item(library("copyreg", "_extension_cache")?, key, object).and(Ok(object))
     }
 }
 
-fn append_items(target: Value, items: Tuple) -> PyResult<()> {
-    if let Some(list) = target.downcast::<List>() {
-        return list.extend(Value::object(items));
-    }
-    match optional_attribute(target, "extend")? {
-        Some(extend) => call1(extend, Value::object(List::from_values(items.as_slice()))).map(drop),
-        None => items.iter().try_for_each(|item| call_method(target, "append", &[item]).map(drop)),
+fn escaped(code: u8) -> String {
+    if (b' '..=b'~').contains(&code) && !b"'\\".contains(&code) {
+        char::from(code).to_string()
+    } else {
+        format!("\\x{code:02x}")
     }
 }
 
-fn set_items(target: Value, items: Tuple, opcode: &str) -> PyResult<()> {
-    let (entries, []) = items.as_slice().as_chunks::<2>() else {
-        return Err(malformed(&format!("odd number of items for {opcode}")));
+fn read_only(buffer: Value) -> PyResult {
+    let view = view_of_buffer(buffer)?;
+    let outcome = match view.is_read_only {
+        true => Ok(buffer),
+        false => view.reshaped(Shape { is_read_only: true, ..view.shape() }).map(Value::object),
     };
-    entries.iter().try_for_each(|&[key, value]| set_item(target, key, value))
-}
-
-fn restore(object: Value, state: Value) -> PyResult<()> {
-    if let Some(method) = optional_attribute(object, "__setstate__")? {
-        return call1(method, state).map(drop);
-    }
-    let (attributes, members) = as_pair(state).unwrap_or((state, NONE));
-    let entries = |state: Value, name: &str| match plain(state).downcast::<Dict>() {
-        Some(dict) => Ok(dict.iter()),
-        None => Err(malformed(&format!("{name} is not a dictionary"))),
-    };
-    if attributes != NONE {
-        let (mut entries, target) = (entries(attributes, "state")?, attribute(object, "__dict__")?);
-        entries.try_for_each(|(name, value)| set_item(target, name, value))?;
-    }
-    if members != NONE {
-        entries(members, "slot state")?
-            .try_for_each(|(name, value)| set_attribute(object, attribute_name(name)?, value))?;
-    }
-    Ok(())
+    view.release().and(outcome)
 }
