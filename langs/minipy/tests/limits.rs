@@ -46,6 +46,24 @@ fn a_program_that_catches_the_error_goes_on() {
 }
 
 #[test]
+fn a_file_that_is_truncated_under_a_map_gives_an_error() {
+    let program = "
+import mmap, tempfile
+for use in ['m[-1]', 'm[:]', 'm[9000] = 1', 'm.find(bytes([1]))', 'm.move(9000, 0, 9)', 'memoryview(m)[9000]', 'bytes(m)']:
+    with tempfile.TemporaryFile() as file:
+        file.truncate(20000)
+        m = mmap.mmap(file.fileno(), 0)
+        file.truncate(10)
+        for _ in range(2):
+            try:
+                exec(use)
+            except OSError as error:
+                print(error.errno, m[0], end=' ')
+";
+    assert_eq!(run_confined(VM, "py", program), (Some(0), "14 0 ".repeat(14), String::new()));
+}
+
+#[test]
 fn a_quarter_of_a_gigabyte_is_room_to_work_in() {
     let program = "
 import asyncio, json, sys

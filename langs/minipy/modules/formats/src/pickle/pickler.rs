@@ -1,6 +1,7 @@
 //! The class `Pickler`, and the functions `dump` and `dumps`.
 
 use minipy_core::objects::builtin::Builtin;
+use minipy_core::objects::dictionaries::{instance_dict, replace_instance_dict};
 use minipy_core::objects::function::BoundMethod;
 use minipy_core::objects::layout::{Class, derive_from};
 use minipy_core::protocol::calls::{attribute, optional_attribute};
@@ -148,6 +149,7 @@ pub(crate) const PICKLER: TypeDef = TypeDef::new(
         method!("persistent_id(obj, /)", |_: P, _: Value| NONE),
         getter!("bin", |this: P| this.binary.get(), |this: P, binary: i64| this.binary.set(binary)),
         getter!("fast", |this: P| this.fast.get(), |this: P, fast: i64| this.fast.set(fast)),
+        getter!("__dict__", instance_dict, replace_instance_dict),
         getter!("memo", |this: P| this.memo, |this: P, source: Value| this.memo.assign(source)),
     ],
 )

@@ -1,6 +1,7 @@
 //! The class `Unpickler`, and the functions `load` and `loads`.
 
 use minipy_core::buffers::access::BytesLike;
+use minipy_core::objects::dictionaries::{instance_dict, replace_instance_dict};
 use minipy_core::objects::layout::{Class, derive_from};
 use minipy_core::protocol::calls::optional_attribute;
 use minipy_core::protocol::comparisons::truth;
@@ -164,6 +165,7 @@ pub(crate) const UNPICKLER: TypeDef = TypeDef::new(
         method!("find_class(module_name, global_name, /)", |this: U, module, name| this
             .find_class(Global { module, name })),
         method!("persistent_load(pid, /)", |_: U| refuse_persistent_id()),
+        getter!("__dict__", instance_dict, replace_instance_dict),
         getter!("memo", |this: U| this.memo, |this: U, source: Value| this.memo.assign(source)),
     ],
 )
