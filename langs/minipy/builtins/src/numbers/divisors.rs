@@ -1,8 +1,10 @@
 //! Greatest common divisors and square roots of long integers, which `num_bigint` is slow at.
 
 use minipy_core::numbers::big::{Long, from_limbs};
+use minipy_core::numbers::lengthy::{divide, multiply};
 use minipy_core::numbers::limbs;
-use num_bigint::BigInt as Big;
+use minipy_core::runtime::errors::PyResult;
+use num_bigint::BigUint as Magnitude;
 use num_integer::Integer;
 use num_traits::ToPrimitive;
 use tracewright::Value;
@@ -32,8 +34,8 @@ fn leading_steps(a: &[u64], b: &[u64]) -> [i64; 4] {
     [p, q, r, s]
 }
 
-/// The greatest common divisor of two exact ints.
-pub fn long_gcd(a: Value, b: Value) -> Value {
+/// The greatest common divisor of two exact ints. `poll` is called between steps, and may end the work.
+pub fn long_gcd<E>(a: Value, b: Value, poll: impl Fn() -> Result<(), E>) -> Result<Value, E> {
     let [mut a, mut b] = [a, b].map(|number| Long::of(number).magnitude().to_vec());
     if limbs::compare(&a, &b).is_lt() {
         std::mem::swap(&mut a, &mut b);
@@ -41,8 +43,9 @@ pub fn long_gcd(a: Value, b: Value) -> Value {
     let mut spare = Vec::new();
     while !b.is_empty() {
         if let (&[a], &[b]) = (&a[..], &b[..]) {
-            return from_limbs(false, &[a.gcd(&b)]);
+            return Ok(from_limbs(false, &[a.gcd(&b)]));
         }
+        poll()?;
         let [p, q, r, s] = leading_steps(&a, &b).map(i128::from);
         if q == 0 {
             spare.clear();
@@ -61,16 +64,16 @@ pub fn long_gcd(a: Value, b: Value) -> Value {
         }
         trim(&mut b);
     }
-    from_limbs(false, &a)
+    Ok(from_limbs(false, &a))
 }
 
-/// One of Newton's steps from the root of the upper half is too high by at most one. `number` is not negative.
-pub fn long_root(number: &Big) -> Big {
+/// One of Newton's steps from the root of the upper half is too high by at most one.
+pub fn long_root(number: &Magnitude) -> PyResult<Magnitude> {
     if let Some(small) = number.to_u128() {
-        return small.isqrt().into();
+        return Ok(small.isqrt().into());
     }
     let quarter = (number.bits() - 1) / 4;
-    let above = long_root(&(number >> (2 * quarter))) + 1_u8;
-    let root: Big = ((number >> quarter) / &above + (above << quarter)) >> 1;
-    if &root * &root > *number { root - 1_u8 } else { root }
+    let above = long_root(&(number >> (2 * quarter)))? + 1_u8;
+    let root = (divide(&(number >> quarter), &above)?.0 + (above << quarter)) >> 1_u8;
+    Ok(if multiply(&root, &root)? > *number { root - 1_u8 } else { root })
 }

@@ -22,7 +22,7 @@ use num_bigint::BigInt as Big;
 use num_traits::{Float, FromPrimitive};
 use tracewright::{Gc, Str, Value, elidable, opaque, traced};
 
-use crate::numbers::parse::{parse_float, parse_hex_float};
+use crate::numbers::parse::{parse_float, parse_hex_float, read_float};
 use crate::numbers::rows::operator;
 
 /// CPython's hash of infinity.
@@ -118,7 +118,7 @@ fn converted(value: Value) -> PyResult<f64> {
 /// Being elidable, this makes `float("inf")` a constant.
 #[elidable]
 fn plain_literal(string: Gc<Str>) -> Option<f64> {
-    std::str::from_utf8(string.as_bytes()).ok()?.parse().ok()
+    read_float(std::str::from_utf8(string.as_bytes()).ok()?)
 }
 
 #[opaque]
@@ -242,7 +242,7 @@ fn hash_receiver(this: Value) -> PyResult<i64> {
 
 /// A NaN equals nothing, so it takes the hash of the identity of `owner`.
 #[traced]
-pub(super) fn hash_float(number: f64, owner: Value) -> i64 {
+pub fn hash_float(number: f64, owner: Value) -> i64 {
     if number.is_nan() { (owner.identity() >> 3) as i64 } else { hash_real(number) }
 }
 

@@ -6,6 +6,7 @@ use minipy_core::numbers::big::{BigInt, Long, compare_big};
 use minipy_core::numbers::convert::{float_to_int, index_value, int_to_float, to_int};
 use minipy_core::numbers::decimal::int_text;
 use minipy_core::numbers::hashing::{HASH_MODULUS, avoid_minus_one, hash_int};
+use minipy_core::numbers::lengthy::SHORT_TEXT;
 use minipy_core::objects::layout::plain;
 use minipy_core::protocol::comparisons::holds;
 use minipy_core::protocol::conversions::exact_int;
@@ -105,7 +106,10 @@ fn new_int(value: Value) -> PyResult {
     }
     match value.family() {
         family::INT | family::BIG_INT => Ok(value),
-        family::STR => parse_decimal(value),
+        family::STR if value.downcast::<Str>().is_some_and(|text| text.len() <= SHORT_TEXT) => {
+            parse_decimal(value)
+        }
+        family::STR => parse_other(value),
         _ if value.is_empty() => Ok(Value::int(0)),
         _ => match to_int(value)? {
             Some(number) => Ok(number),
@@ -114,7 +118,7 @@ fn new_int(value: Value) -> PyResult {
     }
 }
 
-/// An exact `str` runs no guest code, even for the message.
+/// A short, exact `str` runs no guest code, even for the message.
 #[opaque(writes())]
 fn parse_decimal(string: Value) -> PyResult {
     parse_other(string)
@@ -256,7 +260,7 @@ fn int_repr(this: Value) -> PyResult<Gc<Str>> {
     }
 }
 
-#[opaque(writes())]
+#[opaque]
 fn big_repr(number: Value) -> PyResult<Gc<Str>> {
     Ok(Str::try_new(int_text(number, 10)?.as_bytes())?)
 }

@@ -3,6 +3,7 @@
 use minipy_compiler::BinaryOp;
 use minipy_core::numbers::big::{bit_length_of, check_bits, from_big, round_to_multiple, to_big};
 use minipy_core::numbers::convert::index_value;
+use minipy_core::numbers::lengthy::{modular_inverse, modular_power, power};
 use minipy_core::objects::exception_types::Exc;
 use minipy_core::objects::layout::Class;
 use minipy_core::protocol::calls::call1;
@@ -36,12 +37,13 @@ pub(super) fn power_modulo(base: Value, exponent: Value, modulus: Option<Value>)
     if modulus.is_zero() {
         return Err(value_error("pow() 3rd argument cannot be 0"));
     }
-    let mut base = base.mod_floor(&modulus.abs());
+    let (_, mut base) = base.mod_floor(&modulus.abs()).into_parts();
     if exponent.is_negative() {
-        let inverse = base.modinv(&modulus.abs());
+        let inverse = modular_inverse(&base, modulus.magnitude())?;
         base = inverse.ok_or_else(|| value_error("base is not invertible for the given modulus"))?;
     }
-    Ok(from_big(base.modpow(&exponent.abs(), &modulus)))
+    let result = Big::from(modular_power(&base, exponent.magnitude(), modulus.magnitude())?);
+    Ok(from_big(if modulus.is_negative() && !result.is_zero() { result + modulus } else { result }))
 }
 
 #[elidable]
@@ -68,8 +70,8 @@ pub(super) fn round(this: Value, digits: Option<Value>) -> PyResult {
     if !digits.is_negative() {
         return Ok(receiver(this));
     }
-    Ok(match digits.magnitude().to_u32().filter(|&places| u64::from(places) <= number.bits()) {
-        Some(places) => from_big(round_to_multiple(&number, &Big::from(10).pow(places))),
+    Ok(match digits.magnitude().to_u32().filter(|&places| u64::from(places) <= number.bits() / 3 + 1) {
+        Some(places) => from_big(round_to_multiple(&number, &power(&10_u8.into(), places.into())?.into())),
         None => Value::int(0),
     })
 }

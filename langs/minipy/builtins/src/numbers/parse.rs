@@ -4,6 +4,7 @@ use minipy_core::buffers::access::bytes_of_buffer;
 use minipy_core::error;
 use minipy_core::numbers::big::{from_big, from_magnitude, true_divide};
 use minipy_core::numbers::decimal::check_digits;
+use minipy_core::numbers::lengthy::read_digits;
 use minipy_core::objects::exception_types::Exc;
 use minipy_core::objects::layout::plain;
 use minipy_core::runtime::errors::{PyResult, new_error, value_error};
@@ -14,6 +15,8 @@ use minipy_core::text::utf8::code_points;
 use num_bigint::BigInt as Big;
 use tracewright::{Gc, Str, Value};
 
+/// Rust stops reading an exponent at 65,536, which is wrong if there are digits enough to make up for it.
+const LONG_FLOAT_TEXT: usize = 60_000;
 const SPACES: [char; 6] = [' ', '\t', '\n', '\x0b', '\x0c', '\r'];
 
 /// The text of a `str` or `bytes` without its surrounding space, in lower-case ASCII. Any digit becomes an
@@ -93,14 +96,34 @@ pub(super) fn parse_int(value: Value, base: u32) -> PyResult<Option<Value>> {
     if !radix.is_power_of_two() {
         check_digits(digits.len(), || format!(": value has {} digits", digits.len()))?;
     }
-    let magnitude = Big::parse_bytes(digits.as_bytes(), radix).expect("the digits were checked");
+    let magnitude = Big::from(read_digits(digits.as_bytes(), radix)?);
     Ok(Some(from_big(if is_negative { -magnitude } else { magnitude })))
+}
+
+/// A float in the syntax that Rust shares with Python.
+#[inline]
+pub(super) fn read_float(text: &str) -> Option<f64> {
+    let number = text.parse().ok()?;
+    if text.len() < LONG_FLOAT_TEXT { Some(number) } else { reread_long_float(text).or(Some(number)) }
+}
+
+/// Moves the point to the first digit that counts, which leaves a large exponent only where it is out of range.
+#[cold]
+fn reread_long_float(text: &str) -> Option<f64> {
+    let (is_negative, text) = split_sign(text);
+    let (mantissa, exponent) = text.split_once(['e', 'E'])?;
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = [whole, fraction].concat();
+    let significant = digits.trim_start_matches('0');
+    let shift = significant.len() as i64 - fraction.len() as i64;
+    let exponent = exponent.parse::<i64>().ok()?.saturating_add(shift);
+    format!("{}0.{significant}e{exponent}", if is_negative { "-" } else { "" }).parse().ok()
 }
 
 /// None if `value` is not text.
 pub(super) fn parse_float(value: Value) -> PyResult<Option<f64>> {
     let Some(text) = normalise(value)? else { return Ok(None) };
-    match without_underscores(&text, |digit| digit.is_ascii_digit()).and_then(|text| text.parse().ok()) {
+    match without_underscores(&text, |digit| digit.is_ascii_digit()).and_then(|text| read_float(&text)) {
         Some(number) => Ok(Some(number)),
         None => Err(error!(ValueError, "could not convert string to float: {}", repr_text(value)?)),
     }
@@ -123,7 +146,7 @@ pub(super) fn parse_complex(string: Gc<Str>) -> PyResult<(f64, f64)> {
         sign.map_or(("0", both), |(at, _)| both.split_at(at))
     });
     let imaginary = if matches!(imaginary, "" | "+" | "-") { &format!("{imaginary}1") } else { imaginary };
-    let parts = real.parse().ok().zip(imaginary.parse().ok());
+    let parts = read_float(real).zip(read_float(imaginary));
     parts.ok_or_else(|| value_error("complex() arg is a malformed string"))
 }
 

@@ -9,6 +9,7 @@ use tracewright::{Frozen, Gc, Traced, Value, elidable, opaque, traced};
 use crate::numbers::big::{big_binary, compare_big_float, from_i128};
 use crate::numbers::complex::complex_power;
 use crate::numbers::convert::is_finite;
+use crate::numbers::lengthy::lengthy_binary;
 use crate::objects::exception::{Exception, exception_class, new_exception};
 use crate::objects::exception_types::Exc;
 use crate::runtime::errors::{PyResult, memory_error, new_error, value_error};
@@ -104,6 +105,7 @@ fn rare_int_binary(op: BinaryOp, a: i64, b: i64) -> PyResult {
 #[traced]
 pub fn any_int_binary(op: BinaryOp, a: Value, b: Value) -> PyResult {
     match big_binary(op, a, b) {
+        Ok(result) if result.is_empty() => lengthy_binary(op, a, b),
         Ok(result) => Ok(result),
         Err(fault) => Err(raise(fault)),
     }

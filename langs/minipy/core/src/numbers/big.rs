@@ -2,7 +2,8 @@
 //!
 //! Hashes and random number generators overflow all the time, but only a little. So a magnitude of up to
 //! 128 bits lives in the object itself and uses machine arithmetic. A longer one has limbs in the collected
-//! heap, where linear operations work on them directly. The rest is left to `num_bigint`, on copies.
+//! heap, where linear operations work on them directly. The rest is left to `num_bigint`, on copies, or to
+//! [`lengthy`](super::lengthy) if it would take long.
 
 use std::cmp::Ordering;
 
@@ -13,6 +14,7 @@ use num_traits::{FromPrimitive, Signed, ToPrimitive, Zero};
 use tracewright::{Frozen, Gc, Object, Value, elidable, new};
 
 use crate::numbers::arithmetic::{Fault, power_fault};
+use crate::numbers::lengthy::{LONG_FACTOR, LONG_NUMBER};
 use crate::numbers::limbs;
 use crate::runtime::errors::check_room;
 use crate::runtime::family;
@@ -149,6 +151,7 @@ pub fn check_bits(bits: u64) -> Result<(), Fault> {
     if bits > MAX_BITS || check_room(bits as usize / 2).is_err() { Err(Fault::OutOfMemory) } else { Ok(()) }
 }
 
+/// The result is empty if the operation is sound, but so long that signal handlers must be able to run.
 #[elidable]
 pub(super) fn big_binary(op: BinaryOp, a: Value, b: Value) -> Result<Value, Fault> {
     if let (Some(a), Some(b)) = (narrow(a), narrow(b)) {
@@ -259,7 +262,11 @@ fn general_binary(op: BinaryOp, a: &Big, b: &Big) -> Result<Value, Fault> {
         BinaryOp::Shl | BinaryOp::Shr if b.is_negative() => return Err(Fault::NegativeShift),
         BinaryOp::Add => a + b,
         BinaryOp::Sub => a - b,
+        BinaryOp::Mul if a.bits().min(b.bits()) >= LONG_FACTOR => {
+            return check_bits(a.bits() + b.bits()).map(|()| Value::EMPTY);
+        }
         BinaryOp::Mul => check_bits(a.bits() + b.bits()).map(|()| a * b)?,
+        BinaryOp::FloorDiv | BinaryOp::Mod if a.bits() > LONG_NUMBER => return Ok(Value::EMPTY),
         BinaryOp::FloorDiv => a.div_floor(b),
         BinaryOp::Mod => a.mod_floor(b),
         BinaryOp::TrueDiv => return true_divide(a, b).map(Value::float),
@@ -289,8 +296,9 @@ fn power(base: &Big, exponent: &Big) -> Result<Value, Fault> {
         return Ok(from_big(if exponent.is_odd() { base.clone() } else { base.abs() }));
     }
     let exponent = exponent.to_u32().ok_or(Fault::OutOfMemory)?;
-    check_bits(base.bits().saturating_mul(exponent.into()))?;
-    Ok(from_big(base.pow(exponent)))
+    let bits = base.bits().saturating_mul(exponent.into());
+    check_bits(bits)?;
+    Ok(if bits > LONG_NUMBER { Value::EMPTY } else { from_big(base.pow(exponent)) })
 }
 
 pub fn big_to_float(number: &Big) -> Result<f64, Fault> {
@@ -329,6 +337,7 @@ pub fn compare_big(a: Value, b: Value) -> Ordering {
 #[elidable]
 pub fn compare_big_float(a: Value, b: f64) -> Option<Ordering> {
     match Big::from_f64(b.trunc()) {
+        Some(_) if bit_length_of(a) > f64::MAX_EXP as u64 => Some(compare_big(a, Value::int(0))),
         Some(whole) => Some(to_big(a).cmp(&whole).then(0.0.partial_cmp(&b.fract())?)),
         None => 0.0.partial_cmp(&b),
     }

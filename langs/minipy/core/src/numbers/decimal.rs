@@ -1,9 +1,11 @@
 //! Writes numbers in decimal.
 
+use num_traits::Signed;
 use tracewright::Value;
 
 use crate::error;
 use crate::numbers::big::{bit_length_of, narrow, to_big};
+use crate::numbers::lengthy::write_digits;
 use crate::runtime::errors::{PyResult, check_room, value_error};
 use crate::runtime::state::vm;
 
@@ -33,7 +35,7 @@ pub fn check_digits(count: usize, detail: impl FnOnce() -> String) -> PyResult<(
     ))
 }
 
-/// An exact int in any radix, with a minus sign but no prefix.
+/// An exact int in any radix, with a minus sign but no prefix. Signal handlers may run if it is long.
 pub fn int_text(number: Value, radix: u32) -> PyResult<String> {
     if let (Some(number), 10) = (number.as_int(), radix) {
         return Ok(itoa::Buffer::new().format(number).into());
@@ -56,7 +58,8 @@ pub fn int_text(number: Value, radix: u32) -> PyResult<String> {
         return Ok(number.to_str_radix(radix));
     }
     check_digits((number.bits() / 4) as usize, String::new)?;
-    let text = number.to_str_radix(10);
+    let mut text = String::from(if number.is_negative() { "-" } else { "" });
+    write_digits(&mut text, number.magnitude())?;
     check_digits(text.trim_start_matches('-').len(), String::new)?;
     Ok(text)
 }

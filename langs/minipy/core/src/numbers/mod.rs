@@ -8,4 +8,6 @@ pub mod complex;
 pub mod convert;
 pub mod decimal;
 pub mod hashing;
+pub mod lengthy;
 pub mod limbs;
+pub mod transform;

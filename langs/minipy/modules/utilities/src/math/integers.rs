@@ -1,25 +1,31 @@
 //! Combinatorics and number theory.
 
+use std::convert::Infallible;
+
 use minipy_builtins::numbers::divisors::{long_gcd, long_root};
 use minipy_compiler::BinaryOp;
 use minipy_core::error;
-use minipy_core::numbers::big::{check_bits, from_big, to_big};
+use minipy_core::numbers::big::{bit_length_of, check_bits, from_big, to_big};
 use minipy_core::numbers::convert::index_value;
+use minipy_core::numbers::lengthy::{divide, multiply};
 use minipy_core::protocol::operators::binary;
 use minipy_core::runtime::errors::{PyResult, value_error};
 use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::runtime::values::NONE;
-use num_bigint::BigInt as Big;
+use num_bigint::BigUint as Big;
 use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive};
-use tracewright::{Args, Value, elidable, traced};
+use tracewright::{Args, Value, elidable, opaque, traced};
+
+/// Work on numbers of up to this many bits is too short to need interrupting.
+const SHORT_BITS: u64 = 1 << 14;
 
 /// The product of `count` consecutive numbers, the last of which is `top`.
 fn falling_product(top: &Big, count: &Big) -> PyResult<Big> {
     /// Halving keeps the factors of each multiplication alike in size.
     fn product(top: &Big, count: u64) -> PyResult<Big> {
         if let Some(top) = top.to_u64().filter(|_| count <= 256) {
-            let (mut long, mut word) = (Big::from(1), 1_u64);
+            let (mut long, mut word) = (Big::from(1_u8), 1_u64);
             for factor in (0..count).map(|below| top - below) {
                 word = word.checked_mul(factor).unwrap_or_else(|| {
                     long *= word;
@@ -27,11 +33,11 @@ fn falling_product(top: &Big, count: &Big) -> PyResult<Big> {
                 });
             }
             return Ok(long * word);
-        } else if count <= 16 {
-            return Ok((0..count).map(|below| top - below).product());
+        } else if count <= 1 {
+            return Ok(if count == 0 { Big::from(1_u8) } else { top.clone() });
         }
         check_interrupt()?;
-        Ok(product(top, count / 2)? * product(&(top - count / 2), count - count / 2)?)
+        multiply(&product(top, count / 2)?, &product(&(top - count / 2), count - count / 2)?)
     }
     let count = count.to_u64().unwrap_or(u64::MAX);
     check_bits(count.saturating_mul(top.bits()))?;
@@ -40,7 +46,16 @@ fn falling_product(top: &Big, count: &Big) -> PyResult<Big> {
 
 fn natural(value: Value, complaint: &'static str) -> PyResult<Big> {
     let number = to_big(index_value(value)?);
-    if number.is_negative() { Err(value_error(complaint)) } else { Ok(number) }
+    if number.is_negative() { Err(value_error(complaint)) } else { Ok(number.into_parts().1) }
+}
+
+fn from_natural(number: Big) -> Value {
+    from_big(number.into())
+}
+
+/// Refuses a count of factors that no machine word holds. `name` is what the message calls it.
+fn check_count(count: &Big, name: &str) -> PyResult<()> {
+    count.to_i64().map(drop).ok_or_else(|| error!(OverflowError, "{name} must not exceed {}", i64::MAX))
 }
 
 pub(super) fn factorial(n: Value) -> PyResult {
@@ -48,7 +63,7 @@ pub(super) fn factorial(n: Value) -> PyResult {
     if n.to_i64().is_none() {
         return Err(error!(OverflowError, "factorial() argument should not exceed {}", i64::MAX));
     }
-    falling_product(&n, &n).map(from_big)
+    falling_product(&n, &n).map(from_natural)
 }
 
 fn choice(n: Value, k: Value) -> PyResult<Option<(Big, Big)>> {
@@ -59,7 +74,9 @@ fn choice(n: Value, k: Value) -> PyResult<Option<(Big, Big)>> {
 
 pub(super) fn permutations(n: Value, k: Option<Value>) -> PyResult {
     let Some(k) = k.filter(|&k| k != NONE) else { return factorial(n) };
-    choice(n, k)?.map_or(Ok(Big::ZERO), |(n, k)| falling_product(&n, &k)).map(from_big)
+    let Some((n, k)) = choice(n, k)? else { return Ok(Value::int(0)) };
+    check_count(&k, "k")?;
+    falling_product(&n, &k).map(from_natural)
 }
 
 pub(super) fn combinations(n: Value, k: Value) -> PyResult {
@@ -72,7 +89,8 @@ pub(super) fn combinations(n: Value, k: Value) -> PyResult {
     }
     let Some((n, k)) = choice(n, k)? else { return Ok(Value::int(0)) };
     let k = (&n - &k).min(k);
-    Ok(from_big(falling_product(&n, &k)? / falling_product(&k, &k)?))
+    check_count(&k, "min(n - k, k)")?;
+    Ok(from_natural(divide(&falling_product(&n, &k)?, &falling_product(&k, &k)?)?.0))
 }
 
 pub(super) fn gcd(numbers: Args) -> PyResult {
@@ -83,17 +101,28 @@ pub(super) fn gcd(numbers: Args) -> PyResult {
 pub(super) fn gcd_of_two(a: Value, b: Value) -> PyResult {
     let a = if a.is_empty() { Value::int(0) } else { index_value(a)? };
     let b = if b.is_empty() { Value::int(0) } else { index_value(b)? };
-    Ok(exact_gcd(a, b))
+    match short_gcd(a, b) {
+        Some(common) => Ok(common),
+        None => lengthy_gcd(a, b),
+    }
 }
 
 #[elidable]
-fn exact_gcd(a: Value, b: Value) -> Value {
+fn short_gcd(a: Value, b: Value) -> Option<Value> {
     if let (Some(a), Some(b)) = (a.as_int(), b.as_int())
         && let Ok(common) = i64::try_from(a.unsigned_abs().gcd(&b.unsigned_abs()))
     {
-        return Value::int(common);
+        return Some(Value::int(common));
     }
-    long_gcd(a, b)
+    if bit_length_of(a).min(bit_length_of(b)) > SHORT_BITS {
+        return None;
+    }
+    long_gcd(a, b, || Ok::<(), Infallible>(())).ok()
+}
+
+#[opaque]
+fn lengthy_gcd(a: Value, b: Value) -> PyResult {
+    long_gcd(a, b, check_interrupt)
 }
 
 pub(super) fn lcm(numbers: Args) -> PyResult {
@@ -103,23 +132,26 @@ pub(super) fn lcm(numbers: Args) -> PyResult {
         if multiple.as_int() == Some(0) {
             return Ok(multiple);
         }
-        let factor = to_big(binary(BinaryOp::FloorDiv, number, exact_gcd(multiple, number))?).abs();
+        let factor = to_big(binary(BinaryOp::FloorDiv, number, gcd_of_two(multiple, number)?)?).abs();
         binary(BinaryOp::Mul, multiple, from_big(factor))
     })
 }
 
 #[traced]
 pub(super) fn integer_root(n: Value) -> PyResult {
-    match exact_root(index_value(n)?) {
-        Some(root) => Ok(root),
-        None => Err(value_error("isqrt() argument must be nonnegative")),
+    let n = index_value(n)?;
+    match n.as_int() {
+        Some(n) if n >= 0 => Ok(Value::int(word_root(n))),
+        _ => other_root(n),
     }
 }
 
 #[elidable]
-fn exact_root(n: Value) -> Option<Value> {
-    match n.as_int() {
-        Some(n) => n.checked_isqrt().map(Value::int),
-        None => Some(to_big(n)).filter(|n| !n.is_negative()).map(|n| from_big(long_root(&n))),
-    }
+fn word_root(n: i64) -> i64 {
+    n.isqrt()
+}
+
+#[opaque]
+fn other_root(n: Value) -> PyResult {
+    long_root(&natural(n, "isqrt() argument must be nonnegative")?).map(from_natural)
 }

@@ -6,7 +6,7 @@ use minipy_builtins::numbers::float::{ceil_to_int, floor_to_int};
 use minipy_compiler::BinaryOp;
 use minipy_core::error;
 use minipy_core::numbers::arithmetic::{float_binary, raw_power};
-use minipy_core::numbers::big::{BigInt, to_big};
+use minipy_core::numbers::big::{BigInt, Long, bit_length_of, to_big};
 use minipy_core::numbers::convert::{index_value, int_to_float, is_finite, to_float};
 use minipy_core::numbers::decimal::float_repr;
 use minipy_core::objects::exception::Exception;
@@ -30,7 +30,7 @@ pub(super) fn domain_error(x: f64, domain: &'static str) -> Gc<Exception> {
     error!(ValueError, "expected {domain}, got {}", float_repr(x))
 }
 
-fn range_error() -> Gc<Exception> {
+pub(super) fn range_error() -> Gc<Exception> {
     new_error(Exc::OverflowError, "math range error")
 }
 
@@ -116,12 +116,14 @@ fn logarithm(base: Base, value: Value) -> PyResult<f64> {
 /// An int has a logarithm even if it is too large for a float.
 #[elidable]
 fn big_log(base: Base, number: Value) -> f64 {
-    let big = to_big(number);
-    if big.bits() < f64::MAX_EXP as u64 {
+    let (long, bits) = (Long::of(number), bit_length_of(number));
+    if bits < f64::MAX_EXP as u64 {
         return int_to_float(number).map_or(f64::NAN, |x| raw_log(base, x));
     }
-    let top = (&big >> (big.bits() - 64)).to_u64().expect("64 bits are left");
-    raw_log(base, libm::ldexp(top as f64, -64)) + raw_log(base, 2.0) * big.bits() as f64
+    let highest =
+        long.magnitude().iter().rev().take(2).fold(0, |above, &limb| above << 64 | u128::from(limb));
+    let top = (highest << highest.leading_zeros() >> 64) as u64;
+    raw_log(base, libm::ldexp(top as f64, -64)) + raw_log(base, 2.0) * bits as f64
 }
 
 #[traced]
@@ -204,12 +206,17 @@ pub(super) fn is_infinite(x: f64) -> bool {
     x.abs() == f64::INFINITY
 }
 
-pub(super) fn is_close(a: f64, b: f64, relative: Option<f64>, absolute: Option<f64>) -> PyResult<bool> {
+/// How far apart two numbers may be and still be close, if the larger has this size.
+pub(super) fn tolerance(size: f64, relative: Option<f64>, absolute: Option<f64>) -> PyResult<f64> {
     let (relative, absolute) = (relative.unwrap_or(1e-9), absolute.unwrap_or(0.0));
     if relative < 0.0 || absolute < 0.0 {
         return Err(value_error("tolerances must be non-negative"));
     }
-    let tolerance = (relative * a.abs().max(b.abs())).max(absolute);
+    Ok((relative * size).max(absolute))
+}
+
+pub(super) fn is_close(a: f64, b: f64, relative: Option<f64>, absolute: Option<f64>) -> PyResult<bool> {
+    let tolerance = tolerance(a.abs().max(b.abs()), relative, absolute)?;
     Ok(a == b || (a.is_finite() && b.is_finite() && (a - b).abs() <= tolerance))
 }
 
