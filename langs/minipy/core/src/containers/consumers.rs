@@ -9,9 +9,13 @@ use tracewright::{Flow, Frame, Gc, Site, Slots, Traced, Value, elidable, run, tr
 use crate::containers::deque::{Deque, End};
 use crate::containers::list::List;
 use crate::containers::set::Set;
+use crate::numbers::complex::{Complex, new_complex};
+use crate::numbers::convert::int_to_float;
 use crate::objects::finalising::finalise_object;
+use crate::objects::layout::plain;
 use crate::protocol::calls::call1;
 use crate::protocol::comparisons::{test, truth};
+use crate::protocol::conversions::exact_int;
 use crate::protocol::iteration::{loop_site, next};
 use crate::protocol::operators::binary;
 use crate::runtime::errors::{PyResult, memory_error};
@@ -43,7 +47,7 @@ pub enum Job {
 const ITERATOR: u16 = 0;
 const RESULT: u16 = 1;
 const FUNCTION: u16 = 2;
-/// The key of the best item so far, or the rounding error of a sum of floats: None once that is not kept.
+/// The key of the best item so far, or the rounding error of a sum: None once that is not kept.
 const SCRATCH: u16 = 3;
 
 #[derive(Clone, Copy, Traced)]
@@ -168,7 +172,7 @@ fn keep_best(slots: Slots, item: Value, op: CompareOp) -> PyResult<()> {
     Ok(())
 }
 
-/// As in CPython, floats are summed with compensation until something other than a float or an int comes.
+/// As in CPython, floats and complex numbers are summed with compensation until another kind of number comes.
 #[traced]
 #[inline]
 fn add_to_total(slots: Slots, item: Value) -> PyResult<()> {
@@ -180,15 +184,27 @@ fn add_to_total(slots: Slots, item: Value) -> PyResult<()> {
         slots.set(RESULT, Value::int(sum));
     } else if let Some(sum) = sum.as_float()
         && slots.get(SCRATCH) != NONE
-        && let Some(number) = small_number(item)
+        && let Some(number) = real_term(item)?
     {
         let (sum, error) = add_exactly(sum, number);
         slots.set(RESULT, Value::distinct_float(sum));
         slots.set(SCRATCH, Value::distinct_float(slots.get(SCRATCH).as_float().unwrap_or(0.0) + error));
+    } else if let Some(sum) = sum.downcast::<Complex>()
+        && slots.get(SCRATCH) != NONE
+        && let Some((real, imaginary)) = complex_term(item)?
+    {
+        let (real, real_error) = add_exactly(sum.real, real);
+        let (imaginary, imaginary_error) = add_exactly(sum.imaginary, imaginary);
+        let (real_lost, imaginary_lost) = complex_errors(slots);
+        slots.set(RESULT, new_complex(real, imaginary));
+        slots.set(SCRATCH, new_complex(real_lost + real_error, imaginary_lost + imaginary_error));
     } else {
-        slots.set(RESULT, binary(BinaryOp::Add, total(slots), item)?);
+        let result = binary(BinaryOp::Add, total(slots), item)?;
+        slots.set(RESULT, result);
         if sum.as_int().is_none() {
-            slots.set(SCRATCH, NONE);
+            let turns_complex =
+                slots.get(SCRATCH) != NONE && sum.as_float().is_some() && result.is::<Complex>();
+            slots.set(SCRATCH, if turns_complex { Value::EMPTY } else { NONE });
         }
     }
     Ok(())
@@ -205,16 +221,41 @@ fn small_int(value: Value) -> Option<i64> {
 
 #[traced]
 #[inline(always)]
-fn small_number(value: Value) -> Option<f64> {
-    match value.as_float() {
-        Some(number) => Some(number),
-        None => Some(small_int(value)? as f64),
+fn real_term(value: Value) -> PyResult<Option<f64>> {
+    if let Some(number) = value.as_float() {
+        return Ok(Some(number));
+    }
+    match exact_int(value) {
+        Some(number) => Ok(Some(int_to_float(number)?)),
+        None => Ok(None),
+    }
+}
+
+/// A real number's imaginary part is -0.0, as adding that changes nothing.
+#[traced]
+fn complex_term(value: Value) -> PyResult<Option<(f64, f64)>> {
+    match value.downcast::<Complex>() {
+        Some(number) => Ok(Some((number.real, number.imaginary))),
+        None => Ok(real_term(plain(value))?.map(|real| (real, -0.0))),
+    }
+}
+
+#[traced]
+fn complex_errors(slots: Slots) -> (f64, f64) {
+    match slots.get(SCRATCH).downcast::<Complex>() {
+        Some(errors) => (errors.real, errors.imaginary),
+        None => (0.0, 0.0),
     }
 }
 
 #[traced]
 fn total(slots: Slots) -> Value {
     let sum = slots.get(RESULT);
+    if let Some(sum) = sum.downcast::<Complex>()
+        && let Some(errors) = slots.get(SCRATCH).downcast::<Complex>()
+    {
+        return new_complex(compensated(sum.real, errors.real), compensated(sum.imaginary, errors.imaginary));
+    }
     match (sum.as_float(), slots.get(SCRATCH).as_float()) {
         (Some(sum), Some(error)) => Value::distinct_float(compensated(sum, error)),
         _ => sum,
