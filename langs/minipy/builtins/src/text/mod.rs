@@ -7,7 +7,7 @@ pub(crate) mod bytearray;
 pub mod bytes;
 pub mod case;
 pub mod codec;
-mod format;
+pub mod format;
 mod layout;
 mod search;
 mod shared;

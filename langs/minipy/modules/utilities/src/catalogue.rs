@@ -3,7 +3,10 @@
 use minipy_core::catalogue;
 use minipy_core::runtime::family;
 
-use crate::{abc, array, buffers, collector, containers, itertools, math, memo, operator, ordered, random};
+use crate::{
+    abc, array, buffers, collector, containers, format_fields, itertools, math, memo, operator, ordered,
+    random,
+};
 
 catalogue! {
     families: family::blocks::UTILITIES;
@@ -37,6 +40,9 @@ catalogue! {
         ATTRIBUTE_GETTER => operator::ATTRIBUTE_GETTER,
         ITEM_GETTER => operator::ITEM_GETTER,
     }
+    types_on_demand {
+        FORMAT_PIECES => format_fields::FORMAT_PIECES,
+    }
     modules {
         abc::ABC,
         array::ARRAY_MODULE,
@@ -45,6 +51,8 @@ catalogue! {
         containers::CONTAINERS,
         itertools::ITERTOOLS,
         math::MATH,
+        math::complex::CMATH,
+        format_fields::STRING,
         memo::MEMO_MODULE,
         operator::OPERATOR,
         ordered::BISECT,

@@ -8,6 +8,7 @@ mod buffers;
 mod catalogue;
 mod collector;
 mod containers;
+mod format_fields;
 mod itertools;
 mod math;
 mod memo;

@@ -11,7 +11,7 @@ use minipy_core::runtime::errors::{PyResult, new_error, type_error, type_error_a
 use minipy_core::runtime::family;
 use minipy_core::runtime::special::Special;
 use minipy_core::runtime::values::{Tuple, singleton_tuple, type_name};
-use minipy_core::text::format::spec::{Spec, take, take_number};
+use minipy_core::text::format::spec::{Spec, take, take_ascii_number};
 use minipy_core::text::format::{character_bytes, number};
 use minipy_core::text::quote::ascii;
 use minipy_core::text::shared::{Text, find_bytes, push_repeated};
@@ -38,7 +38,7 @@ impl Operands {
     /// A width or a precision, which is an operand if the format has a star.
     fn amount(&mut self, rest: &mut &[u8], overflow: &'static str) -> PyResult<Option<i64>> {
         if take(rest, b"*").is_none() {
-            return Ok(take_number(rest, overflow)?.map(|number| number as i64));
+            return Ok(take_ascii_number(rest, overflow)?.map(|number| number as i64));
         }
         index(exact_int(self.next()?).ok_or_else(|| type_error("* wants int"))?).map(Some)
     }
@@ -72,7 +72,8 @@ pub(crate) fn interpolate(this: Text, operand: Value) -> PyResult {
         let unit = this.units(rest).next().ok_or_else(|| value_error("incomplete format"))?;
         if !write(this, &mut out, operands.next()?, Spec { code: Some(unit[0].into()), ..spec })? {
             let code = if this.is_str { utf8::decode(unit) } else { unit[0].into() };
-            let shown = if (0x1F..0x7F).contains(&code) { char::from(code as u8) } else { '?' };
+            let least_shown = if this.is_str { 0x1F } else { 0 };
+            let shown = if (least_shown..0x7F).contains(&code) { char::from(code as u8) } else { '?' };
             let index = this.unit_count() - this.count_units(rest);
             return Err(error!(
                 ValueError,
@@ -148,7 +149,11 @@ fn write(this: Text, out: &mut Vec<u8>, value: Value, spec: Spec) -> PyResult<bo
             return number::write_int(out, int_operand(value, code)?, spec).map(|()| true);
         }
         'e' | 'E' | 'f' | 'F' | 'g' | 'G' => {
-            return number::write_float(out, to_float(value)?, spec).map(|()| true);
+            let number = match to_float(value) {
+                Err(_) if !this.is_str => Err(type_error_about("float argument required, not {}", value)),
+                number => number,
+            };
+            return number::write_float(out, number?, spec).map(|()| true);
         }
         _ => return Ok(false),
     };

@@ -1,5 +1,6 @@
 //! `str.format` and `str.format_map`.
 
+use minipy_core::containers::dict::Dict;
 use minipy_core::error;
 use minipy_core::objects::attribute::get_attribute;
 use minipy_core::objects::exception_types::Exc;
@@ -8,18 +9,22 @@ use minipy_core::protocol::items::get_item;
 use minipy_core::runtime::errors::{PyResult, error_with, value_error};
 use minipy_core::runtime::signature::Keywords;
 use minipy_core::text::format::format_value;
-use minipy_core::text::format::spec::{TOO_MANY_DIGITS, show_code, take, take_number};
+use minipy_core::text::format::spec::show_code;
 use minipy_core::text::quote::ascii;
 use minipy_core::text::shared::push_repeated;
-use minipy_core::text::utf8;
 use tracewright::{Args, Gc, Str, Value};
+
+use crate::text::format::fields::{Field, as_key, as_number, take_accessor, take_argument_name, take_piece};
 
 /// A field may be in the specification of another, but no deeper.
 const MAX_DEPTH: u8 = 2;
+/// More keywords than this are put in a table, lest each field search them all.
+const FEW_KEYWORDS: usize = 32;
 
 #[derive(Clone, Copy)]
 enum Source {
     Call(Args, Keywords),
+    LongCall(Args, Gc<Dict>),
     Mapping(Value),
 }
 
@@ -36,67 +41,18 @@ struct Renderer {
 }
 
 pub(crate) fn format_arguments(this: Gc<Str>, args: Args, keywords: Keywords) -> PyResult<Gc<Str>> {
-    Renderer { source: Source::Call(args, keywords), numbering: Numbering::Undecided }
-        .render(this.as_bytes(), 0)
+    let source = if keywords.len() <= FEW_KEYWORDS {
+        Source::Call(args, keywords)
+    } else {
+        let table = Dict::new();
+        keywords.iter().try_for_each(|(name, value)| table.set(Value::object(name), value))?;
+        Source::LongCall(args, table)
+    };
+    Renderer { source, numbering: Numbering::Undecided }.render(this.as_bytes(), 0)
 }
 
 pub(crate) fn format_mapping(this: Gc<Str>, mapping: Value) -> PyResult<Gc<Str>> {
     Renderer { source: Source::Mapping(mapping), numbering: Numbering::Undecided }.render(this.as_bytes(), 0)
-}
-
-/// Takes what comes before the first of `stops`, or all.
-#[inline(always)]
-fn take_until<'a>(rest: &mut &'a [u8], stops: &[u8]) -> &'a [u8] {
-    let (taken, after) = rest.split_at(
-        rest.iter()
-            .position(|byte| stops.iter().fold(false, |found, stop| found | (stop == byte)))
-            .unwrap_or(rest.len()),
-    );
-    *rest = after;
-    taken
-}
-
-fn as_number(mut text: &[u8]) -> PyResult<Option<usize>> {
-    Ok(take_number(&mut text, TOO_MANY_DIGITS)?.filter(|_| text.is_empty()))
-}
-
-struct Field<'a> {
-    name: &'a [u8],
-    conversion: Option<u32>,
-    spec: &'a [u8],
-}
-
-/// Reads from after the opening brace to after the closing one.
-fn read_field<'a>(rest: &mut &'a [u8]) -> PyResult<Field<'a>> {
-    let start = *rest;
-    take_until(rest, b"[{}:!");
-    while rest.starts_with(b"[") {
-        take_until(rest, b"]");
-        take_until(rest, b"[{}:!");
-    }
-    let mut field = Field { name: &start[..start.len() - rest.len()], conversion: None, spec: b"" };
-    if take(rest, b"!").is_some() {
-        let code = utf8::sequences(rest).next();
-        let code = code.ok_or_else(|| value_error("end of string while looking for conversion specifier"))?;
-        (field.conversion, *rest) = (Some(utf8::decode(code)), &rest[code.len()..]);
-        if !matches!(rest.first(), None | Some(b':' | b'}')) {
-            return Err(value_error("expected ':' after conversion specifier"));
-        }
-    }
-    match take(rest, b"{}:") {
-        Some(b'}') => return Ok(field),
-        Some(b'{') => return Err(value_error("unexpected '{' in field name")),
-        None if field.conversion.is_none() => return Err(value_error("expected '}' before end of string")),
-        _ => {}
-    }
-    let mut depth = 1;
-    let end = rest.iter().position(|&byte| {
-        depth += i64::from(byte == b'{') - i64::from(byte == b'}');
-        depth == 0
-    });
-    let end = end.ok_or_else(|| value_error("unmatched '{' in format spec"))?;
-    (field.spec, *rest) = (&rest[..end], &rest[end + 1..]);
-    Ok(field)
 }
 
 impl Renderer {
@@ -105,21 +61,14 @@ impl Renderer {
             return Err(value_error("Max string recursion exceeded"));
         }
         let mut out = Vec::with_capacity(rest.len() + 32);
-        loop {
-            push_repeated(&mut out, take_until(&mut rest, b"{}"), 1)?;
-            let Some(brace) = take(&mut rest, b"{}") else { return Ok(Str::try_new(&out)?) };
-            if take(&mut rest, &[brace]).is_some() {
-                out.push(brace);
-            } else if brace == b'}' || rest.is_empty() {
-                return Err(error!(
-                    ValueError,
-                    "Single '{}' encountered in format string",
-                    char::from(brace)
-                ));
-            } else {
-                push_repeated(&mut out, self.field(read_field(&mut rest)?, depth)?.as_bytes(), 1)?;
+        while !rest.is_empty() {
+            let (literal, field) = take_piece(&mut rest)?;
+            push_repeated(&mut out, literal, 1)?;
+            if let Some(field) = field {
+                push_repeated(&mut out, self.field(field, depth)?.as_bytes(), 1)?;
             }
         }
+        Ok(Str::try_new(&out)?)
     }
 
     fn field(&mut self, field: Field, depth: u8) -> PyResult<Gc<Str>> {
@@ -143,23 +92,11 @@ impl Renderer {
 
     /// An argument, and then any attributes and items of it.
     fn evaluate(&mut self, mut rest: &[u8]) -> PyResult {
-        let mut value = self.argument(take_until(&mut rest, b".["))?;
+        let mut value = self.argument(take_argument_name(&mut rest))?;
         while !rest.is_empty() {
-            let opener = take(&mut rest, b".[");
-            let name = match opener {
-                Some(b'.') => take_until(&mut rest, b".["),
-                Some(_) => take_until(&mut rest, b"]"),
-                None => return Err(value_error("Only '.' or '[' may follow ']' in format field specifier")),
-            };
-            value = if name.is_empty() {
-                return Err(value_error("Empty attribute in format string"));
-            } else if opener == Some(b'.') {
-                get_attribute(value, Str::new(name).interned())?
-            } else {
-                take(&mut rest, b"]");
-                let key = as_number(name)?
-                    .map_or_else(|| Value::object(Str::new(name)), |key| Value::int(key as i64));
-                get_item(value, key)?
+            value = match take_accessor(&mut rest)? {
+                (true, name) => get_attribute(value, Str::new(name).interned())?,
+                (false, key) => get_item(value, as_key(key)?)?,
             };
         }
         Ok(value)
@@ -183,8 +120,10 @@ impl Renderer {
         };
         self.numbering = if name.is_empty() { Numbering::Automatic(position + 1) } else { Numbering::Manual };
         match self.source {
-            Source::Call(args, _) if position < args.len() => Ok(args.get(position)),
-            Source::Call(..) => {
+            Source::Call(args, _) | Source::LongCall(args, _) if position < args.len() => {
+                Ok(args.get(position))
+            }
+            Source::Call(..) | Source::LongCall(..) => {
                 Err(error!(IndexError, "Replacement index {position} out of range for positional args tuple"))
             }
             Source::Mapping(_) => Err(value_error("Format string contains positional fields")),
@@ -195,6 +134,7 @@ impl Renderer {
         let key = || Value::object(Str::new(name));
         match self.source {
             Source::Mapping(mapping) => get_item(mapping, key()),
+            Source::LongCall(_, table) => get_item(Value::object(table), key()),
             Source::Call(_, keywords) => {
                 let found = keywords.iter().find(|(keyword, _)| keyword.as_bytes() == name);
                 found.map(|(_, value)| value).ok_or_else(|| error_with(Exc::KeyError, key()))

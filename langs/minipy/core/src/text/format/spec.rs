@@ -6,7 +6,7 @@ use crate::error;
 use crate::runtime::errors::{PyResult, check_room, value_error};
 use crate::runtime::values::type_name;
 use crate::text::shared::push_repeated;
-use crate::text::utf8;
+use crate::text::{unicode, utf8};
 
 #[derive(Clone, Copy, Default)]
 pub struct Spec {
@@ -33,18 +33,38 @@ pub fn take(rest: &mut &[u8], choices: &[u8]) -> Option<u8> {
     Some(byte)
 }
 
-#[inline]
-pub fn take_number(rest: &mut &[u8], overflow: &'static str) -> PyResult<Option<usize>> {
+#[inline(always)]
+fn take_digits(
+    rest: &mut &[u8],
+    overflow: &'static str,
+    take_digit: impl Fn(&mut &[u8]) -> Option<u8>,
+) -> PyResult<Option<usize>> {
     let mut number = None;
-    while let Some(digit) = take(rest, b"0123456789") {
-        let longer =
-            number.unwrap_or(0_i64).checked_mul(10).and_then(|tens| tens.checked_add((digit - b'0').into()));
+    while let Some(digit) = take_digit(rest) {
+        let longer = number.unwrap_or(0_i64).checked_mul(10).and_then(|tens| tens.checked_add(digit.into()));
         number = Some(longer.ok_or_else(|| value_error(overflow))?);
     }
     Ok(number.map(|number| number as usize))
 }
 
-pub const TOO_MANY_DIGITS: &str = "Too many decimal digits in format string";
+#[inline]
+pub fn take_ascii_number(rest: &mut &[u8], overflow: &'static str) -> PyResult<Option<usize>> {
+    take_digits(rest, overflow, |rest| take(rest, b"0123456789").map(|digit| digit - b'0'))
+}
+
+/// Takes the decimal digits of any script.
+#[inline]
+pub fn take_number(rest: &mut &[u8]) -> PyResult<Option<usize>> {
+    take_digits(rest, "Too many decimal digits in format string", |rest| {
+        if rest.first()?.is_ascii() {
+            return take(rest, b"0123456789").map(|digit| digit - b'0');
+        }
+        let (first, after) = rest.split_at(utf8::prefix_length(rest, 1));
+        let digit = unicode::decimal_value(utf8::decode(first))?;
+        *rest = after;
+        Some(digit)
+    })
+}
 
 fn take_grouping(rest: &mut &[u8]) -> PyResult<Option<u8>> {
     if rest.starts_with(b",_") || rest.starts_with(b"_,") {
@@ -71,10 +91,10 @@ impl Spec {
         spec.drops_negative_zero = take(rest, b"z").is_some();
         spec.is_alternate = take(rest, b"#").is_some();
         spec.pads_with_zeros = spec.fill.is_none() && take(rest, b"0").is_some();
-        spec.width = take_number(rest, TOO_MANY_DIGITS)?.unwrap_or(0);
+        spec.width = take_number(rest)?.unwrap_or(0);
         spec.grouping = take_grouping(rest)?;
         if take(rest, b".").is_some() {
-            spec.precision = take_number(rest, TOO_MANY_DIGITS)?;
+            spec.precision = take_number(rest)?;
             spec.fraction_grouping = take_grouping(rest)?;
             if spec.precision.is_none() && spec.fraction_grouping.is_none() {
                 return Err(value_error("Format specifier missing precision"));
@@ -113,7 +133,14 @@ impl Spec {
     }
 
     /// Writes `head` and `body`, which have `length` units between them.
-    fn pad(&self, out: &mut Vec<u8>, align: u8, head: &[u8], body: &[&[u8]], length: usize) -> PyResult<()> {
+    pub fn pad(
+        &self,
+        out: &mut Vec<u8>,
+        align: u8,
+        head: &[u8],
+        body: &[&[u8]],
+        length: usize,
+    ) -> PyResult<()> {
         let (padding, mut wide) = (self.width.saturating_sub(length), Vec::new());
         if padding == 0 {
             out.extend(head);
@@ -182,7 +209,7 @@ impl Spec {
         self.pad(out, align, head.as_bytes(), &[&grouped, tail], others + grouped.len())
     }
 
-    pub(crate) fn sign_of(&self, is_negative: bool) -> &'static str {
+    pub fn sign_of(&self, is_negative: bool) -> &'static str {
         match self.sign {
             _ if is_negative => "-",
             Some(b'+') => "+",

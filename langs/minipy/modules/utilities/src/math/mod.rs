@@ -1,5 +1,6 @@
-//! The module `math`.
+//! The modules `math` and `cmath`.
 
+pub(crate) mod complex;
 mod integers;
 mod reals;
 mod sums;
