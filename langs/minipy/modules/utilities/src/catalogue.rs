@@ -4,8 +4,8 @@ use minipy_core::catalogue;
 use minipy_core::runtime::family;
 
 use crate::{
-    abc, array, buffers, collector, containers, format_fields, itertools, math, memo, operator, ordered,
-    random,
+    abc, array, buffers, collector, containers, contextvars, format_fields, itertools, math, memo, operator,
+    ordered, random,
 };
 
 catalogue! {
@@ -13,6 +13,8 @@ catalogue! {
     core_types {
         ARRAY => array::ARRAY,
         DEQUE => containers::deque::DEQUE,
+        CONTEXT => contextvars::context::CONTEXT,
+        CONTEXT_VARIABLE => contextvars::variable::CONTEXT_VARIABLE,
     }
     types {
         ABC_DATA => abc::ABC_DATA,
@@ -42,6 +44,9 @@ catalogue! {
     }
     types_on_demand {
         FORMAT_PIECES => format_fields::FORMAT_PIECES,
+        CONTEXT_ITERATOR => contextvars::context::CONTEXT_ITERATOR,
+        TOKEN => contextvars::variable::TOKEN,
+        MISSING => contextvars::variable::MISSING,
     }
     modules {
         abc::ABC,
@@ -49,6 +54,7 @@ catalogue! {
         buffers::BUFFERS,
         collector::COLLECTOR,
         containers::CONTAINERS,
+        contextvars::CONTEXTVARS,
         itertools::ITERTOOLS,
         math::MATH,
         math::complex::CMATH,
