@@ -181,8 +181,7 @@ impl Calculator {
 
     pub(crate) fn divmod(&mut self, a: &Number, b: &Number) -> PyResult<(Number, Number)> {
         if let Some(quotient) = self.special_quotient(a, b, true)? {
-            let is_untouched = a.is_finite() && b.is_infinite();
-            return Ok((quotient, if is_untouched { a.clone() } else { self.remainder(a, b)? }));
+            return Ok((quotient, self.remainder(a, b)?));
         }
         match self.whole_division(a, b, false)? {
             Some((quotient, rest)) => Ok((self.round(quotient)?, self.round(rest)?)),
