@@ -15,12 +15,18 @@ catalogue! {
         PICKLER_MEMO => pickle::memo::PICKLER_MEMO,
         UNPICKLER => pickle::unpickler::UNPICKLER,
         UNPICKLER_MEMO => pickle::memo::UNPICKLER_MEMO,
+        CSV_DIALECT => csv::DIALECT,
+        CSV_READER => csv::READER,
+        CSV_WRITER => csv::WRITER,
+        STRUCT => packing::STRUCT,
+        UNPACK_ITERATOR => packing::UNPACK_ITERATOR,
     }
     modules {
         csv::CSV,
         json::JSON,
         marshal::MARSHAL,
-        packing::PACKING,
+        packing::STRUCT_MODULE,
+        packing::OLD_STRUCT_MODULE,
         pickle::PICKLE,
     }
 }

@@ -4,7 +4,8 @@ use minipy_core::catalogue;
 use minipy_core::runtime::family;
 
 use crate::{
-    abc, array, buffers, collector, containers, contextvars, itertools, math, memo, operator, ordered, random,
+    abc, array, buffers, collector, containers, contextvars, format_fields, itertools, math, memo, operator,
+    ordered, random,
 };
 
 catalogue! {
@@ -45,6 +46,7 @@ catalogue! {
         ITEM_GETTER => operator::ITEM_GETTER,
     }
     types_on_demand {
+        FORMAT_PIECES => format_fields::FORMAT_PIECES,
         CONTEXT_ITERATOR => contextvars::context::CONTEXT_ITERATOR,
         TOKEN => contextvars::variable::TOKEN,
         MISSING => contextvars::variable::MISSING,
@@ -58,6 +60,8 @@ catalogue! {
         contextvars::CONTEXTVARS,
         itertools::ITERTOOLS,
         math::MATH,
+        math::complex::CMATH,
+        format_fields::STRING,
         memo::MEMO_MODULE,
         operator::OPERATOR,
         ordered::BISECT,

@@ -9,6 +9,7 @@ mod catalogue;
 mod collector;
 mod containers;
 mod contextvars;
+mod format_fields;
 mod itertools;
 mod math;
 mod memo;
