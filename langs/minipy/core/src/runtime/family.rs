@@ -42,6 +42,9 @@ families! {
     // These have no class of their own.
     DERIVED, EXCEPTION, BIG_INT, GROWING_STR,
 
+    // The classes of these are made on demand.
+    ARRAY_ITERATOR, MAPPED_FILE,
+
     CONTEXT, CONTEXT_VARIABLE,
 
     INSTANCE, CLASS, NONE_TYPE, NOT_IMPLEMENTED_TYPE, ELLIPSIS_TYPE, FUNCTION, BOUND_METHOD, BUILTIN,

@@ -4,16 +4,20 @@ use minipy_core::catalogue;
 use minipy_core::runtime::family;
 
 use crate::{
-    abc, array, buffers, collector, containers, contextvars, itertools, math, memo, operator, ordered, random,
+    abc, array, buffers, collector, containers, contextvars, format_fields, itertools, math, memo, operator,
+    ordered, random,
 };
 
 catalogue! {
     families: family::blocks::UTILITIES;
     core_types {
-        ARRAY => array::ARRAY,
         DEQUE => containers::deque::DEQUE,
         CONTEXT => contextvars::context::CONTEXT,
         CONTEXT_VARIABLE => contextvars::variable::CONTEXT_VARIABLE,
+    }
+    core_types_on_demand {
+        ARRAY => array::ARRAY,
+        ARRAY_ITERATOR => array::iterator::ARRAY_ITERATOR,
     }
     types {
         ABC_DATA => abc::ABC_DATA,
@@ -42,6 +46,7 @@ catalogue! {
         ITEM_GETTER => operator::ITEM_GETTER,
     }
     types_on_demand {
+        FORMAT_PIECES => format_fields::FORMAT_PIECES,
         CONTEXT_ITERATOR => contextvars::context::CONTEXT_ITERATOR,
         TOKEN => contextvars::variable::TOKEN,
         MISSING => contextvars::variable::MISSING,
@@ -55,6 +60,8 @@ catalogue! {
         contextvars::CONTEXTVARS,
         itertools::ITERTOOLS,
         math::MATH,
+        math::complex::CMATH,
+        format_fields::STRING,
         memo::MEMO_MODULE,
         operator::OPERATOR,
         ordered::BISECT,
