@@ -57,3 +57,7 @@ class anext_awaitable:
 
     def close(self) -> Any:
         return self._resume("close")
+
+
+# Pickles find them by this name.
+aiter.__module__ = anext.__module__ = "builtins"

@@ -28,6 +28,9 @@ class Interpolation:
     def __repr__(self) -> str:
         return f"Interpolation{self._parts!r}"
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Interpolation, self._parts
+
 
 class Template:
     __module__ = "string.templatelib"
@@ -63,6 +66,11 @@ class Template:
 
     def __repr__(self) -> str:
         return f"Template(strings={self._strings!r}, interpolations={self._interpolations!r})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from string import templatelib
+
+        return vars(templatelib)["_template_unpickle"], (self._strings, self._interpolations)
 
 
 def build(parts: list[Any]) -> Template:

@@ -126,10 +126,19 @@ fn item(view: Gc<MemoryView>, key: Value) -> PyResult {
     }
     if view.is_flat
         && let Some(slice) = key.downcast::<Slice>()
+        && is_plain_bound(slice.start)
+        && is_plain_bound(slice.stop)
+        && is_plain_bound(slice.step)
     {
         return slice_of(view, slice.span(view.rows)?);
     }
     item_in_general(view, key)
+}
+
+#[traced]
+#[inline(always)]
+fn is_plain_bound(bound: Value) -> bool {
+    bound == NONE || bound.as_int().is_some()
 }
 
 #[opaque(writes())]
@@ -145,7 +154,12 @@ fn slice_of(view: Gc<MemoryView>, span: Span) -> PyResult {
 #[opaque]
 fn item_in_general(view: Gc<MemoryView>, key: Value) -> PyResult {
     match key.downcast::<Slice>() {
-        Some(slice) if view.inner.is_some() => slice_of(view, slice.span(view.rows)?),
+        Some(slice) if view.inner.is_some() => {
+            // A bound's `__index__` may release the view, and the slice is made all the same.
+            let held = view.reshaped(view.shape())?;
+            let outcome = slice.span(view.rows).and_then(|span| slice_of(held, span));
+            held.release().and(outcome)
+        }
         _ if key == ELLIPSIS && view.inner.is_none() => view.live().and(Ok(Value::object(view))),
         _ => view.item_at(view.locate(key)?),
     }

@@ -15,15 +15,22 @@ import warnings
 from typing import Any
 
 
-class Plain:
+class Sealed(type):
+    """A stream may set the attributes of a class that it has found, which would spoil later rounds."""
+
+    def __setattr__(cls, name: str, value: Any) -> None:
+        raise AttributeError(name)
+
+
+class Plain(metaclass=Sealed):
     pass
 
 
-class Slotted:
+class Slotted(metaclass=Sealed):
     __slots__ = ("first", "second")
 
 
-class Items(list[Any]):
+class Items(list[Any], metaclass=Sealed):
     def __setstate__(self, state: Any) -> None:
         self.state = state
 

@@ -5,7 +5,7 @@ use minipy_core::containers::list::List;
 use minipy_core::containers::tuple::to_tuple;
 use minipy_core::objects::builtin::role_of;
 use minipy_core::objects::class::fields_of;
-use minipy_core::objects::decorators::new_class_method;
+use minipy_core::objects::decorators::{new_class_method, new_static_method};
 use minipy_core::objects::descriptor::{SlotMember, bind_descriptor};
 use minipy_core::objects::dictionaries::{instance_dict, replace_instance_dict};
 use minipy_core::objects::function::{Function, Variable};
@@ -29,7 +29,6 @@ use tracewright::object::Class as VersionedClass;
 use tracewright::{Args, Frozen, Gc, Object, Str, Value, Vector, intern, new};
 
 use crate::objects::class::{checked_name, checked_text};
-use crate::objects::decorators::new_static_method;
 use crate::objects::mro::update_order;
 use crate::objects::solid::{Layout, member_count};
 use crate::objects::weak::references_to;

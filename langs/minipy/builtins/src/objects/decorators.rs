@@ -120,10 +120,6 @@ pub(super) fn dress<T: Object>(class: Gc<Class>, base: Gc<T>) -> Value {
     if class.is_builtin { Value::object(base) } else { derive_from(class, Value::object(base)) }
 }
 
-pub(super) fn new_static_method(function: Value) -> Value {
-    Value::object(new!(StaticMethod { function: function, instance: None }))
-}
-
 #[traced]
 fn get_class_method(method: Gc<ClassMethod>, object: Value, owner: Value) -> Value {
     let class = if owner.is_empty() || owner == NONE { Value::object(class_of(object)) } else { owner };

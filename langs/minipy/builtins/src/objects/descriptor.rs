@@ -132,6 +132,7 @@ pub(crate) const GET_SET: TypeDef = TypeDef::new(
             attribute.getter.owner,
             attribute.getter.name
         )),
+        method!("__reduce__()", |attribute: Gc<GetSet>| attribute.getter.reduce()),
         getter!("__objclass__", |attribute: Gc<GetSet>| or_none(attribute.getter.owner)),
     ],
 );

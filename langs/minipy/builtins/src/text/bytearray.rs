@@ -309,7 +309,8 @@ fn resize(this: B, size: i64) -> PyResult<()> {
 }
 
 fn locate(this: B, part: Value, start: Value, end: Value, backwards: bool) -> PyResult<Option<usize>> {
-    let (part, bounds) = (search::needle(no_bytes(), part, "")?, search::Limits::new(start, end)?);
+    let bounds = search::Limits::new(start, end)?;
+    let part = search::needle(no_bytes(), part, this.len(), "")?;
     bounds.within(this.len()).map_or(Ok(None), |range| this.memory().find(part.as_bytes(), range, backwards))
 }
 
@@ -322,21 +323,22 @@ fn position(this: B, part: Value, start: Value, end: Value, backwards: bool) -> 
 }
 
 fn contains_part(this: B, part: Value) -> PyResult<bool> {
-    if lookup_special(part, Special::Index).is_none() {
+    if Memory::of(part).is_none() && lookup_special(part, Special::Index).is_none() {
         no_bytes().argument(part, "")?;
     }
     Ok(locate(this, part, NONE, NONE, false)?.is_some())
 }
 
 fn count(this: B, part: Value, start: Value, end: Value) -> PyResult<usize> {
-    let (part, bounds) = (search::needle(no_bytes(), part, "")?, search::Limits::new(start, end)?);
+    let bounds = search::Limits::new(start, end)?;
+    let part = search::needle(no_bytes(), part, this.len(), "")?;
     let Some(range) = bounds.within(this.len()) else { return Ok(0) };
     Ok(search::occurrences(no_bytes(), this.memory().to_str(range)?.as_bytes(), part))
 }
 
 fn has_affix(this: B, affixes: Value, start: Value, end: Value, at_start: bool) -> PyResult<bool> {
     let range = search::Limits::new(start, end)?.within(this.len());
-    search::any_affix(no_bytes(), affixes, at_start, |affix| {
+    search::any_affix(no_bytes(), affixes, this.len(), at_start, |affix| {
         range.clone().filter(|range| range.len() >= affix.len()).is_some_and(|range| {
             let start = if at_start { range.start } else { range.end - affix.len() };
             affix.iter().zip(start..).all(|(&byte, position)| this.get(position) == Some(byte))

@@ -217,7 +217,11 @@ fn addend(other: Value) -> PyResult<Option<Gc<Str>>> {
 
 #[opaque(writes())]
 fn joined(left: Gc<Str>, right: Gc<Str>) -> PyResult<Gc<Str>> {
-    Ok(left.try_concat(right)?)
+    Ok(match (left.is_empty(), right.is_empty()) {
+        (true, _) => right,
+        (_, true) => left,
+        _ => left.try_concat(right)?,
+    })
 }
 
 #[derive(Object)]

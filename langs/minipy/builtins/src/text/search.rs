@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use memchr::memmem;
+use minipy_core::buffers::memory::Memory;
 use minipy_core::containers::slice::slice_index;
 use minipy_core::error;
 use minipy_core::objects::exception::Exception;
@@ -61,9 +62,18 @@ fn window(this: &Text, start: Value, end: Value) -> PyResult<Option<(usize, &[u8
         .map(|range| (range.start, &this.bytes()[this.offset_of(range.start)..this.offset_of(range.end)])))
 }
 
-/// What to look for. In `bytes`, that may be given as a number.
-pub(super) fn needle(this: Text, value: Value, method: &str) -> PyResult<Gc<Str>> {
-    match this.operand(value) {
+/// A text to look for among `room` bytes. Of a longer buffer, only enough is copied that it cannot be found.
+#[inline]
+fn sought(this: Text, value: Value, room: usize) -> Option<Gc<Str>> {
+    this.alike(value).or_else(|| match Memory::of(value) {
+        Some(memory) if !this.is_str && memory.len() > room => memory.to_str(0..room + 1).ok(),
+        _ => this.operand(value),
+    })
+}
+
+/// The same, but in `bytes` it may be given as a number.
+pub(super) fn needle(this: Text, value: Value, room: usize, method: &str) -> PyResult<Gc<Str>> {
+    match sought(this, value, room) {
         Some(data) => Ok(data),
         None if this.is_str => this.argument(value, &format!("{method}() argument 1 ")),
         None if lookup_special(value, Special::Index).is_some() => {
@@ -74,7 +84,7 @@ pub(super) fn needle(this: Text, value: Value, method: &str) -> PyResult<Gc<Str>
 }
 
 fn locate(this: Text, part: Value, start: Value, end: Value, method: &str) -> PyResult<Option<usize>> {
-    let part = needle(this, part, method)?;
+    let part = needle(this, part, this.data.len(), method)?;
     let Some((first, haystack)) = window(&this, start, end)? else { return Ok(None) };
     let search = if method.starts_with('r') { memmem::rfind } else { find_bytes };
     Ok(search(haystack, part.as_bytes()).map(|offset| first + this.count_units(&haystack[..offset])))
@@ -101,7 +111,7 @@ pub(crate) fn last_position(this: Text, part: Value, start: Value, end: Value) -
 }
 
 pub(crate) fn count(this: Text, part: Value, start: Value, end: Value) -> PyResult<usize> {
-    let part = needle(this, part, "count")?;
+    let part = needle(this, part, this.data.len(), "count")?;
     Ok(window(&this, start, end)?.map_or(0, |(_, haystack)| occurrences(this, haystack, part)))
 }
 
@@ -132,26 +142,32 @@ fn has_part(data: Gc<Str>, part: Gc<Str>) -> bool {
 #[opaque]
 fn contains_byte(this: Text, byte: Value) -> PyResult<bool> {
     let is_number = lookup_special(byte, Special::Index).is_some();
-    Ok(has_part(this.data, if is_number { needle(this, byte, "")? } else { this.argument(byte, "")? }))
+    let part = match sought(this, byte, this.data.len()) {
+        Some(part) => part,
+        None if is_number => needle(this, byte, 0, "")?,
+        None => this.argument(byte, "")?,
+    };
+    Ok(has_part(this.data, part))
 }
 
 fn has_affix(this: Text, affixes: Value, start: Value, end: Value, at_start: bool) -> PyResult<bool> {
     let text = window(&this, start, end)?.map(|(_, text)| text);
     let test = if at_start { <[u8]>::starts_with } else { <[u8]>::ends_with };
-    any_affix(this, affixes, at_start, |affix| text.is_some_and(|text| test(text, affix)))
+    any_affix(this, affixes, this.data.len(), at_start, |affix| text.is_some_and(|text| test(text, affix)))
 }
 
 /// Whether the one affix, or any in a tuple of them, passes `test`.
 pub(super) fn any_affix(
     this: Text,
     affixes: Value,
+    room: usize,
     at_start: bool,
     test: impl Fn(&[u8]) -> bool,
 ) -> PyResult<bool> {
     let (method, kind) = (if at_start { "startswith" } else { "endswith" }, this.type_name());
     let fits = |affix: Gc<Str>| test(affix.as_bytes());
     let Some(tuple) = plain(affixes).downcast::<Frozen<Value>>() else {
-        return this.operand(affixes).map(fits).ok_or_else(|| {
+        return sought(this, affixes, room).map(fits).ok_or_else(|| {
             error!(
                 TypeError,
                 "{method} first arg must be {kind} or a tuple of {kind}, not {}",
@@ -162,7 +178,7 @@ pub(super) fn any_affix(
     for affix in tuple.iter() {
         let wrong =
             || error!(TypeError, "tuple for {method} must only contain {kind}, not {}", type_name(affix));
-        if fits(this.operand(affix).ok_or_else(wrong)?) {
+        if fits(sought(this, affix, room).ok_or_else(wrong)?) {
             return Ok(true);
         }
     }

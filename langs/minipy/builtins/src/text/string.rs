@@ -1,7 +1,6 @@
 //! The type `str`: its table, indexing and iteration, and the built-in functions on text.
 
 use minipy_core::containers::dict::Dict;
-use minipy_core::containers::reduction::rebuilt_by_builtin;
 use minipy_core::containers::sequence::{subscript, walked, wrap_index};
 use minipy_core::containers::slice::Slice;
 use minipy_core::objects::exception_types::Exc;
@@ -25,6 +24,7 @@ use minipy_core::text::{format, quote, unicode, utf8};
 use minipy_core::{constructor, error, function, method, next, static_method};
 use tracewright::{Gc, Mut, Object, Str, Value, new, opaque, traced};
 
+use crate::containers::iterators::reduce_walk;
 use crate::text::bytes::bytes_like;
 use crate::text::codec;
 use crate::text::format::template::{format_arguments, format_mapping};
@@ -61,7 +61,13 @@ pub(crate) const STR_ITERATOR: TypeDef = TypeDef::new(
     &[
         next!(traced advance(iterator)),
         method!("__reduce__()", |it: Gc<StrIterator>| {
-            rebuilt_by_builtin("iter", &[Value::object(it.with_rest(Str::new))], None)
+            let length = walked::<Str>(it.source.get()).map_or(0, |string| string.char_count());
+            reduce_walk("iter", &it.source, length - it.with_rest(utf8::count), Value::object(Str::new(b"")))
+        }),
+        method!("__setstate__(state, /)", |it: Gc<StrIterator>, to: i64| {
+            if let Some(string) = walked::<Str>(it.source.get()) {
+                it.offset.set(utf8::offset_of(string, to.clamp(0, string.char_count() as i64) as usize));
+            }
         }),
         method!("__length_hint__()", |it: Gc<StrIterator>| it.with_rest(utf8::count)),
     ],

@@ -8,7 +8,7 @@ use tracewright::{Gc, Object, Str, Value, intern, opaque, traced};
 use crate::containers::keys::{Identities, Probe, items_equal, quick_equal};
 use crate::containers::slice::slice_index;
 use crate::objects::exception_types::Exc;
-use crate::objects::layout::{plain, versioned_of};
+use crate::objects::layout::{class_of, plain, versioned_of};
 use crate::protocol::calls::{call_unbound, lookup_special};
 use crate::protocol::comparisons::{compare, holds};
 use crate::protocol::conversions::{exact_int, index, length, repr, try_index};
@@ -56,12 +56,18 @@ pub fn subscript(key: Value) -> PyResult<Option<i64>> {
     }
 }
 
-/// The right operand of a repetition, or `None` if it has no `__index__`.
+/// The right operand of a repetition, or `None` if its own method is to be asked.
 #[traced]
 #[inline]
 pub fn repetitions(times: Value) -> PyResult<Option<usize>> {
-    let Some(times) = fitting_index(times, Exc::OverflowError)? else { return Ok(None) };
-    Ok(Some(times.max(0) as usize))
+    match fitting_index(times, Exc::OverflowError)? {
+        Some(times) => Ok(Some(times.max(0) as usize)),
+        // Only a program's own class could have a `__rmul__` that takes a sequence.
+        None if class_of(times).is_builtin => {
+            Err(type_error_about("can't multiply sequence by non-int of type '{}'", times))
+        }
+        None => Ok(None),
+    }
 }
 
 #[traced]

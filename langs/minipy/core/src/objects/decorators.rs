@@ -81,6 +81,10 @@ pub struct StaticMethod {
     pub instance: Mut<Option<Gc<Instance>>>,
 }
 
+pub fn new_static_method(function: Value) -> Value {
+    Value::object(new!(StaticMethod { function: function, instance: None }))
+}
+
 pub fn new_class_method(function: Value) -> Value {
     Value::object(new!(ClassMethod { function: function, instance: None }))
 }

@@ -10,7 +10,7 @@ use crate::containers::notes::Notes;
 use crate::interpreter::hidden::tidy_frame;
 use crate::numbers::decimal::DEFAULT_DIGIT_LIMIT;
 use crate::objects::builtin::{Builtin, role_of};
-use crate::objects::decorators::new_class_method;
+use crate::objects::decorators::{new_class_method, new_static_method};
 use crate::objects::descriptor::GetSet;
 use crate::objects::exception::exception_class;
 use crate::objects::exception_types::{EXCEPTIONS, Exc};
@@ -222,6 +222,9 @@ pub fn realise(member: &'static Member, owner: Option<Gc<Class>>) -> PyResult {
             return member.general.expect("a constant has a function")(&mut Bound::empty());
         }
         MemberKind::ClassMethod => new_class_method(Value::object(Builtin::new(member, owner))),
+        MemberKind::StaticMethod if member.signature.name() != "__new__" => {
+            new_static_method(Value::object(Builtin::new(member, owner)))
+        }
         MemberKind::Getter => Value::object(new!(GetSet {
             getter: Builtin::new(member, owner),
             setter: member.setter.map(|setter| Builtin::new(setter, owner)),

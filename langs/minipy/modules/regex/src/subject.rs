@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use minipy_core::buffers::access::Memory;
 use minipy_core::buffers::cells::Cells;
-use minipy_core::buffers::view::{MemoryView, view_of};
+use minipy_core::buffers::view::{MemoryView, export_view, view_of};
 use minipy_core::objects::exception::Exception;
 use minipy_core::objects::layout::plain;
 use minipy_core::runtime::errors::{PyResult, memory_error, type_error_about};
@@ -98,7 +98,7 @@ impl Subject {
         if plain(string).is::<Str>() || string.is::<Bytes>() {
             Subject::of(string)
         } else {
-            Subject::through(string, view_of(string).ok().flatten())
+            Subject::through(string, export_view(string).ok().flatten())
         }
     }
 
@@ -157,6 +157,9 @@ impl Subject {
             Memory::Mutable(Cells::U8(buffer)) if extent.end <= buffer.len() => {
                 find(program, &buffer.as_cells()[extent], request, space)
             }
+            Memory::Mutable(Cells::Tail(buffer, start)) if start + extent.end <= buffer.len() => {
+                find(program, &buffer.as_cells()[start..][extent], request, space)
+            }
             memory => find_paged(program, memory, extent, request, space),
         }
     }
@@ -177,8 +180,7 @@ impl Subject {
     }
 
     fn copy(&self, range: Range<usize>) -> PyResult {
-        let extent = self.extent(range);
-        Ok(bytes_of(Str::try_build(extent.len(), |target| self.memory.read(extent.start, target))?))
+        self.memory.to_str(self.extent(range)).map(bytes_of)
     }
 
     #[inline]
@@ -202,5 +204,7 @@ fn find_paged(
     request: Request,
     space: &mut Workspace,
 ) -> PyResult<Option<(usize, usize)>> {
-    find(program, &Paged::new(memory, extent), request, space)
+    let end = extent.end.min(memory.len());
+    let found = find(program, &Paged::new(memory, extent), request, space)?;
+    memory.check(end).and(Ok(found))
 }

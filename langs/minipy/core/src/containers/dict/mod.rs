@@ -383,6 +383,11 @@ impl Dict {
         Ok(true)
     }
 
+    /// Makes room for `count` more keys, if it has a table of its own.
+    pub fn reserve(&self, count: usize) -> PyResult<()> {
+        self.own_table().map_or(Ok(()), |table| Ok(table.try_reserve(count)?))
+    }
+
     /// Gives each of the keys the value.
     pub fn fill(&self, keys: impl Iterator<Item = (Value, i64)>, count: usize, value: Value) -> PyResult<()> {
         let table = self.table();

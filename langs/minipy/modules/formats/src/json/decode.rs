@@ -21,6 +21,8 @@ use tracewright::{Gc, Object, Str, Value, intern, new};
 use crate::catalogue;
 use crate::json::{first_text, plain_length};
 
+const RECENT_KEYS: usize = 32;
+
 /// The attributes of a `JSONDecoder` that steer it.
 #[derive(Object)]
 #[object(family = catalogue::JSON_SCANNER)]
@@ -41,6 +43,8 @@ struct Decoder {
     at: usize,
     /// The offset and position at which it began.
     origin: (usize, usize),
+    /// Recent keys, by their length and their ends. This is on the stack, where the collector finds them.
+    keys: [Option<Gc<Str>>; RECENT_KEYS],
 }
 
 fn construct(context: Value) -> PyResult<S> {
@@ -88,7 +92,7 @@ pub(super) fn scan_string(source: Value, position: i64, is_strict: Option<bool>)
 impl Decoder {
     fn new(source: Gc<Str>, position: usize) -> Decoder {
         let at = utf8::offset_of(source, position.min(source.char_count()));
-        Decoder { source, at, origin: (at, position) }
+        Decoder { source, at, origin: (at, position), keys: [None; RECENT_KEYS] }
     }
 
     fn position(&self, offset: usize) -> Value {
@@ -178,20 +182,46 @@ impl Decoder {
     }
 
     /// Keys are interned, as a document tends to repeat them.
+    #[inline]
+    fn key(&mut self, text: &[u8]) -> Gc<Str> {
+        let [first, last] = [text.first(), text.last()].map(|byte| usize::from(byte.copied().unwrap_or(0)));
+        let recent = &mut self.keys[(first + 3 * last + 5 * text.len()) % RECENT_KEYS];
+        match *recent {
+            Some(key) if key.len() == text.len() && key.as_bytes().iter().zip(text).all(|(a, b)| a == b) => {
+                key
+            }
+            _ => *recent.insert(intern(text)),
+        }
+    }
+
+    #[inline(always)]
     fn string(&mut self, is_strict: bool, is_key: bool) -> PyResult {
+        let source = self.source;
+        let rest = &source.as_bytes()[self.at..];
+        let length = plain_length(rest, is_strict, false);
+        if rest.get(length) != Some(&b'"') {
+            return self.escaped_string(is_strict, is_key);
+        }
+        self.at += length + 1;
+        self.finish_string(&rest[..length], is_key)
+    }
+
+    #[inline(always)]
+    fn finish_string(&mut self, text: &[u8], is_key: bool) -> PyResult {
+        Ok(Value::object(if is_key { self.key(text) } else { Str::try_new(text)? }))
+    }
+
+    #[inline(never)]
+    fn escaped_string(&mut self, is_strict: bool, is_key: bool) -> PyResult {
         let (source, opening, mut text) = (self.source, self.at, Vec::new());
         loop {
             let start = self.at;
             self.at += plain_length(self.rest(), is_strict, false);
             let piece = &source.as_bytes()[start..self.at];
-            let has_ended = self.take(b"\"");
-            if !has_ended || start > opening {
-                text.try_reserve(piece.len() + size_of::<char>()).map_err(|_| memory_error())?;
-                text.extend_from_slice(piece);
-            }
-            if has_ended {
-                let whole = if start == opening { piece } else { &text };
-                return Ok(Value::object(if is_key { intern(whole) } else { Str::try_new(whole)? }));
+            text.try_reserve(piece.len() + size_of::<char>()).map_err(|_| memory_error())?;
+            text.extend_from_slice(piece);
+            if self.take(b"\"") {
+                return self.finish_string(&text, is_key);
             }
             match *self.rest() {
                 [b'\\', b'u', ..] => utf8::push(&mut text, self.escaped_code()?),

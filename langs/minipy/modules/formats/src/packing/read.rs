@@ -113,6 +113,7 @@ pub(super) fn record_in(layout: Gc<Layout>, memory: Memory, start: usize) -> PyR
     record.try_reserve_exact(layout.size).map_err(|_| memory_error())?;
     record.resize(layout.size, 0);
     memory.read(start, &mut record);
+    memory.check(start + layout.size)?;
     values_in(&layout, &record)
 }
 

@@ -56,10 +56,14 @@ impl Written {
     }
 
     /// Gives the object the next position, unless it has one.
-    #[inline]
+    #[inline(always)]
     pub fn enter(&self, object: Value) -> PyResult<Place> {
         let mut positions = self.positions.borrow_mut();
-        positions.try_reserve(1).map_err(|_| memory_error())?;
+        if positions.len() == positions.capacity() {
+            // Growing moves every entry, so a small table grows by more than twice.
+            let more = positions.len().clamp(8, 1 << 14) * 3;
+            positions.try_reserve(more).map_err(|_| memory_error())?;
+        }
         match positions.entry(object.identity()) {
             Entry::Occupied(entry) => Ok(Place::Old(*entry.get())),
             Entry::Vacant(entry) => {
@@ -143,18 +147,18 @@ impl Loaded {
     }
 
     /// A negative position is a huge one, at which nothing is.
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, position: usize) -> Option<Value> {
         let far = || self.far.get()?.get(Value::int(position as i64)).ok()?;
         self.near.get(position).and_then(present).or_else(far)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, object: Value) -> PyResult<()> {
         self.put(self.count.get(), object)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn put(&self, position: usize, object: Value) -> PyResult<()> {
         if position != self.near.len() || self.far.get().is_some() {
             return self.put_anywhere(position, object);
@@ -163,6 +167,7 @@ impl Loaded {
         Ok(self.near.try_push(object)?)
     }
 
+    #[inline(never)]
     fn put_anywhere(&self, position: usize, object: Value) -> PyResult<()> {
         self.count.set(self.count.get() + usize::from(self.get(position).is_none()));
         if position > 2 * self.count.get() + LARGEST_GAP && position >= self.near.len() {

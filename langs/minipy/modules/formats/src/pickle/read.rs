@@ -157,6 +157,9 @@ impl Reader {
             return Err(unpickling_error(format!("odd number of items for {opcode}")));
         }
         let dict = target.downcast::<Dict>();
+        if let Some(dict) = dict.filter(|dict| dict.len() == 0) {
+            dict.reserve((self.stack.len() - start) / 2)?;
+        }
         for position in (start..self.stack.len()).step_by(2) {
             let (key, value) = (self.at(position), self.at(position + 1));
             dict.map_or_else(|| set_item(target, key, value), |dict| dict.set(key, value))?;
@@ -165,7 +168,7 @@ impl Reader {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn recall(&self, position: usize) -> PyResult {
         let missing = || unpickling_error(format!("Memo value not found at index {}", position as i64));
         self.settings.memo.get(position).ok_or_else(missing)

@@ -3,7 +3,6 @@
 use minipy_core::buffers::access::BytesLike;
 use minipy_core::containers::dict::Dict;
 use minipy_core::containers::list::to_list;
-use minipy_core::containers::reduction::PlainTest;
 use minipy_core::error;
 use minipy_core::objects::exception::Exception;
 use minipy_core::objects::exception_types::Exc;
@@ -28,7 +27,7 @@ use tracewright::{Frozen, Gc, Str, Value, intern};
 
 use crate::notes::{Part, qualified_type, within};
 use crate::pickle::globals::{Global, table_entry};
-use crate::pickle::write::{BATCH, Writer};
+use crate::pickle::write::{BATCH, Writer, check_size};
 use crate::pickle::{as_pair, call_spread, opcode as op, pickling_error};
 
 impl Writer {
@@ -55,7 +54,7 @@ impl Writer {
         let (class, instance) = (class_of(object), object.downcast::<Instance>());
         // One whose `__dict__` has been asked for may share that with other objects.
         let instance =
-            instance.filter(|it| it.attributes.view().is_empty() && PlainTest::get().passes_instance(*it));
+            instance.filter(|it| it.attributes.view().is_empty() && self.plain_test.passes_instance(*it));
         if let Some(instance) = instance.filter(|_| self.plain_class == Some(class)) {
             return within(object, Part::Role("object"), self.save_plain(instance, class));
         }
@@ -70,7 +69,7 @@ impl Writer {
         } else if object.is::<Class>() {
             return self.save_global(object, None);
         } else if let Some(instance) =
-            instance.filter(|_| self.has_no_hooks() && PlainTest::get().passes_class(class))
+            instance.filter(|_| self.has_no_hooks() && self.plain_test.passes_class(class))
         {
             self.plain_class = Some(class);
             return within(object, Part::Role("object"), self.save_plain(instance, class));
@@ -108,14 +107,20 @@ impl Writer {
         self.save_part(object, Value::object(class), "class")?;
         self.out.raw(&[op::EMPTY_TUPLE, op::NEWOBJ])?;
         self.remember(object)?;
-        if attributes.is_empty() {
+        let count = attributes.len();
+        if count == 0 {
             return Ok(());
         }
         self.out.code(op::EMPTY_DICT)?;
         self.put(self.memo.skip())?;
-        let entries = std::iter::successors(attributes.entry(0), |last| attributes.entry(last.next));
-        let entries = entries.map(|entry| (entry.key, entry.value));
-        let outcome = self.save_entries(|| Value::object(Dict::new()), || attributes.len(), entries);
+        let entries = (0..count).scan(0, |position, _| {
+            let entry = attributes.entry(*position)?;
+            *position = entry.next;
+            Some((entry.key, entry.value))
+        });
+        // Counting attributes takes a walk, so a change is looked for only at the end.
+        let outcome = self.save_entries(|| Value::object(Dict::new()), || count, entries);
+        let outcome = outcome.and_then(|()| check_size(attributes.len(), count));
         within(object, Part::Role("state"), outcome)?;
         self.out.code(op::BUILD)
     }

@@ -26,7 +26,7 @@ pub(crate) fn decoded(bytes: &[u8], encoding: &str, errors: &str) -> PyResult {
 }
 
 /// UTF-8 that may have surrogates.
-#[inline]
+#[inline(always)]
 pub(crate) fn text_from(bytes: &[u8]) -> PyResult {
     match bytes {
         [] | [..0x80] => Ok(Value::object(shared_str(bytes))),

@@ -6,6 +6,7 @@ use hashbrown::HashSet;
 use minipy_core::buffers::access::BytesLike;
 use minipy_core::containers::dict::Dict;
 use minipy_core::containers::list::List;
+use minipy_core::containers::reduction::PlainTest;
 use minipy_core::error;
 use minipy_core::numbers::big::to_big;
 use minipy_core::numbers::decimal::{float_repr, int_text};
@@ -49,6 +50,7 @@ pub(super) struct Writer {
     pub out: Output,
     pub options: Options,
     pub memo: Gc<Written>,
+    pub plain_test: PlainTest,
     /// The last class whose instances were found to be plain, if no guest code has run since.
     pub plain_class: Option<Gc<Class>>,
     /// Without a memo, the addresses of the objects that are being written.
@@ -63,9 +65,18 @@ pub(super) fn write_pickle(
     write: Option<Value>,
 ) -> PyResult {
     let out = Output::new(options.protocol, write)?;
-    let mut writer = Writer { out, options, memo, plain_class: None, open: HashSet::new() };
+    let mut writer =
+        Writer { out, options, memo, plain_test: PlainTest::get(), plain_class: None, open: HashSet::new() };
     writer.save(object)?;
     writer.out.finish()
+}
+
+pub(super) fn check_size(size: usize, expected: usize) -> PyResult<()> {
+    if size == expected {
+        Ok(())
+    } else {
+        Err(error!(RuntimeError, "dictionary changed size during iteration"))
+    }
 }
 
 impl Writer {
@@ -128,7 +139,7 @@ impl Writer {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn with_position(&mut self, [text, short, long]: [u8; 3], position: usize) -> PyResult<()> {
         match (self.options.protocol, position) {
             (0, _) => self.out.line(text, itoa::Buffer::new().format(position).as_bytes()),
@@ -137,13 +148,13 @@ impl Writer {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn refer_to(&mut self, position: usize) -> PyResult<()> {
         self.with_position([op::GET, op::BINGET, op::LONG_BINGET], position)
     }
 
     /// Has the unpickler put the top of its stack at the memo's newest position.
-    #[inline]
+    #[inline(always)]
     pub fn put(&mut self, position: usize) -> PyResult<()> {
         match self.options.protocol {
             4.. => self.out.code(op::MEMOIZE),
@@ -366,11 +377,7 @@ impl Writer {
             let Some((key, value)) = entries.next() else { return Ok(false) };
             this.save(key)?;
             this.save(value).or_else(|error| within(dict(), Part::Entry(key), Err(error)))?;
-            if size() == count {
-                Ok(true)
-            } else {
-                Err(error!(RuntimeError, "dictionary changed size during iteration"))
-            }
+            check_size(size(), count).and(Ok(true))
         })
     }
 
