@@ -2,6 +2,7 @@
 
 import array
 import copy
+import mmap
 import pickle
 import re
 import signal
@@ -39,7 +40,10 @@ re.purge()
 print(re.compile(pattern.pattern) == pattern, hash(re.compile(pattern.pattern)) == hash(pattern), pattern != re.compile("a"))
 
 long = b"." * 1500 + b"key=12;" + b"." * 541
-for subject in (long, bytearray(long), memoryview(long)[100:], array.array("I", long)):
+mapped, shortened = mmap.mmap(-1, len(long)), bytearray(long)
+mapped.write(long)
+del shortened[:7]
+for subject in (long, bytearray(long), shortened, memoryview(long)[100:], array.array("I", long), mapped):
     print(re.search(rb"(\w+)=(\d+)", subject), re.findall(rb"[^.]+", subject), len(re.sub(rb"\.+", b"", subject)))
 for subject in (1, None, b"a", Text("a")):
     show(lambda: type(pattern.match(subject)[0]))
@@ -51,12 +55,20 @@ found = re.search(b"(cd)(ef)", buffer)
 buffer[:] = b"xyz"
 print(found.groups(), found.span())
 
+# It cannot be resized while guest code runs between matches.
+show(re.sub, b"y", lambda it: buffer.clear(), buffer)
+unfinished = re.finditer(b".", buffer)
+show(buffer.extend, b"!")
+print(len(list(unfinished)), buffer.extend(b"!"), buffer)
+
 for replacement in ("-", r"<\1>", Text("t"), lambda it: None, lambda it: it[0] * 2, lambda it: 1, b"b", 1, r"\9"):
     show(re.subn, "(é)|b*", replacement, "aébbc")
 show(re.sub, b"a", bytearray(b"\\n"), bytearray(b"bab"))
 for limit in (-1, 0, 1):
     print(re.split(r"(,)|;|\b", "a,b;c", maxsplit=limit), re.sub("", "-", "ab", count=limit))
 print(re.sub(r"\w+", lambda outer: re.sub("(.)", lambda inner: inner[1] * 2, outer[0]) + outer[0], "ab cd"))
+
+print(re.sub(r"\d+", lambda it: None if it[0] < "2" else it[0][::-1], " é".join(map(str, range(3000))), count=2900)[-700:-650].split(" é"))
 
 scanner = re.compile(r"\d*").scanner("12é3", 1)
 print(ascii([scanner.match(), scanner.search(), scanner.search(), scanner.match(), scanner.match(), scanner.search()]))

@@ -33,6 +33,10 @@ data = bytes(range(200, 230))
 for buffer in (data, bytearray(data), memoryview(data)[3:], array.array("H", data)):
     records = header.iter_unpack(buffer)
     print(next(records), operator.length_hint(records), list(records)[-1], header.unpack_from(buffer, offset=-4))
+buffer = bytearray(6)
+records = header.iter_unpack(buffer)
+show(buffer.clear)
+print(list(records), buffer.clear())
 show(struct.unpack, "bb", memoryview(data)[:4:2])
 for arguments in ((), (bytearray(3),), (bytearray(3), 0), (bytearray(3), 1, 1, 2), (b"abc", 0, 1, 2)):
     show(header.pack_into, *arguments)

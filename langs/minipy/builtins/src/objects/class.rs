@@ -97,6 +97,7 @@ fn doc_of(class: Gc<Class>) -> PyResult {
     match own_field(class, special_name(Special::Doc)) {
         Some(doc) if !class.is_builtin => bind_descriptor(doc, Value::EMPTY, class),
         _ if let Some(constructor) = class.constructor => Ok(new_str(&constructor.doc())),
+        Some(doc) if doc.is::<Str>() => Ok(doc),
         _ => Ok(NONE),
     }
 }

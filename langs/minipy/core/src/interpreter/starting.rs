@@ -211,10 +211,8 @@ fn call_general_directly(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>)
 fn may_reach_resource(builtin: Gc<Builtin>, args: Args) -> bool {
     let is_inert = |value: Value| {
         is_plain_data(value)
-            || matches!(
-                value.family(),
-                family::BYTES | family::BYTE_ARRAY | family::SET | family::REGEX_PROGRAM
-            )
+            || matches!(value.family(), family::BYTES | family::BYTE_ARRAY | family::SET)
+            || family::blocks::REGEX.contains(&value.family())
     };
     builtin.role == Role::Prints || !args.iter().all(is_inert)
 }

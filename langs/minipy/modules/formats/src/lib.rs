@@ -4,7 +4,6 @@
 
 mod catalogue;
 mod csv;
-mod error_class;
 mod json;
 mod marshal;
 mod notes;

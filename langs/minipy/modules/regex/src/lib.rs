@@ -2,11 +2,13 @@
 
 #![forbid(unsafe_code)]
 
+mod callbacks;
 mod catalogue;
 mod engine;
 mod found;
 mod matches;
 mod module;
+mod output;
 mod pattern;
 mod pieces;
 mod scanner;

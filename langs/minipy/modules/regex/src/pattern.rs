@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use minipy_core::containers::consumers::Rounds;
 use minipy_core::containers::dict::Dict;
 use minipy_core::numbers::hashing::avoid_minus_one;
 use minipy_core::objects::dictionaries::MappingProxy;
@@ -48,6 +49,8 @@ pub(crate) struct Pattern {
     /// The latest replacement that had to be parsed, or else None, and the result.
     pub template_source: Mut<Value>,
     pub template: Mut<Option<Gc<Template>>>,
+    /// The loop of `sub` with a function, once there has been one.
+    pub rounds: Mut<Option<Gc<Rounds>>>,
 }
 
 type P = Gc<Pattern>;
@@ -99,6 +102,7 @@ impl Pattern {
             spare: Spare::get(),
             template_source: NONE,
             template: None,
+            rounds: None,
         }))
     }
 }

@@ -40,6 +40,38 @@ pub(crate) struct MatchIterator {
     scanner: Mut<Option<Gc<Scanner>>>,
 }
 
+impl Scanner {
+    /// It releases the subject's view when there are no more matches.
+    #[inline]
+    pub fn new(
+        pattern: Gc<Pattern>,
+        subject: &Subject,
+        bounds: (Option<i64>, Option<i64>),
+    ) -> PyResult<Gc<Scanner>> {
+        Matches::within(pattern, subject, bounds, |matches| {
+            Ok(new!(Scanner {
+                pattern: pattern,
+                string: subject.string,
+                view: subject.view,
+                first_index: matches.first_index,
+                end: matches.end,
+                offset: matches.at,
+                index: matches.first_index,
+                must_advance: false,
+            }))
+        })
+    }
+
+    /// Its string as it is now.
+    #[inline(always)]
+    pub fn subject(&self, string: Value) -> PyResult<Subject> {
+        match self.view.get() {
+            None => Subject::of(string),
+            view => Subject::through(string, view),
+        }
+    }
+}
+
 pub(crate) fn new_scanner(
     pattern: Gc<Pattern>,
     string: Value,
@@ -47,19 +79,7 @@ pub(crate) fn new_scanner(
     end: Option<i64>,
 ) -> PyResult<Gc<Scanner>> {
     let subject = Subject::held(string)?;
-    let scanner = Matches::within(pattern, &subject, (start, end), |matches| {
-        Ok(new!(Scanner {
-            pattern: pattern,
-            string: string,
-            view: subject.view,
-            first_index: matches.first_index,
-            end: matches.end,
-            offset: matches.at,
-            index: matches.first_index,
-            must_advance: false,
-        }))
-    });
-    scanner.or_else(|error| subject.lend(|_| Err(error)))
+    Scanner::new(pattern, &subject, (start, end)).or_else(|error| subject.lend(|_| Err(error)))
 }
 
 pub(crate) fn find_each(
@@ -72,12 +92,9 @@ pub(crate) fn find_each(
 }
 
 #[opaque]
-fn advance(this: Gc<Scanner>, is_anchored: bool) -> PyResult<Option<Gc<Match>>> {
+pub(crate) fn advance(this: Gc<Scanner>, is_anchored: bool) -> PyResult<Option<Gc<Match>>> {
     let Some(string) = present(this.string.get()) else { return Ok(None) };
-    let subject = match this.view.get() {
-        None => Subject::of(string)?,
-        view => Subject::through(string, view)?,
-    };
+    let subject = this.subject(string)?;
     let at = Place { offset: this.offset.get(), index: this.index.get() };
     let found = Matches::between(this.pattern, &subject, at, this.end, |matches| {
         (matches.first_index, matches.must_advance) = (this.first_index, this.must_advance.get());

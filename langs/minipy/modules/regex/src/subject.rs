@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use minipy_core::buffers::access::Memory;
 use minipy_core::buffers::cells::Cells;
-use minipy_core::buffers::view::{MemoryView, view_of};
+use minipy_core::buffers::memory::Memory;
+use minipy_core::buffers::view::{MemoryView, export_view, view_of};
 use minipy_core::objects::exception::Exception;
 use minipy_core::objects::layout::plain;
 use minipy_core::runtime::errors::{PyResult, memory_error, type_error_about};
@@ -92,18 +92,21 @@ impl Subject {
         }
     }
 
-    /// For a subject that is in use while guest code runs.
+    /// For a subject that is in use while guest code runs, which then cannot resize it.
     #[inline]
     pub fn held(string: Value) -> PyResult<Subject> {
         if plain(string).is::<Str>() || string.is::<Bytes>() {
             Subject::of(string)
         } else {
-            Subject::through(string, view_of(string).ok().flatten())
+            Subject::through(string, export_view(string).ok().flatten())
         }
     }
 
     pub fn through(string: Value, view: Option<Gc<MemoryView>>) -> PyResult<Subject> {
-        let view = view.filter(|view| view.is_contiguous()).ok_or_else(|| unreadable(string))?;
+        let view = view.ok_or_else(|| unreadable(string))?;
+        if !view.is_contiguous() {
+            return view.release().and(Err(unreadable(string)));
+        }
         let (memory, first, size) = (view.memory()?, view.offset, view.byte_count());
         Ok(Subject { string, view: Some(view), is_str: false, is_narrow: true, memory, first, size })
     }
@@ -157,6 +160,9 @@ impl Subject {
             Memory::Mutable(Cells::U8(buffer)) if extent.end <= buffer.len() => {
                 find(program, &buffer.as_cells()[extent], request, space)
             }
+            Memory::Mutable(Cells::Tail(buffer, skipped)) if skipped + extent.end <= buffer.len() => {
+                find(program, &buffer.as_cells()[skipped..][extent], request, space)
+            }
             memory => find_paged(program, memory, extent, request, space),
         }
     }
@@ -176,9 +182,12 @@ impl Subject {
         }
     }
 
+    pub fn whole(&self) -> PyResult {
+        if self.string.is::<Bytes>() { Ok(self.string) } else { self.slice(0..self.size) }
+    }
+
     fn copy(&self, range: Range<usize>) -> PyResult {
-        let extent = self.extent(range);
-        Ok(bytes_of(Str::try_build(extent.len(), |target| self.memory.read(extent.start, target))?))
+        self.memory.to_str(self.extent(range)).map(bytes_of)
     }
 
     #[inline]
@@ -190,7 +199,7 @@ impl Subject {
         out.try_reserve(extent.len()).map_err(|_| memory_error())?;
         out.resize(old_length + extent.len(), 0);
         self.memory.read(extent.start, &mut out[old_length..]);
-        Ok(())
+        self.memory.check(extent.end)
     }
 }
 
@@ -202,5 +211,7 @@ fn find_paged(
     request: Request,
     space: &mut Workspace,
 ) -> PyResult<Option<(usize, usize)>> {
-    find(program, &Paged::new(memory, extent), request, space)
+    let end = extent.end;
+    let found = find(program, &Paged::new(memory, extent), request, space)?;
+    memory.check(end).and(Ok(found))
 }

@@ -1,27 +1,26 @@
 //! `Pattern.sub` and `Match.expand`, and the templates that they fill in.
 
-use std::ops::Range;
-
 use minipy_core::buffers::access::bytes_of_buffer;
 use minipy_core::containers::list::List;
 use minipy_core::error;
 use minipy_core::objects::layout::plain;
-use minipy_core::protocol::calls::{call1, call2, lookup_special};
+use minipy_core::protocol::calls::{call2, lookup_special};
 use minipy_core::protocol::conversions::exact_int;
 use minipy_core::runtime::bootstrap::class_on_demand;
 use minipy_core::runtime::declare::TypeDef;
 use minipy_core::runtime::errors::{PyResult, type_error, type_error_about};
 use minipy_core::runtime::lazy::library;
 use minipy_core::runtime::special::Special;
-use minipy_core::runtime::values::{NONE, Tuple, type_name};
-use minipy_core::text::bytes::{Bytes, bytes_of};
-use minipy_core::text::shared::{Text, push_repeated};
+use minipy_core::runtime::values::{Tuple, type_name};
+use minipy_core::text::shared::Text;
 use tracewright::{Frozen, Gc, Object, Str, Value, new, opaque};
 
+use crate::callbacks::replace_by_calls;
 use crate::catalogue;
 use crate::engine::Mode;
 use crate::found::{Match, no_such_group};
 use crate::matches::Matches;
+use crate::output::Output;
 use crate::pattern::Pattern;
 use crate::pieces::{allowance, tuple_of};
 use crate::subject::Subject;
@@ -80,60 +79,24 @@ fn replacement_text(replacement: Value) -> PyResult<Text> {
     Ok(Text { data: bytes_of_buffer(replacement)?.ok_or_else(complaint)?, is_str: false })
 }
 
-/// The result as it grows, which has the type of the subject.
-struct Output<'a> {
-    subject: &'a Subject,
-    bytes: Vec<u8>,
-    /// How many pieces it has, for a message.
-    pieces: usize,
-}
-
-impl Output<'_> {
-    #[inline]
-    fn add_part(&mut self, range: Range<usize>) -> PyResult<()> {
-        self.pieces += usize::from(!range.is_empty());
-        self.subject.append(range, &mut self.bytes)
-    }
-
-    #[inline]
-    fn add(&mut self, piece: Value) -> PyResult<()> {
-        let data = if self.subject.is_str { plain(piece).downcast::<Str>() } else { bytes_of_buffer(piece)? };
-        let data = data.ok_or_else(|| {
-            let expected = if self.subject.is_str { "str instance" } else { "a bytes-like object" };
-            error!(
-                TypeError,
-                "sequence item {}: expected {expected}, {} found",
-                self.pieces,
-                type_name(piece)
-            )
-        })?;
-        self.pieces += 1;
-        push_repeated(&mut self.bytes, data.as_bytes(), 1)
-    }
-
-    /// `offsets` says what a group captured.
-    fn fill(
-        &mut self,
-        template: &Template,
-        groups: usize,
-        offsets: impl Fn(usize) -> Option<(usize, usize)>,
-    ) -> PyResult<()> {
-        self.add(template.literals.get(0))?;
-        for (group, literal) in template.groups.iter().zip(template.literals.iter().skip(1)) {
-            if group > groups {
-                return Err(no_such_group());
-            } else if let Some((start, end)) = offsets(group) {
-                self.add_part(start.min(self.subject.size)..end.min(self.subject.size))?;
-            }
-            self.add(literal)?;
+/// Adds a template's text. `offsets` says what each of so many groups captured.
+fn fill(
+    out: &mut Output,
+    subject: &Subject,
+    template: &Template,
+    groups: usize,
+    offsets: impl Fn(usize) -> Option<(usize, usize)>,
+) -> PyResult<()> {
+    out.add(template.literals.get(0))?;
+    for (group, literal) in template.groups.iter().zip(template.literals.iter().skip(1)) {
+        if group > groups {
+            return Err(no_such_group());
+        } else if let Some((start, end)) = offsets(group) {
+            out.add_part(subject, start.min(subject.size)..end.min(subject.size))?;
         }
-        Ok(())
+        out.add(literal)?;
     }
-
-    fn finish(self) -> PyResult {
-        let data = Str::try_new(&self.bytes)?;
-        Ok(if self.subject.is_str { Value::object(data) } else { bytes_of(data) })
-    }
+    Ok(())
 }
 
 pub(crate) fn expand(this: Gc<Match>, replacement: Value) -> PyResult {
@@ -142,31 +105,10 @@ pub(crate) fn expand(this: Gc<Match>, replacement: Value) -> PyResult {
         return Ok(template.literals.get(0));
     }
     Subject::of(this.string)?.lend(|subject| {
-        let mut out = Output { subject, bytes: Vec::new(), pieces: 0 };
-        out.fill(&template, this.pattern.groups, |group| this.offsets(group))?;
+        let mut out = Output::new(subject);
+        fill(&mut out, subject, &template, this.pattern.groups, |group| this.offsets(group))?;
         out.finish()
     })
-}
-
-#[derive(Clone, Copy)]
-enum Replacement {
-    Literal(Value),
-    Template(Gc<Template>),
-    Function(Value),
-}
-
-impl Replacement {
-    fn of(pattern: Gc<Pattern>, replacement: Value) -> PyResult<Replacement> {
-        if !replacement.is::<Str>() && lookup_special(replacement, Special::Call).is_some() {
-            return Ok(Replacement::Function(replacement));
-        }
-        let text = replacement_text(replacement)?;
-        Ok(if text.bytes().contains(&b'\\') {
-            Replacement::Template(Template::of(pattern, text)?)
-        } else {
-            Replacement::Literal(text.value())
-        })
-    }
 }
 
 /// The new text, and how many replacements it has.
@@ -176,37 +118,27 @@ pub(crate) fn substitute(
     string: Value,
     limit: Option<i64>,
 ) -> PyResult<(Value, usize)> {
-    let replacement = Replacement::of(pattern, replacement)?;
-    Subject::held(string)?.lend(|subject| {
+    if !replacement.is::<Str>() && lookup_special(replacement, Special::Call).is_some() {
+        return Subject::held(string)?.lend(|subject| {
+            replace_by_calls(pattern, replacement, subject, allowance(limit))?.finish_with_rest(subject)
+        });
+    }
+    let text = replacement_text(replacement)?;
+    let template = text.bytes().contains(&b'\\').then(|| Template::of(pattern, text)).transpose()?;
+    Subject::of(string)?.lend(|subject| {
         Matches::within(pattern, subject, (None, None), |matches| {
-            let (mut out, mut last, mut count) = (Output { subject, bytes: Vec::new(), pieces: 0 }, 0, 0);
-            while count < allowance(limit)
+            let (mut out, literal) = (Output::new(subject), text.value());
+            while out.matches < allowance(limit)
                 && let Some(span) = matches.next(Mode::Search)?
             {
-                if count == 0 {
-                    // The result is usually about as long as the subject. If there is no such room, it may yet fit.
-                    _ = out.bytes.try_reserve(subject.size.saturating_add(16));
+                out.reach(subject, span)?;
+                let offsets = |group| if group == 0 { Some(span) } else { matches.span(group) };
+                match template {
+                    Some(template) => fill(&mut out, subject, &template, pattern.groups, offsets)?,
+                    None => out.add(literal)?,
                 }
-                out.add_part(last..span.0)?;
-                match replacement {
-                    Replacement::Literal(piece) => out.add(piece)?,
-                    Replacement::Template(template) => out.fill(&template, pattern.groups, |group| {
-                        if group == 0 { Some(span) } else { matches.span(group) }
-                    })?,
-                    Replacement::Function(function) => {
-                        match call1(function, Value::object(matches.object(span)?))? {
-                            piece if piece == NONE => {}
-                            piece => out.add(piece)?,
-                        }
-                    }
-                }
-                (last, count) = (span.1, count + 1);
             }
-            if count == 0 {
-                return Ok((if string.is::<Bytes>() { string } else { subject.slice(0..subject.size)? }, 0));
-            }
-            out.add_part(last..subject.size)?;
-            Ok((out.finish()?, count))
+            out.finish_with_rest(subject)
         })
     })
 }

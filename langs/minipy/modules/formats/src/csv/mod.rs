@@ -6,7 +6,9 @@ mod writer;
 
 use minipy_core::containers::dict::Dict;
 use minipy_core::containers::list::to_list;
-use minipy_core::objects::layout::{Class, plain};
+use minipy_core::objects::error_class::ErrorClass;
+use minipy_core::objects::exception_types::Exc;
+use minipy_core::objects::layout::plain;
 use minipy_core::protocol::conversions::index;
 use minipy_core::runtime::bootstrap::class_on_demand;
 use minipy_core::runtime::declare::ModuleDef;
@@ -24,27 +26,23 @@ pub(crate) use crate::csv::reader::READER;
 use crate::csv::reader::new_reader;
 pub(crate) use crate::csv::writer::WRITER;
 use crate::csv::writer::new_writer;
-use crate::error_class::error_class;
 
 #[derive(Object)]
 struct State {
-    error: Mut<Option<Gc<Class>>>,
     dialects: Gc<Dict>,
     /// The most characters that a reader takes as one field.
     field_limit: Mut<i64>,
 }
 
 fn state() -> Gc<State> {
-    module_state(|| new!(State { error: None, dialects: Dict::new(), field_limit: 128 * 1024 }))
+    module_state(|| new!(State { dialects: Dict::new(), field_limit: 128 * 1024 }))
 }
 
-fn csv_error() -> PyResult<Gc<Class>> {
-    error_class(&state().error, "_csv", "Error")
-}
+const ERROR: ErrorClass = ErrorClass { module: "_csv", name: "Error", base: Exc::Exception };
 
 /// A `csv.Error`.
 macro_rules! refuse {
-    ($($format:tt)+) => { $crate::error_class::instance_of($crate::csv::csv_error(), format_args!($($format)+)) };
+    ($($format:tt)+) => { $crate::csv::ERROR.error(&format!($($format)+)) };
 }
 use refuse;
 
@@ -95,7 +93,7 @@ pub(crate) const CSV: ModuleDef = ModuleDef {
         constant!("Dialect", || class_on_demand(catalogue::CSV_DIALECT)),
         constant!("Reader", || class_on_demand(catalogue::CSV_READER)),
         constant!("Writer", || class_on_demand(catalogue::CSV_WRITER)),
-        constant!("Error", csv_error),
+        constant!("Error", || ERROR.class()),
         constant!("_dialects", || state().dialects),
         function!("reader(iterable, /, *dialect, **fmtparams)", new_reader),
         function!("writer(fileobj, /, *dialect, **fmtparams)", new_writer),

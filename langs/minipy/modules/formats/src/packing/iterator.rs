@@ -1,6 +1,6 @@
 //! `struct.iter_unpack`.
 
-use minipy_core::buffers::view::{MemoryView, view_of};
+use minipy_core::buffers::view::{MemoryView, export_view};
 use minipy_core::objects::layout::prefer_constant;
 use minipy_core::protocol::conversions::index;
 use minipy_core::protocol::items::get_item;
@@ -39,7 +39,9 @@ fn start(this: Gc<Records>, layout: Gc<Layout>, buffer: Value) -> PyResult<()> {
     }
     let (source, size) = match buffer.downcast::<Bytes>() {
         Some(bytes) => (buffer, bytes.data.len()),
-        None => contiguous(buffer, view_of(buffer)?).map(|view| (Value::object(view), view.byte_count()))?,
+        None => {
+            contiguous(buffer, export_view(buffer)?).map(|view| (Value::object(view), view.byte_count()))?
+        }
     };
     this.source.set(source);
     if !size.is_multiple_of(layout.size) {

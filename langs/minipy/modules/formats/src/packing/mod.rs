@@ -7,6 +7,7 @@ mod read;
 mod write;
 
 use minipy_core::objects::class::full_name;
+use minipy_core::objects::error_class::ErrorClass;
 use minipy_core::objects::exception_types::Exc;
 use minipy_core::objects::layout::{Class, class_of, derive_from, prefer_constant};
 use minipy_core::runtime::bootstrap::class_on_demand;
@@ -20,31 +21,25 @@ use minipy_core::{constant, error, function, getter, method, static_method};
 use tracewright::{Args, Array, Gc, Mut, Object, Str, Traced, Value, new, opaque, specialise, traced};
 
 use crate::catalogue;
-use crate::error_class::error_class;
 pub(crate) use crate::packing::iterator::UNPACK_ITERATOR;
 use crate::packing::iterator::iter_unpack;
 use crate::packing::layout::{CACHE_SIZE, Layout, known_layout};
 
 #[derive(Object)]
 struct State {
-    error: Mut<Option<Gc<Class>>>,
     layouts: Gc<Array<Option<Gc<Layout>>>>,
 }
 
 #[inline]
 fn state() -> Gc<State> {
-    module_state(|| new!(State { error: None, layouts: Array::new(CACHE_SIZE) }))
+    module_state(|| new!(State { layouts: Array::new(CACHE_SIZE) }))
 }
 
-fn struct_error() -> PyResult<Gc<Class>> {
-    error_class(&state().error, "struct", "error")
-}
+const ERROR: ErrorClass = ErrorClass { module: "struct", name: "error", base: Exc::Exception };
 
 /// A `struct.error`.
 macro_rules! refuse {
-    ($($format:tt)+) => {
-        $crate::error_class::instance_of($crate::packing::struct_error(), format_args!($($format)+))
-    };
+    ($($format:tt)+) => { $crate::packing::ERROR.error(&format!($($format)+)) };
 }
 use refuse;
 
@@ -207,7 +202,7 @@ pub(crate) const STRUCT_MODULE: ModuleDef = ModuleDef {
     members: &[
         constant!("__doc__", || "Packs numbers and strings into bytes as C lays them out, and unpacks them."),
         constant!("Struct", || class_on_demand(catalogue::STRUCT)),
-        constant!("error", struct_error),
+        constant!("error", || ERROR.class()),
         // Only old pickles name it.
         constant!("unpack_iterator", || class_on_demand(catalogue::UNPACK_ITERATOR)),
         function!("calcsize(format, /)", traced size_of_format(format)),

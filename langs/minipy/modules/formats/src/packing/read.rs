@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use minipy_core::buffers::access::Memory;
+use minipy_core::buffers::memory::Memory;
 use minipy_core::buffers::scalar::Scalar;
 use minipy_core::buffers::view::{MemoryView, view_of};
 use minipy_core::error;
@@ -113,6 +113,7 @@ pub(super) fn record_in(layout: Gc<Layout>, memory: Memory, start: usize) -> PyR
     record.try_reserve_exact(layout.size).map_err(|_| memory_error())?;
     record.resize(layout.size, 0);
     memory.read(start, &mut record);
+    memory.check(start + layout.size)?;
     values_in(&layout, &record)
 }
 
@@ -135,7 +136,7 @@ fn record_of_buffer(layout: Gc<Layout>, buffer: Value, offset: Option<i64>) -> P
         };
         record_in(layout, memory, extent.start + start)
     };
-    let read_view = |view: Gc<MemoryView>| read(view.memory()?, view.offset..view.offset + view.byte_count());
+    let read_view = |view: Gc<MemoryView>| read(view.memory()?, view.extent());
     if let Some(memory) = Memory::of(buffer) {
         read(memory, 0..memory.len())
     } else if let Some(view) = buffer.downcast::<MemoryView>().filter(|view| view.is_contiguous()) {

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use minipy_core::buffers::access::Memory;
+use minipy_core::buffers::memory::Memory;
 
 /// How much is copied at a time from memory that cannot be borrowed as plain bytes.
 const CHUNK: usize = 512;
