@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use minipy_core::buffers::access::Memory;
 use minipy_core::buffers::cells::Cells;
+use minipy_core::buffers::memory::Memory;
 use minipy_core::buffers::view::{MemoryView, export_view, view_of};
 use minipy_core::objects::exception::Exception;
 use minipy_core::objects::layout::plain;
@@ -92,7 +92,7 @@ impl Subject {
         }
     }
 
-    /// For a subject that is in use while guest code runs.
+    /// For a subject that is in use while guest code runs, which then cannot resize it.
     #[inline]
     pub fn held(string: Value) -> PyResult<Subject> {
         if plain(string).is::<Str>() || string.is::<Bytes>() {
@@ -103,7 +103,10 @@ impl Subject {
     }
 
     pub fn through(string: Value, view: Option<Gc<MemoryView>>) -> PyResult<Subject> {
-        let view = view.filter(|view| view.is_contiguous()).ok_or_else(|| unreadable(string))?;
+        let view = view.ok_or_else(|| unreadable(string))?;
+        if !view.is_contiguous() {
+            return view.release().and(Err(unreadable(string)));
+        }
         let (memory, first, size) = (view.memory()?, view.offset, view.byte_count());
         Ok(Subject { string, view: Some(view), is_str: false, is_narrow: true, memory, first, size })
     }
@@ -157,8 +160,8 @@ impl Subject {
             Memory::Mutable(Cells::U8(buffer)) if extent.end <= buffer.len() => {
                 find(program, &buffer.as_cells()[extent], request, space)
             }
-            Memory::Mutable(Cells::Tail(buffer, start)) if start + extent.end <= buffer.len() => {
-                find(program, &buffer.as_cells()[start..][extent], request, space)
+            Memory::Mutable(Cells::Tail(buffer, skipped)) if skipped + extent.end <= buffer.len() => {
+                find(program, &buffer.as_cells()[skipped..][extent], request, space)
             }
             memory => find_paged(program, memory, extent, request, space),
         }
@@ -179,6 +182,10 @@ impl Subject {
         }
     }
 
+    pub fn whole(&self) -> PyResult {
+        if self.string.is::<Bytes>() { Ok(self.string) } else { self.slice(0..self.size) }
+    }
+
     fn copy(&self, range: Range<usize>) -> PyResult {
         self.memory.to_str(self.extent(range)).map(bytes_of)
     }
@@ -192,7 +199,7 @@ impl Subject {
         out.try_reserve(extent.len()).map_err(|_| memory_error())?;
         out.resize(old_length + extent.len(), 0);
         self.memory.read(extent.start, &mut out[old_length..]);
-        Ok(())
+        self.memory.check(extent.end)
     }
 }
 
