@@ -91,7 +91,9 @@ def one_round() -> None:
         assert "{:{}}".format(value, spec) == direct, (value, spec)
 
     template = damaged(field() + maybe(field()))
-    rendered = attempt(template, lambda text, *both: text.format(*both, a=value, w=4), template, value, other)
+    # A field within a specification makes a size of its value.
+    sizes = template + (f" {value} {other}" if re.search(":[^}]*{", template) else "")
+    rendered = attempt(sizes, lambda text, *both: text.format(*both, a=value, w=4), template, value, other)
     pieces = attempt(template, lambda text: list(_string.formatter_parser(text)), template)
     assert not (isinstance(rendered, str) and isinstance(pieces, Exception)), template
     attempt("", split_name, damaged(maybe("a", "0") + maybe(".b", "[1]") + maybe(".c", "[k]")))

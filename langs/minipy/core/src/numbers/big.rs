@@ -194,6 +194,8 @@ fn linear_binary(out: &mut Vec<u64>, op: BinaryOp, a: &Long, b: &Long) -> Option
             limbs::multiply(out, long, short);
             return Some(signs_differ);
         }
+        (BinaryOp::FloorDiv, _) if x.len() < y.len() && !signs_differ => {}
+        (BinaryOp::Mod, _) if x.len() < y.len() && !signs_differ => out.extend_from_slice(x),
         (BinaryOp::FloorDiv | BinaryOp::Mod, [_, ..])
             if y.len().min(x.len().saturating_sub(y.len())) <= MAX_SHORT_FACTOR =>
         {

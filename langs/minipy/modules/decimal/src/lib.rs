@@ -7,7 +7,7 @@
 //! | `natural` | Whole numbers of any length |
 //! | `number`, `arithmetic` | Decimal numbers as Rust values, and the specification's operations |
 //! | `text`, `format`, `convert` | To and from strings and other kinds of number |
-//! | `objects` | The Python types. `objects::words` has the traced paths, for coefficients that fit in a word |
+//! | `objects` | The Python types. `objects::words` has traced paths for one limb, and `objects::wide` native ones for two |
 
 #![forbid(unsafe_code)]
 

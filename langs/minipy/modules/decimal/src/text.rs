@@ -1,5 +1,7 @@
 //! Reads and writes the specification's numeric strings.
 
+use std::borrow::Cow;
+
 use minipy_core::runtime::errors::{PyResult, check_room};
 use minipy_core::text::shared::push_repeated;
 use minipy_core::text::{unicode, utf8};
@@ -9,19 +11,21 @@ use crate::number::{FAR, Kind, Number};
 
 /// The text in lower-case ASCII, with any digit made an ASCII one. If `is_lenient`, surrounding space and all
 /// underscores are dropped.
-fn normalise(text: &[u8], is_lenient: bool) -> PyResult<Vec<u8>> {
+fn normalise(text: &[u8], is_lenient: bool) -> PyResult<Cow<'_, [u8]>> {
     check_room(3 * text.len())?;
+    if text.iter().fold(true, |is_plain, byte| is_plain & matches!(byte, b'+'..=b'9' | b'e')) {
+        return Ok(text.into());
+    }
     let fold = |code: u32| match code {
         _ if unicode::is_space(code) => b' ',
         ..0x80 => (code as u8).to_ascii_lowercase(),
         _ => unicode::decimal_value(code).map_or(b'?', |digit| b'0' + digit),
     };
     let folded: Vec<u8> = utf8::code_points(text).map(fold).collect();
-    Ok(if is_lenient {
-        folded.trim_ascii().iter().copied().filter(|&byte| byte != b'_').collect()
-    } else {
-        folded
-    })
+    if !is_lenient {
+        return Ok(folded.into());
+    }
+    Ok(folded.trim_ascii().iter().copied().filter(|&byte| byte != b'_').collect())
 }
 
 fn split_sign(text: &[u8]) -> (bool, &[u8]) {

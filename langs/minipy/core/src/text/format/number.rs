@@ -2,7 +2,7 @@
 
 use tracewright::Value;
 
-use crate::numbers::decimal::{exponent_text, fixed_text, float_repr, int_text};
+use crate::numbers::decimal::{exponent_text, fixed_text, float_repr, int_text, scaled_whole};
 use crate::runtime::errors::{PyResult, check_room, value_error};
 use crate::text::format::spec::Spec;
 
@@ -14,6 +14,16 @@ pub(super) const SHORTEST: char = 'r';
 
 /// The precision, which only `%` allows, is the least number of digits.
 pub fn write_int(out: &mut Vec<u8>, number: Value, spec: Spec) -> PyResult<()> {
+    if let Some(small) = number.as_int()
+        && matches!((spec.code, spec.precision), (None | Some('d'), None))
+    {
+        return spec.write_number(
+            out,
+            spec.sign_of(small < 0),
+            itoa::Buffer::new().format(small.unsigned_abs()),
+            b"",
+        );
+    }
     let (radix, prefix) = match spec.code {
         Some('b') => (2, "0b"),
         Some('o') => (8, "0o"),
@@ -42,7 +52,25 @@ fn precision_of(spec: Spec, default: usize) -> PyResult<usize> {
     check_room(4 * precision).map(|()| precision)
 }
 
+/// The `f` form with no allocation, if the number is small enough for float arithmetic to round it.
+#[inline]
+fn write_short_fixed(out: &mut Vec<u8>, number: f64, spec: &Spec) -> Option<PyResult<()>> {
+    let places = spec
+        .precision
+        .filter(|&places| places > 0 && spec.code == Some('f') && spec.fraction_grouping.is_none())?;
+    let (scaled, _) = scaled_whole(number.abs(), places)?;
+    let (mut whole, mut tail) = (scaled as u64, [b'.'; 20]);
+    for digit in tail[1..=places].iter_mut().rev() {
+        (*digit, whole) = (b'0' + (whole % 10) as u8, whole / 10);
+    }
+    let sign = spec.sign_of(number.is_sign_negative() && !(scaled == 0.0 && spec.drops_negative_zero));
+    Some(spec.write_number(out, sign, itoa::Buffer::new().format(whole), &tail[..=places]))
+}
+
 pub fn write_float(out: &mut Vec<u8>, number: f64, spec: Spec) -> PyResult<()> {
+    if let Some(outcome) = write_short_fixed(out, number, &spec) {
+        return outcome;
+    }
     let is_percentage = spec.code == Some('%');
     let magnitude = number.abs() * if is_percentage { 100.0 } else { 1.0 };
     let (mut mantissa, exponent) = match magnitude.is_finite() {

@@ -192,20 +192,13 @@ impl Spec {
         // Leading zeros are grouped too.
         let room =
             if align == b'=' && self.fill() == b'0'.into() { self.width.saturating_sub(others) } else { 0 };
-        let mut padded = Vec::new();
-        push_repeated(
-            &mut padded,
-            b"0",
-            (room - room.saturating_sub(1) / (size + 1)).saturating_sub(digits.len()),
-        )?;
-        padded.extend(digits.as_bytes());
-        check_room(3 * padded.len())?;
-        let mut grouped = Vec::with_capacity(padded.len() + padded.len() / size + 1);
-        for group in padded.rchunks(size).rev() {
-            grouped.extend_from_slice(group);
-            grouped.push(separator);
+        let count = digits.len().max(room - room.saturating_sub(1) / (size + 1));
+        let length = count.saturating_add((count - 1) / size);
+        check_room(length.saturating_mul(3))?;
+        let (mut grouped, mut digits) = (vec![separator; length], digits.bytes().rev());
+        for group in grouped.rchunks_mut(size + 1) {
+            group.iter_mut().rev().take(size).for_each(|digit| *digit = digits.next().unwrap_or(b'0'));
         }
-        grouped.pop();
         self.pad(out, align, head.as_bytes(), &[&grouped, tail], others + grouped.len())
     }
 

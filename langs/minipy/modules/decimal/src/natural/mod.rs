@@ -66,7 +66,7 @@ fn zeros(count: usize) -> PyResult<Limbs> {
 
 /// The quotient and the remainder by [`BASE`] of a number below 2^120, by multiplying with a reciprocal.
 #[inline(always)]
-fn split(wide: u128) -> (u64, u64) {
+pub(crate) fn split(wide: u128) -> (u64, u64) {
     const RECIPROCAL: u128 = (1 << 123) / BASE as u128;
     let estimate = ((u128::from((wide >> 56) as u64) * RECIPROCAL) >> 67) as u64;
     let rest = (wide as u64).wrapping_sub(estimate.wrapping_mul(BASE));

@@ -20,13 +20,13 @@ use crate::number::{Kind, Number};
 use crate::objects::current::current;
 use crate::objects::decimal::{Decimal, UNKNOWN_HASH, operand, required_operand};
 use crate::objects::module::rational_class;
-use crate::objects::words::order;
+use crate::objects::{wide, words};
 use crate::signals::{FLOAT_OPERATION, INVALID_OPERATION};
 
 #[traced]
 #[inline]
 pub(super) fn compare(op: CompareOp, this: Value, other: Value) -> PyResult {
-    match order(this, other) {
+    match words::order(this, other) {
         Some(ordering) => Ok(boolean(holds(op, ordering))),
         None => compare_in_general(op, this, other),
     }
@@ -57,6 +57,9 @@ fn comparands(mut this: Number, other: Value, is_equality: bool) -> PyResult<Opt
 
 #[opaque]
 fn compare_in_general(op: CompareOp, this: Value, other: Value) -> PyResult {
+    if let Some(ordering) = wide::order(this, other) {
+        return Ok(boolean(holds(op, ordering)));
+    }
     let is_equality = matches!(op, CompareOp::Eq | CompareOp::Ne);
     let Some((a, b)) = comparands(required_operand(this)?, other, is_equality)? else {
         return Ok(NOT_IMPLEMENTED);

@@ -19,11 +19,11 @@ use crate::format::format_number;
 use crate::number::{FAR, Kind, Number};
 use crate::objects::comparing::{compare, hash};
 use crate::objects::constructing::{construct, construct_quickly, from_number, from_real};
-use crate::objects::context::{Binary, Unary, given, rounding_named, to_rounding};
+use crate::objects::context::{Binary, Context, Unary, given, rounding_named, to_rounding};
 use crate::objects::current::{chosen, current};
 use crate::objects::decimal::{Decimal, new_decimal, operand, required_operand};
 use crate::objects::module::decimal_tuple_class;
-use crate::objects::words;
+use crate::objects::{wide, words};
 use crate::text::to_text;
 
 /// Does the work of an operator, unless an operand is of a type that it does not take.
@@ -43,18 +43,23 @@ fn divmod(a: Value, b: Value) -> PyResult {
 }
 
 fn power(base: Value, exponent: Value, modulus: Value) -> PyResult {
+    if given(modulus).is_none()
+        && let Some(result) = wide::operate(current(), wide::power, base, exponent)
+    {
+        return result;
+    }
     with_operands(base, exponent, |base, exponent| match given(modulus).map(operand).transpose()? {
         Some(None) => Ok(NOT_IMPLEMENTED),
         modulus => current().power(base, exponent, modulus.flatten()),
     })
 }
 
-/// A traced row for an operator, which tries the function of the same name in `words` if it has one.
+/// A traced row for an operator, which tries the functions of its name in `words`, if asked to, and in `wide`.
 macro_rules! operator {
     ($name:literal, ($this:ident, $other:ident) => $operation:ident($a:ident, $b:ident) $(, $words:ident)?) => {{
         #[opaque]
         fn in_general(a: Value, b: Value) -> PyResult {
-            operate(Calculator::$operation, a, b)
+            wide::operate(current(), wide::$operation, a, b).unwrap_or_else(|| operate(Calculator::$operation, a, b))
         }
         #[traced]
         fn apply($this: Value, $other: Value) -> PyResult {
@@ -139,9 +144,21 @@ fn quantize_quickly(this: Value, model: Value, rounding: Value) -> PyResult {
 
 #[opaque]
 fn quantize_in_general(this: Value, model: Value, rounding: Value, context: Value) -> PyResult {
-    chosen(context)?.run(|calculator| {
-        calculator.rounding = given(rounding).map_or(Ok(calculator.rounding), to_rounding)?;
-        calculator.quantize(&required_operand(this)?, &required_operand(model)?)
+    let context = chosen(context)?;
+    let rounding = given(rounding).map_or(Ok(context.rounding.get()), to_rounding)?;
+    quantize_like(context, this, &required_operand(model)?, rounding)
+}
+
+#[inline]
+fn quantize_like(context: Gc<Context>, this: Value, model: &Number, rounding: Rounding) -> PyResult {
+    if model.is_finite()
+        && let Some(result) = wide::quantize(context, this, model.exponent, rounding)
+    {
+        return result;
+    }
+    context.run(|calculator| {
+        calculator.rounding = rounding;
+        calculator.quantize(&required_operand(this)?, model)
     })
 }
 
@@ -178,12 +195,12 @@ fn round(this: Value, places: Value) -> PyResult {
 
 #[opaque]
 fn round_in_general(this: Value, places: Value) -> PyResult {
-    let this = required_operand(this)?;
     if places.is_empty() {
-        return to_int(&this, Rounding::HalfEven);
+        return to_int(&required_operand(this)?, Rounding::HalfEven);
     }
     let places = index(exact_int(places).ok_or_else(|| type_error("optional arg must be an integer"))?)?;
-    current().binary(Calculator::quantize, &this, &Number::zero(false, -places.clamp(-FAR, FAR)))
+    let context = current();
+    quantize_like(context, this, &Number::zero(false, -places.clamp(-FAR, FAR)), context.rounding.get())
 }
 
 #[opaque]

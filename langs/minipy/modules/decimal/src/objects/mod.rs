@@ -9,4 +9,5 @@ mod decimal;
 pub(crate) mod decimal_methods;
 pub(crate) mod module;
 pub(crate) mod signal_dict;
+mod wide;
 mod words;
