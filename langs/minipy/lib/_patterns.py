@@ -3,7 +3,7 @@
 from _collections_abc import Mapping, Sequence
 from abc import get_cache_token
 
-from _collector import ref
+from _weakref import ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

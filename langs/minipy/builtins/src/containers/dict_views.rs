@@ -271,7 +271,7 @@ macro_rules! view_type {
             method!("__iter__()", traced iterate_view(view)),
             method!("__reversed__()", |view: Value| reverse_part(source_of(view).0, source_of(view).1)),
             method!("__repr__()", describe),
-            getter!("mapping", |view: Value| call1(Value::object(builtin_class(family::MAPPING_PROXY)), Value::object(shown_by(view).0))),
+            getter!("mapping", |view: Value| call1(Value::object(builtin_class(family::MAPPING_PROXY)), source_of(view).0)),
             $($row),*
         ])
     };

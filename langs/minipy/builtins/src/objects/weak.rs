@@ -3,6 +3,7 @@
 use minipy_compiler::CompareOp;
 use minipy_core::objects::layout::{Class, class_of, derive_from, is_instance};
 use minipy_core::objects::weak::{WeakReference, referent, target_of};
+use minipy_core::protocol::calls::attribute;
 use minipy_core::protocol::comparisons::{compare, hash};
 use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::declare::TypeDef;
@@ -10,7 +11,7 @@ use minipy_core::runtime::errors::{PyResult, type_error, type_error_about};
 use minipy_core::runtime::family;
 use minipy_core::runtime::lazy::GENERIC;
 use minipy_core::runtime::state::{builtin_class, vm};
-use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, boolean, present, type_name};
+use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, boolean, present, text_of, type_name};
 use minipy_core::{getter, method, static_method};
 use tracewright::{Gc, Value, Vector, Weak, intern, new, traced};
 
@@ -44,6 +45,7 @@ fn allows_weak_references(value: Value) -> bool {
                 | family::DICT
                 | family::RANGE
                 | family::SLICE
+                | family::WEAK_REFERENCE
                 | family::EXCEPTION
                 | family::NONE_TYPE
                 | family::ELLIPSIS_TYPE
@@ -105,12 +107,16 @@ fn compare_references(op: CompareOp, reference: Gc<WeakReference>, other: Value)
     }
 }
 
-fn describe(this: Value) -> PyResult<String> {
+/// `noun` says whether it is a reference or a proxy.
+pub fn describe_reference(noun: &str, this: Value) -> PyResult<String> {
     Ok(match target_of(from_argument(this)?) {
-        target if target == NONE => format!("<weakref at {:#x}; dead>", this.identity()),
+        target if target == NONE => format!("<{noun} at {:#x}; dead>", this.identity()),
         target => {
+            let is_named = matches!(target.family(), family::CLASS | family::FUNCTION) && noun == "weakref";
+            let name = if is_named { attribute(target, "__name__")?.downcast() } else { None };
+            let name = name.map_or(String::new(), |name| format!(" ({})", text_of(name)));
             format!(
-                "<weakref at {:#x}; to '{}' at {:#x}>",
+                "<{noun} at {:#x}; to '{}' at {:#x}{name}>",
                 this.identity(),
                 type_name(target),
                 target.identity()
@@ -131,7 +137,7 @@ pub(crate) const WEAK_REFERENCE: TypeDef = TypeDef::new(
         method!("__hash__()", hash_reference),
         method!("__eq__(value, /)", |r: R, other: Value| compare_references(CompareOp::Eq, r, other)),
         method!("__ne__(value, /)", |r: R, other: Value| compare_references(CompareOp::Ne, r, other)),
-        method!("__repr__()", describe),
+        method!("__repr__()", |this| describe_reference("weakref", this)),
         getter!("__callback__", |r: R| r.callback.get()),
     ],
 )

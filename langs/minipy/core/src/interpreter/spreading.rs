@@ -131,7 +131,7 @@ pub fn shared_names(keywords: Gc<Dict>) -> Option<Tuple> {
 }
 
 #[opaque]
-fn call_spreading_in_heap(callee: Value, arguments: Value, mapping: Value) -> PyResult {
+pub fn call_spreading_in_heap(callee: Value, arguments: Value, mapping: Value) -> PyResult {
     let keywords = Dict::new();
     present(mapping).map(|mapping| merge_some_keywords(callee, keywords, mapping)).transpose()?;
     if !arguments.is::<Frozen<Value>>() && !is_iterable(arguments) {

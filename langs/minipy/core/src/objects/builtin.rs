@@ -95,9 +95,9 @@ impl Builtin {
         let (args, keywords) = Keywords::split(all, names);
         if !args.is_empty() {
             self.check_first(args.get(0))?;
-            if let Some(open) = self.open {
-                return guard_recursion(|| open.call((all, names)));
-            }
+        }
+        if let Some(open) = self.open.filter(|_| !args.is_empty() || self.kind != MemberKind::Method) {
+            return guard_recursion(|| open.call((all, names)));
         }
         let member: &Member = &self.member;
         guard_recursion(|| {

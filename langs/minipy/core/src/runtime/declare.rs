@@ -1,8 +1,8 @@
 //! Declaring built-in types, functions and modules as constant tables.
 //!
 //! A row gives Python's signature as text, and a Rust function whose parameter types say how to convert the
-//! arguments. A row marked `traced` inlines into traces; any other is plain Rust that traces call. A method
-//! that passes its arguments on is marked `open`: it is traced too, and takes them unbound.
+//! arguments. A row marked `traced` inlines into traces; any other is plain Rust that traces call. A method or a
+//! constructor that passes its arguments on is marked `open`: it is traced too, and takes them unbound.
 
 use tracewright::{Args, Gc, Traced, TracedFn, Value};
 
@@ -14,7 +14,7 @@ use crate::runtime::values::Tuple;
 
 /// A built-in with up to three parameters, of which the absent ones are empty.
 pub(crate) type HotFn = TracedFn<(Value, Value, Value), PyResult>;
-/// A method that takes any call as it stands: the receiver and the other arguments, and the names of the last of them.
+/// A built-in that takes any call as it stands: the arguments, and the names of the last of them.
 pub(crate) type OpenFn = TracedFn<(Args, Option<Tuple>), PyResult>;
 /// Steps a built-in iterator.
 pub(crate) type AdvanceFn = TracedFn<(Value,), PyResult<Option<Value>>>;
@@ -218,7 +218,7 @@ macro_rules! member {
     (@ $kind:ident, $text:expr) => {
         $crate::runtime::declare::Member::new($crate::runtime::declare::MemberKind::$kind, $text)
     };
-    (Method, $text:expr, open $f:ident) => {{
+    ($kind:ident, $text:expr, open $f:ident) => {{
         #[tracewright::traced]
         fn opened(
             args: tracewright::Args,
@@ -228,7 +228,7 @@ macro_rules! member {
         }
         $crate::runtime::declare::Member {
             open: Some(tracewright::traced_fn!(|args, names| opened(args, names))),
-            ..$crate::member!(@ Method, $text)
+            ..$crate::member!(@ $kind, $text)
         }
     }};
     ($kind:ident, $text:expr, traced $($hot:tt)+) => {

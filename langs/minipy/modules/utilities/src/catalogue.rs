@@ -4,7 +4,8 @@ use minipy_core::catalogue;
 use minipy_core::runtime::family;
 
 use crate::{
-    abc, array, buffers, collector, containers, contextvars, itertools, math, memo, operator, ordered, random,
+    abc, array, bisect, buffers, collector, containers, contextvars, functools, heapq, itertools, math,
+    operator, random, weakref,
 };
 
 catalogue! {
@@ -17,10 +18,29 @@ catalogue! {
     }
     types {
         ABC_DATA => abc::ABC_DATA,
-        MEMO => memo::MEMO,
         RANDOM => random::TWISTER,
         DEQUE_ITERATOR => containers::deque_iterators::DEQUE_ITERATOR,
         DEQUE_REVERSE_ITERATOR => containers::deque_iterators::DEQUE_REVERSE_ITERATOR,
+    }
+    types_on_demand {
+        CONTEXT_ITERATOR => contextvars::context::CONTEXT_ITERATOR,
+        TOKEN => contextvars::variable::TOKEN,
+        MISSING => contextvars::variable::MISSING,
+        DEFAULT_DICT => containers::default_dict::DEFAULT_DICT,
+        ORDERED_DICT => containers::ordered_dict::ORDERED_DICT,
+        ORDERED_ITEMS => containers::ordered_views::ORDERED_ITEMS,
+        ORDERED_ITERATOR => containers::ordered_views::ORDERED_ITERATOR,
+        ORDERED_KEYS => containers::ordered_views::ORDERED_KEYS,
+        ORDERED_VALUES => containers::ordered_views::ORDERED_VALUES,
+        TUPLE_GETTER => containers::TUPLE_GETTER,
+        CACHE => functools::cache::CACHE,
+        KEY_WRAPPER => functools::KEY_WRAPPER,
+        PARTIAL => functools::partial::PARTIAL,
+        PLACEHOLDER => functools::partial::PLACEHOLDER,
+        GROUP_BY => itertools::neighbours::GROUP_BY,
+        GROUPER => itertools::neighbours::GROUPER,
+        PAIRWISE => itertools::neighbours::PAIRWISE,
+        TEE => itertools::tee::TEE,
         ACCUMULATE => itertools::streams::ACCUMULATE,
         CHAIN => itertools::streams::CHAIN,
         COMBINATIONS => itertools::arrangements::COMBINATIONS,
@@ -38,27 +58,26 @@ catalogue! {
         FILTER_FALSE => itertools::selections::FILTER_FALSE,
         STAR_MAP => itertools::selections::STAR_MAP,
         TAKE_WHILE => itertools::selections::TAKE_WHILE,
-        ATTRIBUTE_GETTER => operator::ATTRIBUTE_GETTER,
-        ITEM_GETTER => operator::ITEM_GETTER,
-    }
-    types_on_demand {
-        CONTEXT_ITERATOR => contextvars::context::CONTEXT_ITERATOR,
-        TOKEN => contextvars::variable::TOKEN,
-        MISSING => contextvars::variable::MISSING,
+        ATTRIBUTE_GETTER => operator::getters::ATTRIBUTE_GETTER,
+        ITEM_GETTER => operator::getters::ITEM_GETTER,
+        METHOD_CALLER => operator::getters::METHOD_CALLER,
+        PROXY => weakref::proxy::PROXY,
+        CALLABLE_PROXY => weakref::proxy::CALLABLE_PROXY,
     }
     modules {
         abc::ABC,
         array::ARRAY_MODULE,
+        bisect::BISECT,
         buffers::BUFFERS,
         collector::COLLECTOR,
-        containers::CONTAINERS,
+        containers::COLLECTIONS,
         contextvars::CONTEXTVARS,
+        functools::FUNCTOOLS,
+        heapq::HEAPQ,
         itertools::ITERTOOLS,
         math::MATH,
-        memo::MEMO_MODULE,
         operator::OPERATOR,
-        ordered::BISECT,
-        ordered::HEAPQ,
         random::RANDOM,
+        weakref::WEAKREF,
     }
 }

@@ -4,16 +4,19 @@
 
 mod abc;
 mod array;
+mod bisect;
 mod buffers;
+mod callables;
 mod catalogue;
 mod collector;
 mod containers;
 mod contextvars;
+mod functools;
+mod heapq;
 mod itertools;
 mod math;
-mod memo;
 mod operator;
-mod ordered;
 mod random;
+mod weakref;
 
 pub use catalogue::CATALOGUE;

@@ -1,10 +1,8 @@
-//! The module `_collector`: the native half of `gc` and `_weakref`, and a little of `sys`.
+//! The module `_collector`: the native half of `gc`, and a little of `sys`.
 
 mod referents;
 
 use minipy_builtins::objects::coroutine::set_origin_depth;
-use minipy_builtins::objects::weak::references_to;
-use minipy_core::containers::list::List;
 use minipy_core::objects::finalising::finalise_object;
 use minipy_core::protocol::calls::{call_with, lookup_special};
 use minipy_core::runtime::declare::{ModuleDef, Role};
@@ -45,16 +43,10 @@ fn is_finalised(object: Value) -> bool {
 pub(crate) const COLLECTOR: ModuleDef = ModuleDef {
     name: "_collector",
     members: &[
-        constant!("ref", || builtin_class(family::WEAK_REFERENCE)),
         constant!("async_generator", || builtin_class(family::ASYNC_GENERATOR)),
         constant!("async_generator_asend", || builtin_class(family::ASYNC_SEND)),
         function!("set_asyncgen_hooks(firstiter, finalizer)", |first: Value, last: Value| {
             vm().async_generator_hooks.set(Frozen::from_slice(&[first, last]));
-        }),
-        function!("references(object, /)", |target: Value| {
-            let list = List::new();
-            references_to(target).iter().for_each(|reference| list.push(reference));
-            list
         }),
         function!("collect(generation=)", collect_now).role(Role::Collects),
         function!("minor_collections()", || (heap::stats().collections - heap::stats().major_collections)

@@ -101,6 +101,7 @@ struct ContextIterator {
 
 fn iterate_part(context: Gc<Context>, part: Part) -> PyResult<Gc<ContextIterator>> {
     class_on_demand(catalogue::CONTEXT_ITERATOR)?;
+    class_on_demand(catalogue::TOKEN)?;
     Ok(new!(ContextIterator { bindings: context.bindings.get(), part: part, entries: None }))
 }
 

@@ -42,6 +42,8 @@ fn construct(name: Value, default: Value) -> PyResult<V> {
         return Err(type_error("context variable name must be a str"));
     }
     hash(name)?;
+    // `object.__subclasses__()` leads here without importing the module.
+    class_on_demand(catalogue::TOKEN)?;
     Ok(new_variable(name, default))
 }
 

@@ -1,29 +1,35 @@
-//! The module `_memo`: the core of `functools.lru_cache`.
+//! What `functools.lru_cache` makes.
 //!
 //! It has no frame of its own, so a cached function can recurse as deep as any other.
 
 use minipy_core::containers::keys::items_equal;
-use minipy_core::objects::layout::{class_of, plain};
-use minipy_core::protocol::calls::{call_with, call1, call2};
+use minipy_core::objects::dictionaries::{instance_dict, replace_instance_dict};
+use minipy_core::objects::layout::{class_of, derive_from, plain};
+use minipy_core::protocol::calls::{attribute, call, call_with, call1, call2};
 use minipy_core::protocol::comparisons::hash;
-use minipy_core::runtime::declare::{ModuleDef, TypeDef};
-use minipy_core::runtime::errors::PyResult;
+use minipy_core::protocol::conversions::{index, try_index};
+use minipy_core::runtime::declare::TypeDef;
+use minipy_core::runtime::errors::{PyResult, type_error};
 use minipy_core::runtime::family;
 use minipy_core::runtime::signature::Keywords;
 use minipy_core::runtime::state::builtin_class;
-use minipy_core::runtime::values::{new_tuple, pair, present, singleton_tuple};
-use minipy_core::{constant, constructor, method};
+use minipy_core::runtime::values::{NONE, pair, present, singleton_tuple};
+use minipy_core::{constructor, getter, method, static_method};
 use tracewright::{Args, Gc, Mut, Object, Table, Value, Vector, new, opaque, traced};
 
+use crate::callables::{bind_unless_none, is_callable};
 use crate::catalogue;
 
+/// A guest sees it only wrapped in a `Derived`, which has the `__dict__`.
 #[derive(Object)]
-#[object(family = catalogue::MEMO)]
+#[object(family = catalogue::CACHE)]
 struct Memo {
     function: Value,
     /// Negative if there is none.
     limit: i64,
     is_typed: bool,
+    /// What `cache_info` calls to make its result.
+    info_type: Value,
     /// Under a limit, the least recently used is first.
     results: Gc<Table>,
     hits: Mut<i64>,
@@ -130,25 +136,48 @@ fn call_generally(memo: Gc<Memo>, args: Args, keywords: Keywords) -> PyResult {
     }
 }
 
-fn new_memo(function: Value, limit: i64, is_typed: bool) -> Gc<Memo> {
-    new!(Memo {
+fn new_cache(function: Value, maxsize: Value, is_typed: bool, info_type: Value) -> PyResult {
+    if !is_callable(function) {
+        return Err(type_error("the first argument must be callable"));
+    }
+    let limit = if maxsize == NONE {
+        -1
+    } else {
+        index(try_index(maxsize)?.ok_or_else(|| type_error("maxsize should be integer or None"))?)?.max(0)
+    };
+    let memo = new!(Memo {
         function: function,
         limit: limit,
         is_typed: is_typed,
+        info_type: info_type,
         results: Table::new(),
         hits: 0,
         misses: 0
-    })
+    });
+    Ok(derive_from(builtin_class(catalogue::CACHE), Value::object(memo)))
 }
 
-pub(crate) const MEMO: TypeDef = TypeDef::new(
-    "Memo",
+fn statistics(memo: Gc<Memo>) -> PyResult {
+    let [hits, misses, size] =
+        [memo.hits.get(), memo.misses.get(), memo.results.len() as i64].map(Value::int);
+    call(memo.info_type, &[hits, misses, if memo.limit < 0 { NONE } else { Value::int(memo.limit) }, size])
+}
+
+pub(crate) const CACHE: TypeDef = TypeDef::new(
+    "_lru_cache_wrapper",
     &[
-        constructor!("Memo(function, limit, is_typed, /)", new_memo),
+        constructor!("lru_cache(user_function, maxsize, typed, cache_info_type)", new_cache),
+        static_method!(
+            "__new__(cls, /, user_function, maxsize, typed, cache_info_type)",
+            |_: Value, a, b, c, d| new_cache(a, b, c, d)
+        ),
         method!("__call__(*args, **kwargs)", call_generally, traced call_briefly(memo, a, b)),
-        method!("_counts()", |memo: Gc<Memo>| {
-            new_tuple(&[memo.hits.get(), memo.misses.get(), memo.results.len() as i64].map(Value::int))
-        }),
+        method!("__get__(instance, owner=, /)", traced bind_unless_none(this, instance, owner)),
+        method!("__reduce__()", |this| attribute(this, "__qualname__")),
+        method!("__copy__()", |this: Value| this),
+        method!("__deepcopy__(memo, /)", |this: Value| this),
+        getter!("__dict__", instance_dict, replace_instance_dict),
+        method!("cache_info()", statistics),
         method!("cache_clear()", |memo: Gc<Memo>| {
             memo.hits.set(0);
             memo.misses.set(0);
@@ -156,8 +185,5 @@ pub(crate) const MEMO: TypeDef = TypeDef::new(
         }),
     ],
 )
-.subclassable()
-.module("_memo");
-
-pub(crate) const MEMO_MODULE: ModuleDef =
-    ModuleDef { name: "_memo", members: &[constant!("Memo", || builtin_class(catalogue::MEMO))] };
+.with_dict()
+.module("functools");
