@@ -193,6 +193,7 @@ impl Table {
 
     /// The position of the last entry before `before`.
     #[opaque(writes())]
+    #[inline]
     pub fn previous_position(&self, before: usize) -> Option<usize> {
         let mut after = before.min(self.end.get() as usize);
         while after > self.start.get() as usize {
@@ -321,6 +322,7 @@ impl Table {
     }
 
     #[opaque(writes())]
+    #[inline]
     fn skip_removed(&self, from: usize) -> Option<usize> {
         let mut position = from.max(self.start.get() as usize);
         while position < self.end.get() as usize {
@@ -411,11 +413,16 @@ impl Table {
 
     /// Replaces the entries by those of `source`.
     pub fn try_copy_from(&self, source: &Table) -> Result<(), OutOfMemory> {
+        self.try_copy_with_room(source, 0)
+    }
+
+    /// As [`Table::try_copy_from`], and leaves room for `additional` more entries.
+    pub fn try_copy_with_room(&self, source: &Table, additional: usize) -> Result<(), OutOfMemory> {
         if source.is_empty() {
             self.clear();
             return Ok(());
         }
-        self.refill_from::<Fallible>(source, source.len())
+        self.refill_from::<Fallible>(source, source.len().saturating_add(additional))
     }
 
     /// Makes the entry at `position`, if there is one, the first. It takes amortised constant time.
@@ -504,7 +511,7 @@ impl Table {
     }
 
     fn grown_capacity(&self) -> usize {
-        (self.len() * 2).max(4)
+        if self.len() < SCANNED - 1 { (self.len() * 2).clamp(4, SCANNED) } else { self.len() * 2 }
     }
 
     /// Gives this table new storage for at least `capacity` entries, holding those of `source` without gaps.

@@ -40,4 +40,26 @@ del items[2:]
 items.insert(1, "a")
 items *= 1
 print(items, sys.getsizeof(items) < before // 8, sorted([*range(50), 7])[6:10])
+
+
+class Ranked:
+    def __init__(self, rank, place):
+        self.rank, self.place = rank, place
+
+    def __lt__(self, other):
+        return self.rank < other.rank
+
+
+for ranks in [[n * 7 % 31 for n in range(200)], range(100, 0, -1), [*range(100), 50], [1] * 64, [2, 1] * 40]:
+    for reverse in (False, True):
+        rows = [Ranked(rank, place) for place, rank in enumerate(ranks)]
+        expected = sorted(rows, key=lambda row: row.rank, reverse=reverse)
+        assert sorted(rows, reverse=reverse) == expected
+        assert sorted(rows, key=lambda row: (float(row.rank), "same"), reverse=reverse) == expected
+        assert sorted(rows, key=lambda row: (f"a long prefix {row.rank:03}", 0), reverse=reverse) == expected
+rows[70].rank = None
+try:
+    rows.sort()
+except TypeError:
+    print(len(set(rows)), sorted([(0.0, 2), (-0.0, 1), (-1.5, 3)]), sorted([(2**63 - 1,), (-(2**63),), (0,)]))
 print(list(enumerate(start=1, iterable="a")), round(number=1.26, ndigits=1))

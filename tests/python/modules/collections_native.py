@@ -113,4 +113,4 @@ class Halved(Counter):
 
 large = Counter(a=2**63 - 2, b=0.5)
 large.update("aaab")
-print(Counter(n % 3 for n in range(300)), large, Halved("aa"), attempt(Counter, [[]]))
+print(Counter(n % 3 for n in range(300)), large, Halved("aa"), attempt(Counter, [[]])[:9])

@@ -83,7 +83,9 @@ fn delete_computed(attribute: Gc<GetSet>, object: Value) -> PyResult {
     match attribute.setter {
         None => set_computed(attribute, object, NONE),
         Some(setter) => match (setter.name.as_bytes(), plain(object).family()) {
-            (b"__dict__", family::FUNCTION | family::EXCEPTION) => Err(type_error("cannot delete __dict__")),
+            (b"__dict__", _) if setter.owner.is_some_and(|owner| owner.is_builtin) => {
+                Err(type_error("cannot delete __dict__"))
+            }
             (b"__dict__", _) => set_computed(attribute, object, Value::object(Dict::new())),
             (b"__annotations__" | b"__abstractmethods__", family::CLASS) => {
                 delete_field(from_argument(object)?, setter.name).and(Ok(NONE))

@@ -1,7 +1,7 @@
 //! The type `weakref.ref`.
 
 use minipy_compiler::CompareOp;
-use minipy_core::objects::layout::{Class, class_of, derive_from, is_instance};
+use minipy_core::objects::layout::{Class, class_of, derive_from, plain};
 use minipy_core::objects::weak::{WeakReference, referent, target_of};
 use minipy_core::protocol::calls::attribute;
 use minipy_core::protocol::comparisons::{compare, hash};
@@ -97,10 +97,7 @@ fn hash_reference(reference: Gc<WeakReference>) -> PyResult {
 }
 
 fn compare_references(op: CompareOp, reference: Gc<WeakReference>, other: Value) -> PyResult {
-    if !is_instance(other, builtin_class(family::WEAK_REFERENCE)) {
-        return Ok(NOT_IMPLEMENTED);
-    }
-    let other = from_argument(other)?;
+    let Some(other) = plain(other).downcast::<WeakReference>() else { return Ok(NOT_IMPLEMENTED) };
     match (target_of(reference), target_of(other)) {
         (a, b) if a == NONE || b == NONE => Ok(boolean((reference == other) == (op == CompareOp::Eq))),
         (a, b) => compare(op, a, b),

@@ -11,11 +11,13 @@ use tracewright::{
 use crate::containers::deque::{Deque, End};
 use crate::containers::dict::Dict;
 use crate::containers::list::List;
+use crate::containers::list::merging::Merging;
 use crate::containers::set::Set;
 use crate::objects::finalising::finalise_object;
+use crate::objects::generator::Generator;
 use crate::protocol::calls::{call1, call2};
 use crate::protocol::comparisons::{test, truth};
-use crate::protocol::iteration::{loop_site, next};
+use crate::protocol::iteration::{calling_site, loop_site, next};
 use crate::protocol::operators::binary;
 use crate::runtime::errors::{PyResult, memory_error};
 use crate::runtime::recursion::{handle_signal, recursion_error};
@@ -45,6 +47,10 @@ pub enum Job {
     Fold,
     /// Counts each item in the dict.
     Tally,
+    /// Appends to the list what the function gives for each item.
+    Keys,
+    /// Takes a [`Merging`] to its end. There is no iterator.
+    Sort,
     /// That of [`Rounds`].
     Rounds,
 }
@@ -92,7 +98,22 @@ struct Consumer {
 
 #[traced]
 pub fn consume(job: Job, iterator: Value, initial: Value, function: Value) -> PyResult {
-    let site = loop_site(iterator, job as u8);
+    let site = if job == Job::Fold && !iterator.is::<Generator>() {
+        calling_site(function, job as u8)
+    } else {
+        loop_site(iterator, job as u8)
+    };
+    consume_at(site, job, iterator, initial, function)
+}
+
+/// [`consume`] in a loop of its own for each function.
+pub(crate) fn consume_for(function: Value, job: Job, iterator: Value, initial: Value) -> PyResult {
+    consume_at(calling_site(function, job as u8), job, iterator, initial, function)
+}
+
+#[traced]
+#[inline(always)]
+fn consume_at(site: Gc<Site>, job: Job, iterator: Value, initial: Value, function: Value) -> PyResult {
     let slots = Slots::reserve(4);
     slots.set(ITERATOR, iterator);
     slots.set(RESULT, initial);
@@ -164,6 +185,9 @@ fn take_one(job: Job, slots: Slots) -> PyResult<bool> {
             .round
             .call((slots,));
     }
+    if job == Job::Sort {
+        return slots.get(RESULT).downcast::<Merging>().expect("this job is given a sort").compare_once();
+    }
     let Some(item) = next(slots.get(ITERATOR))? else { return Ok(false) };
     match job {
         Job::Append => {
@@ -188,7 +212,11 @@ fn take_one(job: Job, slots: Slots) -> PyResult<bool> {
             );
         }
         Job::Tally => slots.get(RESULT).downcast::<Dict>().expect("this job is given a dict").tally(item)?,
-        Job::Rounds => {}
+        Job::Keys => {
+            let key = call1(slots.get(FUNCTION), item)?;
+            slots.get(RESULT).downcast::<List>().expect("this job is given a list").try_push(key)?;
+        }
+        Job::Sort | Job::Rounds => {}
     }
     Ok(true)
 }

@@ -1,7 +1,7 @@
 //! Hashing and comparing nested tuples in one pass, where some are named tuples or hold other objects.
 
 use tracewright::object::Class as VersionedClass;
-use tracewright::{Gc, Str, Value, opaque, stack_is_low};
+use tracewright::{Gc, Str, Value, Weak, opaque, stack_is_low};
 
 use crate::containers::keys::{LONG_HASH, TupleHasher, quick_equal};
 use crate::numbers::hashing::hash_int;
@@ -73,7 +73,7 @@ impl Walk {
         self.count += tuple.len();
         if self.count - before > LONG_HASH {
             self.count = before;
-            remembered.set(Value::object(tuple), Value::int(code))?;
+            remembered.set(Weak::new(Value::object(tuple)), Value::int(code))?;
         }
         Ok(code)
     }

@@ -14,7 +14,7 @@ use crate::protocol::conversions::length;
 use crate::protocol::iteration::iterate;
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
-use crate::runtime::values::{NONE, present};
+use crate::runtime::values::NONE;
 
 const ELEMENT: &str = "set element";
 const MIN_SLOTS: usize = 8;
@@ -162,7 +162,35 @@ impl Set {
         if filled * 5 < (words.len() / 2 - 1) * 3 { Ok(()) } else { self.grow(slot) }
     }
 
+    /// Adds a key that equals none of the set's, which has had none removed.
+    #[inline(always)]
+    pub fn insert_distinct(&self, item: Hashed) -> PyResult<()> {
+        self.fill(unused_slot(self.words.get(), item.code), item)
+    }
+
+    /// [`Set::insert`], for a native loop over many keys.
+    #[inline(always)]
+    pub fn insert_inline(&self, item: Hashed) -> PyResult<()> {
+        match self.locate_identical(item) {
+            Some(location) => location.map_or_else(|slot| self.fill(slot, item), |_| Ok(())),
+            None => self.insert(item),
+        }
+    }
+
+    /// [`Set::has`], for a native loop over many keys.
+    #[inline(always)]
+    pub fn has_inline(&self, item: Hashed) -> PyResult<bool> {
+        self.locate_identical(item).map_or_else(|| self.has(item), |location| Ok(location.is_ok()))
+    }
+
+    /// `None` if another key has the same hash.
+    #[inline(always)]
+    fn locate_identical(&self, item: Hashed) -> Option<Location> {
+        self.locate(item, |_| Err(())).ok()
+    }
+
     /// If there is no memory, the key just put in `slot` is taken back, so that the table never fills up.
+    #[cold]
     fn grow(&self, slot: usize) -> PyResult<()> {
         let used = self.used.get();
         self.resize(if used > 50_000 { used * 2 } else { used * 4 }).inspect_err(|_| {
@@ -192,11 +220,44 @@ impl Set {
     /// The keys in the order of their slots. If the set is resized meanwhile, they come from its old table.
     #[inline(always)]
     pub fn entries(&self) -> impl Iterator<Item = Hashed> + use<> {
-        let words = self.words.get();
-        (0..words.len() / 2).filter_map(move |slot| {
-            let key = present(words.get(2 * slot))?;
-            Some(Hashed { key, code: words.get(2 * slot + 1).as_int()? })
-        })
+        Entries { words: self.words.get(), first: 0, next: 0, used: 0 }
+    }
+}
+
+/// It finds the used slots a group at a time and with no branch, as a test of each would often be mispredicted.
+struct Entries {
+    words: Gc<Array<Value>>,
+    /// The first slots of the present group and of the next.
+    first: usize,
+    next: usize,
+    /// A bit for each used slot of the group that is yet to be given.
+    used: u64,
+}
+
+impl Iterator for Entries {
+    type Item = Hashed;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Hashed> {
+        let words = self.words;
+        loop {
+            while self.used == 0 {
+                let end = (self.next + u64::BITS as usize).min(words.len() / 2);
+                if self.next == end {
+                    return None;
+                }
+                let slots = (self.next..end).rev();
+                self.used =
+                    slots.fold(0, |used, slot| used << 1 | u64::from(!words.get(2 * slot).is_empty()));
+                (self.first, self.next) = (self.next, end);
+            }
+            let slot = self.first + self.used.trailing_zeros() as usize;
+            self.used &= self.used - 1;
+            // Guest code may have removed the key since.
+            if let Some(code) = words.get(2 * slot + 1).as_int() {
+                return Some(Hashed { key: words.get(2 * slot), code });
+            }
+        }
     }
 }
 
@@ -209,11 +270,16 @@ fn put(words: Gc<Array<Value>>, slot: usize, item: Hashed) {
 /// For a key that is absent from a table without removed slots.
 #[inline(always)]
 fn put_new(words: Gc<Array<Value>>, item: Hashed) {
-    let mut prober = Prober::new(item.code, words);
+    put(words, unused_slot(words, item.code), item);
+}
+
+#[inline(always)]
+fn unused_slot(words: Gc<Array<Value>>, code: i64) -> usize {
+    let mut prober = Prober::new(code, words);
     while !words.get(2 * prober.slot).is_empty() {
         prober.advance();
     }
-    put(words, prober.slot, item);
+    prober.slot
 }
 
 #[traced]
@@ -258,14 +324,22 @@ impl Set {
     fn add_stored(&self, container: Value) -> PyResult<bool> {
         if let Some(mut keys) = keys_of_dict(container) {
             self.reserve(length(container)? as usize)?;
-            return keys.try_for_each(|item| self.insert(item)).map(|()| true);
+            return keys.try_for_each(|item| self.insert_inline(item)).map(|()| true);
         }
         let (list, tuple) = (container.downcast::<List>(), container.downcast::<Frozen<Value>>());
-        let item = |at| list.map_or_else(|| tuple?.as_slice().get(at).copied(), |list| list.get(at));
+        let item = |at| match list {
+            Some(list) => list.get(at),
+            None => tuple?.as_slice().get(at).copied(),
+        };
         if item(0).is_none_or(|first| first.is::<Instance>()) {
             return Ok(false);
         }
-        (0..).map_while(item).try_for_each(|key| self.add(key)).map(|()| true)
+        let mut position = 0;
+        while let Some(key) = item(position) {
+            self.insert_inline(hashed(key)?)?;
+            position += 1;
+        }
+        Ok(true)
     }
 
     pub fn clear(&self) {
@@ -362,7 +436,7 @@ impl Set {
         }
         self.reserve(other.len())?;
         if self.filled.get() > 0 {
-            return other.entries().try_for_each(|item| self.insert(item));
+            return other.entries().try_for_each(|item| self.insert_inline(item));
         }
         let (words, source) = (self.words.get(), other.words.get());
         if words.len() == source.len() && other.filled.get() == other.len() {

@@ -6,7 +6,7 @@ use tracewright::{Frozen, Gc, Traced, Value, opaque, traced};
 use crate::objects::attribute::find_attribute;
 use crate::objects::builtin::role_of;
 use crate::objects::descriptor::GetSet;
-use crate::objects::layout::{Class, is_subclass, owner_of, plain, prefer_constant, versioned_of};
+use crate::objects::layout::{Class, Derived, is_subclass, owner_of, plain, prefer_constant, versioned_of};
 use crate::protocol::calls::{call_special1, optional_attribute};
 use crate::protocol::comparisons::truth;
 use crate::runtime::declare::Role;
@@ -138,7 +138,8 @@ pub fn has_instance(class: Gc<Class>, value: Value) -> PyResult<bool> {
     if real == class.versioned || real.inherits(class.versioned) {
         return Ok(true);
     }
-    if owner_of(real).is_builtin || !may_claim_a_class(real) {
+    // Of the built-in types, only weak proxies claim another class, and they are `Derived`.
+    if owner_of(real).is_builtin && !value.is::<Derived>() || !may_claim_a_class(real) {
         return Ok(false);
     }
     Ok(match find_attribute(value, special_name(Special::Class))?.downcast::<Class>() {

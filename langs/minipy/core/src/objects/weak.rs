@@ -56,7 +56,7 @@ impl WeakRegistry {
         }
         let references =
             new!(References { all: WeakList::new(), shared_reference: None, shared_proxy: None });
-        self.lists.set(target, Value::object(references)).and(Ok(references))
+        self.lists.set(Weak::new(target), Value::object(references)).and(Ok(references))
     }
 }
 

@@ -12,7 +12,7 @@ use crate::objects::descriptor::bind_descriptor;
 use crate::objects::exception_types::Exc;
 use crate::objects::function::{BoundMethod, Function};
 use crate::objects::instantiation::call_class;
-use crate::objects::layout::{Class, class_of, versioned_of};
+use crate::objects::layout::{Class, Derived, class_of, versioned_of};
 use crate::runtime::declare::{MemberKind, Role};
 use crate::runtime::errors::{PyResult, type_error_about, unless_raised};
 use crate::runtime::recursion::guard_recursion;
@@ -142,12 +142,15 @@ pub fn invoke_after(callee: Value, first: Value, args: Args, names: Option<Tuple
 
 /// Whether a call's arguments can be copied to new slots with no check of the stack.
 ///
-/// A function or a built-in makes that check itself. Another callee, such as an object whose `__call__` is that same
-/// object, could recurse for ever without one.
+/// A function or a built-in makes that check itself, as does the `__call__` of a built-in type. Another callee, such as
+/// an object whose `__call__` is that same object, could recurse for ever without one.
 #[traced]
 #[inline(always)]
 pub(crate) fn fits_window(callee: Value, args: Args) -> bool {
-    args.len() < MAX_WINDOW && (callee.is::<Function>() || callee.is::<Builtin>())
+    args.len() < MAX_WINDOW
+        && (callee.is::<Function>()
+            || callee.is::<Builtin>()
+            || callee.is::<Derived>() && class_of(callee).is_builtin)
 }
 
 /// New slots that hold `first` and then the arguments.

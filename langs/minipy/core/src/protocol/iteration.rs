@@ -3,6 +3,7 @@
 use tracewright::{Array, Gc, Mut, Object, Site, Value, elidable, new, traced};
 
 use crate::objects::exception_types::Exc;
+use crate::objects::function::Function;
 use crate::objects::generator::Generator;
 use crate::objects::layout::prefer_constant;
 use crate::protocol::calls::{call_slot, call_special0, lookup_special};
@@ -15,7 +16,7 @@ use crate::runtime::state::{builtin_class, vm};
 use crate::runtime::values::NONE;
 
 /// How many kinds of built-in may ask for a [`loop_site`].
-const CONSUMERS: usize = 16;
+const CONSUMERS: usize = 20;
 
 pub(crate) fn is_iterable(value: Value) -> bool {
     lookup_special(value, Special::Iter).or_else(|| lookup_special(value, Special::GetItem)).is_some()
@@ -106,6 +107,16 @@ pub(crate) fn loop_site(iterator: Value, consumer: u8) -> Gc<Site> {
     match iterator.downcast::<Generator>() {
         Some(generator) => prefer_constant(generator.code).consumer_site(consumer),
         None => site_for_family(iterator.family(), consumer),
+    }
+}
+
+/// The site for a built-in's loop that calls `callee`, so that each function gets a trace of its own.
+#[traced]
+#[inline]
+pub(crate) fn calling_site(callee: Value, consumer: u8) -> Gc<Site> {
+    match callee.downcast::<Function>() {
+        Some(function) => prefer_constant(function.code.get()).consumer_site(consumer),
+        None => site_for_family(callee.family(), consumer),
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! An answer depends only on two classes and on the VM's count of registrations, so a trace folds it.
 
-use minipy_core::containers::dict::Dict;
+use minipy_core::containers::notes::Notes;
 use minipy_core::containers::set::Set;
 use minipy_core::containers::tuple::to_tuple;
 use minipy_core::objects::attribute::{attribute_name, get_attribute, set_attribute};
@@ -17,34 +17,31 @@ use minipy_core::runtime::declare::{ModuleDef, TypeDef};
 use minipy_core::runtime::errors::{PyResult, type_error, unless_raised};
 use minipy_core::runtime::family;
 use minipy_core::runtime::special::{Special, special_name};
-use minipy_core::runtime::state::{builtin_class, vm};
-use minipy_core::runtime::values::{NOT_IMPLEMENTED, Tuple, as_bool, boolean, new_tuple, present};
+use minipy_core::runtime::state::{builtin_class, module_state, vm};
+use minipy_core::runtime::values::{NOT_IMPLEMENTED, TRUE, as_bool, boolean, new_tuple};
 use minipy_core::{error, function};
 use tracewright::{Gc, Mut, Object, Quasi, Value, Weak, WeakList, elidable, intern, new, opaque, traced};
 
 use crate::catalogue;
 
-const LEAST_LIMIT: usize = 64;
+/// The answer that a class is a subclass. The answer that it is not is the count of registrations at the time, as a
+/// later one may change it.
+const YES: Value = TRUE;
 
 #[derive(Object)]
 #[object(family = catalogue::ABC_DATA)]
 struct Registry {
     registered: Mut<Gc<WeakList>>,
-    /// An [`Answer`] for the address of each class that has been asked about.
-    answers: Gc<Dict>,
-    /// The size at which the answers about dead classes are next swept out.
-    limit: Mut<usize>,
+    /// The answer for each class that has been asked about.
+    answers: Gc<Notes>,
     /// Changes with each new answer.
     version: Quasi<usize>,
 }
 
+/// A question to one class passes to all its subclasses, whose answers can share one reference.
 #[derive(Object)]
-struct Answer {
-    /// Another class may have its address by now.
-    class: Gc<Weak>,
-    is_subclass: bool,
-    /// A later registration may turn a no into a yes.
-    token: usize,
+struct LatestSubject {
+    class: Mut<Gc<Weak>>,
 }
 
 pub(crate) const ABC_DATA: TypeDef = TypeDef::new("_abc_data", &[]).module("_abc");
@@ -57,10 +54,6 @@ fn registry_of(abc: Gc<Class>) -> PyResult<Gc<Registry>> {
     }
 }
 
-fn address_of(class: Value) -> Value {
-    Value::int(class.identity() as i64)
-}
-
 #[traced]
 fn recall(registry: Gc<Registry>, class: Gc<Class>) -> Option<bool> {
     find_answer(registry, prefer_constant(class), vm().abc_token.get(), registry.version.get())
@@ -68,10 +61,8 @@ fn recall(registry: Gc<Registry>, class: Gc<Class>) -> Option<bool> {
 
 #[elidable]
 fn find_answer(registry: Gc<Registry>, class: Gc<Class>, token: usize, _version: usize) -> Option<bool> {
-    let class = Value::object(class);
-    let answer = registry.answers.get(address_of(class)).ok()??.downcast::<Answer>()?;
-    (answer.class.get() == class && (answer.is_subclass || answer.token == token))
-        .then_some(answer.is_subclass)
+    let answer = registry.answers.get(Value::object(class))?;
+    (answer == YES || answer == Value::int(token as i64)).then_some(answer == YES)
 }
 
 fn forget_answers() {
@@ -94,8 +85,7 @@ fn initialise(abc: Gc<Class>) -> PyResult<()> {
     }
     let names = call1(Value::object(builtin_class(family::FROZEN_SET)), Value::object(names))?;
     set_attribute(this, intern("__abstractmethods__"), names)?;
-    let registry =
-        new!(Registry { registered: WeakList::new(), answers: Dict::new(), limit: LEAST_LIMIT, version: 0 });
+    let registry = new!(Registry { registered: WeakList::new(), answers: Notes::new(), version: 0 });
     set_attribute(this, special_name(Special::AbcRegistry), Value::object(registry))
 }
 
@@ -150,21 +140,13 @@ fn has_virtual_subclass(abc: Gc<Class>, class: Value) -> PyResult<bool> {
 fn decide_and_remember(abc: Gc<Class>, registry: Gc<Registry>, class: Gc<Class>) -> PyResult<bool> {
     let token = vm().abc_token.get();
     let (is_subclass, class) = (decide(abc, registry, class)?, Value::object(class));
-    let answer = new!(Answer { class: Weak::new(class), is_subclass: is_subclass, token: token });
-    sweep_if_full(registry)?;
-    registry.version.set(registry.version.get() + 1);
-    registry.answers.set(address_of(class), Value::object(answer)).and(Ok(is_subclass))
-}
-
-fn sweep_if_full(registry: Gc<Registry>) -> PyResult<()> {
-    if registry.answers.len() >= registry.limit.get() {
-        let is_dead = |answer: Value| answer.downcast::<Answer>().is_some_and(|it| it.class.get().is_empty());
-        let dead: Tuple =
-            registry.answers.iter().filter(|it| is_dead(it.1)).map(|(address, _)| address).collect();
-        dead.iter().try_for_each(|address| registry.answers.remove(address).map(drop))?;
-        registry.limit.set(LEAST_LIMIT.max(2 * registry.answers.len()));
+    let latest = module_state(|| new!(LatestSubject { class: Weak::new(class) }));
+    if latest.class.get().get() != class {
+        latest.class.set(Weak::new(class));
     }
-    Ok(())
+    registry.version.set(registry.version.get() + 1);
+    let answer = if is_subclass { YES } else { Value::int(token as i64) };
+    registry.answers.set(latest.class.get(), answer).and(Ok(is_subclass))
 }
 
 fn decide(abc: Gc<Class>, registry: Gc<Registry>, class: Gc<Class>) -> PyResult<bool> {
@@ -192,11 +174,10 @@ fn decide(abc: Gc<Class>, registry: Gc<Registry>, class: Gc<Class>) -> PyResult<
 fn dump(abc: Gc<Class>) -> PyResult {
     let (registry, sets) = (registry_of(abc)?, [(); 3].map(|()| Set::new()));
     registry.registered.get().iter().try_for_each(|class| sets[0].add(class))?;
-    for answer in registry.answers.iter().filter_map(|(_, answer)| answer.downcast::<Answer>()) {
-        present(answer.class.get())
-            .map(|class| sets[2 - usize::from(answer.is_subclass)].add(class))
-            .transpose()?;
-    }
+    registry
+        .answers
+        .iter()
+        .try_for_each(|(class, answer)| sets[2 - usize::from(answer == YES)].add(class))?;
     let [registered, accepted, refused] = sets.map(Value::object);
     Ok(new_tuple(&[registered, accepted, refused, Value::int(vm().abc_token.get() as i64)]))
 }

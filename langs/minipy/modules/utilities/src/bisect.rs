@@ -9,10 +9,15 @@ use minipy_core::protocol::items::get_item;
 use minipy_core::runtime::declare::ModuleDef;
 use minipy_core::runtime::errors::{PyResult, value_error};
 use minipy_core::runtime::values::NONE;
-use tracewright::Value;
+use tracewright::{Buffer, Gc, Value, opaque};
 
+#[inline(always)]
 fn key_of(item: Value, key: Value) -> PyResult {
     if key.is_empty() || key == NONE { Ok(item) } else { call1(key, item) }
+}
+
+fn unboxed_ints(items: Value) -> Option<Gc<Buffer<i64>>> {
+    items.downcast::<List>()?.items.get().downcast()
 }
 
 /// With `AFTER`, the place after any equal items.
@@ -30,11 +35,24 @@ fn bisect<const AFTER: bool>(
         -1 => length(items)?,
         high => high,
     };
+    if let (Some(ints), Some(wanted)) = (unboxed_ints(items), wanted.as_int())
+        && (key.is_empty() || key == NONE)
+        && let Some(numbers) = ints.as_cells().get(low as usize..high as usize)
+    {
+        let (mut start, mut end) = (0, numbers.len());
+        while start < end {
+            let middle = start.midpoint(end);
+            let is_before =
+                if AFTER { wanted < numbers[middle].get() } else { wanted <= numbers[middle].get() };
+            (start, end) = std::hint::select_unpredictable(is_before, (start, middle), (middle + 1, end));
+        }
+        return Ok(low + start as i64);
+    }
     while low < high {
         let middle = low.midpoint(high);
         let found = key_of(get_item(items, Value::int(middle))?, key)?;
         let is_before = if AFTER { precedes(wanted, found)? } else { !precedes(found, wanted)? };
-        (low, high) = if is_before { (low, middle) } else { (middle + 1, high) };
+        (low, high) = std::hint::select_unpredictable(is_before, (low, middle), (middle + 1, high));
     }
     Ok(low)
 }
@@ -54,12 +72,23 @@ fn insort<const AFTER: bool>(
     Ok(())
 }
 
+/// A row whose commonest call, which has only the first two arguments, needs no binding.
+macro_rules! row {
+    ($name:literal, $function:expr, $result:ty) => {{
+        #[opaque]
+        fn plainly(items: Value, item: Value) -> PyResult<$result> {
+            $function(items, item, None, NONE, NONE)
+        }
+        function!(concat!($name, "(a, x, lo=, hi=, *, key=)"), $function, traced plainly(items, item))
+    }};
+}
+
 pub(crate) const BISECT: ModuleDef = ModuleDef {
     name: "_bisect",
     members: &[
-        function!("bisect_left(a, x, lo=, hi=, *, key=)", bisect::<false>),
-        function!("bisect_right(a, x, lo=, hi=, *, key=)", bisect::<true>),
-        function!("insort_left(a, x, lo=, hi=, *, key=)", insort::<false>),
-        function!("insort_right(a, x, lo=, hi=, *, key=)", insort::<true>),
+        row!("bisect_left", bisect::<false>, i64),
+        row!("bisect_right", bisect::<true>, i64),
+        row!("insort_left", insort::<false>, ()),
+        row!("insort_right", insort::<true>, ()),
     ],
 };

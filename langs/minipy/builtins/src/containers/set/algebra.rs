@@ -62,7 +62,11 @@ pub(super) fn union(set: Gc<Set>, other: Value) -> PyResult<Gc<Set>> {
 }
 
 pub(super) fn intersection(set: Gc<Set>, other: Value) -> PyResult<Gc<Set>> {
-    let (result, (larger, walked)) = (Set::new(), larger_first(set, other));
+    let (larger, walked) = larger_first(set, other);
+    if let Some(smaller) = set_in(walked) {
+        return without(smaller, |item| Ok(!larger.has_inline(item)?));
+    }
+    let result = Set::new();
     all_hashed(walked, |item| {
         if !larger.has(item)? {
             return Ok(true);
@@ -75,7 +79,7 @@ pub(super) fn intersection(set: Gc<Set>, other: Value) -> PyResult<Gc<Set>> {
 
 pub(super) fn difference(set: Gc<Set>, other: Value) -> PyResult<Gc<Set>> {
     if let Some(excluded) = set_in(other).filter(|other| set.len() / 4 <= other.len()) {
-        return without(set, |item| excluded.has(item));
+        return without(set, |item| excluded.has_inline(item));
     }
     if let Some(excluded) = other.downcast::<Dict>().filter(|other| set.len() / 4 <= other.len()) {
         return without(set, |item| Ok(excluded.get_hashed(item.key, item.code)?.is_some()));
@@ -87,7 +91,11 @@ pub(super) fn difference(set: Gc<Set>, other: Value) -> PyResult<Gc<Set>> {
 
 fn without(set: Gc<Set>, is_excluded: impl Fn(Hashed) -> PyResult<bool>) -> PyResult<Gc<Set>> {
     let result = Set::new();
-    set.entries().try_for_each(|item| if is_excluded(item)? { Ok(()) } else { result.insert(item) })?;
+    for item in set.entries() {
+        if !is_excluded(item)? {
+            result.insert_distinct(item)?;
+        }
+    }
     Ok(result)
 }
 

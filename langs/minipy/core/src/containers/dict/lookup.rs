@@ -48,7 +48,9 @@ impl Dict {
     /// Says whether `source` is a mapping, that is, has `keys`.
     pub fn update_from_mapping(&self, source: Value) -> PyResult<bool> {
         if let Some(other) = plain(source).downcast::<Dict>()
-            && lookup_special(source, Special::Iter) == lookup_special(Value::object(other), Special::Iter)
+            && (source.is::<Dict>()
+                || lookup_special(source, Special::Iter)
+                    == lookup_special(Value::object(other), Special::Iter))
         {
             self.merge(other)?;
             return Ok(true);

@@ -118,9 +118,10 @@ fn search(table: Gc<Table>, code: u64, key: Value) -> PyResult<Option<usize>> {
     table.find(code, key, |stored| items_equal(stored, key))
 }
 
+/// Where a table has a key that has this hash.
 #[traced]
 #[inline(always)]
-fn position_of(table: Gc<Table>, code: u64, key: Value) -> PyResult<Option<usize>> {
+pub fn position_of(table: Gc<Table>, code: u64, key: Value) -> PyResult<Option<usize>> {
     match probe(table, table.changes(), code, key) {
         Probe::Found(position) => Ok(Some(position)),
         Probe::Missing => Ok(None),
@@ -407,7 +408,8 @@ impl Dict {
             return other.iter().try_for_each(|(key, value)| self.set(key, value));
         };
         if table.is_empty() {
-            return Ok(table.try_copy_from(&source)?);
+            // What follows a merge is often one more key, as in `{**defaults, "name": name}`.
+            return Ok(table.try_copy_with_room(&source, 1)?);
         }
         let size = source.len();
         for position in source.positions() {

@@ -5,6 +5,7 @@
 
 pub mod bulk;
 mod items;
+pub(super) mod merging;
 pub mod sorting;
 
 use tracewright::{Args, Buffer, DistinctNan, Gc, Mut, Object, Traced, Value, elidable, new, traced};

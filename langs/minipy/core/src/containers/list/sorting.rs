@@ -1,19 +1,28 @@
-//! `list.sort`. Unboxed keys go to Rust's sorts, and the rest to the heap's, which lets a comparison fail.
+//! `list.sort`. Keys that are plain data go to Rust's sorts. Many instances go to a [compiled one](super::merging), and
+//! the rest to the heap's, which lets a comparison fail.
 
-use tracewright::{Buffer, Gc, SortError, Str, Value, Word, sort, sort_by_keys};
+use tracewright::{Buffer, Frozen, Gc, SortError, Str, Value, Word, sort, sort_by_keys};
 
+use crate::containers::consumers::{Job, consume_for};
 use crate::containers::keys::quick_order;
-use crate::containers::list::{List, Storage, check_room_for, no_items, with_buffer};
+use crate::containers::list::merging::sorted_positions;
+use crate::containers::list::{List, Storage, check_room_for, no_items, storage_family, with_buffer};
 use crate::objects::exception::Exception;
-use crate::protocol::calls::call1;
 use crate::protocol::comparisons::less;
+use crate::protocol::iteration::iterate;
 use crate::runtime::errors::{PyResult, memory_error, value_error};
-use crate::runtime::values::NONE;
+use crate::runtime::family;
+use crate::runtime::values::{NONE, Tuple};
+
+/// A list of this length repays the start of a compiled loop.
+const LONG: usize = 64;
+/// Longer tuples are not examined, as a comparison may need only their first items.
+const MAX_COLUMNS: usize = 8;
 
 /// The list looks empty while guest code runs, so that nothing can disturb the items.
 pub fn sort_list(list: Gc<List>, key: Option<Value>, reverse: bool) -> PyResult<()> {
     // The keys, their ranks, and the scratch space of the sort.
-    check_room_for(list.len() * if key.is_some() { 6 } else { 3 })?;
+    check_room_for(list.len() * if key.is_some() { 6 } else { 5 })?;
     let detached = List::holding(list.items.get());
     list.clear();
     let outcome = match key.filter(|&key| key != NONE) {
@@ -65,7 +74,7 @@ fn sort_items(storage: Storage) -> PyResult<()> {
             numbers.sort_by(|a, b| a.partial_cmp(b).unwrap_or(std::cmp::Ordering::Equal));
             floats.copy_from(0, &numbers[..], 0..numbers.len());
         }
-        Storage::Values(values) => match rank_strings(values) {
+        Storage::Values(values) => match rank_values(values)? {
             Some(ranked) => rearrange(values, &ranked),
             None => sort(values, precedes).map_err(raised)?,
         },
@@ -75,14 +84,12 @@ fn sort_items(storage: Storage) -> PyResult<()> {
 
 fn sort_by_key(list: Gc<List>, key: Value, reverse: bool) -> PyResult<()> {
     let keys = List::new();
-    for item in list.iter() {
-        keys.try_push(call1(key, item)?)?;
-    }
+    consume_for(key, Job::Keys, iterate(Value::object(list))?, Value::object(keys))?;
     in_direction(&[list, keys], reverse, || {
         let ranked = match keys.storage() {
             Storage::Ints(ints) => rank_numbers(ints.iter().map(Some)),
             Storage::Floats(floats) => rank_numbers(floats.iter().map(rank).map(Some)),
-            Storage::Values(values) => rank_strings(values),
+            Storage::Values(values) => rank_values(values)?,
         };
         with_buffer!(list.storage(), |buffer| match &ranked {
             Some(ranked) => rearrange(buffer, ranked),
@@ -102,13 +109,51 @@ fn rank_numbers(ranks: impl Iterator<Item = Option<i64>>) -> Option<Ranked> {
     Some(ranked)
 }
 
-/// Strings are sorted by their first eight bytes, so that most comparisons need not fetch them.
-fn rank_strings(keys: Gc<Buffer<Value>>) -> Option<Ranked> {
-    let prefix = |text: Gc<Str>| {
-        let padded = std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0));
-        i64::from_be_bytes(padded) ^ i64::MIN
+/// `None` for keys that are left to the heap's sort.
+fn rank_values(keys: Gc<Buffer<Value>>) -> PyResult<Option<Ranked>> {
+    let Some(first) = keys.get(0) else { return Ok(None) };
+    if keys.iter().all(|key| are_comparable(first, key)) {
+        return Ok(rank_data(keys));
+    }
+    if keys.len() < LONG || !is_ordered_by_guest(first) {
+        return Ok(None);
+    }
+    Ok(Some(sorted_positions(keys)?.map(|position| (0, position)).collect()))
+}
+
+/// Whether comparing it probably runs guest code. That of `cmp_to_key` is a type of a native module.
+fn is_ordered_by_guest(key: Value) -> bool {
+    key.family() == family::INSTANCE || key.family() >= family::blocks::UTILITIES.start
+}
+
+/// Whether both are ints, floats other than NaN or strings, or short tuples with the same one of those at each place.
+#[inline]
+fn are_comparable(a: Value, b: Value) -> bool {
+    let are_alike = |(&a, &b): (&Value, &Value)| {
+        matches!(storage_family(a), family::INT | family::FLOAT | family::STR)
+            && storage_family(a) == storage_family(b)
     };
-    let mut ranked = rank_numbers(keys.iter().map(|key| key.downcast().map(prefix)))?;
+    match (a.downcast::<Frozen<Value>>(), b.downcast::<Frozen<Value>>()) {
+        (Some(a), Some(b)) => {
+            a.len() == b.len()
+                && (1..=MAX_COLUMNS).contains(&a.len())
+                && a.as_slice().iter().zip(b.as_slice()).all(are_alike)
+        }
+        _ => are_alike((&a, &b)),
+    }
+}
+
+/// Keys are sorted first by 64 bits of their beginnings, so that most comparisons need not fetch them.
+fn rank_data(keys: Gc<Buffer<Value>>) -> Option<Ranked> {
+    let prefix = |key: Value| {
+        let first = key.downcast().map_or(key, |tuple: Tuple| tuple.get(0));
+        let Some(text) = first.downcast::<Str>() else {
+            return first.as_int().or_else(|| first.as_float().map(rank));
+        };
+        let padded = std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0));
+        Some(i64::from_be_bytes(padded) ^ i64::MIN)
+    };
+    let mut ranked = rank_numbers(keys.iter().map(prefix))?;
     let key_at = |position| keys.get(position).unwrap_or(NONE);
     for alike in ranked.chunk_by_mut(|a, b| a.0 == b.0) {
         alike.sort_by(|a, b| quick_order(key_at(a.1), key_at(b.1)).unwrap_or(std::cmp::Ordering::Equal));

@@ -38,6 +38,9 @@ struct Token {
 struct Missing {}
 
 fn construct(name: Value, default: Value) -> PyResult<V> {
+    if name.is_empty() {
+        return Err(type_error("ContextVar() takes exactly 1 positional argument (0 given)"));
+    }
     if !plain(name).is::<Str>() {
         return Err(type_error("context variable name must be a str"));
     }
@@ -107,7 +110,7 @@ pub(crate) const CONTEXT_VARIABLE: TypeDef = TypeDef::new(
     "ContextVar",
     &[
         GENERIC,
-        constructor!("ContextVar(name, /, *, default=)", construct),
+        constructor!("ContextVar(name=, /, *, default=)", construct),
         method!("get(default=, /)", traced get(variable, default)),
         method!("set(value, /)", traced set(variable, value)),
         method!("reset(token, /)", traced reset(variable, token)),

@@ -2,7 +2,7 @@
 //!
 //! It has no frame of its own, so a cached function can recurse as deep as any other.
 
-use minipy_core::containers::keys::items_equal;
+use minipy_core::containers::dict::position_of;
 use minipy_core::objects::dictionaries::{instance_dict, replace_instance_dict};
 use minipy_core::objects::layout::{class_of, derive_from, plain};
 use minipy_core::protocol::calls::{attribute, call, call_with, call1, call2};
@@ -13,9 +13,9 @@ use minipy_core::runtime::errors::{PyResult, type_error};
 use minipy_core::runtime::family;
 use minipy_core::runtime::signature::Keywords;
 use minipy_core::runtime::state::builtin_class;
-use minipy_core::runtime::values::{NONE, pair, present, singleton_tuple};
+use minipy_core::runtime::values::{NONE, pair, singleton_tuple};
 use minipy_core::{constructor, getter, method, static_method};
-use tracewright::{Args, Gc, Mut, Object, Table, Value, Vector, new, opaque, traced};
+use tracewright::{Args, Frozen, Gc, Mut, Object, Table, Value, Vector, new, opaque, traced};
 
 use crate::callables::{bind_unless_none, is_callable};
 use crate::catalogue;
@@ -30,42 +30,93 @@ struct Memo {
     is_typed: bool,
     /// What `cache_info` calls to make its result.
     info_type: Value,
-    /// Under a limit, the least recently used is first.
+    /// Under a limit, each is in an [`Entry`].
     results: Gc<Table>,
+    /// The entry that holds nothing. The one that is newer than it is the oldest.
+    ring: Gc<Entry>,
     hits: Mut<i64>,
     misses: Mut<i64>,
 }
 
-/// The result, or empty.
-#[opaque]
-fn recall(memo: Gc<Memo>, code: u64, key: Value) -> PyResult {
-    let table = memo.results;
-    let Some(position) = table.find(code, key, |stored| items_equal(stored, key))? else {
-        memo.misses.set(memo.misses.get() + 1);
-        return Ok(Value::EMPTY);
+/// A result under a limit. The entries form a ring, in the order of their use, with one that holds nothing.
+#[derive(Object)]
+struct Entry {
+    key: Value,
+    code: u64,
+    result: Value,
+    older: Mut<Option<Gc<Entry>>>,
+    newer: Mut<Option<Gc<Entry>>>,
+}
+
+#[traced]
+#[inline(always)]
+fn join(older: Option<Gc<Entry>>, newer: Option<Gc<Entry>>) {
+    older.unwrap().newer.set(newer);
+    newer.unwrap().older.set(older);
+}
+
+#[traced]
+#[inline(always)]
+fn make_newest(memo: Gc<Memo>, entry: Gc<Entry>) {
+    join(memo.ring.older.get(), Some(entry));
+    join(Some(entry), Some(memo.ring));
+}
+
+#[traced]
+#[inline]
+fn recall(memo: Gc<Memo>, code: u64, key: Value) -> PyResult<Option<Value>> {
+    let Some(position) = position_of(memo.results, code, key)? else {
+        memo.misses.set(memo.misses.get().wrapping_add(1));
+        return Ok(None);
     };
-    memo.hits.set(memo.hits.get() + 1);
-    let result = table.value_at(position);
-    if memo.limit > 0
-        && table.next_position(position + 1).is_some()
-        && let Some((key, result)) = table.remove_at(position)
-    {
-        table.try_insert_new(code, key, result)?;
+    memo.hits.set(memo.hits.get().wrapping_add(1));
+    let found = memo.results.value_at(position);
+    if memo.limit < 0 {
+        return Ok(Some(found));
     }
-    Ok(result)
+    let entry = found.downcast::<Entry>().unwrap();
+    join(entry.older.get(), entry.newer.get());
+    make_newest(memo, entry);
+    Ok(Some(entry.result))
 }
 
 #[opaque]
 fn remember(memo: Gc<Memo>, code: u64, key: Value, result: Value) -> PyResult {
     let table = memo.results;
     // The call may have come back to the same arguments.
-    if table.find(code, key, |stored| items_equal(stored, key))?.is_none() {
-        if table.len() as i64 == memo.limit {
-            table.next_position(0).and_then(|oldest| table.remove_at(oldest));
-        }
-        table.try_insert_new(code, key, result)?;
+    if position_of(table, code, key)?.is_some() {
+        return Ok(result);
     }
+    if memo.limit < 0 {
+        table.try_insert_new(code, key, result)?;
+        return Ok(result);
+    }
+    if let Some(oldest) = memo.ring.newer.get().filter(|_| table.len() as i64 >= memo.limit) {
+        join(oldest.older.get(), oldest.newer.get());
+        table.find_identical(oldest.code, oldest.key).and_then(|position| table.remove_at(position));
+    }
+    let entry = new!(Entry { key: key, code: code, result: result, older: None, newer: None });
+    table.try_insert_new(code, key, Value::object(entry))?;
+    make_newest(memo, entry);
     Ok(result)
+}
+
+fn clear(memo: Gc<Memo>) {
+    memo.hits.set(0);
+    memo.misses.set(0);
+    // The entries must not be left in a cycle, which `gc.disable()` would keep alive.
+    for entry in memo.results.iter().filter_map(|(_, found)| found.downcast::<Entry>()) {
+        entry.older.set(None);
+    }
+    memo.results.clear();
+    join(Some(memo.ring), Some(memo.ring));
+}
+
+/// The hash of a key whose earlier parts hash to `code`. Unlike that of a tuple, it lets a trace inline each `__hash__`.
+#[traced]
+#[inline(always)]
+fn mix(code: u64, part: Value) -> PyResult<u64> {
+    Ok(code.wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(hash(part)? as u64))
 }
 
 #[traced]
@@ -89,8 +140,8 @@ fn call_briefly(memo: Gc<Memo>, a: Value, b: Value) -> PyResult {
     } else {
         Value::object(singleton_tuple(a))
     };
-    let code = hash(key)? as u64;
-    if let Some(result) = present(recall(memo, code, key)?) {
+    let code = if b.is_empty() { mix(0, a)? } else { mix(mix(0, a)?, b)? };
+    if let Some(result) = recall(memo, code, key)? {
         return Ok(result);
     }
     let result = if b.is_empty() { call1(memo.function, a)? } else { call2(memo.function, a, b)? };
@@ -129,8 +180,11 @@ fn call_generally(memo: Gc<Memo>, args: Args, keywords: Keywords) -> PyResult {
         return call_with(memo.function, args, keywords);
     }
     let key = key_of(memo, args, keywords);
-    let code = hash(key)? as u64;
-    match present(recall(memo, code, key)?) {
+    let code = match key.downcast::<Frozen<Value>>() {
+        Some(parts) => parts.iter().try_fold(0, mix)?,
+        None => mix(0, key)?,
+    };
+    match recall(memo, code, key)? {
         Some(result) => Ok(result),
         None => remember(memo, code, key, call_with(memo.function, args, keywords)?),
     }
@@ -145,12 +199,15 @@ fn new_cache(function: Value, maxsize: Value, is_typed: bool, info_type: Value) 
     } else {
         index(try_index(maxsize)?.ok_or_else(|| type_error("maxsize should be integer or None"))?)?.max(0)
     };
+    let ring = new!(Entry { key: NONE, code: 0, result: NONE, older: None, newer: None });
+    join(Some(ring), Some(ring));
     let memo = new!(Memo {
         function: function,
         limit: limit,
         is_typed: is_typed,
         info_type: info_type,
         results: Table::new(),
+        ring: ring,
         hits: 0,
         misses: 0
     });
@@ -178,11 +235,7 @@ pub(crate) const CACHE: TypeDef = TypeDef::new(
         method!("__deepcopy__(memo, /)", |this: Value| this),
         getter!("__dict__", instance_dict, replace_instance_dict),
         method!("cache_info()", statistics),
-        method!("cache_clear()", |memo: Gc<Memo>| {
-            memo.hits.set(0);
-            memo.misses.set(0);
-            memo.results.clear();
-        }),
+        method!("cache_clear()", clear),
     ],
 )
 .with_dict()
