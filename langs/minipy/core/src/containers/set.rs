@@ -3,18 +3,19 @@
 //! Programs print sets of numbers and come to rely on the order, so slots are probed, and tables grow, by
 //! CPython's rules. A slot is two words: the key, then its hash. At least one slot is always unused.
 
-use tracewright::{Array, Frozen, Gc, Mut, Object, Traced, Value, new, traced};
+use tracewright::{Array, Gc, Mut, Object, Traced, Value, new, traced};
 
 use crate::containers::consumers::{Job, consume};
 use crate::containers::dict::Dict;
 use crate::containers::keys::{Probe, hash_key, items_equal, quick_equal};
 use crate::containers::list::List;
+use crate::containers::sequence::Items;
 use crate::objects::layout::{Instance, plain};
 use crate::protocol::conversions::length;
 use crate::protocol::iteration::iterate;
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
-use crate::runtime::values::NONE;
+use crate::runtime::values::{NONE, Tuple};
 
 const ELEMENT: &str = "set element";
 const MIN_SLOTS: usize = 8;
@@ -172,7 +173,8 @@ impl Set {
     #[inline(always)]
     pub fn insert_inline(&self, item: Hashed) -> PyResult<()> {
         match self.locate_identical(item) {
-            Some(location) => location.map_or_else(|slot| self.fill(slot, item), |_| Ok(())),
+            Some(Ok(_)) => Ok(()),
+            Some(Err(slot)) => self.fill(slot, item),
             None => self.insert(item),
         }
     }
@@ -180,7 +182,10 @@ impl Set {
     /// [`Set::has`], for a native loop over many keys.
     #[inline(always)]
     pub fn has_inline(&self, item: Hashed) -> PyResult<bool> {
-        self.locate_identical(item).map_or_else(|| self.has(item), |location| Ok(location.is_ok()))
+        match self.locate_identical(item) {
+            Some(location) => Ok(location.is_ok()),
+            None => self.has(item),
+        }
     }
 
     /// `None` if another key has the same hash.
@@ -203,7 +208,9 @@ impl Set {
     /// Moves to a table with more than `least` slots.
     pub fn resize(&self, least: usize) -> PyResult<()> {
         let words = Array::try_new(2 * (least + 1).next_power_of_two().max(MIN_SLOTS))?;
-        self.entries().for_each(|item| put_new(words, item));
+        for item in self.entries() {
+            put_new(words, item);
+        }
         self.words.set(words);
         self.filled.set(self.used.get());
         Ok(())
@@ -234,6 +241,17 @@ struct Entries {
     used: u64,
 }
 
+/// A bit for each used one of the [`MIN_SLOTS`] slots from `start`.
+#[inline(always)]
+fn used_among(words: Gc<Array<Value>>, start: usize) -> u64 {
+    let first = 2 * start;
+    assert!(
+        first < words.len() && words.len() - first >= 2 * MIN_SLOTS,
+        "one check serves for all the slots"
+    );
+    (0..MIN_SLOTS).fold(0, |used, nth| used | u64::from(!words.get(first + 2 * nth).is_empty()) << nth)
+}
+
 impl Iterator for Entries {
     type Item = Hashed;
 
@@ -246,9 +264,9 @@ impl Iterator for Entries {
                 if self.next == end {
                     return None;
                 }
-                let slots = (self.next..end).rev();
-                self.used =
-                    slots.fold(0, |used, slot| used << 1 | u64::from(!words.get(2 * slot).is_empty()));
+                for start in (self.next..end).step_by(MIN_SLOTS) {
+                    self.used |= used_among(words, start) << (start - self.next);
+                }
                 (self.first, self.next) = (self.next, end);
             }
             let slot = self.first + self.used.trailing_zeros() as usize;
@@ -326,16 +344,19 @@ impl Set {
             self.reserve(length(container)? as usize)?;
             return keys.try_for_each(|item| self.insert_inline(item)).map(|()| true);
         }
-        let (list, tuple) = (container.downcast::<List>(), container.downcast::<Frozen<Value>>());
-        let item = |at| match list {
-            Some(list) => list.get(at),
-            None => tuple?.as_slice().get(at).copied(),
-        };
-        if item(0).is_none_or(|first| first.is::<Instance>()) {
+        match container.downcast::<List>() {
+            Some(list) => self.add_items(list),
+            None => container.downcast().map_or(Ok(false), |tuple: Tuple| self.add_items(tuple)),
+        }
+    }
+
+    #[native]
+    fn add_items(&self, items: impl Items) -> PyResult<bool> {
+        if items.item(0).is_none_or(|first| first.is::<Instance>()) {
             return Ok(false);
         }
         let mut position = 0;
-        while let Some(key) = item(position) {
+        while let Some(key) = items.item(position) {
             self.insert_inline(hashed(key)?)?;
             position += 1;
         }
@@ -436,7 +457,10 @@ impl Set {
         }
         self.reserve(other.len())?;
         if self.filled.get() > 0 {
-            return other.entries().try_for_each(|item| self.insert_inline(item));
+            for item in other.entries() {
+                self.insert_inline(item)?;
+            }
+            return Ok(());
         }
         let (words, source) = (self.words.get(), other.words.get());
         if words.len() == source.len() && other.filled.get() == other.len() {

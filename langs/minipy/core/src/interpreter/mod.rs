@@ -10,7 +10,7 @@ pub(crate) mod ownership;
 mod patterns;
 mod raising;
 pub mod spreading;
-pub(crate) mod starting;
+pub mod starting;
 pub(crate) mod step;
 mod unpacking;
 pub(crate) mod variables;

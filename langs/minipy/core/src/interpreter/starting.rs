@@ -20,9 +20,10 @@ use crate::objects::instantiation::{
 };
 use crate::objects::layout::Class;
 use crate::protocol::calls::{
-    call_hot_form, fits_window, invoke_after, invoke_other, lookup_special, takes_receiver, window_with,
+    call_hot_form, call_open_form, fits_window, invoke_after, invoke_other, lookup_special, takes_receiver,
+    window_with,
 };
-use crate::runtime::declare::Role;
+use crate::runtime::declare::{Opened, Role};
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
 use crate::runtime::special::Special;
@@ -50,7 +51,7 @@ pub(super) enum Started {
 /// on, and makes a native call there.
 #[traced]
 #[inline(always)]
-pub(crate) fn is_tracing() -> bool {
+pub fn is_tracing() -> bool {
     is_constant(0_u8)
 }
 
@@ -166,7 +167,9 @@ fn start_class(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult<S
 #[inline]
 fn call_builtin_directly(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> PyResult<Started> {
     let result = match specialise(builtin) {
+        Some(builtin) if builtin.open.is_some() => return start_open(builtin, args, names),
         Some(builtin) => call_known_directly(builtin, args, names)?,
+        None if !is_tracing() && builtin.open.is_some() => return start_open(builtin, args, names),
         None => call_unknown_directly(builtin, args, names)?,
     };
     let keywords = match names {
@@ -177,6 +180,22 @@ fn call_builtin_directly(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>)
         Started::Drained(result)
     } else {
         Started::Done(result)
+    })
+}
+
+#[traced]
+#[inline(never)]
+fn start_open(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> PyResult<Started> {
+    let Some(opened) = call_open_form(builtin, args, names) else {
+        return Ok(Started::Done(call_general_directly(builtin, args, names)?));
+    };
+    Ok(match opened? {
+        Opened::Done(value) => Started::Done(value),
+        Opened::Forward { callee, window, names } => match start_in_window(callee, window, names)? {
+            // What was drained need not be the first argument of the instruction.
+            Started::Drained(value) => Started::Done(value),
+            started => started,
+        },
     })
 }
 

@@ -6,6 +6,7 @@ use tracewright::{Args, Gc, Mut, Native, Object, Str, Value, intern, new, stack_
 use crate::error;
 use crate::objects::function::BoundMethod;
 use crate::objects::layout::{Class, is_instance, is_subclass};
+use crate::protocol::calls::follow;
 use crate::runtime::declare::{HotFn, Member, MemberKind, OpenFn, Role};
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
@@ -32,7 +33,7 @@ pub struct Builtin {
     hot_end: u8,
     pub(crate) hot: Option<HotFn>,
     pub(crate) open: Option<OpenFn>,
-    /// It has a traced form for calls with keywords.
+    /// `hot` takes every parameter, so a call with keywords can use it too.
     pub(crate) traces_keywords: bool,
     member: Native<&'static Member>,
 }
@@ -97,7 +98,7 @@ impl Builtin {
             self.check_first(args.get(0))?;
         }
         if let Some(open) = self.open.filter(|_| !args.is_empty() || self.kind != MemberKind::Method) {
-            return guard_recursion(|| open.call((all, names)));
+            return guard_recursion(|| follow(open.call((all, names))?));
         }
         let member: &Member = &self.member;
         guard_recursion(|| {

@@ -6,6 +6,7 @@
 use tracewright::{Args, Frozen, Gc, Slots, Value, intern, opaque, promote, specialise, traced};
 
 use crate::interpreter::binding::call_function;
+use crate::interpreter::starting::is_tracing;
 use crate::objects::attribute::{find_attribute, get_attribute};
 use crate::objects::builtin::Builtin;
 use crate::objects::descriptor::bind_descriptor;
@@ -13,12 +14,12 @@ use crate::objects::exception_types::Exc;
 use crate::objects::function::{BoundMethod, Function};
 use crate::objects::instantiation::call_class;
 use crate::objects::layout::{Class, Derived, class_of, versioned_of};
-use crate::runtime::declare::{MemberKind, Role};
+use crate::runtime::declare::{MemberKind, Opened, Role};
 use crate::runtime::errors::{PyResult, type_error_about, unless_raised};
 use crate::runtime::recursion::guard_recursion;
 use crate::runtime::signature::Keywords;
 use crate::runtime::special::{Special, special_name};
-use crate::runtime::values::{NONE, Tuple, present};
+use crate::runtime::values::{Tuple, present};
 
 /// Longer argument lists are copied to the heap, not to the slot stack.
 const MAX_WINDOW: usize = 256;
@@ -68,7 +69,41 @@ fn call_unknown_builtin(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) 
 fn call_known_builtin(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> PyResult {
     match call_hot_form(builtin, args, names) {
         Some(result) => result,
-        None => builtin.call_general(args, names),
+        None => match call_open_form(builtin, args, names) {
+            Some(opened) => follow(opened?),
+            None => builtin.call_general(args, names),
+        },
+    }
+}
+
+/// Calls the `open` form of a built-in, if it has one that may be called directly.
+#[traced]
+#[inline(always)]
+pub(crate) fn call_open_form(
+    builtin: Gc<Builtin>,
+    args: Args,
+    names: Option<Tuple>,
+) -> Option<PyResult<Opened>> {
+    let open = builtin.open?;
+    let is_direct = builtin.role != Role::Collects || is_tracing();
+    if is_direct && positional_count(args, names) != 0 && builtin.admits(args.get(0)) {
+        Some(open.call((args, names)))
+    } else {
+        None
+    }
+}
+
+/// Makes the call that an `open` form has left to its caller, if any.
+#[traced]
+#[inline(never)]
+pub fn follow(opened: Opened) -> PyResult {
+    match opened {
+        Opened::Done(value) => Ok(value),
+        Opened::Forward { callee, window, names } => {
+            let outcome = invoke(callee, window.args(0, window.count()), names);
+            window.release();
+            outcome
+        }
     }
 }
 
@@ -76,31 +111,23 @@ fn call_known_builtin(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) ->
 #[traced]
 #[inline(always)]
 pub(crate) fn call_hot_form(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> Option<PyResult> {
-    let first = argument(args, 0);
-    if names.is_none()
-        && let Some(hot) = builtin.hot_form(args.len(), first)
-    {
-        return unless_declined(builtin, hot.call((first, argument(args, 1), argument(args, 2))));
+    if let Some(names) = names {
+        return if builtin.traces_keywords { call_by_keywords(builtin, args, names) } else { None };
     }
-    if builtin.traces_keywords { call_with_any_shape(builtin, args, names) } else { None }
+    let first = argument(args, 0);
+    unless_declined(
+        builtin,
+        builtin.hot_form(args.len(), first)?.call((first, argument(args, 1), argument(args, 2))),
+    )
 }
 
 #[traced]
 #[inline(never)]
-fn call_with_any_shape(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> Option<PyResult> {
-    let given = positional_count(args, names);
-    if !builtin.admits(if given == 0 { NONE } else { args.get(0) }) {
-        return None;
-    }
-    if let Some(open) = builtin.open {
-        return if given == 0 { None } else { Some(open.call((args, names))) };
-    }
-    let (a, b, c) = builtin.places(given, names?)?;
-    Some(builtin.hot?.call((
-        argument(args, a as usize),
-        argument(args, b as usize),
-        argument(args, c as usize),
-    )))
+fn call_by_keywords(builtin: Gc<Builtin>, args: Args, names: Tuple) -> Option<PyResult> {
+    let (hot, given) = (builtin.hot?, positional_count(args, Some(names)));
+    let (a, b, c) = builtin.places(given, names)?;
+    let arguments = (argument(args, a as usize), argument(args, b as usize), argument(args, c as usize));
+    if builtin.admits(arguments.0) { Some(hot.call(arguments)) } else { None }
 }
 
 /// How many of a call's arguments are not keywords.

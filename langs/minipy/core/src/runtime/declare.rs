@@ -4,7 +4,7 @@
 //! arguments. A row marked `traced` inlines into traces; any other is plain Rust that traces call. A method or a
 //! constructor that passes its arguments on is marked `open`: it is traced too, and takes them unbound.
 
-use tracewright::{Args, Gc, Traced, TracedFn, Value};
+use tracewright::{Args, Gc, Slots, Traced, TracedFn, Value};
 
 use crate::objects::layout::Class;
 use crate::runtime::errors::PyResult;
@@ -15,10 +15,23 @@ use crate::runtime::values::Tuple;
 /// A built-in with up to three parameters, of which the absent ones are empty.
 pub(crate) type HotFn = TracedFn<(Value, Value, Value), PyResult>;
 /// A built-in that takes any call as it stands: the arguments, and the names of the last of them.
-pub(crate) type OpenFn = TracedFn<(Args, Option<Tuple>), PyResult>;
+pub(crate) type OpenFn = TracedFn<(Args, Option<Tuple>), PyResult<Opened>>;
 /// Steps a built-in iterator.
 pub(crate) type AdvanceFn = TracedFn<(Value,), PyResult<Option<Value>>>;
 type GeneralFn = fn(&mut Bound) -> PyResult;
+
+/// What the `open` form of a built-in gives.
+#[derive(Clone, Copy, Traced)]
+pub enum Opened {
+    Done(Value),
+    /// The caller is to make this call in its place, and release the slots, which hold the arguments. So the
+    /// interpreter can start a function's frame with no native call beneath it.
+    Forward {
+        callee: Value,
+        window: Slots,
+        names: Option<Tuple>,
+    },
+}
 
 #[derive(Clone, Copy)]
 pub struct TypeDef {
@@ -129,7 +142,7 @@ pub enum Role {
     /// not keep dropped objects alive.
     ///
     /// A traced form is called directly. It must do only the cases that need no collection, and give an empty value
-    /// to pass the others to the general form.
+    /// to pass the others to the general form. An `open` form is called directly only in traces.
     Collects,
     /// It may look for new resources, though none of its arguments is a stream.
     Prints,
@@ -223,7 +236,7 @@ macro_rules! member {
         fn opened(
             args: tracewright::Args,
             names: Option<$crate::runtime::values::Tuple>,
-        ) -> $crate::runtime::errors::PyResult {
+        ) -> $crate::runtime::errors::PyResult<$crate::runtime::declare::Opened> {
             $f(args, names)
         }
         $crate::runtime::declare::Member {

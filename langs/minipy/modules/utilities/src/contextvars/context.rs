@@ -9,7 +9,7 @@ use minipy_core::objects::exception_types::Exc;
 use minipy_core::protocol::calls::{invoke, positional_count};
 use minipy_core::runtime::bootstrap::class_on_demand;
 use minipy_core::runtime::convert::from_argument;
-use minipy_core::runtime::declare::TypeDef;
+use minipy_core::runtime::declare::{Opened, Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, error_with, type_error};
 use minipy_core::runtime::signature::Keywords;
 use minipy_core::runtime::values::{FALSE, NONE, NOT_IMPLEMENTED, TRUE, Tuple, present, repr_text};
@@ -37,7 +37,7 @@ pub(super) fn copy_current() -> Gc<Context> {
 }
 
 #[traced]
-fn run(args: Args, names: Option<Tuple>) -> PyResult {
+fn run(args: Args, names: Option<Tuple>) -> PyResult<Opened> {
     let context: Gc<Context> = from_argument(args.get(0))?;
     if positional_count(args, names) < 2 {
         return Err(type_error("run() missing 1 required positional argument"));
@@ -51,7 +51,7 @@ fn run(args: Args, names: Option<Tuple>) -> PyResult {
     let outcome = invoke(args.get(1), args.skip(2), names);
     switch_context(outer);
     context.is_entered.set(false);
-    outcome
+    Ok(Opened::Done(outcome?))
 }
 
 #[opaque]
@@ -122,7 +122,7 @@ pub(crate) const CONTEXT: TypeDef = TypeDef::new(
     "Context",
     &[
         constructor!("Context(*args, **kwargs)", new_context),
-        method!("run(callable, /, *args, **kwargs)", open run),
+        method!("run(callable, /, *args, **kwargs)", open run).role(Role::Collects),
         method!("copy()", traced copy(context)),
         method!("get(key, default=, /)", |context: C, key, default: Option<Value>| {
             value_of(context, key).map(|found| found.or(default).unwrap_or(NONE))

@@ -6,12 +6,13 @@
 use minipy_core::containers::dict::Dict;
 use minipy_core::containers::tuple::to_tuple;
 use minipy_core::interpreter::spreading::{call_spreading_in_heap, shared_names};
+use minipy_core::interpreter::starting::is_tracing;
 use minipy_core::objects::class::full_name;
 use minipy_core::objects::dictionaries::{instance_dict, replace_instance_dict};
 use minipy_core::objects::layout::{Class, class_of, derive_from, instance_part, plain};
-use minipy_core::protocol::calls::{invoke, lookup_special, positional_count, with_joined};
+use minipy_core::protocol::calls::{follow, lookup_special, positional_count, with_joined};
 use minipy_core::runtime::convert::from_argument;
-use minipy_core::runtime::declare::TypeDef;
+use minipy_core::runtime::declare::{Opened, TypeDef};
 use minipy_core::runtime::errors::{PyResult, type_error};
 use minipy_core::runtime::lazy::GENERIC;
 use minipy_core::runtime::signature::Keywords;
@@ -73,8 +74,8 @@ fn count_holes(arguments: Args) -> PyResult<usize> {
 }
 
 #[traced]
-fn construct(args: Args, names: Option<Tuple>) -> PyResult {
-    construct_as(builtin_class(catalogue::PARTIAL), args, names)
+fn construct(args: Args, names: Option<Tuple>) -> PyResult<Opened> {
+    Ok(Opened::Done(construct_as(builtin_class(catalogue::PARTIAL), args, names)?))
 }
 
 /// The function is the first of `args`.
@@ -143,24 +144,24 @@ fn filled(stored: Tuple, given: &[Value]) -> PyResult<Tuple> {
 }
 
 #[traced]
-fn call(args: Args, names: Option<Tuple>) -> PyResult {
+fn call(args: Args, names: Option<Tuple>) -> PyResult<Opened> {
     let partial: Gc<Partial> = from_argument(args.get(0))?;
     let (args, keywords) = (args.skip(1), partial.keywords.get());
     let own_names = if keywords.len() == 0 { Some(empty_tuple()) } else { shared_names(keywords) };
-    let Some(own_names) = own_names else { return call_in_heap(partial, args, names) };
+    let Some(own_names) = own_names else { return Ok(Opened::Done(call_in_heap(partial, args, names)?)) };
     match (specialise(partial.arguments.get().len()), specialise(partial.holes.get()), specialise(own_names))
     {
         (Some(count), Some(holes), Some(own_names)) => {
             call_shaped(partial, count, holes, own_names, args, names)
         }
-        _ => call_unshaped(partial, own_names, args, names),
+        _ if is_tracing() => Ok(Opened::Done(call_unshaped(partial, own_names, args, names)?)),
+        _ => call_shaped(partial, partial.arguments.get().len(), partial.holes.get(), own_names, args, names),
     }
 }
 
 #[opaque]
-#[inline]
 fn call_unshaped(partial: Gc<Partial>, own_names: Tuple, args: Args, names: Option<Tuple>) -> PyResult {
-    call_shaped(partial, partial.arguments.get().len(), partial.holes.get(), own_names, args, names)
+    follow(call_shaped(partial, partial.arguments.get().len(), partial.holes.get(), own_names, args, names)?)
 }
 
 /// The partial has `count` arguments, and `own_names` are the keys of its keywords.
@@ -173,17 +174,17 @@ fn call_shaped(
     own_names: Tuple,
     args: Args,
     names: Option<Tuple>,
-) -> PyResult {
+) -> PyResult<Opened> {
     let given = positional_count(args, names);
     let total = count - holes + args.len() + own_names.len();
     if given < holes || total > MAX_WINDOW {
-        return call_in_heap(partial, args, names);
+        return Ok(Opened::Done(call_in_heap(partial, args, names)?));
     }
     let all_names = match names {
         _ if own_names.is_empty() => names,
         None => Some(own_names),
         Some(names) => match joined_names(own_names, names) {
-            None => return call_in_heap(partial, args, Some(names)),
+            None => return Ok(Opened::Done(call_in_heap(partial, args, Some(names))?)),
             joined => joined,
         },
     };
@@ -206,9 +207,7 @@ fn call_shaped(
         window.set((count - holes + given + nth) as u16, value);
         entry = after;
     }
-    let outcome = invoke(partial.function.get(), window.args(0, total as u16), all_names);
-    window.release();
-    outcome
+    Ok(Opened::Forward { callee: partial.function.get(), window, names: all_names })
 }
 
 /// `None` if a name is in both.

@@ -14,7 +14,7 @@ use minipy_core::protocol::conversions::{length, to_str};
 use minipy_core::protocol::items::{contains, delete_item, get_item, set_item};
 use minipy_core::protocol::iteration::iterate;
 use minipy_core::protocol::operators::{binary, divmod, in_place, unary};
-use minipy_core::runtime::declare::{Member, TypeDef};
+use minipy_core::runtime::declare::{Member, Opened, TypeDef};
 use minipy_core::runtime::errors::{PyResult, new_error, type_error_about};
 use minipy_core::runtime::family;
 use minipy_core::runtime::special::Special;
@@ -48,8 +48,8 @@ fn write(proxy: Value, name: Value, value: Value) -> PyResult<()> {
 }
 
 #[traced]
-fn call(args: Args, names: Option<Tuple>) -> PyResult {
-    invoke(unwrapped(args.get(0))?, args.skip(1), names)
+fn call(args: Args, names: Option<Tuple>) -> PyResult<Opened> {
+    Ok(Opened::Done(invoke(unwrapped(args.get(0))?, args.skip(1), names)?))
 }
 
 fn convert(family: u8, proxy: Value) -> PyResult {
