@@ -3,18 +3,19 @@
 //! Programs print sets of numbers and come to rely on the order, so slots are probed, and tables grow, by
 //! CPython's rules. A slot is two words: the key, then its hash. At least one slot is always unused.
 
-use tracewright::{Array, Frozen, Gc, Mut, Object, Traced, Value, new, traced};
+use tracewright::{Array, Gc, Mut, Object, Traced, Value, new, traced};
 
 use crate::containers::consumers::{Job, consume};
 use crate::containers::dict::Dict;
 use crate::containers::keys::{Probe, hash_key, items_equal, quick_equal};
 use crate::containers::list::List;
+use crate::containers::sequence::Items;
 use crate::objects::layout::{Instance, plain};
 use crate::protocol::conversions::length;
 use crate::protocol::iteration::iterate;
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
-use crate::runtime::values::{NONE, present};
+use crate::runtime::values::{NONE, Tuple};
 
 const ELEMENT: &str = "set element";
 const MIN_SLOTS: usize = 8;
@@ -162,7 +163,39 @@ impl Set {
         if filled * 5 < (words.len() / 2 - 1) * 3 { Ok(()) } else { self.grow(slot) }
     }
 
+    /// Adds a key that equals none of the set's, which has had none removed.
+    #[inline(always)]
+    pub fn insert_distinct(&self, item: Hashed) -> PyResult<()> {
+        self.fill(unused_slot(self.words.get(), item.code), item)
+    }
+
+    /// [`Set::insert`], for a native loop over many keys.
+    #[inline(always)]
+    pub fn insert_inline(&self, item: Hashed) -> PyResult<()> {
+        match self.locate_identical(item) {
+            Some(Ok(_)) => Ok(()),
+            Some(Err(slot)) => self.fill(slot, item),
+            None => self.insert(item),
+        }
+    }
+
+    /// [`Set::has`], for a native loop over many keys.
+    #[inline(always)]
+    pub fn has_inline(&self, item: Hashed) -> PyResult<bool> {
+        match self.locate_identical(item) {
+            Some(location) => Ok(location.is_ok()),
+            None => self.has(item),
+        }
+    }
+
+    /// `None` if another key has the same hash.
+    #[inline(always)]
+    fn locate_identical(&self, item: Hashed) -> Option<Location> {
+        self.locate(item, |_| Err(())).ok()
+    }
+
     /// If there is no memory, the key just put in `slot` is taken back, so that the table never fills up.
+    #[cold]
     fn grow(&self, slot: usize) -> PyResult<()> {
         let used = self.used.get();
         self.resize(if used > 50_000 { used * 2 } else { used * 4 }).inspect_err(|_| {
@@ -175,7 +208,9 @@ impl Set {
     /// Moves to a table with more than `least` slots.
     pub fn resize(&self, least: usize) -> PyResult<()> {
         let words = Array::try_new(2 * (least + 1).next_power_of_two().max(MIN_SLOTS))?;
-        self.entries().for_each(|item| put_new(words, item));
+        for item in self.entries() {
+            put_new(words, item);
+        }
         self.words.set(words);
         self.filled.set(self.used.get());
         Ok(())
@@ -192,11 +227,55 @@ impl Set {
     /// The keys in the order of their slots. If the set is resized meanwhile, they come from its old table.
     #[inline(always)]
     pub fn entries(&self) -> impl Iterator<Item = Hashed> + use<> {
-        let words = self.words.get();
-        (0..words.len() / 2).filter_map(move |slot| {
-            let key = present(words.get(2 * slot))?;
-            Some(Hashed { key, code: words.get(2 * slot + 1).as_int()? })
-        })
+        Entries { words: self.words.get(), first: 0, next: 0, used: 0 }
+    }
+}
+
+/// It finds the used slots a group at a time and with no branch, as a test of each would often be mispredicted.
+struct Entries {
+    words: Gc<Array<Value>>,
+    /// The first slots of the present group and of the next.
+    first: usize,
+    next: usize,
+    /// A bit for each used slot of the group that is yet to be given.
+    used: u64,
+}
+
+/// A bit for each used one of the [`MIN_SLOTS`] slots from `start`.
+#[inline(always)]
+fn used_among(words: Gc<Array<Value>>, start: usize) -> u64 {
+    let first = 2 * start;
+    assert!(
+        first < words.len() && words.len() - first >= 2 * MIN_SLOTS,
+        "one check serves for all the slots"
+    );
+    (0..MIN_SLOTS).fold(0, |used, nth| used | u64::from(!words.get(first + 2 * nth).is_empty()) << nth)
+}
+
+impl Iterator for Entries {
+    type Item = Hashed;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Hashed> {
+        let words = self.words;
+        loop {
+            while self.used == 0 {
+                let end = (self.next + u64::BITS as usize).min(words.len() / 2);
+                if self.next == end {
+                    return None;
+                }
+                for start in (self.next..end).step_by(MIN_SLOTS) {
+                    self.used |= used_among(words, start) << (start - self.next);
+                }
+                (self.first, self.next) = (self.next, end);
+            }
+            let slot = self.first + self.used.trailing_zeros() as usize;
+            self.used &= self.used - 1;
+            // Guest code may have removed the key since.
+            if let Some(code) = words.get(2 * slot + 1).as_int() {
+                return Some(Hashed { key: words.get(2 * slot), code });
+            }
+        }
     }
 }
 
@@ -209,11 +288,16 @@ fn put(words: Gc<Array<Value>>, slot: usize, item: Hashed) {
 /// For a key that is absent from a table without removed slots.
 #[inline(always)]
 fn put_new(words: Gc<Array<Value>>, item: Hashed) {
-    let mut prober = Prober::new(item.code, words);
+    put(words, unused_slot(words, item.code), item);
+}
+
+#[inline(always)]
+fn unused_slot(words: Gc<Array<Value>>, code: i64) -> usize {
+    let mut prober = Prober::new(code, words);
     while !words.get(2 * prober.slot).is_empty() {
         prober.advance();
     }
-    put(words, prober.slot, item);
+    prober.slot
 }
 
 #[traced]
@@ -258,14 +342,25 @@ impl Set {
     fn add_stored(&self, container: Value) -> PyResult<bool> {
         if let Some(mut keys) = keys_of_dict(container) {
             self.reserve(length(container)? as usize)?;
-            return keys.try_for_each(|item| self.insert(item)).map(|()| true);
+            return keys.try_for_each(|item| self.insert_inline(item)).map(|()| true);
         }
-        let (list, tuple) = (container.downcast::<List>(), container.downcast::<Frozen<Value>>());
-        let item = |at| list.map_or_else(|| tuple?.as_slice().get(at).copied(), |list| list.get(at));
-        if item(0).is_none_or(|first| first.is::<Instance>()) {
+        match container.downcast::<List>() {
+            Some(list) => self.add_items(list),
+            None => container.downcast().map_or(Ok(false), |tuple: Tuple| self.add_items(tuple)),
+        }
+    }
+
+    #[native]
+    fn add_items(&self, items: impl Items) -> PyResult<bool> {
+        if items.item(0).is_none_or(|first| first.is::<Instance>()) {
             return Ok(false);
         }
-        (0..).map_while(item).try_for_each(|key| self.add(key)).map(|()| true)
+        let mut position = 0;
+        while let Some(key) = items.item(position) {
+            self.insert_inline(hashed(key)?)?;
+            position += 1;
+        }
+        Ok(true)
     }
 
     pub fn clear(&self) {
@@ -362,7 +457,10 @@ impl Set {
         }
         self.reserve(other.len())?;
         if self.filled.get() > 0 {
-            return other.entries().try_for_each(|item| self.insert(item));
+            for item in other.entries() {
+                self.insert_inline(item)?;
+            }
+            return Ok(());
         }
         let (words, source) = (self.words.get(), other.words.get());
         if words.len() == source.len() && other.filled.get() == other.len() {

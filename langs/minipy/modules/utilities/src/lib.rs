@@ -4,17 +4,20 @@
 
 mod abc;
 mod array;
+mod bisect;
 mod buffers;
+mod callables;
 mod catalogue;
 mod collector;
 mod containers;
 mod contextvars;
 mod format_fields;
+mod functools;
+mod heapq;
 mod itertools;
 mod math;
-mod memo;
 mod operator;
-mod ordered;
 mod random;
+mod weakref;
 
 pub use catalogue::CATALOGUE;
