@@ -432,6 +432,11 @@ impl Table {
         self.positions().map(move |position| (table.key_at(position), table.value_at(position)))
     }
 
+    /// Whether the next insertion will move the entries. Any other leaves their positions as they are.
+    pub fn is_full(&self) -> bool {
+        self.room() == 0
+    }
+
     /// The positions of the entries in order, each found when it is reached.
     #[inline]
     pub fn positions(&self) -> impl Iterator<Item = usize> + use<> {

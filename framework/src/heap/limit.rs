@@ -6,9 +6,10 @@
 
 use tracewright_os::{limits, memory};
 
+use super::OutOfMemory;
 use super::block::CHUNK_SIZE;
 use super::safepoints::{Collect, safepoint};
-use super::state::{collect, with_heap};
+use super::state::{Heap, collect, with_heap};
 use crate::vm::mutator;
 
 /// What a program may take after it has been told, to handle the error, before it is told again.
@@ -79,6 +80,11 @@ fn has_room(bytes: usize, purpose: Use) -> bool {
     })
 }
 
+/// Whether an object of this size can be had without a collection.
+pub(super) fn has_room_for(bytes: usize) -> bool {
+    bytes < CHUNK_SIZE || has_room(bytes, Use::LargeObject)
+}
+
 /// Whether the heap may grow by `bytes`, after freeing all that it can if need be and if it may.
 fn make_room(bytes: usize, purpose: Use, when: Collect) -> bool {
     if has_room(bytes, purpose) {
@@ -102,6 +108,9 @@ pub(super) fn make_room_or_refuse(bytes: usize, when: Collect) -> bool {
     let has_room = make_room(bytes, Use::LargeObject, when);
     if !has_room {
         with_heap(|heap| {
+            // The refusal is the one error that the program gets for this shortage.
+            heap.limit.is_reported = false;
+            heap.limit.shortage = heap.limit.shortage.min(Some(Shortage::Refused));
             let footprint = heap.space.footprint();
             if !heap.limit.grace.contains(&footprint) {
                 heap.limit.grace = footprint..footprint + GRACE;
@@ -135,6 +144,7 @@ pub(super) fn make_room_or_report(bytes: usize, purpose: Use, when: Collect) {
 
 fn note(shortage: Shortage) {
     with_heap(|heap| heap.limit.shortage = heap.limit.shortage.max(Some(shortage)));
+    mutator().may_be_out_of_memory.set(true);
     mutator().ask_for_collection();
 }
 
@@ -169,6 +179,7 @@ fn report() {
         heap.limit.grace = footprint..footprint + GRACE;
         heap.limit.is_reported = true;
     });
+    mutator().may_be_out_of_memory.set(true);
     mutator().ask_for_event();
 }
 
@@ -199,6 +210,30 @@ pub fn set_limit(bytes: usize) {
 pub fn take_out_of_memory() -> bool {
     safepoint();
     with_heap(|heap| std::mem::take(&mut heap.limit.is_reported))
+}
+
+/// Fails if the heap is past its limit and a collection leaves it so. The driver is then not told as well.
+///
+/// It is for a native loop that builds as many small objects as the guest chooses, none of which can be refused. It
+/// reads one flag, and is a [`safepoint`] only at the limit. A trace leaves it out, as each of its loops has a poll.
+#[inline(always)]
+#[tracewright_macros::has_twin]
+pub fn check_heap_limit() -> Result<(), OutOfMemory> {
+    if mutator().may_be_out_of_memory.get() && is_past_limit() { Err(OutOfMemory) } else { Ok(()) }
+}
+
+#[tracewright_macros::twins]
+pub fn check_heap_limit() -> Result<(), OutOfMemory> {
+    Ok(())
+}
+
+#[cold]
+#[inline(never)]
+fn is_past_limit() -> bool {
+    let may_be = |heap: &mut Heap| heap.limit.is_reported || heap.limit.shortage == Some(Shortage::Overdrawn);
+    let is_past = with_heap(may_be) && take_out_of_memory();
+    mutator().may_be_out_of_memory.set(false);
+    is_past
 }
 
 /// As [`take_out_of_memory`], but it leaves the matter for the driver's next poll. It is for code that can do without

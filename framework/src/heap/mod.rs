@@ -15,10 +15,12 @@ mod barrier;
 mod block;
 mod buffer;
 mod caches;
+mod char_index;
 mod cycles;
 mod field;
 mod finalisers;
 mod frozen;
+mod hash_key;
 mod header;
 mod intern;
 mod items;
@@ -54,6 +56,7 @@ pub use finalisers::{
     any_awaits_finaliser, awaits_finaliser, cancel_finaliser, finalise_all, finalise_later, finalise_pending,
     hold_finalisers,
 };
+pub use hash_key::set_hash_seed;
 pub use items::Sequence;
 pub use limit::{is_out_of_memory, set_limit, take_out_of_memory};
 pub use request::{collect_and_finalise, collect_recent_and_finalise};
@@ -71,6 +74,7 @@ pub(crate) mod at_root {
     pub use super::field::Mut;
     pub use super::frozen::Frozen;
     pub use super::intern::intern;
+    pub use super::limit::check_heap_limit;
     pub use super::native::{Loan, Native, Valueless};
     pub use super::object::{Gc, Object};
     pub use super::root::Root;

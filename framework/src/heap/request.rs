@@ -70,10 +70,14 @@ fn collect_in_rounds(
 /// As [`collect_and_finalise`], but once, and only for the young objects and those that were promoted lately. Its
 /// cost does not grow with the heap.
 #[inline(always)]
-pub fn collect_recent_and_finalise(mut finalise: impl FnMut(Value)) {
-    native_stack::from_here(&mut |top| {
+pub fn collect_recent_and_finalise(
+    is_counted: Option<fn(Value) -> bool>,
+    mut finalise: impl FnMut(Value),
+) -> usize {
+    let count = native_stack::from_here(&mut |top| {
         let horizon = with_heap(|heap| heap.marker.journal.complete_since());
-        collect_exactly(top, Plan::new(Reach::Since(horizon)))
+        collect_exactly(top, Plan { is_counted, ..Plan::new(Reach::Since(horizon)) })
     });
     finalisers::finalise_pending(&mut finalise);
+    count
 }

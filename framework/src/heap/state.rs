@@ -8,6 +8,7 @@ use hashbrown::HashSet;
 
 use super::age::{self, ALL_TIME, ByAge, Epoch};
 use super::allocator::close_runs;
+use super::char_index::CharIndices;
 use super::finalisers::{Finalisers, Notice};
 use super::header::{self, flag};
 use super::intern::InternTable;
@@ -74,6 +75,7 @@ pub(super) struct Heap {
     pub pacing: Pacing,
     pub limit: Limit,
     pub interned: InternTable,
+    pub char_indices: CharIndices,
     /// The weak references that have a target, each with the epoch in which it was made.
     pub weaks: ByAge<(Gc<Weak>, Epoch)>,
     pub droppable: ByAge<(usize, Evict)>,
@@ -132,6 +134,7 @@ impl Heap {
             pacing: Pacing::new(),
             limit: Limit::from_system(),
             interned: InternTable::new(),
+            char_indices: CharIndices::new(),
             weaks: ByAge::new(),
             droppable: ByAge::new(),
             marker: Marker::new(),
@@ -382,6 +385,7 @@ impl Heap {
         });
         self.weak_sources.iter().for_each(|source| source(marker));
         self.interned.forget_dead(marker);
+        self.char_indices.forget_dead(marker);
         self.resources.forget_dead(marker);
         let mut dead = Vec::new();
         self.droppable.retain(marker.horizon(), |(object, evict)| {

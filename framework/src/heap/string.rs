@@ -1,25 +1,79 @@
 //! Immutable byte strings that know their hash and their number of code points.
+//!
+//! A string's bytes follow it, unless it is *shared*. Then it is a prefix of a [`Store`], which has room to spare and is
+//! only ever appended to. A long string becomes shared when it is appended to for the second time in a row, so a loop of
+//! `s = s + piece` takes linear time, and each of its sums can be read like any other string.
 
 use std::cell::Cell;
 use std::fmt;
-use std::hash::BuildHasher;
+use std::mem::offset_of;
 
+use super::char_index::{STRIDE, skip_chars, starts_char};
 use super::header::{self, HEADER_SIZE, TypeInfo, flag};
 use super::items::{self, Certain, Fallible, Policy};
-use super::{Gc, Object, OutOfMemory, family};
+use super::state::with_heap;
+use super::{Gc, Marker, Object, OutOfMemory, family, hash_key};
+
+/// Copying fewer bytes than this is as quick as sharing them.
+const LEAST_SHARED: usize = 512;
 
 /// Immutable bytes, usually UTF-8, of less than 4 GB. The encoding is not checked.
 #[repr(C)]
 pub struct Str {
-    length: usize,
+    length: u32,
     char_count: u32,
     /// Zero until it is first needed.
     hash: Cell<u32>,
+    /// Whether the address of a [`Store`] follows, in place of the bytes.
+    is_shared: bool,
+    /// Whether it was made by appending to a long string, and has not been appended to yet.
+    is_sum: Cell<bool>,
 }
 
-static INFO: TypeInfo = TypeInfo::LEAF;
+/// The bytes of shared strings, which follow it.
+#[repr(C)]
+struct Store {
+    capacity: usize,
+    used: Cell<usize>,
+}
 
-// SAFETY: a string has no pointers, and no constructor outside the heap.
+static INFO: TypeInfo = TypeInfo { trace: Some(trace), ..TypeInfo::LEAF };
+static STORE_INFO: TypeInfo = TypeInfo::LEAF;
+
+unsafe fn trace(object: usize, marker: &mut Marker) {
+    // SAFETY: only strings have this kind.
+    if let Some(store) = unsafe { Gc::<Str>::from_address(object) }.store() {
+        marker.word(Gc::address(store) as u64);
+    }
+}
+
+// SAFETY: a store has no pointers, and no constructor outside the heap.
+unsafe impl Object for Store {
+    const NAME: &'static str = "Store";
+    const HEAP_ONLY: bool = true;
+    const DOWNCASTABLE: bool = false;
+
+    fn header() -> u64 {
+        STORE_INFO.header(family::OBJECT)
+    }
+}
+
+impl Store {
+    #[inline(always)]
+    fn first_byte(store: Gc<Store>) -> *mut u8 {
+        (Gc::address(store) + HEADER_SIZE + size_of::<Store>()) as *mut u8
+    }
+
+    fn append(store: Gc<Store>, bytes: &[u8]) {
+        let used = store.used.get();
+        assert!(bytes.len() <= store.capacity - used);
+        // SAFETY: there is room, and no string includes what is past `used`.
+        unsafe { Store::first_byte(store).add(used).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        store.used.set(used + bytes.len());
+    }
+}
+
+// SAFETY: `trace` reports its one pointer, and it has no constructor outside the heap.
 unsafe impl Object for Str {
     const NAME: &'static str = "Str";
     const HEAP_ONLY: bool = true;
@@ -35,7 +89,10 @@ impl Str {
     /// The offset of the first byte from the header.
     pub(crate) const ITEMS: usize = HEADER_SIZE + size_of::<Str>();
     /// The offset from the header of the count of code points, an immutable `u32`.
-    pub(crate) const CHAR_COUNT: usize = HEADER_SIZE + std::mem::offset_of!(Str, char_count);
+    pub(crate) const CHAR_COUNT: usize = HEADER_SIZE + offset_of!(Str, char_count);
+    /// The same for the length, a `u32`, and for whether it is shared, a `bool`.
+    pub(crate) const LENGTH: usize = HEADER_SIZE + offset_of!(Str, length);
+    pub(crate) const IS_SHARED: usize = HEADER_SIZE + offset_of!(Str, is_shared);
 
     /// A string with a copy of `bytes`.
     #[inline]
@@ -68,7 +125,8 @@ impl Str {
         if length > u32::MAX as usize {
             return Err(P::refuse());
         }
-        // SAFETY: this is the layout, and no one else has the handle until the string is complete.
+        // SAFETY: this is the layout, as the count's low half is the length on a little-endian host. No one else has the
+        // handle until the string is complete.
         unsafe {
             let string = items::allocate::<Str, u8, P>(length)?;
             let address = Gc::address(string);
@@ -80,12 +138,79 @@ impl Str {
 
     #[inline(always)]
     fn join<P: Policy>(&self, other: &Str) -> Result<Gc<Str>, P::Error> {
-        Str::build::<P>(self.length + other.length, |target| {
-            let (left, right) = target.split_at_mut(self.length);
+        if self.len() >= LEAST_SHARED && self.len() >= other.len() {
+            return self.append::<P>(other);
+        }
+        self.copy_both::<P>(other)
+    }
+
+    #[inline(always)]
+    fn copy_both<P: Policy>(&self, other: &Str) -> Result<Gc<Str>, P::Error> {
+        Str::build::<P>(self.len() + other.len(), |target| {
+            let (left, right) = target.split_at_mut(self.len());
             left.copy_from_slice(self.as_bytes());
             right.copy_from_slice(other.as_bytes());
             self.char_count() + other.char_count()
         })
+    }
+
+    #[inline(never)]
+    fn append<P: Policy>(&self, other: &Str) -> Result<Gc<Str>, P::Error> {
+        let length = self.len() + other.len();
+        let store = match self.store() {
+            _ if length > u32::MAX as usize => return Err(P::refuse()),
+            // Otherwise a longer string uses the bytes that follow this one's.
+            Some(store) if store.used.get() == self.len() => {
+                if length <= store.capacity {
+                    Some(store)
+                } else {
+                    self.copy_to_store(length + length / 2)
+                }
+            }
+            _ if self.is_sum.take() => self.copy_to_store(length + length / 8),
+            _ => None,
+        };
+        let Some(store) = store else {
+            let sum = self.copy_both::<P>(other)?;
+            sum.is_sum.set(true);
+            return Ok(sum);
+        };
+        // SAFETY: this is the layout of a shared string, and no one else has the handle until it is complete.
+        unsafe {
+            let address = Gc::address(items::allocate::<Str, usize, P>(1)?);
+            Store::append(store, other.as_bytes());
+            ((address + Str::ITEMS) as *mut usize).write(Gc::address(store));
+            ((address + HEADER_SIZE) as *mut Str).write(Str {
+                length: length as u32,
+                char_count: self.char_count + other.char_count,
+                hash: Cell::new(0),
+                is_shared: true,
+                is_sum: Cell::new(false),
+            });
+            Ok(Gc::from_address(address))
+        }
+    }
+
+    /// `None` if there is no room, as a string with none to spare may still fit. It never collects, since `concat` must not.
+    fn copy_to_store(&self, capacity: usize) -> Option<Gc<Store>> {
+        if !super::limit::has_room_for(capacity) {
+            return None;
+        }
+        // SAFETY: this is the layout.
+        let Ok(store) = unsafe { items::allocate::<Store, u8, Certain>(capacity) };
+        Store::append(store, self.as_bytes());
+        Some(store)
+    }
+
+    #[inline(always)]
+    fn store(&self) -> Option<Gc<Store>> {
+        // SAFETY: a store's address follows a shared string, which keeps it alive.
+        self.is_shared.then(|| unsafe { Gc::from_address(*(self.payload() as *const usize)) })
+    }
+
+    #[inline(always)]
+    fn payload(&self) -> *const u8 {
+        (std::ptr::from_ref(self) as usize + size_of::<Str>()) as *const u8
     }
 
     /// As [`Str::concat`], for lengths that the guest chose.
@@ -97,7 +222,7 @@ impl Str {
     #[inline(always)]
     #[tracewright_macros::has_twin]
     pub fn len(&self) -> usize {
-        self.length
+        self.length as usize
     }
 
     /// Whether there are no bytes.
@@ -122,7 +247,30 @@ impl Str {
         self.char_count as usize
     }
 
-    /// A 32-bit hash of the bytes, the same in every run.
+    /// The offset of the first byte of a code point, or the length if `index` is past the last. It takes amortised
+    /// constant time.
+    #[inline]
+    pub fn offset_of_char(&self, index: usize) -> usize {
+        if self.length == self.char_count { index.min(self.len()) } else { self.find_char(index) }
+    }
+
+    fn find_char(&self, index: usize) -> usize {
+        let bytes = self.as_bytes();
+        match self.char_count().saturating_sub(index) {
+            0 => bytes.len(),
+            _ if index < 4 * STRIDE => skip_chars(bytes, index),
+            after @ ..STRIDE => {
+                (0..bytes.len()).rev().filter(|&at| starts_char(bytes[at])).nth(after - 1).unwrap_or(0)
+            }
+            _ => {
+                let owner = self.store().map_or(Gc::address(Gc::of(self)), Gc::address);
+                with_heap(|heap| heap.char_indices.offset_of(owner, bytes, index))
+            }
+        }
+    }
+
+    /// A 32-bit hash of the bytes. It differs from one process to the next, unless there is a
+    /// [seed](super::set_hash_seed).
     #[inline(always)]
     #[tracewright_macros::has_twin]
     pub fn hash(&self) -> u64 {
@@ -140,16 +288,21 @@ impl Str {
     /// What [`Str::hash`] gives for a string of these bytes.
     #[inline]
     pub fn hash_of(bytes: &[u8]) -> u64 {
-        let hash = foldhash::quality::FixedState::default().hash_one(bytes);
-        u64::from((hash as u32).max(1))
+        u64::from((hash_key::hash(bytes) as u32).max(1))
     }
 
     /// The bytes. The slice keeps them alive.
     #[inline(always)]
     pub fn as_bytes(&self) -> &[u8] {
-        let first = std::ptr::from_ref(self) as usize + size_of::<Str>();
-        // SAFETY: the bytes follow the struct, and are never written again.
-        unsafe { std::slice::from_raw_parts(first as *const u8, self.length) }
+        let first = match self.store() {
+            None => self.payload(),
+            Some(store) => {
+                std::hint::cold_path();
+                Store::first_byte(store)
+            }
+        };
+        // SAFETY: the bytes are there, and are never written again.
+        unsafe { std::slice::from_raw_parts(first, self.len()) }
     }
 
     /// Whether this is the string that [`intern`](super::intern) gives for its bytes.
@@ -162,7 +315,8 @@ impl Str {
 
 #[tracewright_macros::traced]
 impl Str {
-    /// This string followed by `other`.
+    /// This string followed by `other`. Appending to the sum again and again takes amortised time in proportion to the
+    /// pieces.
     #[elidable]
     pub fn concat(&self, other: Gc<Str>) -> Gc<Str> {
         let Ok(string) = self.join::<Certain>(&other);
@@ -186,7 +340,7 @@ impl Str {
 
 #[inline]
 fn count_chars(bytes: &[u8]) -> usize {
-    if bytes.is_ascii() { bytes.len() } else { bytes.iter().filter(|&&byte| byte & 0xC0 != 0x80).count() }
+    if bytes.is_ascii() { bytes.len() } else { bytes.iter().filter(|&&byte| starts_char(byte)).count() }
 }
 
 impl fmt::Display for Str {

@@ -317,7 +317,7 @@ impl Frozen<Value> {
 #[twins]
 impl Str {
     pub fn len(&self) -> usize {
-        fixed_field(self, HEADER_SIZE)
+        fixed_field::<_, u32>(self, Str::LENGTH) as usize
     }
 
     pub fn is_empty(&self) -> bool {
@@ -330,7 +330,7 @@ impl Str {
 
     pub fn byte(&self, index: usize) -> u8 {
         assert!(index < self.len(), "index {index} is out of range");
-        item(self, index, false)
+        if fixed_field(self, Str::IS_SHARED) { shared_byte(self, index) } else { item(self, index, false) }
     }
 
     pub fn hash(&self) -> u64 {
@@ -341,4 +341,9 @@ impl Str {
 #[crate::elidable]
 fn string_hash(string: &Str) -> u64 {
     string.hash()
+}
+
+#[crate::elidable]
+fn shared_byte(string: &Str, index: usize) -> u8 {
+    string.byte(index)
 }

@@ -7,9 +7,9 @@ use tracewright_jit::ir::Callee;
 
 use super::{CONST, Recorder, Shadow, Traced, flatten};
 use crate::frame::{Args, Lending};
-use crate::heap::safepoint_of;
+use crate::heap::safepoint;
 use crate::hints::{Declared, Function, Hinted, Words, return_words};
-use crate::vm::running;
+use crate::vm::{context, running};
 
 /// Refuses an argument that cannot be flattened.
 #[inline(always)]
@@ -109,7 +109,7 @@ extern "C" fn shim<A: Arguments, R: Traced, F: Fn(A) -> R>(
 ) -> u64 {
     // SAFETY: only compiled code and the recorder call a shim.
     let mutator = || unsafe { running() };
-    let _lending = A::HOLDS_ARGS.then(|| Lending::start(mutator()));
+    let lending = A::HOLDS_ARGS.then(|| Lending::start(mutator()));
     // SAFETY: the closure has no state. The recorder passed the words of an `A`, packed if they are many.
     let result = unsafe {
         let registers = [a, b, c, d, e, f];
@@ -120,7 +120,24 @@ extern "C" fn shim<A: Arguments, R: Traced, F: Fn(A) -> R>(
         };
         std::mem::zeroed::<F>()(A::read(words))
     };
+    drop(lending);
+    let first = return_words(&mutator().context, &flatten(result)[..R::WORDS]);
     // The function has returned, and its caller is the JIT. Collecting here spares compiled code a failed poll.
-    safepoint_of(mutator());
-    return_words(&mutator().context, &flatten(result)[..R::WORDS])
+    if mutator().wants_collection.get() { collect_and_return(first, R::WORDS) } else { first }
+}
+
+/// A shim ends by jumping here, so it need save no register for this rare case.
+#[cold]
+#[inline(never)]
+extern "C" fn collect_and_return(first: u64, count: usize) -> u64 {
+    let results = &context().results;
+    // The context is no root, but the native stack is.
+    let words: Words<u64> = std::array::from_fn(|index| match index {
+        0 => first,
+        _ if index < count => results[index].get(),
+        _ => 0,
+    });
+    let words = std::hint::black_box(&words);
+    safepoint();
+    return_words(context(), &words[..count])
 }

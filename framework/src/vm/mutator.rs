@@ -56,6 +56,8 @@ pub(crate) struct Mutator {
     pub native_limit: usize,
     pub wants_collection: Cell<bool>,
     has_event: Cell<bool>,
+    /// Whether the heap has met its limit since native code last asked.
+    pub may_be_out_of_memory: Cell<bool>,
     /// Whether compiled code must keep its frames where a walk can find them.
     pub tracks_callers: Cell<bool>,
     /// How many recordings are in progress, one within another.
@@ -120,6 +122,7 @@ impl Mutator {
             native_limit: stack.start + NATIVE_STACK_SLACK,
             wants_collection: Cell::new(false),
             has_event: Cell::new(false),
+            may_be_out_of_memory: Cell::new(false),
             tracks_callers: Cell::new(false),
             recordings: Cell::new(0),
             activity: AtomicUsize::new(0),

@@ -9,10 +9,11 @@ use crate::bytecode::{Code, Point, Slot};
 use crate::errors::{Attempt, Stop};
 use crate::interpreter::Activation;
 use crate::objects::List;
+use crate::snapshot::Walk;
 
 #[derive(Clone, Copy, Traced)]
 pub struct Choice {
-    /// What gives the values: a List, a String, a `Generator`, or for a range the Int that is its step.
+    /// What gives the values: a List, a String, a `Walk`, a `Generator`, or for a range the Int that is its step.
     pub source: Value,
     pub next: i64,
     /// A List is walked backwards if this is below `next`.
@@ -77,6 +78,9 @@ impl Choice {
             } else {
                 Err(Stop::Fail)
             };
+        }
+        if let Some(walk) = source.downcast::<Walk>() {
+            return walk.advance(next, end);
         }
         Ok((source.downcast::<Generator>().expect("the only other source").next()?, 0))
     }

@@ -14,6 +14,7 @@ mod interpreter;
 mod modules;
 mod objects;
 mod operators;
+mod snapshot;
 mod streams;
 mod syntax;
 mod vm;

@@ -10,6 +10,7 @@ use crate::bytecode::Code;
 use crate::calls::Outcome;
 use crate::errors::{Attempt, error, vm_error};
 use crate::modules::Module;
+use crate::snapshot::Entries;
 use crate::vm::vm;
 
 pub const NULL: Value = Value::special(0);
@@ -86,13 +87,13 @@ pub struct List {
 #[derive(Object)]
 pub struct Dict {
     pub own: Gc<Instance>,
-    pub table: Gc<Table>,
+    pub entries: Gc<Entries>,
 }
 
 #[derive(Object)]
 pub struct Set {
     pub own: Gc<Instance>,
-    pub table: Gc<Table>,
+    pub entries: Gc<Entries>,
 }
 
 pub fn string(bytes: impl AsRef<[u8]>) -> Value {

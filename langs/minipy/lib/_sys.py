@@ -75,7 +75,7 @@ int_info = _record(
 )
 hash_info = _record(
     "hash_info", width=64, modulus=2**61 - 1, inf=314159, nan=0, imag=1000003, algorithm="foldhash", hash_bits=32,
-    seed_bits=0, cutoff=0,
+    seed_bits=64, cutoff=0,
 )  # fmt: skip
 float_repr_style = "short"
 builtin_module_names = tuple(_runtime.built_in_names())

@@ -43,11 +43,13 @@ pub fn text(value: Value) -> Attempt<Gc<Str>> {
     Gc::convert(if value.is::<Str>() { value } else { ask(value, "to_str")? }, 0)
 }
 
+fn check_length(length: usize) -> Attempt<()> {
+    if length > MAX_BYTES { Err(vm_error("The String would be too long.")) } else { Ok(()) }
+}
+
 /// A String made of pieces, whose total length is checked before they are copied.
 fn build<'a>(length: usize, pieces: impl Iterator<Item = &'a [u8]>) -> Attempt {
-    if length > MAX_BYTES {
-        return Err(vm_error("The String would be too long."));
-    }
+    check_length(length)?;
     let fill = |mut rest: &mut [u8]| {
         pieces.for_each(|piece| {
             rest.split_off_mut(..piece.len()).expect("the length fits").copy_from_slice(piece)
@@ -59,7 +61,8 @@ fn build<'a>(length: usize, pieces: impl Iterator<Item = &'a [u8]>) -> Attempt {
 #[opaque(writes())]
 pub fn concatenate(left: Value, right: Value) -> Attempt {
     let (left, right) = (Gc::<Str>::convert(left, 0)?, Gc::<Str>::convert(right, 1)?);
-    build(left.len() + right.len(), [left.as_bytes(), right.as_bytes()].into_iter())
+    check_length(left.len() + right.len())?;
+    Ok(Value::object(left.try_concat(right)?))
 }
 
 #[opaque(writes())]

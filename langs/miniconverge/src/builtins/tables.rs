@@ -3,6 +3,7 @@
 use super::*;
 use crate::calls::ask;
 use crate::operators::compare;
+use crate::snapshot::{Entries, Part};
 use crate::syntax::ast::Comparison;
 
 pub const DICT: Rows = builtins! {
@@ -28,13 +29,20 @@ pub const SET: Rows = builtins! {
 };
 
 #[traced]
+impl Parameter for Gc<Entries> {
+    fn convert(value: Value, index: usize) -> Attempt<Gc<Entries>> {
+        if let Some(set) = value.downcast::<Set>() {
+            Ok(set.entries)
+        } else {
+            Ok(Gc::<Dict>::convert(value, index)?.entries)
+        }
+    }
+}
+
+#[traced]
 impl Parameter for Gc<Table> {
     fn convert(value: Value, index: usize) -> Attempt<Gc<Table>> {
-        if let Some(set) = value.downcast::<Set>() {
-            Ok(set.table)
-        } else {
-            Ok(Gc::<Dict>::convert(value, index)?.table)
-        }
+        Ok(Gc::<Entries>::convert(value, index)?.table)
     }
 }
 
@@ -87,23 +95,29 @@ fn set_find(table: Gc<Table>, key: Value) -> Attempt {
 }
 
 #[traced]
-fn insert(table: Gc<Table>, key: Value, value: Value) -> Attempt<()> {
+fn insert(entries: Gc<Entries>, key: Value, value: Value) -> Attempt<()> {
+    let table = entries.table;
     match locate(table, key)? {
-        (_, Some(position)) => table.set_value_at(position, value),
-        (hash, None) if table.len() < MAX_ELEMENTS && table.try_insert_new(hash, key, value).is_ok() => {}
+        (_, Some(position)) => {
+            entries.will_change(position);
+            table.set_value_at(position, value);
+        }
+        (hash, None) if table.len() < MAX_ELEMENTS && entries.try_insert_new(hash, key, value).is_ok() => {}
         _ => return Err(vm_error("The Dict or Set would be too large.")),
     }
     Ok(())
 }
 
 #[traced]
-fn add(table: Gc<Table>, key: Value) -> Attempt<()> {
-    insert(table, key, NULL)
+fn add(entries: Gc<Entries>, key: Value) -> Attempt<()> {
+    insert(entries, key, NULL)
 }
 
 #[traced]
-fn del(table: Gc<Table>, key: Value) -> Attempt<()> {
-    table.remove_at(position(table, key)?);
+fn del(entries: Gc<Entries>, key: Value) -> Attempt<()> {
+    let position = position(entries.table, key)?;
+    entries.will_change(position);
+    entries.table.remove_at(position);
     Ok(())
 }
 
@@ -112,46 +126,46 @@ fn len(table: Gc<Table>) -> i64 {
     table.len() as i64
 }
 
-fn wrap(table: Gc<Table>, is_set: bool) -> Value {
+fn wrap(entries: Gc<Entries>, is_set: bool) -> Value {
     if is_set {
-        Value::object(new!(Set { own: Instance::new(vm().set.fields), table }))
+        Value::object(new!(Set { own: Instance::new(vm().set.fields), entries }))
     } else {
-        Value::object(new!(Dict { own: Instance::new(vm().dict.fields), table }))
+        Value::object(new!(Dict { own: Instance::new(vm().dict.fields), entries }))
     }
 }
 
 /// Makes a Set of members, or a Dict of alternating keys and values.
 #[opaque]
 pub fn collection(list: Gc<List>, is_set: bool) -> Attempt {
-    let (table, mut items) = (Table::new(), list.items.get().iter());
+    let (entries, mut items) = (Entries::of(Table::new()), list.items.get().iter());
     while let Some(key) = items.next() {
-        insert(table, key, if is_set { NULL } else { items.next().expect("a key's value") })?;
+        insert(entries, key, if is_set { NULL } else { items.next().expect("a key's value") })?;
     }
-    Ok(wrap(table, is_set))
+    Ok(wrap(entries, is_set))
 }
 
 #[opaque(writes())]
 fn copy(is_set: bool, table: Gc<Table>) -> Attempt {
-    Ok(wrap(table.try_clone()?, is_set))
+    Ok(wrap(Entries::of(table.try_clone()?), is_set))
 }
 
 #[opaque]
-fn merge(table: Gc<Table>, other: Gc<Dict>) -> Attempt<()> {
-    other.table.try_clone()?.iter().try_for_each(|(key, value)| insert(table, key, value))?;
+fn merge(entries: Gc<Entries>, other: Gc<Dict>) -> Attempt<()> {
+    other.entries.table.try_clone()?.iter().try_for_each(|(key, value)| insert(entries, key, value))?;
     Err(Stop::Fail)
 }
 
-#[opaque(writes())]
-fn pairs(table: Gc<Table>) -> Attempt<Choice> {
-    Choice::each(table.iter().map(|(key, value)| Value::object(List::of(&[key, value]))))
+#[traced]
+fn pairs(entries: Gc<Entries>) -> Attempt<Choice> {
+    entries.walk(Part::Pair)
 }
 
-#[opaque(writes())]
-fn keys(table: Gc<Table>) -> Attempt<Choice> {
-    Choice::each(table.iter().map(|(key, _)| key))
+#[traced]
+fn keys(entries: Gc<Entries>) -> Attempt<Choice> {
+    entries.walk(Part::Key)
 }
 
-#[opaque(writes())]
-fn values(table: Gc<Table>) -> Attempt<Choice> {
-    Choice::each(table.iter().map(|(_, value)| value))
+#[traced]
+fn values(entries: Gc<Entries>) -> Attempt<Choice> {
+    entries.walk(Part::Value)
 }

@@ -136,7 +136,7 @@ pub(super) fn finish() -> bool {
     } else if vm().weak_references.has_callbacks.get() {
         // Callbacks of weak references may be due. Much of the library keeps weak sets, so only recent objects are
         // collected: a major collection would slow the exit of most programs.
-        heap::collect_recent_and_finalise(&mut finalise);
+        heap::collect_recent_and_finalise(None, &mut finalise);
     }
     if (is_imported("atexit") || is_imported("threading"))
         && let Err(error) = library("_main", "run_exit_handlers").and_then(call0)

@@ -28,7 +28,7 @@ use minipy_io::standard::flush_stdout;
 use nix::sys::signal::Signal;
 use tracewright::object::Namespace;
 use tracewright::{
-    Gc, SignalAction, Value, catch_interrupts, intern, launch, set_depth_limit, set_signal_action,
+    Gc, SignalAction, Value, catch_interrupts, heap, intern, launch, set_depth_limit, set_signal_action,
 };
 
 use crate::cli::options::{Command, Program, Stop};
@@ -61,6 +61,9 @@ pub fn main(arguments: impl Iterator<Item = OsString>) -> i32 {
     match options::parse(arguments).and_then(|(options, command)| Ok((options, prepare(&command)?, command)))
     {
         Ok((options, (main, folder), command)) => {
+            if let Some(seed) = command.hash_seed {
+                heap::set_hash_seed(seed.into());
+            }
             launch(options, move || run_program(command, &main, folder))
         }
         Err(Stop::Information(text)) => {

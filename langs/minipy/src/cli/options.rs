@@ -27,13 +27,14 @@ usage: minipy [OPTION]... [FILE | FOLDER | -c CODE | -m MODULE | -] [ARGUMENT]..
   -q             print no banner before the first prompt
   -x             skip the file's first line
   -v             show the frames of built-in modules in tracebacks
-  -B -S -s -b -d -R
-                 only set sys.flags
+  -R             key the hashes of strings at random, whatever PYTHONHASHSEED says
+  -B -S -s -b -d only set sys.flags
   --jit OPTIONS  `off`, or key=value,flag,...; `--jit help` lists them
   -V, --version  print the version
   -h, --help     print this text
 
-The variable PYTHONPATH adds folders to sys.path, and TRACEWRIGHT_JIT gives JIT options.";
+The variable PYTHONPATH adds folders to sys.path, PYTHONHASHSEED=N makes the hashes of
+strings the same in every run, and TRACEWRIGHT_JIT gives JIT options.";
 
 const FLAGS: &[u8] = b"bBdEiIOPqRsSuvx";
 const FLAG_VARIABLES: &[(&str, u8)] = &[
@@ -59,6 +60,7 @@ pub(super) struct Command {
     pub warning_filters: Vec<OsString>,
     /// The operands of `-X`.
     pub extras: Vec<OsString>,
+    pub hash_seed: Option<u32>,
 }
 
 /// Why no program is run.
@@ -129,14 +131,18 @@ pub(super) fn parse(mut arguments: impl Iterator<Item = OsString>) -> Result<(Op
     };
     let arguments = std::iter::once(first_argument).chain(arguments).collect();
     let settings = Settings { flags, python_path: Vec::new() };
-    let mut command = Command { program, settings, arguments, warning_filters, extras };
+    let mut command = Command { program, settings, arguments, warning_filters, extras, hash_seed: None };
     if !command.settings.flags.contains(&b'E') {
-        read_environment(&mut command);
+        read_environment(&mut command)?;
+    }
+    // `sys.flags` counts this letter. As on CPython, only a seed of zero says that hashes are not keyed.
+    if command.hash_seed != Some(0) && !command.settings.flags.contains(&b'R') {
+        command.settings.flags.push(b'R');
     }
     Ok((options, command))
 }
 
-fn read_environment(command: &mut Command) {
+fn read_environment(command: &mut Command) -> Result<(), Stop> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
     let Settings { flags, python_path } = &mut command.settings;
     flags.extend(FLAG_VARIABLES.iter().filter(|row| variable(row.0).is_some()).map(|row| row.1));
@@ -151,4 +157,10 @@ fn read_environment(command: &mut Command) {
         let filters = filters.as_bytes().split(|&byte| byte == b',');
         command.warning_filters.splice(..0, filters.map(|filter| OsStr::from_bytes(filter).to_owned()));
     }
+    if let Some(seed) = variable("PYTHONHASHSEED").filter(|seed| seed != "random" && !flags.contains(&b'R')) {
+        let complaint = "PYTHONHASHSEED must be \"random\" or an integer in range [0; 4294967295]";
+        command.hash_seed =
+            Some(seed.to_string_lossy().parse().map_err(|_| Stop::Misuse(complaint.to_owned()))?);
+    }
+    Ok(())
 }

@@ -15,7 +15,7 @@ use tracewright::{Gc, Value};
 /// `sys._getframe`.
 pub fn current_frame(depth: Option<i64>) -> PyResult<Gc<FrameView>> {
     let depth = usize::try_from(depth.unwrap_or(0)).unwrap_or(0);
-    let mut frames = std::iter::successors(innermost_frame(), |view| view.back.get());
+    let mut frames = std::iter::successors(innermost_frame(), |view| view.shown_caller());
     frames.nth(depth).ok_or_else(|| value_error("call stack is not deep enough"))
 }
 

@@ -20,6 +20,9 @@ pub(crate) fn justify(this: Text, width: i64, fill: Option<Value>, align: u8) ->
     });
     let fill = fill.transpose()?;
     let (fill, padding) = (fill.as_deref().map_or(&b" "[..], Str::as_bytes), padding(this, width));
+    if padding == 0 {
+        return Ok(this.value());
+    }
     let before = match align {
         b'<' => 0,
         b'>' => padding,
@@ -34,6 +37,9 @@ pub(crate) fn justify(this: Text, width: i64, fill: Option<Value>, align: u8) ->
 }
 
 pub(crate) fn zero_fill(this: Text, width: i64) -> PyResult {
+    if padding(this, width) == 0 {
+        return Ok(this.value());
+    }
     let (sign, digits) = this.bytes().split_at(matches!(this.bytes(), [b'+' | b'-', ..]).into());
     let mut out = sign.to_vec();
     push_repeated(&mut out, b"0", padding(this, width))?;

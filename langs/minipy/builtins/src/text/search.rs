@@ -53,12 +53,12 @@ impl Limits {
     }
 }
 
-/// The part that the optional `start` and `end` select, and the index of its first unit.
+/// The indices of the units that the optional `start` and `end` select, and their bytes.
 #[inline]
-fn window(this: &Text, start: Value, end: Value) -> PyResult<Option<(usize, &[u8])>> {
+fn window(this: &Text, start: Value, end: Value) -> PyResult<Option<(Range<usize>, &[u8])>> {
     let range = Limits::new(start, end)?.within(this.unit_count());
     Ok(range
-        .map(|range| (range.start, &this.bytes()[this.offset_of(range.start)..this.offset_of(range.end)])))
+        .map(|range| (range.clone(), &this.bytes()[this.offset_of(range.start)..this.offset_of(range.end)])))
 }
 
 /// What to look for. In `bytes`, that may be given as a number.
@@ -75,9 +75,15 @@ pub(super) fn needle(this: Text, value: Value, method: &str) -> PyResult<Gc<Str>
 
 fn locate(this: Text, part: Value, start: Value, end: Value, method: &str) -> PyResult<Option<usize>> {
     let part = needle(this, part, method)?;
-    let Some((first, haystack)) = window(&this, start, end)? else { return Ok(None) };
-    let search = if method.starts_with('r') { memmem::rfind } else { find_bytes };
-    Ok(search(haystack, part.as_bytes()).map(|offset| first + this.count_units(&haystack[..offset])))
+    let Some((range, haystack)) = window(&this, start, end)? else { return Ok(None) };
+    // Only the units that the search has passed are counted.
+    Ok(if method.starts_with('r') {
+        memmem::rfind(haystack, part.as_bytes())
+            .map(|offset| range.end - this.count_units(&haystack[offset..]))
+    } else {
+        find_bytes(haystack, part.as_bytes())
+            .map(|offset| range.start + this.count_units(&haystack[..offset]))
+    })
 }
 
 fn not_found(this: Text) -> Gc<Exception> {

@@ -148,7 +148,7 @@ macro_rules! with_shared_methods {
             method!("islower()", traced case::is_lower(this)),
             method!("isupper()", traced case::is_upper(this)),
             method!("istitle()", case::is_title),
-            method!("isascii()", |this: Text| this.bytes().is_ascii()),
+            method!("isascii()", |this: Text| if this.is_str { this.is_narrow() } else { this.bytes().is_ascii() }),
         ]
     }};
 }

@@ -220,7 +220,6 @@ fn join_list(this: Text, mut list: Gc<List>) -> PyResult {
         };
         length = length.saturating_add(data.len());
     }
-    // Measuring has flattened every growing string, so nothing below allocates.
     let data = Str::try_build(length, |mut target| {
         for (index, data) in list.iter().filter_map(|item| this.alike(item)).enumerate() {
             if index > 0 && !this.data.is_empty() {

@@ -9,16 +9,15 @@ use minipy_core::objects::layout::plain;
 use minipy_core::protocol::calls::call_special0;
 use minipy_core::protocol::conversions::exact_int;
 use minipy_core::protocol::items::get_item;
-use minipy_core::runtime::convert::{Parameter, from_argument};
+use minipy_core::runtime::convert::Parameter;
 use minipy_core::runtime::declare::{Member, TypeDef};
 use minipy_core::runtime::errors::{
-    PyResult, new_error, type_error, type_error_about, unless_raised, value_error,
+    PyResult, memory_error, new_error, type_error, type_error_about, unless_raised, value_error,
 };
 use minipy_core::runtime::family;
 use minipy_core::runtime::special::Special;
-use minipy_core::runtime::values::NONE;
+use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED};
 use minipy_core::text::bytearray::ByteArray;
-use minipy_core::text::growing::{self, GrowingStr};
 use minipy_core::text::shared::{self, Text};
 use minipy_core::text::string::{ascii_character, character, decimal_str, empty_str, shared_str};
 use minipy_core::text::{format, quote, unicode, utf8};
@@ -36,7 +35,7 @@ pub(crate) const STR: TypeDef = TypeDef::new(
         constructor!("str(object=, encoding=, errors=)", new_decoded, traced new_string(object)),
         method!("__len__()", traced char_count(this)),
         method!("__getitem__(key, /)", traced item(this, key)),
-        method!("__add__(value, /)", traced growing::add(this, other)),
+        method!("__add__(value, /)", traced add(this, other)),
         method!("__iter__()", traced new_iterator(this)),
         method!("__str__()", traced exact(this)),
         method!("__repr__()", quote::quote),
@@ -106,10 +105,24 @@ fn new_decoded(object: Value, encoding: Option<Gc<Str>>, errors: Option<Gc<Str>>
 
 #[traced]
 #[inline]
-fn char_count(this: Value) -> PyResult<usize> {
-    match this.downcast::<GrowingStr>() {
-        Some(string) => Ok(string.char_count),
-        None => Ok(from_argument::<Gc<Str>>(this)?.char_count()),
+fn char_count(this: Gc<Str>) -> usize {
+    this.char_count()
+}
+
+#[traced]
+fn add(this: Gc<Str>, other: Value) -> PyResult {
+    let Some(other) = plain(other).downcast::<Str>() else { return Ok(NOT_IMPLEMENTED) };
+    let sum = concatenate(this, other);
+    if sum.is_empty() { Err(memory_error()) } else { Ok(sum) }
+}
+
+/// Gives an empty value if there is no room.
+#[opaque(writes())]
+fn concatenate(left: Gc<Str>, right: Gc<Str>) -> Value {
+    match (left.is_empty(), right.is_empty()) {
+        (_, true) => Value::object(left),
+        (true, _) => Value::object(right),
+        _ => left.try_concat(right).map_or(Value::EMPTY, Value::object),
     }
 }
 

@@ -12,7 +12,6 @@ use tracewright::{Array, Frozen, Gc, Mut, Native, Object, Quasi, Site, Str, Valu
 use crate::interpreter::hidden::HIDDEN_SLOTS;
 use crate::numbers::big::{big_constant, to_big};
 use crate::numbers::complex::{Complex, new_complex};
-use crate::objects::layout::plain;
 use crate::protocol::iteration::ConsumerSites;
 use crate::runtime::settings::has_flag;
 use crate::runtime::special::{Special, special_name};
@@ -136,9 +135,7 @@ pub fn constant_of(value: Value, depth: usize) -> Option<Constant> {
         family::INT => Constant::Int(value.as_int()?),
         family::BIG_INT => Constant::BigInt(to_big(value)),
         family::FLOAT => Constant::Float(value.as_float()?.to_bits()),
-        family::STR | family::GROWING_STR => {
-            Constant::text(plain(value).downcast::<Str>()?.as_bytes().into())
-        }
+        family::STR => Constant::text(value.downcast::<Str>()?.as_bytes().into()),
         family::COMPLEX => {
             let number = value.downcast::<Complex>()?;
             Constant::Complex(number.real.to_bits(), number.imaginary.to_bits())

@@ -31,8 +31,10 @@ pub struct FrameView {
     pub back: Mut<Option<Gc<FrameView>>>,
     /// Its [`call_depth`] while it is on the list of running frames, and otherwise zero.
     depth: Mut<u32>,
-    /// Where it returned, or where an exception last reached it.
+    /// Where it returned, where an exception last reached it, or where it is waiting.
     pub pc: Mut<u32>,
+    /// Whether the frame that it has called is on the list. It then stays at `pc`, and no walk need look for it.
+    is_waiting: Mut<bool>,
     /// The named registers, once it has finished. `clear` leaves none of them.
     remains: Mut<Option<Tuple>>,
     closure: Mut<Option<Tuple>>,
@@ -53,8 +55,14 @@ enum State {
 pub fn innermost_frame() -> Option<Gc<FrameView>> {
     let known = vm().frame.get().map_or(0, |view| view.depth());
     // The collector does not see into this vector. That is safe, as the calls in progress keep their code alive.
-    let unknown: Vec<Running> = running_calls().take_while(|running| running.call.depth > known).collect();
+    let mut unknown: Vec<Running> =
+        running_calls().take_while(|running| running.call.depth >= known).collect();
+    let mut caller = unknown.pop_if(|running| running.call.depth == known);
     for running in unknown.into_iter().rev() {
+        if let (Some(view), Some(caller)) = (vm().frame.get(), caller.replace(running)) {
+            view.pc.set(caller.call.position);
+            view.is_waiting.set(true);
+        }
         let view = running.view().unwrap_or_else(|| FrameView::new(running.code));
         if let Some(generator) = running.generator() {
             view.belongs_to(generator);
@@ -102,6 +110,9 @@ fn leave_list() -> Option<Gc<FrameView>> {
     view.code.viewed_frames.set(view.code.viewed_frames.get() - 1);
     view.depth.set(0);
     vm().frame.set(view.back.get());
+    if let Some(caller) = view.back.get() {
+        caller.is_waiting.set(false);
+    }
     if view.generator.get().is_some() {
         view.back.set(None);
     }
@@ -116,6 +127,7 @@ impl FrameView {
             back: None,
             depth: 0,
             pc: 0,
+            is_waiting: false,
             remains: None,
             closure: None,
             generator: None,
@@ -178,11 +190,20 @@ impl FrameView {
         if self.depth.get() == 0 {
             self.state();
         }
-        self.back.get()
+        self.shown_caller()
+    }
+
+    /// A program does not see the frames of the built-in modules that are written in Python. They see their own.
+    pub fn shown_caller(&self) -> Option<Gc<FrameView>> {
+        let mut callers = std::iter::successors(self.back.get(), |view| view.back.get());
+        callers.find(|view| self.code.is_hidden || !view.code.is_hidden)
     }
 
     /// The instruction that it is at, unless it has not started.
     pub fn pc(&self) -> Option<u32> {
+        if self.is_waiting.get() {
+            return Some(self.pc.get());
+        }
         match self.state() {
             State::Running(running) => Some(running.call.position),
             State::Suspended(generator) => {

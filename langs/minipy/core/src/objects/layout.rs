@@ -14,7 +14,6 @@ use crate::runtime::declare::AdvanceFn;
 use crate::runtime::family;
 use crate::runtime::state::builtin_class;
 use crate::runtime::values::{ELLIPSIS, NONE, NOT_IMPLEMENTED, Tuple, present};
-use crate::text::growing::{GrowingStr, flatten};
 
 /// A type object.
 #[derive(Object)]
@@ -82,17 +81,13 @@ pub fn derive_from(class: Gc<Class>, base: Value) -> Value {
     watched(Value::object(new!(Derived { base: base, instance: new_instance(class) })))
 }
 
-/// The built-in value that an instance of a subclass wraps, or the text of a string that is still
-/// growing. Other values stay as they are.
+/// The built-in value that an instance of a subclass wraps. Other values stay as they are.
 #[traced]
 #[inline(always)]
 pub fn plain(value: Value) -> Value {
     match value.downcast::<Derived>() {
         Some(derived) => derived.base,
-        None => match value.downcast::<GrowingStr>() {
-            Some(string) => Value::object(flatten(string)),
-            None => value,
-        },
+        None => value,
     }
 }
 

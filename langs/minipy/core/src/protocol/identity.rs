@@ -1,19 +1,17 @@
 //! `is` and `id`.
 //!
 //! Compiled code and lists unbox numbers and box them again, so ints and floats are identical if they have one type and
-//! the same bits. A NaN is the exception: each is a [`DistinctNan`], which is never unboxed for good. A string that
-//! is still growing is identical to the real one that it turns into. Anything else is known by its address.
+//! the same bits. A NaN is the exception: each is a [`DistinctNan`], which is never unboxed for good. Anything else
+//! is known by its address.
 
 use num_bigint::BigInt as Big;
 use num_traits::Signed;
 use tracewright::{DistinctNan, Value, elidable, is_constant, traced};
 
 use crate::numbers::big::{compare_big, from_big, to_big};
-use crate::objects::layout::plain;
 use crate::protocol::comparisons::hash;
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
-use crate::text::growing::is_same_str;
 
 /// `a is b`.
 #[traced]
@@ -29,10 +27,7 @@ pub fn is_same(a: Value, b: Value) -> bool {
 #[traced]
 #[inline(always)]
 fn is_datum(value: Value) -> bool {
-    matches!(
-        value.family(),
-        family::INT | family::FLOAT | family::BIG_INT | family::STR | family::GROWING_STR
-    )
+    matches!(value.family(), family::INT | family::FLOAT | family::BIG_INT)
 }
 
 #[traced]
@@ -40,7 +35,6 @@ fn is_datum(value: Value) -> bool {
 fn is_same_datum(other: Value, datum: Value) -> bool {
     match datum.family() {
         family::BIG_INT => other.family() == family::BIG_INT && compare_big(other, datum).is_eq(),
-        family::STR | family::GROWING_STR => is_same_str(other, datum),
         _ => other.is_identical(datum),
     }
 }
@@ -57,7 +51,6 @@ pub fn id_of(value: Value) -> Value {
             beyond_words(number.abs() * 4 + if number.is_negative() { 3 } else { 1 })
         }
         (_, Some(number)) if is_in_heap && !number.is_nan() => beyond_words(Big::from(number.to_bits()) * 2),
-        (family::GROWING_STR, _) => id_of(plain(value)),
         _ => i64::try_from(value.identity()).map_or_else(|_| from_big(value.identity().into()), Value::int),
     }
 }

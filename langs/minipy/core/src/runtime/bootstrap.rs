@@ -29,7 +29,6 @@ use crate::runtime::thread::Thread;
 use crate::runtime::values::{NONE, empty_tuple, text_of};
 use crate::runtime::{family, resources};
 use crate::text::string::ascii_characters;
-use crate::text::utf8::Indices;
 use crate::{error, method, static_method};
 
 const DERIVED_NEW: Member = static_method!("__new__(cls, /, *args, **kwargs)", new_from_constructor);
@@ -56,7 +55,6 @@ pub fn start_vm(setup: Setup) -> PyResult<()> {
         handled: Value::EMPTY,
         frame: None,
         digit_limit: DEFAULT_DIGIT_LIMIT,
-        string_indices: Indices::default(),
         module_states: Vector::new(),
         holdings: resources::Holdings::new(),
         weak_references: WeakRegistry::new(),
@@ -73,7 +71,6 @@ pub fn start_vm(setup: Setup) -> PyResult<()> {
         ensure_class(*family, meta);
     }
     vm.classes.set(usize::from(family::BIG_INT), Some(builtin_class(family::INT)));
-    vm.classes.set(usize::from(family::GROWING_STR), Some(builtin_class(family::STR)));
     for (family, definition) in listed(|catalogue| catalogue.types) {
         fill_class(builtin_class(*family), definition)?;
     }

@@ -1,6 +1,8 @@
 //! Guards for native code that may recurse or loop without end.
 
-use tracewright::{Gc, Value, heap, intern, opaque, stack_is_low, take_interrupt, take_signal};
+use tracewright::{
+    Gc, Value, check_heap_limit, heap, intern, opaque, stack_is_low, take_interrupt, take_signal,
+};
 
 use crate::objects::exception::Exception;
 use crate::objects::exception_types::Exc;
@@ -13,6 +15,7 @@ use crate::runtime::values::present;
 #[inline]
 pub fn guard_recursion<T>(body: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
     heap::safepoint();
+    check_heap_limit()?;
     if stack_is_low() { Err(recursion_error()) } else { body() }
 }
 
@@ -32,10 +35,10 @@ pub fn repr_once<T>(container: Value, body: impl FnOnce() -> PyResult<T>) -> PyR
     result.map(Some)
 }
 
-/// Runs the handler of a signal that has come. That of Ctrl-C raises KeyboardInterrupt.
+/// Runs the handler of a signal that has come. That of Ctrl-C raises KeyboardInterrupt. A full heap raises MemoryError.
 #[inline]
 pub fn check_interrupt() -> PyResult<()> {
-    if take_interrupt() { handle_signal() } else { Ok(()) }
+    if take_interrupt() { handle_signal() } else { Ok(check_heap_limit()?) }
 }
 
 #[opaque]

@@ -19,7 +19,6 @@ use crate::runtime::resources;
 use crate::runtime::settings::Settings;
 use crate::runtime::thread::Thread;
 use crate::runtime::values::Tuple;
-use crate::text::utf8::Indices;
 
 /// What a VM is started with.
 pub struct Setup {
@@ -59,7 +58,6 @@ pub struct Vm {
     pub frame: Mut<Option<Gc<FrameView>>>,
     /// The most digits that an int may have as text, or zero for any number: conversion takes quadratic time.
     pub digit_limit: Mut<usize>,
-    pub(crate) string_indices: Native<Indices>,
     /// See [`module_state`].
     pub(crate) module_states: Gc<Vector<Value>>,
     pub(crate) holdings: Gc<resources::Holdings>,

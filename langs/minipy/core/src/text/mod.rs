@@ -9,7 +9,6 @@ pub mod bytearray;
 pub mod bytes;
 pub(crate) mod codec_errors;
 pub mod format;
-pub mod growing;
 pub mod quote;
 pub mod shared;
 pub mod string;

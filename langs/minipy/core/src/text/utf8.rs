@@ -1,15 +1,6 @@
 //! Code points in UTF-8, surrogates included, and where each one starts.
 
-use std::cell::RefCell;
-
-use tracewright::{Gc, Root, Str};
-
-use crate::runtime::state::vm;
-
-/// The index of a string keeps the offset of one code point in this many.
-const STRIDE: usize = 32;
-/// How many strings have an index at a time.
-const INDEXED_STRINGS: usize = 8;
+use tracewright::{Gc, Str};
 
 #[inline]
 pub fn is_boundary(byte: u8) -> bool {
@@ -59,43 +50,8 @@ pub fn prefix_length(bytes: &[u8], count: usize) -> usize {
     sequences(bytes).take(count).map(<[u8]>::len).sum()
 }
 
-/// Grows as far as the string has been indexed.
-struct Index {
-    string: Root<Gc<Str>>,
-    offsets: Vec<u32>,
-}
-
-/// The indices of the strings that were subscripted last. The most recently used is first.
-#[derive(Default)]
-pub(crate) struct Indices(RefCell<Vec<Index>>);
-
 /// Where code point `index` starts, which may be one past the last. Takes amortised constant time.
 #[inline]
 pub fn offset_of(string: Gc<Str>, index: usize) -> usize {
-    let after = string.char_count() - index;
-    if string.len() == string.char_count() {
-        index
-    } else if index < 2 * STRIDE {
-        prefix_length(string.as_bytes(), index)
-    } else if after < STRIDE {
-        string.len() - sequences(string.as_bytes()).rev().take(after).map(<[u8]>::len).sum::<usize>()
-    } else {
-        look_up(&mut vm().string_indices.lend().0.borrow_mut(), string, index)
-    }
-}
-
-fn look_up(indices: &mut Vec<Index>, string: Gc<Str>, index: usize) -> usize {
-    if let Some(found) = indices.iter().position(|index| index.string.get() == string) {
-        indices[..=found].rotate_right(1);
-    } else {
-        indices.truncate(INDEXED_STRINGS - 1);
-        indices.insert(0, Index { string: Root::new(string), offsets: vec![0] });
-    }
-    let offsets = &mut indices[0].offsets;
-    let advance =
-        |from: u32, count| from as usize + prefix_length(&string.as_bytes()[from as usize..], count);
-    while offsets.len() <= index / STRIDE {
-        offsets.push(advance(offsets[offsets.len() - 1], STRIDE) as u32);
-    }
-    advance(offsets[index / STRIDE], index % STRIDE)
+    string.offset_of_char(index)
 }

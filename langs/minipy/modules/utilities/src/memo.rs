@@ -3,7 +3,7 @@
 //! It has no frame of its own, so a cached function can recurse as deep as any other.
 
 use minipy_core::containers::keys::items_equal;
-use minipy_core::objects::layout::{class_of, plain};
+use minipy_core::objects::layout::class_of;
 use minipy_core::protocol::calls::{call_with, call1, call2};
 use minipy_core::protocol::comparisons::hash;
 use minipy_core::runtime::declare::{ModuleDef, TypeDef};
@@ -76,8 +76,6 @@ fn call_briefly(memo: Gc<Memo>, a: Value, b: Value) -> PyResult {
     }
     let key = if !b.is_empty() {
         pair(a, b)
-    } else if a.family() == family::GROWING_STR {
-        plain(a)
     } else if is_own_key(a) {
         a
     } else {
@@ -100,8 +98,8 @@ fn call_with_some(memo: Gc<Memo>, a: Value, b: Value) -> PyResult {
 fn key_of(memo: Gc<Memo>, args: Args, keywords: Keywords) -> Value {
     if args.len() == 1 && keywords.is_empty() && !memo.is_typed {
         let only = args.get(0);
-        if is_own_key(only) || only.family() == family::GROWING_STR {
-            return plain(only);
+        if is_own_key(only) {
+            return only;
         }
     }
     let values =

@@ -16,7 +16,6 @@ use crate::objects::layout::{Instance, plain};
 use crate::runtime::errors::{PyResult, error_with, memory_error};
 use crate::runtime::family;
 use crate::runtime::values::present;
-use crate::text::growing::GrowingStr;
 
 const KEY: &str = "dict key";
 
@@ -80,13 +79,6 @@ impl View {
     fn entry_from(self, position: usize) -> Option<(usize, Value, Value)> {
         with_names!(self, |names| names.entry(position)).map(|entry| (entry.next, entry.key, entry.value))
     }
-}
-
-/// A table may come to hold attributes, and then an exact `str` must be a [`Str`].
-#[traced]
-#[inline(always)]
-fn storable(key: Value) -> Value {
-    if key.is::<GrowingStr>() { plain(key) } else { key }
 }
 
 /// The name that a key stands for in a view, if any.
@@ -213,7 +205,6 @@ impl Dict {
 
     #[inline]
     pub fn set(&self, key: Value, value: Value) -> PyResult<()> {
-        let key = storable(key);
         match self.own_table() {
             Some(table) => store(table, hash_key(key, KEY)? as u64, key, value),
             None => self.set_in_view(key, value),
@@ -244,7 +235,7 @@ impl Dict {
             if let Some(position) = position_of(table, code, key)? {
                 return Ok(table.value_at(position));
             }
-            add_entry(table, code, storable(key), default)?;
+            add_entry(table, code, key, default)?;
         } else if let Some(value) = self.get(key)? {
             return Ok(value);
         } else {
@@ -339,7 +330,7 @@ impl Dict {
     pub fn fill(&self, keys: impl Iterator<Item = (Value, i64)>, count: usize, value: Value) -> PyResult<()> {
         let table = self.table();
         table.try_reserve(count)?;
-        keys.take(count).try_for_each(|(key, code)| store(table, code as u64, storable(key), value))
+        keys.take(count).try_for_each(|(key, code)| store(table, code as u64, key, value))
     }
 
     pub fn pop_last(&self) -> Option<(Value, Value)> {

@@ -7,12 +7,13 @@ pub mod bulk;
 mod items;
 pub mod sorting;
 
+use tracewright::check_heap_limit;
 use tracewright::{Args, Buffer, DistinctNan, Gc, Mut, Object, Traced, Value, elidable, new, traced};
 
 use crate::containers::consumers::{Job, consume};
 use crate::containers::sequence::{Items, length_hint};
 use crate::protocol::iteration::iterate;
-use crate::runtime::errors::{PyResult, check_room};
+use crate::runtime::errors::{PyResult, check_room, memory_error};
 use crate::runtime::family;
 use crate::runtime::state::vm;
 use crate::runtime::values::{NONE, Tuple};
@@ -242,7 +243,7 @@ impl List {
             check_room_for(self.len().wrapping_mul(2))?;
             self.push_elsewhere(item);
         }
-        Ok(())
+        if check_heap_limit().is_ok() { Ok(()) } else { Err(memory_error()) }
     }
 
     #[inline(never)]

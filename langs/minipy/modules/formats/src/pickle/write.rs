@@ -83,7 +83,6 @@ pub(super) fn save(
 }
 
 pub(super) fn memo_key(object: Value) -> Value {
-    let object = if object.family() == family::GROWING_STR { plain(object) } else { object };
     Value::int((object.identity() >> 3) as i64)
 }
 
@@ -242,7 +241,6 @@ impl Pickler {
     fn save_new(&mut self, object: Value) -> PyResult<()> {
         check_interrupt()?;
         match (object.family(), self.protocol) {
-            (family::GROWING_STR, _) => self.save_str(object),
             (family::TUPLE, _) => self.save_tuple(from_argument(object)?),
             (family::LIST, _) => self.save_list(from_argument(object)?),
             (family::DICT, _) => self.save_dict(from_argument(object)?),

@@ -34,7 +34,10 @@ fn collect_now(generation: Option<i64>) -> PyResult<usize> {
         return Err(value_error("invalid generation"));
     }
     announce("start", generation, 0)?;
-    let count = heap::collect_and_finalise(Some(is_tracked), finalise_object);
+    let count = match generation {
+        2 => heap::collect_and_finalise(Some(is_tracked), finalise_object),
+        _ => heap::collect_recent_and_finalise(Some(is_tracked), finalise_object),
+    };
     announce("stop", generation, count).and(Ok(count))
 }
 

@@ -40,7 +40,6 @@ pub(super) fn is_tracked(value: Value) -> bool {
         family::TUPLE => value != Value::object(empty_tuple()),
         family::BIG_INT
         | family::COMPLEX
-        | family::GROWING_STR
         | family::BYTES
         | family::BYTE_ARRAY
         | family::RANGE
