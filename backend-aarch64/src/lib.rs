@@ -47,6 +47,7 @@ const REGISTERS: Registers = Registers {
     // Those that survive C calls come first.
     trace_arguments: &Register::words([19, 20, 21, 22, 23, 24, 25, 26, 27, 9, 10, 11, 12, 13, 14, 15]),
     result: Register::word(0),
+    second_result: Register::word(1),
     word_scratch: Register::word(X16),
     float_scratch: Register::float(D31),
 };

@@ -6,6 +6,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::atomic::Ordering;
 use tracewright_jit::backend::{GuardId, Stop};
+use tracewright_jit::ir::Returned;
 use tracewright_jit::mock::Mock;
 
 /// Numbers of words on both sides of each machine's registers.
@@ -153,19 +154,19 @@ pub fn jumps(constructor: Constructor) {
 }
 
 /// Leaves the depth in result 1, and the inverse of word 0 in result 2.
-fn mix(words: &[u64]) -> u64 {
+fn mix(words: &[u64]) -> Returned {
     let mixed = words.iter().fold(17u64, |hash, &word| hash.wrapping_mul(1_000_003) ^ word);
-    Mock::with_context(|context| {
-        context.results[1].set(context.depth.get());
+    let depth = Mock::with_context(|context| {
         context.results[2].set(!mixed);
+        context.depth.get()
     });
     processor::scramble();
-    mixed
+    Returned(mixed, depth)
 }
 
 macro_rules! mixers {
     ($($name:ident($($word:ident)*))*) => {
-        $(extern "C" fn $name($($word: u64),*) -> u64 {
+        $(extern "C" fn $name($($word: u64),*) -> Returned {
             mix(&[$($word),*])
         })*
 
@@ -195,14 +196,14 @@ pub fn calls(constructor: Constructor) {
                 names("a", 0..count),
             ));
             let words = sample(count);
-            let mixed = mix(&chosen.map(|k| words[k]).collect::<Vec<_>>());
+            let mixed = mix(&chosen.map(|k| words[k]).collect::<Vec<_>>()).0;
             let expected = [&[mixed, 10 + depth, !mixed, 10, words[0]], &words[..]].concat();
             assert_eq!(world.run(target, &words, count + 5).finished(), expected);
         }
     });
 }
 
-pub(crate) extern "C" fn mix_pack(address: u64, count: u64) -> u64 {
+pub(crate) extern "C" fn mix_pack(address: u64, count: u64) -> Returned {
     mix(&(0..count).map(|k| word_at(address + 8 * k)).collect::<Vec<_>>())
 }
 
@@ -218,7 +219,7 @@ pub fn packs(constructor: Constructor) {
                 names("a", 0..count),
             ));
             let words = sample(count);
-            let expected = [mix(&words), mix(&[5, words[0], 1234567890123]), mix(&[]), words[0]];
+            let expected = [mix(&words).0, mix(&[5, words[0], 1234567890123]).0, mix(&[]).0, words[0]];
             assert_eq!(world.run(target, &words, 4).finished(), expected);
         }
     });
@@ -319,7 +320,7 @@ pub fn poll_and_countdown(constructor: Constructor) {
 pub fn exposed_guards(constructor: Constructor) {
     thread_local!(static WORLD: Cell<Option<Rc<World>>> = const { Cell::new(None) });
 
-    extern "C" fn look(exposed: u64, count: u64) -> u64 {
+    extern "C" fn look(exposed: u64, count: u64) -> Returned {
         let (world, mut words) = (WORLD.take().expect("a case is running"), Vec::new());
         // SAFETY: the trace has passed the value of its `expose`.
         let (guard, frame) =

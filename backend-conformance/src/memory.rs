@@ -5,6 +5,7 @@ use crate::processor;
 use crate::world::{Constructor, KEEP_ALIVE, World, bytes_at, compare, lines, names, word_at, write_at};
 use std::cell::Cell;
 use std::rc::Rc;
+use tracewright_jit::ir::Returned;
 use tracewright_jit::ir::{Repr, Type};
 use tracewright_jit::runtime::{object, value};
 
@@ -159,9 +160,9 @@ pub fn barrier_and_cards(constructor: Constructor) {
     });
 }
 
-extern "C" fn make_old(holder: u64) -> u64 {
+extern "C" fn make_old(holder: u64) -> Returned {
     set_flags(holder, object::UNLOGGED);
-    0
+    Returned(0, 0)
 }
 
 /// Neither being new nor having passed the barrier excuses an object once a collection may have made it old.

@@ -44,6 +44,7 @@ const REGISTERS: Registers = Registers {
     // Those that survive C calls come first, and those that shifts and divisions need are left out.
     trace_arguments: &Register::words([RBX, RBP, 12, 13, 14, RSI, RDI, 8, 9, 10]),
     result: Register::word(RAX),
+    second_result: Register::word(RDX),
     word_scratch: Register::word(RAX),
     float_scratch: Register::float(XMM15),
 };

@@ -8,7 +8,7 @@ use std::any::Any;
 use std::rc::Weak;
 
 use tracewright_jit::backend::{CodeId, GuardId};
-use tracewright_jit::ir::{Alias, Trace};
+use tracewright_jit::ir::{Alias, Returned, Trace};
 
 use crate::frame::Location;
 use crate::hints::{Function, Hinted, Part, Words};
@@ -39,8 +39,8 @@ pub(crate) struct Load {
 pub(crate) struct StandIn {
     pub key: u64,
     /// For when those fit the registers.
-    pub with_words: extern "C" fn(u64, u64, u64, u64, u64, u64) -> u64,
-    pub with_address: extern "C" fn(*const u64) -> u64,
+    pub with_words: extern "C" fn(u64, u64, u64, u64, u64, u64) -> Returned,
+    pub with_address: extern "C" fn(*const u64) -> Returned,
 }
 
 /// A trace that is being compiled.

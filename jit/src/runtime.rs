@@ -32,7 +32,7 @@ pub struct Context {
     pub depth: Cell<u64>,
     pub countdown: Cell<i64>,
     pub runs: [Run; MAX_SIZE_CLASSES],
-    /// Word `k` of the latest call's result, for `k > 0`.
+    /// Word `k` of the latest call's result: from 1 on for a trace, and from 2 on for a callee.
     pub results: [Cell<u64>; MAX_WORDS],
     /// The inputs of a run, and then a back end's own, for the operands of a call that fit no register.
     pub arguments: [Cell<u64>; MAX_WORDS],

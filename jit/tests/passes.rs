@@ -4,20 +4,20 @@
 //! leaves out the `entry` and `callee` lines, and may leave out all facts. Unless the title starts with
 //! `keeps`, the result must be different without the file's pass.
 
+use tracewright_jit::ir::Returned;
 use tracewright_jit::ir::Trace;
 use tracewright_jit::mock::Mock;
 use tracewright_jit::opt::{Passes, optimise};
 use tracewright_jit::runtime::value;
 use tracewright_jit::{text, verify};
 
-extern "C" fn divmod(dividend: u64, divisor: u64) -> u64 {
-    Mock::with_context(|context| context.results[1].set(dividend % divisor));
-    dividend / divisor
+extern "C" fn divmod(dividend: u64, divisor: u64) -> Returned {
+    Returned(dividend / divisor, dividend % divisor)
 }
 
-extern "C" fn sum(words: *const u64, count: usize) -> u64 {
+extern "C" fn sum(words: *const u64, count: usize) -> Returned {
     // SAFETY: the cases pass a pack of that many words.
-    unsafe { std::slice::from_raw_parts(words, count) }.iter().sum()
+    Returned(unsafe { std::slice::from_raw_parts(words, count) }.iter().sum(), 0)
 }
 
 /// The addresses that cases name in capitals.
@@ -93,9 +93,8 @@ passes!(fold strength cse ranges guards heap escape peel dce);
 
 #[test]
 fn the_objects_that_folded_calls_make_are_kept() {
-    extern "C" fn make() -> u64 {
-        Mock::with_context(|context| context.results[1].set(0x2000));
-        0x1000
+    extern "C" fn make() -> Returned {
+        Returned(0x1000, 0x2000)
     }
     let text =
         format!("callee f {:p} elidable\na = call f()\nb = result a, 1\nfinish a, b", make as *const ());

@@ -12,6 +12,8 @@ use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
 
+use tracewright_jit::ir::Returned;
+
 use crate::heap;
 use crate::hints::{Declared, Function, Hinted, Part, Words, Written, return_words};
 use crate::observe::{Load, Observer, StandIn};
@@ -202,12 +204,12 @@ impl State {
     }
 }
 
-extern "C" fn with_words(key: u64, a: u64, b: u64, c: u64, d: u64, e: u64) -> u64 {
+extern "C" fn with_words(key: u64, a: u64, b: u64, c: u64, d: u64, e: u64) -> Returned {
     with_address([key, a, b, c, d, e].as_ptr())
 }
 
 /// Only traces call it, with what [`StandIn`] lists.
-extern "C" fn with_address(operands: *const u64) -> u64 {
+extern "C" fn with_address(operands: *const u64) -> Returned {
     // SAFETY: the key is the address of a `Checked` that lasts as long as the VM, and that tells how many words follow.
     unsafe {
         let checked = &*(*operands as *const Checked);
@@ -215,7 +217,7 @@ extern "C" fn with_address(operands: *const u64) -> u64 {
         let (function, reach) = (checked.function, checker.reach(checked));
         if checked.is_folded && reach.is_none() {
             // The trace uses the results that it assumes.
-            return 0;
+            return Returned(0, 0);
         }
         let count = function.arguments + if checked.is_folded { function.results } else { 0 };
         let (passed, assumed) =

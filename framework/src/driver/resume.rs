@@ -11,7 +11,7 @@ use super::recording::{start_at_failure, start_at_site};
 use super::tree::Anchor;
 use crate::frame::{Site, Slots, needs_attention, stack_is_low};
 use crate::heap::{self, Gc, Pins, Storable, Value};
-use crate::hints::{Words, return_words};
+use crate::hints::Words;
 use crate::record::{Failure, Goal, Recorder, Resume};
 use crate::twin::{Traced, flatten};
 use crate::vm::{Phase, context, doing, mutator};
@@ -193,7 +193,13 @@ pub(super) fn complete_as<F: Frame>(stop: Stop, words: Pins) -> u64 {
         let slots = unsafe {
             std::slice::from_raw_parts(base.cast::<u64>(), top.max(base).offset_from_unsigned(base))
         };
-        return return_words(context(), &[&output[..F::Output::WORDS], slots].concat());
+        return finish_with(&[&output[..F::Output::WORDS], slots].concat());
     }
-    return_words(context(), &output[..F::Output::WORDS])
+    finish_with(&output[..F::Output::WORDS])
+}
+
+/// Returns words as a trace does: all but the first go to the context.
+fn finish_with(words: &[u64]) -> u64 {
+    words.iter().zip(&context().results).skip(1).for_each(|(&word, cell)| cell.set(word));
+    words.first().copied().unwrap_or(0)
 }

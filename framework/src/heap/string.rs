@@ -280,6 +280,7 @@ impl Str {
         })
     }
 
+    #[inline(never)]
     fn compute_hash(&self) -> u32 {
         self.hash.set(Str::hash_of(self.as_bytes()) as u32);
         self.hash.get()

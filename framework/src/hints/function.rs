@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use hashbrown::HashSet;
 use tracewright_jit::Context;
-use tracewright_jit::ir::Callee;
+use tracewright_jit::ir::{Callee, Returned};
 
 use crate::vm::{Phase, context, doing};
 
@@ -66,7 +66,7 @@ pub(crate) struct Function {
     pub declared: Declared,
     /// Turns words into the function's arguments, calls it, and turns its result into words. If there are more than six
     /// words, it takes their address.
-    pub shim: extern "C" fn(u64, u64, u64, u64, u64, u64) -> u64,
+    pub shim: extern "C" fn(u64, u64, u64, u64, u64, u64) -> Returned,
     /// The number of words that it takes.
     pub arguments: usize,
     pub results: usize,
@@ -83,8 +83,9 @@ impl Function {
         let _doing = doing(Phase::Interpreting);
         let first = if self.arguments > Callee::MAX_ARGS { words.as_ptr() as u64 } else { words[0] };
         let mut results = Words::default();
-        results[0] = (self.shim)(first, words[1], words[2], words[3], words[4], words[5]);
-        (1..self.results).for_each(|index| results[index] = context().results[index].get());
+        Returned(results[0], results[1]) =
+            (self.shim)(first, words[1], words[2], words[3], words[4], words[5]);
+        (2..self.results).for_each(|index| results[index] = context().results[index].get());
         results
     }
 
@@ -104,9 +105,10 @@ impl Function {
     }
 }
 
-/// Hands a result to compiled code: the first word is returned, and the rest go to the context.
+/// Hands a result to compiled code: the first two words are returned, and the rest go to the context.
 #[inline(always)]
-pub(crate) fn return_words(context: &Context, words: &[u64]) -> u64 {
-    words.iter().zip(&context.results).skip(1).for_each(|(&word, cell)| cell.set(word));
-    words.first().copied().unwrap_or(0)
+pub(crate) fn return_words(context: &Context, words: &[u64]) -> Returned {
+    words.iter().zip(&context.results).skip(2).for_each(|(&word, cell)| cell.set(word));
+    let word = |index| words.get(index).copied().unwrap_or(0);
+    Returned(word(0), word(1))
 }

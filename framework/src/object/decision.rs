@@ -169,7 +169,8 @@ impl Map {
 #[inline(always)]
 fn probe(table: Decisions, name: Gc<Str>, rule: Rule) -> usize {
     let mask = table.len() - 1;
-    let mut index = name.hash() as usize & mask;
+    // Names are compared by address, and never move. The product spreads those that were made one after another.
+    let mut index = (Gc::address(name) >> 4).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> mask.leading_zeros();
     while table.get(index).is_some_and(|decision| decision.name != name || decision.rule != rule) {
         index = (index + 1) & mask;
     }

@@ -3,7 +3,7 @@
 //! Compiled code calls a shim, which is instantiated for each function, and which turns words into its
 //! arguments and its result into words.
 
-use tracewright_jit::ir::Callee;
+use tracewright_jit::ir::{Callee, Returned};
 
 use super::{CONST, Recorder, Shadow, Traced, flatten};
 use crate::frame::{Args, Lending};
@@ -41,7 +41,7 @@ pub fn residual<A: Arguments, R: Traced, F: Fn(A) -> R>(
 #[inline(never)]
 fn call<A: Arguments, R: Traced>(
     arguments: A,
-    shim: extern "C" fn(u64, u64, u64, u64, u64, u64) -> u64,
+    shim: extern "C" fn(u64, u64, u64, u64, u64, u64) -> Returned,
     hinted: &'static Hinted,
     row: &mut [Shadow],
     recorder: &mut Recorder,
@@ -106,7 +106,7 @@ extern "C" fn shim<A: Arguments, R: Traced, F: Fn(A) -> R>(
     d: u64,
     e: u64,
     f: u64,
-) -> u64 {
+) -> Returned {
     // SAFETY: only compiled code and the recorder call a shim.
     let mutator = || unsafe { running() };
     let lending = A::HOLDS_ARGS.then(|| Lending::start(mutator()));
@@ -121,19 +121,20 @@ extern "C" fn shim<A: Arguments, R: Traced, F: Fn(A) -> R>(
         std::mem::zeroed::<F>()(A::read(words))
     };
     drop(lending);
-    let first = return_words(&mutator().context, &flatten(result)[..R::WORDS]);
+    let returned = return_words(&mutator().context, &flatten(result)[..R::WORDS]);
     // The function has returned, and its caller is the JIT. Collecting here spares compiled code a failed poll.
-    if mutator().wants_collection.get() { collect_and_return(first, R::WORDS) } else { first }
+    if mutator().wants_collection.get() { collect_and_return(returned, R::WORDS) } else { returned }
 }
 
 /// A shim ends by jumping here, so it need save no register for this rare case.
 #[cold]
 #[inline(never)]
-extern "C" fn collect_and_return(first: u64, count: usize) -> u64 {
+extern "C" fn collect_and_return(returned: Returned, count: usize) -> Returned {
     let results = &context().results;
     // The context is no root, but the native stack is.
     let words: Words<u64> = std::array::from_fn(|index| match index {
-        0 => first,
+        0 => returned.0,
+        1 => returned.1,
         _ if index < count => results[index].get(),
         _ => 0,
     });

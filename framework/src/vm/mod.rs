@@ -11,6 +11,7 @@
 //! Every layer uses this module, so it names none of them. The state of a layer that has types of its own sits in a
 //! [`Part`].
 
+mod current;
 mod mutator;
 mod part;
 mod phase;
@@ -53,15 +54,14 @@ pub(crate) struct Vm {
 }
 
 thread_local! {
-    static CURRENT: Cell<*const Mutator> = const { Cell::new(ptr::null()) };
-    /// It holds nothing. `CURRENT` would be slower to read if it had the destructor itself.
+    /// It holds nothing. The pointer to the mutator would be slower to read if it had the destructor itself.
     static ENDING: Ending = const { Ending };
 }
 
 #[inline(always)]
 pub(crate) fn mutator() -> &'static Mutator {
     // SAFETY: the pointer is cleared before the mutator is freed, which is when no frame of the thread is left.
-    unsafe { CURRENT.get().as_ref() }.unwrap_or_else(start)
+    unsafe { current::get().as_ref() }.unwrap_or_else(start)
 }
 
 /// As [`mutator`], without its test.
@@ -71,7 +71,7 @@ pub(crate) fn mutator() -> &'static Mutator {
 #[inline(always)]
 pub(crate) unsafe fn running() -> &'static Mutator {
     // SAFETY: the call has made the mutator, and the thread cannot end beneath it.
-    unsafe { &*CURRENT.get() }
+    unsafe { &*current::get() }
 }
 
 #[inline(always)]
@@ -98,7 +98,7 @@ fn start() -> &'static Mutator {
         .try_with(|_| ())
         .expect("this thread's VM has ended, so a thread-local's destructor cannot use it");
     let mutator = Box::leak(Box::new(Mutator::new(Box::default())));
-    CURRENT.set(mutator);
+    current::set(mutator);
     mutator
 }
 
@@ -113,13 +113,15 @@ struct Ending;
 impl Drop for Ending {
     fn drop(&mut self) {
         // SAFETY: the pointer is to the mutator that `start` made, unless that panicked.
-        let Some(Mutator { vm, state, .. }) = (unsafe { CURRENT.get().as_ref() }) else { return };
+        let Some(Mutator { vm, state, .. }) = (unsafe { current::get().as_ref() }) else { return };
         state.take();
         vm.state.take();
         // Objects own compiled code, so they go first.
         vm.heap.end();
         vm.engine.end();
+        let mutator = current::get().cast_mut();
+        current::set(ptr::null());
         // SAFETY: `start` leaked the box, and nothing can find it once the pointer is cleared.
-        drop(unsafe { Box::from_raw(CURRENT.replace(ptr::null()).cast_mut()) });
+        drop(unsafe { Box::from_raw(mutator) });
     }
 }

@@ -230,7 +230,10 @@ impl Allocator<'_> {
 
     /// A register for the result: a free one, or that of an operand which dies and may be shared.
     fn choose_result(&mut self, instruction: &Instruction, result: OpId, busy: RegisterSet) -> Register {
-        let class = self.class_of(result);
+        let mut class = self.class_of(result);
+        if matches!(instruction.kind, Kind::Call { .. }) {
+            class = class & !RegisterSet::only(self.registers.second_result);
+        }
         let (shared, others) =
             instruction.operands.split_at(instruction.operands.len().min(instruction.shared.into()));
         let dying = shared

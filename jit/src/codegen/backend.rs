@@ -79,6 +79,12 @@ impl<M: Machine> MachineBackend<M> {
                             operands[0],
                         );
                     }
+                    &Step::Run(Placed { kind: Kind::SecondResult, result: Some(to), .. }) => {
+                        if to != M::REGISTERS.second_result {
+                            machine
+                                .copy(Location::Register(to), Location::Register(M::REGISTERS.second_result));
+                        }
+                    }
                     Step::Run(instruction) => machine.emit(instruction),
                 }
             }

@@ -196,6 +196,7 @@ mod tests {
         c_arguments: [Register::word(1); 6],
         trace_arguments: &[Register::word(1), Register::word(2)],
         result: Register::word(0),
+        second_result: Register::word(1),
         word_scratch: Register::word(0),
         float_scratch: Register::float(0),
     };

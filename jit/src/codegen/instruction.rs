@@ -60,6 +60,8 @@ pub enum Kind {
     Call {
         address: usize,
     },
+    /// Word 1 of the result of the [`Kind::Call`] just before it. Machines see it as a copy.
+    SecondResult,
     /// Calls the code in a target's cell, passing the cell too, or else the root trace. If that stops, calls
     /// [`crate::Runtime::complete`].
     CallTrace {

@@ -227,7 +227,7 @@ impl Lowering<'_> {
         let args = &op.args[..];
         match (op.opcode, op.detail) {
             (Const | Input | Param, _) => {}
-            (UnboxInt | UnboxFloat, _) if self.done[id.index()] => {}
+            (UnboxInt | UnboxFloat | Result, _) if self.done[id.index()] => {}
             (Guard | GuardNot, _) => self.guard(id, op),
             (GuardKind, Detail::Bits(kind)) => self.guard_kind(id, args[0], kind as u32),
             (Eq | Ne | Lt | Le | ULt | ULe | FEq | FNe | FLt | FLe, _) => {
@@ -398,7 +398,7 @@ impl Lowering<'_> {
                 Some((values, offset, field.repr))
             }
             (Opcode::Depth, _) => Some((smallvec![self.context()], context::DEPTH, Repr::I64)),
-            (Opcode::Result, Detail::Bits(index)) => {
+            (Opcode::Result, Detail::Bits(index)) if !self.done[id.index()] => {
                 Some((smallvec![self.context()], context::result(index as usize), Repr::I64))
             }
             _ => None,
@@ -510,6 +510,19 @@ impl Lowering<'_> {
             .collect()
     }
 
+    /// It must be read before any other instruction can take its register.
+    fn take_second_result(&mut self, call: OpId) {
+        let following = (call.0 + 1..).map(OpId).zip(&self.trace.ops[call.index() + 1..]);
+        for (id, op) in following.take_while(|(_, op)| matches!(op.opcode, Opcode::Const | Opcode::Result)) {
+            if (op.opcode, op.detail) == (Opcode::Result, Detail::Bits(1)) {
+                self.done[id.index()] = true;
+                let prefers = Some(self.rules.registers.second_result);
+                let read = self.push_control(Kind::SecondResult, []);
+                (read.result, read.prefers) = (Some(id), prefers);
+            }
+        }
+    }
+
     fn call(&mut self, id: OpId, kind: Kind, operands: Vec<(OpId, Need)>, depth: u32, clobbers: RegisterSet) {
         let prefers = Some(self.rules.registers.result);
         if depth != 0 {
@@ -518,6 +531,9 @@ impl Lowering<'_> {
         let exposes = self.exposed.take().map(|exit| (id, exit));
         let call = self.push_control(kind, operands);
         (call.result, call.clobbers, call.prefers, call.exposes) = (Some(id), clobbers, prefers, exposes);
+        if matches!(kind, Kind::Call { .. }) {
+            self.take_second_result(id);
+        }
         if depth != 0 {
             self.push_control(Kind::Deepen(-(depth as i32)), []);
         }

@@ -131,6 +131,8 @@ pub struct Registers {
     pub trace_arguments: &'static [Register],
     /// Where calls of both sorts leave word 0. It need not be allocatable.
     pub result: Register,
+    /// Where a C function leaves word 1.
+    pub second_result: Register,
     pub word_scratch: Register,
     pub float_scratch: Register,
 }

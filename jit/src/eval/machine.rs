@@ -1,8 +1,9 @@
 //! Runs the operations of one trace, until it finishes, jumps or fails a guard.
 
 use super::{Code, Evaluator};
+use crate::Context;
 use crate::backend::GuardId;
-use crate::ir::{Callee, Detail, Field, Op, OpId, Opcode, Repr, TargetId};
+use crate::ir::{Callee, Detail, Field, Op, OpId, Opcode, Repr, Returned, TargetId};
 use crate::runtime::{object, value};
 use std::sync::atomic::Ordering;
 
@@ -155,7 +156,7 @@ impl Machine<'_> {
                 }
                 (Opcode::Call, Detail::Call { callee, depth }) => {
                     let address = self.code.trace[callee].address;
-                    Some(self.deeper(depth, || call(address, &args[..op.args.len()])))
+                    Some(self.deeper(depth, || call(address, &args[..op.args.len()], context)))
                 }
                 (Opcode::CallTrace, Detail::Target { target, depth }) => {
                     self.hand_over(&op.args);
@@ -220,20 +221,24 @@ pub(crate) unsafe fn load(base: u64, offset: i64, repr: Repr) -> u64 {
     })
 }
 
+/// Gives word 0 of the result, and leaves all the others in the context.
+///
 /// # Safety
 /// `address` is that of a [`Callee`] which takes these arguments.
-pub(crate) unsafe fn call(address: usize, args: &[u64]) -> u64 {
+pub(crate) unsafe fn call(address: usize, args: &[u64], context: &Context) -> u64 {
     macro_rules! by_arity {
         (@word $arg:ident) => { u64 };
         ($([$($arg:ident)*])*) => {
             match *args {
                 // SAFETY: promised by the caller.
                 $([$($arg),*] => unsafe {
-                    std::mem::transmute::<usize, extern "C" fn($(by_arity!(@word $arg)),*) -> u64>(address)($($arg),*)
+                    std::mem::transmute::<usize, extern "C" fn($(by_arity!(@word $arg)),*) -> Returned>(address)($($arg),*)
                 },)*
                 _ => unreachable!("a callee takes at most six words"),
             }
         };
     }
-    by_arity!([] [a] [a b] [a b c] [a b c d] [a b c d e] [a b c d e f])
+    let Returned(first, second) = by_arity!([] [a] [a b] [a b c] [a b c d] [a b c d e] [a b c d e f]);
+    context.results[1].set(second);
+    first
 }

@@ -79,7 +79,12 @@ impl Shape {
     }
 }
 
-/// A function `extern "C" fn(u64, ...) -> u64` of at most [`Callee::MAX_ARGS`] words. It leaves any
+/// Words 0 and 1 of a callee's result, which both ABIs return in registers.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct Returned(pub u64, pub u64);
+
+/// A function `extern "C" fn(u64, ...) -> Returned` of at most [`Callee::MAX_ARGS`] words. It leaves any
 /// further words of its result in [`crate::Context::results`]. Any callee may allocate, and so collect.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Callee {

@@ -12,7 +12,7 @@ mod memory;
 mod opcode;
 
 pub use exit::{Exit, Fact, Source, Virtual};
-pub use memory::{Alias, Callee, Effects, Field, Repr, Shape};
+pub use memory::{Alias, Callee, Effects, Field, Repr, Returned, Shape};
 pub use opcode::{Class, Info, Opcode, Type};
 
 use smallvec::SmallVec;

@@ -104,10 +104,10 @@ impl Optimiser<'_> {
                 None => self.bits_of(arg)?,
             });
         }
-        // SAFETY: the caller of `optimise` promises that the callee is as described and takes these constants.
-        let first = unsafe { eval::call(callee.address, &words) };
         // SAFETY: a runtime's context outlives it.
         let context = unsafe { &*self.session.runtime.context };
+        // SAFETY: the caller of `optimise` promises that the callee is as described and takes these constants.
+        let first = unsafe { eval::call(callee.address, &words, context) };
         let further: SmallVec<[u64; 4]> =
             results.iter().map(|each| context.results[each.1 as usize].get()).collect();
         for (&(result, _), word) in results.iter().zip(further) {

@@ -41,6 +41,25 @@ fn arguments_after_the_program_are_the_programs() {
 }
 
 #[test]
+fn hashes_differ_between_runs_unless_there_is_a_seed() {
+    let with_seed = |seed: &str, flags: &str| {
+        let code = "import sys; print(sys.flags.hash_randomization, hash('one'), hash(b'two'))";
+        command(MINIPY).env("PYTHONHASHSEED", seed).args([flags, code]).output().unwrap()
+    };
+    let said = |seed, flags| String::from_utf8(with_seed(seed, flags).stdout).unwrap();
+    for (seed, flags) in [("", "-c"), ("random", "-c"), ("7", "-Ec"), ("7", "-Rc")] {
+        assert_ne!(said(seed, flags), said(seed, flags), "{seed} {flags}");
+    }
+    assert_eq!(said("7", "-c"), said("7", "-c"));
+    assert_ne!(said("7", "-c"), said("8", "-c"));
+    assert!(said("0", "-c").starts_with("0 ") && said("7", "-c").starts_with("1 "));
+    for seed in ["-1", "4294967296", "x"] {
+        let run = with_seed(seed, "-c");
+        assert!(!run.status.success() && String::from_utf8_lossy(&run.stderr).contains("PYTHONHASHSEED"));
+    }
+}
+
+#[test]
 fn a_program_may_come_from_standard_input() {
     assert_eq!(run_with_input(&["-", "x"], "import sys; print(sys.argv)").0, "['-', 'x']\n");
 }

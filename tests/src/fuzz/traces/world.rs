@@ -4,6 +4,7 @@ use fastrand::Rng;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::fmt::Write;
+use tracewright_jit::ir::Returned;
 use tracewright_jit::ir::*;
 use tracewright_jit::mock::Mock;
 use tracewright_jit::runtime::{object, value};
@@ -167,20 +168,19 @@ fn collect(roots: &[u64]) {
     OLD.set(old);
 }
 
-extern "C" fn mix(left: u64, right: u64) -> u64 {
-    Mock::with_context(|context| {
-        (1..3).for_each(|index| context.results[index].set(left.wrapping_add(right) >> index))
-    });
-    (left ^ right) % 7
+extern "C" fn mix(left: u64, right: u64) -> Returned {
+    let sum = left.wrapping_add(right);
+    Mock::with_context(|context| context.results[2].set(sum >> 2));
+    Returned((left ^ right) % 7, sum >> 1)
 }
 
-extern "C" fn bump(node: u64, amount: u64) -> u64 {
+extern "C" fn bump(node: u64, amount: u64) -> Returned {
     collect(&[node]);
     write(node, COUNTER, 0, read(node, COUNTER, 0).wrapping_add(amount));
-    read(node, COUNTER, 0)
+    Returned(read(node, COUNTER, 0), 0)
 }
 
-extern "C" fn scramble(word: u64) -> u64 {
+extern "C" fn scramble(word: u64) -> Returned {
     collect(&[word]);
     if layout(kind(word)).is_some() {
         for (field, index) in places(word).filter(|place| place.0.mutable) {
@@ -194,17 +194,17 @@ extern "C" fn scramble(word: u64) -> u64 {
     let Shape { header, size, .. } = LAYOUTS[0].shape;
     let copy = Mock::allocate(header, size as usize);
     places(word).for_each(|(field, index)| write(copy, field, index, read(word, field, index)));
-    copy
+    Returned(copy, 0)
 }
 
-extern "C" fn observe(words: *const [u64; 2]) -> u64 {
+extern "C" fn observe(words: *const [u64; 2]) -> Returned {
     let mut picture = Picture::default();
     // SAFETY: the traces pass a pack of two tagged values.
     let words = unsafe { *words };
     collect(&words);
     words.into_iter().for_each(|word| picture.word(Sort::Value, word));
     LOG.with_borrow_mut(|log| *log += &picture.finish());
-    0
+    Returned(0, 0)
 }
 
 pub const MIX: CalleeId = CalleeId(0);
