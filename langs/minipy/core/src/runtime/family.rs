@@ -40,7 +40,7 @@ macro_rules! families {
 families! {
     blocks::CORE;
     // These have no class of their own.
-    DERIVED, EXCEPTION, BIG_INT, GROWING_STR,
+    DERIVED, EXCEPTION, BIG_INT,
 
     // The classes of these are made on demand.
     ARRAY_ITERATOR, MAPPED_FILE,
