@@ -28,8 +28,10 @@ const STACK_SHARE: usize = 8;
 /// assert_eq!(greeting, "hello");
 /// ```
 pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
+    // A signal must reach the VM's thread, to wake it from a system call. Those that the parent blocked stay blocked.
+    let mask = signals::block();
     let run = || {
-        signals::unblock();
+        mask.apply();
         // The thread's own variables lie above this, in the same mapping, and are many times the size of its frames.
         let base = 0_usize;
         mutator().stack_base.set(std::ptr::from_ref(std::hint::black_box(&base)) as usize);
@@ -39,10 +41,8 @@ pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
     std::thread::scope(|scope| {
         let stack_size = limits::share_of_address_space(STACK_BYTES, STACK_SHARE);
         let thread = std::thread::Builder::new().name("vm".to_owned()).stack_size(stack_size);
-        // A signal must reach the VM's thread, to wake it from a system call.
-        signals::block();
         let result = thread.spawn_scoped(scope, run).expect("the VM's thread can start").join();
-        signals::unblock();
+        mask.apply();
         result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }

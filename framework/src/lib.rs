@@ -17,7 +17,7 @@
 //! | The collector | [`Root`], [`OutOfMemory`], [`heap`] |
 //! | Starting | [`Options`], [`launch`], [`launch_here`], [`set_vm_state`], [`vm_state`], [`stats`] |
 //! | The guest's stack | [`set_depth_limit`], [`depth_limit`], [`stack_is_low`], [`track_callers`], [`callers`], [`call_depth`], [`tidy_frames_with`], [`on_clean_stack`] |
-//! | Signals | [`catch_interrupts`], [`set_signal_action`], [`take_interrupt`], [`take_signal`] |
+//! | Signals | [`catch_interrupts`], [`set_signal_action`], [`take_interrupt`], [`take_signal`], [`set_signal_wakeup`], [`take_wakeup_error`] |
 //! | Output, division, liveness | [`support`] |
 //! | Tests of your VM | [`testing`] |
 //!
@@ -65,7 +65,7 @@ pub use driver::{
 };
 pub use frame::{
     Args, Location, SignalAction, Site, Slots, catch_interrupts, depth_limit, on_clean_stack,
-    set_signal_action, stack_is_low, take_interrupt, take_signal,
+    set_signal_action, set_signal_wakeup, stack_is_low, take_interrupt, take_signal, take_wakeup_error,
 };
 pub use heap::at_root::*;
 pub use hints::{Quasi, at_line, is_constant, promote, specialise};

@@ -6,10 +6,10 @@ use nix::sys::resource::{RLIM_INFINITY, Resource, getrlimit};
 
 use crate::memory::page_size;
 
-/// The limit on the process's address space, as `ulimit -v` sets it.
+/// The limit on the process's address space, as `ulimit -v` sets it, or as `ulimit -d` does for the writable part.
 pub fn address_space() -> Option<usize> {
-    let (soft, _) = getrlimit(Resource::RLIMIT_AS).ok()?;
-    (soft != RLIM_INFINITY).then_some(soft as usize)
+    let limits = [Resource::RLIMIT_AS, Resource::RLIMIT_DATA].into_iter().flat_map(getrlimit);
+    limits.map(|(soft, _)| soft).min().filter(|&soft| soft != RLIM_INFINITY).map(|soft| soft as usize)
 }
 
 /// The address space to set aside for something that would like `most`: under a limit, one part in `parts` of

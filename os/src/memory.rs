@@ -134,7 +134,7 @@ pub fn prefer_huge_pages(_pages: Range<usize>) {
     let _ = unsafe { mman::madvise(pointer_to(&_pages), _pages.len(), mman::MmapAdvise::MADV_HUGEPAGE) };
 }
 
-/// Whether the process's limits leave `bytes` of address space.
+/// Whether the process's limits leave `bytes` of writable address space.
 pub fn can_map(bytes: usize) -> bool {
-    Reservation::new(bytes, Access::None).is_ok()
+    Reservation::new(bytes, Access::ReadWrite).is_ok()
 }

@@ -5,19 +5,24 @@
 
 use std::io;
 use std::ptr;
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicPtr, AtomicU64, AtomicUsize, Ordering::SeqCst};
 
-use nix::sys::signal::{SigSet, Signal};
+use nix::errno::Errno;
+use nix::sys::signal::{SigSet, SigmaskHow};
 
 /// The signal of Ctrl-C.
 pub const INTERRUPT: i32 = libc::SIGINT;
-/// Returning from a handler for one of these would only repeat the fault.
-const FAULTS: [Signal; 4] = [Signal::SIGBUS, Signal::SIGFPE, Signal::SIGILL, Signal::SIGSEGV];
+/// The signals by which the system reports a fault. A process may send them too.
+const FAULTS: [i32; 4] = [libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGSEGV];
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// A bit for each signal, from the lowest for signal 1.
 static PENDING: AtomicU64 = AtomicU64::new(0);
 static ALARM: AtomicPtr<AtomicUsize> = AtomicPtr::new(ptr::null_mut());
+/// The descriptor that is told of each signal, or -1.
+static WAKEUP: AtomicI32 = AtomicI32::new(-1);
+/// Why the latest write to it failed, or zero.
+static WAKEUP_ERROR: AtomicI32 = AtomicI32::new(0);
 
 /// What a signal does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,9 +36,32 @@ pub enum SignalAction {
     Interrupt,
 }
 
-extern "C" fn on_signal(signal: libc::c_int) {
+extern "C" fn on_signal(signal: libc::c_int, details: &libc::siginfo_t, _context: *mut libc::c_void) {
+    let error_of_caller = Errno::last_raw();
+    if FAULTS.contains(&signal) && details.si_code > 0 {
+        // The fault is real, and comes again on return. It must then end the process.
+        // SAFETY: a handler may call this.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
     PENDING.fetch_or(1 << (signal - 1), SeqCst);
+    let wakeup = WAKEUP.load(SeqCst);
+    // SAFETY: a handler may call this, and the byte outlives the call.
+    if wakeup >= 0 && unsafe { libc::write(wakeup, [signal as u8].as_ptr().cast(), 1) } < 0 {
+        WAKEUP_ERROR.store(Errno::last_raw(), SeqCst);
+    }
     interrupt();
+    Errno::set_raw(error_of_caller);
+}
+
+/// Has the number of each signal that interrupts written to a descriptor at once, as one byte. That wakes an event
+/// loop even if the signal comes just before it blocks. The descriptor must not block. Gives the previous one.
+pub fn set_signal_wakeup(descriptor: Option<i32>) -> Option<i32> {
+    Some(WAKEUP.swap(descriptor.unwrap_or(-1), SeqCst)).filter(|&previous| previous >= 0)
+}
+
+/// The error of a write for [`set_signal_wakeup`], if one has failed since this was last asked.
+pub fn take_wakeup_error() -> Option<io::Error> {
+    Some(WAKEUP_ERROR.swap(0, SeqCst)).filter(|&code| code != 0).map(io::Error::from_raw_os_error)
 }
 
 fn interrupt() {
@@ -45,18 +73,19 @@ fn interrupt() {
 }
 
 /// Sets what a signal does, and makes this thread the one that all interrupts go to. It fails for the signals that
-/// report faults, and for those that the system reserves.
+/// the system reserves.
 ///
 /// # Safety
 /// `alarm` is passed to [`withdraw`] before it is freed.
 pub unsafe fn set_action(signal: i32, action: SignalAction, alarm: &AtomicUsize) -> io::Result<()> {
-    if !(1..=64).contains(&signal) || FAULTS.iter().any(|&fault| fault as i32 == signal) {
+    if !(1..=64).contains(&signal) {
         return Err(io::Error::from_raw_os_error(libc::EINVAL));
     }
     ALARM.store(ptr::from_ref(alarm).cast_mut(), SeqCst);
-    // SAFETY: the handler only writes atomics. `nix` cannot name the real-time signals.
+    // SAFETY: the handler does only what a handler may. `nix` cannot name the real-time signals.
     let status = unsafe {
         let mut settings: libc::sigaction = std::mem::zeroed();
+        settings.sa_flags = if action == SignalAction::Interrupt { libc::SA_SIGINFO } else { 0 };
         settings.sa_sigaction = match action {
             SignalAction::Default => libc::SIG_DFL,
             SignalAction::Ignore => libc::SIG_IGN,
@@ -64,11 +93,7 @@ pub unsafe fn set_action(signal: i32, action: SignalAction, alarm: &AtomicUsize)
         };
         libc::sigaction(signal, &settings, ptr::null_mut())
     };
-    if status != 0 {
-        return Err(io::Error::last_os_error());
-    }
-    unblock();
-    Ok(())
+    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }
 
 /// Stops interrupts from setting this alarm.
@@ -98,18 +123,18 @@ pub fn take_signal() -> Option<i32> {
     (lowest != 0).then(|| lowest.trailing_zeros() as i32 + 1)
 }
 
-fn interrupts() -> SigSet {
-    let mut signals = SigSet::all();
-    FAULTS.into_iter().for_each(|fault| signals.remove(fault));
-    signals
+/// The signals that a thread had blocked.
+#[derive(Clone, Copy)]
+pub struct Mask(SigSet);
+
+/// Keeps every signal from this thread, so that the system gives it to another. Gives the mask that it had.
+pub fn block() -> Mask {
+    Mask(SigSet::all().thread_swap_mask(SigmaskHow::SIG_BLOCK).expect("the set is valid"))
 }
 
-/// Keeps every signal that may be an interrupt from this thread, so that the system gives it to another.
-pub fn block() {
-    interrupts().thread_block().expect("the set is valid");
-}
-
-/// Undoes [`block`].
-pub fn unblock() {
-    interrupts().thread_unblock().expect("the set is valid");
+impl Mask {
+    /// Makes it the calling thread's.
+    pub fn apply(self) {
+        self.0.thread_set_mask().expect("the set is valid");
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-pub use signals::SignalAction;
+pub use signals::{SignalAction, set_signal_wakeup, take_wakeup_error};
 use tracewright_os::signals;
 
 use super::limits::stack_pointer;
@@ -35,7 +35,8 @@ pub fn catch_interrupts() {
     set_signal_action(signals::INTERRUPT, SignalAction::Interrupt).expect("SIGINT can be caught");
 }
 
-/// Sets what a signal does. It fails for the signals that report faults, and for those that the system reserves.
+/// Sets what a signal does. It fails for the signals that the system reserves. A real fault ends the process
+/// whatever is set.
 pub fn set_signal_action(signal: i32, action: SignalAction) -> std::io::Result<()> {
     // SAFETY: a mutator withdraws its limit when it is dropped.
     unsafe { signals::set_action(signal, action, &context().stack_limit) }

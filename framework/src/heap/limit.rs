@@ -193,6 +193,13 @@ pub fn set_limit(bytes: usize) {
     });
 }
 
+/// Tells the heap that the process has changed its own limit on address space, and how many more bytes it may now map.
+pub fn note_address_space(room: Option<usize>) {
+    let headroom = room.map(|bytes| (bytes / 10).clamp(GRACE + 2 * CHUNK_SIZE, 256 << 20));
+    let bytes = Limit::from_system().bytes;
+    with_heap(|heap| (heap.limit.bytes, heap.limit.headroom, heap.limit.grace) = (bytes, headroom, 0..0));
+}
+
 /// Whether the heap has passed its limit since this was last asked. Passing it also makes the driver's next
 /// poll call `Frame::out_of_memory`, so only native code that allocates for long need ask. It is a
 /// [`safepoint`].

@@ -55,7 +55,7 @@ pub use finalisers::{
     hold_finalisers,
 };
 pub use items::Sequence;
-pub use limit::{is_out_of_memory, set_limit, take_out_of_memory};
+pub use limit::{is_out_of_memory, note_address_space, set_limit, take_out_of_memory};
 pub use request::{collect_and_finalise, collect_recent_and_finalise};
 pub use resources::{Effort, Resource, Resources};
 pub use safepoints::{collect_before_refusing, safepoint};
