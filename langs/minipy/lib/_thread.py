@@ -1,8 +1,6 @@
 """Locks and locals for the one thread that there is."""
 
-import time
-
-import _system
+import _locks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,16 +17,10 @@ class lock:
     def acquire(self, blocking: bool = True, timeout: float = -1) -> bool:
         if timeout != -1 and (timeout < 0 or not blocking):
             raise ValueError("timeout value must be a non-negative number, and needs a blocking call")
-        if self._is_held:
-            _system.before_waiting_for_lock(blocking and timeout == -1)
-        if not self._is_held:
-            self._is_held = True
-            return True
-        if blocking and timeout == -1:
-            raise RuntimeError("deadlock: the lock is held, and minipy has no other thread to release it")
-        if timeout > 0:
-            time.sleep(timeout)
-        return False
+        if self._is_held and not _locks.wait_while(self.locked, 0 if not blocking else None if timeout == -1 else timeout):
+            return False
+        self._is_held = True
+        return True
 
     def release(self) -> None:
         if not self._is_held:

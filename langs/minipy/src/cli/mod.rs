@@ -27,9 +27,7 @@ use minipy_core::text::bytes::new_bytes;
 use minipy_io::standard::flush_stdout;
 use nix::sys::signal::Signal;
 use tracewright::object::Namespace;
-use tracewright::{
-    Gc, SignalAction, Value, catch_interrupts, intern, launch, set_depth_limit, set_signal_action,
-};
+use tracewright::{Gc, SignalAction, Value, intern, launch, set_depth_limit, set_signal_action};
 
 use crate::cli::options::{Command, Program, Stop};
 use crate::cli::report::Reporter;
@@ -131,7 +129,7 @@ fn die_of_interrupt() {
 
 fn run_program(mut command: Command, main: &Main, folder: Option<PathBuf>) -> i32 {
     set_depth_limit(DEFAULT_RECURSION_LIMIT.into());
-    catch_interrupts();
+    minipy_os::prepare_signals();
     let settings = std::mem::take(&mut command.settings);
     let mut outcome = start(&command, settings, folder).and_then(|globals| run_main(&command, main, globals));
     if has_flag(b'i') && !matches!(main, Main::Prompt) {

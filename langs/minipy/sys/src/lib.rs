@@ -4,10 +4,17 @@
 
 #![deny(missing_docs, clippy::undocumented_unsafe_blocks)]
 
+pub mod accounts;
+pub mod child;
+pub mod control;
 mod descriptor;
-mod signal;
+pub mod lookup;
+pub mod numeric;
+pub mod process;
+pub mod signal;
+pub mod socket;
 mod start;
+mod status;
 
-pub use descriptor::{borrow, close, duplicate_to, read_onto};
-pub use signal::is_caught_or_ignored;
+pub use descriptor::{borrow, close, close_range, duplicate_to, poll, read_onto};
 pub use start::{restore_closed_streams, was_closed_at_start};

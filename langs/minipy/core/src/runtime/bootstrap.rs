@@ -63,6 +63,7 @@ pub fn start_vm(setup: Setup) -> PyResult<()> {
         is_finalising: false,
         async_generator_hooks: Frozen::from_slice(&[NONE, NONE]),
         origin_depth: 0,
+        deliver_signal: Default::default(),
     });
     install(vm);
     track_callers();
@@ -121,6 +122,13 @@ pub fn class_on_demand(family: u8) -> PyResult<Gc<Class>> {
     let (base, meta) = (class_on_demand(definition.base)?, builtin_class(family::CLASS).versioned);
     let class = make_class(definition, layout, Some(base), VersionedClass::new(), meta);
     vm().classes.set(usize::from(family), Some(class));
+    fill_class(class, definition).and(Ok(class))
+}
+
+/// A new class with no family of its own. Its instances are `Derived`, and wrap values of its base.
+pub fn derived_class(definition: &'static TypeDef) -> PyResult<Gc<Class>> {
+    let (base, meta) = (class_on_demand(definition.base)?, builtin_class(family::CLASS).versioned);
+    let class = make_class(definition, base.layout, Some(base), VersionedClass::new(), meta);
     fill_class(class, definition).and(Ok(class))
 }
 
@@ -202,9 +210,16 @@ fn fill_class(class: Gc<Class>, definition: &'static TypeDef) -> PyResult<()> {
     Ok(())
 }
 
+/// A constant that is named `*` gives a dict, each of whose items becomes a member. Its keys are interned strings.
 pub fn fill_namespace(namespace: Gc<Namespace>, members: &'static [Member]) -> PyResult<()> {
     for member in members {
         let value = realise(member, None)?;
+        if let ("*", Some(items)) = (member.signature.name(), value.downcast::<Dict>()) {
+            for (name, item) in items.iter() {
+                namespace.set(name.downcast().expect("a name is a string"), item);
+            }
+            continue;
+        }
         if let (MemberKind::Function, Some(builtin)) = (member.kind, value.downcast::<Builtin>()) {
             builtin.home.set(Some(namespace));
         }

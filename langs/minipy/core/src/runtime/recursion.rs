@@ -1,13 +1,11 @@
 //! Guards for native code that may recurse or loop without end.
 
-use tracewright::{Gc, Value, heap, intern, opaque, stack_is_low, take_interrupt, take_signal};
+use tracewright::{Gc, Value, heap, opaque, stack_is_low, take_interrupt, take_signal};
 
 use crate::objects::exception::Exception;
 use crate::objects::exception_types::Exc;
-use crate::protocol::calls::call1;
 use crate::runtime::errors::{PyResult, bare_error, new_error};
 use crate::runtime::state::vm;
-use crate::runtime::values::present;
 
 /// Runs `body`, unless the native stack is nearly used up. A walk of guest data makes garbage, so this is a safepoint.
 #[inline]
@@ -42,9 +40,8 @@ pub fn check_interrupt() -> PyResult<()> {
 #[cold]
 pub(crate) fn handle_signal() -> PyResult<()> {
     let Some(number) = take_signal() else { return Ok(()) };
-    // `_signal` defines this once it has installed a handler. Until then only Ctrl-C interrupts.
-    match present(vm().sys.get(intern("_deliver_signal"))) {
-        Some(deliver) => call1(deliver, Value::int(number.into())).map(drop),
+    match vm().deliver_signal.get() {
+        Some(deliver) => deliver(number),
         None => Err(bare_error(Exc::KeyboardInterrupt)),
     }
 }

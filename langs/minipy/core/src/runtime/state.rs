@@ -1,5 +1,7 @@
 //! The state of a VM.
 
+use std::cell::Cell;
+
 use tracewright::object::Namespace;
 use tracewright::{
     Array, Buffer, Frozen, Gc, Mut, Native, Object, Quasi, Str, Value, Vector, callers, elidable, heap,
@@ -15,6 +17,7 @@ use crate::objects::weak::WeakRegistry;
 use crate::protocol::iteration::ConsumerSites;
 use crate::runtime::catalogue::Catalogue;
 use crate::runtime::embedded::Library;
+use crate::runtime::errors::PyResult;
 use crate::runtime::resources;
 use crate::runtime::settings::Settings;
 use crate::runtime::thread::Thread;
@@ -70,7 +73,12 @@ pub struct Vm {
     pub async_generator_hooks: Mut<Tuple>,
     /// How many of its callers a new coroutine records.
     pub origin_depth: Quasi<usize>,
+    /// `_signal` sets this when it is imported. Until then only Ctrl-C interrupts.
+    pub deliver_signal: Native<Cell<Option<DeliverSignal>>>,
 }
+
+/// Runs the handler of the signal with this number.
+type DeliverSignal = fn(i32) -> PyResult<()>;
 
 pub(super) fn install(vm: Gc<Vm>) {
     set_vm_state(vm);

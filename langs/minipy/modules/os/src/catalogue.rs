@@ -1,11 +1,31 @@
 //! What this crate adds to the VM.
 
 use minipy_core::catalogue;
+use minipy_core::runtime::family;
 
-use crate::system;
+use crate::{accounts, errno, fcntl, locks, posix, resource, select, signal, socket, subprocess, termios};
 
 catalogue! {
+    families: family::blocks::OS;
+    types_on_demand {
+        DIR_ENTRY => posix::folders::DIR_ENTRY,
+        SCANDIR_ITERATOR => posix::folders::SCANDIR_ITERATOR,
+        SOCKET => socket::object::SOCKET,
+        POLL => select::POLL,
+        EPOLL => select::EPOLL,
+    }
     modules {
-        system::SYSTEM,
+        accounts::GRP,
+        accounts::PWD,
+        errno::ERRNO,
+        fcntl::FCNTL,
+        locks::LOCKS,
+        posix::POSIX,
+        resource::RESOURCE,
+        select::SELECT,
+        signal::SIGNAL,
+        socket::MODULE,
+        subprocess::SUBPROCESS,
+        termios::TERMIOS,
     }
 }

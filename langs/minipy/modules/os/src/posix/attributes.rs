@@ -1,0 +1,91 @@
+//! Extended attributes.
+
+use std::mem::MaybeUninit;
+
+use minipy_core::buffers::access::BytesLike;
+use minipy_core::runtime::declare::Member;
+use minipy_core::runtime::errors::PyResult;
+use minipy_core::text::bytes::new_bytes;
+use rustix::fs::{self, XattrFlags};
+use tracewright::Value;
+
+use crate::arguments::{Folder, Int, Usually};
+use crate::path::{Path, decoded};
+use crate::posix::files::change;
+use crate::tables::{list_of, looking};
+
+/// The longest value, and the longest list of names.
+pub(super) const MOST_BYTES: usize = 1 << 16;
+
+pub(super) const MEMBERS: &[Member] = &[
+    looking!("getxattr(path, attribute, *, follow_symlinks=)", get),
+    looking!("setxattr(path, attribute, value, flags=, *, follow_symlinks=)", set),
+    looking!("removexattr(path, attribute, *, follow_symlinks=)", remove),
+    looking!("listxattr(path=, *, follow_symlinks=)", list),
+];
+
+fn path_and_name(function: &str, path: Value, name: Value, follows: bool) -> PyResult<(Path, Path)> {
+    let (path, name) = (Path::or_descriptor(path, function)?, Path::called(name, function, "attribute")?);
+    path.check_options(function, Folder::CURRENT, follows).and(Ok((path, name)))
+}
+
+/// What a call puts in the room that it is given.
+fn fetch(
+    path: &Path,
+    call: impl Fn(&mut [MaybeUninit<u8>]) -> rustix::io::Result<&mut [u8]>,
+) -> PyResult<Vec<u8>> {
+    let mut room = Box::new_uninit_slice(MOST_BYTES);
+    change(path, || call(&mut room).map(|filled| filled.to_vec()))
+}
+
+fn get(path: Value, name: Value, Usually(follows): Usually) -> PyResult {
+    let (path, Path { name, .. }) = path_and_name("getxattr", path, name, follows)?;
+    let value = fetch(&path, |room| {
+        let (filled, _) = match path.file() {
+            Some(file) => fs::fgetxattr(file, &name, room)?,
+            None if follows => fs::getxattr(&path.name, &name, room)?,
+            None => fs::lgetxattr(&path.name, &name, room)?,
+        };
+        Ok(filled)
+    })?;
+    Ok(new_bytes(&value))
+}
+
+fn set(
+    path: Value,
+    name: Value,
+    value: BytesLike,
+    Int(flags): Int,
+    Usually(follows): Usually,
+) -> PyResult<()> {
+    let (path, Path { name, .. }) = path_and_name("setxattr", path, name, follows)?;
+    let flags = XattrFlags::from_bits_retain(flags as u32);
+    change(&path, || match path.file() {
+        Some(file) => fs::fsetxattr(file, &name, &value, flags),
+        None if follows => fs::setxattr(&path.name, &name, &value, flags),
+        None => fs::lsetxattr(&path.name, &name, &value, flags),
+    })
+}
+
+fn remove(path: Value, name: Value, Usually(follows): Usually) -> PyResult<()> {
+    let (path, Path { name, .. }) = path_and_name("removexattr", path, name, follows)?;
+    change(&path, || match path.file() {
+        Some(file) => fs::fremovexattr(file, &name),
+        None if follows => fs::removexattr(&path.name, &name),
+        None => fs::lremovexattr(&path.name, &name),
+    })
+}
+
+fn list(path: Value, Usually(follows): Usually) -> PyResult {
+    let path = Path::or_current(path, "listxattr")?;
+    path.check_options("listxattr", Folder::CURRENT, follows)?;
+    let names = fetch(&path, |room| {
+        let (filled, _) = match path.file() {
+            Some(file) => fs::flistxattr(file, room)?,
+            None if follows => fs::listxattr(&path.name, room)?,
+            None => fs::llistxattr(&path.name, room)?,
+        };
+        Ok(filled)
+    })?;
+    Ok(list_of(names.split(|&byte| byte == 0).filter(|name| !name.is_empty()).map(decoded)))
+}
