@@ -1,15 +1,35 @@
 //! What this crate adds to the VM.
 
 use minipy_core::catalogue;
+use minipy_core::runtime::family;
 
-use crate::system;
+use crate::{accounts, errno, fcntl, locks, mmap, posix, resource, select, signal, socket, subprocess, termios};
 
 catalogue! {
+    families: family::blocks::OS;
     core_types_on_demand {
-        MAPPED_FILE => crate::mmap::MAPPED_FILE,
+        MAPPED_FILE => mmap::MAPPED_FILE,
+    }
+    types_on_demand {
+        DIR_ENTRY => posix::folders::DIR_ENTRY,
+        SCANDIR_ITERATOR => posix::folders::SCANDIR_ITERATOR,
+        SOCKET => socket::object::SOCKET,
+        POLL => select::POLL,
+        EPOLL => select::EPOLL,
     }
     modules {
-        crate::mmap::MMAP,
-        system::SYSTEM,
+        accounts::GRP,
+        accounts::PWD,
+        errno::ERRNO,
+        fcntl::FCNTL,
+        locks::LOCKS,
+        mmap::MMAP,
+        posix::POSIX,
+        resource::RESOURCE,
+        select::SELECT,
+        signal::SIGNAL,
+        socket::MODULE,
+        subprocess::SUBPROCESS,
+        termios::TERMIOS,
     }
 }
