@@ -5,6 +5,7 @@
 #![deny(missing_docs, clippy::undocumented_unsafe_blocks)]
 
 pub mod compression;
+pub mod calendar;
 mod descriptor;
 mod signal;
 mod start;

@@ -6,7 +6,7 @@ use tracewright::{Args, Gc, Mut, Native, Object, Str, Value, intern, new, stack_
 use crate::error;
 use crate::objects::function::BoundMethod;
 use crate::objects::layout::{Class, is_instance, is_subclass};
-use crate::runtime::declare::{HotFn, Member, MemberKind, OpenFn, Role};
+use crate::runtime::declare::{HotFn, Member, MemberKind, OpenFn, Role, WideFn};
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
 use crate::runtime::recursion::guard_recursion;
@@ -32,6 +32,7 @@ pub struct Builtin {
     hot_end: u8,
     pub(crate) hot: Option<HotFn>,
     pub(crate) open: Option<OpenFn>,
+    pub(crate) wide: Option<WideFn>,
     /// It has a traced form for calls with keywords.
     pub(crate) traces_keywords: bool,
     member: Native<&'static Member>,
@@ -52,6 +53,7 @@ impl Builtin {
             hot_end: member.hot.map_or(0, |(count, _)| member.signature.most_positional(count) + 1),
             hot: member.hot.map(|(_, hot)| hot),
             open: member.open,
+            wide: member.wide,
             traces_keywords: member.general.is_none(),
             member: member,
         })
@@ -71,11 +73,11 @@ impl Builtin {
         self.accepts(first) && !stack_is_low()
     }
 
-    /// Where the arguments of `hot` are in a call with keywords.
+    /// Where the arguments are in a call, for a `Placed`.
     #[elidable]
-    pub(crate) fn places(&self, given: usize, names: Tuple) -> Option<(u8, u8, u8)> {
+    pub(crate) fn places(&self, count: usize, names: Option<Tuple>) -> Option<u64> {
         let member: &Member = &self.member;
-        member.signature.places(given, names).map(Into::into)
+        member.signature.places(count, names)
     }
 
     /// Whether `first` will do as the first argument, which matters if that is a receiver.
@@ -104,6 +106,9 @@ impl Builtin {
             member.signature.bind(args, keywords, &|| self.qualified_name(), |bound| match member.general {
                 Some(general) => general(bound),
                 None => {
+                    if let Some(wide) = self.wide {
+                        return bound.with_placed(|placed| wide.call((placed,)));
+                    }
                     let arguments = (bound.take_named(), bound.take_named(), bound.take_named());
                     self.hot.expect("a built-in has one form or the other").call(arguments)
                 }

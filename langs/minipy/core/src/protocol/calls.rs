@@ -16,7 +16,7 @@ use crate::objects::layout::{Class, class_of, versioned_of};
 use crate::runtime::declare::{MemberKind, Role};
 use crate::runtime::errors::{PyResult, type_error_about, unless_raised};
 use crate::runtime::recursion::guard_recursion;
-use crate::runtime::signature::Keywords;
+use crate::runtime::signature::{Keywords, Placed};
 use crate::runtime::special::{Special, special_name};
 use crate::runtime::values::{NONE, Tuple, present};
 
@@ -95,12 +95,11 @@ fn call_with_any_shape(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -
     if let Some(open) = builtin.open {
         return if given == 0 { None } else { Some(open.call((args, names))) };
     }
-    let (a, b, c) = builtin.places(given, names?)?;
-    Some(builtin.hot?.call((
-        argument(args, a as usize),
-        argument(args, b as usize),
-        argument(args, c as usize),
-    )))
+    let placed = Placed { args, places: builtin.places(args.len(), names)? };
+    match builtin.wide {
+        Some(wide) => Some(wide.call((placed,))),
+        None => Some(builtin.hot?.call((placed.get(0), placed.get(1), placed.get(2)))),
+    }
 }
 
 /// How many of a call's arguments are not keywords.

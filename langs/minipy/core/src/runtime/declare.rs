@@ -2,20 +2,23 @@
 //!
 //! A row gives Python's signature as text, and a Rust function whose parameter types say how to convert the
 //! arguments. A row marked `traced` inlines into traces; any other is plain Rust that traces call. A method
-//! that passes its arguments on is marked `open`: it is traced too, and takes them unbound.
+//! that passes its arguments on is marked `open`: it is traced too, and takes them unbound. One with over three
+//! parameters is marked `traced f(..)`, and takes them as a [`Placed`].
 
 use tracewright::{Args, Gc, Traced, TracedFn, Value};
 
 use crate::objects::layout::Class;
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
-use crate::runtime::signature::{Bound, Signature};
+use crate::runtime::signature::{Bound, Placed, Signature};
 use crate::runtime::values::Tuple;
 
 /// A built-in with up to three parameters, of which the absent ones are empty.
 pub(crate) type HotFn = TracedFn<(Value, Value, Value), PyResult>;
 /// A method that takes any call as it stands: the receiver and the other arguments, and the names of the last of them.
 pub(crate) type OpenFn = TracedFn<(Args, Option<Tuple>), PyResult>;
+/// A built-in with any number of named parameters.
+pub(crate) type WideFn = TracedFn<(Placed,), PyResult>;
 /// Steps a built-in iterator.
 pub(crate) type AdvanceFn = TracedFn<(Value,), PyResult<Option<Value>>>;
 type GeneralFn = fn(&mut Bound) -> PyResult;
@@ -157,6 +160,8 @@ pub struct Member {
     pub hot: Option<(u8, HotFn)>,
     /// A traced form that binds its own arguments. A member that has it needs no other.
     pub open: Option<OpenFn>,
+    /// A traced form for more parameters than `hot` takes. A member that has it needs no other.
+    pub wide: Option<WideFn>,
     pub setter: Option<&'static Member>,
     pub advance: Option<AdvanceFn>,
 }
@@ -173,6 +178,7 @@ impl Member {
             role: Role::Ordinary,
             general: None,
             hot: None,
+            wide: None,
             open: None,
             setter: None,
             advance: None,
@@ -189,6 +195,10 @@ impl Member {
             "a traced function must take exactly the parameters of the signature"
         );
         Member { hot: Some(hot), ..self }
+    }
+
+    pub const fn wide(self, wide: WideFn) -> Member {
+        Member { wide: Some(wide), ..self }
     }
 
     pub const fn role(self, role: Role) -> Member {
@@ -231,6 +241,9 @@ macro_rules! member {
             ..$crate::member!(@ Method, $text)
         }
     }};
+    ($kind:ident, $text:expr, traced $($f:ident)::+ (..)) => {
+        $crate::member!(@ $kind, $text).wide(tracewright::traced_fn!(|placed| $($f)::+(placed)))
+    };
     ($kind:ident, $text:expr, traced $($hot:tt)+) => {
         $crate::member!(@ $kind, $text).hot($crate::hot_fn!($($hot)+))
     };

@@ -1,6 +1,6 @@
 //! The signatures of built-ins, parsed at compile time, and binding a call's arguments to one.
 
-use tracewright::{Args, Frozen, Gc, Str, Value};
+use tracewright::{Args, Frozen, Gc, Str, Traced, Value, traced};
 
 use crate::error;
 use crate::objects::exception::Exception;
@@ -8,7 +8,7 @@ use crate::runtime::errors::PyResult;
 use crate::runtime::values::{Tuple, text_of};
 
 /// The most named parameters that a built-in may have.
-const MAX_NAMED: usize = 8;
+const MAX_NAMED: usize = 10;
 
 /// The keyword arguments of a call.
 #[derive(Clone, Copy)]
@@ -77,6 +77,33 @@ impl Bound {
     pub fn take_named(&mut self) -> Value {
         self.taken += 1;
         self.named[self.taken - 1]
+    }
+}
+
+/// A call's arguments where the caller left them, for a traced built-in with keywords or over three parameters.
+#[derive(Clone, Copy, Traced)]
+pub struct Placed {
+    pub(crate) args: Args,
+    /// Four bits for each named parameter: one more than its place in `args`, or zero if it was left out.
+    pub(crate) places: u64,
+}
+
+/// The `places` of arguments that are in the order of the parameters.
+const IN_ORDER: u64 = 0xA987654321;
+
+#[traced]
+impl Placed {
+    /// The argument for the parameter at this position of the signature, which may be empty. A receiver counts.
+    #[inline(always)]
+    pub fn get(self, position: u64) -> Value {
+        let place = (self.places >> (4 * position) & 15) as usize;
+        if place == 0 { Value::EMPTY } else { self.args.get(place - 1) }
+    }
+}
+
+impl Bound {
+    pub(crate) fn with_placed(&self, body: impl FnOnce(Placed) -> PyResult) -> PyResult {
+        Args::with(&self.named, |args| body(Placed { args, places: IN_ORDER }))
     }
 }
 
@@ -210,26 +237,27 @@ impl Signature {
         )
     }
 
+    /// The `places` of a call with `count` arguments, of which `names` names the last, unless it does not fit.
+    #[inline]
+    pub(crate) fn places(&self, count: usize, names: Option<Tuple>) -> Option<u64> {
+        let names = names.as_ref().map_or(&[][..], |names| names.as_slice());
+        let positional = Some(count - names.len()).filter(|&given| given <= self.positional.into())?;
+        let mut places = IN_ORDER & ((1 << (4 * positional)) - 1);
+        for (place, name) in (positional as u64 + 1..).zip(names) {
+            let shift = 4 * self.position_of(name.downcast()?)?;
+            if places >> shift & 15 != 0 {
+                return None;
+            }
+            places |= place << shift;
+        }
+        (positional..self.required.into())
+            .all(|position| places >> (4 * position) & 15 != 0)
+            .then_some(places)
+    }
+
     fn position_of(&self, name: Gc<Str>) -> Option<usize> {
         (self.positional_only.into()..self.named.into())
             .find(|&position| self.parameter(position) == name.as_bytes())
-    }
-
-    /// For each of the first three parameters, the position of its argument in a call with `given` positional ones and
-    /// these keywords, or 255. `None` if the call does not fit.
-    pub(crate) fn places(&self, given: usize, names: Tuple) -> Option<[u8; 3]> {
-        let mut places = [u8::MAX; 3];
-        if given > usize::from(self.positional) {
-            return None;
-        }
-        for argument in 0..given + names.len() {
-            let parameter = match argument.checked_sub(given) {
-                Some(keyword) => self.position_of(names.get(keyword).downcast()?)?,
-                None => argument,
-            };
-            *places.get_mut(parameter).filter(|place| **place == u8::MAX)? = argument as u8;
-        }
-        (!places.get(..usize::from(self.required))?.contains(&u8::MAX)).then_some(places)
     }
 
     fn bind_keywords(

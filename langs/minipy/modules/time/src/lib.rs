@@ -2,7 +2,16 @@
 
 #![forbid(unsafe_code)]
 
+mod calendar;
 mod catalogue;
+mod clocks;
+mod cursor;
+mod datetime;
+mod local;
+mod records;
+mod strftime;
+mod strptime;
 mod time;
+mod zoneinfo;
 
 pub use catalogue::CATALOGUE;
