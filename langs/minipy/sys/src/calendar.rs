@@ -89,7 +89,9 @@ pub fn mktime(fields: Tm) -> Option<i64> {
 /// # Panics
 /// If the month, the weekday or the hour is out of range, as the library may use those to index its tables.
 pub fn strftime(room: &mut [u8], format: &CStr, fields: Tm, zone: Option<&CStr>) -> usize {
-    assert!((0..12).contains(&fields.month) && (0..7).contains(&fields.weekday) && (0..24).contains(&fields.hour));
+    assert!(
+        (0..12).contains(&fields.month) && (0..7).contains(&fields.weekday) && (0..24).contains(&fields.hour)
+    );
     let mut tm = Tm { is_dst: fields.is_dst.signum(), ..fields }.to_c();
     if let Some(zone) = zone {
         tm.tm_zone = zone.as_ptr() as _;

@@ -4,8 +4,8 @@
 
 #![deny(missing_docs, clippy::undocumented_unsafe_blocks)]
 
-pub mod compression;
 pub mod calendar;
+pub mod compression;
 mod descriptor;
 mod signal;
 mod start;

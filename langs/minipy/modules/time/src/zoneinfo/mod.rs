@@ -109,7 +109,7 @@ fn from_file(class: Value, file: Value, key: Value, shown_file: Value, is_cached
     let answers = Frozen::from_fn(shifts.len(), |at| Answers {
         offset: delta_of(rules.periods[at].offset * SECOND),
         dst: delta_of(shifts[at] * SECOND),
-        name: names.get(at),
+        name: names.get(at).unwrap_or(NONE),
     });
     heap::note_external(rules.size());
     let zone =
