@@ -5,6 +5,7 @@
 #![deny(missing_docs, clippy::undocumented_unsafe_blocks)]
 
 pub mod accounts;
+pub mod calendar;
 pub mod child;
 pub mod compression;
 pub mod control;

@@ -17,7 +17,7 @@ use crate::objects::layout::{Class, Derived, class_of, versioned_of};
 use crate::runtime::declare::{MemberKind, Opened, Role};
 use crate::runtime::errors::{PyResult, type_error_about, unless_raised};
 use crate::runtime::recursion::guard_recursion;
-use crate::runtime::signature::Keywords;
+use crate::runtime::signature::{Keywords, Placed};
 use crate::runtime::special::{Special, special_name};
 use crate::runtime::values::{Tuple, present};
 
@@ -111,8 +111,8 @@ pub fn follow(opened: Opened) -> PyResult {
 #[traced]
 #[inline(always)]
 pub(crate) fn call_hot_form(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> Option<PyResult> {
-    if let Some(names) = names {
-        return if builtin.traces_keywords { call_by_keywords(builtin, args, names) } else { None };
+    if names.is_some() || builtin.wide.is_some() {
+        return if builtin.traces_keywords { call_placed(builtin, args, names) } else { None };
     }
     let first = argument(args, 0);
     unless_declined(
@@ -123,11 +123,13 @@ pub(crate) fn call_hot_form(builtin: Gc<Builtin>, args: Args, names: Option<Tupl
 
 #[traced]
 #[inline(never)]
-fn call_by_keywords(builtin: Gc<Builtin>, args: Args, names: Tuple) -> Option<PyResult> {
-    let (hot, given) = (builtin.hot?, positional_count(args, Some(names)));
-    let (a, b, c) = builtin.places(given, names)?;
-    let arguments = (argument(args, a as usize), argument(args, b as usize), argument(args, c as usize));
-    if builtin.admits(arguments.0) { Some(hot.call(arguments)) } else { None }
+fn call_placed(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> Option<PyResult> {
+    let placed = Placed { args, places: builtin.places(args.len(), names)? };
+    match builtin.wide {
+        _ if !builtin.admits(placed.get(0)) => None,
+        Some(wide) => Some(wide.call((placed,))),
+        None => Some(builtin.hot?.call((placed.get(0), placed.get(1), placed.get(2)))),
+    }
 }
 
 /// How many of a call's arguments are not keywords.
