@@ -9,7 +9,7 @@ use ruff_text_size::{Ranged, TextRange};
 pub(crate) type Annotations<'a> = Vec<(&'a str, &'a Expr)>;
 
 /// The parameter of `__annotate__`. Its register then holds the namespace of the enclosing class, if any.
-pub(crate) const FORMAT: &str = ".format";
+pub(crate) const FORMAT: &str = "\u{FDD0}format";
 /// What `__annotate__` raises for a format that it does not know.
 pub(crate) const REFUSAL: &str = "NotImplementedError";
 

@@ -94,7 +94,21 @@ impl Parameters {
     }
 }
 
-/// A variable that lives in a register. Names that start with a dot are the compiler's own.
+/// Starts the names of the compiler's own variables. A syntax tree may have any text as a name, so this is one of
+/// the code points that Unicode sets aside for a program's inner use.
+const OWN_MARK: char = '\u{FDD0}';
+
+/// Whether the variable is one that the compiler has added, which a program should not see.
+pub fn is_own_name(name: &str) -> bool {
+    name.starts_with(OWN_MARK)
+}
+
+/// What to call a variable where even the compiler's own must be listed.
+pub fn shown_name(name: &str) -> &str {
+    name.trim_start_matches(OWN_MARK)
+}
+
+/// A variable that lives in a register.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Local {
     pub name: String,
@@ -164,6 +178,8 @@ pub enum Constant {
     LooseStr(Vec<u8>),
     Bytes(Vec<u8>),
     Tuple(Vec<Constant>),
+    /// Only a syntax tree can have one.
+    FrozenSet(Vec<Constant>),
 }
 
 impl Constant {
@@ -186,6 +202,8 @@ pub enum Mode {
     Single,
 }
 
+pub(crate) const MINOR_VERSION: u8 = 14;
+
 /// How to compile.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -202,6 +220,12 @@ pub struct Options {
     pub reports_incomplete: bool,
     /// A block must be ended by a line break, as the next line might belong to it.
     pub needs_final_newline: bool,
+    /// The most digits that a decimal integer may have, or zero for any number.
+    pub digit_limit: usize,
+    /// Syntax that came after this minor version of Python 3 is refused.
+    pub minor_version: u8,
+    /// A syntax tree gets the `# type:` comments.
+    pub keeps_type_comments: bool,
 }
 
 impl Options {
@@ -214,6 +238,9 @@ impl Options {
             top_level_await: false,
             reports_incomplete: false,
             needs_final_newline: false,
+            digit_limit: 0,
+            minor_version: MINOR_VERSION,
+            keeps_type_comments: false,
         }
     }
 }

@@ -65,7 +65,7 @@ pub(crate) fn truth(constant: &Constant) -> bool {
             [real, imaginary].iter().any(|&&bits| f64::from_bits(bits) != 0.0)
         }
         Constant::Bytes(bytes) | Constant::LooseStr(bytes) => !bytes.is_empty(),
-        Constant::Tuple(items) => !items.is_empty(),
+        Constant::Tuple(items) | Constant::FrozenSet(items) => !items.is_empty(),
     }
 }
 

@@ -7,8 +7,10 @@
 mod annotations;
 mod assemble;
 mod bytecode;
+pub mod characters;
 mod code;
 mod diagnose;
+mod dialect;
 mod display;
 mod flow;
 mod fold;
@@ -23,6 +25,7 @@ mod scopes;
 mod source;
 mod surrogates;
 mod tree;
+mod type_comments;
 mod unparse;
 
 use std::rc::Rc;
@@ -32,7 +35,7 @@ pub use bytecode::{
 };
 pub use code::{
     Code, Constant, Handler, Local, Mode, Options, Parameters, Position, Resume, Site, SyntaxError,
-    SyntaxErrorKind,
+    SyntaxErrorKind, is_own_name, shown_name,
 };
 #[cfg(feature = "traced")]
 pub use liveness::Liveness;
@@ -59,7 +62,7 @@ pub fn compile_with(
     warnings: &mut Vec<SyntaxError>,
 ) -> Result<Rc<Code>, SyntaxError> {
     staged(Source::decode(source)?, warnings, |source| {
-        let mut tree = source.parse(options)?;
+        let mut tree = source.parse(options)?.into_syntax();
         if options.drops_annotations {
             annotations::drop_all(&mut tree);
         }
@@ -69,8 +72,13 @@ pub fn compile_with(
 
 /// The syntax tree of the source text.
 pub fn parse(source: &[u8], options: Options, warnings: &mut Vec<SyntaxError>) -> Result<Tree, SyntaxError> {
-    let export = |source: &Source| Ok(tree::export(source, &source.parse(options)?, options.mode));
-    staged(Source::decode(source)?, warnings, export)
+    staged(Source::decode(source)?, warnings, |source| {
+        let parsed = source.parse(options)?;
+        if options.keeps_type_comments {
+            source.type_comments = type_comments::TypeComments::gather(&source.text, parsed.tokens());
+        }
+        Ok(tree::export(source, parsed.syntax(), options.mode))
+    })
 }
 
 /// Compiles a tree that a program has made or changed.
@@ -85,8 +93,12 @@ pub fn compile_tree(
     })
 }
 
-fn staged<T>(source: Source, warnings: &mut Vec<SyntaxError>, stages: impl FnOnce(&Source) -> T) -> T {
-    let result = stacker::maybe_grow(STACK_BYTES, STACK_BYTES, || stages(&source));
+fn staged<T>(
+    mut source: Source,
+    warnings: &mut Vec<SyntaxError>,
+    stages: impl FnOnce(&mut Source) -> T,
+) -> T {
+    let result = stacker::maybe_grow(STACK_BYTES, STACK_BYTES, || stages(&mut source));
     warnings.extend(source.into_warnings());
     result
 }

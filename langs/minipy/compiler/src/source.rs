@@ -4,12 +4,14 @@ use std::cell::RefCell;
 
 use hashbrown::HashMap;
 use ruff_python_ast::token::TokenKind;
-use ruff_python_ast::{Mod, PythonVersion, Stmt};
-use ruff_python_parser::{ParseOptions, Parsed};
+use ruff_python_ast::{Expr, Mod, PythonVersion, Stmt};
+use ruff_python_parser::{ParseOptions, Parsed, UnsupportedSyntaxError, UnsupportedSyntaxErrorKind};
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
+use crate::code::MINOR_VERSION;
 use crate::diagnose::Diagnosis;
-use crate::{Constant, Mode, Options, Position, SyntaxError, SyntaxErrorKind, lint, nesting};
+use crate::type_comments::TypeComments;
+use crate::{Constant, Mode, Options, Position, SyntaxError, SyntaxErrorKind, dialect, lint, nesting};
 
 /// Offsets are 32 bits wide.
 const MAX_SOURCE_BYTES: usize = 1 << 30;
@@ -19,6 +21,7 @@ pub(crate) struct Source {
     pub text: String,
     line_starts: Vec<u32>,
     invented: Option<Invented>,
+    pub type_comments: TypeComments,
     warnings: RefCell<Vec<SyntaxError>>,
 }
 
@@ -31,6 +34,9 @@ pub(crate) struct Invented {
     pub expressions: HashMap<TextRange, String>,
     /// The values of strings that hold surrogates.
     pub strings: HashMap<TextRange, Vec<u8>>,
+    /// Constant frozen sets, each with the literals of its items. No literal has such a value, so a node that the
+    /// parser never makes, `IpyEscapeCommand`, stands for each.
+    pub frozen_sets: HashMap<TextRange, (Constant, Vec<Expr>)>,
 }
 
 /// The encoding that a comment on one of the first two lines names.
@@ -50,7 +56,13 @@ impl Source {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
         let after_newlines = text.match_indices('\n').map(|(offset, _)| offset as u32 + 1);
         let line_starts = std::iter::once(0).chain(after_newlines).collect();
-        Self { line_starts, text, invented: None, warnings: RefCell::default() }
+        Self {
+            line_starts,
+            text,
+            invented: None,
+            type_comments: TypeComments::default(),
+            warnings: RefCell::default(),
+        }
     }
 
     pub fn of_tree(invented: Invented) -> Self {
@@ -85,6 +97,18 @@ impl Source {
         )
     }
 
+    fn frozen_set_entry(&self, range: TextRange) -> &(Constant, Vec<Expr>) {
+        &self.invented.as_ref().expect("only a tree has frozen sets").frozen_sets[&range]
+    }
+
+    pub fn frozen_set(&self, range: TextRange) -> Constant {
+        self.frozen_set_entry(range).0.clone()
+    }
+
+    pub fn frozen_set_items(&self, range: TextRange) -> &[Expr] {
+        &self.frozen_set_entry(range).1
+    }
+
     pub fn warn(&self, range: TextRange, message: impl Into<String>) {
         self.warnings.borrow_mut().push(self.error(range, message));
     }
@@ -112,14 +136,25 @@ impl Source {
         }
     }
 
-    pub fn parse(&self, options: Options) -> Result<Mod, SyntaxError> {
+    pub fn parse(&self, options: Options) -> Result<Parsed<Mod>, SyntaxError> {
         nesting::check(self)?;
+        if options.mode == Mode::Eval {
+            dialect::check_margin(self)?;
+        }
         let mode = match options.mode {
             Mode::Module | Mode::Exec | Mode::Single => ruff_python_parser::Mode::Module,
             Mode::Eval => ruff_python_parser::Mode::Expression,
         };
-        let parser_options = ParseOptions::from(mode).with_target_version(PythonVersion::PY314);
-        let parsed = ruff_python_parser::parse_unchecked(&self.text, parser_options);
+        let version = PythonVersion { major: 3, minor: options.minor_version.min(MINOR_VERSION) };
+        let parse = |text| {
+            ruff_python_parser::parse_unchecked(text, ParseOptions::from(mode).with_target_version(version))
+        };
+        let mut parsed = parse(&self.text);
+        let respelled =
+            parsed.errors().first().and_then(|_| dialect::with_known_names(&self.text, parsed.tokens()));
+        if let Some(text) = &respelled {
+            parsed = parse(text);
+        }
         let stops_early = |otherwise: SyntaxError| match options.reports_incomplete {
             true => SyntaxError {
                 kind: SyntaxErrorKind::Incomplete,
@@ -136,18 +171,10 @@ impl Source {
                 diagnosis.explain()
             });
         }
-        if let Some(error) = parsed.unsupported_syntax_errors().first() {
-            // The parser knows later versions of the language, but they are no business of the program's.
-            let is_unpacking = error.to_string().contains("unpacking in a");
-            let message = if is_unpacking && self.text[error.range].starts_with("**") {
-                "dict unpacking cannot be used in dict comprehension"
-            } else if is_unpacking {
-                "iterable unpacking cannot be used in comprehension"
-            } else {
-                "invalid syntax"
-            };
-            return Err(self.error(error.range, message));
+        if let Some(error) = parsed.unsupported_syntax_errors().iter().find_map(|error| self.too_new(error)) {
+            return Err(error);
         }
+        dialect::check_tokens(self, parsed.tokens(), options)?;
         if let Mod::Module(module) = parsed.syntax() {
             let is_single = options.mode == Mode::Single;
             let is_open = options.needs_final_newline && self.may_go_on(&parsed, &module.body, is_single);
@@ -165,7 +192,33 @@ impl Source {
             }
         }
         lint::tokens(self, parsed.tokens());
-        Ok(parsed.into_syntax())
+        Ok(parsed)
+    }
+
+    /// The error for syntax that the chosen version lacks. CPython looks for fewer kinds than the parser does.
+    fn too_new(&self, error: &UnsupportedSyntaxError) -> Option<SyntaxError> {
+        use UnsupportedSyntaxErrorKind as Kind;
+        let message = match error.kind {
+            Kind::Match
+            | Kind::Walrus
+            | Kind::ExceptStar
+            | Kind::PositionalOnlyParameter
+            | Kind::TypeParameterList
+            | Kind::TypeAliasStatement
+            | Kind::TypeParamDefault
+            | Kind::TemplateStrings
+            | Kind::UnparenthesizedExceptionTypes => return Some(self.error(error.range, error.to_string())),
+            // The parser knows later versions of the language, but they are no business of the program's.
+            _ if error.to_string().contains("unpacking in a") => {
+                match self.text[error.range].starts_with("**") {
+                    true => "dict unpacking cannot be used in dict comprehension",
+                    false => "iterable unpacking cannot be used in comprehension",
+                }
+            }
+            Kind::ParenthesizedKeywordArgumentName | Kind::LazyImportStatement => "invalid syntax",
+            _ => return None,
+        };
+        Some(self.error(error.range, message))
     }
 
     /// Whether a further line could belong to the last statement.

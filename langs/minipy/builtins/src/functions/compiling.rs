@@ -72,6 +72,7 @@ fn compile(
     flags: Option<i64>,
     stands_alone: bool,
     optimisation: Option<i64>,
+    version: Option<i64>,
 ) -> PyResult {
     let (file, flags) = (file_name(file)?, flags.unwrap_or(0));
     if flags & !KNOWN_FLAGS != 0 {
@@ -97,6 +98,11 @@ fn compile(
         top_level_await: flags & TOP_LEVEL_AWAIT != 0,
         reports_incomplete: flags & REPORTS_INCOMPLETE != 0,
         needs_final_newline: flags & NEEDS_FINAL_NEWLINE != 0,
+        keeps_type_comments: flags & TYPE_COMMENTS != 0,
+        minor_version: version
+            .filter(|_| flags & ONLY_TREE != 0)
+            .and_then(|minor| minor.try_into().ok())
+            .unwrap_or(defaults.minor_version),
         ..defaults
     };
     let compiled = match source_text(source, file)? {

@@ -37,7 +37,7 @@ fn set(object: Value, name: Value, value: Value) -> PyResult<()> {
 }
 
 #[traced]
-fn is_callable(value: Value) -> bool {
+pub(crate) fn is_callable(value: Value) -> bool {
     lookup_special(value, Special::Call).is_some()
 }
 

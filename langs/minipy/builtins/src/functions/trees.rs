@@ -1,8 +1,9 @@
 //! Between the compiler's syntax trees and instances of the classes in `lib/_ast.py`.
 
-use minipy_compiler::{Constant, MAX_TREE_DEPTH, Node, Position, Tree};
+use minipy_compiler::{MAX_TREE_DEPTH, Node, Position, Tree};
 use minipy_core::containers::dict::Dict;
 use minipy_core::containers::list::List;
+use minipy_core::containers::tuple::to_tuple;
 use minipy_core::error;
 use minipy_core::interpreter::code::{constant_of, realise_constant};
 use minipy_core::objects::attribute::{find_attribute, set_attribute};
@@ -11,10 +12,12 @@ use minipy_core::objects::instance_check::check_instance;
 use minipy_core::objects::layout::{Class, class_of, plain};
 use minipy_core::protocol::calls::{attribute, call_method, optional_attribute};
 use minipy_core::protocol::comparisons::truth;
+use minipy_core::protocol::conversions::exact_int;
 use minipy_core::protocol::items::get_item;
 use minipy_core::protocol::iteration::for_each;
 use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::errors::{PyResult, type_error_about};
+use minipy_core::runtime::family;
 use minipy_core::runtime::lazy::library;
 use minipy_core::runtime::recursion::guard_recursion;
 use minipy_core::runtime::state::vm;
@@ -32,6 +35,16 @@ pub(super) struct Trees {
 /// No value can be a tree until the classes have been made.
 pub(super) fn is_tree(value: Value) -> PyResult<bool> {
     Ok(vm().modules.has(new_str("_ast"))? && check_instance(value, library("_ast", "AST")?)?)
+}
+
+/// The part of a would-be constant that is not one.
+fn culprit_in(value: Value) -> Value {
+    let inner = |&value: &Value| {
+        let items =
+            matches!(value.family(), family::TUPLE | family::FROZEN_SET).then(|| to_tuple(value).ok())??;
+        items.iter().find(|&item| constant_of(item, MAX_TREE_DEPTH).is_none())
+    };
+    std::iter::successors(Some(value), inner).take(8).last().unwrap_or(value)
 }
 
 impl Trees {
@@ -94,7 +107,7 @@ impl Trees {
             let constant = constant_of(plain(value), MAX_TREE_DEPTH - depth);
             return constant
                 .map(Tree::Constant)
-                .ok_or_else(|| type_error_about("got an invalid type in Constant: {}", value));
+                .ok_or_else(|| type_error_about("got an invalid type in Constant: {}", culprit_in(value)));
         };
         let mut node = Node { class: text_of(class.name.get()).into(), position: None, fields: Vec::new() };
         for_each(attribute(Value::object(class), "_fields")?, |name| {
@@ -111,22 +124,36 @@ impl Trees {
     }
 
     fn position_of(&self, node: Value, class: Gc<Class>) -> PyResult<Position> {
-        let number = |which: usize, default: Option<u32>| match optional_attribute(node, POSITION[which])? {
-            Some(value) if value != NONE => match self.tree_of(value, MAX_TREE_DEPTH) {
-                Ok(Tree::Constant(Constant::Int(number))) => Ok(number.clamp(0, u32::MAX.into()) as u32),
-                _ => Err(error!(ValueError, "invalid integer value: {}", repr_text(value)?)),
+        let number = |which: usize, default: Option<i64>| match (
+            optional_attribute(node, POSITION[which])?,
+            default,
+        ) {
+            (None | Some(NONE), Some(default)) => Ok(default),
+            (Some(value), _) => match exact_int(value).and_then(Value::as_int) {
+                Some(number) => Ok(number),
+                None => Err(error!(ValueError, "invalid integer value: {}", repr_text(value)?)),
             },
-            _ => default.ok_or_else(|| {
+            (None, None) => {
                 let sort = classes_in(class.mro.get()).nth_back(2).unwrap_or(class);
-                error!(
-                    TypeError,
-                    "required field \"{}\" missing from {}",
-                    POSITION[which],
-                    text_of(sort.name.get())
-                )
-            }),
+                let (field, sort) = (POSITION[which], text_of(sort.name.get()));
+                Err(error!(TypeError, "required field \"{field}\" missing from {sort}"))
+            }
         };
         let (line, column) = (number(0, None)?, number(1, None)?);
-        Ok(Position { line, column, end_line: number(2, Some(line))?, end_column: number(3, Some(column))? })
+        let (end_line, end_column) = (number(2, Some(line))?, number(3, Some(column))?);
+        // A negative number, at both ends, says that the position is unknown.
+        let is_valid = |start: i64, end: i64, must_rise: bool| {
+            if start < 0 { start == end } else { start <= end || !must_rise }
+        };
+        let is_checked = !matches!(class.name.get().as_bytes(), b"alias" | b"keyword");
+        if is_checked && !(is_valid(line, end_line, true) && is_valid(column, end_column, line == end_line)) {
+            return Err(error!(
+                ValueError,
+                "AST node range ({line}, {column})-({end_line}, {end_column}) is not valid"
+            ));
+        }
+        let [line, column, end_line, end_column] =
+            [line, column, end_line, end_column].map(|number| number.clamp(0, i32::MAX.into()) as u32);
+        Ok(Position { line, column, end_line, end_column })
     }
 }

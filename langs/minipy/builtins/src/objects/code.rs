@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use minipy_compiler::Instr;
+use minipy_compiler::{Instr, is_own_name, shown_name};
 use minipy_core::containers::list::List;
 use minipy_core::containers::tuple::to_tuple;
 use minipy_core::interpreter::code::Code;
@@ -130,7 +130,7 @@ fn positions(code: Gc<Code>) -> PyResult {
 
 fn name_tuple<'a>(names: impl Iterator<Item = &'a String>) -> Tuple {
     let names: Vec<&String> = names.collect();
-    Frozen::from_fn(names.len(), |at| Value::object(intern(names[at])))
+    Frozen::from_fn(names.len(), |at| Value::object(intern(shown_name(names[at]))))
 }
 
 fn variable_names(code: Gc<Code>) -> Tuple {
@@ -138,7 +138,7 @@ fn variable_names(code: Gc<Code>) -> Tuple {
     let parameters = usize::from(compiled.parameters.count());
     let locals = compiled.locals.iter().enumerate();
     let shown =
-        locals.filter(|(at, local)| (*at < parameters || !local.is_cell) && !local.name.starts_with('.'));
+        locals.filter(|(at, local)| (*at < parameters || !local.is_cell) && !is_own_name(&local.name));
     name_tuple(shown.map(|(_, local)| &local.name))
 }
 
@@ -179,7 +179,7 @@ pub(crate) const CODE: TypeDef = TypeDef::new(
         getter!("co_freevars", |code: C| name_tuple(code.compiled().free_names.iter())),
         getter!("co_cellvars", |code: C| {
             let compiled = code.compiled();
-            let cells = compiled.locals.iter().filter(|local| local.is_cell && !local.name.starts_with('.'));
+            let cells = compiled.locals.iter().filter(|local| local.is_cell && !is_own_name(&local.name));
             name_tuple(cells.map(|local| &local.name))
         }),
     ],

@@ -44,7 +44,7 @@ pub(crate) const BYTES: TypeDef = TypeDef::new(
         method!("__iter__()", traced new_iterator(this)),
         method!("__bytes__()", |this: Gc<Bytes>| this),
         method!("__repr__()", quote::quote),
-        method!("decode(encoding=, errors=)", codec::decode),
+        method!("decode(encoding=, errors=)", traced codec::decode(this, encoding, errors)),
         method!("hex(sep=, bytes_per_sep=)", |this: Gc<Bytes>, separator, group| to_hex(
             this.data.as_bytes(),
             separator,

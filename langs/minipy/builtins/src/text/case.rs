@@ -1,17 +1,58 @@
 //! Changing case, and testing what kind of characters a text has. In `bytes`, only ASCII has any.
 
+use std::ops::Range;
+
+use minipy_compiler::characters::fits_identifier;
 use minipy_core::runtime::errors::{PyResult, check_room};
 use minipy_core::text::shared::Text;
 use minipy_core::text::unicode::{self, Case, case_of};
 use minipy_core::text::{string, utf8};
 use tracewright::{Gc, Str, elidable, opaque, traced};
 
-/// Maps each run of `bytes` that has no surrogates as a whole, since a sigma's case depends on its context.
-pub fn map_runs(bytes: &[u8], map: impl Fn(&str) -> String) -> Vec<u8> {
+/// Maps each run of `bytes` that has no surrogates.
+fn map_runs(bytes: &[u8], map: impl Fn(&str) -> String) -> Vec<u8> {
     let mut out = Vec::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         out.extend(map(chunk.valid()).as_bytes());
         out.extend(chunk.invalid());
+    }
+    out
+}
+
+/// Appends the character that is at `place` in the text, in the given case.
+fn push_in_case(out: &mut Vec<u8>, text: &[u8], place: Range<usize>, case: Case) {
+    let unit = &text[place.clone()];
+    let ends_word = || {
+        meets_cased(utf8::code_points(&text[..place.start]).rev())
+            && !meets_cased(utf8::code_points(&text[place.end..]))
+    };
+    let codes = match (char::from_u32(utf8::decode(unit)), case) {
+        (Some('Σ'), Case::Lower) if ends_word() => ['ς'.into(), 0, 0],
+        (Some(character), Case::Lower) => {
+            let [first, second] = unicode_case_mapping::to_lowercase(character);
+            [first, second, 0]
+        }
+        (Some(character), Case::Upper) => unicode_case_mapping::to_uppercase(character),
+        (Some(character), Case::Title) => unicode_case_mapping::to_titlecase(character),
+        _ => [0; 3],
+    };
+    // The tables give zero for a character that maps to itself.
+    match codes {
+        [0, ..] => out.extend_from_slice(unit),
+        _ => codes.into_iter().take_while(|&code| code != 0).for_each(|code| utf8::push(out, code)),
+    }
+}
+
+/// The case is upper or lower.
+fn all_in_case(text: &[u8], case: Case) -> Vec<u8> {
+    let (mut out, mut at) = (Vec::with_capacity(text.len()), 0);
+    while let Some(&lead) = text.get(at) {
+        match (lead, case) {
+            (..0x80, Case::Upper) => out.push(lead.to_ascii_uppercase()),
+            (..0x80, _) => out.push(lead.to_ascii_lowercase()),
+            _ => push_in_case(&mut out, text, at..at + utf8::width(lead), case),
+        }
+        at += utf8::width(lead);
     }
     out
 }
@@ -30,8 +71,8 @@ fn change_case(this: Text, to_upper: bool) -> Gc<Str> {
         }
         (true, true) => this.bytes().to_ascii_uppercase(),
         (true, false) => this.bytes().to_ascii_lowercase(),
-        (false, true) => map_runs(this.bytes(), str::to_uppercase),
-        (false, false) => map_runs(this.bytes(), str::to_lowercase),
+        (false, true) => all_in_case(this.bytes(), Case::Upper),
+        (false, false) => all_in_case(this.bytes(), Case::Lower),
     };
     string::shared_str(&bytes)
 }
@@ -80,24 +121,8 @@ fn recase(this: Text, choose: impl Fn(Option<Case>, Case) -> Case) -> PyResult {
     }
     for unit in this.units(this.bytes()) {
         let case = case_of(this.code(unit));
-        let (before, after) = (&this.bytes()[..offset], &this.bytes()[offset + unit.len()..]);
-        let ends_word =
-            || meets_cased(utf8::code_points(before).rev()) && !meets_cased(utf8::code_points(after));
+        push_in_case(&mut out, this.bytes(), offset..offset + unit.len(), choose(previous, case));
         offset += unit.len();
-        let character = char::from_u32(this.code(unit)).filter(|_| case != Case::None);
-        let mut push = |character: char| utf8::push(&mut out, character.into());
-        match (character, choose(previous, case)) {
-            (Some('Σ'), Case::Lower) if ends_word() => push('ς'),
-            (Some(character), Case::Lower) => character.to_lowercase().for_each(push),
-            (Some(character), Case::Upper) => character.to_uppercase().for_each(push),
-            (Some(character), Case::Title) => match unicode_case_mapping::to_titlecase(character) {
-                [0, ..] => push(character),
-                codes => {
-                    codes.into_iter().filter(|&code| code != 0).filter_map(char::from_u32).for_each(push)
-                }
-            },
-            _ => out.extend(unit),
-        }
         previous = Some(case);
     }
     this.make(&out)
@@ -175,6 +200,6 @@ pub(crate) fn is_title(this: Text) -> bool {
 pub(super) fn is_identifier(this: Gc<Str>) -> bool {
     let mut characters =
         utf8::code_points(this.as_bytes()).map(|code| char::from_u32(code).unwrap_or_default());
-    characters.next().is_some_and(|first| first == '_' || unicode_ident::is_xid_start(first))
-        && characters.all(unicode_ident::is_xid_continue)
+    characters.next().is_some_and(|first| fits_identifier(first, true))
+        && characters.all(|character| fits_identifier(character, false))
 }

@@ -43,7 +43,7 @@ pub(crate) const STR: TypeDef = TypeDef::new(
         method!("__format__(format_spec, /)", format::format_str),
         method!("format(*args, **kwargs)", format_arguments),
         method!("format_map(mapping, /)", format_mapping),
-        method!("encode(encoding=, errors=)", codec::encode_method),
+        method!("encode(encoding=, errors=)", traced codec::encode_method(this, encoding, errors)),
         method!("translate(table, /)", translate),
         static_method!("maketrans(x, y=, z=, /)", make_table),
         method!("casefold()", case::fold),

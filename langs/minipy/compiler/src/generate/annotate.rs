@@ -54,10 +54,7 @@ impl<'a> Generator<'a> {
     }
 
     fn load_annotation_text(&mut self, dst: Reg, annotation: &Expr) {
-        match unparse::annotation(self.source, annotation) {
-            Some(text) => self.load_constant(dst, Constant::Str(text)),
-            None => self.fail("this annotation of a syntax tree cannot be kept as a string"),
-        }
+        self.load_constant(dst, Constant::Str(unparse::annotation(self.source, annotation)));
     }
 
     pub(super) fn reach_annotation(&mut self, name: &str, annotation: &Expr) {

@@ -116,6 +116,7 @@ impl<'a> Generator<'a> {
                 self.await_step(dst, src, AsyncStep::Await);
             }
             Expr::StringLiteral(string) => self.load_constant(dst, self.source.string_constant(string)),
+            Expr::IpyEscapeCommand(set) => self.load_constant(dst, self.source.frozen_set(set.range)),
             Expr::Starred(_) => self.fail("can't use starred expression here"),
             _ => self.fail("invalid syntax"),
         }

@@ -206,7 +206,7 @@ impl<'a> Generator<'a> {
                 let mut literals = hashbrown::HashSet::new();
                 for key in &mapping.keys {
                     if fold::constant(key).is_some_and(|key| !literals.insert(as_key(key))) {
-                        let text = unparse::annotation(self.source, key).unwrap_or_default();
+                        let text = unparse::annotation(self.source, key);
                         self.fail(format!("mapping pattern checks duplicate key ({text})"));
                     }
                 }

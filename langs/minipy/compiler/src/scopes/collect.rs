@@ -189,7 +189,7 @@ impl Collector<'_> {
         self.enter(kind, range);
         self.scope().noun = noun;
         if kind == Kind::GeneratorExpression {
-            (0..FOR_STATE).for_each(|index| self.parameter(&format!(".{index}"), range));
+            (0..FOR_STATE).for_each(|index| self.parameter(&format!("\u{FDD0}{index}"), range));
         }
         for (index, clause) in loops.iter().enumerate() {
             if clause.is_async {
@@ -454,9 +454,9 @@ impl<'a> Visitor<'a> for Collector<'_> {
     }
 
     fn visit_alias(&mut self, alias: &'a ast::Alias) {
-        let name = alias.asname.as_ref().unwrap_or(&alias.name);
-        if name.as_str() != "*" {
-            self.bind(name.split('.').next().unwrap_or_default(), alias.range);
+        if alias.name.as_str() != "*" {
+            let package = alias.name.split('.').next().unwrap_or_default();
+            self.bind(alias.asname.as_deref().unwrap_or(package), alias.range);
         } else if self.current != ScopeId::MODULE {
             self.fail(alias.range, "import * only allowed at module level");
         }

@@ -12,7 +12,7 @@ use ruff_python_ast::{Identifier, Mod, Pattern};
 use ruff_text_size::{TextRange, TextSize};
 
 use crate::source::Source;
-use crate::{Mode, Options, SyntaxError};
+use crate::{Mode, Options, SyntaxError, is_own_name};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ScopeId(usize);
@@ -123,19 +123,21 @@ pub(crate) fn captured_name(pattern: &Pattern) -> Option<&Identifier> {
     }
 }
 
+// Each of these names passes `is_own_name`.
+
 /// The first register of code that has a namespace.
-const NAMESPACE: &str = ".namespace";
+const NAMESPACE: &str = "\u{FDD0}namespace";
 /// A class body's own name for the cell that its methods call `__class__`.
-pub(crate) const CLASS_CELL: &str = ".class";
+pub(crate) const CLASS_CELL: &str = "\u{FDD0}class";
 /// The same for the cell with its namespace, which annotations call [`CLASS_NAMESPACE`].
-pub(crate) const NAMESPACE_CELL: &str = ".classdict";
+pub(crate) const NAMESPACE_CELL: &str = "\u{FDD0}classdict";
 pub(crate) const CLASS_NAMESPACE: &str = "__classdict__";
 /// The set of the positions of the annotations that a module or class body has reached, where that may not
 /// be all of them. Its `__annotate__` calls it [`REACHED`].
-pub(crate) const REACHED_CELL: &str = ".reached";
-pub(crate) const REACHED: &str = "<reached>";
+pub(crate) const REACHED_CELL: &str = "\u{FDD0}reached";
+pub(crate) const REACHED: &str = "\u{FDD0}<reached>";
 /// The tuple of a definition's type parameters, in their scope.
-pub(crate) const TYPE_PARAMETERS: &str = "<type parameters>";
+pub(crate) const TYPE_PARAMETERS: &str = "\u{FDD0}<type parameters>";
 
 pub(crate) struct Scopes {
     scopes: Vec<Scope>,
@@ -231,7 +233,7 @@ impl Scopes {
         let fallback = if by_name { Meaning::Name } else { Meaning::Global };
         if symbol.is_global || scope.kind == Kind::Module && self.declared_global.contains(&symbol.name) {
             return Meaning::Global;
-        } else if symbol.name.starts_with('.') {
+        } else if is_own_name(&symbol.name) && symbol.is_bound {
             return Meaning::Variable(variable);
         } else if symbol.is_bound && symbol.nonlocal.is_none() {
             let has_variables = !matches!(scope.kind, Kind::Module | Kind::Class);

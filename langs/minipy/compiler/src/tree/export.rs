@@ -24,7 +24,13 @@ macro_rules! node {
 pub(crate) fn export(source: &Source, tree: &Mod, mode: Mode) -> Tree {
     match tree {
         Mod::Module(module) if mode == Mode::Single => node!(source, "Interactive", body: module.body),
-        Mod::Module(module) => node!(source, "Module", body: module.body, type_ignores: NOTHING),
+        Mod::Module(module) => {
+            let ignores = source.type_comments.ignores.iter();
+            let ignores = ignores.map(
+                |(at, tag)| node!(source, "TypeIgnore", lineno: number(source.line_of(*at)), tag: text(tag)),
+            );
+            node!(source, "Module", body: module.body, type_ignores: Tree::List(ignores.collect()))
+        }
         Mod::Expression(expression) => node!(source, "Expression", body: expression.body),
     }
 }
@@ -74,6 +80,23 @@ fn text(value: &str) -> Tree {
     Tree::Constant(Constant::Str(value.into()))
 }
 
+/// The type comment after code that ends between the two offsets.
+fn type_comment(source: &Source, first: TextSize, last: TextSize) -> Tree {
+    source.type_comments.between(first, last).map_or(NONE, text)
+}
+
+/// The one after the colon of a compound statement, whose head has been read as far as `first`.
+fn head_comment(source: &Source, first: TextSize, body: &[Stmt]) -> Tree {
+    type_comment(source, first + TextSize::of(':'), body.first().map_or(first, Ranged::start))
+}
+
+fn parameter(source: &Source, it: &ast::Parameter, end: TextSize) -> Tree {
+    node!(
+        source, "arg", @ TextRange::new(it.name.start(), it.end()), arg: it.name, annotation: it.annotation,
+        type_comment: type_comment(source, end, end),
+    )
+}
+
 macro_rules! exports {
     ($source:ident; $($type:ty => |$it:ident| $tree:expr,)*) => {$(
         impl Export for $type {
@@ -104,11 +127,8 @@ exports! { s;
         let ast::ExceptHandler::ExceptHandler(it) = handler;
         node!(s, "ExceptHandler", @ it.range, r#type: it.type_, name: it.name, body: it.body)
     },
-    ast::Parameter => |it| node!(
-        s, "arg", @ TextRange::new(it.name.start(), it.end()), arg: it.name, annotation: it.annotation,
-        type_comment: NONE,
-    ),
-    ast::ParameterWithDefault => |it| it.parameter.export(s),
+    ast::Parameter => |it| parameter(s, it, it.end()),
+    ast::ParameterWithDefault => |it| parameter(s, &it.parameter, it.end()),
     ast::Parameters => |it| node!(
         s, "arguments", posonlyargs: it.posonlyargs, args: it.args, vararg: it.vararg, kwonlyargs: it.kwonlyargs,
         kw_defaults: list(s, it.kwonlyargs.iter().map(|each| &each.default)), kwarg: it.kwarg,
@@ -163,7 +183,8 @@ impl Export for Stmt {
                 s, if it.is_async { "AsyncFunctionDef" } else { "FunctionDef" },
                 @ undecorated(s, &it.name, &["async", "def"][usize::from(!it.is_async)..], range.end()),
                 name: it.name, args: it.parameters, body: it.body, decorator_list: it.decorator_list,
-                returns: it.returns, type_comment: NONE, type_params: type_parameters(s, it.type_params.as_deref()),
+                returns: it.returns, type_comment: head_comment(s, it.parameters.end(), &it.body),
+                type_params: type_parameters(s, it.type_params.as_deref()),
             ),
             Stmt::ClassDef(it) => node!(
                 s, "ClassDef", @ undecorated(s, &it.name, &["class"], range.end()), name: it.name,
@@ -176,7 +197,10 @@ impl Export for Stmt {
                 s, "TypeAlias", @ range, name: it.name, type_params: type_parameters(s, it.type_params.as_deref()),
                 value: it.value,
             ),
-            Stmt::Assign(it) => node!(s, "Assign", @ range, targets: it.targets, value: it.value, type_comment: NONE),
+            Stmt::Assign(it) => node!(
+                s, "Assign", @ range, targets: it.targets, value: it.value,
+                type_comment: type_comment(s, it.value.end(), range.end()),
+            ),
             Stmt::AugAssign(it) => node!(s, "AugAssign", @ range, target: it.target, op: symbol(it.op), value: it.value),
             Stmt::AnnAssign(it) => node!(
                 s, "AnnAssign", @ range, target: it.target, annotation: it.annotation, value: it.value,
@@ -184,7 +208,7 @@ impl Export for Stmt {
             ),
             Stmt::For(it) => node!(
                 s, if it.is_async { "AsyncFor" } else { "For" }, @ range, target: it.target, iter: it.iter,
-                body: it.body, orelse: it.orelse, type_comment: NONE,
+                body: it.body, orelse: it.orelse, type_comment: head_comment(s, it.iter.end(), &it.body),
             ),
             Stmt::While(it) => node!(s, "While", @ range, test: it.test, body: it.body, orelse: it.orelse),
             Stmt::If(it) => {
@@ -198,7 +222,7 @@ impl Export for Stmt {
             }
             Stmt::With(it) => node!(
                 s, if it.is_async { "AsyncWith" } else { "With" }, @ range, items: it.items, body: it.body,
-                type_comment: NONE,
+                type_comment: head_comment(s, it.items.last().map_or(range.start(), Ranged::end), &it.body),
             ),
             Stmt::Match(it) => node!(s, "Match", @ range, subject: it.subject, cases: it.cases),
             Stmt::Raise(it) => node!(s, "Raise", @ range, exc: it.exc, cause: it.cause),

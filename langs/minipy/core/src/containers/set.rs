@@ -376,6 +376,12 @@ impl Set {
     }
 }
 
+/// A frozenset of a table that nothing else holds.
+#[traced]
+pub fn freeze(set: Gc<Set>) -> Value {
+    Value::object(new!(FrozenSet { set: set, code: -1 }))
+}
+
 /// The table of a set or frozenset, or of an instance of a subclass.
 #[traced]
 #[inline]

@@ -9,6 +9,7 @@ use minipy_compiler::{Constant, Instr, Liveness, Reader, Reg};
 use tracewright::object::{AttributeCaches, GlobalCaches, Namespace};
 use tracewright::{Array, Frozen, Gc, Mut, Native, Object, Quasi, Site, Str, Value, intern, new, traced};
 
+use crate::containers::set::{Set, freeze, set_in};
 use crate::interpreter::hidden::HIDDEN_SLOTS;
 use crate::numbers::big::{big_constant, to_big};
 use crate::numbers::complex::{Complex, new_complex};
@@ -124,6 +125,11 @@ pub fn realise_constant(constant: &Constant) -> Value {
         Constant::Tuple(items) => {
             Value::object(Frozen::from_fn(items.len(), |at| realise_constant(&items[at])))
         }
+        Constant::FrozenSet(items) => {
+            let items = Frozen::from_fn(items.len(), |at| realise_constant(&items[at]));
+            // The items were in one set before, so only memory can run out. Then they are a tuple.
+            Set::of_items(Value::object(items)).map_or(Value::object(items), freeze)
+        }
     }
 }
 
@@ -144,6 +150,10 @@ pub fn constant_of(value: Value, depth: usize) -> Option<Constant> {
             Constant::Complex(number.real.to_bits(), number.imaginary.to_bits())
         }
         family::BYTES => Constant::Bytes(value.downcast::<Bytes>()?.data.as_bytes().into()),
+        family::FROZEN_SET => {
+            let (items, depth) = (set_in(value)?.hashed_keys(), depth.checked_sub(1)?);
+            Constant::FrozenSet(items.map(|(item, _)| constant_of(item, depth)).collect::<Option<_>>()?)
+        }
         _ => {
             let (items, depth) = (value.downcast::<Frozen<Value>>()?, depth.checked_sub(1)?);
             Constant::Tuple(items.iter().map(|item| constant_of(item, depth)).collect::<Option<_>>()?)

@@ -266,7 +266,7 @@ impl FrameView {
 }
 
 fn is_shown(name: &str) -> bool {
-    !name.starts_with(['.', '<'])
+    !minipy_compiler::is_own_name(name)
 }
 
 /// What `locals()` gives in code with these named registers. Any of them, and the closure, may be missing.

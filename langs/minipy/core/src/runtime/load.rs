@@ -48,7 +48,11 @@ pub fn compile_source(source: &[u8], file: &str, mode: Mode, globals: Gc<Namespa
 }
 
 pub fn default_options(mode: Mode) -> Options {
-    Options { optimisation: flag_count(b'O').min(2) as u8, ..Options::new(mode) }
+    Options {
+        optimisation: flag_count(b'O').min(2) as u8,
+        digit_limit: vm().digit_limit.get(),
+        ..Options::new(mode)
+    }
 }
 
 /// The source in UTF-8, if a comment says that it is in another encoding.
@@ -58,7 +62,15 @@ pub fn decode_source<'a>(source: &'a [u8], file: &str) -> PyResult<Cow<'a, [u8]>
         return Ok(source.into());
     };
     let name = encoding.to_ascii_lowercase().replace('_', "-");
-    if name == "utf-8" || name.starts_with("utf-8-") || name == "utf8" && unmarked.is_none() {
+    // Emacs adds the kind of line ending, as in `latin-1-dos`.
+    let is_named =
+        |known: &str| name.strip_prefix(known).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'));
+    let encoding = if ["latin-1", "iso-8859-1", "iso-latin-1"].into_iter().any(is_named) {
+        "iso-8859-1"
+    } else {
+        encoding
+    };
+    if is_named("utf-8") || name == "utf8" && unmarked.is_none() {
         return Ok(source.into());
     }
     let refusal = |line: usize, message: String| {

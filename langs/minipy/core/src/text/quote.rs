@@ -8,7 +8,7 @@ use crate::text::shared::Text;
 use crate::text::{unicode, utf8};
 
 /// The shortest numeric escape.
-pub(super) fn escape(code: u32) -> String {
+pub fn escape(code: u32) -> String {
     match code {
         ..0x100 => format!("\\x{code:02x}"),
         0x100..0x1_0000 => format!("\\u{code:04x}"),

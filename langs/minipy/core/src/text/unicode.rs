@@ -1,4 +1,4 @@
-//! Python's classes of characters, by code point.
+//! Python's classes of characters, by code point, as of Unicode 16.0.
 
 use unicode_general_category::GeneralCategory as Category;
 
@@ -79,12 +79,20 @@ pub enum Case {
     Title,
 }
 
+/// Rust's own methods follow the toolchain's version of Unicode, so the few that are not letters are listed here.
 #[inline]
+#[rustfmt::skip]
 pub fn case_of(code: u32) -> Case {
-    match char::from_u32(code) {
-        Some(character) if character.is_lowercase() => Case::Lower,
-        Some(character) if character.is_uppercase() => Case::Upper,
-        _ if category(code) == Category::TitlecaseLetter => Case::Title,
+    match (category(code), code) {
+        (Category::LowercaseLetter, _) => Case::Lower,
+        (Category::UppercaseLetter, _) => Case::Upper,
+        (Category::TitlecaseLetter, _) => Case::Title,
+        (Category::Unassigned, _) | (_, ..0xAA) => Case::None,
+        (_, 0x2160..=0x216F | 0x24B6..=0x24CF | 0x1F130..=0x1F149 | 0x1F150..=0x1F169 | 0x1F170..=0x1F189) => Case::Upper,
+        (_, 0xAA | 0xBA | 0x2B0..=0x2B8 | 0x2C0..=0x2C1 | 0x2E0..=0x2E4 | 0x345 | 0x37A | 0x10FC | 0x1D2C..=0x1DBF
+            | 0x2071 | 0x207F | 0x2090..=0x209C | 0x2170..=0x217F | 0x24D0..=0x24E9 | 0x2C7C..=0x2C7D
+            | 0xA69C..=0xA69D | 0xA770 | 0xA7F2..=0xA7F4 | 0xA7F8..=0xA7F9 | 0xAB5C..=0xAB5F | 0xAB69 | 0x10780
+            | 0x10783..=0x107BA | 0x1E030..=0x1E06D) => Case::Lower,
         _ => Case::None,
     }
 }

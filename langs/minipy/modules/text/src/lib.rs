@@ -3,7 +3,8 @@
 #![forbid(unsafe_code)]
 
 mod catalogue;
-mod transcode;
-mod unicode_data;
+mod codecs;
+mod multibyte;
+mod unicode;
 
 pub use catalogue::CATALOGUE;

@@ -6,7 +6,7 @@ use minipy_compiler::CompareOp;
 use minipy_core::containers::list::to_list;
 use minipy_core::containers::reduction::{rebuilt_by_builtin, rebuilt_by_class};
 use minipy_core::containers::sequence::Listing;
-use minipy_core::containers::set::{FrozenSet, Hashed, Set, hashed, set_in};
+use minipy_core::containers::set::{FrozenSet, Hashed, Set, freeze, hashed, set_in};
 use minipy_core::objects::exception_types::Exc;
 use minipy_core::objects::layout::plain;
 use minipy_core::protocol::calls::{call0, lookup_special, optional_attribute};
@@ -37,11 +37,6 @@ struct SetIterator {
 #[inline]
 fn receiver(this: Value) -> Gc<Set> {
     set_in(this).expect("the receiver is a set")
-}
-
-#[traced]
-fn freeze(set: Gc<Set>) -> Value {
-    Value::object(new!(FrozenSet { set: set, code: -1 }))
 }
 
 /// A new table as a set or a frozenset, whichever `model` is.

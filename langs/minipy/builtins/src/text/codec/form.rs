@@ -16,7 +16,7 @@ use tracewright::{Gc, Str, Value};
 const SURROGATES: Range<u32> = 0xD800..0xE000;
 const LOW_SURROGATES: Range<u32> = 0xDC00..0xE000;
 /// In a decoding table, this stands for no character.
-const UNDEFINED: u32 = 0xFFFE;
+pub const UNDEFINED: u32 = 0xFFFE;
 const UNMAPPED: &str = "character maps to <undefined>";
 
 /// The numbers are those that `_codecs` uses.

@@ -9,7 +9,7 @@ use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::{Node, Symbolic, Tree, TreeError};
 use crate::source::{Invented, Source};
-use crate::{Constant, Mode, Position};
+use crate::{Constant, Mode, Position, is_own_name};
 
 type Imported<T> = Result<T, TreeError>;
 
@@ -20,6 +20,7 @@ macro_rules! make {
     };
 }
 
+mod checks;
 mod parts;
 
 pub(crate) fn import(tree: &Tree, mode: Mode) -> Imported<(Source, Mod)> {
@@ -71,8 +72,10 @@ fn as_symbol<T: Symbolic>(tree: &Tree) -> Imported<T> {
 
 fn as_name(tree: &Tree) -> Imported<&str> {
     match tree {
-        Tree::Constant(Constant::Str(name)) if !name.starts_with(['.', '<']) => Ok(name),
-        Tree::Constant(Constant::Str(name)) => invalid(format!("the identifier '{name}' is reserved")),
+        Tree::Constant(Constant::Str(name)) if !is_own_name(name) => Ok(name),
+        Tree::Constant(Constant::Str(_) | Constant::LooseStr(_)) => {
+            invalid("minipy does not support identifiers that hold surrogates or start with U+FDD0")
+        }
         _ => Err(TreeError::Type("AST identifier must be of type str".into())),
     }
 }
@@ -86,6 +89,10 @@ impl Node {
         let found = self.fields.iter().find(|(name, _)| name == field).map(|(_, value)| value);
         found
             .ok_or_else(|| TreeError::Type(format!("required field \"{field}\" missing from {}", self.class)))
+    }
+
+    fn has(&self, field: &str) -> bool {
+        self.get(field).ok().and_then(present).is_some()
     }
 
     fn required(&self, field: &str) -> Imported<&Tree> {
@@ -197,6 +204,10 @@ impl Importer {
         self.identifier(node.required(field)?)
     }
 
+    fn names<All: FromIterator<ast::Identifier>>(&mut self, node: &Node) -> Imported<All> {
+        self.each(node, node.filled("names")?, Self::identifier)
+    }
+
     fn block(&mut self, node: &Node, field: &str) -> Imported<ast::Suite> {
         self.each(node, if field == "body" { node.filled(field)? } else { field }, Self::statement)
     }
@@ -293,14 +304,12 @@ impl Importer {
             "Match" => make!(self, start, StmtMatch {
                 subject: self.boxed(node, "subject")?, cases: self.each(node, node.filled("cases")?, Self::case)?,
             }).into(),
+            "Raise" if node.has("cause") && !node.has("exc") => return invalid("Raise with cause but no exception"),
             "Raise" => make!(self, start, StmtRaise {
                 exc: self.optional(node, "exc")?, cause: self.optional(node, "cause")?,
             }).into(),
-            "Try" | "TryStar" if node.list("handlers")?.is_empty() && !node.list("orelse")?.is_empty() => {
-                return invalid("Try has orelse but no except handlers");
-            }
             "Try" | "TryStar" => make!(self, start, StmtTry {
-                body: self.block(node, "body")?, handlers: self.each(node, "handlers", Self::handler)?,
+                body: self.block(node, "body")?, handlers: self.handlers(node)?,
                 orelse: self.block(node, "orelse")?, finalbody: self.block(node, "finalbody")?,
                 is_star: node.class == "TryStar",
             }).into(),
@@ -316,8 +325,8 @@ impl Importer {
                 level: node.number("level")?.try_into().or_else(|_| invalid("Negative ImportFrom level"))?,
                 is_lazy: false,
             }).into(),
-            "Global" => make!(self, start, StmtGlobal { names: self.each(node, "names", Self::identifier)? }).into(),
-            "Nonlocal" => make!(self, start, StmtNonlocal { names: self.each(node, "names", Self::identifier)? }).into(),
+            "Global" => make!(self, start, StmtGlobal { names: self.names(node)? }).into(),
+            "Nonlocal" => make!(self, start, StmtNonlocal { names: self.names(node)? }).into(),
             "Expr" => make!(self, start, StmtExpr { value: self.boxed(node, "value")? }).into(),
             "Pass" => make!(self, start, StmtPass {}).into(),
             "Break" => make!(self, start, StmtBreak {}).into(),
@@ -369,16 +378,16 @@ impl Importer {
             }).into(),
             "Set" => make!(self, start, ExprSet { elts: self.each(node, "elts", Self::load)? }).into(),
             "ListComp" => make!(self, start, ExprListComp {
-                elt: self.boxed(node, "elt")?, generators: self.loops(node)?,
+                generators: self.loops(node)?, elt: self.boxed(node, "elt")?,
             }).into(),
             "SetComp" => make!(self, start, ExprSetComp {
-                elt: self.boxed(node, "elt")?, generators: self.loops(node)?,
+                generators: self.loops(node)?, elt: self.boxed(node, "elt")?,
             }).into(),
             "DictComp" => make!(self, start, ExprDictComp {
-                key: Some(self.boxed(node, "key")?), value: self.boxed(node, "value")?, generators: self.loops(node)?,
+                generators: self.loops(node)?, key: Some(self.boxed(node, "key")?), value: self.boxed(node, "value")?,
             }).into(),
             "GeneratorExp" => make!(self, start, ExprGenerator {
-                elt: self.boxed(node, "elt")?, generators: self.loops(node)?, parenthesized: true,
+                generators: self.loops(node)?, elt: self.boxed(node, "elt")?, parenthesized: true,
             }).into(),
             "Await" => make!(self, start, ExprAwait { value: self.boxed(node, "value")? }).into(),
             "Yield" => make!(self, start, ExprYield { value: self.optional(node, "value")? }).into(),
@@ -396,14 +405,16 @@ impl Importer {
             "JoinedStr" | "FormattedValue" => make!(self, start, FString {
                 elements: self.elements(tree)?, flags: ast::FStringFlags::empty(),
             }).into(),
-            "TemplateStr" => make!(self, start, TString {
+            "TemplateStr" | "Interpolation" => make!(self, start, TString {
                 elements: self.elements(tree)?, flags: ast::TStringFlags::empty(),
             }).into(),
             "Constant" => {
-                let Tree::Constant(value) = node.get("value")? else {
-                    return Err(TreeError::Type("got an invalid type in Constant".into()));
+                let wrong = |name: &str| Err(TreeError::Type(format!("got an invalid type in Constant: {name}")));
+                let literal = match node.get("value")? {
+                    Tree::Constant(value) => self.literal(value),
+                    Tree::List(_) => return wrong("list"),
+                    Tree::Node(node) => return wrong(&node.class),
                 };
-                let literal = self.literal(value);
                 self.close(start);
                 literal
             }
@@ -421,12 +432,11 @@ impl Importer {
             "Starred" => make!(self, start, ExprStarred {
                 value: Box::new(part(self, node.required("value")?)?), ctx: ctx,
             }).into(),
-            "Name" => match as_name(node.required("id")?)? {
-                id @ ("None" | "True" | "False") => {
-                    return invalid(format!("identifier field can't represent '{id}' constant"));
-                }
-                id => make!(self, start, ExprName { id: id.into(), ctx: ctx }).into(),
-            },
+            "Name" => {
+                let id = as_name(node.required("id")?)?;
+                checks::variable_name(id)?;
+                make!(self, start, ExprName { id: id.into(), ctx: ctx }).into()
+            }
             "List" => make!(self, start, ExprList { elts: self.each(node, "elts", part)?, ctx: ctx }).into(),
             "Tuple" => make!(self, start, ExprTuple {
                 elts: self.each(node, "elts", part)?, ctx: ctx, parenthesized: true,

@@ -5,7 +5,7 @@ use ruff_python_ast as ast;
 use ruff_python_ast::{Expr, ExprContext, Pattern, TypeParam};
 use ruff_text_size::Ranged;
 
-use super::{Imported, Importer, as_node, invalid, present, unexpected};
+use super::{Imported, Importer, as_node, checks, invalid, present, unexpected};
 use crate::Constant;
 use crate::tree::{Node, Tree};
 
@@ -105,8 +105,16 @@ impl Importer {
         })))
     }
 
+    pub(super) fn handlers(&mut self, node: &Node) -> Imported<Vec<ast::ExceptHandler>> {
+        match (node.list("handlers")?, node.list("orelse")?, node.list("finalbody")?) {
+            ([], _, []) => invalid(format!("{} has neither except handlers nor finalbody", node.class)),
+            ([], [_, ..], _) => invalid(format!("{} has orelse but no except handlers", node.class)),
+            _ => self.each(node, "handlers", Self::handler),
+        }
+    }
+
     #[rustfmt::skip]
-    pub(super) fn handler(&mut self, tree: &Tree) -> Imported<ast::ExceptHandler> {
+    fn handler(&mut self, tree: &Tree) -> Imported<ast::ExceptHandler> {
         self.product(tree, "ExceptHandler", |this, node, start| Ok(make!(this, start, ExceptHandlerExceptHandler {
             type_: this.optional(node, "type")?, name: this.maybe(node, "name", Self::identifier)?,
             body: this.block(node, "body")?,
@@ -121,11 +129,16 @@ impl Importer {
         })))
     }
 
-    #[rustfmt::skip]
     fn pattern(&mut self, tree: &Tree) -> Imported<Pattern> {
+        let pattern = self.pattern_or_star(tree)?;
+        if pattern.is_match_star() { invalid("can't use MatchStar here") } else { Ok(pattern) }
+    }
+
+    #[rustfmt::skip]
+    fn pattern_or_star(&mut self, tree: &Tree) -> Imported<Pattern> {
         let node = as_node(tree, "pattern")?;
         let start = self.open(node);
-        Ok(match &*node.class {
+        let pattern = match &*node.class {
             "MatchValue" => make!(self, start, PatternMatchValue { value: self.boxed(node, "value")? }).into(),
             "MatchSingleton" => make!(self, start, PatternMatchSingleton {
                 value: match node.get("value")? {
@@ -135,7 +148,7 @@ impl Importer {
                 },
             }).into(),
             "MatchSequence" => make!(self, start, PatternMatchSequence {
-                patterns: self.each(node, "patterns", Self::pattern)?,
+                patterns: self.each(node, "patterns", Self::pattern_or_star)?,
             }).into(),
             "MatchMapping" => make!(self, start, PatternMatchMapping {
                 keys: node.pairs("keys", "patterns")?.map(|(key, _)| self.load(key)).collect::<Imported<_>>()?,
@@ -150,10 +163,11 @@ impl Importer {
                 name: self.maybe(node, "name", Self::identifier)?,
             }).into(),
             "MatchOr" => make!(self, start, PatternMatchOr {
-                patterns: self.each(node, node.filled("patterns")?, Self::pattern)?,
+                patterns: self.each(node, "patterns", Self::pattern)?,
             }).into(),
             _ => return unexpected("pattern", tree),
-        })
+        };
+        checks::pattern(&pattern).and(Ok(pattern))
     }
 
     #[rustfmt::skip]
@@ -242,6 +256,12 @@ impl Importer {
             }
             Constant::Bytes(bytes) => {
                 make!(self, start, BytesLiteral { value: bytes.as_slice().into(), flags: ast::BytesLiteralFlags::empty() }).into()
+            }
+            Constant::FrozenSet(items) => {
+                let items = items.iter().map(|item| self.literal(item)).collect();
+                let set = make!(self, start, ExprIpyEscapeCommand { kind: ast::IpyEscapeKind::Magic, value: "".into() });
+                self.invented.frozen_sets.insert(set.range, (value.clone(), items));
+                set.into()
             }
             Constant::Tuple(items) => make!(self, start, ExprTuple {
                 elts: items.iter().map(|item| self.literal(item)).collect(), ctx: ExprContext::Load, parenthesized: true,

@@ -1,0 +1,80 @@
+//! Compiles and packs the Python half of the standard library, for `src/setup.rs` to put in the binary.
+//!
+//! It is the `rustpython-pylib` crate's folder with `corrections` applied, and this crate's `lib` as its subfolder
+//! `built-in`.
+
+mod corrections;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use minipy_compiler::{Mode, Options};
+
+/// Folders that need a display, a network or CPython's own build.
+const LEFT_OUT: &[&str] =
+    &["__pycache__", "ensurepip", "idlelib", "pydoc_data", "test", "tkinter", "turtledemo"];
+/// Modules that are no part of Python's library.
+const FOREIGN: &[&str] = &["_dummy_os.py", "_dummy_thread.py", "_pycodecs.py", "dummy_threading.py"];
+const BUILT_IN: &str = "built-in/";
+const LICENCE: &str = "PSF-LICENSE";
+
+/// Paths on the disk, by their names in the library.
+type Files = BTreeMap<String, PathBuf>;
+
+fn gather(folder: &Path, prefix: &str, files: &mut Files) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+        if path.is_dir() && !LEFT_OUT.contains(&name.as_str()) {
+            gather(&path, &format!("{prefix}{name}/"), files)?;
+        } else if name.ends_with(".py") || name.ends_with(".fix") || name == LICENCE {
+            files.insert(format!("{prefix}{name}"), path);
+        }
+    }
+    Ok(())
+}
+
+/// The file's bytecode. It is empty if the compiler has anything to say, which an import will then report.
+fn compile(name: &str, source: &[u8]) -> Vec<u8> {
+    let options = Options { drops_annotations: name.starts_with(BUILT_IN), ..Options::new(Mode::Module) };
+    let mut warnings = Vec::new();
+    let code = minipy_compiler::compile_with(source, options, &mut warnings);
+    code.ok().filter(|_| warnings.is_empty()).map_or_else(Vec::new, |code| code.to_image())
+}
+
+fn corrected(name: &str, source: &Path, fix: &Path) -> io::Result<Vec<u8>> {
+    let failure = |reason| io::Error::other(format!("{}: {reason}", fix.display()));
+    let source =
+        corrections::apply(&fs::read_to_string(source)?, &fs::read_to_string(fix)?).map_err(failure)?;
+    match minipy_compiler::parse(source.as_bytes(), Options::new(Mode::Module), &mut Vec::new()) {
+        Ok(_) => Ok(source.into_bytes()),
+        Err(error) => Err(failure(format!("line {} of {name}: {}", error.line, error.message))),
+    }
+}
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed=lib\ncargo::rerun-if-changed=corrections");
+    let (mut files, mut fixes) = (Files::new(), Files::new());
+    gather(Path::new("corrections"), "", &mut fixes)?;
+    gather(Path::new(rustpython_pylib::LIB_PATH), "", &mut files)?;
+    files.retain(|name, _| !FOREIGN.contains(&name.as_str()) && !Path::new("lib").join(name).exists());
+    gather(Path::new("lib"), BUILT_IN, &mut files)?;
+
+    let (mut index, mut contents) = (String::new(), Vec::new());
+    for (name, path) in files {
+        let source = match fixes.remove(&name.replace(".py", ".fix")) {
+            Some(fix) => corrected(&name, &path, &fix)?,
+            None => fs::read(path)?,
+        };
+        let image = compile(&name, &source);
+        index += &format!("\n{name}\t{} {} {}", contents.len(), source.len(), image.len());
+        contents.extend(source.into_iter().chain(image));
+    }
+    if let Some(fix) = fixes.values().next() {
+        return Err(io::Error::other(format!("{}: the library has no such module", fix.display())));
+    }
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    fs::write(out.join("library.index"), index)?;
+    fs::write(out.join("library.bin"), contents)
+}
