@@ -188,7 +188,7 @@ extern "C" fn scramble(word: u64) -> Returned {
         }
     }
     if kind(word) != NODE {
-        return word;
+        return Returned(word, 0);
     }
     // Only a call can give a trace an object that is younger than all of its own.
     let Shape { header, size, .. } = LAYOUTS[0].shape;

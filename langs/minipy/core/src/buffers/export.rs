@@ -112,7 +112,7 @@ fn look_for_views(field: &ExportField, token: Value) -> bool {
     }
     let looks: [fn(); 3] = [
         || _ = release_dropped(Resources::of(&[VIEW]), Effort::Early),
-        || heap::collect_recent_and_finalise(finalise_object),
+        || _ = heap::collect_recent_and_finalise(None, finalise_object),
         || _ = release_dropped(Resources::of(&[VIEW]), Effort::Urgent),
     ];
     Resource::open(token, VIEW, 0);

@@ -1,8 +1,6 @@
 //! Guards for native code that may recurse or loop without end.
 
-use tracewright::{
-    Gc, Value, check_heap_limit, heap, opaque, stack_is_low, take_interrupt, take_signal,
-};
+use tracewright::{Gc, Value, check_heap_limit, heap, opaque, stack_is_low, take_interrupt, take_signal};
 
 use crate::objects::exception::Exception;
 use crate::objects::exception_types::Exc;

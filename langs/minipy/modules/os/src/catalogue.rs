@@ -3,7 +3,9 @@
 use minipy_core::catalogue;
 use minipy_core::runtime::family;
 
-use crate::{accounts, errno, fcntl, locks, mmap, posix, resource, select, signal, socket, subprocess, termios};
+use crate::{
+    accounts, errno, fcntl, locks, mmap, posix, resource, select, signal, socket, subprocess, termios,
+};
 
 catalogue! {
     families: family::blocks::OS;

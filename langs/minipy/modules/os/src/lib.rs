@@ -8,10 +8,10 @@
 mod accounts;
 mod arguments;
 mod catalogue;
-mod mmap;
 mod errno;
 mod fcntl;
 mod locks;
+mod mmap;
 mod path;
 mod payload;
 mod posix;

@@ -4,8 +4,8 @@ use minipy_core::catalogue;
 use minipy_core::runtime::family;
 
 use crate::{
-    abc, array, bisect, buffers, collector, containers, contextvars, format_fields, functools, heapq, itertools, math,
-    operator, random, weakref,
+    abc, array, bisect, buffers, collector, containers, contextvars, format_fields, functools, heapq,
+    itertools, math, operator, random, weakref,
 };
 
 catalogue! {

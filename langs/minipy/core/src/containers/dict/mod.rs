@@ -255,7 +255,7 @@ impl Dict {
 
     /// Adds one to the key's value, which is zero if the key is new.
     pub fn tally(&self, key: Value) -> PyResult<()> {
-        let (table, key) = (self.as_table(), storable(key));
+        let table = self.as_table();
         let code = hash_key(key, KEY)? as u64;
         let Some(position) = position_of(table, code, key)? else {
             return add_entry(table, code, key, Value::int(1));

@@ -11,7 +11,6 @@ use minipy_core::numbers::complex::Complex;
 use minipy_core::numbers::decimal::float_repr;
 use minipy_core::objects::exception::{Exception, exception_class};
 use minipy_core::objects::exception_types::Exc;
-use minipy_core::objects::layout::plain;
 use minipy_core::protocol::comparisons::less;
 use minipy_core::runtime::errors::{PyResult, memory_error, value_error};
 use minipy_core::runtime::family;
@@ -84,7 +83,6 @@ impl Writer {
         if depth >= MAX_DEPTH {
             return Err(value_error("object too deeply nested to marshal"));
         }
-        let value = if value.family() == family::GROWING_STR { plain(value) } else { value };
         match (value, value.as_int(), value.as_float()) {
             (NONE, ..) => self.raw(&[tag::NONE]),
             (TRUE, ..) => self.raw(&[tag::TRUE]),

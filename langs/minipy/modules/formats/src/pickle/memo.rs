@@ -123,7 +123,7 @@ impl Written {
             let position =
                 u32::try_from(index(position)?).map_err(|_| value_error("memo position out of range"))?;
             self.count.set(position as usize);
-            self.enter(if object.family() == family::GROWING_STR { plain(object) } else { object })?;
+            self.enter(object)?;
             end = end.max(position as usize + 1);
         }
         self.count.set(end);

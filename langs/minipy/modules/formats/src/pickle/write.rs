@@ -10,7 +10,7 @@ use minipy_core::containers::reduction::PlainTest;
 use minipy_core::error;
 use minipy_core::numbers::big::to_big;
 use minipy_core::numbers::decimal::{float_repr, int_text};
-use minipy_core::objects::layout::{Class, plain};
+use minipy_core::objects::layout::Class;
 use minipy_core::protocol::calls::call1;
 use minipy_core::protocol::comparisons::truth;
 use minipy_core::protocol::conversions::{length, to_str};
@@ -116,7 +116,6 @@ impl Writer {
             (_, Some(number), 0) => self.out.line(op::FLOAT, float_repr(number).as_bytes()),
             (_, Some(number), _) => self.out.number(op::BINFLOAT, number.to_bits().swap_bytes(), 8),
             _ if object.family() == family::BIG_INT => self.save_long(object),
-            _ if object.family() == family::GROWING_STR => self.save_itself(plain(object)),
             _ => match self.memo.position_of(object) {
                 Some(position) => self.refer_to(position),
                 None if self.options.is_fast => self.save_unremembered(object),

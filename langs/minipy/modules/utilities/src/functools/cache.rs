@@ -4,7 +4,7 @@
 
 use minipy_core::containers::dict::position_of;
 use minipy_core::objects::dictionaries::{instance_dict, replace_instance_dict};
-use minipy_core::objects::layout::{class_of, derive_from, plain};
+use minipy_core::objects::layout::{class_of, derive_from};
 use minipy_core::protocol::calls::{attribute, call, call_with, call1, call2};
 use minipy_core::protocol::comparisons::hash;
 use minipy_core::protocol::conversions::{index, try_index};
@@ -133,8 +133,6 @@ fn call_briefly(memo: Gc<Memo>, a: Value, b: Value) -> PyResult {
     }
     let key = if !b.is_empty() {
         pair(a, b)
-    } else if a.family() == family::GROWING_STR {
-        plain(a)
     } else if is_own_key(a) {
         a
     } else {
@@ -157,8 +155,8 @@ fn call_with_some(memo: Gc<Memo>, a: Value, b: Value) -> PyResult {
 fn key_of(memo: Gc<Memo>, args: Args, keywords: Keywords) -> Value {
     if args.len() == 1 && keywords.is_empty() && !memo.is_typed {
         let only = args.get(0);
-        if is_own_key(only) || only.family() == family::GROWING_STR {
-            return plain(only);
+        if is_own_key(only) {
+            return only;
         }
     }
     let values =
