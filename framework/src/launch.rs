@@ -47,6 +47,15 @@ pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
     })
 }
 
+/// As [`launch`], but then ends the process with the status that `run` gives. That saves the time of freeing the heap, so
+/// no `Native` field of a live object is dropped: flush any that buffers output first.
+pub fn launch_and_exit(options: Options, run: impl FnOnce() -> i32 + Send) -> ! {
+    std::process::exit(launch(options, || {
+        vm().is_left_to_exit.set(true);
+        run()
+    }))
+}
+
 #[inline(never)]
 fn launch_below<R>(options: Options, vm: impl FnOnce() -> R) -> R {
     launch_here(options, vm)

@@ -69,7 +69,7 @@ pub use frame::{
 };
 pub use heap::at_root::*;
 pub use hints::{Quasi, at_line, is_constant, promote, specialise};
-pub use launch::{launch, launch_here};
+pub use launch::{launch, launch_and_exit, launch_here};
 pub use options::{Options, OptionsError};
 pub use tracewright_macros::{Object, Traced, elidable, new, opaque, traced, traced_fn};
 pub use twin::{Traced, TracedFn, Word};

@@ -26,6 +26,8 @@ pub struct Options {
     /// Whether hot sites wait while the JIT has done more than its share.
     pub(crate) has_budget: bool,
     pub(crate) bridge_threshold: u32,
+    /// What `background` has said, if anything.
+    pub(crate) background: Option<bool>,
     pub(crate) evaluates: bool,
     pub(crate) stress_guards: Option<u64>,
     pub(crate) stress_gc: Option<u64>,
@@ -64,6 +66,7 @@ impl Default for Options {
             threshold: 200,
             has_budget: true,
             bridge_threshold: 30,
+            background: None,
             evaluates: false,
             stress_guards: None,
             stress_gc: None,
@@ -134,6 +137,8 @@ impl Options {
                 (name @ ("on" | "off"), None) => self.enabled = name == "on",
                 ("check-hints", None) => self.checks_hints = Some(true),
                 ("check-hints", Some(state @ ("on" | "off"))) => self.checks_hints = Some(state == "on"),
+                ("background", None | Some("on")) => self.background = Some(true),
+                ("background", Some("off")) => self.background = Some(false),
                 ("stats", None) => self.stats = true,
                 ("findings", None) => self.prints_findings = true,
                 (name @ "threshold", Some(count)) => {
@@ -173,13 +178,15 @@ impl Options {
         Ok(())
     }
 
+    pub(crate) fn shows_traces(&self) -> bool {
+        self.log.is_some() || self.report.is_some() || self.prints_findings || self.perf_map.is_some()
+    }
+
     /// A debug build checks hints unasked. But checks change the traces, so not if those are to be looked at.
     pub(crate) fn hint_checks(&self) -> Option<HintChecks> {
-        let shows_traces =
-            self.log.is_some() || self.report.is_some() || self.prints_findings || self.perf_map.is_some();
         match self.checks_hints {
             Some(is_on) => is_on.then_some(HintChecks::Every),
-            None => (cfg!(debug_assertions) && !shows_traces).then_some(HintChecks::Sampled),
+            None => (cfg!(debug_assertions) && !self.shows_traces()).then_some(HintChecks::Sampled),
         }
     }
 
@@ -223,6 +230,8 @@ impl fmt::Display for OptionsError {
   threshold=N         rounds of a loop before it is traced; twice as many calls
                       ({threshold}, and more while the JIT has been busy)
   bridge-threshold=N  failures of a guard before it gets a bridge ({bridge_threshold})
+  background[=off]    compile every trace on another thread, or none. By default that
+                      starts once the JIT has been busy, in a release build with no threshold given
   backend=eval        run traces in the reference evaluator; `native` is the default
   stress-guards=SEED  make guards fail at random
   stress-gc=SEED      collect very often, and poison what is freed

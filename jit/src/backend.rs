@@ -2,6 +2,7 @@
 //!
 //! Every method takes `&self`: running code calls the runtime, which may compile, run or free other code.
 
+use crate::codegen::{Assembled, Plan};
 use crate::ir::{OpId, TargetId, Trace};
 
 /// A compiled trace. The driver picks the number, and reuses it only after [`Backend::free`].
@@ -41,6 +42,15 @@ pub enum Attach {
     Bridge(GuardId),
 }
 
+impl Attach {
+    pub fn guard(self) -> Option<GuardId> {
+        match self {
+            Attach::Entry { .. } => None,
+            Attach::Bridge(guard) => Some(guard),
+        }
+    }
+}
+
 /// Why a run ended before a `finish`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stop {
@@ -71,6 +81,17 @@ pub trait Backend {
 
     /// Compiles and attaches a verified trace, and gives the number of bytes of machine code.
     fn compile(&self, code: CodeId, trace: &Trace, attach: Attach) -> Result<usize, CompileError>;
+
+    /// The first of three steps that do what [`Backend::compile`] does, if the back end makes machine code. Another thread
+    /// may take the second, [`Plan::assemble`]. The trace may still be optimised.
+    fn plan(&self, _code: CodeId, _trace: &Trace, _attach: Attach) -> Option<Plan> {
+        None
+    }
+
+    /// The third step. The trace's parent and its targets must not have been freed since the first.
+    fn install(&self, _assembled: Assembled) -> Result<usize, CompileError> {
+        unreachable!("this back end makes no plans")
+    }
 
     /// Releases code that neither runs nor can be reached. A trace and its bridges go together: free each of
     /// them, in any order.

@@ -1,60 +1,160 @@
 //! From a finished recording to running code: checking it, optimising it, and assembling it.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Instant;
 
-use tracewright_jit::backend::{Attach, CompileError};
-use tracewright_jit::ir::Opcode;
+use tracewright_jit::backend::{Attach, CodeId, CompileError, GuardId};
+use tracewright_jit::ir::{Opcode, Trace};
 
+use super::background::{Answer, Finished};
+use super::code::{Code, Digest};
 use super::engine::{engine, give_up};
-use super::tree::{Anchor, Code, Tree};
+use super::tree::{Anchor, Tree};
 use crate::frame::Location;
-use crate::heap::Storable;
-use crate::hints::Dependent;
+use crate::heap::{self, Gc, Pins, Storable};
+use crate::hints::{Dependency, Dependent};
 use crate::observe::{Compilation, Product, tell};
-use crate::record::{Goal, Recorded};
+use crate::record::{Goal, Recorded, Resume};
 use crate::vm::{mutator, options};
 
 /// How often a trace that leaves its loop is dropped, in the hope of recording a whole round.
 const MAX_RETRIES: u32 = 2;
+/// The memory that a trace takes, for each byte of its machine code.
+const EXTERNAL_BYTES_PER_BYTE: usize = 8;
 const STALE: &str = "a value that it took for constant has changed";
 
-/// Compiles a recording, or notes that it came to nothing. `describe` names the place where it started.
-pub(super) fn conclude(
-    goal: &Goal,
-    recorded: Result<Recorded, &'static str>,
-    describe: &dyn Fn() -> Location,
-) {
-    let (engine, anchor, start) = (engine(), Tree::of(goal).anchor, Instant::now());
-    // Code may have been compiled for the same place, or invalidated, while the recording was in a call.
-    let is_wanted = match goal.guard {
-        Some(guard) => {
-            Tree::of(goal).is_valid()
-                && !engine.code(guard.code).with_guard(guard.op, |guard| guard.has_bridge)
+/// The guard that a trace is for, or else the site of its tree.
+#[derive(Clone, Copy)]
+struct Place {
+    tree: Gc<Tree>,
+    guard: Option<GuardId>,
+}
+
+impl Place {
+    /// Code may have been compiled for the same place, or invalidated, since the recording began.
+    fn wants_code(self) -> bool {
+        match self.guard {
+            Some(guard) => {
+                self.tree.is_valid()
+                    && !engine()
+                        .code(guard.code)
+                        .with_guard(guard.op, |guard| guard.has_bridge || guard.is_awaited)
+            }
+            None => !self.tree.anchor.has_code() && !self.tree.anchor.is_awaited.get(),
         }
-        None => !anchor.has_code(),
-    };
-    if !is_wanted || recorded.as_ref().is_ok_and(|recorded| should_retry(goal, recorded)) {
-        return;
     }
-    let changed = recorded.iter().flat_map(|recorded| &recorded.dependencies).find(|read| !read.holds());
-    let changed = changed.map(|read| read.address);
-    let is_stale = changed.is_some() || goal.depth_limit != mutator().depth_limit.get();
-    let compiled =
-        recorded.and_then(|recorded| if is_stale { Err(STALE) } else { compile(goal, recorded, describe) });
-    if let Err(reason) = compiled {
-        engine.count(|stats| stats.aborts += 1);
-        tell(|observer| observer.aborted(describe, reason, changed));
-        match goal.guard {
-            Some(guard) => engine.code(guard.code).with_guard(guard.op, |guard| guard.setbacks += 1),
+
+    /// Says whether its trace is being compiled in the background.
+    fn set_awaited(self, is_awaited: bool) {
+        match self.guard {
+            Some(guard) => {
+                engine().code(guard.code).with_guard(guard.op, |guard| guard.is_awaited = is_awaited)
+            }
+            None => self.tree.anchor.set_awaited(is_awaited),
+        }
+    }
+
+    fn note_setback(self) {
+        engine().count(|stats| stats.aborts += 1);
+        match self.guard {
+            Some(guard) => engine().code(guard.code).with_guard(guard.op, |guard| guard.setbacks += 1),
             None => {
-                anchor.note_setback();
-                anchor.wait();
+                self.tree.anchor.note_setback();
+                self.tree.anchor.wait();
             }
         }
     }
-    engine.count(|stats| stats.compile_time += start.elapsed());
+}
+
+/// What the driver needs to attach a trace once it has been compiled.
+pub(super) struct Job {
+    id: CodeId,
+    place: Place,
+    /// As in the [`Goal`].
+    chain: u8,
+    needed: Vec<u64>,
+    depth_limit: u64,
+    resumes: Vec<Resume>,
+    dependencies: Vec<Dependency>,
+    /// They retain the tree, the constants and what is needed.
+    pins: Pins,
+}
+
+/// Compiles a recording, or notes that it came to nothing. `describe` names the place where it started.
+pub(super) fn conclude(
+    goal: &mut Goal,
+    recorded: Result<Recorded, &'static str>,
+    describe: &dyn Fn() -> Location,
+) {
+    let (place, start) = (Place { tree: Tree::of(goal), guard: goal.guard }, Instant::now());
+    if !place.wants_code() || recorded.as_ref().is_ok_and(|recorded| should_retry(goal, recorded)) {
+        return;
+    }
+    let mut changed = None;
+    let compiled = recorded.and_then(|recorded| {
+        let (job, trace) = Job::new(goal, recorded);
+        changed = job.changed();
+        if job.is_stale() {
+            return Err(job.give_up(STALE));
+        }
+        let plan =
+            engine().background.has_room().then(|| engine().backend.plan(job.id, &trace, job.attach()));
+        match plan.flatten() {
+            Some(plan) => {
+                place.set_awaited(true);
+                engine().background.submit(job, trace, plan);
+                Ok(())
+            }
+            None => job.compile(&trace, describe),
+        }
+    });
+    if let Err(reason) = compiled {
+        tell(|observer| observer.aborted(describe, reason, changed));
+        place.note_setback();
+    }
+    engine().count(|stats| stats.compile_time += start.elapsed());
+}
+
+/// Attaches the traces that have been compiled in the background.
+#[inline]
+pub(super) fn attach_finished() {
+    if engine().background.has_finished() {
+        attach(false);
+    }
+}
+
+/// The same, but it waits for them all.
+pub(super) fn attach_all() {
+    attach(true);
+}
+
+#[inline(never)]
+fn attach(waits: bool) {
+    while let Some((job, Finished { answer, time })) = engine().background.take(waits) {
+        let (place, start) = (job.place, Instant::now());
+        place.set_awaited(false);
+        if !place.wants_code() {
+            engine().release_code_id(job.id);
+            continue;
+        }
+        let attached = match answer {
+            _ if job.is_stale() => Err(job.give_up(STALE)),
+            Answer::Declined(trace) => {
+                job.compile(&trace, &|| unreachable!("no observer watches these traces"))
+            }
+            Answer::Compiled(assembled, digest) => {
+                match assembled.and_then(|code| engine().backend.install(*code)) {
+                    Ok(bytes) => {
+                        job.finish(digest, bytes);
+                        Ok(())
+                    }
+                    Err(error) => Err(job.give_up(reason_for(error))),
+                }
+            }
+        };
+        attached.unwrap_or_else(|_| place.note_setback());
+        engine().count(|stats| stats.compile_time += time + start.elapsed());
+    }
 }
 
 /// Whether a loop's trace caught the round in which the loop ended. It would make the real body a bridge.
@@ -72,56 +172,101 @@ fn should_retry(goal: &Goal, recorded: &Recorded) -> bool {
     retries
 }
 
-fn compile(goal: &Goal, recorded: Recorded, describe: &dyn Fn() -> Location) -> Result<(), &'static str> {
-    let (engine, tree) = (engine(), Tree::of(goal));
-    let Recorded { mut trace, resumes, dependencies, pins } = recorded;
-    trace.entry = goal.guard.is_none().then(|| tree.anchor.target());
-    // SAFETY: the trace's constants are pinned, and it has just run with them.
-    let mut optimised = unsafe {
-        tracewright_jit::opt::optimise(&trace, options().passes, &engine.runtime, &mut |word| pins.push(word))
-    };
-
-    let id = engine.new_code_id();
-    let compilation = Compilation { id, guard: goal.guard, start: describe, recorded: &trace };
-    tell(|observer| observer.optimised(&compilation, &mut optimised));
-    let attach = goal.guard.map_or(Attach::Entry { keep_alive: tree.to_word() }, Attach::Bridge);
-    let bytes = engine.backend.compile(id, &optimised, attach).map_err(|error| {
-        engine.release_code_id(id);
-        match error {
-            CompileError::Limit(limit) => limit,
-            CompileError::Memory(error) => {
-                give_up(&error);
-                "there is no executable memory"
-            }
-        }
-    })?;
-
-    let product = Product {
-        machine_code: &|| engine.backend.machine_code(id),
-        tree: Rc::downgrade(tree.validity()) as _,
-    };
-    tell(|observer| observer.compiled(&compilation, &product));
-
-    Tree::adopt_constants(tree, &optimised);
-    tree.constants.extend(tree, &goal.needed);
-    tree.add(id);
-    engine.add_code(
-        id,
-        Code { tree, trace: optimised, resumes, chain: goal.chain, guards: RefCell::default() },
-    );
-    engine.count(|stats| stats.code_bytes += bytes as u64);
-    match goal.guard {
-        Some(guard) => {
-            engine.code(guard.code).with_guard(guard.op, |guard| guard.has_bridge = true);
-            tree.family.bridges.set(tree.family.bridges.get() + 1);
-            engine.count(|stats| stats.bridges += 1);
-        }
-        None => {
-            tree.anchor.install(tree);
-            engine.count(|stats| stats.loops += 1);
+fn reason_for(error: CompileError) -> &'static str {
+    match error {
+        CompileError::Limit(limit) => limit,
+        CompileError::Memory(error) => {
+            give_up(&error);
+            "there is no executable memory"
         }
     }
-    let reader: Rc<dyn Dependent> = tree.validity().clone();
-    dependencies.iter().for_each(|dependency| dependency.watch(&reader));
-    Ok(())
+}
+
+impl Job {
+    fn new(goal: &mut Goal, Recorded { mut trace, resumes, dependencies, pins }: Recorded) -> (Job, Trace) {
+        let place = Place { tree: Tree::of(goal), guard: goal.guard };
+        trace.entry = place.guard.is_none().then(|| place.tree.anchor.target());
+        pins.push(place.tree.to_word());
+        let (chain, needed, depth_limit) = (goal.chain, std::mem::take(&mut goal.needed), goal.depth_limit);
+        (
+            Job {
+                id: engine().new_code_id(),
+                place,
+                chain,
+                needed,
+                depth_limit,
+                resumes,
+                dependencies,
+                pins,
+            },
+            trace,
+        )
+    }
+
+    /// The address of a field that the recording took for constant, and that has changed.
+    fn changed(&self) -> Option<usize> {
+        self.dependencies.iter().find(|read| !read.holds()).map(|read| read.address)
+    }
+
+    fn is_stale(&self) -> bool {
+        self.changed().is_some() || self.depth_limit != mutator().depth_limit.get()
+    }
+
+    fn attach(&self) -> Attach {
+        self.place.guard.map_or(Attach::Entry { keep_alive: self.place.tree.to_word() }, Attach::Bridge)
+    }
+
+    fn give_up(self, reason: &'static str) -> &'static str {
+        engine().release_code_id(self.id);
+        reason
+    }
+
+    /// Does the whole job on this thread.
+    fn compile(self, trace: &Trace, describe: &dyn Fn() -> Location) -> Result<(), &'static str> {
+        let (engine, id) = (engine(), self.id);
+        // SAFETY: the trace's constants are pinned, and it has run with them.
+        let mut optimised = unsafe {
+            tracewright_jit::opt::optimise(trace, options().passes, &engine.runtime, &mut |word| {
+                self.pins.push(word)
+            })
+        };
+        let compilation = Compilation { id, guard: self.place.guard, start: describe, recorded: trace };
+        tell(|observer| observer.optimised(&compilation, &mut optimised));
+        let bytes = match engine.backend.compile(id, &optimised, self.attach()) {
+            Ok(bytes) => bytes,
+            Err(error) => return Err(self.give_up(reason_for(error))),
+        };
+        let product = Product {
+            machine_code: &|| engine.backend.machine_code(id),
+            tree: Rc::downgrade(self.place.tree.validity()) as _,
+        };
+        tell(|observer| observer.compiled(&compilation, &product));
+        self.finish(Digest::of(&optimised), bytes);
+        Ok(())
+    }
+
+    /// Adds the trace to its tree, once the back end has installed it.
+    fn finish(self, digest: Digest, bytes: usize) {
+        let (engine, Place { tree, guard }) = (engine(), self.place);
+        Tree::adopt_constants(tree, &digest.constants, &digest.keys);
+        tree.constants.extend(tree, &self.needed);
+        tree.add(self.id);
+        engine.add_code(self.id, Code::new(tree, self.chain, digest, self.resumes));
+        // Only a collection frees a dead tree's code and resume data, so their size counts towards the next one.
+        heap::note_external(EXTERNAL_BYTES_PER_BYTE * bytes);
+        engine.count(|stats| stats.code_bytes += bytes as u64);
+        match guard {
+            Some(guard) => {
+                engine.code(guard.code).note_bridge(guard.op);
+                tree.family.bridges.set(tree.family.bridges.get() + 1);
+                engine.count(|stats| stats.bridges += 1);
+            }
+            None => {
+                tree.anchor.install(tree);
+                engine.count(|stats| stats.loops += 1);
+            }
+        }
+        let reader: Rc<dyn Dependent> = tree.validity().clone();
+        self.dependencies.iter().for_each(|dependency| dependency.watch(&reader));
+    }
 }

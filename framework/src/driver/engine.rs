@@ -8,9 +8,11 @@ use tracewright_jit::backend::{CodeId, CompileError};
 use tracewright_jit::ir::TargetId;
 use tracewright_jit::{Backend, Evaluator, Runtime};
 
+use super::background::Background;
 use super::budget::Budget;
+use super::code::Code;
 use super::exposed::Forced;
-use super::tree::{Anchor, Code, Validity};
+use super::tree::{Anchor, Validity};
 use super::{Caller, Stats};
 use crate::heap::{self, Gc};
 use crate::vm::{Ends, context, mutator, options, vm};
@@ -24,6 +26,7 @@ pub(super) struct Engine {
     pub(super) runtime: Runtime,
     pub(super) backend: Box<dyn Backend>,
     pub(super) budget: Budget,
+    pub(super) background: Background,
     anchors: RefCell<HashMap<TargetId, Gc<Anchor>>>,
     codes: RefCell<Vec<Option<Installed>>>,
     free_ids: RefCell<Vec<CodeId>>,
@@ -44,8 +47,9 @@ pub(super) fn engine() -> &'static Engine {
 }
 
 impl Ends for Engine {
-    /// Only a panic leaves a run forced, and that holds on to its tree's target.
     fn end(&self) {
+        self.background.end();
+        // Only a panic leaves a run forced, and that holds on to its tree's target.
         drop(self.forced.take());
     }
 }
@@ -92,6 +96,7 @@ impl Engine {
             runtime,
             backend,
             budget: Budget::new(options.has_budget),
+            background: Background::default(),
             anchors: RefCell::default(),
             codes: RefCell::default(),
             free_ids: RefCell::default(),
@@ -148,8 +153,6 @@ impl Engine {
     }
 
     pub(super) fn add_code(&self, id: CodeId, code: Code) {
-        // Only a collection frees a dead tree's code and resume data, so their size counts towards the next one.
-        heap::note_external(std::mem::size_of_val(&code.trace.ops[..]) * 4);
         let validity = code.tree.validity().clone();
         self.codes.borrow_mut()[id.0 as usize] = Some((Rc::new(code), validity));
     }

@@ -12,10 +12,11 @@
 use std::rc::Rc;
 
 use tracewright_jit::backend::GuardId;
-use tracewright_jit::ir::{Class, Exit, OpId, Source};
+use tracewright_jit::ir::{Source, UnpackedGuard};
 
+use super::code::Code;
 use super::engine::engine;
-use super::tree::{Code, Validity};
+use super::tree::Validity;
 use crate::frame::records::Outline;
 use crate::heap::{Pins, Storable, Value};
 use crate::record::{Failure, Resume, SlotId, Writes};
@@ -24,7 +25,7 @@ use crate::record::{Failure, Resume, SlotId, Writes};
 pub(super) struct Exposed {
     address: u64,
     code: Rc<Code>,
-    guard: GuardId,
+    guard: Rc<UnpackedGuard>,
     /// The depth of its outermost frame, which no other run in progress has.
     depth: u64,
 }
@@ -60,7 +61,8 @@ impl Exposed {
     pub unsafe fn at(address: u64, innermost: u64) -> Exposed {
         // SAFETY: the caller promises it.
         let guard = unsafe { GuardId::exposed_at(address) };
-        let mut run = Exposed { address, code: engine().code(guard.code), guard, depth: 0 };
+        let code = engine().code(guard.code);
+        let mut run = Exposed { address, guard: code.guard(guard.op), code, depth: 0 };
         run.depth = innermost + 1 - run.resume().levels() as u64;
         run
     }
@@ -77,12 +79,8 @@ impl Exposed {
         self.depth + self.resume().levels() as u64 - 1
     }
 
-    fn exit(&self) -> &Exit {
-        self.code.exit_of(self.guard.op)
-    }
-
     fn resume(&self) -> &Resume {
-        &self.code.resumes[self.exit().tag as usize]
+        self.code.resume(&self.guard)
     }
 
     pub fn outline(&self, depth: u64) -> Outline {
@@ -90,13 +88,12 @@ impl Exposed {
     }
 
     /// The guard's live values, with zeros for the results of the call, and the lowest address of the native frame.
-    fn values(&self, live: &[OpId]) -> (Pins, usize) {
-        let (trace, words) = (&self.code.trace, Pins::new());
-        let call = trace.latest_before(self.guard.op, |op| op.opcode.info().class == Class::Call);
+    fn values(&self) -> (Pins, usize) {
+        let words = Pins::new();
         let frame = words.with(|words| {
             // SAFETY: the call is in progress.
             let frame = unsafe { engine().backend.inspect(self.address, words) };
-            words[live.partition_point(|&value| Some(value) < call)..].fill(0);
+            words[self.guard.before_call..].fill(0);
             frame
         });
         (words, frame)
@@ -110,9 +107,8 @@ impl Exposed {
         if self.with_forced(|_| ()).is_some() {
             return;
         }
-        let (exit, live) = self.code.exit(self.guard.op);
-        let (words, _) = self.values(&live);
-        Failure::new(&self.code.trace, exit, &live, &words).materialise();
+        let (words, _) = self.values();
+        Failure::new(&self.guard, &words).materialise();
         let validity = self.code.tree.validity().clone();
         validity.change_holds(1);
         let forced = Forced { depth: self.depth, words, writes: Writes::new(), _hold: Hold(validity) };
@@ -121,18 +117,17 @@ impl Exposed {
 
     /// Gives `visit` the value of each of these slots of the frame at `depth`.
     pub fn read(&self, depth: u64, slots: std::ops::Range<u16>, mut visit: impl FnMut(Value)) {
-        let (trace, (exit, live)) = (&self.code.trace, self.code.exit(self.guard.op));
-        let (words, _) = self.values(&live);
+        let (words, _) = self.values();
         for slot in slots {
             let slot = SlotId { level: (depth - self.depth) as u8, slot };
-            let source = exit.state[self.resume().position_of(slot)];
+            let source = self.guard.exit.state[self.resume().position_of(slot)];
             let of_forced = |forced: &mut Forced| {
-                let unwritten = || Failure::new(trace, exit, &live, &forced.words).word(source);
+                let unwritten = || Failure::new(&self.guard, &forced.words).word(source);
                 forced.writes.get(slot).unwrap_or_else(unwritten)
             };
             let word = self
                 .with_forced(of_forced)
-                .or_else(|| Failure::new(trace, exit, &live, &words).unless_removed(source))
+                .or_else(|| Failure::new(&self.guard, &words).unless_removed(source))
                 .unwrap_or_else(|| {
                     self.force();
                     self.with_forced(of_forced).expect("it has just been forced")
@@ -150,22 +145,21 @@ impl Exposed {
 
     /// Adds what the run's frames and their steps hold, and gives the lowest address of its native frame.
     pub fn gather_roots(&self, roots: &mut Vec<u64>) -> usize {
-        let (trace, (exit, live)) = (&self.code.trace, self.code.exit(self.guard.op));
-        let (words, frame) = self.values(&live);
+        let (words, frame) = self.values();
         // The state has each slot's value at the start of the step, for replay. If the step has overwritten the slot,
         // the guest has dropped that value, so it is no root.
-        let mut state: Vec<Option<Source>> = exit.state.iter().copied().map(Some).collect();
+        let mut state: Vec<Option<Source>> = self.guard.exit.state.iter().copied().map(Some).collect();
         self.resume().outdated().for_each(|position| state[position] = None);
         let of_forced = |forced: &mut Forced| {
             for (slot, word) in forced.writes.iter() {
                 state[self.resume().position_of(slot)] = None;
                 roots.push(word);
             }
-            let failure = Failure::new(trace, exit, &live, &forced.words);
+            let failure = Failure::new(&self.guard, &forced.words);
             roots.extend(state.iter().flatten().map(|&source| failure.word(source)));
         };
         if self.with_forced(of_forced).is_none() {
-            Failure::new(trace, exit, &live, &words).reach(state.into_iter().flatten().collect(), roots);
+            Failure::new(&self.guard, &words).reach(state.into_iter().flatten().collect(), roots);
         }
         frame
     }

@@ -2,11 +2,11 @@
 
 use tracewright_jit::ir::{Detail, Op, OpId, Opcode};
 
-use super::compile;
 use super::engine::engine;
 use super::frame::{Flow, Frame, outline, resume_caller, show};
 use super::interpret::{self, Call, Outcome, finish, floor_of, is_refused, refuse};
 use super::tree::{Anchor, Tree};
+use super::{compile, indirect, inlining};
 use crate::frame::segments::in_segment;
 use crate::frame::{Site, Slots, is_exhausted, waiting};
 use crate::heap::{Gc, Storable, Value};
@@ -180,6 +180,7 @@ impl<F: Frame> Follower<'_, F> {
         let (frame, recorder) = (&mut self.frame, &mut *self.recorder);
         announce(*frame, recorder);
         let (mut row, before) = ([CONST, self.shadow, CONST, CONST], flatten(*frame));
+        let (level, length) = (recorder.level(), recorder.len());
         let flow = match turn {
             Turn::Step => frame.step__needs_traced_elidable_or_opaque(&mut row[..2], recorder),
             Turn::Returned(output, note) => {
@@ -187,6 +188,9 @@ impl<F: Frame> Follower<'_, F> {
                 frame.returned__needs_traced_elidable_or_opaque(output.0, note.0, &mut row, recorder)
             }
         };
+        if level > 0 && recorder.is_recording() {
+            inlining::note_copied(recorder.activations()[level].site, recorder.len() - length);
+        }
         let (frame, shadow) = (*frame, row[1]);
         let site = match flow {
             Flow::Done(output) => return Some(Ending::Done(output, recorder.part(row[0], 0))),
@@ -252,7 +256,7 @@ impl<T> Flow<T> {
         }
         let mut callee_shadow = CONST;
         if recorder.is_recording() {
-            callee_shadow = admit_call(callee, row[3], recorder);
+            callee_shadow = admit_call((site, row[2]), callee, row[3], recorder);
             let shadow = with_constant_position(*frame, row[1], recorder);
             merge_point(*frame, shadow, recorder);
             let (level, note) = (recorder.level(), recorder.lower(note, row[4]));
@@ -284,9 +288,9 @@ pub(super) fn outermost<F: Frame>(mut recorder: Recorder, base: *mut Value) -> O
         }
     };
     let length = recorder.len();
-    if let Some((goal, recorded)) = recorder.finish() {
+    if let Some((mut goal, recorded)) = recorder.finish() {
         engine().budget.spend(length);
-        compile::conclude(&goal, recorded, &|| frame.location());
+        compile::conclude(&mut goal, recorded, &|| frame.location());
     }
     outcome
 }
@@ -306,9 +310,7 @@ fn transfer<F: Frame>(opcode: Opcode, frame: F, site: Gc<Site>, recorder: &mut R
     if !anchor.is_reachable() {
         recorder.abort("a frame has too many live slots");
     }
-    // The recording's constants are roots, which keeps the anchor alive until `needed` hands it to the tree.
-    recorder.constant(anchor.to_word());
-    recorder.goal().needed.push(anchor.to_word());
+    recorder.need(anchor.to_word());
     anchor.join(Tree::of(recorder.goal()).family);
     recorder.goal().last_site = Some(site);
     let snapshot = recorder.innermost_words();
@@ -353,7 +355,7 @@ fn inline_run<F: Frame>(
         let (frame, shadow) = restore::<F>(frame.slots().base(), recorder);
         follow(frame, shadow, recorder)
     } else {
-        let shadow = admit_call(frame, row[2], recorder);
+        let shadow = admit_call((site, row[1]), frame, row[2], recorder);
         call = Call::start(floor);
         match start_callee(site, frame, shadow, recorder) {
             (shadow, true) => follow(frame, shadow, recorder),
@@ -364,10 +366,20 @@ fn inline_run<F: Frame>(
 }
 
 /// Records the guards on a call while a failure still resumes the caller, and gives the callee's shadow.
-fn admit_call<F: Frame>(callee: F, shadow: Shadow, recorder: &mut Recorder) -> Shadow {
+fn admit_call<F: Frame>(
+    site: (Gc<Site>, Shadow),
+    callee: F,
+    shadow: Shadow,
+    recorder: &mut Recorder,
+) -> Shadow {
     let level = recorder.level() as u64;
     let outer_depth = recorder.emit(Op::new(Opcode::Depth, &[], Detail::None), context().depth.get() - level);
     recorder.decide(Opcode::Lt, outer_depth, mutator().depth_limit.get() - level);
+    let words = recorder.lower(callee, shadow);
+    if indirect::is_crowded::<F>(&words, recorder) {
+        recorder.goal().unknown_site = Some(recorder.lower(site.0, site.1)[0]);
+        return shadow;
+    }
     // The trace is specific to the callee's site, which needs no guard of its own: one position has one site.
     with_constant_position(callee, shadow, recorder)
 }
@@ -383,10 +395,21 @@ fn start_callee<F: Frame>(
     let recursion = recorder.activations().iter().filter(|outer| outer.site == Gc::address(site)).count();
     let is_resumed = std::mem::take(&mut recorder.goal().resumed_slots) == frame.slots().base() as usize;
     recorder.push_activation(Gc::address(site), if is_resumed { RESUMED_BACK_EDGES } else { 0 });
+    if recorder.goal().unknown_site.is_some() {
+        let words = recorder.lower(frame, shadow);
+        recorder.snapshot(&words, outline(frame), frame.slots());
+        recorder.end_step();
+        return (shadow, false);
+    }
     let shadow = merge_point(frame, shadow, recorder);
     recorder.end_step();
+    // A resumed frame runs only to its next yield, so its paths do not multiply.
+    if recursion > 0 && !is_resumed {
+        site.is_recursive.set(true);
+    }
     let is_too_deep = recursion >= MAX_RECURSION || level >= MAX_INLINED_DEPTH;
-    (shadow, !is_too_deep && frame.is_traceable() && !super::recording::is_too_long(recorder))
+    let may_inline = !is_too_deep && frame.is_traceable() && !super::recording::is_too_long(recorder);
+    (shadow, may_inline && inlining::start_copy(site, recorder))
 }
 
 /// Finishes the inlined call at `depth`, and logs its results for the caller.
@@ -410,7 +433,10 @@ fn come_back<F: Frame>(
         }
         Ending::Leaves(moved, site) => {
             recorder.expose(recorder.level());
-            let call = transfer(Opcode::CallTrace, moved, site, recorder);
+            let call = match recorder.goal().unknown_site.take() {
+                Some(site) => indirect::call::<F>(site, recorder),
+                None => transfer(Opcode::CallTrace, moved, site, recorder),
+            };
             let output = finish(Outcome::AtSite(moved, site), depth);
             if recorder.is_recording() {
                 *shadow = record_results(frame, output, call, recorder);

@@ -21,6 +21,9 @@
 //! | setback | A recording that came to nothing, or a tree that was invalidated. Each doubles the wait before the site or guard is traced again |
 //! | budget | A limit on recording, as a share of the interpreter's work |
 //! | activation | One of the guest calls that a trace has inlined. Its *level* is the number of those around it |
+//! | outlined | Said of a callee that has proved too costly to inline, so that traces call its own code |
+//! | broad | Said of a program in which many sites have been hot. The driver is then thriftier |
+//! | crowded | Said of a call that has seen many callees, and so is indirect |
 //! | run | One execution of compiled code, from its entry until it returns or a guard fails |
 //! | exposed | Said of a run that is making a call, and has said where its frames can be read |
 //! | forced | Said of an exposed run that must leave compiled code when the call returns, as its frames have been written or their objects taken |
@@ -30,13 +33,15 @@
 //! 1. `interpret` steps a frame natively, and polls at each call and back edge.
 //! 2. At a hot site, `resume` starts a recording, and `follow` steps the frame's twin until `recording` says where the
 //!    trace ends.
-//! 3. `compile` optimises and assembles the trace, and adds it to a `tree`.
+//! 3. `compile` optimises and assembles the trace, or has the `background` do that, and adds it to a `tree`.
 //! 4. At the site's next visit, `resume` enters the machine code.
 //! 5. When a guard fails, `resume` has the recorder replay the guard's log, and `follow` steps the twins to the next
 //!    merge point. If the guard is hot, that is a recording too, and goes on at step 2.
 
+mod background;
 mod budget;
 mod callers;
+mod code;
 mod compile;
 mod engine;
 mod exact;
@@ -45,6 +50,8 @@ mod follow;
 mod frame;
 mod fresh;
 mod host;
+mod indirect;
+mod inlining;
 mod interpret;
 mod recording;
 mod resume;

@@ -1,10 +1,12 @@
 //! When a recording starts, and where it ends.
 
 use tracewright_jit::backend::GuardId;
-use tracewright_jit::ir::Opcode;
+use tracewright_jit::ir::{Opcode, UnpackedGuard};
 
+use super::code::Code;
 use super::engine::engine;
-use super::tree::{Anchor, Code, Position, Tree};
+use super::inlining;
+use super::tree::{Anchor, Position, Tree};
 use crate::frame::Site;
 use crate::heap::{Gc, Value};
 use crate::observe::tell;
@@ -18,6 +20,7 @@ const MAX_CHAIN: u8 = 40;
 const MAX_BRIDGES: usize = 1000;
 /// The number of bridges past which new ones end where paths join, and share what follows.
 const BUSHY: u32 = 16;
+const BUSHY_IF_THRIFTY: u32 = 6;
 
 fn start(tree: Gc<Tree>) -> Option<Goal> {
     Goal::start(Value::object(tree), tree.validity().flag_address(), tree.anchor.site.is_watched.get())
@@ -25,14 +28,23 @@ fn start(tree: Gc<Tree>) -> Option<Goal> {
 
 /// Starts on a hot site that has no code, unless it must wait or can never have any.
 pub(super) fn start_at_site(anchor: Gc<Anchor>) -> Option<Goal> {
+    if anchor.is_awaited.get() {
+        anchor.set_awaited(true);
+        return None;
+    }
     // The count starts again, so that a recursive call may be traced before this one returns.
     anchor.wait();
     if anchor.is_reachable() { start(Tree::new(anchor)) } else { None }
 }
 
 /// Counts a guard's failure, and starts on its bridge if that makes it hot.
-pub(super) fn start_at_failure(code: &Code, guard: GuardId, was_written: bool) -> Option<Goal> {
-    let (engine, op) = (engine(), &code.trace[guard.op]);
+pub(super) fn start_at_failure(
+    code: &Code,
+    guard: GuardId,
+    unpacked: &UnpackedGuard,
+    was_written: bool,
+) -> Option<Goal> {
+    let (engine, op) = (engine(), &unpacked.op);
     engine.count(|stats| stats.deopts += 1);
     tell(|observer| observer.guard_failed(guard));
     if op.opcode == Opcode::Countdown {
@@ -49,9 +61,12 @@ pub(super) fn start_at_failure(code: &Code, guard: GuardId, was_written: bool) -
     if Role::Exit.is_of(op) || !Site::are_traced() || !code.count_failure(guard.op) {
         return None;
     }
-    let in_first_step = code.resumes[code.exit(guard.op).0.tag as usize].in_first_step;
-    let chain = if in_first_step { code.chain } else { 0 } + u8::from(Role::Promotion.is_of(op));
+    let resume = code.resume(unpacked);
+    let chain = if resume.in_first_step { code.chain } else { 0 } + u8::from(Role::Promotion.is_of(op));
     if !code.tree.is_valid() || chain > MAX_CHAIN || code.tree.size() > MAX_BRIDGES {
+        return None;
+    }
+    if !inlining::admits_bridge(code.tree, resume) {
         return None;
     }
     let mut goal = start(code.tree)?;
@@ -89,7 +104,9 @@ pub(super) fn next_site(
 ) -> Option<Gc<Site>> {
     let (level, is_too_long) = (recorder.level(), is_too_long(recorder));
     let family = Tree::of(recorder.goal()).family;
-    let is_bushy = recorder.goal().guard.is_some() && family.bridges.get() >= BUSHY;
+    let is_thrifty = inlining::calls_for_thrift(family.root);
+    let is_bushy = recorder.goal().guard.is_some()
+        && family.bridges.get() >= if is_thrifty { BUSHY_IF_THRIFTY } else { BUSHY };
     if header.is_some() {
         // A back edge ends the trace, or the inlining of a call. Only a resumed generator may take a few, on its way to
         // its next yield, and not in a bushy family, as each round multiplies the paths.
@@ -102,6 +119,8 @@ pub(super) fn next_site(
     }
     // Ending where paths join lets them share what follows. Otherwise ten `if`s in a row could need a thousand bridges,
     // one for each combination.
-    let joins = level == 0 && family.note_arrival(&position, previous) && is_bushy;
+    // A bridge that differs from its parent only within one step, as for another callee, joins it straight after that.
+    let is_own_way = level == 0 && std::mem::take(&mut recorder.goal().is_in_first_outer_step) && is_thrifty;
+    let joins = level == 0 && family.note_arrival(&position, previous, is_own_way && is_bushy) && is_bushy;
     (joins || is_too_long).then(|| super::tree::Family::cut(family, position))
 }

@@ -3,6 +3,7 @@
 use tracewright_jit::backend::{GuardId, Stop};
 
 use super::Frame;
+use super::compile::attach_finished;
 use super::engine::engine;
 use super::exposed::take_forced;
 use super::follow::{self, rebuild_frame};
@@ -38,6 +39,7 @@ pub(super) fn attend<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, Op
 /// Collects if that is due, and tells whether anything else needs attention.
 #[cold]
 fn has_event() -> bool {
+    attach_finished();
     heap::safepoint();
     mutator().reset_poll();
     needs_attention(mutator())
@@ -48,7 +50,9 @@ fn has_event() -> bool {
 fn enter<F: Frame>(frame: F, site: Gc<Site>) -> Outcome<F> {
     let _doing = doing(Phase::Crossing);
     let engine = engine();
-    let is_exempt = Anchor::of(site).is_some_and(|anchor| anchor.has_code() || anchor.continues_others());
+    attach_finished();
+    let is_exempt =
+        Anchor::of(site).is_some_and(|it| it.has_code() || it.continues_others() || it.is_awaited.get());
     if !Site::are_traced() || !frame.is_traceable() || !(is_exempt || engine.budget.admits(&site)) {
         site.countdown.set(Site::patience());
         return Outcome::Step(frame);
@@ -121,6 +125,7 @@ fn pick_up<F: Frame>(stop: Stop, words: Pins, base: *mut Value) -> Outcome<F> {
             let outcome = follow::outermost(replay(guard, words, base), base);
             // The guard may have been the poll, and the interpreter would not come to another for a whole round.
             heap::safepoint();
+            attach_finished();
             return outcome;
         }
     };
@@ -145,8 +150,8 @@ fn replay(guard: GuardId, words: Pins, base: *mut Value) -> Recorder {
     let code = engine().code(guard.code);
     // A tree's constants are roots only while the native stack points to the tree, and the exit's state may name some.
     let tree = std::hint::black_box(code.tree);
-    let (exit, live) = code.exit(guard.op);
-    let failure = Failure::new(&code.trace, exit, &live, &words);
+    let unpacked = code.guard(guard.op);
+    let (failure, live) = (Failure::new(&unpacked, &words), &unpacked.live);
     words.with(|words| words.truncate(live.len()));
     let writes = take_forced(context().depth.get()).map(|forced| {
         forced.words.with(|known| words.with(|words| words.extend(&known[live.len()..])));
@@ -155,10 +160,11 @@ fn replay(guard: GuardId, words: Pins, base: *mut Value) -> Recorder {
     if writes.is_none() {
         failure.materialise();
     }
-    let goal = start_at_failure(&code, guard, writes.as_ref().is_some_and(|writes| !writes.is_empty()));
+    let goal =
+        start_at_failure(&code, guard, &unpacked, writes.as_ref().is_some_and(|writes| !writes.is_empty()));
     let mut recorder = Recorder::new(goal, base as usize);
     recorder.rebuild(&failure);
-    recorder.start_replay(&code.resumes[exit.tag as usize], writes);
+    recorder.start_replay(code.resume(&unpacked), writes);
     heap::keep_alive(tree);
     recorder
 }
@@ -178,7 +184,12 @@ pub(super) extern "C" fn complete() -> u64 {
 
 pub(super) fn complete_as<F: Frame>(stop: Stop, words: Pins) -> u64 {
     let (base, floor) = (Slots::top(), context().depth.get());
-    let outcome = match pick_up::<F>(stop, words, base) {
+    finish_for_code(pick_up::<F>(stop, words, base), base, floor)
+}
+
+/// Finishes the call at depth `floor`, which compiled code has made, and returns as a trace does. Its slots are at `base`.
+pub(super) fn finish_for_code<F: Frame>(outcome: Outcome<F>, base: *mut Value, floor: u64) -> u64 {
+    let outcome = match outcome {
         // Compiled code has not checked the native stack for this call, unless it got as far as a poll.
         Outcome::AtSite(frame, _) if context().depth.get() == floor && stack_is_low() => {
             Outcome::Done(refuse(frame))

@@ -32,8 +32,9 @@ pub struct Stats {
     pub collection_time: Duration,
 }
 
-/// This VM's counters so far.
+/// This VM's counters so far. It waits for the traces that are being compiled in the background.
 pub fn stats() -> Stats {
+    super::compile::attach_all();
     let heap = heap::stats();
     Stats { collections: heap.collections, collection_time: heap.time, ..*engine().stats.borrow() }
 }

@@ -12,7 +12,7 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 use tracewright_jit::backend::{CodeId, Stop};
-use tracewright_jit::ir::{Exit, OpId, Opcode, TargetId, Trace};
+use tracewright_jit::ir::TargetId;
 use tracewright_jit::runtime::{MAX_WORDS, REGISTER_INPUTS};
 
 use super::Frame;
@@ -22,16 +22,18 @@ use crate::heap::{self, Gc, Mut, Native, Pins, Retained, Storable, Value};
 use crate::hints::Dependent;
 use crate::object::Map;
 use crate::observe::tell;
-use crate::record::{Goal, Resume};
+use crate::record::Goal;
 use crate::twin::{Traced, flatten};
 use crate::vm::options;
 use crate::{Object, new};
 
 /// The most times that the wait before tracing a site or a guard again is doubled.
-const MAX_SETBACKS: u32 = 30;
+pub(super) const MAX_SETBACKS: u32 = 30;
 /// The most of those that invalidation causes. By then compiling costs little beside the wait, and a program
 /// that changes something now and then must not lose its machine code for good.
 const MAX_INVALIDATION_SETBACKS: u32 = 11;
+
+const VISITS_PER_ASKING: i32 = 16;
 
 /// A frame's green words, with zeros for its others, after a word that stands for its type.
 pub(super) type Position = SmallVec<[u64; 8]>;
@@ -57,14 +59,17 @@ impl Drop for Target {
 #[derive(Object)]
 pub(super) struct Anchor {
     pub(super) site: Gc<Site>,
-    /// A snapshot in which all but the green words are zero.
-    template: Native<Box<[u64]>>,
-    /// The objects in the template.
+    /// The frame's words, with zeros for those that are not green.
+    green: Native<SmallVec<[u64; 6]>>,
+    slot_count: u16,
+    /// The objects among the green words.
     alive: Retained,
     /// Where in a snapshot each input comes from: the words that are not green, and the live slots.
-    inputs: Native<Box<[u32]>>,
+    inputs: Native<SmallVec<[u32; 8]>>,
     pub(super) frame_type: Native<FrameType>,
     target: Native<Rc<Target>>,
+    /// A copy of its number, which is quicker to reach.
+    target_id: u32,
     tree: Mut<Option<Gc<Tree>>>,
     /// Set if this site was made to continue other traces.
     family: Mut<Option<Gc<Family>>>,
@@ -72,6 +77,8 @@ pub(super) struct Anchor {
     pub(super) setbacks: Mut<u32>,
     /// The recordings that were dropped for leaving the loop.
     pub(super) retries: Mut<u32>,
+    /// Its trace is being compiled in the background.
+    pub(super) is_awaited: Mut<bool>,
 }
 
 #[cold]
@@ -101,8 +108,8 @@ impl Anchor {
     #[inline]
     pub(super) fn at<F: Frame>(site: Gc<Site>, frame: F) -> Gc<Anchor> {
         let anchor = Anchor::of(site).unwrap_or_else(|| Anchor::new(site, frame));
-        let (template, words) = (anchor.template.peek(), flatten(frame));
-        let is_same = |index: usize| F::GREEN >> index & 1 == 0 || template.get(index) == Some(&words[index]);
+        let (green, words) = (anchor.green.peek(), flatten(frame));
+        let is_same = |index: usize| F::GREEN >> index & 1 == 0 || green.get(index) == Some(&words[index]);
         if anchor.frame_type.id != TypeId::of::<F>() || !(0..F::WORDS).all(is_same) {
             misused_site(frame);
         }
@@ -112,12 +119,10 @@ impl Anchor {
     #[cold]
     fn new<F: Frame>(site: Gc<Site>, frame: F) -> Gc<Anchor> {
         let count = frame.slots().count();
-        let mut template = Anchor::position::<F>(&flatten(frame))[1..].to_vec();
-        template.resize(F::WORDS + usize::from(count), 0);
         let red = (0..F::WORDS as u32).filter(|index| F::GREEN >> index & 1 == 0);
         let live =
             (0..count).filter(|&slot| frame.is_live(slot)).map(|slot| F::WORDS as u32 + u32::from(slot));
-        let mut inputs: Box<[u32]> = red.chain(live).collect();
+        let mut inputs: SmallVec<[u32; 8]> = red.chain(live).collect();
         // A target takes its first inputs in registers. Those go to the last slots, which are mostly temporaries in
         // use. The variables then have the same index at each site of a function, so a jump need not move them.
         if inputs.len() > REGISTER_INPUTS {
@@ -130,34 +135,42 @@ impl Anchor {
         let id = engine.backend.new_target(inputs.len().min(MAX_WORDS));
         let anchor = new!(Anchor {
             site,
-            template: template.into(),
+            green: Anchor::position::<F>(&flatten(frame))[1..].into(),
+            slot_count: count,
             alive: (),
             inputs,
             frame_type: FrameType { id: TypeId::of::<F>(), complete: super::resume::complete_as::<F> },
             target: Rc::new(Target { id }),
+            target_id: id.0,
             tree: None,
             family: None,
             setbacks,
             retries: 0,
+            is_awaited: false,
         });
-        anchor.alive.extend(anchor, anchor.template.peek());
+        anchor.alive.extend(anchor, anchor.green.peek());
         heap::keep_alive(frame);
         engine.note_anchor(id, anchor);
         site.anchor.set(Value::object(anchor));
         anchor
     }
 
+    #[inline]
     pub(super) fn target(&self) -> TargetId {
-        self.target.peek().id
+        TargetId(self.target_id)
     }
 
     /// They last as long as the site, which the frame that stands at it keeps alive.
+    #[inline]
     pub(super) fn inputs(&self) -> &[u32] {
         self.inputs.peek()
     }
 
+    /// A snapshot in which all but the green words are zero.
     pub(super) fn template(&self) -> SmallVec<[u64; 32]> {
-        self.template.peek()[..].into()
+        let mut template = SmallVec::from_slice(self.green.peek());
+        template.resize(template.len() + usize::from(self.slot_count), 0);
+        template
     }
 
     /// Whether compiled code can pass the inputs and take the results.
@@ -186,6 +199,12 @@ impl Anchor {
     pub(super) fn install(&self, tree: Gc<Tree>) {
         self.tree.set(Some(tree));
         self.site.countdown.set(-1);
+    }
+
+    /// While its trace is awaited, the site asks for it every few visits.
+    pub(super) fn set_awaited(&self, is_awaited: bool) {
+        self.is_awaited.set(is_awaited);
+        self.site.countdown.set(VISITS_PER_ASKING);
     }
 
     /// Lets the site be interpreted for a while: twice as long after each setback.
@@ -228,10 +247,18 @@ impl Dependent for Validity {
 
 impl Validity {
     pub fn invalidate(&self) {
-        if self.retire() {
+        if self.discard() {
             engine().count(|stats| stats.invalidations += 1);
+        }
+    }
+
+    /// Takes the tree from its site, and tells whether it was there.
+    pub fn discard(&self) -> bool {
+        let was_reachable = self.retire();
+        if was_reachable {
             engine().anchor(self.target.id).discard_tree();
         }
+        was_reachable
     }
 
     /// Makes the code unreachable, and tells whether it was reachable.
@@ -273,13 +300,21 @@ pub(super) struct Tree {
     pub anchor: Gc<Anchor>,
     pub family: Gc<Family>,
     pub constants: Retained,
+    /// How many of its guards have been hot inside callees that are no longer inlined.
+    pub regrets: Mut<u32>,
     codes: Native<Codes>,
 }
 
 impl Tree {
     pub fn new(anchor: Gc<Anchor>) -> Gc<Tree> {
         let family = anchor.family.get().unwrap_or_else(|| {
-            new!(Family { bridges: 0, arrivals: RefCell::default(), cuts: RefCell::default(), alive: () })
+            new!(Family {
+                root: anchor.site,
+                bridges: 0,
+                arrivals: RefCell::default(),
+                cuts: RefCell::default(),
+                alive: ()
+            })
         });
         let target = anchor.target.peek().clone();
         let validity = Rc::new(Validity {
@@ -290,7 +325,7 @@ impl Tree {
             target,
         });
         let codes = Codes { ids: RefCell::default(), validity };
-        new!(Tree { anchor, family, constants: (), codes })
+        new!(Tree { anchor, family, constants: (), regrets: 0, codes })
     }
 
     /// The tree that a recording is for.
@@ -309,19 +344,13 @@ impl Tree {
     }
 
     /// Takes on the constants of a trace that is about to be added.
-    pub fn adopt_constants(tree: Gc<Tree>, trace: &Trace) {
-        // They are taken from the optimised trace, since folding makes constants that the recording did not have.
-        let constants: Vec<u64> = trace.ops.iter().filter_map(|op| op.as_constant()).collect();
-        let compared = trace.ops.iter().filter(|op| matches!(op.opcode, Opcode::Eq | Opcode::Ne));
-        let keys: Vec<u64> =
-            compared.flat_map(|op| &op.args).filter_map(|&id| trace[id].as_constant()).collect();
-        tree.constants.extend(tree, &constants);
+    pub fn adopt_constants(tree: Gc<Tree>, constants: &[u64], keys: &[u64]) {
+        tree.constants.extend(tree, constants);
         // SAFETY: the address is that of this tree.
         tree.constants
-            .add_keys(&keys, |tree| unsafe { Gc::<Tree>::from_address(tree) }.validity().invalidate());
+            .add_keys(keys, |tree| unsafe { Gc::<Tree>::from_address(tree) }.validity().invalidate());
         // A map that died with its last object would be made anew for the next, which would fail the guard.
-        for key in keys.into_iter().filter(|&key| heap::object_containing(key as usize) == Some(key as usize))
-        {
+        for &key in keys.iter().filter(|&&key| heap::object_containing(key as usize) == Some(key as usize)) {
             // SAFETY: the word is the address of an object.
             if let Some(map) = unsafe { Value::from_word(key) }.downcast::<Map>() {
                 map.pin();
@@ -343,6 +372,8 @@ impl Tree {
 /// A tree, and the trees that go on from where its traces were cut.
 #[derive(Object)]
 pub(super) struct Family {
+    /// The site of its first tree.
+    pub root: Gc<Site>,
     pub bridges: Mut<u32>,
     /// The hash of each position that has been recorded, with that of the one position that it has been
     /// reached from, unless there have been several.
@@ -354,13 +385,14 @@ pub(super) struct Family {
 }
 
 impl Family {
-    /// Notes a step from `previous`, and tells whether other paths join it at `position`.
-    pub fn note_arrival(&self, position: &Position, previous: &Position) -> bool {
+    /// Notes a step from `previous`, and tells whether other paths join it at `position`. If it `is_own_way` of taking
+    /// that step, any earlier arrival is another path.
+    pub fn note_arrival(&self, position: &Position, previous: &Position, is_own_way: bool) -> bool {
         let hash = |position| foldhash::fast::FixedState::default().hash_one(position);
         let mut arrivals = self.arrivals.borrow_mut();
-        let only = arrivals.entry(hash(position)).or_insert(Some(hash(previous)));
-        *only = only.filter(|&only| only == hash(previous));
-        only.is_none()
+        let is_same_way = |&only: &u64| only == hash(previous) && !is_own_way;
+        let only = arrivals.entry(hash(position)).and_modify(|only| *only = only.filter(is_same_way));
+        only.or_insert(Some(hash(previous))).is_none()
     }
 
     /// The site of a position for which the VM has none.
@@ -375,55 +407,6 @@ impl Family {
             family.alive.extend(family, &[&position[..], &[site.to_word()]].concat());
             family.cuts.borrow_mut().insert(position, Gc::address(site));
             site
-        })
-    }
-}
-
-/// A compiled trace.
-pub(super) struct Code {
-    pub tree: Gc<Tree>,
-    /// As optimised.
-    pub trace: Trace,
-    pub resumes: Vec<Resume>,
-    /// As [`Goal::chain`].
-    pub chain: u8,
-    pub guards: RefCell<HashMap<OpId, Guard>>,
-}
-
-/// A guard that has failed.
-pub(super) struct Guard {
-    live: Rc<[OpId]>,
-    failures: u64,
-    pub setbacks: u32,
-    pub has_bridge: bool,
-}
-
-impl Code {
-    /// The exit of a guard, and its live values.
-    pub fn exit(&self, guard: OpId) -> (&Exit, Rc<[OpId]>) {
-        (self.exit_of(guard), self.with_guard(guard, |guard| guard.live.clone()))
-    }
-
-    pub fn exit_of(&self, guard: OpId) -> &Exit {
-        &self.trace[self.trace[guard].exit.expect("a guard that fails has an exit")]
-    }
-
-    pub fn with_guard<R>(&self, guard: OpId, inspect: impl FnOnce(&mut Guard) -> R) -> R {
-        let new = || Guard {
-            live: self.exit_of(guard).live(&self.trace).into(),
-            failures: 0,
-            setbacks: 0,
-            has_bridge: false,
-        };
-        inspect(self.guards.borrow_mut().entry(guard).or_insert_with(new))
-    }
-
-    /// Counts a failure, and tells whether it is time to record a bridge. The count then starts again.
-    pub fn count_failure(&self, guard: OpId) -> bool {
-        self.with_guard(guard, |guard| {
-            let threshold = u64::from(options().bridge_threshold) << guard.setbacks.min(MAX_SETBACKS);
-            guard.failures = (guard.failures + 1) % threshold;
-            guard.failures == 0
         })
     }
 }

@@ -29,7 +29,7 @@ struct Fields {
 const _: () = assert!(size_of::<Fields>() == RECORD_WORDS * size_of::<u64>());
 
 /// What a frame shows to a walk.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Outline {
     /// The identity of the object of its [`Frame::position`](crate::Frame::position), or zero if it has none.
     pub code: u64,

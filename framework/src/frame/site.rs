@@ -17,8 +17,16 @@ pub struct Site {
     pub(crate) is_loop: Mut<bool>,
     /// How often it has been hot while the JIT's budget was overdrawn.
     pub(crate) deferrals: Mut<u8>,
+    pub(crate) has_been_hot: Mut<bool>,
+    /// Whether a recording has met a call of it within a call of it.
+    pub(crate) is_recursive: Mut<bool>,
     /// Whether its machine code has often been looked at, and so allocates what its slots hold before each call.
     pub(crate) is_watched: Mut<bool>,
+    /// How often the call that starts here has been inlined, and the operations that were recorded for those copies.
+    pub(crate) copies: Mut<u16>,
+    pub(crate) copied_operations: Mut<u32>,
+    /// How many guards inside those copies have been hot.
+    pub(crate) forks: Mut<u8>,
     /// What the driver keeps of its compiled code. It is empty until the site is hot, or a trace jumps to it.
     pub(crate) anchor: Mut<Value>,
 }
@@ -32,7 +40,12 @@ impl Site {
             countdown: Site::patience(),
             is_loop: false,
             deferrals: 0,
+            has_been_hot: false,
+            is_recursive: false,
             is_watched: false,
+            copies: 0,
+            copied_operations: 0,
+            forks: 0,
             anchor: Value::EMPTY
         })
     }

@@ -35,7 +35,7 @@ pub(super) enum Treatment {
 static CACHE: TypeInfo = TypeInfo { trace: Some(trace_cache), reference_items: 0, fields: &[] };
 
 unsafe fn trace_cache(object: usize, marker: &mut Marker) {
-    // SAFETY: only `new_cache` makes objects of this kind, and no reference to an item outlives a safepoint.
+    // SAFETY: only `allocate_cache` makes objects of this kind, and no reference to an item outlives a safepoint.
     let items = unsafe {
         let length = *((object + HEADER_SIZE) as *const usize);
         std::slice::from_raw_parts_mut((object + Array::<u64>::ITEMS) as *mut u64, length)
@@ -49,13 +49,22 @@ unsafe fn trace_cache(object: usize, marker: &mut Marker) {
 
 /// An array whose items may become `None` at any safepoint. Traces must not read it.
 pub(crate) fn new_cache<T: Object>(length: usize) -> Gc<Array<Option<Gc<T>>>> {
+    // SAFETY: it has an array's layout, and no downcast looks at the kind of an array of handles.
+    unsafe { Gc::from_address(allocate_cache(length)) }
+}
+
+/// The same for values, which may become empty. The array itself must not be made a `Value`.
+pub(crate) fn new_value_cache(length: usize) -> Gc<Array<super::Value>> {
+    // SAFETY: it has an array's layout, and nothing downcasts it.
+    unsafe { Gc::from_address(allocate_cache(length)) }
+}
+
+fn allocate_cache(length: usize) -> usize {
     let bytes = length.saturating_mul(8).saturating_add(Array::<u64>::ITEMS);
     let address = allocator::allocate_sized(CACHE.header(family::OBJECT), bytes);
-    // SAFETY: this is an array's layout, and no downcast looks at the kind of an array of handles.
-    unsafe {
-        *((address + HEADER_SIZE) as *mut usize) = length;
-        Gc::from_address(address)
-    }
+    // SAFETY: the length follows the header.
+    unsafe { *((address + HEADER_SIZE) as *mut usize) = length };
+    address
 }
 
 /// A field that retains the objects that some words point into.

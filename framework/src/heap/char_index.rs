@@ -9,20 +9,43 @@ use super::Marker;
 use super::age::{ALL_TIME, ByAge};
 
 pub(super) const STRIDE: usize = 32;
+/// Walking this many code points from the latest answer is quicker than asking the index.
+const NEAR: usize = 12;
 
 pub(super) struct CharIndices {
     /// By the address of the object that holds the bytes.
     offsets: Option<HashMap<usize, Vec<u32>>>,
     owners: ByAge<usize>,
+    /// The owner, the code point and the offset of the latest answer. Most reading is in order.
+    latest: (usize, usize, usize),
 }
 
 impl CharIndices {
     pub const fn new() -> CharIndices {
-        CharIndices { offsets: None, owners: ByAge::new() }
+        CharIndices { offsets: None, owners: ByAge::new(), latest: (0, 0, 0) }
     }
 
     /// Where code point `index` starts in `bytes`, which `owner` holds.
+    #[inline]
     pub fn offset_of(&mut self, owner: usize, bytes: &[u8], index: usize) -> usize {
+        let (latest_owner, latest_index, mut offset) = self.latest;
+        if latest_owner != owner || latest_index.abs_diff(index) > NEAR || offset >= bytes.len() {
+            offset = self.look_up(owner, bytes, index);
+        } else if index >= latest_index {
+            for _ in latest_index..index {
+                offset += 1 + bytes[offset + 1..].iter().take_while(|&&byte| !starts_char(byte)).count();
+            }
+        } else {
+            for _ in index..latest_index {
+                offset = bytes[..offset].iter().rposition(|&byte| starts_char(byte)).unwrap_or(0);
+            }
+        }
+        self.latest = (owner, index, offset);
+        offset
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, owner: usize, bytes: &[u8], index: usize) -> usize {
         let offsets = self.offsets.get_or_insert_default().entry(owner).or_insert_with(|| {
             self.owners.push(owner);
             vec![0]
@@ -35,6 +58,7 @@ impl CharIndices {
     }
 
     pub fn forget_dead(&mut self, marker: &Marker) {
+        self.latest.0 = 0;
         let Some(offsets) = &mut self.offsets else { return };
         self.owners
             .retain(marker.horizon(), |owner| marker.is_marked(owner) || offsets.remove(&owner).is_none());

@@ -94,7 +94,7 @@ pub(crate) use {field::Field, marker::Marker, trace::Trace};
 pub(crate) use {
     allocator::{allocate, allocate_sized},
     barrier::{write_barrier, write_barrier_for_items},
-    caches::{Retained, new_cache},
+    caches::{Retained, new_cache, new_value_cache},
     cycles::ignore_own_in_cycles,
     finalisers::postpone_finalisers,
     header::{HEADER_SIZE, field_name, fields},

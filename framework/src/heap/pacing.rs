@@ -3,9 +3,12 @@
 /// The least that is allocated between collections: little enough to stay in the cache.
 const MIN_BUDGET: usize = 1 << 20;
 /// The most, unless the heap or the roots are so large that this much would not repay a collection.
-const MAX_BUDGET: usize = 8 << 20;
+const MAX_BUDGET: usize = 2 << 20;
+/// The same while the program *churns*: over one part in [`CHURN`] of what it allocates dies old. More room saves it time.
+const MAX_CHURNING_BUDGET: usize = 8 << 20;
+const CHURN: usize = 5;
 /// The least growth of the old generation that earns a major collection.
-const MIN_GROWTH: usize = 6 << 20;
+const MIN_GROWTH: usize = 4 << 20;
 /// The most that is zeroed at once, so that it is still in the first-level cache when it is used.
 const MAX_RUN: usize = 4 << 10;
 /// Rust-owned memory counts this much less towards a minor collection. Each promotes the objects that are in use, whose
@@ -19,6 +22,7 @@ pub(super) struct Outcome {
     pub is_look: bool,
     pub old_bytes: usize,
     pub promoted_bytes: usize,
+    pub freed_old_bytes: usize,
     pub root_bytes: usize,
     /// The most that the heap may hold.
     pub limit: usize,
@@ -31,6 +35,8 @@ pub(super) struct Pacing {
     /// Rust-owned memory noted since the last major collection. It may belong to old objects.
     external: usize,
     major_threshold: usize,
+    allocated_since_major: usize,
+    is_churning: bool,
     stress: Option<Stress>,
 }
 
@@ -54,7 +60,15 @@ impl Stress {
 
 impl Pacing {
     pub const fn new() -> Pacing {
-        Pacing { allocated: 0, budget: MIN_BUDGET, external: 0, major_threshold: MIN_GROWTH, stress: None }
+        Pacing {
+            allocated: 0,
+            budget: MIN_BUDGET,
+            external: 0,
+            major_threshold: MIN_GROWTH,
+            allocated_since_major: 0,
+            is_churning: false,
+            stress: None,
+        }
     }
 
     pub fn set_stress(&mut self, seed: u64) {
@@ -110,11 +124,15 @@ impl Pacing {
 
     pub fn collected(&mut self, outcome: &Outcome) {
         let allocated = std::mem::take(&mut self.allocated);
+        self.allocated_since_major = self.allocated_since_major.saturating_add(allocated);
         if outcome.is_major {
             self.external = 0;
+            self.is_churning =
+                outcome.freed_old_bytes > std::mem::take(&mut self.allocated_since_major) / CHURN;
+            let growth = if self.is_churning { outcome.old_bytes } else { outcome.old_bytes / 2 };
             // Near the limit, garbage must not take the room of an allocation that cannot wait for a collection.
             let most = (outcome.limit.saturating_sub(outcome.old_bytes) / 2).max(outcome.old_bytes / 8);
-            self.major_threshold = outcome.old_bytes + MIN_GROWTH.max(most.min(outcome.old_bytes / 4 * 3));
+            self.major_threshold = outcome.old_bytes + MIN_GROWTH.max(most.min(growth));
         }
         if let Some(stress) = &mut self.stress {
             // The intervals grow with `total`. Counting all of one large object would make them long at once.
@@ -130,7 +148,8 @@ impl Pacing {
             } else if work < self.budget / 64 {
                 self.budget -= self.budget / 8;
             }
-            let most = MAX_BUDGET.max(outcome.old_bytes / 8).max(outcome.root_bytes * 2);
+            let most = if self.is_churning { MAX_CHURNING_BUDGET } else { MAX_BUDGET };
+            let most = most.max(outcome.old_bytes / 6).max(outcome.root_bytes * 2);
             self.budget = self.budget.clamp(MIN_BUDGET, most);
         }
     }

@@ -18,7 +18,7 @@ use super::size_class::{SIZES, SizeClass};
 use super::{Marker, age};
 
 /// Heaps of fewer chunks use small pages, so that they cost only what they touch.
-const SMALL_HEAP_CHUNKS: usize = 2;
+const SMALL_HEAP_CHUNKS: usize = 8;
 /// The free blocks that the quarantine holds, and the partly free ones of each size class.
 const QUARANTINED_BLOCKS: usize = (32 << 20) / BLOCK_SIZE;
 const QUARANTINED_PER_CLASS: usize = 32;

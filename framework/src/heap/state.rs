@@ -198,6 +198,7 @@ impl Heap {
             is_look: plan.is_look,
             old_bytes,
             promoted_bytes: old_bytes.saturating_sub(old_before),
+            freed_old_bytes: old_before.saturating_sub(old_bytes),
             root_bytes: self.marker.root_bytes,
             limit: self.limit.bytes(),
         });

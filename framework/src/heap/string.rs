@@ -99,7 +99,7 @@ impl Str {
     pub fn new(bytes: &[u8]) -> Gc<Str> {
         let Ok(string) = Str::build::<Certain>(bytes.len(), |target| {
             target.copy_from_slice(bytes);
-            count_chars(bytes)
+            Str::count_chars(bytes)
         });
         string
     }
@@ -115,7 +115,7 @@ impl Str {
     pub fn try_build(length: usize, fill: impl FnOnce(&mut [u8])) -> Result<Gc<Str>, OutOfMemory> {
         Str::build::<Fallible>(length, |target| {
             fill(target);
-            count_chars(target)
+            Str::count_chars(target)
         })
     }
 
@@ -286,6 +286,15 @@ impl Str {
         self.hash.get()
     }
 
+    /// What [`Str::char_count`] gives for a string of these bytes.
+    #[inline]
+    pub fn count_chars(bytes: &[u8]) -> usize {
+        // Sums that fit in a byte let the compiler add a whole vector at a time.
+        let count =
+            |part: &[u8]| part.iter().map(|&byte| u8::from(starts_char(byte))).fold(0, u8::wrapping_add);
+        if bytes.is_ascii() { bytes.len() } else { bytes.chunks(224).map(count).map(usize::from).sum() }
+    }
+
     /// What [`Str::hash`] gives for a string of these bytes.
     #[inline]
     pub fn hash_of(bytes: &[u8]) -> u64 {
@@ -337,11 +346,6 @@ impl Str {
     pub fn interned(&self) -> Gc<Str> {
         if self.is_interned() { Gc::of(self) } else { super::intern::adopt(Gc::of(self)) }
     }
-}
-
-#[inline]
-fn count_chars(bytes: &[u8]) -> usize {
-    if bytes.is_ascii() { bytes.len() } else { bytes.iter().filter(|&&byte| starts_char(byte)).count() }
 }
 
 impl fmt::Display for Str {

@@ -5,11 +5,13 @@
 //! descendants in one pass and without recursion.
 
 use super::cell::State;
-use super::{Cell, Map, Namespace, Plan, Rule};
+use super::searches::Searches;
+use super::{Cell, Decision, Map, Namespace, Plan, Rule};
+use crate::heap::new_value_cache;
 use crate::vm::options;
 use crate::{
-    Frozen, Gc, Mut, Object, Quasi, Str, Value, Vector, WeakList, is_constant, new, specialise, traced,
-    traced_fn,
+    Array, Frozen, Gc, Mut, Object, Quasi, Str, TracedFn, Value, Vector, WeakList, is_constant, new,
+    specialise, traced, traced_fn,
 };
 
 /// What a name means in a class for as long as its version lasts.
@@ -57,7 +59,20 @@ pub struct Class {
     descendants: Mut<Option<Gc<WeakList>>>,
     /// How many maps of this class are held strongly.
     pub(super) pinned_maps: Mut<u32>,
+    /// What [`Class::lookup_known`] has found, by number, but for fields that have been rewritten.
+    known: Mut<Option<Gc<Array<Value>>>>,
+    /// What [`Class::find`] and [`Class::lookup_after`] have found. Both caches are dropped when the version changes,
+    /// or a class in the order gains or loses a name.
+    searches: Mut<Option<Gc<Searches>>>,
 }
+
+/// Gives the name that has a number, for [`Class::lookup_known`].
+pub type KnownNames = TracedFn<(usize,), Gc<Str>>;
+
+/// In a cache, where empty means unknown, this stands for a name that no class in the order has.
+pub(super) const MISSING: Value = Value::special(u32::MAX);
+/// A class's array of known names grows by this many.
+const KNOWN_STEP: usize = 16;
 
 const CONSTANT: u8 = 0;
 const CELL: u8 = 1;
@@ -86,6 +101,8 @@ impl Class {
             order: Frozen::from_slice(&[]),
             descendants: None,
             pinned_maps: 0,
+            known: None,
+            searches: None,
         });
         class.fields.class.set(Some(class));
         class.order.set(Frozen::from_slice(&[class]));
@@ -123,11 +140,49 @@ impl Class {
     /// [`Class::find`] for names that the guest computes.
     #[inline]
     pub fn lookup(&self, name: Gc<Str>) -> Value {
-        let decision = self.root().decide(name, LOOKUP);
-        if decision.action == CONSTANT {
-            return decision.value;
+        self.read(self.root().decide(name, LOOKUP), name)
+    }
+
+    /// As [`Class::lookup`], for a name that the VM itself looks up, such as that of an operator's method. The VM numbers
+    /// those from zero, and `names` must always give the same name for a number. The interpreter then finds the field
+    /// in an array, with no hashing.
+    #[inline(always)]
+    pub fn lookup_known(&self, number: usize, names: KnownNames) -> Value {
+        if is_constant(number)
+            && let Some(class) = specialise(Gc::of(self))
+            && class.versioned
+        {
+            let name = names.call((number,));
+            return class.read(class.root().decision_at(class.version.get(), name, LOOKUP), name);
         }
-        self.read(decision.value, name)
+        self.recall(number, names)
+    }
+
+    #[opaque(writes())]
+    #[inline(always)]
+    fn recall(&self, number: usize, names: KnownNames) -> Value {
+        match self.known.get().filter(|known| number < known.len()).map(|known| known.get(number)) {
+            None | Some(Value::EMPTY) => self.learn(number, names),
+            Some(MISSING) => Value::EMPTY,
+            Some(field) => field,
+        }
+    }
+
+    #[native]
+    #[cold]
+    fn learn(&self, number: usize, names: KnownNames) -> Value {
+        let (name, order) = (names.call((number,)), self.order.get());
+        let cell = order.as_slice().iter().find_map(|class| class.fields.bound_cell(name));
+        let field = cell.map(|cell| cell.value.get());
+        if self.versioned && cell.is_none_or(|cell| cell.state.get() == State::Constant) {
+            // Rebinding a watched cell changes the version.
+            cell.inspect(|cell| cell.watched.set(true));
+            let known = self.known.get().filter(|known| number < known.len());
+            let known = known.unwrap_or_else(|| new_value_cache((number + 1).next_multiple_of(KNOWN_STEP)));
+            known.set(number, field.unwrap_or(MISSING));
+            self.known.set(Some(known));
+        }
+        field.unwrap_or(Value::EMPTY)
     }
 
     /// As [`Class::lookup`], but skips the order up to and including `start`.
@@ -148,10 +203,11 @@ impl Class {
         self.find_after(start, name)
     }
 
-    /// As [`Class::lookup`], but searches afresh and leaves nothing in any cache.
+    /// As [`Class::lookup`], but for any number of names: the class remembers only the last few, and no trace depends on
+    /// them.
     #[opaque(writes())]
     pub fn find(&self, name: Gc<Str>) -> Value {
-        find_in(self.order.get().as_slice(), name)
+        self.search(None, name)
     }
 
     /// Whether `other` is in this class's order.
@@ -178,8 +234,11 @@ impl Class {
     }
 
     #[inline]
-    fn read(&self, cell: Value, name: Gc<Str>) -> Value {
-        let value = match cell.downcast::<Cell>() {
+    fn read(&self, decision: Gc<Decision>, name: Gc<Str>) -> Value {
+        if decision.action == CONSTANT {
+            return decision.value;
+        }
+        let value = match decision.value.downcast::<Cell>() {
             Some(cell) => cell.value.get(),
             None => Value::EMPTY,
         };
@@ -193,7 +252,7 @@ impl Class {
 
     #[opaque(writes())]
     fn find_after(&self, start: Gc<Class>, name: Gc<Str>) -> Value {
-        find_in(after(self.order.get().as_slice(), start), name)
+        self.search(Some(start), name)
     }
 
     #[elidable]
@@ -255,7 +314,40 @@ impl Class {
         self.live_descendants().for_each(|class| class.next_version());
     }
 
+    /// Called when the class gains or loses a name.
+    pub(super) fn reshaped(&self) {
+        self.forget_found();
+        self.live_descendants().for_each(|class| class.forget_found());
+    }
+
+    fn forget_found(&self) {
+        self.known.set(None);
+        self.searches.set(None);
+    }
+
+    #[inline]
+    fn search(&self, start: Option<Gc<Class>>, name: Gc<Str>) -> Value {
+        let recalled = self.searches.get().and_then(|searches| searches.get(start, name));
+        recalled
+            .unwrap_or_else(|| self.search_afresh(start, name))
+            .map_or(Value::EMPTY, |cell| cell.value.get())
+    }
+
+    #[inline(never)]
+    fn search_afresh(&self, start: Option<Gc<Class>>, name: Gc<Str>) -> Option<Gc<Cell>> {
+        let order = self.order.get();
+        let order = start.map_or(order.as_slice(), |start| after(order.as_slice(), start));
+        let cell = order.iter().find_map(|class| class.fields.bound_cell(name));
+        if self.versioned {
+            let searches = self.searches.get().unwrap_or_else(Searches::new);
+            searches.set(start, name, cell);
+            self.searches.set(Some(searches));
+        }
+        cell
+    }
+
     fn next_version(&self) {
+        self.forget_found();
         self.version.set(self.version.get() + 1);
     }
 
@@ -272,10 +364,6 @@ fn freeze(classes: impl IntoIterator<Item = Gc<Class>>) -> Gc<Frozen<Gc<Class>>>
 
 fn after(order: &[Gc<Class>], start: Gc<Class>) -> &[Gc<Class>] {
     order.iter().position(|&class| class == start).map_or(&[], |index| &order[index + 1..])
-}
-
-fn find_in(order: &[Gc<Class>], name: Gc<Str>) -> Value {
-    order.iter().map(|class| class.fields.find(name)).find(|value| !value.is_empty()).unwrap_or(Value::EMPTY)
 }
 
 /// The first cell that has a value, or could get one with no change of version.

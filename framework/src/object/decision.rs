@@ -98,7 +98,7 @@ impl Map {
     }
 
     #[elidable]
-    fn decision_at(&self, _version: u64, name: Gc<Str>, rule: Rule) -> Gc<Decision> {
+    pub(super) fn decision_at(&self, _version: u64, name: Gc<Str>, rule: Rule) -> Gc<Decision> {
         self.shared_decision(name, rule)
     }
 

@@ -14,12 +14,13 @@ mod map;
 mod names;
 mod namespace;
 mod reshape;
+mod searches;
 #[cfg(test)]
 mod tests;
 
 pub use attributes::{Attributes, CompactAttributes};
 pub use cell::Cell;
-pub use class::{Binding, Class};
+pub use class::{Binding, Class, KnownNames};
 pub use decision::{AttributeCaches, Decision, Plan, Rule};
 pub use map::{Map, Place, Slot};
 pub use namespace::{GlobalCaches, Namespace};

@@ -77,6 +77,7 @@ impl Namespace {
         let Some(cell) = removed.downcast::<Cell>().filter(|_| !self.materialised.get()) else {
             return removed;
         };
+        self.reshaped();
         let value = cell.value.get();
         if cell.watched.get() {
             names::set(self.vacant_table(), name, Value::object(cell));
@@ -189,6 +190,7 @@ impl Namespace {
             let vacant = self.vacant.get().and_then(|vacant| names::remove(vacant, name).downcast::<Cell>());
             let cell = vacant.unwrap_or_else(|| self.new_cell());
             names::set(bound, name, Value::object(cell));
+            self.reshaped();
             cell
         });
         self.rebind(cell, value);
@@ -231,6 +233,17 @@ impl Namespace {
                 cell
             })
         })
+    }
+
+    /// The cell of a name that has a value. The namespace must not be materialised.
+    pub(super) fn bound_cell(&self, name: Gc<Str>) -> Option<Gc<Cell>> {
+        names::get(self.bound.get(), name).downcast()
+    }
+
+    fn reshaped(&self) {
+        if let Some(class) = self.class.get() {
+            class.reshaped();
+        }
     }
 
     fn vacant_table(&self) -> Gc<Table> {

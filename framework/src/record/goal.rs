@@ -1,6 +1,7 @@
 //! What a recording is for. The driver sets it, and reads it back when it decides where the trace ends.
 
 use tracewright_jit::backend::GuardId;
+use tracewright_jit::ir::OpId;
 
 use crate::frame::{Site, is_exhausted};
 use crate::heap::{Gc, Value};
@@ -22,10 +23,14 @@ pub(crate) struct Goal {
     pub guard: Option<GuardId>,
     /// How many promotions failed in a row at the place where the trace starts.
     pub chain: u8,
+    /// The outermost frame has not yet finished the step in which the trace starts.
+    pub is_in_first_outer_step: bool,
     /// The count of writes to slots from outside, when the slots were last compared with their shadows.
     pub(super) foreign_writes: u64,
     /// The address of the slots that were last restored from the heap.
     pub resumed_slots: usize,
+    /// The site of the call that is being started, if that is to be indirect.
+    pub unknown_site: Option<OpId>,
     /// The site that was last jumped to or called.
     pub last_site: Option<Gc<Site>>,
     /// What must live as long as the trace without being a constant of it, such as the anchors it jumps to.
@@ -50,8 +55,10 @@ impl Goal {
             is_watched,
             guard: None,
             chain: 0,
+            is_in_first_outer_step: true,
             foreign_writes: mutator.foreign_writes.get(),
             resumed_slots: 0,
+            unknown_site: None,
             last_site: None,
             needed: Vec::new(),
             depth: mutator.context.depth.get(),

@@ -43,6 +43,8 @@
 //! *waits* for a [`Flow::call`](crate::Flow::call) is not stepped again: its snapshot is from the moment of that call, its
 //! first event is the note, and its second, once the callee is done, the output.
 
+use std::rc::Rc;
+
 use smallvec::SmallVec;
 use tracewright_jit::ir::{Exit, ExitId, OpId, Source, Type};
 
@@ -53,12 +55,12 @@ use crate::heap::{Storable, Value};
 use crate::hints::Words;
 
 /// A guest call that is in progress within a trace.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Activation {
     /// Where its words start on the stack.
     start: u32,
     events: u32,
-    /// The site that it was entered by, as an identity only.
+    /// The address of the site that it was entered by.
     pub site: usize,
     /// How many more back edges it may take before its loop is called in place of being inlined.
     pub back_edges: u8,
@@ -92,7 +94,9 @@ impl Activation {
 
 /// How the state of a guard divides into activations.
 pub(crate) struct Resume {
-    pub(super) activations: SmallVec<[Activation; 2]>,
+    /// Neighbouring guards share these.
+    outer: Rc<[Activation]>,
+    innermost: Activation,
     /// Whether the guard belongs to the step with which its trace starts.
     pub in_first_step: bool,
     /// For an exposed guard: the slots that have been written since their snapshots, each with the position of
@@ -102,7 +106,7 @@ pub(crate) struct Resume {
 
 pub(super) struct Log {
     pub state: Vec<OpId>,
-    activations: SmallVec<[Activation; 2]>,
+    activations: SmallVec<[Activation; 4]>,
     /// The height of the stack, and the events of the innermost activation, at the last commit.
     committed: (usize, u32),
     exit: Option<ExitId>,
@@ -147,28 +151,37 @@ impl Log {
 impl Resume {
     /// The state at the start of a trace: one activation with no events.
     pub fn at_entry(site: usize) -> Resume {
-        let activations = smallvec::smallvec![Activation::new(0, site, 0)];
-        Resume { activations, in_first_step: true, changed: Box::default() }
+        let innermost = Activation::new(0, site, 0);
+        Resume { outer: Rc::default(), innermost, in_first_step: true, changed: Box::default() }
+    }
+
+    fn activation(&self, level: usize) -> &Activation {
+        self.outer.get(level).unwrap_or(&self.innermost)
+    }
+
+    /// The addresses of the sites of its inlined calls, outermost first.
+    pub fn inlined_sites(&self) -> impl Iterator<Item = usize> {
+        (1..self.levels()).map(|level| self.activation(level).site)
     }
 
     /// The number of its frames.
     pub fn levels(&self) -> usize {
-        self.activations.len()
+        self.outer.len() + 1
     }
 
     pub fn outline(&self, level: usize) -> Outline {
-        self.activations[level].outline
+        self.activation(level).outline
     }
 
     /// Where the state of an exposed guard has values that their slots no longer hold.
     pub fn outdated(&self) -> impl Iterator<Item = usize> {
-        self.changed.iter().map(|(slot, _)| self.activations[usize::from(slot.level)].position_of(slot.slot))
+        self.changed.iter().map(|(slot, _)| self.activation(slot.level.into()).position_of(slot.slot))
     }
 
     /// Where the state of an exposed guard has the present value of a slot.
     pub fn position_of(&self, slot: SlotId) -> usize {
         let changed = self.changed.iter().find(|changed| changed.0 == slot);
-        changed.map_or(self.activations[usize::from(slot.level)].position_of(slot.slot), |it| it.1 as usize)
+        changed.map_or(self.activation(slot.level.into()).position_of(slot.slot), |it| it.1 as usize)
     }
 }
 
@@ -176,8 +189,9 @@ impl Recorder {
     /// Starts to replay the state whose words have been loaded. The writes are made when it is used up.
     pub(crate) fn start_replay(&mut self, resume: &Resume, writes: Option<Writes>) {
         self.log.writes = writes;
-        self.log.activations.clone_from(&resume.activations);
-        self.log.events_left = resume.activations[0].events;
+        self.log.activations.extend_from_slice(&resume.outer);
+        self.log.activations.push(resume.innermost);
+        self.log.events_left = resume.activation(0).events;
         self.replaying = true;
         self.commit();
     }
@@ -266,11 +280,19 @@ impl Recorder {
         if let Some(exit) = log.exit {
             return (exit, false);
         }
-        let mut activations = log.activations.clone();
-        activations[log.level].events = log.committed.1;
+        let (&innermost, outer) = log.activations.split_last().expect("a call is in progress");
+        let innermost = Activation { events: log.committed.1, ..innermost };
+        let previous =
+            log.resumes.last().map(|resume| &resume.outer).filter(|previous| previous[..] == *outer);
+        let outer = previous.map_or_else(|| outer.into(), Rc::clone);
         let state = log.state[..log.committed.0].iter().map(|&id| Source::Value(id)).collect();
         let exit = self.trace.push_exit(Exit { tag: log.resumes.len() as u32, state, ..Exit::default() });
-        log.resumes.push(Resume { activations, in_first_step: log.in_first_step, changed: Box::default() });
+        log.resumes.push(Resume {
+            outer,
+            innermost,
+            in_first_step: log.in_first_step,
+            changed: Box::default(),
+        });
         log.exit = Some(exit);
         (exit, true)
     }

@@ -228,6 +228,19 @@ impl Recorder {
         arguments: &[OpId],
         words: &[u64],
     ) -> SmallVec<[OpId; 8]> {
+        let callee = self.callee(hinted, address, declared);
+        if matches!(declared, Declared::Anything) {
+            self.expose(self.level() + 1);
+        }
+        let mut arguments = self.as_words(arguments);
+        if arguments.len() > Callee::MAX_ARGS {
+            arguments = smallvec::smallvec![self.emit(Op::new(Opcode::Pack, &arguments, Detail::None), 0)];
+        }
+        let depth = if matches!(declared, Declared::Anything) { self.level() as u32 } else { 0 };
+        self.emit_call(Op::new(Opcode::Call, &arguments, Detail::Call { callee, depth }), words)
+    }
+
+    fn callee(&mut self, hinted: &'static Hinted, address: usize, declared: Declared) -> CalleeId {
         let next = CalleeId(self.trace.callees.len() as u32);
         // The linker may give one address to functions that were declared differently.
         let callee = *self.memory.callees.entry((hinted, address)).or_insert(next);
@@ -242,15 +255,14 @@ impl Recorder {
                 self.memory.writes.push((callee, writes));
             }
         }
-        if matches!(declared, Declared::Anything) {
-            self.expose(self.level() + 1);
-        }
-        let mut arguments = self.as_words(arguments);
-        if arguments.len() > Callee::MAX_ARGS {
-            arguments = smallvec::smallvec![self.emit(Op::new(Opcode::Pack, &arguments, Detail::None), 0)];
-        }
-        let depth = if matches!(declared, Declared::Anything) { self.level() as u32 } else { 0 };
-        self.emit_call(Op::new(Opcode::Call, &arguments, Detail::Call { callee, depth }), words)
+        callee
+    }
+
+    /// A call that runs the innermost activation, by a function that takes the address of `words`.
+    pub(crate) fn packed_call(&mut self, hinted: &'static Hinted, address: usize, words: &[OpId]) -> Op {
+        let (callee, words) = (self.callee(hinted, address, hinted.declared), self.as_words(words));
+        let pack = self.emit(Op::new(Opcode::Pack, &words, Detail::None), 0);
+        Op::new(Opcode::Call, &[pack], Detail::Call { callee, depth: self.level() as u32 })
     }
 
     /// Logs the results of a call, and commits if it may have had an effect.

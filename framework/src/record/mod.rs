@@ -27,6 +27,9 @@ use crate::vm::options;
 
 /// The length at which a recording is given up, as no merge point came at which to cut it.
 const MAX_OPERATIONS: usize = 60_000;
+const USUAL_OPERATIONS: usize = 800;
+/// The number of values that one place specialises on before it gives up.
+const MAX_SPECIALISATIONS: u8 = 4;
 
 /// Why a guard is there. It travels in the low bits of the operation's origin.
 #[derive(Clone, Copy, PartialEq)]
@@ -89,12 +92,13 @@ pub(crate) struct Recorded {
 impl Recorder {
     /// A recorder whose outermost frame has its slots at `slot_base`. With no goal it only replays.
     pub(crate) fn new(goal: Option<Goal>, slot_base: usize) -> Recorder {
+        let room = if goal.is_some() { USUAL_OPERATIONS } else { 0 };
         Recorder {
             recording: goal.is_some(),
             replaying: false,
-            trace: Trace::default(),
-            known: Vec::new(),
-            constants: HashMap::new(),
+            trace: Trace { ops: Vec::with_capacity(room), ..Trace::default() },
+            known: Vec::with_capacity(room),
+            constants: HashMap::with_capacity(room / 8),
             aggregates: shadow::Aggregates::default(),
             log: log::Log::new(slot_base),
             memory: memory::Memory::default(),
@@ -125,6 +129,19 @@ impl Recorder {
 
     pub(crate) fn goal(&mut self) -> &mut Goal {
         self.goal.as_mut().expect("a recording has a goal")
+    }
+
+    /// Whether a promotion here has seen too many values to be worth another.
+    pub(crate) fn is_crowded(&mut self) -> bool {
+        // `chain` counts the promotions that have failed in a row where this bridge starts, which is within its first
+        // step. It says nothing of a later step.
+        self.in_first_step() && self.goal().chain >= MAX_SPECIALISATIONS
+    }
+
+    /// Has an object that is no constant of the trace live as long as the recording, and then the trace.
+    pub(crate) fn need(&mut self, object: u64) {
+        self.pins.push(object);
+        self.goal().needed.push(object);
     }
 
     /// Those who watch what is being recorded.

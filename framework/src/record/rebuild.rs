@@ -2,29 +2,33 @@
 //!
 //! A bridge starts with the same allocations as operations, so that its own optimiser removes them again.
 
-use tracewright_jit::ir::{Detail, Exit, Fact, Field, Op, OpId, Opcode, Source, Trace, Virtual};
+use tracewright_jit::ir::{
+    Detail, Exit, Fact, Field, Op, OpId, Opcode, Source, Type, UnpackedGuard, Virtual,
+};
 use tracewright_jit::runtime::object;
 
 use super::Recorder;
 use crate::heap::{self, Pins, Value};
 
-/// An exit of `trace`, and its live values' words followed by its virtuals' addresses.
+/// A guard, and its live values' words followed by its virtuals' addresses.
 pub(crate) struct Failure<'a> {
-    trace: &'a Trace,
     exit: &'a Exit,
-    live: &'a [OpId],
+    live: &'a [Type],
+    constants: &'a [(Type, u64)],
     words: &'a Pins,
 }
 
 impl<'a> Failure<'a> {
-    pub fn new(trace: &'a Trace, exit: &'a Exit, live: &'a [OpId], words: &'a Pins) -> Failure<'a> {
-        Failure { trace, exit, live, words }
+    pub fn new(guard: &'a UnpackedGuard, words: &'a Pins) -> Failure<'a> {
+        Failure { exit: &guard.exit, live: &guard.live, constants: &guard.constants, words }
     }
 
     /// The position of a source among the words, or else the constant that it is.
-    fn position(&self, source: Source) -> Result<usize, &Op> {
+    #[inline]
+    fn position(&self, source: Source) -> Result<usize, (Type, u64)> {
         match source {
-            Source::Value(id) => self.live.binary_search(&id).map_err(|_| &self.trace[id]),
+            Source::Value(id) if id.index() < self.live.len() => Ok(id.index()),
+            Source::Value(id) => Err(self.constants[id.index() - self.live.len()]),
             Source::Virtual(id) => Ok(self.live.len() + id.index()),
         }
     }
@@ -54,10 +58,11 @@ impl<'a> Failure<'a> {
         }
     }
 
+    #[inline]
     pub fn word(&self, source: Source) -> u64 {
         match self.position(source) {
             Ok(position) => self.words.get(position),
-            Err(constant) => constant.as_constant().expect("a value that is not live is a constant"),
+            Err((_, bits)) => bits,
         }
     }
 
@@ -134,18 +139,14 @@ impl Recorder {
     }
 
     fn record_bridge_inputs(&mut self, failure: &Failure) {
-        let input = |(position, &id): (usize, &OpId)| {
-            self.emit(Op::input(failure.trace[id].ty), failure.words.get(position))
-        };
+        let input = |(position, &ty): (usize, &Type)| self.emit(Op::input(ty), failure.words.get(position));
         let mut values: Vec<OpId> = failure.live.iter().enumerate().map(input).collect();
         let find = |recorder: &mut Recorder, values: &[OpId], source: Source| match failure.position(source) {
             Ok(position) => values[position],
-            Err(constant) => recorder.typed_constant(constant.ty, failure.word(source)),
+            Err((ty, bits)) => recorder.typed_constant(ty, bits),
         };
         for &(id, fact) in &failure.exit.facts {
-            if let Ok(position) = failure.position(Source::Value(id)) {
-                self.assume(values[position], fact);
-            }
+            self.assume(values[id.index()], fact);
         }
         for object in &failure.exit.virtuals {
             let word = failure.words.get(values.len());

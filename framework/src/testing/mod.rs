@@ -60,6 +60,7 @@ pub fn assert_in_every_mode<R: Send + PartialEq + Debug>(expected: R, vm: impl F
     let combined = [
         "threshold=2,bridge-threshold=1,stress-guards=7,stress-gc=7,check-hints=off",
         "threshold=5,bridge-threshold=3,stress-guards=8,backend=eval",
+        "threshold=3,bridge-threshold=2,background,stress-gc=9",
         &format!("threshold=4,bridge-threshold=2,disable={}", Passes::NAMES.join("+")),
     ];
     for jit in MODES.iter().map(|mode| mode.1).chain(combined) {

@@ -5,9 +5,6 @@ use tracewright_macros::{traced, twins};
 use super::{CONST, Held, Recorder, Shadow, Traced, Word, give};
 use crate::hints::Quasi;
 
-/// The number of values that one place specialises on before it gives up.
-const MAX_SPECIALISATIONS: u8 = 4;
-
 #[twins]
 pub fn at_line(line: u32, _row: &mut [Shadow], recorder: &mut Recorder) {
     let level = recorder.level();
@@ -22,12 +19,7 @@ pub fn promote<T: Traced>(value: T, row: &mut [Shadow], recorder: &mut Recorder)
 
 #[twins]
 pub fn specialise<T: Traced>(value: T, row: &mut [Shadow], recorder: &mut Recorder) -> Option<T> {
-    let specialises = decide(recorder, |recorder| {
-        // `chain` counts the promotions that have failed in a row where this bridge starts, which is within its first
-        // step. It says nothing of a `specialise` in a later step.
-        let is_megamorphic = recorder.in_first_step() && recorder.goal().chain >= MAX_SPECIALISATIONS;
-        !is_megamorphic || recorder.is_constant(row[1])
-    });
+    let specialises = decide(recorder, |recorder| !recorder.is_crowded() || recorder.is_constant(row[1]));
     if specialises {
         recorder.fix(row[1]);
     }

@@ -48,6 +48,8 @@ pub(crate) struct Vm {
     pub has_new_resources: Cell<bool>,
     /// Whether the system has refused executable memory.
     pub cannot_compile: Cell<bool>,
+    /// Whether its memory is to be left for the end of the process to free.
+    pub is_left_to_exit: Cell<bool>,
     /// What has been written to standard output and not yet flushed, and whether that is a terminal.
     pub stdout: RefCell<Vec<u8>>,
     pub stdout_is_terminal: OnceCell<bool>,
@@ -114,6 +116,9 @@ impl Drop for Ending {
     fn drop(&mut self) {
         // SAFETY: the pointer is to the mutator that `start` made, unless that panicked.
         let Some(Mutator { vm, state, .. }) = (unsafe { current::get().as_ref() }) else { return };
+        if vm.is_left_to_exit.get() {
+            return current::set(ptr::null());
+        }
         state.take();
         vm.state.take();
         // Objects own compiled code, so they go first.

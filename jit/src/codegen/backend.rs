@@ -1,27 +1,16 @@
-//! The [`Backend`] over any [`Machine`]: drives a compilation, installs its code, and runs it.
+//! The [`Backend`] over any [`Machine`]: plans a compilation, installs its code, and runs it.
 
-use super::allocate::{Allocation, Step, allocate};
 use super::arena::Arena;
-use super::check::check;
-use super::instruction::{Kind, Placed, Program};
-use super::lower::{Linkage, Rules, lower};
-use super::registers::{Location, Slot};
+use super::plan::{Assembled, Parent, Plan};
+use super::registers::Slot;
 use super::tables::{Code, Tables, TargetCell, Tree};
-use super::{Assembly, Machine, Root, Routines, Unit, context, loops};
+use super::{Assembly, Machine, Root, Routines};
 use crate::backend::{Attach, CodeId, CompileError, GuardId, Stop};
-use crate::ir::{Repr, TargetId, Trace};
+use crate::ir::{Detail, TargetId, Trace};
 use crate::{Backend, Context, Runtime};
-use smallvec::smallvec;
 use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 use std::rc::Rc;
-
-/// Half of what the runtime leaves below the stack limit, so that no frame can reach past the guard page and
-/// the functions that a trace calls have room too.
-const LARGEST_FRAME_BYTES: u64 = 128 << 10;
-
-/// How often a machine may start again with longer branches.
-const ATTEMPTS: usize = 3;
 
 /// A back end that makes the machine code of `M`.
 pub struct MachineBackend<M> {
@@ -67,51 +56,8 @@ impl<M: Machine> MachineBackend<M> {
         self.tables.targets.borrow()[target.index()].clone()
     }
 
-    fn assemble(&self, unit: Unit, prologue: &[Step], steps: &[Step]) -> Result<Assembly, CompileError> {
-        let attempt = |attempt| {
-            let mut machine = M::new(unit, attempt);
-            for step in prologue.iter().chain(steps) {
-                match step {
-                    &Step::Copy { to, from } => machine.copy(to, from),
-                    Step::Run(Placed { kind: Kind::PackItem(position), operands, .. }) => {
-                        machine.copy(
-                            Location::Slot(Slot(unit.frame_bytes as u32 / 8 - 1 - position)),
-                            operands[0],
-                        );
-                    }
-                    &Step::Run(Placed { kind: Kind::SecondResult, result: Some(to), .. }) => {
-                        if to != M::REGISTERS.second_result {
-                            machine
-                                .copy(Location::Register(to), Location::Register(M::REGISTERS.second_result));
-                        }
-                    }
-                    Step::Run(instruction) => machine.emit(instruction),
-                }
-            }
-            machine.finish()
-        };
-        (0..ATTEMPTS).find_map(attempt).ok_or(CompileError::Limit("code size"))
-    }
-
-    /// Builds an entry trace's frame, and fetches the inputs that came through the context.
-    fn entry_prologue(&self, program: &Program, keep_alive: u64) -> Vec<Step> {
-        let scratch = M::REGISTERS.word_scratch;
-        let mut steps = vec![Step::Run(Placed::bare(Kind::Enter { keep_alive }))];
-        for (index, home) in program.inputs.iter().enumerate() {
-            if let Some(slot) = home.slot() {
-                let kind = Kind::Load { offset: context::argument(index), repr: Repr::I64 };
-                let operands = smallvec![Location::Constant(self.runtime.context as u64)];
-                steps.push(Step::Run(Placed { kind, operands, result: Some(scratch), guard: None }));
-                steps.push(Step::Copy { to: Location::Slot(slot), from: Location::Register(scratch) });
-            }
-        }
-        let aligned = program.instructions.last().is_some_and(|last| last.kind == Kind::Restart);
-        steps.push(Step::Run(Placed::bare(Kind::Start { aligned })));
-        steps
-    }
-
     /// Puts code in the arena, and aims these branches of other code at it.
-    fn install(
+    fn place(
         &self,
         assembly: &mut Assembly,
         branches: &[usize],
@@ -169,66 +115,53 @@ impl<M: Machine> Backend for MachineBackend<M> {
     }
 
     fn compile(&self, id: CodeId, trace: &Trace, attach: Attach) -> Result<usize, CompileError> {
+        self.install(self.plan(id, trace, attach).expect("there is always a plan").assemble(trace)?)
+    }
+
+    fn plan(&self, id: CodeId, trace: &Trace, attach: Attach) -> Option<Plan> {
+        let parent = attach.guard().map(|guard| {
+            let code = &self.tables.codes.borrow()[&guard.code];
+            let homes = code.homes_at(code.guard_number(guard.op)).to_vec();
+            Parent { tree: (*code.tree).clone(), homes, slots: code.slots, frame_bytes: code.frame_bytes }
+        });
+        let own_target = match &parent {
+            Some(Parent { tree, .. }) => {
+                (self.cell(tree.target).code.get() == tree.root.entry).then_some(tree.target)
+            }
+            None => trace.entry,
+        };
+        let cells = trace.ops.iter().filter_map(|op| match op.detail {
+            Detail::Target { target, .. } => Some((target, Rc::as_ptr(&self.cell(target)) as usize)),
+            _ => None,
+        });
+        let (runtime, routines, cells) = (self.runtime, self.routines, cells.collect());
+        Some(Plan {
+            assemble: Plan::assemble_for::<M>,
+            runtime,
+            routines,
+            id,
+            attach,
+            parent,
+            own_target,
+            cells,
+        })
+    }
+
+    fn install(&self, assembled: Assembled) -> Result<usize, CompileError> {
+        let Assembled { id, attach, entry, mut assembly, inputs, guards, homes, slots, frame_bytes } =
+            assembled;
         let mut codes = self.tables.codes.borrow_mut();
-        let parent = match attach {
-            Attach::Entry { .. } => None,
-            Attach::Bridge(guard) => Some((&codes[&guard.code], codes[&guard.code].guard_number(guard.op))),
-        };
-        let tree = parent.map(|(parent, _)| parent.tree.clone());
-        let linkage = Linkage {
-            code: id,
-            inputs: parent.map(|(parent, guard)| parent.homes_at(guard)),
-            own_target: match &tree {
-                Some(tree) => (self.cell(tree.target).code.get() == tree.root.entry).then_some(tree.target),
-                None => trace.entry,
-            },
-            root_inputs: tree.as_ref().map(|tree| &tree.inputs[..]),
-            cell: &|target| Rc::as_ptr(&self.cell(target)) as usize,
-        };
-        let program = lower(trace, &Rules::of::<M>(), &self.runtime, &linkage);
-        let (parent_slots, parent_bytes) =
-            parent.map_or((0, 0), |(parent, _)| (parent.slots, parent.frame_bytes));
-        let allocation = allocate(&program, &M::REGISTERS, parent_slots.max(program.jump_slots));
-        let needed_bytes =
-            ((u64::from(allocation.slots) + u64::from(program.pack_words)) * 8).next_multiple_of(16);
-        if needed_bytes > LARGEST_FRAME_BYTES {
-            return Err(CompileError::Limit("frame size"));
-        }
-        debug_assert_eq!(check(&program, &M::REGISTERS, &allocation), Ok(()), "in\n{trace}");
-        let Allocation { mut steps, guards, homes, slots } = allocation;
-        loops::rotate(&mut steps);
-
-        let frame_bytes = parent_bytes.max(needed_bytes as i32);
-        let prologue = match attach {
-            Attach::Entry { keep_alive } => self.entry_prologue(&program, keep_alive),
-            Attach::Bridge(_) if frame_bytes == parent_bytes => Vec::new(),
-            Attach::Bridge(_) => vec![Step::Run(Placed::bare(Kind::Grow(frame_bytes - parent_bytes)))],
-        };
-        if let Attach::Entry { keep_alive } = attach {
-            let bytes = M::REGISTERS.jump_bytes(program.inputs.len());
-            steps.push(Step::Run(Placed::bare(Kind::Arrive { keep_alive, bytes })));
-        }
-        let root = tree.as_ref().map(|tree| tree.root);
-        let unit = Unit {
-            runtime: self.runtime,
-            routines: self.routines,
-            code: id.0,
-            guards: guards.len(),
-            frame_bytes,
-            root,
-        };
-        let mut assembly = self.assemble(unit, &prologue, &steps)?;
-        let branches: Vec<_> = parent.iter().flat_map(|(parent, guard)| parent.branches_of(*guard)).collect();
-        let range = self.install(&mut assembly, &branches)?;
-
-        let tree = tree.unwrap_or_else(|| {
-            let target = trace.entry.expect("an entry trace names its target");
+        let parent = attach.guard().map(|guard| (&codes[&guard.code], guard.op));
+        let branches: Vec<_> =
+            parent.iter().flat_map(|(parent, op)| parent.branches_of(parent.guard_number(*op))).collect();
+        let range = self.place(&mut assembly, &branches)?;
+        let tree = parent.map(|(parent, _)| parent.tree.clone()).unwrap_or_else(|| {
+            let target = entry.expect("an entry trace names its target");
             self.cell(target).code.set(range.start);
             self.cell(target).arrival.set(range.start + assembly.arrival);
             let root = Root { entry: range.start, start: range.start + assembly.start, frame_bytes };
-            Rc::new(Tree { target, root, inputs: program.inputs })
+            Rc::new(Tree { target, root, inputs })
         });
-        assembly.exits.sort_unstable();
         codes.insert(id, Code { range, tree, slots, frame_bytes, guards, homes, exits: assembly.exits });
         Ok(assembly.bytes.len())
     }

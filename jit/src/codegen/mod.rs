@@ -26,11 +26,13 @@ mod liveness;
 mod loops;
 mod lower;
 mod moves;
+mod plan;
 mod registers;
 mod tables;
 
 pub use backend::MachineBackend;
 pub use instruction::{Condition, Constraints, Holder, Kind, Need, Placed, Test};
+pub use plan::{Assembled, Plan};
 pub use registers::{Location, Register, RegisterSet, Registers, Slot};
 
 use crate::runtime::{Context, Run, Runtime};

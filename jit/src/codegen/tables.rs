@@ -24,6 +24,7 @@ pub(super) struct TargetCell {
 }
 
 /// What the bridges of an entry trace share.
+#[derive(Clone)]
 pub(super) struct Tree {
     pub target: TargetId,
     pub root: Root,

@@ -1,6 +1,6 @@
 //! What a failed guard hands back to the front end.
 
-use super::{Field, OpId, Shape, Trace, VirtualId};
+use super::{Field, OpId, Opcode, Shape, Trace, VirtualId};
 
 /// The state at a guard. Its meaning is the front end's, which finds it again by `tag`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -43,21 +43,31 @@ pub enum Fact {
 }
 
 impl Exit {
-    /// Every value that the state and the virtuals name, constants and repeats included.
-    pub fn values(&self) -> impl Iterator<Item = OpId> {
-        let held = self.virtuals.iter().flat_map(|each| {
-            let (boxed, fields, items) = match each {
-                Virtual::Int(value) | Virtual::Float(value) => {
-                    (Some(Source::Value(*value)), &[][..], &[][..])
+    /// Visits every value that the state and the virtuals name, constants and repeats included.
+    #[inline]
+    pub fn each_value(&self, mut visit: impl FnMut(OpId)) {
+        let mut source = |source: Source| {
+            if let Source::Value(value) = source {
+                visit(value);
+            }
+        };
+        self.state.iter().for_each(|&each| source(each));
+        for each in &self.virtuals {
+            match each {
+                Virtual::Int(number) | Virtual::Float(number) => source(Source::Value(*number)),
+                Virtual::Object { fields, items, .. } => {
+                    fields.iter().for_each(|field| source(field.1));
+                    items.iter().for_each(|item| source(item.2));
                 }
-                Virtual::Object { fields, items, .. } => (None, &fields[..], &items[..]),
-            };
-            boxed.into_iter().chain(fields.iter().map(|field| field.1)).chain(items.iter().map(|item| item.2))
-        });
-        self.state.iter().copied().chain(held).filter_map(|source| match source {
-            Source::Value(value) => Some(value),
-            Source::Virtual(_) => None,
-        })
+            }
+        }
+    }
+
+    /// The same values, as a list.
+    pub fn values(&self) -> impl Iterator<Item = OpId> + use<> {
+        let mut values = Vec::with_capacity(self.state.len());
+        self.each_value(|value| values.push(value));
+        values.into_iter()
     }
 
     /// Replaces every value that it names, those of the facts included.
@@ -90,11 +100,11 @@ impl Exit {
     /// order, and they are the inputs of a bridge.
     pub fn live(&self, trace: &Trace) -> Vec<OpId> {
         let mut live = Vec::with_capacity(self.state.len());
-        // `values` is a chain of nested iterators, for which `for_each` is several times faster than a `for` loop
-        // or `collect`.
-        self.values()
-            .filter(|&value| trace[value].as_constant().is_none())
-            .for_each(|value| live.push(value));
+        self.each_value(|value| {
+            if trace[value].opcode != Opcode::Const {
+                live.push(value);
+            }
+        });
         live.sort_unstable();
         live.dedup();
         live

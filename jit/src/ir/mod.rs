@@ -10,10 +10,12 @@
 mod exit;
 mod memory;
 mod opcode;
+mod packed;
 
 pub use exit::{Exit, Fact, Source, Virtual};
 pub use memory::{Alias, Callee, Effects, Field, Repr, Returned, Shape};
 pub use opcode::{Class, Info, Opcode, Type};
+pub use packed::{PackedGuards, UnpackedGuard};
 
 use smallvec::SmallVec;
 use std::ops::Index;
@@ -87,7 +89,7 @@ impl Op {
             (None, Detail::Field(field)) => field.repr.ty(),
             (None, _) => Type::Word,
         };
-        Op { opcode, ty, args: args.into(), detail, exit: None, origin: 0 }
+        Op { opcode, ty, args: Operands::from_slice(args), detail, exit: None, origin: 0 }
     }
 
     pub fn constant(ty: Type, bits: u64) -> Op {

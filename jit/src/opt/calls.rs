@@ -3,7 +3,7 @@
 //! A call is emitted together with its `result`s, since nothing may come between them.
 
 use super::passes::Pass;
-use super::pipeline::{Optimiser, Trust};
+use super::pipeline::{Calls, Optimiser, Trust};
 use crate::eval;
 use crate::ir::*;
 use crate::runtime::value;
@@ -104,21 +104,28 @@ impl Optimiser<'_> {
                 None => self.bits_of(arg)?,
             });
         }
+        let (runtime, keep) = match self.session.calls {
+            Calls::Made { runtime, keep } => (runtime, keep),
+            Calls::Left { was_needed } => {
+                was_needed.set(true);
+                return None;
+            }
+        };
         // SAFETY: a runtime's context outlives it.
-        let context = unsafe { &*self.session.runtime.context };
+        let context = unsafe { &*runtime.context };
         // SAFETY: the caller of `optimise` promises that the callee is as described and takes these constants.
         let first = unsafe { eval::call(callee.address, &words, context) };
         let further: SmallVec<[u64; 4]> =
             results.iter().map(|each| context.results[each.1 as usize].get()).collect();
         for (&(result, _), word) in results.iter().zip(further) {
-            self.values[result.index()] = self.kept(word);
+            self.values[result.index()] = self.kept(word, keep);
         }
-        Some(self.kept(first))
+        Some(self.kept(first, keep))
     }
 
-    fn kept(&mut self, word: u64) -> OpId {
+    fn kept(&mut self, word: u64, keep: &dyn Fn(u64)) -> OpId {
         if value::is_pointer(word) {
-            (self.session.keep)(word);
+            keep(word);
         }
         self.constant(Type::Word, word)
     }

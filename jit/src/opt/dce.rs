@@ -62,7 +62,7 @@ pub(super) fn liveness<'a>(trace: &Trace, passes: Passes, stage: Stage, arena: &
         if let Some(exit) = op.exit
             && !std::mem::replace(&mut exit_seen[exit.index()], true)
         {
-            trace[exit].values().for_each(|value| marker.mark(value));
+            trace[exit].each_value(|value| marker.mark(value));
         }
     }
     marker.live

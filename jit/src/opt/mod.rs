@@ -30,8 +30,8 @@ use crate::Runtime;
 use crate::ir::*;
 use bumpalo::Bump;
 use passes::Pass;
-use pipeline::{Optimiser, Session, Stage};
-use std::cell::RefCell;
+use pipeline::{Calls, Optimiser, Session, Stage};
+use std::cell::{Cell, RefCell};
 
 /// Peeling doubles the code, and in a longer loop there is little left for it to gain.
 const MAX_PEELED_OPS: usize = 4000;
@@ -47,14 +47,26 @@ const MAX_PEELED_OPS: usize = 4000;
 /// have constant operands are valid, as they are in a recorded trace, or follow a guard that fails on
 /// constant operands.
 pub unsafe fn optimise(trace: &Trace, passes: Passes, runtime: &Runtime, keep: &mut dyn FnMut(u64)) -> Trace {
+    let keep = RefCell::new(keep);
+    optimise_with(trace, passes, Calls::Made { runtime, keep: &|word| keep.borrow_mut()(word) })
+}
+
+/// As [`optimise`], on any thread. It gives nothing if there is a call to fold.
+///
+/// # Safety
+/// As for [`optimise`].
+pub unsafe fn optimise_without_calls(trace: &Trace, passes: Passes) -> Option<Trace> {
+    let was_needed = Cell::new(false);
+    Some(optimise_with(trace, passes, Calls::Left { was_needed: &was_needed })).filter(|_| !was_needed.get())
+}
+
+fn optimise_with(trace: &Trace, passes: Passes, calls: Calls) -> Trace {
     let arena = Bump::new();
     if trace.ops.iter().any(|op| op.opcode == Opcode::Label) {
         return dce::sweep(trace.clone(), passes, Stage::Last, &arena);
     }
-    let keep = RefCell::new(keep);
-    let keep = |word| keep.borrow_mut()(word);
     let (lengths, depth_limit) = (ranges::length_aliases(trace), merge::depth_limit(trace));
-    let session = Session { passes, runtime, keep: &keep, arena: &arena, lengths, depth_limit };
+    let session = Session { passes, calls, arena: &arena, lengths, depth_limit };
     if !(passes.has(Pass::Peel) && is_loop(trace)) {
         return straight(trace, &session, Stage::Last);
     }

@@ -12,11 +12,23 @@ use crate::ir::*;
 use bumpalo::Bump;
 use hashbrown::{HashMap, HashSet};
 
+/// What becomes of an elidable call whose arguments turn out to be constants.
+#[derive(Clone, Copy)]
+pub(super) enum Calls<'a> {
+    /// `keep` is given each word of its result that may be a pointer.
+    Made {
+        runtime: &'a Runtime,
+        keep: &'a dyn Fn(u64),
+    },
+    Left {
+        was_needed: &'a std::cell::Cell<bool>,
+    },
+}
+
 /// What all stages of one optimisation share.
 pub(super) struct Session<'a> {
     pub passes: Passes,
-    pub runtime: &'a Runtime,
-    pub keep: &'a dyn Fn(u64),
+    pub calls: Calls<'a>,
     pub arena: &'a Bump,
     /// The fields that are the lengths of arrays.
     pub lengths: HashSet<Alias>,

@@ -61,20 +61,27 @@ fn main() -> io::Result<()> {
     files.retain(|name, _| !FOREIGN.contains(&name.as_str()) && !Path::new("lib").join(name).exists());
     gather(Path::new("lib"), BUILT_IN, &mut files)?;
 
-    let (mut index, mut contents) = (String::new(), Vec::new());
+    let mut modules = Vec::new();
     for (name, path) in files {
         let source = match fixes.remove(&name.replace(".py", ".fix")) {
             Some(fix) => corrected(&name, &path, &fix)?,
             None => fs::read(path)?,
         };
-        let image = compile(&name, &source);
-        index += &format!("\n{name}\t{} {} {}", contents.len(), source.len(), image.len());
-        contents.extend(source.into_iter().chain(image));
+        modules.push((compile(&name, &source), name, source));
     }
     if let Some(fix) = fixes.values().next() {
         return Err(io::Error::other(format!("{}: the library has no such module", fix.display())));
     }
+    let (mut index, mut images) = (String::new(), Vec::<u8>::new());
+    let (mut sources, end_of_sources) =
+        (Vec::<u8>::new(), modules.iter().map(|module| module.2.len()).sum::<usize>());
+    for (image, name, source) in &modules {
+        let image_start = end_of_sources + images.len();
+        index += &format!("\n{name}\t{} {} {image_start} {}", sources.len(), source.len(), image.len());
+        sources.extend(source);
+        images.extend(image);
+    }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     fs::write(out.join("library.index"), index)?;
-    fs::write(out.join("library.bin"), contents)
+    fs::write(out.join("library.bin"), [sources, images].concat())
 }

@@ -45,6 +45,13 @@ def _archive_hook(path: str) -> Any:
     return sys.modules["zipimport"].zipimporter(path)
 
 
+def _source_to_code(loader: Any, data: Any, path: Any, *, _optimize: int = -1) -> Any:
+    """Lets a plain import use compiled code from the binary or the cache, though a hook has handed it to `importlib`."""
+    if type(loader) is external.SourceFileLoader and type(data) is bytes and path is loader.path and _optimize == -1:
+        return _runtime.compile_file(data, external._os.fspath(path))
+    return external.SourceLoader.source_to_code(loader, data, path, _optimize=_optimize)
+
+
 def has_hooks() -> bool:
     return sys.meta_path != _FINDERS or sys.path_hooks != _HOOKS
 
@@ -57,6 +64,7 @@ def find_and_load(name: str, path: Any) -> Any:
 for _name in ("_thread", "_warnings", "_weakref"):
     setattr(bootstrap, _name, __import__(_name))
 bootstrap._imp, bootstrap.sys = _imp, sys
+external.SourceFileLoader.source_to_code = _source_to_code
 _specs.complete = _complete
 while _specs.blanks:
     _complete(*_specs.blanks.pop())

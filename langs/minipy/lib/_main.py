@@ -14,6 +14,8 @@ def apply_options(extras: list[str]) -> None:
     _sys._xoptions = {name: value if is_set else True for name, is_set, value in (it.partition("=") for it in extras)}
     if "int_max_str_digits" in sys._xoptions:
         sys.set_int_max_str_digits(int(sys._xoptions["int_max_str_digits"]))
+    if isinstance(prefix := sys._xoptions.get("pycache_prefix"), str):
+        sys.pycache_prefix = prefix
     if "dev" in sys._xoptions:
         _sys.warnoptions.insert(0, "default")
     if sys.warnoptions:

@@ -81,9 +81,9 @@ float_repr_style = "short"
 builtin_module_names = tuple(_runtime.built_in_names())
 copyright = "The standard library is copyright of the Python Software Foundation. See license()."
 thread_info = _record("thread_info", name="pthread", lock=None, version=None)
-dont_write_bytecode = True
+dont_write_bytecode = bool(_flag("B"))
 _stdlib_dir = _runtime.library
-pycache_prefix = None
+pycache_prefix = _runtime.cache_prefix
 abiflags = ""
 platlibdir = "lib"
 prefix = exec_prefix = base_prefix = base_exec_prefix = "/usr/local"

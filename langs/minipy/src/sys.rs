@@ -1,6 +1,7 @@
 //! The much used half of `sys`, whose other half is `lib/_sys.py`, and the module `_runtime`.
 
 use minipy_builtins::objects::frame::current_frame;
+use minipy_core::buffers::access::BytesLike;
 use minipy_core::numbers::decimal::set_digit_limit;
 use minipy_core::objects::attribute::get_attribute;
 use minipy_core::objects::exception::Exception;
@@ -13,6 +14,8 @@ use minipy_core::runtime::errors::{PyResult, bare_error, error_with, value_error
 use minipy_core::runtime::finder::{built_in_names, import_built_in, load_file};
 use minipy_core::runtime::import::{import_module, register_module};
 use minipy_core::runtime::lazy::{library, missing_from};
+use minipy_core::runtime::load::compile_file;
+use minipy_core::runtime::settings;
 use minipy_core::runtime::settings::{flag_count, to_os_string};
 use minipy_core::runtime::state::{builtin_class, vm};
 use minipy_core::runtime::values::{NONE, new_tuple, or_none, present, string_list, text_of};
@@ -74,6 +77,7 @@ pub(crate) const RUNTIME: ModuleDef = ModuleDef {
     name: "_runtime",
     members: &[
         constant!("library", || embedded::FOLDER),
+        constant!("cache_prefix", || settings::cache_prefix().map_or(NONE, settings::from_os_string)),
         constant!("coroutine_type", || builtin_class(family::COROUTINE)),
         constant!("traceback_type", || builtin_class(family::TRACEBACK)),
         function!("flag(letter, /)", |letter: Gc<Str>| letter
@@ -84,6 +88,9 @@ pub(crate) const RUNTIME: ModuleDef = ModuleDef {
         function!("import_built_in(name, /)", |name: Gc<Str>| import_built_in(&text_of(name))),
         function!("load_file(name, path, /)", |name: Gc<Str>, path: Gc<Str>| {
             load_file(&text_of(name), to_os_string(path).as_ref(), false)
+        }),
+        function!("compile_file(source, path, /)", |source: BytesLike, path: Gc<Str>| {
+            compile_file(&source, to_os_string(path).as_ref(), vm().builtins)
         }),
         function!("format_exception(exception, /)", |error: Gc<Exception>| Reporter::default().report(error)),
     ],

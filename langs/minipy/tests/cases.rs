@@ -7,3 +7,10 @@ fn the_hints_keep_their_promises() {
     let vm = env!("CARGO_BIN_EXE_minipy");
     tracewright::testing::process::check_cases(vm, "../../tests/python", "threshold=5,check-hints");
 }
+
+#[test]
+fn traces_may_be_compiled_in_the_background() {
+    let vm = env!("CARGO_BIN_EXE_minipy");
+    let jit = "threshold=3,bridge-threshold=2,background,check-hints=off";
+    tracewright::testing::process::check_cases(vm, "../../tests/python", jit);
+}

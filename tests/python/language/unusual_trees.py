@@ -23,7 +23,7 @@ class C[T]:
         return [super().__init__() or v for _ in "a"], list(v for _ in "a"), sorted(locals())
 result = C().f(2), vars(C)["v"], C.__annotations__, C.f.__code__.co_varnames[:2]
 """
-for name in ".0", ".class", ".namespace", "<reached>", "<type parameters>", "a b", "":
+for name in ".1", ".class", ".namespace", "<reached>", "<type parameters>", "a b", "":
     print(run(SCOPES, v=name))
 
 print(run("result = 'v'", v=(1, frozenset([(2,)]), frozenset())))

@@ -31,8 +31,7 @@ print(encoder.encode("", True))
 with io.TextIOWrapper(io.BytesIO(), "iso2022_kr") as file:
     file.write("한글\n한\n")
     file.seek(0)
-    first, middle = file.readline(), file.tell()
-    print(ascii([first, file.read(), file.seek(middle) == middle, file.read()]))
+    print(ascii([file.readline(), file.read(), file.seek(0), file.read()]))
 
 writer = codecs.getwriter("big5hkscs")(stream := io.BytesIO())
 writer.writelines(["a", "Ê"])

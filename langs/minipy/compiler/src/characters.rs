@@ -4,19 +4,17 @@
 
 use unicode_xid::UnicodeXID;
 
-/// The crate of names derives those of Han ideographs and of Hangul syllables, but not these.
+/// The crate of names derives those of Han ideographs and of Hangul syllables, but not these. As in CPython, they can be
+/// looked up, though `name_of` does not give them.
 const TANGUT: &str = "TANGUT IDEOGRAPH-";
 const HAN: &str = "CJK UNIFIED IDEOGRAPH-";
 
-fn is_tangut(character: char) -> bool {
+pub fn is_tangut(character: char) -> bool {
     matches!(character, '\u{17000}'..='\u{187F7}' | '\u{18D00}'..='\u{18D08}')
 }
 
 /// The character's own name, never an alias.
 pub fn name_of(character: char) -> Option<String> {
-    if is_tangut(character) {
-        return Some(format!("{TANGUT}{:X}", u32::from(character)));
-    }
     unicode_names2::name(character).map(|name| name.to_string())
 }
 
@@ -28,7 +26,12 @@ pub fn named(name: &str) -> Option<char> {
         return unicode_names2::character(name);
     };
     let character = char::from_u32(u32::from_str_radix(&name[prefix.len()..], 16).ok()?)?;
-    name_of(character)?.eq_ignore_ascii_case(name).then_some(character)
+    let own = if is_tangut(character) {
+        format!("{TANGUT}{:X}", u32::from(character))
+    } else {
+        name_of(character)?
+    };
+    own.eq_ignore_ascii_case(name).then_some(character)
 }
 
 /// Whether an identifier may hold the character, at its start or later.

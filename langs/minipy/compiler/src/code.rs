@@ -1,11 +1,9 @@
 //! Code objects: plain data, which the VM turns into objects of its own.
 
-use std::rc::Rc;
-
 use num_bigint::BigInt;
 use serde::{Deserialize, Serialize};
 
-use crate::{Instr, Reg};
+use crate::{Child, Instr, Reg};
 
 /// A compiled module, class body, function, lambda or generator expression.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -14,6 +12,7 @@ pub struct Code {
     pub qualified_name: String,
     pub first_line: u32,
     /// A function's docstring. Modules and classes store `__doc__` themselves.
+    #[serde(skip)]
     pub docstring: Option<String>,
     pub parameters: Parameters,
     /// Calling it makes a generator, which starts at position 0.
@@ -38,10 +37,12 @@ pub struct Code {
     pub free_names: Vec<String>,
     pub instructions: Vec<Instr>,
     /// Where each instruction comes from.
+    #[serde(skip)]
     pub positions: Vec<Position>,
     pub constants: Vec<Constant>,
     pub names: Vec<String>,
-    pub children: Vec<Rc<Code>>,
+    #[serde(skip)]
+    pub children: Vec<Child>,
     /// Sorted and disjoint.
     pub handlers: Vec<Handler>,
     /// Loop headers and resume points. The entry, position 0, is not among them.
@@ -53,15 +54,6 @@ pub struct Code {
 }
 
 impl Code {
-    /// The code as bytes, which only the same build of this crate can read.
-    pub fn to_image(&self) -> Vec<u8> {
-        postcard::to_allocvec(self).expect("plain data can be written")
-    }
-
-    pub fn from_image(image: &[u8]) -> Option<Rc<Code>> {
-        postcard::from_bytes(image).ok()
-    }
-
     /// What catches an exception that the instruction at `pc` raises.
     pub fn handler_at(&self, pc: u32) -> Option<Handler> {
         self.handler_index(pc).map(|index| self.handlers[index])
@@ -119,7 +111,7 @@ pub struct Local {
 }
 
 /// A range of source text. Lines count from 1, and columns count bytes from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Position {
     pub line: u32,
     pub end_line: u32,

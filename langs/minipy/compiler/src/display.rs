@@ -30,7 +30,7 @@ impl Code {
             LoadFree { index, .. } | StoreFree { index, .. } | LoadClosure { index, .. } => {
                 self.free_names[usize::from(index)].clone()
             }
-            MakeFunction { child, .. } => self.children[usize::from(child)].qualified_name.clone(),
+            MakeFunction { child, .. } => self.children[usize::from(child)].code().qualified_name.clone(),
             other => format!("to {}", other.target(pc)?),
         })
     }
@@ -49,7 +49,7 @@ impl Display for Code {
             }
         }
         self.handlers.iter().try_for_each(|handler| writeln!(f, "  {handler:?}"))?;
-        self.children.iter().try_for_each(|child| write!(f, "\n{child}"))
+        self.children.iter().try_for_each(|child| write!(f, "\n{}", child.code()))
     }
 }
 

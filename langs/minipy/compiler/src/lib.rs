@@ -15,6 +15,7 @@ mod display;
 mod flow;
 mod fold;
 mod generate;
+mod image;
 mod lint;
 #[cfg(feature = "traced")]
 mod liveness;
@@ -37,6 +38,7 @@ pub use code::{
     Code, Constant, Handler, Local, Mode, Options, Parameters, Position, Resume, Site, SyntaxError,
     SyntaxErrorKind, is_own_name, shown_name,
 };
+pub use image::Child;
 #[cfg(feature = "traced")]
 pub use liveness::Liveness;
 pub use readers::Reader;
@@ -49,6 +51,12 @@ const STACK_BYTES: usize = 32 << 20;
 
 /// The deepest [`Tree`] that [`compile_tree`] may be given.
 pub const MAX_TREE_DEPTH: usize = 5000;
+
+/// The memory that compiling from here would take for a stack of its own. Ask first, as a refusal is a panic.
+pub fn stack_needed(is_tree: bool) -> usize {
+    let bytes = if is_tree { 2 * STACK_BYTES } else { STACK_BYTES };
+    if stacker::remaining_stack().is_some_and(|left| left > bytes + (1 << 20)) { 0 } else { bytes }
+}
 
 /// Compiles UTF-8 source text, with any line endings and with or without a byte order mark.
 pub fn compile(source: &[u8], mode: Mode) -> Result<Rc<Code>, SyntaxError> {

@@ -11,7 +11,7 @@ fn module(source: &str) -> Rc<Code> {
 }
 
 fn function(source: &str) -> Rc<Code> {
-    module(source).children[0].clone()
+    module(source).children[0].code()
 }
 
 fn assert_temporaries_are_written_first(code: &Code) {
@@ -19,7 +19,7 @@ fn assert_temporaries_are_written_first(code: &Code) {
     for register in code.locals.len() as u16..code.register_count {
         assert!(!liveness.is_live(0, register), "register {register} is read first in {code}");
     }
-    code.children.iter().for_each(|child| assert_temporaries_are_written_first(child));
+    code.children.iter().for_each(|child| assert_temporaries_are_written_first(&child.code()));
 }
 
 /// The names of the instructions, without their operands.
@@ -92,12 +92,12 @@ fn a_variable_is_live_while_it_may_be_bound() {
 fn names_are_mangled_and_qualified() {
     let method = function("class _A:\n def m(self, __p):\n  'a\\n   b'\n  return lambda: super().__x")
         .children[0]
-        .clone();
+        .code();
     assert_eq!(method.locals[1].name, "_A__p");
     assert_eq!(method.docstring.as_deref(), Some("a\nb"));
     assert_eq!(method.free_names, ["__class__"]);
-    assert_eq!(method.children[0].qualified_name, "_A.m.<locals>.<lambda>");
-    assert!(method.children[0].names.contains(&"_A__x".to_owned()));
+    assert_eq!(method.children[0].code().qualified_name, "_A.m.<locals>.<lambda>");
+    assert!(method.children[0].code().names.contains(&"_A__x".to_owned()));
 }
 
 #[test]

@@ -28,7 +28,9 @@ fn unicode_tables() -> String {
         let name = unicode::east_asian_width(character).abbr().as_bytes();
         [name[0], name.get(1).copied().unwrap_or(b' ')]
     };
-    let numbers = characters().filter_map(|(code, it)| Some((code, unicode::numeric_value(it)?.as_f64())));
+    // Unihan gives two values for this numeral. Python takes the first, and the crate the second.
+    let value_of = |it| if it == '兆' { Some(1e6) } else { Some(unicode::numeric_value(it)?.as_f64()) };
+    let numbers = characters().filter_map(|(code, it)| Some((code, value_of(it)?)));
     let mappings = characters().filter(|&(_, it)| !('가'..='힣').contains(&it)).flat_map(|(code, it)| {
         let parts = unicode::raw_decomposition(it, NormalizationForm::Nfkd).map(|parts| parts.to_vec());
         parts.into_iter().flatten().map(move |part| (code, u32::from(part)))

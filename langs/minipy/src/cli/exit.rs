@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use minipy_core::interpreter::code::Code;
+use minipy_core::interpreter::code::{Code, Definition};
 use minipy_core::objects::builtin::Builtin;
 use minipy_core::objects::dictionaries::namespace_dict;
 use minipy_core::objects::exception_types::Exc;
@@ -70,13 +70,17 @@ impl Stages {
 
 fn has_native_finaliser(object: Value) -> bool {
     let finaliser = versioned_of(object).find(special_name(Special::Del));
-    finaliser.is::<Builtin>() || finaliser.downcast::<Function>().is_some_and(|it| it.code.get().is_hidden)
+    finaliser.is::<Builtin>() || finaliser.downcast::<Function>().is_some_and(|it| it.code().is_hidden)
 }
 
 /// Whether an object is a namespace, a class or code. Nearly all objects reach each other through those, so such
 /// paths say nothing of which object owns which.
 fn is_shared(object: Value) -> bool {
-    object.is::<Namespace>() || object.is::<VersionedClass>() || object.is::<Class>() || object.is::<Code>()
+    object.is::<Namespace>()
+        || object.is::<VersionedClass>()
+        || object.is::<Class>()
+        || object.is::<Code>()
+        || object.is::<Definition>()
 }
 
 /// Finalises the objects of the stages up to `last`, and those that their finalisers make.

@@ -27,7 +27,9 @@ use minipy_core::text::bytes::new_bytes;
 use minipy_io::standard::flush_stdout;
 use nix::sys::signal::Signal;
 use tracewright::object::Namespace;
-use tracewright::{Gc, SignalAction, Value, heap, intern, launch, set_depth_limit, set_signal_action};
+use tracewright::{
+    Gc, SignalAction, Value, heap, intern, launch_and_exit, set_depth_limit, set_signal_action,
+};
 
 use crate::cli::options::{Command, Program, Stop};
 use crate::cli::report::Reporter;
@@ -52,7 +54,8 @@ enum Main {
     Prompt,
 }
 
-/// Does what the `minipy` command does with these arguments, and gives the exit status.
+/// Does what the `minipy` command does with these arguments. Once a program has run it ends the process, and
+/// otherwise it gives the exit status.
 pub fn main(arguments: impl Iterator<Item = OsString>) -> i32 {
     minipy_sys::restore_closed_streams();
     // A reader that has gone away is no reason to fail here.
@@ -62,7 +65,7 @@ pub fn main(arguments: impl Iterator<Item = OsString>) -> i32 {
             if let Some(seed) = command.hash_seed {
                 heap::set_hash_seed(seed.into());
             }
-            launch(options, move || run_program(command, &main, folder))
+            launch_and_exit(options, move || run_program(command, &main, folder))
         }
         Err(Stop::Information(text)) => {
             _ = writeln!(io::stdout(), "{}", text.trim_end());

@@ -20,7 +20,7 @@ usage: minipy [OPTION]... [FILE | FOLDER | -c CODE | -m MODULE | -] [ARGUMENT]..
   -u             do not buffer standard output
   -O, -OO        skip assert statements; also drop docstrings
   -W FILTER      add a warning filter, such as error or ignore::DeprecationWarning
-  -X OPTION      add to sys._xoptions; dev and int_max_str_digits=N take effect
+  -X OPTION      add to sys._xoptions; dev, int_max_str_digits and pycache_prefix take effect
   -E             ignore the PYTHON... variables
   -P             leave the program's folder out of sys.path
   -I             the same as -E -P -s
@@ -28,7 +28,8 @@ usage: minipy [OPTION]... [FILE | FOLDER | -c CODE | -m MODULE | -] [ARGUMENT]..
   -x             skip the file's first line
   -v             show the frames of built-in modules in tracebacks
   -R             key the hashes of strings at random, whatever PYTHONHASHSEED says
-  -B -S -s -b -d only set sys.flags
+  -B             do not store compiled modules in __pycache__
+  -S -s -b -d    only set sys.flags
   --jit OPTIONS  `off`, or key=value,flag,...; `--jit help` lists them
   -V, --version  print the version
   -h, --help     print this text
@@ -130,7 +131,7 @@ pub(super) fn parse(mut arguments: impl Iterator<Item = OsString>) -> Result<(Op
         }
     };
     let arguments = std::iter::once(first_argument).chain(arguments).collect();
-    let settings = Settings { flags, python_path: Vec::new() };
+    let settings = Settings { flags, ..Settings::default() };
     let mut command = Command { program, settings, arguments, warning_filters, extras, hash_seed: None };
     if !command.settings.flags.contains(&b'E') {
         read_environment(&mut command)?;
@@ -144,7 +145,7 @@ pub(super) fn parse(mut arguments: impl Iterator<Item = OsString>) -> Result<(Op
 
 fn read_environment(command: &mut Command) -> Result<(), Stop> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    let Settings { flags, python_path } = &mut command.settings;
+    let Settings { flags, python_path, cache_prefix } = &mut command.settings;
     flags.extend(FLAG_VARIABLES.iter().filter(|row| variable(row.0).is_some()).map(|row| row.1));
     if let Some(level) = variable("PYTHONOPTIMIZE").filter(|_| !flags.contains(&b'O')) {
         flags.extend(std::iter::repeat_n(b'O', level.to_string_lossy().parse().unwrap_or(1).min(2)));
@@ -153,6 +154,7 @@ fn read_environment(command: &mut Command) -> Result<(), Stop> {
         let absolute = |folder| std::path::absolute(PathBuf::from(".").join(folder)).ok();
         python_path.extend(std::env::split_paths(&folders).filter_map(absolute));
     }
+    *cache_prefix = variable("PYTHONPYCACHEPREFIX").map(PathBuf::from);
     if let Some(filters) = variable("PYTHONWARNINGS") {
         let filters = filters.as_bytes().split(|&byte| byte == b',');
         command.warning_filters.splice(..0, filters.map(|filter| OsStr::from_bytes(filter).to_owned()));

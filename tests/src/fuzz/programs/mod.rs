@@ -88,7 +88,8 @@ fn options(rng: &mut Rng) -> String {
         8 => format!("stress-guards={seed},stress-gc={seed}"),
         _ => "on".to_owned(),
     };
-    format!("stats,threshold={},bridge-threshold={},{stress}", rng.u8(2..8), rng.u8(2..9))
+    let background = if rng.u8(..4) == 0 { "background" } else { "" };
+    format!("stats,threshold={},bridge-threshold={},{stress},{background}", rng.u8(2..8), rng.u8(2..9))
 }
 
 /// Runs one program for each seed. Gives how far they got, or the first failure after shrinking it.

@@ -7,8 +7,8 @@ use minipy_core::objects::function::Variable;
 use minipy_core::objects::layout::plain;
 use minipy_core::protocol::calls::{call1, lookup_special, optional_attribute};
 use minipy_core::runtime::convert::from_argument;
-use minipy_core::runtime::declare::Member;
-use minipy_core::runtime::errors::{PyResult, type_error, type_error_about, value_error};
+use minipy_core::runtime::declare::{Member, Role};
+use minipy_core::runtime::errors::{PyResult, check_room, type_error, type_error_about, value_error};
 use minipy_core::runtime::family;
 use minipy_core::runtime::lazy::library;
 use minipy_core::runtime::load::{
@@ -119,6 +119,7 @@ fn compile(
         None if flags & ONLY_TREE != 0 => return Ok(source),
         None => {
             let tree = Trees::new()?.tree_of(source, 0)?;
+            check_room(minipy_compiler::stack_needed(true))?;
             let compiled = with_warnings(file, |warnings| {
                 minipy_compiler::compile_tree(&tree, options, warnings)
                     .map_or_else(|error| Ok(Err(error)), |it| it.map(Ok))
@@ -203,11 +204,13 @@ pub(crate) const FUNCTIONS: &[Member] = &[
     ),
     function!("eval(source, /, globals=, locals=)", |source: Value, globals: Optional, locals: Optional| {
         evaluate(Mode::Eval, source, globals, locals, None)
-    }),
+    })
+    .role(Role::Collects),
     function!(
         "exec(source, /, globals=, locals=, *, closure=)",
         |source: Value, globals: Optional, locals: Optional, closure: Optional| {
             evaluate(Mode::Exec, source, globals, locals, closure).map(drop)
         }
-    ),
+    )
+    .role(Role::Collects),
 ];

@@ -22,7 +22,7 @@ use minipy_core::runtime::declare::{Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, type_error, type_error_about};
 use minipy_core::runtime::family;
 use minipy_core::runtime::signature::Keywords;
-use minipy_core::runtime::special::{Special, special_name};
+use minipy_core::runtime::special::{Special, special_name, special_of};
 use minipy_core::runtime::state::builtin_class;
 use minipy_core::runtime::values::{NOT_IMPLEMENTED, TRUE, boolean, present, text_of};
 use minipy_core::{class_method, error, getter, method, static_method};
@@ -32,7 +32,7 @@ use crate::containers::sizes::size_in_bytes;
 use crate::objects::solid::check_same_layout;
 
 fn overrides(class: Gc<Class>, method: Special, default: Role) -> bool {
-    role_of(class.versioned.lookup(special_name(method))) != default
+    role_of(special_of(class.versioned, method)) != default
 }
 
 /// Spare arguments are allowed only if they are meant for an overridden `__init__`.
@@ -187,7 +187,7 @@ fn assign_class(this: Value, value: Value) -> PyResult<()> {
     if let Some(instance) = instance_part(this) {
         instance.attributes.set_class(new.versioned);
     }
-    if old.versioned.lookup(special_name(Special::Del)).is_empty() {
+    if special_of(old.versioned, Special::Del).is_empty() {
         watched(this);
     }
     Ok(())

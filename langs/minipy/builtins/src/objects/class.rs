@@ -19,7 +19,7 @@ use minipy_core::runtime::declare::{Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, error_with, type_error, value_error};
 use minipy_core::runtime::family;
 use minipy_core::runtime::signature::Keywords;
-use minipy_core::runtime::special::{Special, special_name};
+use minipy_core::runtime::special::{Special, special_name, special_of};
 use minipy_core::runtime::state::builtin_class;
 use minipy_core::runtime::values::{NONE, empty_tuple, new_str, or_none, present, text_of, type_name};
 use minipy_core::{class_method, constructor, error, getter, method, static_method};
@@ -170,7 +170,7 @@ fn call_type(first: Value, rest: Args, keywords: Keywords) -> PyResult {
         2 => Args::with(&[first, rest.get(0), rest.get(1)], |args| {
             let class = new_class(builtin_class(family::CLASS), args, keywords)?;
             if class.is::<Class>() {
-                let init = versioned_of(class).lookup(special_name(Special::Init));
+                let init = special_of(versioned_of(class), Special::Init);
                 call_with(bind_descriptor(init, class, class_of(class))?, args, keywords)?;
             }
             Ok(class)

@@ -19,7 +19,7 @@ use minipy_core::runtime::declare::{Member, Role};
 use minipy_core::runtime::errors::{PyResult, type_error, type_error_about};
 use minipy_core::runtime::family;
 use minipy_core::runtime::signature::Keywords;
-use minipy_core::runtime::special::{Special, special_name};
+use minipy_core::runtime::special::{Special, special_name, special_of};
 use minipy_core::runtime::state::{builtin_class, caller_globals};
 use minipy_core::runtime::values::{
     NONE, Tuple, empty_tuple, new_str, present, repr_text, singleton_tuple, text_of, type_name,
@@ -155,7 +155,7 @@ pub(super) fn new_class(meta: Gc<Class>, args: Args, keywords: Keywords) -> PyRe
     }
 
     let winner = most_derived_metaclass(meta, bases)?;
-    let new = winner.versioned.lookup(special_name(Special::New));
+    let new = special_of(winner.versioned, Special::New);
     if winner != meta && role_of(new) != Role::TypeNew {
         let new = bind_descriptor(new, Value::EMPTY, winner)?;
         let arguments = [Value::object(winner), args.get(0), args.get(1), args.get(2)];

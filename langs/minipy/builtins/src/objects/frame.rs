@@ -28,7 +28,7 @@ pub(crate) fn locals_in(running: Running) -> PyResult {
 }
 
 fn variables(frame: Gc<FrameView>) -> PyResult {
-    if frame.code.compiled().is_function {
+    if frame.code.is_function {
         return call1(library("_frames", "FrameLocalsProxy")?, Value::object(frame));
     }
     frame.locals()
@@ -60,6 +60,7 @@ pub const FRAME: TypeDef = TypeDef::new(
         getter!("f_lineno", |f: F| f.line()),
         getter!("f_lasti", |f: F| 2 * i64::from(f.pc().unwrap_or(0))),
         getter!("f_back", |f: F| or_none(f.back())),
+        getter!("f_generator", |f: F| f.owner().unwrap_or(NONE)),
         getter!("f_locals", variables),
         getter!("f_globals", |f: F| globals_object(f.code.globals)),
         getter!("f_builtins", |f: F| builtins_of(f.code.globals)),

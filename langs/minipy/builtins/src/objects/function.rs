@@ -33,7 +33,7 @@ pub(super) fn bind_unless_none(function: Value, instance: Value, _owner: Value) 
 
 fn keyword_defaults(function: Gc<Function>) -> PyResult {
     if let Some(defaults) = function.keyword_defaults.get().downcast::<Frozen<Value>>() {
-        let (code, dict) = (function.code.get(), Dict::new());
+        let (code, dict) = (function.code(), Dict::new());
         for (register, value) in
             (code.positional..).zip(defaults.iter()).filter(|(_, value)| !value.is_empty())
         {
@@ -63,7 +63,7 @@ fn set_defaults(function: Gc<Function>, value: Value) -> PyResult<()> {
 
 fn set_code(function: Gc<Function>, value: Value) -> PyResult<()> {
     let code = value.downcast::<Code>().ok_or_else(|| type_error("__code__ must be set to a code object"))?;
-    let (old, needed) = (function.code.get(), code.compiled().free_names.len());
+    let (old, needed) = (function.code(), code.compiled().free_names.len());
     if needed != function.closure.len() {
         let (name, count) = (&old.compiled().name, function.closure.len());
         return Err(error!(
@@ -77,7 +77,7 @@ fn set_code(function: Gc<Function>, value: Value) -> PyResult<()> {
         let function = Value::object(function);
         set_rare_field(function, name, attribute(function, name)?);
     }
-    function.code.set(code.with_globals(old.globals));
+    function.set_code(code.with_globals(old.globals));
     Ok(())
 }
 
@@ -111,9 +111,9 @@ fn construct_function(
         return Err(type_error("arg 4 (defaults) must be None or tuple"));
     }
     // The code of a module takes the mapping of its variables, which here is the globals.
-    let defaults = if code.compiled().has_namespace { Some(new_tuple(&[globals])) } else { defaults };
+    let defaults = if code.has_namespace { Some(new_tuple(&[globals])) } else { defaults };
     let code = code.with_globals(globals_from(globals)?);
-    let function = new_function(code, defaults.unwrap_or(Value::EMPTY), Value::EMPTY, Value::object(closure));
+    let function = new_function(code, defaults.unwrap_or(Value::EMPTY), Value::object(closure));
     set_keyword_defaults(from_argument(function)?, keyword_defaults.unwrap_or(NONE))?;
     if let Some(name) = name.filter(|&name| name != NONE) {
         set_name(function, "__name__", name)?;
@@ -167,7 +167,7 @@ pub(crate) const FUNCTION: TypeDef = TypeDef::new(
         method!("__repr__()", |f: F| format!("<function {} at {:#x}>", f.qualified_name(), Gc::address(f))),
         getter!(
             "__name__",
-            |f: F| rare_field(Value::object(f), "__name__").unwrap_or(Value::object(f.code.get().name)),
+            |f: F| rare_field(Value::object(f), "__name__").unwrap_or(Value::object(f.code().name)),
             |f: Value, name: Value| set_name(f, "__name__", name)
         ),
         getter!("__qualname__", |f: F| intern(f.qualified_name()), |f: Value, name: Value| set_name(
@@ -176,18 +176,18 @@ pub(crate) const FUNCTION: TypeDef = TypeDef::new(
             name
         )),
         rare_attribute!("__doc__", Function, |f: F| {
-            f.code.get().compiled().docstring.as_deref().map_or(NONE, |doc| Value::object(intern(doc)))
+            f.code().compiled().docstring.as_deref().map_or(NONE, |doc| Value::object(intern(doc)))
         }),
-        rare_attribute!("__module__", Function, |f: F| f.code.get().module_name),
+        rare_attribute!("__module__", Function, |f: F| f.code().module_name),
         rare_attribute!("__type_params__", Function, |_: F| empty_tuple()),
         getter!("__annotations__", annotations, set_annotations),
         getter!("__annotate__", |f: Value| rare_field(f, "__annotate__").unwrap_or(NONE), set_annotate),
-        getter!("__builtins__", |f: F| builtins_of(f.code.get().globals)),
-        getter!("__code__", |f: F| f.code.get(), set_code),
+        getter!("__builtins__", |f: F| builtins_of(f.code().globals)),
+        getter!("__code__", |f: F| f.code(), set_code),
         getter!("__defaults__", |f: F| or_none(f.defaults.get()), set_defaults),
         getter!("__kwdefaults__", keyword_defaults, set_keyword_defaults),
         getter!("__closure__", |f: F| or_none(Some(f.closure).filter(|closure| !closure.is_empty()))),
-        getter!("__globals__", |f: F| globals_object(f.code.get().globals)),
+        getter!("__globals__", |f: F| globals_object(f.code().globals)),
         getter!("__dict__", instance_dict, replace_instance_dict),
     ],
 );

@@ -86,6 +86,9 @@ pub(super) fn needle(this: Text, value: Value, room: usize, method: &str) -> PyR
 fn locate(this: Text, part: Value, start: Value, end: Value, method: &str) -> PyResult<Option<usize>> {
     let part = needle(this, part, this.data.len(), method)?;
     let Some((range, haystack)) = window(&this, start, end)? else { return Ok(None) };
+    if part.len() > haystack.len() {
+        return Ok(None);
+    }
     // Only the units that the search has passed are counted.
     Ok(if method.starts_with('r') {
         memmem::rfind(haystack, part.as_bytes())
@@ -225,13 +228,33 @@ pub(crate) fn remove_suffix(this: Text, suffix: Value) -> PyResult {
     Ok(this.part(this.bytes().strip_suffix(suffix.as_bytes()).unwrap_or(this.bytes())))
 }
 
+#[opaque]
+pub(crate) fn replace_all(this: Text, old: Value, new: Value) -> PyResult {
+    replace(this, old, new, None)
+}
+
+#[opaque]
+pub(crate) fn find_from(this: Text, part: Value, start: Value) -> PyResult<i64> {
+    find(this, part, start, Value::EMPTY)
+}
+
 pub(crate) fn replace(this: Text, old: Value, new: Value, limit: Option<i64>) -> PyResult {
     let (old, new) =
         (this.argument(old, "replace() argument 1 ")?, this.argument(new, "replace() argument 2 ")?);
     let (bytes, limit) = (this.bytes(), limit.map_or(usize::MAX, |limit| limit as usize));
+    if old.len() > bytes.len()
+        || old == new
+        || this.is_str && this.is_narrow() && old.len() != old.char_count()
+    {
+        return Ok(this.value());
+    }
+    if let &[byte] = old.as_bytes()
+        && find_bytes(bytes, &[byte]).is_none()
+    {
+        return Ok(this.value());
+    }
     if let (&[old], &[new]) = (old.as_bytes(), new.as_bytes())
         && limit >= bytes.len()
-        && memchr::memchr(old, bytes).is_some()
     {
         let swap = |(target, &byte): (&mut u8, &u8)| *target = if byte == old { new } else { byte };
         return Ok(

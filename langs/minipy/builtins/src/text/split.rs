@@ -51,6 +51,7 @@ fn next_gap(this: Text, bytes: &[u8], test: impl Fn(&[u8]) -> bool) -> Option<(u
     }
 }
 
+#[opaque]
 pub(crate) fn split(this: Text, separator: Value, limit: Option<i64>) -> PyResult<Gc<List>> {
     let (separator, limit) =
         (optional_separator(this, separator)?, limit.map_or(usize::MAX, |limit| limit as usize));
@@ -137,6 +138,7 @@ fn cut(this: Text, start: usize, length: usize) -> Value {
     new_tuple(&[before, &rest[..length], &rest[length..]].map(|part| this.part(part)))
 }
 
+#[opaque]
 pub(crate) fn partition(this: Text, separator: Value) -> PyResult {
     let separator = separator_of(this, separator)?;
     let found = find_bytes(this.bytes(), separator.as_bytes());
@@ -154,7 +156,17 @@ pub(crate) fn strip_both(this: Text, characters: Value) -> PyResult {
     strip(this, characters, true, true)
 }
 
-pub(crate) fn strip(this: Text, characters: Value, at_start: bool, at_end: bool) -> PyResult {
+#[opaque]
+pub(crate) fn strip_start(this: Text, characters: Value) -> PyResult {
+    strip(this, characters, true, false)
+}
+
+#[opaque]
+pub(crate) fn strip_end(this: Text, characters: Value) -> PyResult {
+    strip(this, characters, false, true)
+}
+
+fn strip(this: Text, characters: Value, at_start: bool, at_end: bool) -> PyResult {
     let characters = match characters {
         Value::EMPTY | NONE => None,
         _ if this.is_str && this.alike(characters).is_none() => {

@@ -55,20 +55,32 @@ pub(crate) const STR: TypeDef = TypeDef::new(
 .subclassable()
 .public();
 
+/// It searches the string's index, as counting would take time in proportion to the rest.
+fn characters_left(iterator: Gc<StrIterator>) -> usize {
+    let Some(string) = walked::<Str>(iterator.source.get()) else { return 0 };
+    let mut indices = 0..string.char_count();
+    while !indices.is_empty() {
+        let middle = indices.start.midpoint(indices.end);
+        let is_passed = utf8::offset_of(string, middle) < iterator.offset.get();
+        indices = if is_passed { middle + 1..indices.end } else { indices.start..middle };
+    }
+    string.char_count() - indices.start
+}
+
 pub(crate) const STR_ITERATOR: TypeDef = TypeDef::new(
     "str_iterator",
     &[
         next!(traced advance(iterator)),
         method!("__reduce__()", |it: Gc<StrIterator>| {
             let length = walked::<Str>(it.source.get()).map_or(0, |string| string.char_count());
-            reduce_walk("iter", &it.source, length - it.with_rest(utf8::count), Value::object(Str::new(b"")))
+            reduce_walk("iter", &it.source, length - characters_left(it), Value::object(Str::new(b"")))
         }),
         method!("__setstate__(state, /)", |it: Gc<StrIterator>, to: i64| {
             if let Some(string) = walked::<Str>(it.source.get()) {
                 it.offset.set(utf8::offset_of(string, to.clamp(0, string.char_count() as i64) as usize));
             }
         }),
-        method!("__length_hint__()", |it: Gc<StrIterator>| it.with_rest(utf8::count)),
+        method!("__length_hint__()", |it: Gc<StrIterator>| characters_left(it)),
     ],
 );
 
@@ -166,15 +178,6 @@ struct StrIterator {
     /// Empty once it is spent.
     source: Mut<Value>,
     offset: Mut<usize>,
-}
-
-impl StrIterator {
-    fn with_rest<T>(&self, read: impl FnOnce(&[u8]) -> T) -> T {
-        match walked::<Str>(self.source.get()) {
-            Some(string) => read(&string.as_bytes()[self.offset.get()..]),
-            None => read(&[]),
-        }
-    }
 }
 
 #[traced]

@@ -98,7 +98,7 @@ impl<'a> Generator<'a> {
             this.closure(parts + 2, scope);
             let code = this.code_object(scope, code, body);
             let child = this.narrow(this.unit.code.children.len(), "functions and classes");
-            this.unit.code.children.push(code);
+            this.unit.code.children.push(code.into());
             this.emit(Instr::MakeFunction { dst, child, parts });
         });
     }

@@ -18,7 +18,7 @@ use crate::runtime::values::{Tuple, empty_tuple, present};
 #[traced]
 #[inline(always)]
 pub(crate) fn call_function(function: Gc<Function>, args: Args, names: Option<Tuple>) -> PyResult {
-    match specialise(function.code.get()) {
+    match specialise(function.code()) {
         Some(code) => enter(function, code, args, names),
         None => call_unknown_function(function, args, names),
     }
@@ -27,7 +27,7 @@ pub(crate) fn call_function(function: Gc<Function>, args: Args, names: Option<Tu
 #[opaque]
 #[inline(never)]
 pub(super) fn call_unknown_function(function: Gc<Function>, args: Args, names: Option<Tuple>) -> PyResult {
-    enter(function, function.code.get(), args, names)
+    enter(function, function.code(), args, names)
 }
 
 #[traced]

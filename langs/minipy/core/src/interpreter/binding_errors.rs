@@ -21,7 +21,7 @@ fn plural(count: usize) -> &'static str {
 }
 
 fn complaint(function: Gc<Function>, given: usize, keywords: Keywords) -> String {
-    let code = function.code.get();
+    let code = function.code();
     let (positional, named) = (usize::from(code.positional), code.positional + code.keyword_only);
     let mut is_filled: Vec<bool> = (0..usize::from(named)).map(|at| at < given.min(positional)).collect();
     for (name, _) in keywords.iter() {
@@ -58,7 +58,7 @@ fn complaint(function: Gc<Function>, given: usize, keywords: Keywords) -> String
 }
 
 fn unexpected_keyword(function: Gc<Function>, name: Gc<Str>, keywords: Keywords) -> String {
-    let code = function.code.get();
+    let code = function.code();
     let misplaced: Vec<String> = (0..code.compiled().parameters.positional_only)
         .map(|register| code.parameter_name(register))
         .filter(|&parameter| keywords.iter().any(|(keyword, _)| keyword == parameter))
@@ -99,7 +99,7 @@ fn edit_cost(from: &[u8], to: &[u8]) -> usize {
 }
 
 fn too_many(function: Gc<Function>, given: usize, keyword_only: usize) -> String {
-    let most = usize::from(function.code.get().positional);
+    let most = usize::from(function.code().positional);
     let takes = match function.defaults.get().map_or(0, |defaults| defaults.len()) {
         0 => format!("{most} positional argument{}", plural(most)),
         optional => format!("from {} to {most} positional arguments", most.saturating_sub(optional)),

@@ -5,7 +5,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use minipy_compiler::{Constant, Instr, Liveness, Reader, Reg};
+use minipy_compiler::{Child, Constant, Instr, Liveness, Reader, Reg};
 use tracewright::object::{AttributeCaches, GlobalCaches, Namespace};
 use tracewright::{Array, Frozen, Gc, Mut, Native, Object, Quasi, Site, Str, Value, intern, new, traced};
 
@@ -33,6 +33,7 @@ pub struct Code {
     /// The registers, and the [hidden](super::hidden) slots.
     pub(crate) slot_count: u16,
     pub positional: u16,
+    positional_only: u16,
     pub keyword_only: u16,
     pub has_star_args: bool,
     pub has_star_keywords: bool,
@@ -42,6 +43,10 @@ pub struct Code {
     pub is_async: bool,
     /// It is a generator, a coroutine or an asynchronous generator.
     pub(crate) suspends: bool,
+    /// It is not a module or a class body.
+    pub is_function: bool,
+    /// Its one parameter is the mapping that holds its variables.
+    pub has_namespace: bool,
     pub(crate) has_handlers: bool,
     pub(crate) has_closure: bool,
     /// It is a generator, and closing it might run code: its own handlers, or those of generators that it uses.
@@ -69,14 +74,43 @@ pub struct Code {
     pub(crate) sites: Gc<Frozen<Gc<Site>>>,
     parameter_names: Names,
     /// This field and the next two are filled on first use.
-    children: Gc<Array<Option<Gc<Code>>>>,
+    children: Gc<Array<Option<Gc<Definition>>>>,
     resume_points: Gc<Array<Option<Gc<ResumePoint>>>>,
     consumers: Mut<Option<Gc<ConsumerSites>>>,
     source: Native<Source>,
 }
 
+/// The code of a function or class that other code defines. Most are never called, so it is made on first use.
+#[derive(Object)]
+pub struct Definition {
+    code: Mut<Option<Gc<Code>>>,
+    compiled: Native<Child>,
+    file: Gc<Str>,
+    globals: Gc<Namespace>,
+    module_name: Value,
+}
+
+impl Definition {
+    #[inline]
+    pub(crate) fn code(&self) -> Gc<Code> {
+        self.code.get().unwrap_or_else(|| {
+            let code =
+                Code::in_module(self.compiled.lend().clone(), self.file, self.globals, self.module_name);
+            self.code.set(Some(code));
+            code
+        })
+    }
+}
+
+fn module_name_in(globals: Gc<Namespace>) -> Value {
+    present(globals.get(special_name(Special::Name))).unwrap_or(NONE)
+}
+
 struct Source {
-    compiled: Rc<minipy_compiler::Code>,
+    origin: Child,
+    /// Few pieces of code need this again once their object is made. So one from an image is decoded anew if they do.
+    compiled: OnceCell<Rc<minipy_compiler::Code>>,
+    children: Box<[Child]>,
     liveness: OnceCell<Liveness>,
     /// The registers that any resume point keeps.
     saved: OnceCell<Vec<Reg>>,
@@ -159,7 +193,12 @@ pub fn constant_of(value: Value, depth: usize) -> Option<Constant> {
 }
 
 impl Code {
-    pub fn new(compiled: Rc<minipy_compiler::Code>, file: Gc<Str>, globals: Gc<Namespace>) -> Gc<Code> {
+    pub fn new(compiled: impl Into<Child>, file: Gc<Str>, globals: Gc<Namespace>) -> Gc<Code> {
+        Code::in_module(compiled.into(), file, globals, module_name_in(globals))
+    }
+
+    fn in_module(origin: Child, file: Gc<Str>, globals: Gc<Namespace>, module_name: Value) -> Gc<Code> {
+        let compiled = origin.code_to_run();
         let parameters = compiled.parameters;
         let names = Frozen::from_fn(compiled.names.len(), |at| intern(&compiled.names[at]));
         let names_at = |sites: &[u16]| Frozen::from_fn(sites.len(), |at| names.get(usize::from(sites[at])));
@@ -179,6 +218,7 @@ impl Code {
             register_count: compiled.register_count,
             slot_count: compiled.register_count + HIDDEN_SLOTS,
             positional: parameters.positional,
+            positional_only: parameters.positional_only,
             keyword_only: parameters.keyword_only,
             has_star_args: parameters.has_star_args,
             has_star_keywords: parameters.has_star_keywords,
@@ -186,6 +226,8 @@ impl Code {
             is_generator: compiled.is_generator,
             is_async: compiled.is_async,
             suspends: suspends,
+            is_function: compiled.is_function,
+            has_namespace: compiled.has_namespace,
             has_handlers: !compiled.handlers.is_empty(),
             is_hidden: embedded::is_built_in(file.as_bytes()) && !has_flag(b'v'),
             has_closure: !compiled.free_names.is_empty(),
@@ -197,7 +239,7 @@ impl Code {
             viewed_frames: 0,
             name: intern(&compiled.name),
             file: file,
-            module_name: present(globals.get(special_name(Special::Name))).unwrap_or(NONE),
+            module_name: module_name,
             names: names,
             attribute_names: names_at(&compiled.attribute_sites),
             attribute_caches: AttributeCaches::new(compiled.attribute_sites.len()),
@@ -208,12 +250,19 @@ impl Code {
             children: Array::new(compiled.children.len()),
             resume_points: Array::new(if suspends { compiled.sites.len() + 1 } else { 0 }),
             consumers: None,
-            source: Source { compiled: compiled.clone(), liveness: OnceCell::new(), saved: OnceCell::new() },
+            source: Source {
+                origin,
+                compiled: OnceCell::new(),
+                children: compiled.children[..].into(),
+                liveness: OnceCell::new(),
+                saved: OnceCell::new()
+            },
         })
     }
 
     pub fn compiled(&self) -> Rc<minipy_compiler::Code> {
-        self.source.lend().compiled.clone()
+        let source = self.source.lend();
+        source.compiled.get_or_init(|| source.origin.code()).clone()
     }
 
     /// The same code, running in other globals.
@@ -221,7 +270,7 @@ impl Code {
         if globals == self.globals {
             Gc::of(self)
         } else {
-            let copy = Code::new(self.compiled(), self.file, globals);
+            let copy = Code::new(self.source.lend().origin.clone(), self.file, globals);
             copy.is_awaitable.set(self.is_awaitable.get());
             copy
         }
@@ -297,9 +346,21 @@ impl Code {
     #[elidable]
     #[inline]
     pub fn child(&self, index: u16) -> Gc<Code> {
+        self.definition(index).code()
+    }
+
+    #[elidable]
+    #[inline]
+    pub(crate) fn definition(&self, index: u16) -> Gc<Definition> {
         let index = usize::from(index);
         cached(self.children, index, || {
-            Code::new(self.compiled().children[index].clone(), self.file, self.globals)
+            new!(Definition {
+                code: None,
+                compiled: self.source.lend().children[index].clone(),
+                file: self.file,
+                globals: self.globals,
+                module_name: module_name_in(self.globals),
+            })
         })
     }
 
@@ -326,7 +387,9 @@ impl Code {
     /// Where an exception raised at `pc` is caught, and the register that receives it.
     #[elidable]
     pub(crate) fn handler_at(&self, pc: u32) -> Option<(u32, Reg)> {
-        self.compiled().handler_at(pc).map(|handler| (handler.target, handler.exception))
+        self.has_handlers
+            .then(|| self.compiled().handler_at(pc))?
+            .map(|handler| (handler.target, handler.exception))
     }
 
     #[elidable]
@@ -346,8 +409,7 @@ impl Code {
     /// The parameter that a keyword, which is an interned string, names.
     #[elidable]
     pub(crate) fn parameter_for(&self, keyword: Value) -> Option<Reg> {
-        let first = self.compiled().parameters.positional_only;
-        (first..self.positional + self.keyword_only)
+        (self.positional_only..self.positional + self.keyword_only)
             .find(|&at| Value::object(self.parameter_name(at)) == keyword)
     }
 }

@@ -177,7 +177,7 @@ fn read_next(file: Value) -> PyResult<Option<Value>> {
 #[inline(never)]
 fn has_generator_for_iter(iterable: Value) -> bool {
     match lookup_special(iterable, Special::Iter).unwrap_or(NONE).downcast::<Function>() {
-        Some(function) => function.code.get().is_generator,
+        Some(function) => function.code().is_generator,
         None => false,
     }
 }

@@ -22,6 +22,7 @@ use crate::objects::generator::Generator;
 use crate::objects::layout::Class;
 use crate::runtime::declare::{MemberKind, Role};
 use crate::runtime::resources;
+use crate::runtime::state::vm;
 use crate::runtime::values::TRUE;
 
 /// An entry in a frame's list of the generators that it owns, innermost first.
@@ -33,9 +34,19 @@ pub struct Owned {
     /// A loan has none, so that it does not keep the generator alive.
     generator: Option<Gc<Generator>>,
     consumer: Reg,
-    /// Whether this, or an earlier entry for the same consumer, is a loan.
-    has_loan: bool,
+    /// If this, or an earlier entry for the same consumer, is a loan: [`blocks_entered`] when the first was made.
+    /// Otherwise [`NOT_LENT`].
+    lent_at: u64,
     outer: Option<Gc<Owned>>,
+}
+
+const NOT_LENT: u64 = u64::MAX;
+
+/// How many generators have become resources. One that is new can only be dropped in a block after this has grown.
+#[traced]
+#[inline(always)]
+fn blocks_entered() -> u64 {
+    vm().holdings.blocks_entered.get()
 }
 
 #[traced]
@@ -44,13 +55,13 @@ impl Activation {
     #[inline(always)]
     pub(super) fn own(&self, generator: Gc<Generator>, pc: u32) {
         if generator.code.may_clean_up {
-            self.list(Some(generator), pc);
+            self.list(Some(generator), pc, blocks_entered());
         }
     }
 
     /// Lists a generator, or else a loan, with the consumer that the result of the instruction at `pc` will reach.
     #[inline(always)]
-    fn list(&self, generator: Option<Gc<Generator>>, pc: u32) {
+    fn list(&self, generator: Option<Gc<Generator>>, pc: u32, made_at: u64) {
         if let Some((consumer, may_keep)) = consumer_of(self.code, pc, self.slots) {
             let generator = if may_keep { None } else { generator };
             if generator.is_none() && !self.code.lends_generators.get() {
@@ -59,23 +70,28 @@ impl Activation {
             self.set_owned(Some(new!(Owned {
                 generator: generator,
                 consumer: consumer,
-                has_loan: generator.is_none() || self.has_lent_to(consumer),
+                lent_at: self.lent_at(consumer).min(if generator.is_none() { made_at } else { NOT_LENT }),
                 outer: self.owned()
             })));
         }
     }
 
-    /// Whether the consumer that works in this register has been given a loan.
+    /// When the consumer that works in this register was first given a loan, or [`NOT_LENT`].
     #[inline(always)]
-    fn has_lent_to(&self, consumer: Reg) -> bool {
-        self.code.lends_generators.get()
-            && self.owned().is_some_and(|innermost| innermost.consumer == consumer && innermost.has_loan)
+    fn lent_at(&self, consumer: Reg) -> u64 {
+        if self.code.lends_generators.get()
+            && let Some(innermost) = self.owned()
+            && innermost.consumer == consumer
+        {
+            return innermost.lent_at;
+        }
+        NOT_LENT
     }
 
     /// Follows any call, whose `count` explicit arguments start at `first`, and which has given `result`.
     #[inline(always)]
     pub(super) fn after_lending(&self, first: Reg, count: u16, result: Value) {
-        if count != 0 && self.has_lent_to(first) {
+        if count != 0 && self.lent_at(first) != NOT_LENT {
             Activation::end_loan(*self, first, count, result);
         }
     }
@@ -83,22 +99,25 @@ impl Activation {
     #[traced(unroll)]
     #[inline(never)]
     fn end_loan(self, first: Reg, count: u16, result: Value) {
+        let lent_at = self.lent_at(first);
         self.release_from(first);
         for register in first..first + count {
             self.set(register, Value::EMPTY);
         }
         // The result must be in a slot during the look.
         self.set(first, result);
-        look_for_generators();
-        self.list(None, self.pc - 1);
+        if blocks_entered() != lent_at {
+            look_for_generators();
+        }
+        self.list(None, self.pc - 1, lent_at);
     }
 
     /// Closes what a loop was given, as it has ended.
     #[inline(always)]
     pub(super) fn release_loop(&self, state: Reg) {
-        let has_lent = self.has_lent_to(state);
+        let lent_at = self.lent_at(state);
         self.release(state);
-        if has_lent {
+        if lent_at != NOT_LENT && blocks_entered() != lent_at {
             self.set(state, Value::EMPTY);
             look_for_generators();
         }

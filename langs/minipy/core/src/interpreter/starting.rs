@@ -67,10 +67,10 @@ pub(super) fn start_call(callee: Value, args: Args, names: Option<Tuple>) -> PyR
 #[traced]
 #[inline(always)]
 fn start_function(function: Gc<Function>, args: Args, names: Option<Tuple>) -> PyResult<Started> {
-    let code = match specialise(function.code.get()) {
+    let code = match specialise(function.code()) {
         Some(code) => code,
         None if is_tracing() => return start_unknown_function(function, args, names),
-        None => function.code.get(),
+        None => function.code(),
     };
     let slots = fill_slots(function, code, args, names)?;
     if code.suspends {
@@ -82,7 +82,7 @@ fn start_function(function: Gc<Function>, args: Args, names: Option<Tuple>) -> P
 #[traced]
 #[inline(never)]
 fn start_unknown_function(function: Gc<Function>, args: Args, names: Option<Tuple>) -> PyResult<Started> {
-    if function.code.get().suspends {
+    if function.code().suspends {
         Ok(Started::Suspended(new_unknown_generator(function, args, names)?))
     } else {
         Ok(Started::Done(call_unknown_function(function, args, names)?))
@@ -95,7 +95,7 @@ fn new_unknown_generator(
     args: Args,
     names: Option<Tuple>,
 ) -> PyResult<Gc<Generator>> {
-    let code = function.code.get();
+    let code = function.code();
     Ok(Generator::new(code, function, fill_slots(function, code, args, names)?))
 }
 

@@ -24,7 +24,7 @@ use crate::objects::coroutine::delegate_of;
 use crate::objects::exception::Exception;
 use crate::objects::finalising::finalise_object;
 use crate::objects::frame::leave_running_frames;
-use crate::objects::function::{Variable, new_function};
+use crate::objects::function::{Variable, define_function};
 use crate::objects::sites::{load_attribute, load_method, store_attribute};
 use crate::protocol::comparisons::{compare, test, truth};
 use crate::protocol::identity::is_same;
@@ -339,7 +339,7 @@ impl Activation {
             Instr::Return { src } => return Ok(self.finish(Ok(self.get(src)))),
             Instr::ReturnNone => return Ok(self.finish(Ok(NONE))),
             Instr::MakeFunction { dst, child, parts } => {
-                self.set(dst, new_function(code.child(child), self.get(parts), self.get(parts + 1), self.get(parts + 2)));
+                self.set(dst, define_function(code, child, self.get(parts), self.get(parts + 1), self.get(parts + 2)));
             }
             Instr::LoadBuildClass { dst } => self.set(dst, class_builder(code)?),
 

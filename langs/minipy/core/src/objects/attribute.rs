@@ -4,7 +4,7 @@
 //! the map and a load. `sites.rs` caches the commonest outcomes for the interpreter's instructions.
 
 use tracewright::object::Class as VersionedClass;
-use tracewright::{Gc, Str, Traced, Value, elidable, intern, is_constant, opaque, traced};
+use tracewright::{Gc, Str, Traced, Value, elidable, is_constant, opaque, traced};
 
 use crate::error;
 use crate::objects::builtin::role_of;
@@ -20,8 +20,8 @@ use crate::objects::layout::{
 use crate::objects::module::module_name;
 use crate::protocol::calls::{call_unbound, call1};
 use crate::runtime::declare::Role;
-use crate::runtime::errors::{PyResult, error_with, type_error_about};
-use crate::runtime::special::{Special, special_name};
+use crate::runtime::errors::{PyResult, error_with, filled_in, type_error_about};
+use crate::runtime::special::{Special, special_name, special_of};
 use crate::runtime::values::{present, text_of, type_name};
 
 /// Where a name came from. Caching the names that a program computes would only evict those of its source.
@@ -57,7 +57,7 @@ pub fn find_attribute(object: Value, name: Gc<Str>) -> PyResult {
 #[traced]
 pub(super) fn try_attribute(object: Value, name: Gc<Str>, origin: Origin) -> PyResult {
     let class = versioned_of(object);
-    let hook = class.lookup(special_name(Special::GetAttribute));
+    let hook = special_of(class, Special::GetAttribute);
     let role = role_of(hook);
     if role == Role::ObjectGetAttribute {
         return object_attribute(object, class, name, origin);
@@ -118,7 +118,7 @@ fn call_fallback(outcome: PyResult, object: Value, name: Gc<Str>) -> PyResult {
     {
         return call1(hook, Value::object(name));
     }
-    match present(versioned_of(object).lookup(special_name(Special::GetAttr))) {
+    match present(special_of(versioned_of(object), Special::GetAttr)) {
         Some(hook) => call_unbound(hook, object, Value::object(name), Value::EMPTY),
         None => outcome,
     }
@@ -188,7 +188,7 @@ pub fn delete_attribute(object: Value, name: Gc<Str>) -> PyResult<()> {
 #[traced]
 pub(super) fn change_attribute(object: Value, name: Gc<Str>, value: Value, origin: Origin) -> PyResult<()> {
     let class = versioned_of(object);
-    let hook = class.lookup(special_name(if value.is_empty() { Special::DelAttr } else { Special::SetAttr }));
+    let hook = special_of(class, if value.is_empty() { Special::DelAttr } else { Special::SetAttr });
     let role = role_of(hook);
     let expected = if value.is_empty() { Role::DeleteAttribute } else { Role::SetAttribute };
     if role == expected {
@@ -265,9 +265,8 @@ pub fn missing_attribute(object: Value, name: Gc<Str>) -> Gc<Exception> {
 
 #[elidable]
 fn missing_message(subject: &'static str, owner: Gc<Str>, name: Gc<Str>) -> Value {
-    let subject = subject.replacen("{}", &text_of(owner), 1);
     // It is interned, as compiled code gives the same string each time.
-    Value::object(intern(format!("{subject} has no attribute '{}'", text_of(name))))
+    Value::object(filled_in(subject, owner, &[b" has no attribute '", name.as_bytes(), b"'"]).interned())
 }
 
 #[opaque(writes())]

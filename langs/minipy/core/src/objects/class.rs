@@ -24,6 +24,15 @@ pub fn own_field(class: Gc<Class>, name: Gc<Str>) -> Option<Value> {
     present(class.versioned.fields().get(name))
 }
 
+/// What messages call a type. As in CPython, a native one has its module too.
+pub(crate) fn name_in_messages(class: Gc<Class>) -> Gc<Str> {
+    let module = class.is_builtin.then(|| own_field(class, special_name(Special::Module))).flatten();
+    match module.and_then(Value::downcast::<Str>) {
+        Some(module) if module.as_bytes() != b"builtins" => Str::new(full_name(class).as_bytes()),
+        _ => class.name.get(),
+    }
+}
+
 /// The qualified name, after the module's unless that is `builtins`.
 pub fn full_name(class: Gc<Class>) -> String {
     let module =

@@ -48,6 +48,7 @@ pub(crate) fn suspended_call(code: Gc<Code>, generator: Gc<Generator>, is_awaite
         return Value::object(generator);
     }
     let object = new_async_generator(generator);
+    generator.wrapper.set(object);
     if code.has_handlers {
         heap::finalise_later(object);
     }
@@ -63,9 +64,22 @@ fn new_coroutine(generator: Gc<Generator>, is_awaited: bool) -> Value {
         Value::object(new!(Coroutine { generator: generator, origin: origin, is_watched: !is_awaited }));
     // One that is awaited at once needs no warning, and a trace can then avoid allocating it.
     if !is_awaited {
+        generator.wrapper.set(coroutine);
         heap::finalise_later(coroutine);
     }
     coroutine
+}
+
+/// The object by which the program knows a generator's frame. A coroutine that was awaited at once gets a second one.
+pub(crate) fn wrapper_of(generator: Gc<Generator>) -> Value {
+    if generator.code.is_async && generator.wrapper.get().is_empty() {
+        generator.wrapper.set(Value::object(new!(Coroutine {
+            generator: generator,
+            origin: NONE,
+            is_watched: false
+        })));
+    }
+    crate::runtime::values::present(generator.wrapper.get()).unwrap_or(Value::object(generator))
 }
 
 #[opaque]

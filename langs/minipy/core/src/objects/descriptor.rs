@@ -13,7 +13,7 @@ use crate::protocol::calls::{call_unbound, call1, call3};
 use crate::runtime::declare::MemberKind;
 use crate::runtime::errors::{PyResult, error_with};
 use crate::runtime::family;
-use crate::runtime::special::{Special, special_name};
+use crate::runtime::special::{Special, special_name, special_of};
 use crate::runtime::values::{NONE, present, text_of, type_name};
 
 /// One name of a class's `__slots__`.
@@ -51,7 +51,7 @@ pub(super) fn descriptor_method(field: Value, method: Special) -> Value {
     if is_plain_data(field) || field.is_empty() {
         Value::EMPTY
     } else {
-        versioned_of(field).lookup(special_name(method))
+        special_of(versioned_of(field), method)
     }
 }
 
@@ -74,10 +74,11 @@ pub(crate) fn is_plain_data(field: Value) -> bool {
 #[traced]
 #[inline]
 pub(super) fn is_data_descriptor(field: Value) -> bool {
-    if field.is::<Function>() {
+    if field.is_empty() || field.is::<Function>() {
         return false;
     }
-    !descriptor_method(field, Special::Set).is_empty()
+    is_native_data_descriptor(field)
+        || !descriptor_method(field, Special::Set).is_empty()
         || !descriptor_method(field, Special::Delete).is_empty()
 }
 
@@ -85,7 +86,14 @@ pub(super) fn is_data_descriptor(field: Value) -> bool {
 #[traced]
 #[inline]
 pub(super) fn overrides_own(field: Value) -> bool {
-    is_data_descriptor(field) && !descriptor_method(field, Special::Get).is_empty()
+    is_data_descriptor(field)
+        && (is_native_data_descriptor(field) || !descriptor_method(field, Special::Get).is_empty())
+}
+
+#[traced]
+#[inline(always)]
+fn is_native_data_descriptor(field: Value) -> bool {
+    field.is::<Property>() || field.is::<SlotMember>() || field.is::<GetSet>()
 }
 
 /// What a field of `class` gives when it is read through `object`, or through the class if that is empty.

@@ -90,7 +90,7 @@ impl Exception {
         let next = self.traceback.get();
         if let Some(inner) = next {
             // A runaway recursion unwinds through millions of frames, with no poll for a MemoryError to stop it at.
-            if self.is(Exc::RecursionError) && heap::is_out_of_memory() {
+            if (self.is(Exc::RecursionError) || self.is(Exc::MemoryError)) && heap::is_out_of_memory() {
                 return;
             }
             inner.frame.was_called_by(frame);

@@ -72,5 +72,6 @@ pub fn report_unraisable(error: Gc<Exception>, culprit: Value) {
 /// Whether a pointer only leads from a part of an object back to the whole, and so makes no cycle of the guest's.
 pub(crate) fn leads_back(from: Value, to: Value) -> bool {
     from.is::<Dict>() && (to.is::<Instance>() || to.is::<Namespace>())
+        || from.downcast::<Generator>().is_some_and(|generator| generator.wrapper.get() == to)
         || from.is::<FrameView>() && to.is::<Generator>()
 }

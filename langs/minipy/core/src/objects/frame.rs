@@ -15,6 +15,7 @@ use crate::containers::dict::Dict;
 use crate::error;
 use crate::interpreter::code::Code;
 use crate::interpreter::hidden::{Running, running_calls};
+use crate::objects::coroutine::wrapper_of;
 use crate::objects::function::Variable;
 use crate::objects::generator::Generator;
 use crate::objects::layout::plain;
@@ -184,6 +185,11 @@ impl FrameView {
         }
         let running = running_calls().find(|running| running.call.depth <= self.depth());
         running.map_or(State::Finished(empty_tuple()), State::Running)
+    }
+
+    /// The generator or coroutine whose frame it is, until that finishes.
+    pub fn owner(&self) -> Option<Value> {
+        self.generator.get().filter(|generator| !generator.is_finished()).map(wrapper_of)
     }
 
     pub fn back(&self) -> Option<Gc<FrameView>> {

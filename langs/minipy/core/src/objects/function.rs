@@ -3,7 +3,7 @@
 use tracewright::{Frozen, Gc, Mut, Object, Quasi, Value, new, opaque, traced};
 
 use crate::containers::dict::Dict;
-use crate::interpreter::code::Code;
+use crate::interpreter::code::{Code, Definition};
 use crate::objects::layout::{Instance, rare_field};
 use crate::runtime::family;
 use crate::runtime::values::{Tuple, empty_tuple, text_of};
@@ -11,8 +11,8 @@ use crate::runtime::values::{Tuple, empty_tuple, text_of};
 #[derive(Object)]
 #[object(family = family::FUNCTION)]
 pub struct Function {
-    /// It also knows the globals.
-    pub code: Quasi<Gc<Code>>,
+    /// Its [`Code`], which also knows the globals, or a [`Definition`] until that is needed.
+    body: Quasi<Value>,
     /// A tuple of [`Variable`]s.
     pub closure: Tuple,
     pub defaults: Quasi<Option<Tuple>>,
@@ -55,16 +55,67 @@ pub struct BoundMethod {
     pub receiver: Value,
 }
 
-/// Each of the three parts may be empty.
+#[traced]
+impl Function {
+    #[inline(always)]
+    pub fn code(&self) -> Gc<Code> {
+        match self.body.get().downcast::<Code>() {
+            Some(code) => code,
+            None => self.realise(),
+        }
+    }
+
+    #[opaque]
+    #[cold]
+    fn realise(&self) -> Gc<Code> {
+        let body = self.body.get();
+        self.set_code(
+            body.downcast::<Definition>()
+                .map(|it| it.code())
+                .or(body.downcast())
+                .expect("a function has code"),
+        );
+        self.code()
+    }
+
+    pub fn set_code(&self, code: Gc<Code>) {
+        self.body.set(Value::object(code));
+    }
+}
+
+/// A function whose code is a child of `outer`. Each of the three parts may be empty.
 #[traced]
 #[inline(never)]
-pub fn new_function(code: Gc<Code>, defaults: Value, keyword_defaults: Value, closure: Value) -> Value {
-    let keyword_defaults = match keyword_defaults.downcast::<Dict>() {
-        Some(dict) => defaults_by_position(code, dict),
-        None => Value::EMPTY,
+pub(crate) fn define_function(
+    outer: Gc<Code>,
+    child: u16,
+    defaults: Value,
+    keyword_defaults: Value,
+    closure: Value,
+) -> Value {
+    if let Some(dict) = keyword_defaults.downcast::<Dict>() {
+        let code = outer.child(child);
+        return function_of(Value::object(code), defaults, defaults_by_position(code, dict), closure);
+    }
+    // An inner function is nearly always called, and may be made in a hot loop.
+    let body = if outer.is_function {
+        Value::object(outer.child(child))
+    } else {
+        Value::object(outer.definition(child))
     };
+    function_of(body, defaults, Value::EMPTY, closure)
+}
+
+/// The defaults and the closure may be empty.
+pub fn new_function(code: Gc<Code>, defaults: Value, closure: Value) -> Value {
+    function_of(Value::object(code), defaults, Value::EMPTY, closure)
+}
+
+#[traced]
+#[inline(always)]
+fn function_of(body: Value, defaults: Value, keyword_defaults: Value, closure: Value) -> Value {
     Value::object(new!(Function {
-        code: code,
+        body: body,
         closure: closure.downcast::<Frozen<Value>>().unwrap_or(empty_tuple()),
         defaults: defaults.downcast::<Frozen<Value>>(),
         keyword_defaults: keyword_defaults,
@@ -91,7 +142,7 @@ impl Function {
     pub fn qualified_name(&self) -> String {
         match rare_field(Value::object(Gc::of(self)), "__qualname__").and_then(|name| name.downcast()) {
             Some(name) => text_of(name),
-            None => self.code.get().compiled().qualified_name.clone(),
+            None => self.code().compiled().qualified_name.clone(),
         }
     }
 }

@@ -53,6 +53,8 @@ pub struct Generator {
     is_watched: Mut<bool>,
     /// The pair of its name and qualified name, or a function that may have been renamed, or empty.
     names: Mut<Value>,
+    /// The coroutine or asynchronous generator that wraps it, unless that was awaited at once. Otherwise empty.
+    pub(crate) wrapper: Mut<Value>,
     pub view: Mut<Option<Gc<FrameView>>>,
     pub(crate) owned: Mut<Option<Gc<Owned>>>,
 }
@@ -86,6 +88,7 @@ impl Generator {
             is_resource: false,
             is_watched: false,
             names: names,
+            wrapper: Value::EMPTY,
             view: None,
             owned: None,
         });
@@ -130,6 +133,8 @@ impl Generator {
         }
         if point.cleans_up && !self.is_resource.get() {
             self.is_resource.set(true);
+            let holdings = vm().holdings;
+            holdings.blocks_entered.set(holdings.blocks_entered.get() + 1);
             heap::Resource::open(Value::object(Gc::of(self)), resources::kind::BLOCK, 0);
         }
     }

@@ -13,7 +13,7 @@ use crate::runtime::declare::Role;
 use crate::runtime::errors::{PyResult, type_error};
 use crate::runtime::family;
 use crate::runtime::recursion::guard_recursion;
-use crate::runtime::special::{Special, special_name};
+use crate::runtime::special::{Special, special_name, special_of};
 use crate::runtime::state::builtin_class;
 use crate::runtime::values::{Tuple, empty_tuple, present};
 
@@ -151,8 +151,8 @@ pub fn has_instance(class: Gc<Class>, value: Value) -> PyResult<bool> {
 #[traced]
 #[inline]
 fn may_claim_a_class(real: Gc<VersionedClass>) -> bool {
-    role_of(real.lookup(special_name(Special::GetAttribute))) == Role::Ordinary
-        || !real.lookup(special_name(Special::Class)).is::<GetSet>()
+    role_of(special_of(real, Special::GetAttribute)) == Role::Ordinary
+        || !special_of(real, Special::Class).is::<GetSet>()
 }
 
 /// `type.__subclasscheck__`

@@ -16,7 +16,7 @@ use crate::protocol::iteration::for_each;
 use crate::runtime::declare::Role;
 use crate::runtime::errors::{PyResult, type_error_about};
 use crate::runtime::signature::Keywords;
-use crate::runtime::special::{Special, special_name};
+use crate::runtime::special::{Special, special_of};
 use crate::runtime::state::{builtin_class, vm};
 use crate::runtime::values::{NONE, Tuple, repr_text, text_of};
 use crate::runtime::{family, resources};
@@ -40,7 +40,7 @@ pub(crate) fn call_unknown_class(class: Gc<Class>, args: Args, names: Option<Tup
 pub(crate) fn call_known_class(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
     let meta = class.meta.get();
     if meta != builtin_class(family::CLASS).versioned {
-        let method = meta.lookup(special_name(Special::Call));
+        let method = special_of(meta, Special::Call);
         if role_of(method) != Role::TypeCall {
             return invoke_method(method, Value::object(class), args, names);
         }
@@ -55,9 +55,9 @@ pub(crate) fn plain_initialiser(class: Gc<Class>) -> Option<Gc<Function>> {
     let meta = class.meta.get();
     let is_plain = class.layout == family::INSTANCE
         && (meta == builtin_class(family::CLASS).versioned
-            || role_of(meta.lookup(special_name(Special::Call))) == Role::TypeCall)
-        && role_of(class.versioned.lookup(special_name(Special::New))) == Role::ObjectNew;
-    if is_plain { class.versioned.lookup(special_name(Special::Init)).downcast::<Function>() } else { None }
+            || role_of(special_of(meta, Special::Call)) == Role::TypeCall)
+        && role_of(special_of(class.versioned, Special::New)) == Role::ObjectNew;
+    if is_plain { special_of(class.versioned, Special::Init).downcast::<Function>() } else { None }
 }
 
 #[traced]
@@ -78,8 +78,8 @@ fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
     if let Some(constructor) = class.constructor {
         return call_builtin(constructor, args, names);
     }
-    let new = class.versioned.lookup(special_name(Special::New));
-    let init = class.versioned.lookup(special_name(Special::Init));
+    let new = special_of(class.versioned, Special::New);
+    let init = special_of(class.versioned, Special::Init);
     match role_of(new) {
         Role::ObjectNew if class.layout == family::INSTANCE => {
             if !args.is_empty() && role_of(init) == Role::ObjectInit {
@@ -105,7 +105,7 @@ fn instantiate(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult {
             }
             // `object.__new__` has already registered the `__del__` of a plain instance.
             let object = if class.layout == family::INSTANCE { object } else { watched(object) };
-            initialise(object, actual.lookup(special_name(Special::Init)), args, names)
+            initialise(object, special_of(actual, Special::Init), args, names)
         }
     }
 }

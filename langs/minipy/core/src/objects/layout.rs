@@ -157,11 +157,36 @@ fn special_family(value: Value) -> u8 {
 
 /// The fields of the value's class. In a trace it is a constant, unless the place sees many classes.
 #[traced]
-#[inline]
+#[inline(always)]
 pub fn versioned_of(value: Value) -> Gc<VersionedClass> {
     if let Some(instance) = value.downcast::<Instance>() {
         instance.attributes.class()
-    } else if let Some(derived) = value.downcast::<Derived>() {
+    } else if has_class_of_family(value.family()) {
+        builtin_class(value.family()).versioned
+    } else {
+        versioned_of_other(value)
+    }
+}
+
+#[traced]
+#[inline(always)]
+fn has_class_of_family(family: u8) -> bool {
+    !matches!(
+        family,
+        family::DERIVED
+            | family::EXCEPTION
+            | family::CLASS
+            | family::MODULE
+            | family::SPECIAL
+            | family::BUILTIN
+            | family::BOUND_METHOD
+    )
+}
+
+#[traced]
+#[inline(never)]
+fn versioned_of_other(value: Value) -> Gc<VersionedClass> {
+    if let Some(derived) = value.downcast::<Derived>() {
         derived.instance.attributes.class()
     } else if let Some(exception) = value.downcast::<Exception>() {
         prefer_constant(exception.class.get()).versioned

@@ -18,7 +18,7 @@ use crate::runtime::declare::{MemberKind, Opened, Role};
 use crate::runtime::errors::{PyResult, type_error_about, unless_raised};
 use crate::runtime::recursion::guard_recursion;
 use crate::runtime::signature::{Keywords, Placed};
-use crate::runtime::special::{Special, special_name};
+use crate::runtime::special::{Special, special_of};
 use crate::runtime::values::{Tuple, present};
 
 /// Longer argument lists are copied to the heap, not to the slot stack.
@@ -308,9 +308,9 @@ pub fn call3(callee: Value, a: Value, b: Value, c: Value) -> PyResult {
 
 /// The special method as the value's type has it, unbound.
 #[traced]
-#[inline]
+#[inline(always)]
 pub fn lookup_special(value: Value, special: Special) -> Option<Value> {
-    present(versioned_of(value).lookup(special_name(special)))
+    present(special_of(versioned_of(value), special))
 }
 
 /// Gives `None` if the value's type has no such method.

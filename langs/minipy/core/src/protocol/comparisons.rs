@@ -3,21 +3,22 @@
 use std::cmp::Ordering;
 
 use minipy_compiler::CompareOp;
-use tracewright::{Gc, Str, Value, opaque, traced};
+use tracewright::{Frozen, Gc, Str, Value, opaque, traced};
 
 use crate::containers::deque::Deque;
 use crate::containers::list::List;
 use crate::error;
+use crate::numbers::big::compare_big;
 use crate::numbers::hashing::hash_int;
 use crate::objects::exception::Exception;
 use crate::objects::layout::versioned_of;
 use crate::protocol::calls::{call_slot, call_special0, lookup_special};
 use crate::protocol::conversions::{checked_length, exact_int};
-use crate::protocol::operators::try_method;
+use crate::protocol::operators::{is_exact_int, try_method};
 use crate::runtime::errors::{PyResult, type_error, type_error_about};
 use crate::runtime::family;
-use crate::runtime::special::{Special, special_name};
-use crate::runtime::values::{FALSE, NONE, TRUE, as_bool, boolean, type_name};
+use crate::runtime::special::{Special, special_of};
+use crate::runtime::values::{FALSE, NONE, TRUE, as_bool, boolean, operand_type};
 use crate::text::string::{hash_str, str_equal};
 
 #[traced]
@@ -36,6 +37,12 @@ pub fn truth(value: Value) -> PyResult<bool> {
 fn truth_of_other(value: Value) -> PyResult<bool> {
     if let Some(list) = value.downcast::<List>() {
         return Ok(list.len() != 0);
+    }
+    if let Some(text) = value.downcast::<Str>() {
+        return Ok(!text.is_empty());
+    }
+    if let Some(tuple) = value.downcast::<Frozen<Value>>() {
+        return Ok(!tuple.is_empty());
     }
     if let Some(deque) = value.downcast::<Deque>() {
         return Ok(deque.len() != 0);
@@ -151,6 +158,9 @@ pub fn compare(op: CompareOp, a: Value, b: Value) -> PyResult {
 #[traced]
 #[inline(never)]
 fn compare_by_methods(op: CompareOp, a: Value, b: Value) -> PyResult {
+    if is_exact_int(a) && is_exact_int(b) {
+        return Ok(boolean(holds(op, compare_big(a, b))));
+    }
     let (forward, reflected) = match op {
         CompareOp::Lt => (Special::Lt, Special::Gt),
         CompareOp::Le => (Special::Le, Special::Ge),
@@ -161,13 +171,13 @@ fn compare_by_methods(op: CompareOp, a: Value, b: Value) -> PyResult {
     };
     let (left, right) = (versioned_of(a), versioned_of(b));
     let right_first = left != right && right.inherits(left);
-    if right_first && let Some(result) = try_method(right.lookup(special_name(reflected)), b, a)? {
+    if right_first && let Some(result) = try_method(special_of(right, reflected), b, a)? {
         return Ok(result);
     }
-    if let Some(result) = try_method(left.lookup(special_name(forward)), a, b)? {
+    if let Some(result) = try_method(special_of(left, forward), a, b)? {
         return Ok(result);
     }
-    if !right_first && let Some(result) = try_method(right.lookup(special_name(reflected)), b, a)? {
+    if !right_first && let Some(result) = try_method(special_of(right, reflected), b, a)? {
         return Ok(result);
     }
     match op {
@@ -184,8 +194,8 @@ fn unordered(op: CompareOp, a: Value, b: Value) -> Gc<Exception> {
     error!(
         TypeError,
         "'{symbol}' not supported between instances of '{}' and '{}'",
-        type_name(a),
-        type_name(b)
+        operand_type(a),
+        operand_type(b)
     )
 }
 

@@ -115,7 +115,7 @@ pub(crate) fn loop_site(iterator: Value, consumer: u8) -> Gc<Site> {
 #[inline]
 pub(crate) fn calling_site(callee: Value, consumer: u8) -> Gc<Site> {
     match callee.downcast::<Function>() {
-        Some(function) => prefer_constant(function.code.get()).consumer_site(consumer),
+        Some(function) => prefer_constant(function.code()).consumer_site(consumer),
         None => site_for_family(callee.family(), consumer),
     }
 }

@@ -4,14 +4,14 @@ use minipy_compiler::{BinaryOp, UnaryOp};
 use tracewright::{Gc, Value, elidable, opaque, traced};
 
 use crate::error;
-use crate::numbers::arithmetic::{float_binary, int_binary, int_negate};
+use crate::numbers::arithmetic::{any_int_binary, float_binary, int_binary, int_negate};
 use crate::objects::exception::Exception;
 use crate::objects::layout::{plain, versioned_of};
 use crate::protocol::calls::{call_slot, call_special0, call_special1};
 use crate::runtime::errors::{PyResult, type_error_about};
 use crate::runtime::family;
-use crate::runtime::special::{Special, special_name};
-use crate::runtime::values::{NOT_IMPLEMENTED, type_name};
+use crate::runtime::special::{Special, special_of};
+use crate::runtime::values::{NOT_IMPLEMENTED, operand_type};
 
 /// `a op b`, or `a op= b`. The operator is a constant wherever this is inlined.
 #[traced]
@@ -81,6 +81,9 @@ fn methods_of(op: BinaryOp) -> (Special, Special, Special) {
 #[traced]
 #[inline(never)]
 fn operate_by_methods(op: BinaryOp, a: Value, b: Value, is_in_place: bool) -> PyResult {
+    if op != BinaryOp::MatMul && is_exact_int(a) && is_exact_int(b) {
+        return any_int_binary(op, a, b);
+    }
     let (forward, reflected, updating) = methods_of(op);
     if is_in_place
         && let Some(result) = call_special1(a, updating, b)?
@@ -94,20 +97,26 @@ fn operate_by_methods(op: BinaryOp, a: Value, b: Value, is_in_place: bool) -> Py
     }
 }
 
+#[traced]
+#[inline(always)]
+pub(super) fn is_exact_int(value: Value) -> bool {
+    matches!(value.family(), family::INT | family::BIG_INT)
+}
+
 /// Asks the left operand and then the right, unless that is of a subclass with a method of its own.
 #[traced]
 #[inline]
 fn try_both_sides(forward: Special, reflected: Special, a: Value, b: Value) -> PyResult<Option<Value>> {
     let (left, right) = (versioned_of(a), versioned_of(b));
-    let mirror = special_name(reflected);
-    let right_first = left != right && right.inherits(left) && right.lookup(mirror) != left.lookup(mirror);
-    if right_first && let Some(result) = try_method(right.lookup(mirror), b, a)? {
+    let right_first =
+        left != right && right.inherits(left) && special_of(right, reflected) != special_of(left, reflected);
+    if right_first && let Some(result) = try_method(special_of(right, reflected), b, a)? {
         return Ok(Some(result));
     }
-    if let Some(result) = try_method(left.lookup(special_name(forward)), a, b)? {
+    if let Some(result) = try_method(special_of(left, forward), a, b)? {
         return Ok(Some(result));
     }
-    if left == right || right_first { Ok(None) } else { try_method(right.lookup(mirror), b, a) }
+    if left == right || right_first { Ok(None) } else { try_method(special_of(right, reflected), b, a) }
 }
 
 /// Gives `None` if the method is missing or returns NotImplemented.
@@ -137,13 +146,13 @@ fn unsupported_operands(op: BinaryOp, a: Value, b: Value, is_in_place: bool) -> 
                 | family::DEQUE
         )
     };
-    let (left, right) = (type_name(a), type_name(b));
+    let (left, right) = (operand_type(a), operand_type(b));
     match op {
         BinaryOp::Add if matches!(plain(a).family(), family::BYTES | family::BYTE_ARRAY) => {
             error!(TypeError, "can't concat {right} to {left}")
         }
         BinaryOp::Add if is_sequence(a) => {
-            let left = type_name(plain(a));
+            let left = operand_type(plain(a));
             error!(TypeError, "can only concatenate {left} (not \"{right}\") to {left}")
         }
         BinaryOp::Mul if is_sequence(a) || is_sequence(b) => {
@@ -173,7 +182,12 @@ pub fn divmod(a: Value, b: Value) -> PyResult {
 #[opaque(writes())]
 #[cold]
 fn unsupported_divmod(a: Value, b: Value) -> Gc<Exception> {
-    error!(TypeError, "unsupported operand type(s) for divmod(): '{}' and '{}'", type_name(a), type_name(b))
+    error!(
+        TypeError,
+        "unsupported operand type(s) for divmod(): '{}' and '{}'",
+        operand_type(a),
+        operand_type(b)
+    )
 }
 
 #[traced]

@@ -24,7 +24,7 @@ use crate::runtime::errors::{PyResult, bare_error};
 use crate::runtime::import::register_module;
 use crate::runtime::lazy::{BUILTINS_HOOK, GENERIC, UNION_OPERATORS};
 use crate::runtime::signature::{Bound, Keywords};
-use crate::runtime::special::{SPECIAL_NAMES, Special, special_name};
+use crate::runtime::special::{SPECIAL_NAMES, Special, special_name, special_of};
 use crate::runtime::state::{Setup, Vm, builtin_class, install, vm};
 use crate::runtime::thread::Thread;
 use crate::runtime::values::{NONE, empty_tuple, text_of};
@@ -145,7 +145,8 @@ fn make_class(
         versioned: versioned,
         meta: meta,
         name: name,
-        qualified_name: name,
+        // Pickles share strings by identity, and CPython writes `datetime.datetime` with two.
+        qualified_name: tracewright::Str::new(name.as_bytes()),
         bases: base.map_or(empty_tuple(), |base| Frozen::from_slice(&[Value::object(base)])),
         mro: empty_tuple(),
         layout: layout,
@@ -249,12 +250,21 @@ pub fn realise(member: &'static Member, owner: Option<Gc<Class>>) -> PyResult {
 /// to `__init__`.
 pub fn new_from_constructor(class: Gc<Class>, args: Args, keywords: Keywords) -> PyResult {
     let base = builtin_class(class.layout);
+    let is_immutable = matches!(class.layout, family::STR | family::TUPLE | family::INT | family::BYTES);
+    if is_immutable
+        && class != base
+        && keywords.is_empty()
+        && args.len() == 1
+        && args.get(0).family() == class.layout
+    {
+        return Ok(derive_from(class, args.get(0)));
+    }
     let Some(constructor) = base.constructor.map(Value::object) else {
         return Err(error!(TypeError, "cannot create '{}' instances", text_of(class.name.get())));
     };
-    let has_init = role_of(base.versioned.lookup(special_name(Special::Init))) != Role::ObjectInit;
+    let has_init = role_of(special_of(base.versioned, Special::Init)) != Role::ObjectInit;
     // Keywords that the type itself could not take may be meant for the subclass's `__init__`.
-    let passes_on = role_of(class.versioned.lookup(special_name(Special::Init))) != Role::ObjectInit
+    let passes_on = role_of(special_of(class.versioned, Special::Init)) != Role::ObjectInit
         && base.constructor.is_some_and(|constructor| constructor.refuses_keywords());
     let keywords = if passes_on { Keywords::NONE } else { keywords };
     let value = if has_init { call0(constructor)? } else { call_with(constructor, args, keywords)? };

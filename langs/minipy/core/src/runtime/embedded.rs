@@ -4,9 +4,8 @@
 use std::borrow::Cow;
 use std::io;
 use std::path::Path;
-use std::rc::Rc;
 
-use minipy_compiler::Code;
+use minipy_compiler::{Child, Code};
 use rustix::io::Errno;
 
 use crate::runtime::resources;
@@ -19,8 +18,9 @@ pub(super) const BUILT_IN: &str = "/<minipy>/built-in";
 /// The library, as the build script of the `minipy` package packs it.
 #[derive(Clone, Copy)]
 pub struct Library {
-    /// For each file, in order: a newline, its path, a tab, where it starts in `contents`, and the lengths of its
-    /// source and of the bytecode that follows. Unlike a table of slices, this needs no relocating at start-up.
+    /// For each file, in order: a newline, its path, a tab, and the start and length of its source and of its bytecode in
+    /// `contents`. Unlike a table of slices, this needs no relocating at start-up. The sources lie apart from the
+    /// bytecode, as they are seldom read, and the system maps the pages around those that are.
     pub index: &'static str,
     pub contents: &'static [u8],
 }
@@ -46,17 +46,19 @@ fn parts(path: &Path) -> Option<(&'static [u8], &'static [u8])> {
         return Some((source.leak(), &[]));
     }
     let mut numbers = look_up(path, '\t')?.next()?.split(' ').flat_map(str::parse::<usize>);
-    let (source, rest) = vm().setup.lend().library.contents[numbers.next()?..].split_at(numbers.next()?);
-    Some((source, &rest[..numbers.next()?]))
+    let mut part = || Some(&vm().setup.lend().library.contents[numbers.next()?..][..numbers.next()?]);
+    Some((part()?, part()?))
 }
 
 pub fn contents(path: &Path) -> Option<&'static [u8]> {
     Some(parts(path)?.0)
 }
 
-/// What the build made of a module, with the default options.
-pub(super) fn bytecode(path: &Path) -> Option<Rc<Code>> {
-    Code::from_image(parts(path)?.1)
+/// What the build made of a module, with the default options, if it has this source.
+pub(super) fn bytecode(path: &Path, source: &[u8]) -> Option<Child> {
+    // Comparing the bytes would bring their pages into memory.
+    let (_, image) = parts(path).filter(|(own, _)| std::ptr::eq(*own, source) || *own == source)?;
+    (!image.is_empty()).then(|| Code::from_image(image))
 }
 
 /// Whether the file is of a module that stands for one of CPython's native ones.

@@ -1,12 +1,15 @@
 //! Making exceptions. Traced code builds its errors with these small opaque functions.
 
-use tracewright::{Gc, Value, elidable, heap, intern, opaque, traced};
+use tracewright::{Gc, Str, Value, elidable, heap, intern, opaque, traced};
 
+use crate::objects::class::name_in_messages;
 use crate::objects::exception::{Exception, exception_class, new_exception};
 use crate::objects::exception_types::Exc;
+use crate::objects::layout::class_of;
 use crate::protocol::calls::call2;
 use crate::runtime::lazy::library;
-use crate::runtime::values::{empty_tuple, new_str, singleton_tuple, type_name};
+use crate::runtime::values::{empty_tuple, new_str, singleton_tuple};
+use crate::text::shared::concatenate;
 
 pub type PyResult<T = Value> = Result<T, Gc<Exception>>;
 
@@ -65,7 +68,16 @@ pub fn value_error(message: &'static str) -> Gc<Exception> {
 #[opaque(writes())]
 #[cold]
 pub fn type_error_about(message: &'static str, value: Value) -> Gc<Exception> {
-    error_with(Exc::TypeError, new_str(&message.replacen("{}", &type_name(value), 1)))
+    error_with(Exc::TypeError, Value::object(filled_in(message, name_in_messages(class_of(value)), &[])))
+}
+
+/// A message with `name` in place of `{}`, and then the `rest`. Programs catch some errors often, so it allocates once.
+pub(crate) fn filled_in(message: &str, name: Gc<Str>, rest: &[&[u8]]) -> Gc<Str> {
+    let parts = match message.as_bytes().array_windows().position(|pair| pair == b"{}") {
+        Some(at) => [&message.as_bytes()[..at], name.as_bytes(), &message.as_bytes()[at + 2..]],
+        None => [message.as_bytes(), b"", b""],
+    };
+    concatenate(parts.iter().chain(rest)).unwrap_or_else(|_| intern(message))
 }
 
 #[traced]

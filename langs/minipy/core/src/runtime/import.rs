@@ -1,19 +1,19 @@
 //! The `import` statement and `__import__`. `finder` gets the modules that they name.
 
 use tracewright::object::Namespace;
-use tracewright::{Gc, Str, Value, intern, on_clean_stack, opaque};
+use tracewright::{Frozen, Gc, Str, Value, intern, on_clean_stack, opaque};
 
 use crate::containers::dict::Dict;
 use crate::containers::tuple::to_tuple;
 use crate::error;
 use crate::interpreter::code::Code;
 use crate::interpreter::variables::find_builtin;
-use crate::objects::attribute::{get_attribute, set_attribute};
+use crate::objects::attribute::{find_attribute, get_attribute, set_attribute};
 use crate::objects::builtin::Builtin;
 use crate::objects::dictionaries::namespace_dict;
 use crate::objects::exception::Exception;
 use crate::objects::exception_types::Exc;
-use crate::objects::layout::{plain, set_rare_field};
+use crate::objects::layout::{Module, plain, set_rare_field};
 use crate::objects::module::new_module;
 use crate::protocol::calls::{attribute, call, call0, optional_attribute};
 use crate::protocol::comparisons::truth;
@@ -25,7 +25,7 @@ use crate::runtime::finder::{find_and_load, is_loading};
 use crate::runtime::resources;
 use crate::runtime::special::{Special, special_name};
 use crate::runtime::state::vm;
-use crate::runtime::values::{NONE, new_str, text_of};
+use crate::runtime::values::{NONE, new_str, present, text_of};
 
 /// Makes a module of the namespace, and enters it in `sys.modules`.
 pub fn register_module(name: &str, namespace: Gc<Namespace>) -> PyResult {
@@ -97,7 +97,9 @@ pub fn import_function(
 
 /// The package that relative imports start from, in code with these globals.
 fn package_of(globals: Gc<Dict>) -> PyResult<Option<String>> {
-    let get = |name| Ok::<_, Gc<Exception>>(globals.get(new_str(name))?.filter(|&value| value != NONE));
+    let get = |name| {
+        Ok::<_, Gc<Exception>>(globals.get(Value::object(intern(name)))?.filter(|&value| value != NONE))
+    };
     let text = |value| from_argument(value).map(text_of).map_err(|_| type_error("package must be a string"));
     if let Some(package) = get("__package__")? {
         return text(package).map(Some);
@@ -127,9 +129,16 @@ fn resolve_relative(name: &str, globals: Value, level: usize) -> PyResult<String
     Ok(if name.is_empty() { base.to_owned() } else { format!("{base}.{name}") })
 }
 
+fn own_global(module: Value, name: Gc<Str>) -> Option<Value> {
+    present(module.downcast::<Module>()?.namespace.get(name))
+}
+
 /// Loads those of the names in `from package import ...` that are submodules.
 fn import_submodules(package: Value, package_name: &str, wanted: Value, expands_star: bool) -> PyResult<()> {
-    if optional_attribute(package, "__path__")?.is_none() {
+    let is_there = |name: Value| name.downcast().is_some_and(|name| own_global(package, name).is_some());
+    if wanted.downcast::<Frozen<Value>>().is_some_and(|names| names.iter().all(is_there))
+        || optional_attribute(package, "__path__")?.is_none()
+    {
         return Ok(());
     }
     for_each(wanted, |name| {
@@ -166,10 +175,10 @@ pub(super) fn not_found(name: &str, message: String) -> Gc<Exception> {
 
 #[opaque]
 pub(crate) fn import_from(module: Value, name: Gc<Str>) -> PyResult {
-    let name = text_of(name);
-    if let Some(value) = optional_attribute(module, &name)? {
+    if let Some(value) = present(find_attribute(module, name)?) {
         return Ok(value);
     }
+    let name = text_of(name);
     let text = |name| {
         Ok::<_, Gc<Exception>>(optional_attribute(module, name)?.and_then(Value::downcast).map(text_of))
     };
@@ -196,11 +205,8 @@ pub(crate) fn import_from(module: Value, name: Gc<Str>) -> PyResult {
 /// `from module import *`. `first_register` is the namespace, if the code has one.
 #[opaque]
 pub(crate) fn import_star(code: Gc<Code>, first_register: Value, module: Value) -> PyResult<()> {
-    let target = if code.compiled().has_namespace {
-        first_register
-    } else {
-        Value::object(namespace_dict(code.globals))
-    };
+    let target =
+        if code.has_namespace { first_register } else { Value::object(namespace_dict(code.globals)) };
     let listed = optional_attribute(module, "__all__")?;
     let names = match listed {
         Some(names) => names,

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::path::Path;
+use std::rc::Rc;
 
 use minipy_compiler::{Mode, Options, SyntaxError, SyntaxErrorKind};
 use tracewright::object::Namespace;
@@ -17,34 +18,56 @@ use crate::objects::layout::{Module, plain};
 use crate::protocol::calls::{call, call_method, call0, call1, optional_attribute};
 use crate::protocol::conversions::to_str;
 use crate::runtime::convert::from_argument;
-use crate::runtime::embedded;
-use crate::runtime::errors::{PyResult, unless_raised};
+use crate::runtime::errors::{PyResult, check_room, unless_raised};
 use crate::runtime::lazy::library;
 use crate::runtime::settings::{flag_count, has_flag};
 use crate::runtime::state::{caller_globals, vm};
 use crate::runtime::values::{NONE, new_str, new_tuple, present, text_of};
+use crate::runtime::{code_cache, embedded};
 use crate::text::bytes::new_bytes;
 
 /// The code of a module's file.
 pub(super) fn compile_module(path: &Path, globals: Gc<Namespace>) -> PyResult<Gc<Code>> {
+    compile_file(&embedded::read(path).map_err(|error| os_error(&error))?, path, globals)
+}
+
+/// The code of a module whose file holds `source`. It is compiled only if the binary and the cache lack it.
+pub fn compile_file(source: &[u8], path: &Path, globals: Gc<Namespace>) -> PyResult<Gc<Code>> {
     let file = path.to_string_lossy();
-    if (!has_flag(b'O') || embedded::is_built_in(file.as_bytes()))
-        && let Some(compiled) = embedded::bytecode(path)
-    {
-        return Ok(Code::new(compiled, Str::new(file.as_bytes()), globals));
-    }
-    compile_source(&embedded::read(path).map_err(|error| os_error(&error))?, &file, Mode::Module, globals)
+    let is_embedded = path.starts_with(embedded::FOLDER);
+    let entry = code_cache::Entry::new(path, source, default_options(Mode::Module)).filter(|_| !is_embedded);
+    let known = match &entry {
+        Some(entry) => entry.read(),
+        None if has_flag(b'O') && !embedded::is_built_in(file.as_bytes()) => None,
+        None => embedded::bytecode(path, source),
+    };
+    let compiled = match known {
+        Some(compiled) => compiled,
+        None => {
+            let (compiled, has_warned) = translate(source, &file, Mode::Module)?;
+            // A module that has earned a warning earns it at each import.
+            entry.filter(|_| !has_warned).map(|entry| entry.write(&compiled)).transpose()?;
+            compiled.into()
+        }
+    };
+    Ok(Code::new(compiled, Str::new(file.as_bytes()), globals))
 }
 
 /// Compiles the bytes of a file.
 pub fn compile_source(source: &[u8], file: &str, mode: Mode, globals: Gc<Namespace>) -> PyResult<Gc<Code>> {
-    let (source, file) = (decode_source(source, file)?, Str::new(file.as_bytes()));
+    Ok(Code::new(translate(source, file, mode)?.0, Str::new(file.as_bytes()), globals))
+}
+
+/// Also tells whether there were warnings.
+fn translate(source: &[u8], file: &str, mode: Mode) -> PyResult<(Rc<minipy_compiler::Code>, bool)> {
     let options = match embedded::is_built_in(file.as_bytes()) {
         true => Options { drops_annotations: true, ..Options::new(mode) },
         false => default_options(mode),
     };
-    let compiled = with_warnings(file, |warnings| minipy_compiler::compile_with(&source, options, warnings))?;
-    Ok(Code::new(compiled, file, globals))
+    let source = decode_source(source, file)?;
+    with_warnings(Str::new(file.as_bytes()), |warnings| {
+        Ok((minipy_compiler::compile_with(&source, options, warnings)?, !warnings.is_empty()))
+    })
 }
 
 pub fn default_options(mode: Mode) -> Options {
@@ -97,6 +120,7 @@ pub fn with_warnings<T>(
     file: Gc<Str>,
     stage: impl FnOnce(&mut Vec<SyntaxError>) -> Result<T, SyntaxError>,
 ) -> PyResult<T> {
+    check_room(minipy_compiler::stack_needed(false))?;
     let mut warnings = Vec::new();
     let result = stage(&mut warnings);
     for mut warning in warnings {
@@ -138,8 +162,8 @@ pub fn run_code(code: Gc<Code>, locals: Value) -> PyResult {
 }
 
 pub fn run_with_closure(code: Gc<Code>, locals: Value, closure: Value) -> PyResult {
-    let function = new_function(code, Value::EMPTY, Value::EMPTY, closure);
-    if code.compiled().has_namespace { call1(function, locals) } else { call0(function) }
+    let function = new_function(code, Value::EMPTY, closure);
+    if code.has_namespace { call1(function, locals) } else { call0(function) }
 }
 
 /// The namespace that keeps its names in `dict`.

@@ -90,6 +90,8 @@ pub struct Holdings {
     /// An object with a `__del__` has been made. Its token is listed only at the next call that takes a path, so that
     /// making such objects stays cheap.
     pub(crate) has_new_finaliser: Mut<bool>,
+    /// How many resources of the kind `BLOCK` there have been.
+    pub(crate) blocks_entered: Mut<u64>,
     kept_files: Gc<Tokens>,
     /// How many times a `KEPT_FILE` has been read since the latest one was listed.
     kept_reads: Mut<usize>,
@@ -103,6 +105,7 @@ impl Holdings {
             names: Tokens::new(),
             finalisers: Tokens::new(),
             has_new_finaliser: false,
+            blocks_entered: 0,
             kept_files: Tokens::new(),
             kept_reads: 0,
         })
@@ -145,7 +148,7 @@ impl Holdings {
 #[inline]
 pub(crate) fn is_programs_own(finaliser: Value) -> bool {
     match finaliser.downcast::<Function>() {
-        Some(function) => !function.code.get().is_hidden,
+        Some(function) => !function.code().is_hidden,
         None => false,
     }
 }

@@ -18,6 +18,8 @@ pub struct Settings {
     pub flags: Vec<u8>,
     /// The folders of `PYTHONPATH`.
     pub python_path: Vec<PathBuf>,
+    /// `PYTHONPYCACHEPREFIX`
+    pub cache_prefix: Option<PathBuf>,
 }
 
 pub fn flag_count(letter: u8) -> usize {
@@ -30,6 +32,10 @@ pub fn has_flag(letter: u8) -> bool {
 
 pub fn python_path() -> Vec<PathBuf> {
     vm().setup.lend().settings.python_path.clone()
+}
+
+pub fn cache_prefix() -> Option<PathBuf> {
+    vm().setup.lend().settings.cache_prefix.clone()
 }
 
 pub fn from_os_string(text: impl AsRef<OsStr>) -> Value {

@@ -149,9 +149,12 @@ impl Signature {
                     (b'*', _) => (after_star, signature.takes_rest) = (true, at > start + 1),
                     _ => {
                         assert!((signature.named as usize) < MAX_NAMED && at < 256, "too many parameters");
-                        let is_optional = bytes[at - 1] == b'=';
-                        signature.spans[signature.named as usize] =
-                            (start as u8, at as u8 - is_optional as u8);
+                        let mut end = start;
+                        while end < at && bytes[end] != b'=' {
+                            end += 1;
+                        }
+                        let is_optional = end < at;
+                        signature.spans[signature.named as usize] = (start as u8, end as u8);
                         signature.named += 1;
                         signature.positional += !after_star as u8;
                         signature.required += (!after_star && !is_optional) as u8;
@@ -181,10 +184,13 @@ impl Signature {
         self.text.split_once('(').map_or(self.text, |(name, _)| name)
     }
 
-    /// The parameters as `inspect` reads them, after `first`. The defaults are not known, and show as `...`.
+    /// The parameters as `inspect` reads them, after `first`. A default that the text leaves out shows as `...`.
     pub(crate) fn parameter_list(&self, first: Option<&str>) -> String {
         let written = self.text.split_once('(').map_or("", |(_, rest)| rest.trim_end_matches(')'));
-        let own = written.split(", ").filter(|part| !part.is_empty()).map(|part| part.replace('=', "=..."));
+        let own = written
+            .split(", ")
+            .filter(|part| !part.is_empty())
+            .map(|part| part.to_owned() + if part.ends_with('=') { "..." } else { "" });
         let mark = (self.receivers == 1 && self.positional_only == 1).then_some("/");
         let parts: Vec<String> =
             first.into_iter().chain(mark.filter(|_| first.is_some())).map(Into::into).chain(own).collect();

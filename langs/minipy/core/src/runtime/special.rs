@@ -1,6 +1,7 @@
 //! The names that the VM itself looks up, interned once.
 
-use tracewright::{Gc, Str, Traced, elidable};
+use tracewright::object::{Class, KnownNames};
+use tracewright::{Gc, Str, Traced, Value, elidable, traced, traced_fn};
 
 use crate::runtime::state::vm;
 
@@ -47,8 +48,23 @@ specials! {
     DivMod = "__divmod__", RDivMod = "__rdivmod__",
 }
 
-#[elidable]
+const NAMES: KnownNames = traced_fn!(|number| name_with(number));
+
+/// What the class or an ancestor defines under a special name, or empty.
+#[traced]
+#[inline(always)]
+pub fn special_of(class: Gc<Class>, special: Special) -> Value {
+    class.lookup_known(special as usize, NAMES)
+}
+
+#[traced]
 #[inline(always)]
 pub fn special_name(special: Special) -> Gc<Str> {
-    vm().special_names.get(special as usize)
+    name_with(special as usize)
+}
+
+#[elidable]
+#[inline(always)]
+fn name_with(number: usize) -> Gc<Str> {
+    vm().special_names.get(number)
 }

@@ -93,6 +93,11 @@ pub fn text_of(string: Gc<Str>) -> String {
     String::from_utf8_lossy(string.as_bytes()).into_owned()
 }
 
+/// The name of an operand's type, for a message.
+pub(crate) fn operand_type(value: Value) -> String {
+    text_of(crate::objects::class::name_in_messages(class_of(value)))
+}
+
 pub fn type_name(value: Value) -> String {
     text_of(class_of(value).name.get())
 }

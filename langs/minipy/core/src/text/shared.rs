@@ -86,6 +86,7 @@ impl Text {
     }
 
     /// As `operand`, for the argument of a method that is called `what` in the message.
+    #[inline]
     pub fn argument(self, value: Value, what: &str) -> PyResult<Gc<Str>> {
         self.operand(value).ok_or_else(|| match self.is_str {
             true if value == NONE => error!(TypeError, "{what}must be str, not None"),
@@ -233,6 +234,7 @@ pub const SHORT: usize = 128;
 #[inline]
 pub fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     match needle {
+        _ if needle.len() > haystack.len() => None,
         [byte] if haystack.len() <= 16 => haystack.iter().position(|other| other == byte),
         [first, .., last] if haystack.len() < SHORT => memchr::memchr_iter(*first, haystack).find(|&at| {
             haystack.get(at + needle.len() - 1) == Some(last) && haystack[at..].starts_with(needle)

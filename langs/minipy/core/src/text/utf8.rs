@@ -15,7 +15,7 @@ pub fn width(lead: u8) -> usize {
 
 #[inline]
 pub fn count(bytes: &[u8]) -> usize {
-    bytes.iter().filter(|&&byte| is_boundary(byte)).count()
+    Str::count_chars(bytes)
 }
 
 /// The code point of one whole sequence.

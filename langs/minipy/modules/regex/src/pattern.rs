@@ -118,6 +118,15 @@ fn first_match(
         .lend(|subject| Matches::within(this, subject, bounds, |matches| matches.next_object(mode)))
 }
 
+/// Whether one look shows that no match starts at an index. A lexer tries many patterns at each place, and most fail so.
+#[inline(always)]
+fn cannot_start(this: P, string: Value, start: Option<i64>) -> bool {
+    let (Some(text), code) = (string.downcast::<Str>(), this.code.lend()) else { return false };
+    let Some(program) = code.programs[1].get() else { return false };
+    let offset = text.offset_of_char(start.unwrap_or(0).max(0) as usize);
+    text.as_bytes().get(offset).is_some_and(|&byte| program.cannot_start_with(byte))
+}
+
 /// Defines a method's general form, and the one that traces call when there is no `endpos`.
 macro_rules! finders {
     ($($general:ident, $brief:ident: $mode:ident;)*) => {$(
@@ -127,6 +136,9 @@ macro_rules! finders {
 
         #[opaque]
         fn $brief(this: P, string: Value, start: Option<i64>) -> PyResult {
+            if Mode::$mode != Mode::Search && cannot_start(this, string, start) {
+                return Ok(NONE);
+            }
             $general(this, string, start, None)
         }
     )*};

@@ -16,7 +16,7 @@ use minipy_core::protocol::iteration::for_each;
 use minipy_core::runtime::declare::{ModuleDef, TypeDef};
 use minipy_core::runtime::errors::{PyResult, type_error, unless_raised};
 use minipy_core::runtime::family;
-use minipy_core::runtime::special::{Special, special_name};
+use minipy_core::runtime::special::{Special, special_name, special_of};
 use minipy_core::runtime::state::{builtin_class, module_state, vm};
 use minipy_core::runtime::values::{NOT_IMPLEMENTED, TRUE, as_bool, boolean, new_tuple};
 use minipy_core::{error, function};
@@ -48,7 +48,7 @@ pub(crate) const ABC_DATA: TypeDef = TypeDef::new("_abc_data", &[]).module("_abc
 
 #[traced]
 fn registry_of(abc: Gc<Class>) -> PyResult<Gc<Registry>> {
-    match prefer_constant(abc).versioned.lookup(special_name(Special::AbcRegistry)).downcast::<Registry>() {
+    match special_of(prefer_constant(abc).versioned, Special::AbcRegistry).downcast::<Registry>() {
         Some(registry) => Ok(registry),
         None => Err(type_error("_abc_impl is set to a wrong type")),
     }

@@ -51,6 +51,11 @@ pub(crate) fn interpolate(this: Text, operand: Value) -> PyResult {
         && (this.is_str || !matches!(plain(operand).family(), family::BYTES | family::BYTE_ARRAY))
         && lookup_special(operand, Special::GetItem).is_some();
     let items = tuple.unwrap_or_else(|| singleton_tuple(operand));
+    if let (true, b"%s", &[only]) = (this.is_str, this.bytes(), items.as_slice())
+        && only.is::<Str>()
+    {
+        return Ok(only);
+    }
     let mut operands = Operands { items, taken: 0, mapping: is_mapping.then_some(operand) };
     let (mut out, mut rest) = (Vec::with_capacity(this.data.len() + 32), this.bytes());
     while let Some(at) = find_bytes(rest, b"%") {

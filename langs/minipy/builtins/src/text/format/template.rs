@@ -65,7 +65,11 @@ impl Renderer {
             let (literal, field) = take_piece(&mut rest)?;
             push_repeated(&mut out, literal, 1)?;
             if let Some(field) = field {
-                push_repeated(&mut out, self.field(field, depth)?.as_bytes(), 1)?;
+                let text = self.field(field, depth)?;
+                if out.is_empty() && rest.is_empty() {
+                    return Ok(text);
+                }
+                push_repeated(&mut out, text.as_bytes(), 1)?;
             }
         }
         Ok(Str::try_new(&out)?)

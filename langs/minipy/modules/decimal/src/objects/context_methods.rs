@@ -22,14 +22,25 @@ use crate::objects::current::{contexts, from_template};
 use crate::objects::decimal::{Decimal, new_decimal, required_operand};
 use crate::objects::signal_dict::{signals_from, view_of};
 use crate::signals::{
-    CLAMPED, DIVISION_BY_ZERO, FLOAT_OPERATION, INEXACT, INVALID, OVERFLOW, ROUNDED, SIGNALS, SUBNORMAL,
-    UNDERFLOW, classes_among, name_of,
+    CLAMPED, CONVERSION_SYNTAX, DIVISION_BY_ZERO, DIVISION_IMPOSSIBLE, DIVISION_UNDEFINED, FLOAT_OPERATION,
+    INEXACT, INVALID, OVERFLOW, ROUNDED, SIGNALS, SUBNORMAL, UNDERFLOW, classes_among, name_of,
 };
 
 const SIGNATURE: &str = "Context(prec=, rounding=, Emin=, Emax=, capitals=, clamp=, flags=, traps=)";
-/// The order of the signals in a context's `repr`.
-const SHOWN: [u32; 9] =
-    [CLAMPED, INVALID, DIVISION_BY_ZERO, INEXACT, FLOAT_OPERATION, OVERFLOW, ROUNDED, SUBNORMAL, UNDERFLOW];
+/// The order of the conditions in a context's `repr`. A signal is named at the first of its conditions.
+const SHOWN: [u32; 11] = [
+    CLAMPED,
+    CONVERSION_SYNTAX,
+    DIVISION_BY_ZERO,
+    DIVISION_IMPOSSIBLE | DIVISION_UNDEFINED,
+    INEXACT,
+    INVALID,
+    FLOAT_OPERATION,
+    OVERFLOW,
+    ROUNDED,
+    SUBNORMAL,
+    UNDERFLOW,
+];
 
 type This = Gc<Context>;
 
@@ -63,7 +74,15 @@ fn construct(
 
 fn describe(this: This) -> String {
     let names = |bits: u32| {
-        SHOWN.into_iter().filter(|signal| bits & signal != 0).map(name_of).collect::<Vec<_>>().join(", ")
+        let mut left = bits;
+        let shown = SHOWN.into_iter().filter_map(|conditions| {
+            let signal = if conditions & INVALID != 0 { INVALID } else { conditions };
+            (left & conditions != 0).then(|| {
+                left &= !signal;
+                name_of(signal)
+            })
+        });
+        shown.collect::<Vec<_>>().join(", ")
     };
     format!(
         "Context(prec={}, rounding={}, Emin={}, Emax={}, capitals={}, clamp={}, flags=[{}], traps=[{}])",

@@ -1,4 +1,4 @@
-//! The module `marshal`, in CPython's format for everything but code objects.
+//! The module `marshal`, in CPython's format. A code object is the compiler's sealed image, and then its file's name.
 
 mod read;
 mod write;

@@ -5,6 +5,7 @@ use minipy_core::containers::list::List;
 use minipy_core::containers::set::Set;
 use minipy_core::containers::slice::Slice;
 use minipy_core::error;
+use minipy_core::interpreter::code::Code;
 use minipy_core::numbers::big::from_limbs;
 use minipy_core::numbers::complex::new_complex;
 use minipy_core::objects::exception::{Exception, exception_class};
@@ -16,7 +17,7 @@ use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::errors::{PyResult, check_room, type_error_about, value_error};
 use minipy_core::runtime::family;
 use minipy_core::runtime::recursion::{check_interrupt, guard_recursion};
-use minipy_core::runtime::state::builtin_class;
+use minipy_core::runtime::state::{builtin_class, vm};
 use minipy_core::runtime::values::{ELLIPSIS, FALSE, NONE, TRUE, empty_tuple, new_tuple, present};
 use minipy_core::text::bytes::Bytes;
 use tracewright::{Frozen, Gc, Str, Value, Vector};
@@ -271,7 +272,12 @@ impl Reader {
                 let mut bound = || self.value(depth, "slice");
                 Value::object(Slice::new(bound()?, bound()?, bound()?))
             }
-            tag::CODE if self.allows_code => return Err(value_error("minipy cannot unmarshal code objects")),
+            tag::CODE if self.allows_code => {
+                let image = self.counted(false, "code")?.to_vec();
+                let compiled = minipy_compiler::Code::from_sealed_image(image, &[]);
+                let compiled = compiled.ok_or_else(|| bad("the code is damaged, or from another Python"))?;
+                Value::object(Code::new(compiled, from_argument(self.value(depth, "code")?)?, vm().builtins))
+            }
             tag::CODE => return Err(value_error("unmarshalling code objects is disallowed")),
             _ => return Err(bad("unknown type code")),
         })

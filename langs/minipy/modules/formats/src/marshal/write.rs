@@ -6,6 +6,7 @@ use minipy_core::containers::dict::Dict;
 use minipy_core::containers::list::List;
 use minipy_core::containers::set::set_in;
 use minipy_core::containers::slice::Slice;
+use minipy_core::interpreter::code::Code;
 use minipy_core::numbers::big::{Long, bit_length_of};
 use minipy_core::numbers::complex::Complex;
 use minipy_core::numbers::decimal::float_repr;
@@ -149,12 +150,14 @@ impl Writer {
             self.floats([tag::TEXT_COMPLEX, tag::COMPLEX], &[number.real, number.imaginary])
         } else if value.family() == family::BIG_INT {
             self.long(value)
-        } else if value.family() == family::CODE {
-            Err(value_error(if self.allows_code {
-                "minipy cannot marshal code objects"
-            } else {
-                "marshalling code objects is disallowed"
-            }))
+        } else if let Some(code) = value.downcast::<Code>() {
+            if !self.allows_code {
+                return Err(value_error("marshalling code objects is disallowed"));
+            }
+            let image = code.compiled().to_sealed_image(&[]);
+            self.header(tag::CODE, image.len())?;
+            self.raw(&image)?;
+            self.value(Value::object(code.file), depth)
         } else {
             let data = bytes_of_buffer(value)?.ok_or_else(unmarshallable)?;
             self.header(tag::BYTES, data.len())?;

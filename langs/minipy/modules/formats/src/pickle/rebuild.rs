@@ -14,7 +14,7 @@ use minipy_core::protocol::items::set_item;
 use minipy_core::runtime::declare::Role;
 use minipy_core::runtime::errors::{PyResult, unless_raised};
 use minipy_core::runtime::family;
-use minipy_core::runtime::special::{Special, special_name};
+use minipy_core::runtime::special::{Special, special_name, special_of};
 use minipy_core::runtime::values::{NONE, Tuple, present, singleton_tuple, type_name};
 use tracewright::{Frozen, Gc, Str, Value};
 
@@ -33,7 +33,7 @@ pub(super) fn new_object(class: Value, arguments: Value, keywords: Option<Value>
         .map(|it| plain(it).downcast::<Dict>().ok_or_else(|| refusal("kwargs", "dict", it)))
         .transpose()?;
     let is_bare = arguments.is_empty() && named.is_none() && checked.layout == family::INSTANCE;
-    if is_bare && role_of(checked.versioned.lookup(special_name(Special::New))) == Role::ObjectNew {
+    if is_bare && role_of(special_of(checked.versioned, Special::New)) == Role::ObjectNew {
         return check_concrete(checked).map(|()| watched(Value::object(new_instance(checked))));
     }
     let maker = get_attribute(class, special_name(Special::New))?;
@@ -74,7 +74,7 @@ fn call_for_each(method: Value, items: Tuple) -> PyResult<()> {
 /// search for that or for `__dict__`.
 fn takes_attributes(instance: Gc<Instance>, set_state: Gc<Str>) -> bool {
     let class = class_of(Value::object(instance));
-    let special = |name| class.versioned.lookup(special_name(name));
+    let special = |name| special_of(class.versioned, name);
     class.has_dict
         && instance.attributes.view().is_empty()
         && instance.attributes.get(set_state).is_empty()

@@ -18,10 +18,10 @@ use crate::tables::{list_of, looking};
 pub(super) const MOST_BYTES: usize = 1 << 16;
 
 pub(super) const MEMBERS: &[Member] = &[
-    looking!("getxattr(path, attribute, *, follow_symlinks=)", get),
-    looking!("setxattr(path, attribute, value, flags=, *, follow_symlinks=)", set),
-    looking!("removexattr(path, attribute, *, follow_symlinks=)", remove),
-    looking!("listxattr(path=, *, follow_symlinks=)", list),
+    looking!("getxattr(path, attribute, *, follow_symlinks=True)", get),
+    looking!("setxattr(path, attribute, value, flags=, *, follow_symlinks=True)", set),
+    looking!("removexattr(path, attribute, *, follow_symlinks=True)", remove),
+    looking!("listxattr(path=, *, follow_symlinks=True)", list),
 ];
 
 fn path_and_name(function: &str, path: Value, name: Value, follows: bool) -> PyResult<(Path, Path)> {

@@ -23,40 +23,40 @@ use crate::system::persisting;
 use crate::tables::{int, looking};
 
 pub(super) const MEMBERS: &[Member] = &[
-    looking!("open(path, flags, mode=, *, dir_fd=)", open),
-    looking!("mkdir(path, mode=, *, dir_fd=)", make_folder),
-    looking!("mkfifo(path, mode=, *, dir_fd=)", |path, Int(mode): Int<0o666>, folder| {
+    looking!("open(path, flags, mode=, *, dir_fd=None)", open),
+    looking!("mkdir(path, mode=, *, dir_fd=None)", make_folder),
+    looking!("mkfifo(path, mode=, *, dir_fd=None)", |path, Int(mode): Int<0o666>, folder| {
         make_node(&Path::of(path, "mkfifo")?, mode as u32 | libc::S_IFIFO, 0, folder)
     }),
-    looking!("mknod(path, mode=, device=, *, dir_fd=)", |path, Int(mode): Int<0o600>, device, folder| {
+    looking!("mknod(path, mode=, device=, *, dir_fd=None)", |path, Int(mode): Int<0o600>, device, folder| {
         make_node(&Path::of(path, "mknod")?, mode as u32, optional_device(device)?, folder)
     }),
-    looking!("rmdir(path, *, dir_fd=)", remove_folder),
-    looking!("unlink(path, *, dir_fd=)", |path, folder| remove("unlink", path, folder)),
-    looking!("remove(path, *, dir_fd=)", |path, folder| remove("remove", path, folder)),
-    looking!("rename(src, dst, *, src_dir_fd=, dst_dir_fd=)", |old, new, from, to| rename(
+    looking!("rmdir(path, *, dir_fd=None)", remove_folder),
+    looking!("unlink(path, *, dir_fd=None)", |path, folder| remove("unlink", path, folder)),
+    looking!("remove(path, *, dir_fd=None)", |path, folder| remove("remove", path, folder)),
+    looking!("rename(src, dst, *, src_dir_fd=None, dst_dir_fd=None)", |old, new, from, to| rename(
         "rename", old, new, from, to
     )),
-    looking!("replace(src, dst, *, src_dir_fd=, dst_dir_fd=)", |old, new, from, to| rename(
+    looking!("replace(src, dst, *, src_dir_fd=None, dst_dir_fd=None)", |old, new, from, to| rename(
         "replace", old, new, from, to
     )),
-    looking!("link(src, dst, *, src_dir_fd=, dst_dir_fd=, follow_symlinks=)", link),
+    looking!("link(src, dst, *, src_dir_fd=None, dst_dir_fd=None, follow_symlinks=True)", link),
     looking!(
-        "symlink(src, dst, target_is_directory=, *, dir_fd=)",
+        "symlink(src, dst, target_is_directory=, *, dir_fd=None)",
         |target, path, _: bool, folder: Folder| {
             with_both("symlink", target, path, |target, path| {
                 fs::symlinkat(&target.name, folder.file(), &path.name)
             })
         }
     ),
-    looking!("readlink(path, *, dir_fd=)", read_link),
-    looking!("chmod(path, mode, *, dir_fd=, follow_symlinks=)", set_mode),
+    looking!("readlink(path, *, dir_fd=None)", read_link),
+    looking!("chmod(path, mode, *, dir_fd=None, follow_symlinks=True)", set_mode),
     function!("fchmod(fd, mode)", |Int(fd): Int, Int(mode): Int| persisting(|| fs::fchmod(
         file(fd),
         mode_of(mode)
     ))),
     looking!(
-        "chown(path, uid, gid, *, dir_fd=, follow_symlinks=)",
+        "chown(path, uid, gid, *, dir_fd=None, follow_symlinks=True)",
         |path, user, group, folder, Usually(follows)| {
             set_owner(&Path::or_descriptor(path, "chown")?, user, group, folder, follows)
         }
@@ -67,7 +67,7 @@ pub(super) const MEMBERS: &[Member] = &[
     function!("fchown(fd, uid, gid)", |Int(fd): Int, Id(user): UserId, Id(group): GroupId| {
         persisting(|| unistd::fchown(file(fd), Some(Uid::from_raw(user)), Some(Gid::from_raw(group))))
     }),
-    looking!("utime(path, times=, *, ns=, dir_fd=, follow_symlinks=)", set_times),
+    looking!("utime(path, times=, *, ns=, dir_fd=None, follow_symlinks=True)", set_times),
     looking!("truncate(path, length)", truncate),
     looking!("chdir(path)", |path| {
         let path = Path::or_descriptor(path, "chdir")?;

@@ -226,11 +226,11 @@ pub(crate) const DIR_ENTRY: TypeDef = TypeDef::new(
         method!("__fspath__()", traced path_of(this)),
         method!("__repr__()", |this: Gc<Entry>| Ok(format!("<DirEntry {}>", repr_text(this.name)?))),
         method!("inode()", |this: Gc<Entry>| from_wide(this.inode)),
-        method!("is_dir(*, follow_symlinks=)", traced is_folder(this, follows)),
-        method!("is_file(*, follow_symlinks=)", traced is_file(this, follows)),
+        method!("is_dir(*, follow_symlinks=True)", traced is_folder(this, follows)),
+        method!("is_file(*, follow_symlinks=True)", traced is_file(this, follows)),
         method!("is_symlink()", traced is_link(this)),
         method!("is_junction()", |_: Gc<Entry>| false),
-        method!("stat(*, follow_symlinks=)", |this, Usually(follows)| status_of(this, follows))
+        method!("stat(*, follow_symlinks=True)", |this, Usually(follows)| status_of(this, follows))
             .role(Role::Collects),
     ],
 )

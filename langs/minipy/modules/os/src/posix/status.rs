@@ -36,12 +36,12 @@ record!(
 pub(super) const MEMBERS: &[Member] = &[
     constant!("stat_result", || STATUS.class()),
     constant!("statvfs_result", || VOLUME.class()),
-    looking!("stat(path, *, dir_fd=, follow_symlinks=)", |path, folder, Usually(follows)| {
+    looking!("stat(path, *, dir_fd=None, follow_symlinks=True)", |path, folder, Usually(follows)| {
         status(&Path::or_descriptor(path, "stat")?, folder, follows)
     }),
-    looking!("lstat(path, *, dir_fd=)", |path, folder| status(&Path::of(path, "lstat")?, folder, false)),
+    looking!("lstat(path, *, dir_fd=None)", |path, folder| status(&Path::of(path, "lstat")?, folder, false)),
     looking!("fstat(fd)", |Int(number): Int| status_by_number(number)),
-    looking!("access(path, mode, *, dir_fd=, effective_ids=, follow_symlinks=)", is_accessible),
+    looking!("access(path, mode, *, dir_fd=None, effective_ids=, follow_symlinks=True)", is_accessible),
     looking!("statvfs(path)", volume),
     function!("fstatvfs(fd, /)", |Int(fd): Int| volume_record(persisting(|| rustix::fs::fstatvfs(file(
         fd

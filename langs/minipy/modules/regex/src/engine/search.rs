@@ -34,6 +34,13 @@ pub(crate) struct Request {
     pub is_narrow: bool,
 }
 
+impl Program {
+    #[inline(always)]
+    pub(crate) fn cannot_start_with(&self, byte: u8) -> bool {
+        self.gap.passes(byte)
+    }
+}
+
 /// The offsets of the first match. Its groups are left in the workspace.
 #[inline(never)]
 pub(crate) fn find(
@@ -45,7 +52,7 @@ pub(crate) fn find(
     let Request { start, mode, must_advance, is_narrow } = request;
     let is_anchored = mode != Mode::Search || program.anchor == Some(Anchor::Start);
     let Some(last_start) = text.len().checked_sub(program.min_length) else { return Ok(None) };
-    if is_anchored && text.byte(start).is_some_and(|byte| program.gap.passes(byte)) {
+    if is_anchored && text.byte(start).is_some_and(|byte| program.cannot_start_with(byte)) {
         return Ok(None);
     }
     space.reset(program.registers)?;

@@ -51,8 +51,10 @@ fn lookup(version: Version, name: Value) -> PyResult<String> {
     let Some(name) = plain(name).downcast().map(text_of) else {
         return Err(type_error_about("argument must be str, not {}", name));
     };
-    let is_own =
-        |&character: &char| characters::name_of(character).is_some_and(|own| own.eq_ignore_ascii_case(&name));
+    let is_own = |&character: &char| {
+        characters::name_of(character)
+            .map_or(characters::is_tangut(character), |own| own.eq_ignore_ascii_case(&name))
+    };
     let found = characters::named(&name).filter(|character| version == Version::Current || is_own(character));
     found.map(String::from).ok_or_else(|| error!(KeyError, "undefined character name '{name}'"))
 }

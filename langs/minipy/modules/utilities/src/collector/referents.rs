@@ -146,7 +146,7 @@ impl Walk {
             found.push(value);
         }
         if let Some(function) = object.downcast::<Function>() {
-            found.push(Value::object(namespace_dict(function.code.get().globals)));
+            found.push(Value::object(namespace_dict(function.code().globals)));
         }
         found
     }
