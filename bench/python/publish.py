@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Builds minipy, compares it with PyPy and CPython, and rewrites the results in docs/performance.md.
 
-It takes about ten minutes, and needs micromamba, pip and GNU time.
+It takes about fifteen minutes, and needs micromamba, pip and GNU time.
 """
 
 import math
@@ -24,6 +24,13 @@ RUNS = {
     "cpython": ("", ["--peer", "cpython"]),
     "off": (" --jit off", ["--peer", "cpython", "--rounds", "4"]),
 }
+APPLICATIONS = ["--suite", str(HERE / "applications/suite.toml")]
+RUNS |= {
+    "applications": ("", [*APPLICATIONS, "--peer", "cpython", "--repeat", "2"]),
+    "applications once": ("", [*APPLICATIONS, "--peer", "cpython", "--rounds", "0", "--repeat", "3"]),
+    "applications off": (" --jit off", [*APPLICATIONS, "--peer", "cpython", "--rounds", "4"]),
+    "applications pypy": ("", APPLICATIONS),
+}
 # The columns of compare.py's output.
 SECONDS, WHOLE, WARM, MEGABYTES, MEMORY = 0, 2, 5, 6, 8
 COLUMNS = [
@@ -35,6 +42,17 @@ COLUMNS = [
     ("÷ CPython", "cpython", WHOLE),
     ("MiB ÷ CPython", "cpython", MEMORY),
     ("JIT off ÷ CPython", "off", WHOLE),
+]
+APPLICATION_COLUMNS = [
+    ("Seconds", "applications", SECONDS),
+    ("÷ CPython", "applications", WHOLE),
+    ("Warm ÷ CPython", "applications", WARM),
+    ("MiB", "applications", MEGABYTES),
+    ("MiB ÷ CPython", "applications", MEMORY),
+    ("Run once ÷ CPython", "applications once", WHOLE),
+    ("JIT off ÷ CPython", "applications off", WHOLE),
+    ("÷ PyPy", "applications pypy", WHOLE),
+    ("MiB ÷ PyPy", "applications pypy", MEMORY),
 ]
 SERIES = {"pypy": ("against PyPy", "#009e73"), "cpython": ("against CPython", "#0072b2")}
 MEAN = "**Geometric mean**"
@@ -61,14 +79,14 @@ def parse(output: str) -> Rows:
     return rows | {MEAN: ["", "", whole, "", "", warm, "", "", memory]}
 
 
-def table(results: dict[str, Rows]) -> str:
+def table(results: dict[str, Rows], columns: list[tuple[str, str, int]]) -> str:
     def cell(name: str, run: str, column: int) -> str:
         figure = results[run][name][column]
         is_loss = column in (WHOLE, WARM, MEMORY) and float(figure) > 1
         return f"**{figure}**" if is_loss else figure
 
-    lines = [["Program", *(title for title, _, _ in COLUMNS)], ["---", *["---:"] * len(COLUMNS)]]
-    lines += [[name, *(cell(name, run, column) for _, run, column in COLUMNS)] for name in results["pypy"]]
+    lines = [["Program", *(title for title, _, _ in columns)], ["---", *["---:"] * len(columns)]]
+    lines += [[name, *(cell(name, run, column) for _, run, column in columns)] for name in results[columns[0][1]]]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
@@ -108,7 +126,9 @@ def publish(outputs: dict[str, str]) -> None:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text(encoding="utf-8"))
     machine = f"Measured on {model[1] if model else platform.machine()} ({os.cpu_count()} cores), Linux."
     image = PAGE.with_suffix(".svg")
-    parts = [BEGIN, machine, f"![Each program's time against PyPy and CPython]({image.name})", table(results), END]
+    applications = ["### Applications", table(results, APPLICATION_COLUMNS)]
+    small = ["### Small programs", f"![Each program's time against PyPy and CPython]({image.name})"]
+    parts = [BEGIN, machine, *applications, *small, table(results, COLUMNS), END]
     before, _, rest = PAGE.read_text(encoding="utf-8").partition(BEGIN)
     PAGE.write_text(before + "\n\n".join(parts) + rest.partition(END)[2], encoding="utf-8")
     image.write_text(chart(results), encoding="utf-8")
