@@ -14,8 +14,6 @@ use crate::vm::mutator;
 
 /// What a program may take after it has been told, to handle the error, before it is told again.
 const GRACE: usize = 16 << 20;
-/// The first collection may find stale words in the interpreter's native frame, which has gone by the second.
-const REPRIEVES: u8 = 2;
 
 pub(super) struct Limit {
     bytes: usize,
@@ -26,8 +24,8 @@ pub(super) struct Limit {
     /// The footprints at which the program is handling exhaustion.
     grace: std::ops::Range<usize>,
     is_reported: bool,
-    /// How often to collect before passing the report on. A VM that has made do may have let go of what caused it.
-    reprieves: u8,
+    /// Whether the last report went to code that did without the memory, so that the program was not told.
+    is_making_do: bool,
     /// What has happened at the limit since the last safepoint.
     pub shortage: Option<Shortage>,
     /// Whether a large allocation that can fail may collect.
@@ -50,7 +48,7 @@ impl Limit {
             headroom: address_space.map(|bytes| (bytes / 10).min(256 << 20)),
             grace: 0..0,
             is_reported: false,
-            reprieves: 0,
+            is_making_do: false,
             shortage: None,
             when_fallible: Collect::Later,
         }
@@ -182,7 +180,7 @@ fn report() {
     with_heap(|heap| {
         let footprint = heap.space.footprint();
         heap.limit.grace = footprint..footprint + GRACE;
-        heap.limit.is_reported = true;
+        (heap.limit.is_reported, heap.limit.is_making_do) = (true, false);
     });
     mutator().may_be_out_of_memory.set(true);
     mutator().ask_for_event();
@@ -221,20 +219,7 @@ pub fn note_address_space(room: Option<usize>) {
 /// [`safepoint`].
 pub fn take_out_of_memory() -> bool {
     safepoint();
-    let reprieves = with_heap(|heap| std::mem::take(&mut heap.limit.reprieves));
-    if reprieves > 0 && has_shrunk() {
-        with_heap(|heap| heap.limit.is_reported = false);
-    } else if reprieves > 1 {
-        with_heap(|heap| heap.limit.reprieves = reprieves - 1);
-        return false;
-    }
     with_heap(|heap| std::mem::take(&mut heap.limit.is_reported))
-}
-
-/// Whether a collection takes the heap back below where it was when it was reported to be full.
-fn has_shrunk() -> bool {
-    free_all(CHUNK_SIZE, Use::Blocks)
-        || with_heap(|heap| heap.space.footprint() + CHUNK_SIZE < heap.limit.grace.start)
 }
 
 /// Fails if the heap is past its limit and a collection leaves it so. The driver is then not told as well.
@@ -261,13 +246,14 @@ fn is_past_limit() -> bool {
     is_past
 }
 
-/// As [`take_out_of_memory`], but it leaves the matter for the driver's next poll. It is for code that can do without
-/// what it would allocate, and that comes to no poll, such as the making of a very long backtrace. The poll says nothing
-/// if there is room again by then.
+/// Whether the heap is past its limit. It is for code that can do without what it would allocate, and that comes to no
+/// poll, such as the making of a very long backtrace. The program is then told only if it goes on to take more.
 #[tracewright_macros::opaque(writes())]
 pub fn is_out_of_memory() -> bool {
     with_heap(|heap| {
-        heap.limit.reprieves = if heap.limit.is_reported { REPRIEVES } else { 0 };
-        heap.limit.is_reported
+        heap.limit.is_making_do |= std::mem::take(&mut heap.limit.is_reported);
+        heap.limit.is_making_do
+            && !heap.limit.grace.is_empty()
+            && heap.space.footprint() + CHUNK_SIZE >= heap.limit.grace.start
     })
 }
