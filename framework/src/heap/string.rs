@@ -292,7 +292,16 @@ impl Str {
         // Sums that fit in a byte let the compiler add a whole vector at a time.
         let count =
             |part: &[u8]| part.iter().map(|&byte| u8::from(starts_char(byte))).fold(0, u8::wrapping_add);
-        if bytes.is_ascii() { bytes.len() } else { bytes.chunks(224).map(count).map(usize::from).sum() }
+        // The standard test takes the last few dozen bytes one at a time, and most strings have no others.
+        let is_ascii = match (bytes.as_chunks::<8>().0, bytes.last_chunk::<8>()) {
+            (words, Some(last)) if words.len() < 16 => {
+                let all =
+                    words.iter().fold(u64::from_ne_bytes(*last), |all, word| all | u64::from_ne_bytes(*word));
+                all & u64::from_ne_bytes([0x80; 8]) == 0
+            }
+            _ => bytes.is_ascii(),
+        };
+        if is_ascii { bytes.len() } else { bytes.chunks(224).map(count).map(usize::from).sum() }
     }
 
     /// What [`Str::hash`] gives for a string of these bytes.

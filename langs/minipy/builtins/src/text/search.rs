@@ -9,13 +9,16 @@ use minipy_core::error;
 use minipy_core::objects::exception::Exception;
 use minipy_core::objects::layout::plain;
 use minipy_core::protocol::calls::lookup_special;
-use minipy_core::runtime::errors::{PyResult, check_room, type_error_about, value_error};
+use minipy_core::runtime::errors::{PyResult, type_error_about, value_error};
 use minipy_core::runtime::special::Special;
 use minipy_core::runtime::values::{NONE, type_name};
 use minipy_core::text::shared::{SHORT, Text, find_bytes, put};
 use tracewright::{Frozen, Gc, Str, Value, elidable, opaque, traced};
 
 use crate::text::bytes::byte_of;
+
+/// A byte that occurs more than once in this many is found sooner by a plain loop than by a vector search.
+const DENSE: usize = 32;
 
 /// Where each occurrence starts, without overlaps. The needle is not empty.
 #[inline]
@@ -128,7 +131,7 @@ pub(super) fn occurrences(this: Text, haystack: &[u8], part: Gc<Str>) -> usize {
     match part.as_bytes() {
         [] => this.count_units(haystack) + 1,
         [byte] => memchr::memchr_iter(*byte, haystack).count(),
-        part => memmem::find_iter(haystack, part).count(),
+        part => offsets_of(haystack, part).count(),
     }
 }
 
@@ -248,40 +251,52 @@ pub(crate) fn replace(this: Text, old: Value, new: Value, limit: Option<i64>) ->
     {
         return Ok(this.value());
     }
-    if let &[byte] = old.as_bytes()
-        && find_bytes(bytes, &[byte]).is_none()
-    {
-        return Ok(this.value());
-    }
     if let (&[old], &[new]) = (old.as_bytes(), new.as_bytes())
         && limit >= bytes.len()
+        && find_bytes(bytes, &[old]).is_some()
     {
         let swap = |(target, &byte): (&mut u8, &u8)| *target = if byte == old { new } else { byte };
         return Ok(
             this.wrap(Str::try_build(bytes.len(), |target| target.iter_mut().zip(bytes).for_each(swap))?)
         );
     }
-    check_room(16 * (bytes.len() / old.len().max(1)).min(limit))
-        .or_else(|_| check_room(16 * occurrences(this, bytes, old).min(limit)))?;
-    let offsets: Vec<usize> = if old.is_empty() {
-        let ends = this.units(bytes).scan(0, |end, unit| Some(std::mem::replace(end, *end + unit.len())));
-        ends.chain([bytes.len()]).take(limit).collect()
-    } else {
-        offsets_of(bytes, old.as_bytes()).take(limit).collect()
+    let count = match limit < bytes.len() && !old.is_empty() {
+        true => offsets_of(bytes, old.as_bytes()).take(limit).count(),
+        false => occurrences(this, bytes, old).min(limit),
     };
-    if offsets.is_empty() {
+    if count == 0 {
         return Ok(this.value());
     }
-    let length =
-        (bytes.len() - offsets.len() * old.len()).saturating_add(offsets.len().saturating_mul(new.len()));
-    let data = Str::try_build(length, |mut target| {
-        let mut from = 0;
-        for offset in offsets {
-            put(&mut target, &bytes[from..offset]);
-            put(&mut target, new.as_bytes());
-            from = offset + old.len();
+    let length = (bytes.len() - count * old.len()).saturating_add(count.saturating_mul(new.len()));
+    let data = Str::try_build(length, |target| match old.as_bytes() {
+        [] => {
+            let starts =
+                this.units(bytes).scan(0, |end, unit| Some(std::mem::replace(end, *end + unit.len())));
+            splice(target, bytes, starts.chain([bytes.len()]).take(count), 0, new.as_bytes())
         }
-        put(&mut target, &bytes[from..]);
+        &[old] if count * DENSE > bytes.len() => {
+            let offsets = bytes.iter().enumerate().filter(|&(_, &byte)| byte == old).map(|(at, _)| at);
+            splice(target, bytes, offsets.take(count), 1, new.as_bytes())
+        }
+        old => splice(target, bytes, offsets_of(bytes, old).take(count), old.len(), new.as_bytes()),
     })?;
     Ok(this.wrap(data))
+}
+
+/// Copies `bytes`, with `new` in place of the `removed` bytes at each offset.
+#[inline]
+fn splice(
+    mut target: &mut [u8],
+    bytes: &[u8],
+    offsets: impl Iterator<Item = usize>,
+    removed: usize,
+    new: &[u8],
+) {
+    let mut from = 0;
+    for offset in offsets {
+        put(&mut target, &bytes[from..offset]);
+        put(&mut target, new);
+        from = offset + removed;
+    }
+    put(&mut target, &bytes[from..]);
 }

@@ -36,7 +36,7 @@ fn optional_separator(this: Text, separator: Value) -> PyResult<Option<Gc<Str>>>
     }
 }
 
-/// The offset and the length of the first unit that passes `test`, which is white space or breaks a line.
+/// The offset and the length of the first unit that passes `test`, which is white space.
 #[inline(always)]
 fn next_gap(this: Text, bytes: &[u8], test: impl Fn(&[u8]) -> bool) -> Option<(usize, usize)> {
     let mut from = 0;
@@ -48,6 +48,22 @@ fn next_gap(this: Text, bytes: &[u8], test: impl Fn(&[u8]) -> bool) -> Option<(u
             return Some((at, length));
         }
         from = at + length;
+    }
+}
+
+/// As [`next_gap`], for a line break. Those are far apart, so it passes over many bytes at a time.
+#[inline(always)]
+fn next_break(this: Text, bytes: &[u8], test: impl Fn(&[u8]) -> bool) -> Option<(usize, usize)> {
+    let may_break = |byte: u8| (byte.wrapping_sub(b'\n') <= 0x1E - b'\n') | (byte == 0xC2) | (byte == 0xE2);
+    let is_plain = |run: &&[u8; 16]| !run.iter().fold(false, |any, &byte| any | may_break(byte));
+    let mut from = 0;
+    loop {
+        from += 16 * bytes[from..].as_chunks().0.iter().take_while(is_plain).count();
+        let at = from + bytes[from..].iter().position(|&byte| may_break(byte))?;
+        from = at + if this.is_str { utf8::width(bytes[at]) } else { 1 };
+        if test(&bytes[at..from]) {
+            return Some((at, from - at));
+        }
     }
 }
 
@@ -125,7 +141,7 @@ pub(crate) fn lines(this: Text, keeps_ends: bool) -> PyResult<Gc<List>> {
     };
     let (lines, mut rest) = (List::new(), this.bytes());
     while !rest.is_empty() {
-        let (length, ending) = next_gap(this, rest, is_break).unwrap_or((rest.len(), 0));
+        let (length, ending) = next_break(this, rest, is_break).unwrap_or((rest.len(), 0));
         let end = length + ending + usize::from(rest[length..].starts_with(b"\r\n"));
         lines.try_push(this.part(&rest[..if keeps_ends { end } else { length }]))?;
         rest = &rest[end..];

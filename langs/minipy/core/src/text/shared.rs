@@ -190,9 +190,19 @@ pub fn put(target: &mut &mut [u8], piece: &[u8]) {
     match (head, piece) {
         ([slot], [byte]) => *slot = *byte,
         ([], _) => {}
+        // Two copies of a fixed size, which may overlap, cost less than a call.
+        (head, _) if (4..=8).contains(&piece.len()) => copy_ends::<4>(head, piece),
+        (head, _) if (9..=16).contains(&piece.len()) => copy_ends::<8>(head, piece),
         (head, _) => head.copy_from_slice(piece),
     }
     *target = rest;
+}
+
+#[inline(always)]
+fn copy_ends<const N: usize>(target: &mut [u8], piece: &[u8]) {
+    let tail = piece.len() - N;
+    target[..N].copy_from_slice(&piece[..N]);
+    target[tail..].copy_from_slice(&piece[tail..]);
 }
 
 #[opaque(writes())]
