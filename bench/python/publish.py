@@ -25,11 +25,15 @@ RUNS = {
     "off": (" --jit off", ["--peer", "cpython", "--rounds", "4"]),
 }
 APPLICATIONS = ["--suite", str(HERE / "applications/suite.toml")]
+HELD_OUT = ["--suite", str(HERE / "held-out/suite.toml")]
 RUNS |= {
     "applications": ("", [*APPLICATIONS, "--peer", "cpython", "--repeat", "2"]),
     "applications once": ("", [*APPLICATIONS, "--peer", "cpython", "--rounds", "0", "--repeat", "3"]),
     "applications off": (" --jit off", [*APPLICATIONS, "--peer", "cpython", "--rounds", "4"]),
     "applications pypy": ("", APPLICATIONS),
+    "held out": ("", [*HELD_OUT, "--peer", "cpython"]),
+    "held out once": ("", [*HELD_OUT, "--peer", "cpython", "--rounds", "0", "--repeat", "3"]),
+    "small held out": ("", ["--suite", str(HERE / "small-held-out.toml")]),
 }
 # The columns of compare.py's output.
 SECONDS, WHOLE, WARM, MEGABYTES, MEMORY = 0, 2, 5, 6, 8
@@ -54,6 +58,13 @@ APPLICATION_COLUMNS = [
     ("÷ PyPy", "applications pypy", WHOLE),
     ("MiB ÷ PyPy", "applications pypy", MEMORY),
 ]
+HELD_OUT_COLUMNS = [
+    ("÷ CPython", "held out", WHOLE),
+    ("Warm ÷ CPython", "held out", WARM),
+    ("MiB ÷ CPython", "held out", MEMORY),
+    ("Run once ÷ CPython", "held out once", WHOLE),
+]
+SMALL_HELD_OUT_COLUMNS = [("÷ PyPy", "small held out", WHOLE), ("Warm ÷ PyPy", "small held out", WARM)]
 SERIES = {"pypy": ("against PyPy", "#009e73"), "cpython": ("against CPython", "#0072b2")}
 MEAN = "**Geometric mean**"
 
@@ -128,7 +139,8 @@ def publish(outputs: dict[str, str]) -> None:
     image = PAGE.with_suffix(".svg")
     applications = ["### Applications", table(results, APPLICATION_COLUMNS)]
     small = ["### Small programs", f"![Each program's time against PyPy and CPython]({image.name})"]
-    parts = [BEGIN, machine, *applications, *small, table(results, COLUMNS), END]
+    held_out = ["### Held out of tuning", table(results, HELD_OUT_COLUMNS), table(results, SMALL_HELD_OUT_COLUMNS)]
+    parts = [BEGIN, machine, *applications, *small, table(results, COLUMNS), *held_out, END]
     before, _, rest = PAGE.read_text(encoding="utf-8").partition(BEGIN)
     PAGE.write_text(before + "\n\n".join(parts) + rest.partition(END)[2], encoding="utf-8")
     image.write_text(chart(results), encoding="utf-8")

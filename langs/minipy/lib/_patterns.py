@@ -1,9 +1,8 @@
 """Which classes the sequence and mapping patterns of `match` accept, beyond the built-in ones."""
 
 from _collections_abc import Mapping, Sequence
-from abc import get_cache_token
-
 from _weakref import ref
+from abc import get_cache_token
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
