@@ -152,7 +152,7 @@ fn unsupported_operands(op: BinaryOp, a: Value, b: Value, is_in_place: bool) -> 
             error!(TypeError, "can't concat {right} to {left}")
         }
         BinaryOp::Add if is_sequence(a) => {
-            let left = operand_type(plain(a));
+            let left = crate::runtime::values::type_name(plain(a));
             error!(TypeError, "can only concatenate {left} (not \"{right}\") to {left}")
         }
         BinaryOp::Mul if is_sequence(a) || is_sequence(b) => {

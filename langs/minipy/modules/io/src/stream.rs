@@ -105,7 +105,7 @@ pub(crate) fn shown_attribute(stream: Value, name: &str) -> PyResult<String> {
 }
 
 pub(crate) const NOT_PICKLED: Member = method!("__getstate__()", |this: Value| -> PyResult {
-    Err(type_error_about("cannot pickle '{}' instances", this))
+    Err(error!(TypeError, "cannot pickle '{}' instances", type_name(this)))
 });
 
 /// A copy of the object's `__dict__`, or None if that is empty.
