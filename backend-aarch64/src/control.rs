@@ -71,11 +71,14 @@ impl Assembler {
                 self.add_constant(result.expect("a pack has a result"), SP, i64::from(position) * 8);
             }
             Kind::Call { address } => self.call_function(address),
+            Kind::CallC { .. } => asm!(self.ops; blr X(operands[0].register())),
             Kind::CallTrace { cell } => self.call_trace(cell),
             _ => unreachable!("{kind:?} is assembled elsewhere"),
         }
-        if let (true, Some(to)) = (kind.is_call(), result) {
-            self.move_word(to, 0);
+        match (kind, result) {
+            (Kind::CallC { gives_float: true, .. }, Some(to)) => asm!(self.ops; fmov D(to), d0),
+            (_, Some(to)) if kind.is_call() => self.move_word(to, 0),
+            _ => {}
         }
     }
 

@@ -44,6 +44,7 @@ const REGISTERS: Registers = Registers {
     allocatable: RegisterSet::from_masks(CALLER_SAVED | CALLEE_SAVED, FLOATS),
     caller_saved: RegisterSet::from_masks(CALLER_SAVED, FLOATS & !CALLEE_SAVED_FLOATS),
     c_arguments: Register::words([0, 1, 2, 3, 4, 5]),
+    c_address: Register::word(8),
     // Those that survive C calls come first.
     trace_arguments: &Register::words([19, 20, 21, 22, 23, 24, 25, 26, 27, 9, 10, 11, 12, 13, 14, 15]),
     result: Register::word(0),

@@ -120,7 +120,8 @@ impl Machine for Assembler {
 
     /// Arm's sequence for code that its writer will run: clean the data cache to the point of unification,
     /// `dsb ish`, invalidate the instruction cache, `dsb ish`, and then `isb`. The rules on changing an
-    /// instruction while another processor may be executing it do not arise, as one thread owns the arena.
+    /// instruction while another processor may be executing it do not arise, as one thread at a time owns
+    /// the arena. The framework has the next one make an `isb` of its own.
     fn synchronise(code: &[u8]) {
         dynasmrt::cache_control::synchronize_icache(code);
         dynasmrt::cache_control::prepare_for_execution(code);

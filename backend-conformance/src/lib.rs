@@ -3,6 +3,7 @@
 //! evaluator.
 
 pub mod control;
+pub mod foreign;
 pub mod fuzz;
 pub mod memory;
 pub mod operations;
@@ -22,6 +23,7 @@ macro_rules! suite {
                 slow_paths_keep_values_visible;
             control: exits bridges bridges_grow_the_frame permuted_loops jumps calls packs recursion
                 stopped_calls exposed_guards poll_and_countdown compiling_under_running_code;
+            foreign: calls_of_c variadic_calls raw_memory stack_words;
             sizes: freed_code_is_reused code_is_never_writable huge_trace far_bridge large_spills
                 oversized_frame;
             fuzz: random_trees;

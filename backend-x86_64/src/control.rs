@@ -3,7 +3,7 @@
 use crate::assembler::{Assembler, CARRY, NO_CARRY, When};
 use crate::{RAX, RSP};
 use dynasmrt::{DynasmApi, DynasmLabelApi};
-use tracewright_jit::codegen::{CODE_ALIGNMENT, Kind, Location, cell, context};
+use tracewright_jit::codegen::{CODE_ALIGNMENT, Kind, Location, Register, cell, context};
 
 impl Assembler {
     pub(crate) fn control(&mut self, kind: Kind, operands: &[Location], result: Option<u8>) {
@@ -63,11 +63,19 @@ impl Assembler {
                 self.load_address(result.expect("a pack has a result"), RSP, position as i32 * 8)
             }
             Kind::Call { address } => self.call_function(address),
+            // The ABI has `al` tell a variadic function how many vector registers hold arguments.
+            Kind::CallC { floats, .. } => {
+                asm!(self.ops; mov eax, floats.into(); call Rq(operands[0].register()))
+            }
             Kind::CallTrace { cell } => self.call_trace(cell),
             _ => unreachable!("{kind:?} is assembled elsewhere"),
         }
-        if let (true, Some(to)) = (kind.is_call(), result) {
-            asm!(self.ops; mov Rq(to), rax);
+        match (kind, result) {
+            (Kind::CallC { gives_float: true, .. }, Some(to)) => {
+                self.load_float(to, Location::Register(Register::float(0)))
+            }
+            (_, Some(to)) if kind.is_call() => asm!(self.ops; mov Rq(to), rax),
+            _ => {}
         }
     }
 

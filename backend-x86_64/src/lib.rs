@@ -41,6 +41,7 @@ const REGISTERS: Registers = Registers {
     allocatable: RegisterSet::from_masks(CALLER_SAVED | CALLEE_SAVED, FLOATS),
     caller_saved: RegisterSet::from_masks(CALLER_SAVED, FLOATS),
     c_arguments: Register::words([RDI, RSI, RDX, RCX, 8, 9]),
+    c_address: Register::word(11),
     // Those that survive C calls come first, and those that shifts and divisions need are left out.
     trace_arguments: &Register::words([RBX, RBP, 12, 13, 14, RSI, RDI, 8, 9, 10]),
     result: Register::word(RAX),

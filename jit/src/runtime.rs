@@ -3,6 +3,8 @@
 use std::cell::Cell;
 use std::sync::atomic::AtomicUsize;
 
+use crate::ir::Callee;
+
 /// The most words that a target takes or returns.
 pub const MAX_WORDS: usize = 1024;
 
@@ -22,14 +24,18 @@ pub struct Run {
     pub limit: Cell<usize>,
 }
 
-/// The state that one thread's compiled code shares with its runtime. It is no root: nothing allocates while
-/// words are passing through it.
+/// The state that compiled code shares with its runtime. It is no root: nothing allocates while words are passing
+/// through it.
 #[repr(C)]
 pub struct Context {
     /// `poll` fails below this address. An interrupt raises it to `usize::MAX`.
     pub stack_limit: AtomicUsize,
     /// The number of guest calls in progress.
     pub depth: Cell<u64>,
+    /// The most that there may be.
+    pub depth_limit: Cell<u64>,
+    /// The address of the runtime's records of those calls.
+    pub records: Cell<u64>,
     pub countdown: Cell<i64>,
     pub runs: [Run; MAX_SIZE_CLASSES],
     /// Word `k` of the latest call's result: from 1 on for a trace, and from 2 on for a callee.
@@ -43,6 +49,8 @@ impl Context {
         Context {
             stack_limit: AtomicUsize::new(0),
             depth: Cell::new(0),
+            depth_limit: Cell::new(0),
+            records: Cell::new(0),
             countdown: Cell::new(0),
             runs: [const { Run { cursor: Cell::new(0), limit: Cell::new(0) } }; MAX_SIZE_CLASSES],
             results: [const { Cell::new(0) }; MAX_WORDS],
@@ -69,7 +77,7 @@ impl Default for Context {
 /// on the native stack or in callee-saved registers, where a collection finds them.
 #[derive(Clone, Copy)]
 pub struct Runtime {
-    /// Outlives the back end, and is used by its thread alone.
+    /// Outlives the back end, and is used by one thread at a time.
     pub context: *const Context,
     /// For a size in bytes: the index into [`Context::runs`] and the size of that class, unless it is large.
     pub size_class: fn(usize) -> Option<(usize, usize)>,
@@ -80,6 +88,30 @@ pub struct Runtime {
     /// Completes a `call_trace` that stopped early: takes [`crate::Backend::take_stop`], interprets to the
     /// end of that guest call, and returns as a [`crate::ir::Callee`] does.
     pub complete: extern "C" fn() -> u64,
+}
+
+/// Does what `call_c` does. The function may take fewer of each.
+///
+/// # Safety
+/// `address` is that of a C function which takes these arguments in registers, and gives an `R` or nothing.
+#[inline(always)]
+pub unsafe fn call_c<R>(
+    address: u64,
+    words: [u64; Callee::MAX_ARGS],
+    floats: [f64; Callee::MAX_FLOATS],
+) -> R {
+    // On x86-64 a variadic function must be told how many floats it has, and any other ignores that.
+    #[cfg(target_arch = "x86_64")]
+    type Function<R> = unsafe extern "C" fn(u64, ...) -> R;
+    #[cfg(not(target_arch = "x86_64"))]
+    type Function<R> =
+        unsafe extern "C" fn(u64, u64, u64, u64, u64, u64, f64, f64, f64, f64, f64, f64, f64, f64) -> R;
+
+    let ([a, b, c, d, e, f], [s, t, u, v, w, x, y, z]) = (words, floats);
+    // SAFETY: the caller promises the function.
+    unsafe {
+        std::mem::transmute::<usize, Function<R>>(address as usize)(a, b, c, d, e, f, s, t, u, v, w, x, y, z)
+    }
 }
 
 /// The layout of objects. An object's address is that of its header, whose low half is its kind.

@@ -79,18 +79,20 @@ impl Verifier<'_> {
         use Opcode::*;
         match (op.opcode, op.detail) {
             (Const, Detail::Bits(_))
-            | (Load | LoadItem | Store | StoreItem, Detail::Field(_))
+            | (Load | LoadItem | LoadRaw | Store | StoreItem | StoreRaw, Detail::Field(_))
             | (CallTrace | Jump, Detail::Target { .. }) => Ok(()),
             (GuardKind, Detail::Bits(kind)) => require(kind <= u32::MAX.into(), "the kind is too large"),
             (Result, Detail::Bits(index)) => {
                 require((1..MAX_WORDS as u64).contains(&index), "the index is out of range")
             }
             (New | NewArray, Detail::Shape(shape)) => check_shape(shape, op.opcode == NewArray),
-            (Call, Detail::Call { callee, .. }) => {
+            (Call | CallC | CallCFloat, Detail::Call { callee, .. }) => {
                 require(callee.index() < self.trace.callees.len(), "there is no such callee")
             }
-            (Const | Load | LoadItem | Store | StoreItem | CallTrace | Jump, _)
-            | (GuardKind | Result | New | NewArray | Call, _) => Err("the detail is of the wrong sort"),
+            (Const | Load | LoadItem | LoadRaw | Store | StoreItem | StoreRaw | CallTrace | Jump, _)
+            | (GuardKind | Result | New | NewArray | Call | CallC | CallCFloat, _) => {
+                Err("the detail is of the wrong sort")
+            }
             (_, detail) => require(detail == Detail::None, "it takes no detail"),
         }
     }
@@ -105,9 +107,17 @@ impl Verifier<'_> {
         require(result_fits, "the result has the wrong type")?;
         let operands_fit = match (info.operands, op.opcode, op.detail) {
             (Some(wanted), ..) => types == wanted,
-            (_, Opcode::Store, Detail::Field(field)) => types == [Type::Word, field.repr.ty()],
+            (_, Opcode::Store | Opcode::StoreRaw, Detail::Field(field)) => {
+                types == [Type::Word, field.repr.ty()]
+            }
             (_, Opcode::StoreItem, Detail::Field(field)) => {
                 types == [Type::Word, Type::Word, field.repr.ty()]
+            }
+            (_, Opcode::CallC | Opcode::CallCFloat, _) => {
+                let floats = types.iter().filter(|&&ty| ty == Type::Float).count();
+                types.first() == Some(&Type::Word)
+                    && floats <= Callee::MAX_FLOATS
+                    && types.len() - floats <= 1 + Callee::MAX_ARGS
             }
             (_, Opcode::Label, _) => true,
             (_, Opcode::Repeat, _) => {

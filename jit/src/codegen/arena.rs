@@ -1,7 +1,7 @@
 //! The memory that holds machine code. No page is ever writable and executable at once.
 //!
-//! The arena is one reservation, small enough for any direct branch to cross it. Its code runs on one thread,
-//! which is the thread that writes: code on a page that is being written may be on the stack, but is not
+//! The arena is one reservation, small enough for any direct branch to cross it. One thread at a time runs
+//! its code or writes to it: code on a page that is being written may be on the stack, but is not
 //! executing.
 
 use super::CODE_ALIGNMENT;

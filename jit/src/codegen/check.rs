@@ -194,6 +194,7 @@ mod tests {
         allocatable: RegisterSet::from_masks(0b1110, 0b110),
         caller_saved: RegisterSet::from_masks(0b0110, 0b110),
         c_arguments: [Register::word(1); 6],
+        c_address: Register::word(2),
         trace_arguments: &[Register::word(1), Register::word(2)],
         result: Register::word(0),
         second_result: Register::word(1),

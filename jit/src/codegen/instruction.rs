@@ -60,6 +60,11 @@ pub enum Kind {
     Call {
         address: usize,
     },
+    /// `[address, arguments..]`: calls a C function that may be variadic, and has so many floats among its arguments.
+    CallC {
+        floats: u8,
+        gives_float: bool,
+    },
     /// Word 1 of the result of the [`Kind::Call`] just before it. Machines see it as a copy.
     SecondResult,
     /// Calls the code in a target's cell, passing the cell too, or else the root trace. If that stops, calls
@@ -103,7 +108,7 @@ pub enum Kind {
 
 impl Kind {
     pub fn is_call(self) -> bool {
-        matches!(self, Kind::Call { .. } | Kind::CallTrace { .. })
+        matches!(self, Kind::Call { .. } | Kind::CallC { .. } | Kind::CallTrace { .. })
     }
 }
 

@@ -3,7 +3,7 @@
 
 use super::barrier::{Barrier, Barriers};
 use super::instruction::*;
-use super::registers::{Home, Location, RegisterSet, Registers};
+use super::registers::{Home, Location, Register, RegisterSet, Registers};
 use super::{Machine, context};
 use crate::Runtime;
 use crate::backend::{CodeId, GuardId};
@@ -234,11 +234,11 @@ impl Lowering<'_> {
                 let (test, values) = self.comparison(id, true, false);
                 self.push(Kind::Test(test), &values, Some(id));
             }
-            (Load | LoadItem | Depth | Result, _) => {
+            (Load | LoadItem | LoadRaw | Depth | DepthLimit | Records | Result, _) => {
                 let (values, offset, repr) = self.read(id).expect("the operation reads memory");
                 self.push(Kind::Load { offset, repr }, &values, Some(id));
             }
-            (Store | StoreItem, Detail::Field(field)) => self.store(args, field),
+            (Store | StoreItem | StoreRaw, Detail::Field(field)) => self.store(args, field),
             (New, Detail::Shape(shape)) => self.allocate(id, shape, 0),
             (NewArray, Detail::Shape(shape)) => match self.bits(args[0]).map(u32::try_from) {
                 Some(Ok(length)) => {
@@ -255,6 +255,7 @@ impl Lowering<'_> {
                 let needs = c_arguments.map(|register| Need::Fixed(Location::Register(register)));
                 self.call(id, kind, args.iter().copied().zip(needs).collect(), depth, caller_saved);
             }
+            (CallC | CallCFloat, Detail::Call { depth, .. }) => self.call_c(id, op, depth),
             (CallTrace, Detail::Target { target, depth }) => {
                 let cell = (Some(target) != self.linkage.own_target).then(|| (self.linkage.cell)(target));
                 let operands = self.trace_arguments(args);
@@ -393,11 +394,13 @@ impl Lowering<'_> {
     fn read(&mut self, id: OpId) -> Option<(Values, i32, Repr)> {
         let op = &self.trace[id];
         match (op.opcode, op.detail) {
-            (Opcode::Load | Opcode::LoadItem, Detail::Field(field)) => {
+            (Opcode::Load | Opcode::LoadItem | Opcode::LoadRaw, Detail::Field(field)) => {
                 let (values, offset) = self.address(&op.args, field);
                 Some((values, offset, field.repr))
             }
             (Opcode::Depth, _) => Some((smallvec![self.context()], context::DEPTH, Repr::I64)),
+            (Opcode::DepthLimit, _) => Some((smallvec![self.context()], context::DEPTH_LIMIT, Repr::I64)),
+            (Opcode::Records, _) => Some((smallvec![self.context()], context::RECORDS, Repr::I64)),
             (Opcode::Result, Detail::Bits(index)) if !self.done[id.index()] => {
                 Some((smallvec![self.context()], context::result(index as usize), Repr::I64))
             }
@@ -523,8 +526,31 @@ impl Lowering<'_> {
         }
     }
 
+    fn call_c(&mut self, id: OpId, op: &Op, depth: u32) {
+        let Registers { c_address, c_arguments, caller_saved, .. } = self.rules.registers;
+        let (mut words, mut floats) = (std::iter::once(c_address).chain(c_arguments), 0);
+        let place = |&value: &OpId| {
+            let register = if self.trace[value].ty == Type::Float {
+                floats += 1;
+                Register::float(floats - 1)
+            } else {
+                words.next().expect("the trace is verified")
+            };
+            (value, Need::Fixed(Location::Register(register)))
+        };
+        let operands = op.args.iter().map(place).collect();
+        self.call(
+            id,
+            Kind::CallC { floats, gives_float: op.ty == Type::Float },
+            operands,
+            depth,
+            caller_saved,
+        );
+    }
+
     fn call(&mut self, id: OpId, kind: Kind, operands: Vec<(OpId, Need)>, depth: u32, clobbers: RegisterSet) {
-        let prefers = Some(self.rules.registers.result);
+        let gives_float = self.trace[id].ty == Type::Float;
+        let prefers = Some(if gives_float { Register::float(0) } else { self.rules.registers.result });
         if depth != 0 {
             self.push_control(Kind::Deepen(depth as i32), []);
         }

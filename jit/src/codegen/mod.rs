@@ -47,6 +47,8 @@ pub mod context {
 
     pub const STACK_LIMIT: i32 = offset_of!(Context, stack_limit) as i32;
     pub const DEPTH: i32 = offset_of!(Context, depth) as i32;
+    pub const DEPTH_LIMIT: i32 = offset_of!(Context, depth_limit) as i32;
+    pub const RECORDS: i32 = offset_of!(Context, records) as i32;
     pub const COUNTDOWN: i32 = offset_of!(Context, countdown) as i32;
     /// From a run's cursor to its limit.
     pub const LIMIT: i32 = offset_of!(Run, limit) as i32;

@@ -128,6 +128,8 @@ pub struct Registers {
     /// The allocatable registers that a C function may overwrite.
     pub caller_saved: RegisterSet,
     pub c_arguments: [Register; crate::ir::Callee::MAX_ARGS],
+    /// Where `call_c` has the address. Floats go in their first registers, and a float comes back in the first.
+    pub c_address: Register,
     pub trace_arguments: &'static [Register],
     /// Where calls of both sorts leave word 0. It need not be allocatable.
     pub result: Register,

@@ -3,8 +3,8 @@
 use super::{Code, Evaluator};
 use crate::Context;
 use crate::backend::GuardId;
-use crate::ir::{Callee, Detail, Field, Op, OpId, Opcode, Repr, Returned, TargetId};
-use crate::runtime::{object, value};
+use crate::ir::{Callee, Detail, Field, Op, OpId, Opcode, Repr, Returned, TargetId, Type};
+use crate::runtime::{call_c, object, value};
 use std::sync::atomic::Ordering;
 
 /// How a trace ended. The words of a jump or an exit have been handed over to the evaluator.
@@ -89,7 +89,7 @@ impl Machine<'_> {
                 }
                 // SAFETY: passed on from the caller.
                 _ => match (unsafe { self.execute(op) }, op.exit) {
-                    (Some(_), _) if op.ty == crate::ir::Type::Void => {}
+                    (Some(_), _) if op.ty == Type::Void => {}
                     (Some(word), _) => self.set(index, word),
                     (None, Some(exit)) => {
                         self.hand_over(&code.layout.live[exit.index()]);
@@ -128,6 +128,8 @@ impl Machine<'_> {
             let boxed = |kind: u32| with_payload(kind.into(), object::BOX_SIZE, a);
             match (op.opcode, op.detail) {
                 (Opcode::Depth, _) => Some(context.depth.get()),
+                (Opcode::DepthLimit, _) => Some(context.depth_limit.get()),
+                (Opcode::Records, _) => Some(context.records.get()),
                 (Opcode::BoxInt, _) => Some(value::tag_int(a as i64).unwrap_or_else(|| boxed(value::INT))),
                 (Opcode::BoxFloat, _) => {
                     Some(value::tag_float(f64::from_bits(a)).unwrap_or_else(|| boxed(value::FLOAT)))
@@ -145,9 +147,13 @@ impl Machine<'_> {
                     context.countdown.set(context.countdown.get().wrapping_sub(1));
                     pass(context.countdown.get() >= 0)
                 }
-                (Opcode::Load, Detail::Field(field)) => Some(load(a, item(field, 0), field.repr)),
+                (Opcode::Load | Opcode::LoadRaw, Detail::Field(field)) => {
+                    Some(load(a, item(field, 0), field.repr))
+                }
                 (Opcode::LoadItem, Detail::Field(field)) => Some(load(a, item(field, b), field.repr)),
-                (Opcode::Store, Detail::Field(field)) => self.store(a, item(field, 0), field.repr, b),
+                (Opcode::Store | Opcode::StoreRaw, Detail::Field(field)) => {
+                    self.store(a, item(field, 0), field.repr, b)
+                }
                 (Opcode::StoreItem, Detail::Field(field)) => self.store(a, item(field, b), field.repr, c),
                 (Opcode::New, Detail::Shape(shape)) => Some(allocate(shape.header, shape.size as usize)),
                 (Opcode::NewArray, Detail::Shape(shape)) => {
@@ -157,6 +163,17 @@ impl Machine<'_> {
                 (Opcode::Call, Detail::Call { callee, depth }) => {
                     let address = self.code.trace[callee].address;
                     Some(self.deeper(depth, || call(address, &args[..op.args.len()], context)))
+                }
+                (Opcode::CallC | Opcode::CallCFloat, Detail::Call { depth, .. }) => {
+                    let of_type = |ty| op.args[1..].iter().filter(move |&&id| self.code.trace[id].ty == ty);
+                    let (mut words, mut floats) = (of_type(Type::Word), of_type(Type::Float));
+                    let words = std::array::from_fn(|_| words.next().map_or(0, |&id| self.get(id)));
+                    let floats =
+                        std::array::from_fn(|_| f64::from_bits(floats.next().map_or(0, |&id| self.get(id))));
+                    Some(self.deeper(depth, || match op.ty {
+                        Type::Float => call_c::<f64>(a, words, floats).to_bits(),
+                        _ => call_c(a, words, floats),
+                    }))
                 }
                 (Opcode::CallTrace, Detail::Target { target, depth }) => {
                     self.hand_over(&op.args);
@@ -185,9 +202,9 @@ impl Machine<'_> {
         unsafe {
             match repr.size() {
                 1 => *at(base, offset) = word as u8,
-                2 => *at(base, offset) = word as u16,
-                4 => *at(base, offset) = word as u32,
-                _ => *at(base, offset) = word,
+                2 => at::<u16>(base, offset).write_unaligned(word as u16),
+                4 => at::<u32>(base, offset).write_unaligned(word as u32),
+                _ => at::<u64>(base, offset).write_unaligned(word),
             }
             if repr == Repr::Ref && value::is_pointer(word) {
                 let flags = *at::<u8>(base, object::FLAGS.into());
@@ -214,9 +231,9 @@ pub(crate) unsafe fn load(base: u64, offset: i64, repr: Repr) -> u64 {
     repr.normalise(unsafe {
         match repr.size() {
             1 => u64::from(*at::<u8>(base, offset)),
-            2 => u64::from(*at::<u16>(base, offset)),
-            4 => u64::from(*at::<u32>(base, offset)),
-            _ => *at::<u64>(base, offset),
+            2 => at::<u16>(base, offset).read_unaligned().into(),
+            4 => at::<u32>(base, offset).read_unaligned().into(),
+            _ => at::<u64>(base, offset).read_unaligned(),
         }
     })
 }

@@ -95,6 +95,8 @@ pub struct Callee {
 
 impl Callee {
     pub const MAX_ARGS: usize = 6;
+    /// The most floats that a `call_c` takes, besides its words.
+    pub const MAX_FLOATS: usize = 8;
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -115,6 +115,10 @@ operations! {
     Param "param" Leaf () -> _;
     /// [`crate::Context::depth`], which is the same throughout one run of a trace.
     Depth "depth" Pure () -> Word;
+    /// [`crate::Context::depth_limit`]. Whoever changes it during a run must make that run leave.
+    DepthLimit "depth_limit" Pure () -> Word;
+    /// [`crate::Context::records`], which is the same throughout a run.
+    Records "records" Pure () -> Word;
 
     Add "add" Pure (Word Word) -> Word = |a: i64, b: i64| a.wrapping_add(b);
     Sub "sub" Pure (Word Word) -> Word = |a: i64, b: i64| a.wrapping_sub(b);
@@ -195,6 +199,11 @@ operations! {
     Store "store" Write (..) -> Void;
     /// `(array, index, value)`
     StoreItem "store_item" Write (..) -> Void;
+    /// `(address)`, which need not be aligned, nor in an object. Others may change that memory at any time, so no two
+    /// are shared.
+    LoadRaw "load_raw" Read (Word) -> _;
+    /// `(address, value)`. It may overwrite the items of any array of numbers.
+    StoreRaw "store_raw" Write (..) -> Void;
     New "new" Allocate () -> Word;
     /// `(length)`, which guards before it keep below 2^32. It also stores the length.
     NewArray "new_array" Allocate (Word) -> Word;
@@ -206,6 +215,11 @@ operations! {
 
     /// Gives word 0 of the result.
     Call "call" Call (..) -> Word;
+    /// `(address, arguments..)`: calls any C function whose words and floats all go in registers, even a variadic one
+    /// where the ABI passes those alike. The callee gives only its name and effects.
+    CallC "call_c" Call (..) -> Word;
+    /// The same, for a function that gives a float.
+    CallCFloat "call_c_float" Call (..) -> Float;
     /// Runs a target to its `finish`, through the interpreter if need be. Gives word 0 of the result.
     CallTrace "call_trace" Call (..) -> Word;
     /// `(call)`: a further word of the result. Only constants and other results lie between the two.

@@ -29,6 +29,7 @@ pub(super) fn liveness<'a>(trace: &Trace, passes: Passes, stage: Stage, arena: &
                 label = id.index();
                 true
             }
+            (Opcode::StoreRaw, _) => true,
             _ if !passes.has(Pass::Dce) => true,
             (_, Class::Write) if matches!(trace[op.args[0]].opcode, Opcode::New | Opcode::NewArray) => {
                 next_store[id.index()] = next_store[op.args[0].index()].replace(id);

@@ -136,6 +136,21 @@ impl Optimiser<'_> {
         self.store_real(place, value);
     }
 
+    /// It may read what any earlier store has written.
+    pub fn load_raw(&mut self, op: &Op, field: Field) -> OpId {
+        let value = self.append_forcing(op);
+        self.heap.observed = value.0;
+        self.learn_loaded(value, field);
+        value
+    }
+
+    pub fn store_raw(&mut self, op: &Op) {
+        self.append_forcing(op);
+        for entries in self.heap.entries.values_mut() {
+            entries.retain(|entry| entry.place.index.is_none() || entry.place.field.repr == Repr::Ref);
+        }
+    }
+
     /// Stores a real value in a real object.
     pub fn store_real(&mut self, place: Place, value: OpId) {
         if !self.has(Pass::Heap) {

@@ -22,13 +22,14 @@ use crate::runtime::value;
 /// How many operations back the earlier guard may be.
 const MAX_DISTANCE: usize = 16;
 
-/// The `depth` operation and the limit, if this is a guard that the call depth is below a constant.
+/// The difference and the constant, if this is a guard that `depth` less `depth_limit` is below one.
 fn depth_check(trace: &Trace, op: &Op) -> Option<(OpId, i64)> {
     if op.opcode != Opcode::Guard || op.exit.is_none() {
         return None;
     }
     let condition = &trace[op.args[0]];
-    if condition.opcode != Opcode::Lt || trace[condition.args[0]].opcode != Opcode::Depth {
+    let is_excess = |op: &Op| op.opcode == Opcode::Sub && trace[op.args[0]].opcode == Opcode::Depth;
+    if condition.opcode != Opcode::Lt || !is_excess(&trace[condition.args[0]]) {
         return None;
     }
     Some((condition.args[0], trace[condition.args[1]].as_constant()? as i64))

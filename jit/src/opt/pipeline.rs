@@ -176,6 +176,11 @@ impl<'a> Optimiser<'a> {
                 self.store(place(field, (op.opcode == StoreItem).then(|| arg(1))), arg(op.args.len() - 1));
                 return Ok(());
             }
+            (LoadRaw, Detail::Field(field)) => self.load_raw(op, field),
+            (StoreRaw, _) => {
+                self.store_raw(op);
+                return Ok(());
+            }
             (New, Detail::Shape(shape)) => self.allocate(shape, None),
             (NewArray, Detail::Shape(shape)) => self.allocate(shape, Some(arg(0))),
             (Pack, _) => self.append_forcing(op),
@@ -186,7 +191,7 @@ impl<'a> Optimiser<'a> {
                 let args = if self.stage == Stage::First { args } else { Operands::new() };
                 self.append(Op { args, ..*op })
             }
-            (Call | CallTrace, _) => self.call(id, op),
+            (Call | CallC | CallCFloat | CallTrace, _) => self.call(id, op),
             (BoxInt | BoxFloat, _) => self.box_number(op.opcode, arg(0)),
             (UnboxInt | UnboxFloat, _) => self.unbox(op.opcode, arg(0)),
             _ => match op.args.len() {

@@ -106,12 +106,14 @@ impl<'a> Parser<'a> {
         Ok(match opcode {
             Opcode::GuardKind => (self.leading(1)?, Detail::Bits(self.kind()?.into())),
             Opcode::Result => (self.leading(1)?, Detail::Bits(self.integer()?)),
-            Opcode::Load => (self.leading(1)?, Detail::Field(self.field()?)),
-            Opcode::LoadItem | Opcode::Store => (self.leading(2)?, Detail::Field(self.field()?)),
+            Opcode::Load | Opcode::LoadRaw => (self.leading(1)?, Detail::Field(self.field()?)),
+            Opcode::LoadItem | Opcode::Store | Opcode::StoreRaw => {
+                (self.leading(2)?, Detail::Field(self.field()?))
+            }
             Opcode::StoreItem => (self.leading(3)?, Detail::Field(self.field()?)),
             Opcode::New => (Vec::new(), Detail::Shape(self.shape()?)),
             Opcode::NewArray => (self.leading(1)?, Detail::Shape(self.shape()?)),
-            Opcode::Call => {
+            Opcode::Call | Opcode::CallC | Opcode::CallCFloat => {
                 let name = self.name()?;
                 let &callee = self.callees.get(name).ok_or_else(|| format!("no callee is named `{name}`"))?;
                 (self.list("(", ")", Self::value)?, Detail::Call { callee, depth: self.depth()? })
