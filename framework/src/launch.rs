@@ -5,11 +5,11 @@ use std::io::Write;
 use tracewright_os::{limits, signals, thread};
 
 use crate::check::Checker;
-use crate::driver;
 use crate::observe::{self, Observer};
 use crate::options::Options;
 use crate::report::{Log, PerfMap, Report};
 use crate::vm::{mutator, vm};
+use crate::{concurrency, driver};
 
 /// Address space for the VM's native stack. Pages are used only once they are reached.
 const STACK_BYTES: usize = 256 << 20;
@@ -34,7 +34,7 @@ pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
         mask.apply();
         // The thread's own variables lie above this, in the same mapping, and are many times the size of its frames.
         let base = 0_usize;
-        mutator().stack_base.set(std::ptr::from_ref(std::hint::black_box(&base)) as usize);
+        mutator().stack.native_base.set(std::ptr::from_ref(std::hint::black_box(&base)) as usize);
         launch_below(options, vm)
     };
     thread::share_arena_if_limited();
@@ -58,7 +58,13 @@ pub fn launch_and_exit(options: Options, run: impl FnOnce() -> i32 + Send) -> ! 
 
 #[inline(never)]
 fn launch_below<R>(options: Options, vm: impl FnOnce() -> R) -> R {
-    launch_here(options, vm)
+    launch_here(options, || {
+        let result = vm();
+        if !crate::vm::vm().is_left_to_exit.get() {
+            concurrency::end_fibers();
+        }
+        result
+    })
 }
 
 /// As [`launch`], but on the calling thread, for a host whose data cannot be sent to another. The guest's

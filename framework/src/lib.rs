@@ -17,7 +17,9 @@
 //! | The collector | [`Root`], [`OutOfMemory`], [`heap`] |
 //! | Starting | [`Options`], [`launch`], [`launch_here`], [`set_vm_state`], [`vm_state`], [`stats`] |
 //! | The guest's stack | [`set_depth_limit`], [`depth_limit`], [`stack_is_low`], [`track_callers`], [`callers`], [`call_depth`], [`tidy_frames_with`], [`on_clean_stack`] |
-//! | Signals | [`catch_interrupts`], [`set_signal_action`], [`take_interrupt`], [`take_signal`], [`set_signal_wakeup`], [`take_wakeup_error`] |
+//! | Threads and fibers | [`thread`], [`Fiber`], [`Stack`], [`on_switch`] |
+//! | Calls to C | `foreign`, with the feature of that name |
+//! | Signals | [`catch_interrupts`], [`simulate_signal`], [`set_signal_action`], [`take_interrupt`], [`take_signal`], [`set_signal_wakeup`], [`take_wakeup_error`] |
 //! | Output, division, liveness | [`support`] |
 //! | Tests of your VM | [`testing`] |
 //!
@@ -42,7 +44,10 @@ pub mod __twin {
 }
 mod check;
 mod collections;
+mod concurrency;
 mod driver;
+#[cfg(feature = "foreign")]
+pub mod foreign;
 mod frame;
 pub mod heap;
 mod hints;
@@ -59,13 +64,15 @@ mod twin;
 mod vm;
 
 pub use collections::{Entry, SortError, Table, Vacant, Vector, WeakList, sort, sort_by_keys};
+pub use concurrency::{Fiber, FiberError, FiberStatus, Resumed, thread};
 pub use driver::{
     Caller, Flow, Frame, Stats, call_depth, callers, run, set_depth_limit, stats, tidy_frames_with,
     track_callers,
 };
 pub use frame::{
     Args, Location, SignalAction, Site, Slots, catch_interrupts, depth_limit, on_clean_stack,
-    set_signal_action, set_signal_wakeup, stack_is_low, take_interrupt, take_signal, take_wakeup_error,
+    set_signal_action, set_signal_wakeup, simulate_signal, stack_is_low, take_interrupt, take_signal,
+    take_wakeup_error,
 };
 pub use heap::at_root::*;
 pub use hints::{Quasi, at_line, is_constant, promote, specialise};

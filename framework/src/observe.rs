@@ -62,7 +62,7 @@ pub(crate) struct Product<'a> {
 }
 
 /// Recordings nest, as a function that one calls may run guest code. All that comes between `recording_started` and
-/// `recording_ended` is about the innermost.
+/// `recording_ended` is about the innermost of the running stack.
 #[expect(unused_variables, reason = "the names say what an observer is given")]
 pub(crate) trait Observer {
     fn recording_started(&self) {}

@@ -31,6 +31,7 @@ pub struct Options {
     pub(crate) evaluates: bool,
     pub(crate) stress_guards: Option<u64>,
     pub(crate) stress_gc: Option<u64>,
+    pub(crate) stress_threads: Option<u64>,
     pub(crate) passes: Passes,
     /// What `check-hints` has said, if anything.
     checks_hints: Option<bool>,
@@ -70,6 +71,7 @@ impl Default for Options {
             evaluates: false,
             stress_guards: None,
             stress_gc: None,
+            stress_threads: None,
             passes: Passes::ALL,
             checks_hints: None,
             stats: false,
@@ -148,6 +150,7 @@ impl Options {
                 ("backend", Some(name @ ("eval" | "native"))) => self.evaluates = name == "eval",
                 (name @ "stress-guards", Some(seed)) => self.stress_guards = Some(number(name, seed)?),
                 (name @ "stress-gc", Some(seed)) => self.stress_gc = Some(number(name, seed)?),
+                (name @ "stress-threads", Some(seed)) => self.stress_threads = Some(number(name, seed)?),
                 ("disable", Some(names)) => names.split('+').try_for_each(|name| self.disable(name))?,
                 (name @ "log", Some(path)) => self.log = Some(create(name, path)?),
                 (name @ "report", Some(path)) => self.report = Some(create(name, path)?),
@@ -235,6 +238,7 @@ impl fmt::Display for OptionsError {
   backend=eval        run traces in the reference evaluator; `native` is the default
   stress-guards=SEED  make guards fail at random
   stress-gc=SEED      collect very often, and poison what is freed
+  stress-threads=SEED switch to a random thread at every poll
   check-hints[=off]   verify what elidable and opaque functions promise; status 70 if one is wrong.
                       A debug build checks a sample of their calls unless this is off
   disable=A+B         switch off any of: {switches}

@@ -19,7 +19,8 @@ const LAYERS: &[&[&str]] = &[
     &["collections", "private"],
     &["object"],
     &["driver"],
-    &["check", "report"],
+    &["check", "concurrency", "report"],
+    &["foreign"],
     &["launch", "support"],
     &["testing"],
 ];

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-/// It must not be read once its thread has ended.
-#[derive(Clone, Copy)]
+/// It reads as zero once its thread has ended.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ThreadClock {
     #[cfg(not(target_os = "macos"))]
     clock: libc::clockid_t,

@@ -5,6 +5,7 @@
 
 pub mod clock;
 pub mod files;
+pub mod libraries;
 pub mod limits;
 pub mod memory;
 pub mod signals;

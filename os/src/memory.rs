@@ -134,6 +134,13 @@ pub fn prefer_huge_pages(_pages: Range<usize>) {
     let _ = unsafe { mman::madvise(pointer_to(&_pages), _pages.len(), mman::MmapAdvise::MADV_HUGEPAGE) };
 }
 
+/// Refuses huge pages, for a sparse mapping in which one touched word would otherwise cost two megabytes.
+pub fn avoid_huge_pages(_pages: Range<usize>) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the advice changes no contents, and may be refused.
+    let _ = unsafe { mman::madvise(pointer_to(&_pages), _pages.len(), mman::MmapAdvise::MADV_NOHUGEPAGE) };
+}
+
 /// Whether the process's limits leave `bytes` of writable address space.
 pub fn can_map(bytes: usize) -> bool {
     Reservation::new(bytes, Access::ReadWrite).is_ok()

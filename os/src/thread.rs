@@ -28,6 +28,23 @@ pub fn stack() -> Range<usize> {
     highest - size..highest
 }
 
+/// The calling thread's `pthread_t`.
+#[inline]
+pub fn id() -> u64 {
+    // SAFETY: the call only reads.
+    unsafe { libc::pthread_self() as u64 }
+}
+
+/// Makes the calling thread see machine code that another has written.
+#[inline]
+pub fn refetch_instructions() {
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: the barrier changes no state.
+    unsafe {
+        std::arch::asm!("isb", options(nostack, preserves_flags));
+    }
+}
+
 /// Under a limit on address space, has threads that start from now on share the main thread's `malloc` arena.
 /// glibc would set 64 MB aside for each.
 pub fn share_arena_if_limited() {

@@ -5,10 +5,11 @@ use std::ops::Range;
 use super::exposed::Exposed;
 use crate::frame::Slots;
 use crate::frame::records::{Entry, Outline, Record};
-use crate::heap::{Array, Gc, Storable, Value};
-use crate::vm::{context, mutator};
+use crate::heap::{Array, Gc, Stack, Storable, Value};
+use crate::vm::{StackState, context, mutator};
 
-/// A guest call in progress. Use it only until the opaque function that asked for it returns.
+/// A guest call in progress. Use it only until the opaque function that asked for it returns, and until its stack runs
+/// again.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct Caller {
@@ -18,11 +19,37 @@ pub struct Caller {
     pub position: u32,
     /// What [`call_depth`] gives while it is the innermost call.
     pub depth: usize,
-    /// Its slots, unless it is running as machine code. [`get`](Caller::get) and [`set`](Caller::set) reach
+    /// Its slots, unless it is running as machine code or on another stack. [`get`](Caller::get) and [`set`](Caller::set) reach
     /// them either way.
     pub slots: Option<Slots>,
     slot_count: u16,
     home: Home,
+    whose: Whose,
+}
+
+/// The stack that is walked. Without an object it is the running one.
+#[derive(Clone, Copy)]
+pub(super) struct Whose(pub Option<Gc<Stack>>);
+
+impl Whose {
+    fn parked(self) -> Option<Gc<Stack>> {
+        self.0.filter(|stack| !stack.is_mounted())
+    }
+
+    pub fn state(&self) -> &StackState {
+        match &self.0 {
+            Some(stack) if !stack.is_mounted() => stack.saved.peek(),
+            _ => &mutator().stack,
+        }
+    }
+
+    fn depth(self) -> u64 {
+        self.parked().map_or(context().depth.get(), |stack| stack.saved.parked_depth.get().into())
+    }
+
+    fn record(self, depth: u64) -> Record {
+        Entry::at(self.state().records.get() as u64, depth).read()
+    }
 }
 
 /// Where a frame's slots are.
@@ -71,9 +98,12 @@ impl Caller {
         assert!(slot < self.slot_count, "slot {slot} is out of range");
         mutator().foreign_writes.set(mutator().foreign_writes.get() + 1);
         match self.home {
-            Home::Memory(slots) => slots.set(slot, value),
+            Home::Memory(slots) => {
+                slots.set(slot, value);
+                self.whose.parked().inspect(|stack| stack.note_change());
+            }
             Home::Exposed { address, innermost, depth } => {
-                exposed(address, innermost).write(depth, slot, value)
+                exposed(self.whose, address, innermost).write(depth, slot, value)
             }
         }
     }
@@ -83,20 +113,20 @@ impl Caller {
         match self.home {
             Home::Memory(memory) => slots.for_each(|slot| visit(memory.get(slot))),
             Home::Exposed { address, innermost, depth } => {
-                exposed(address, innermost).read(depth, slots, visit)
+                exposed(self.whose, address, innermost).read(depth, slots, visit)
             }
         }
     }
 }
 
-fn exposed(address: u64, innermost: u64) -> Exposed {
+fn exposed(whose: Whose, address: u64, innermost: u64) -> Exposed {
     let is_there = |record| matches!(record, Record::Compiled(found) if found == address);
     assert!(
-        innermost <= context().depth.get() && is_there(Entry::at(mutator(), innermost).read()),
+        innermost <= whose.depth() && is_there(whose.record(innermost)),
         "this `Caller` has outlived the call that it was found in"
     );
     // SAFETY: the entry is one that the walk found, and is unchanged.
-    unsafe { Exposed::at(address, innermost) }
+    unsafe { Exposed::at(whose.state().id(), address, innermost) }
 }
 
 /// Makes [`callers`] work in this VM, and the collections that the guest asks for exact, at the cost of a few
@@ -118,11 +148,27 @@ pub fn call_depth() -> usize {
 /// # Panics
 /// Unless [`track_callers`] has been called, and if the iterator is used beneath another call than it was made in.
 pub fn callers() -> impl Iterator<Item = Caller> {
+    walk(Whose(None))
+}
+
+impl Stack {
+    /// As [`callers`], for any thread or fiber. One that has not started or has ended has none.
+    ///
+    /// # Panics
+    /// Unless [`track_callers`] has been called, and if the iterator is used after the stack has moved on.
+    pub fn callers(&self) -> impl Iterator<Item = Caller> + use<> {
+        let is_running = self.is_mounted();
+        walk(Whose(Some(Gc::of(self))))
+            .map(move |call| Caller { slots: call.slots.filter(|_| is_running), ..call })
+    }
+}
+
+pub(super) fn walk(whose: Whose) -> impl Iterator<Item = Caller> {
     assert!(mutator().tracks_callers.get(), "`callers` needs `track_callers`");
     // A frame that shares its caller's slots has their current values, perhaps in registers. So the caller's are read
     // from that frame.
     let mut borrowed = None;
-    frames().filter_map(move |(depth, outline, own)| {
+    frames(whose).filter_map(move |(depth, outline, own)| {
         let home = borrowed.unwrap_or(own);
         borrowed = outline.shares_slots.then_some(home);
         (outline.code != 0).then(|| Caller {
@@ -133,23 +179,24 @@ pub fn callers() -> impl Iterator<Item = Caller> {
             slots: if let Home::Memory(slots) = home { Some(slots) } else { None },
             slot_count: outline.slot_count,
             home,
+            whose,
         })
     })
 }
 
 /// Every frame with its depth, innermost first.
-fn frames() -> impl Iterator<Item = (u64, Outline, Home)> {
+fn frames(whose: Whose) -> impl Iterator<Item = (u64, Outline, Home)> {
     let mut run: Option<Exposed> = None;
-    let innermost_call = || (context().depth.get(), mutator().segment.get());
+    let innermost_call = move || (whose.depth(), whose.state().segment.get());
     let start = innermost_call();
     (1..=start.0).rev().map(move |depth| {
         assert!(innermost_call() == start, "a walk of `callers` has left the call that it was started in");
         let inside = match run.take_if(|run| run.outermost_depth() <= depth) {
             Some(inside) => inside,
-            None => match Entry::at(mutator(), depth).read() {
+            None => match whose.record(depth) {
                 Record::Interpreted(outline, slots) => return (depth, outline, Home::Memory(slots)),
                 // SAFETY: the walk has stepped over the stale entries, so this one's call is in progress.
-                Record::Compiled(address) => unsafe { Exposed::at(address, depth) },
+                Record::Compiled(address) => unsafe { Exposed::at(whose.state().id(), address, depth) },
             },
         };
         let home = Home::Exposed { address: inside.address(), innermost: inside.innermost_depth(), depth };
@@ -158,10 +205,10 @@ fn frames() -> impl Iterator<Item = (u64, Outline, Home)> {
 }
 
 /// The runs of machine code that are in progress, innermost first.
-pub(super) fn machine_runs() -> impl Iterator<Item = Exposed> {
-    frames().filter_map(|(_, _, home)| match home {
+pub(super) fn machine_runs(whose: Whose) -> impl Iterator<Item = Exposed> {
+    frames(whose).filter_map(move |(_, _, home)| match home {
         Home::Exposed { address, innermost, depth } if depth == innermost => {
-            Some(exposed(address, innermost))
+            Some(exposed(whose, address, innermost))
         }
         _ => None,
     })

@@ -15,7 +15,7 @@ use crate::heap::{self, Gc, Pins, Storable};
 use crate::hints::{Dependency, Dependent};
 use crate::observe::{Compilation, Product, tell};
 use crate::record::{Goal, Recorded, Resume};
-use crate::vm::{mutator, options};
+use crate::vm::options;
 
 /// How often a trace that leaves its loop is dropped, in the hope of recording a whole round.
 const MAX_RETRIES: u32 = 2;
@@ -73,7 +73,6 @@ pub(super) struct Job {
     /// As in the [`Goal`].
     chain: u8,
     needed: Vec<u64>,
-    depth_limit: u64,
     resumes: Vec<Resume>,
     dependencies: Vec<Dependency>,
     /// They retain the tree, the constants and what is needed.
@@ -87,6 +86,7 @@ pub(super) fn conclude(
     describe: &dyn Fn() -> Location,
 ) {
     let (place, start) = (Place { tree: Tree::of(goal), guard: goal.guard }, Instant::now());
+    place.tree.anchor.end_recording();
     if !place.wants_code() || recorded.as_ref().is_ok_and(|recorded| should_retry(goal, recorded)) {
         return;
     }
@@ -187,20 +187,8 @@ impl Job {
         let place = Place { tree: Tree::of(goal), guard: goal.guard };
         trace.entry = place.guard.is_none().then(|| place.tree.anchor.target());
         pins.push(place.tree.to_word());
-        let (chain, needed, depth_limit) = (goal.chain, std::mem::take(&mut goal.needed), goal.depth_limit);
-        (
-            Job {
-                id: engine().new_code_id(),
-                place,
-                chain,
-                needed,
-                depth_limit,
-                resumes,
-                dependencies,
-                pins,
-            },
-            trace,
-        )
+        let (chain, needed) = (goal.chain, std::mem::take(&mut goal.needed));
+        (Job { id: engine().new_code_id(), place, chain, needed, resumes, dependencies, pins }, trace)
     }
 
     /// The address of a field that the recording took for constant, and that has changed.
@@ -209,7 +197,7 @@ impl Job {
     }
 
     fn is_stale(&self) -> bool {
-        self.changed().is_some() || self.depth_limit != mutator().depth_limit.get()
+        self.changed().is_some()
     }
 
     fn attach(&self) -> Attach {

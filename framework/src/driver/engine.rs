@@ -55,10 +55,11 @@ impl Ends for Engine {
 }
 
 /// Sets [`depth_limit`](crate::depth_limit), to four million at most, or less under a tight limit on address space.
-/// Compiled code has the old limit built in, and is discarded.
+/// Compiled code that is running has read the old limit, so all is discarded.
 pub fn set_depth_limit(limit: usize) {
-    let limit = limit.min(mutator().max_depth) as u64;
+    let limit = mutator().max_depth.min(limit as u64);
     if mutator().depth_limit.replace(limit) != limit {
+        mutator().share_stack();
         engine().codes.borrow().iter().flatten().for_each(|(_, validity)| validity.invalidate());
     }
 }
@@ -103,7 +104,7 @@ impl Engine {
             stats: RefCell::default(),
             forced: RefCell::default(),
             tidy_frame: Cell::new(None),
-            random: Cell::new(options.stress_guards.unwrap_or(0)),
+            random: Cell::new(options.stress_guards.or(options.stress_threads).unwrap_or(0)),
         };
         engine.rewind_countdown();
         engine

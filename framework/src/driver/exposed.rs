@@ -20,19 +20,23 @@ use super::tree::Validity;
 use crate::frame::records::Outline;
 use crate::heap::{Pins, Storable, Value};
 use crate::record::{Failure, Resume, SlotId, Writes};
+use crate::vm::mutator;
 
 /// A run of machine code that is making a call.
 pub(super) struct Exposed {
     address: u64,
     code: Rc<Code>,
     guard: Rc<UnpackedGuard>,
-    /// The depth of its outermost frame, which no other run in progress has.
+    /// The id of its stack.
+    stack: usize,
+    /// The depth of its outermost frame, which no other run on that stack has.
     depth: u64,
 }
 
 /// A run that will fail its guard.
 pub(super) struct Forced {
-    depth: u64,
+    /// Its stack and depth.
+    place: (usize, u64),
     /// The guard's live values, and then the addresses of the objects that had been removed.
     pub words: Pins,
     pub writes: Writes,
@@ -51,18 +55,18 @@ impl Drop for Hold {
 /// What has been done to the run that has just stopped at this depth, if it was forced.
 pub(super) fn take_forced(depth: u64) -> Option<Forced> {
     let mut forced = engine().forced.borrow_mut();
-    let index = forced.iter().rposition(|each| each.depth == depth)?;
+    let index = forced.iter().rposition(|each| each.place == (mutator().stack.id(), depth))?;
     Some(forced.remove(index))
 }
 
 impl Exposed {
     /// # Safety
-    /// `address` is the value of an `expose` whose call is in progress, and whose innermost frame has this depth.
-    pub unsafe fn at(address: u64, innermost: u64) -> Exposed {
+    /// `address` is the value of an `expose` whose call is in progress on this stack, and whose innermost frame has this depth.
+    pub unsafe fn at(stack: usize, address: u64, innermost: u64) -> Exposed {
         // SAFETY: the caller promises it.
         let guard = unsafe { GuardId::exposed_at(address) };
         let code = engine().code(guard.code);
-        let mut run = Exposed { address, guard: code.guard(guard.op), code, depth: 0 };
+        let mut run = Exposed { address, guard: code.guard(guard.op), code, stack, depth: 0 };
         run.depth = innermost + 1 - run.resume().levels() as u64;
         run
     }
@@ -100,7 +104,12 @@ impl Exposed {
     }
 
     fn with_forced<R>(&self, inspect: impl FnOnce(&mut Forced) -> R) -> Option<R> {
-        engine().forced.borrow_mut().iter_mut().rfind(|each| each.depth == self.depth).map(inspect)
+        engine()
+            .forced
+            .borrow_mut()
+            .iter_mut()
+            .rfind(|each| each.place == (self.stack, self.depth))
+            .map(inspect)
     }
 
     fn force(&self) {
@@ -111,7 +120,8 @@ impl Exposed {
         Failure::new(&self.guard, &words).materialise();
         let validity = self.code.tree.validity().clone();
         validity.change_holds(1);
-        let forced = Forced { depth: self.depth, words, writes: Writes::new(), _hold: Hold(validity) };
+        let forced =
+            Forced { place: (self.stack, self.depth), words, writes: Writes::new(), _hold: Hold(validity) };
         engine().forced.borrow_mut().push(forced);
     }
 

@@ -13,7 +13,7 @@ use crate::heap::{Gc, Storable, Value};
 use crate::record::{CONST, Recorder, Role, Shadow};
 use crate::twin::{Traced, flatten};
 use crate::twins;
-use crate::vm::{Phase, context, doing, mutator};
+use crate::vm::{Phase, context, doing, mutator, options};
 
 /// The most calls that a trace inlines within each other.
 const MAX_INLINED_DEPTH: usize = 24;
@@ -40,7 +40,7 @@ pub(super) unsafe fn rebuild_frame<F: Frame>(words: &[u64], base: *mut Value) ->
     Slots::set_top(base);
     // SAFETY: the caller promises it.
     let frame = unsafe { F::read(words) };
-    mutator().slots.take(frame.slots().count().into());
+    mutator().stack.slots.take(frame.slots().count().into());
     Slots::set_top(Slots::top().max(top));
     frame
 }
@@ -374,7 +374,9 @@ fn admit_call<F: Frame>(
 ) -> Shadow {
     let level = recorder.level() as u64;
     let outer_depth = recorder.emit(Op::new(Opcode::Depth, &[], Detail::None), context().depth.get() - level);
-    recorder.decide(Opcode::Lt, outer_depth, mutator().depth_limit.get() - level);
+    let limit = recorder.emit(Op::new(Opcode::DepthLimit, &[], Detail::None), context().depth_limit.get());
+    let excess = recorder.pure(Opcode::Sub, &[outer_depth, limit]);
+    recorder.decide(Opcode::Lt, excess, level.wrapping_neg());
     let words = recorder.lower(callee, shadow);
     if indirect::is_crowded::<F>(&words, recorder) {
         recorder.goal().unknown_site = Some(recorder.lower(site.0, site.1)[0]);
@@ -487,9 +489,13 @@ impl Recorder {
     /// Lets an interrupt or a low stack end each run of the trace, and each round of its loop.
     pub(super) fn poll(&mut self) {
         let (exit, _) = self.exit();
-        self.emit(
-            Op { exit: Some(exit), origin: Role::Exit as u32, ..Op::new(Opcode::Poll, &[], Detail::None) },
-            0,
-        );
+        // Under `stress-threads` the alarm is off while compiled code runs, so that leaves now and then by itself.
+        let countdown = options().stress_threads.map(|_| Opcode::Countdown);
+        for opcode in std::iter::once(Opcode::Poll).chain(countdown) {
+            self.emit(
+                Op { exit: Some(exit), origin: Role::Exit as u32, ..Op::new(opcode, &[], Detail::None) },
+                0,
+            );
+        }
     }
 }

@@ -88,7 +88,7 @@ pub trait Frame: Traced + 'static {
     }
 
     /// Whether the frame stands for an operation that the language makes atomic, such as a built-in's loop. No
-    /// finaliser runs between its steps, but one may in any other frame that it calls.
+    /// finaliser and no other thread runs between its steps, but either may in any other frame that it calls.
     #[native]
     fn is_atomic(&self) -> bool {
         false
@@ -185,7 +185,7 @@ pub(super) fn show<F: Frame>(frame: F) {
 pub(super) fn resume_caller<F: Frame>(mutator: &Mutator) -> (F, Value) {
     let (frame, note) = waiting::pop::<F>(mutator);
     if F::SLOTS == 1 && !F::SHARES_SLOTS {
-        mutator.slots.top.set(frame.slots().base().wrapping_add(frame.slots().count().into()).cast());
+        mutator.stack.slots.top.set(frame.slots().base().wrapping_add(frame.slots().count().into()).cast());
     }
     (frame, note)
 }

@@ -80,7 +80,7 @@ impl Drop for Call {
             waiting::abandon_from(self.mutator, self.depth);
         }
         self.mutator.context.depth.set(self.depth - 1);
-        self.mutator.slots.top.set(self.slots_top.cast());
+        self.mutator.stack.slots.top.set(self.slots_top.cast());
     }
 }
 
@@ -122,8 +122,8 @@ pub(super) fn interpret<F: Frame>(start_frame: F, mut start: Start, floor: u64) 
         let mut flow = Flow::Next;
         let detour = match start {
             Start::Call(site) => {
-                let is_plain =
-                    mutator.context.depth.get() <= mutator.depth_limit.get() && !needs_attention(mutator);
+                let is_plain = mutator.context.depth.get() <= mutator.context.depth_limit.get()
+                    && !needs_attention(mutator);
                 if !is_plain && is_refused() {
                     flow = Flow::Done(refuse(frame));
                     None

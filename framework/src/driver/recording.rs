@@ -23,7 +23,13 @@ const BUSHY: u32 = 16;
 const BUSHY_IF_THRIFTY: u32 = 6;
 
 fn start(tree: Gc<Tree>) -> Option<Goal> {
-    Goal::start(Value::object(tree), tree.validity().flag_address(), tree.anchor.site.is_watched.get())
+    if !tree.anchor.admits_recording() {
+        return None;
+    }
+    let goal =
+        Goal::start(Value::object(tree), tree.validity().flag_address(), tree.anchor.site.is_watched.get())?;
+    tree.anchor.start_recording();
+    Some(goal)
 }
 
 /// Starts on a hot site that has no code, unless it must wait or can never have any.

@@ -7,11 +7,12 @@ use super::compile::attach_finished;
 use super::engine::engine;
 use super::exposed::take_forced;
 use super::follow::{self, rebuild_frame};
+use super::frame::show;
 use super::interpret::{Outcome, deliver_event, finish, refuse};
 use super::recording::{start_at_failure, start_at_site};
 use super::tree::Anchor;
-use crate::frame::{Site, Slots, needs_attention, stack_is_low};
-use crate::heap::{self, Gc, Pins, Storable, Value};
+use crate::frame::{Site, Slots, needs_attention, on_clean_stack, stack_is_low};
+use crate::heap::{self, Gc, Pins, Storable, Value, turns};
 use crate::hints::Words;
 use crate::record::{Failure, Goal, Recorder, Resume};
 use crate::twin::{Traced, flatten};
@@ -22,9 +23,16 @@ use crate::vm::{Phase, context, doing, mutator};
 /// frame for [`super::fresh::go_on`].
 #[cold]
 #[inline(never)]
-pub(super) fn attend<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, Option<F::Output>> {
+pub(super) fn attend<F: Frame>(frame: F, site: Gc<Site>) -> Result<F, Option<F::Output>> {
+    let outcome = attend_in_turn(frame, site);
+    turns::keep_stressing(mutator());
+    outcome
+}
+
+#[inline(always)]
+fn attend_in_turn<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, Option<F::Output>> {
     loop {
-        if needs_attention(mutator()) && has_event() {
+        if needs_attention(mutator()) && has_event(frame) {
             return Err(deliver_event(frame));
         }
         match if site.countdown.get() < 0 { enter(frame, site) } else { Outcome::Step(frame) } {
@@ -36,11 +44,26 @@ pub(super) fn attend<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, Op
     }
 }
 
-/// Collects if that is due, and tells whether anything else needs attention.
+/// Collects and lets other threads run if that is due, and tells whether anything else needs attention.
 #[cold]
-fn has_event() -> bool {
+#[inline(never)]
+fn has_event<F: Frame>(frame: F) -> bool {
     attach_finished();
     heap::safepoint();
+    if !mutator().vm.lock.is_wanted() {
+        // The request has lapsed.
+        mutator().vm.lock.take_urge();
+    } else if frame.is_atomic() {
+        turns::put_off();
+    } else {
+        show(frame);
+        // Another thread may ask for an exact collection. The frame's own fields are not in its slots.
+        on_clean_stack(|| {
+            let kept = std::hint::black_box(frame);
+            turns::hand_over();
+            heap::keep_alive(&kept);
+        });
+    }
     mutator().reset_poll();
     needs_attention(mutator())
 }

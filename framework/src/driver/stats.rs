@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::engine::engine;
 use crate::heap;
+use crate::vm::vm;
 
 /// What this VM's JIT and collector have done. It displays as one line of JSON.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,6 +27,8 @@ pub struct Stats {
     pub code_bytes: u64,
     /// Collections, minor and major.
     pub collections: u64,
+    /// How often a thread handed the lock to another at a poll.
+    pub thread_switches: u64,
     /// Time spent optimising and assembling.
     pub compile_time: Duration,
     /// Time spent collecting.
@@ -36,7 +39,13 @@ pub struct Stats {
 pub fn stats() -> Stats {
     super::compile::attach_all();
     let heap = heap::stats();
-    Stats { collections: heap.collections, collection_time: heap.time, ..*engine().stats.borrow() }
+    let thread_switches = vm().thread_switches.get();
+    Stats {
+        collections: heap.collections,
+        collection_time: heap.time,
+        thread_switches,
+        ..*engine().stats.borrow()
+    }
 }
 
 impl fmt::Display for Stats {
@@ -59,6 +68,7 @@ impl fmt::Display for Stats {
             f,
             r#""forced_deopts": {forced_deopts}, "invalidations": {invalidations}, "code_bytes": {code_bytes}, "#
         )?;
-        write!(f, r#""collections": {collections}, "compile_ms": {compile_ms:.3}, "gc_ms": {gc_ms:.3}}}"#)
+        write!(f, r#""collections": {collections}, "thread_switches": {}, "#, self.thread_switches)?;
+        write!(f, r#""compile_ms": {compile_ms:.3}, "gc_ms": {gc_ms:.3}}}"#)
     }
 }

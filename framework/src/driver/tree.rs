@@ -34,6 +34,8 @@ pub(super) const MAX_SETBACKS: u32 = 30;
 const MAX_INVALIDATION_SETBACKS: u32 = 11;
 
 const VISITS_PER_ASKING: i32 = 16;
+/// So many recordings for one site's trees may be in progress before others are put off.
+const OPEN_RECORDINGS: u32 = 16;
 
 /// A frame's green words, with zeros for its others, after a word that stands for its type.
 pub(super) type Position = SmallVec<[u64; 8]>;
@@ -79,6 +81,9 @@ pub(super) struct Anchor {
     pub(super) retries: Mut<u32>,
     /// Its trace is being compiled in the background.
     pub(super) is_awaited: Mut<bool>,
+    /// The recordings in progress for its trees, and how many have been asked for.
+    recordings: Mut<u32>,
+    askings: Mut<u32>,
 }
 
 #[cold]
@@ -147,6 +152,8 @@ impl Anchor {
             setbacks,
             retries: 0,
             is_awaited: false,
+            recordings: 0,
+            askings: 0,
         });
         anchor.alive.extend(anchor, anchor.green.peek());
         heap::keep_alive(frame);
@@ -211,6 +218,21 @@ impl Anchor {
     pub(super) fn wait(&self) {
         let patience = i64::from(Site::patience()) << self.setbacks.get().min(MAX_SETBACKS);
         self.site.countdown.set(patience.try_into().unwrap_or(i32::MAX));
+    }
+
+    /// Whether another recording may start. Thousands of fibers may each be suspended in the middle of one, so past a
+    /// few, each takes twice as many askings as the last.
+    pub(super) fn admits_recording(&self) -> bool {
+        self.askings.set(self.askings.get().wrapping_add(1));
+        self.askings.get().trailing_zeros() >= self.recordings.get().saturating_sub(OPEN_RECORDINGS)
+    }
+
+    pub(super) fn start_recording(&self) {
+        self.recordings.set(self.recordings.get() + 1);
+    }
+
+    pub(super) fn end_recording(&self) {
+        self.recordings.set(self.recordings.get() - 1);
     }
 
     pub(super) fn note_setback(&self) {

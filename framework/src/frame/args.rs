@@ -26,7 +26,7 @@ pub(crate) struct Lending(&'static std::cell::Cell<*mut u64>, *mut u64);
 impl Lending {
     #[inline(always)]
     pub fn start(mutator: &'static Mutator) -> Lending {
-        let top = &mutator.slots.lent_top;
+        let top = &mutator.stack.slots.lent_top;
         Lending(top, top.get())
     }
 }
@@ -47,7 +47,8 @@ impl Args {
     /// The values are as the field `first` says.
     #[inline(always)]
     pub(super) unsafe fn at(first: *const Value, count: usize) -> Args {
-        let stamp = if cfg!(debug_assertions) { mutator().slots.stamp(first.cast()) } else { Stamp::NONE };
+        let stamp =
+            if cfg!(debug_assertions) { mutator().stack.slots.stamp(first.cast()) } else { Stamp::NONE };
         Args { first, count, stamp, _values: PhantomData }
     }
 
@@ -62,7 +63,7 @@ impl Args {
     /// A window onto a copy of the values, which lasts as long as the innermost [`Lending`].
     #[inline(always)]
     pub(crate) fn lend(mutator: &Mutator, values: &[Value]) -> Args {
-        let stack = &mutator.slots;
+        let stack = &mutator.stack.slots;
         let Some(first) = stack.lend(values.len()) else { return Args::in_heap(values) };
         // SAFETY: the words have just been taken.
         let copy = |count| unsafe { first.cast::<Value>().copy_from_nonoverlapping(values.as_ptr(), count) };
@@ -143,7 +144,7 @@ impl Args {
     #[track_caller]
     fn check_current(self) {
         debug_assert!(
-            mutator().slots.is_current(self.first.cast(), self.count, self.stamp),
+            mutator().stack.slots.is_current(self.first.cast(), self.count, self.stamp),
             "these `Args` have outlived their slots, or the call that they were given to; keep a copy from `Frozen::of`"
         );
     }

@@ -38,7 +38,7 @@ pub fn catch_interrupts() {
 /// Sets what a signal does. It fails for the signals that the system reserves. A real fault ends the process
 /// whatever is set.
 pub fn set_signal_action(signal: i32, action: SignalAction) -> std::io::Result<()> {
-    // SAFETY: a mutator withdraws its limit when it is dropped.
+    // SAFETY: a thread withdraws the limit or resigns as it leaves its VM.
     unsafe { signals::set_action(signal, action, &context().stack_limit) }
 }
 
@@ -48,6 +48,14 @@ pub fn set_signal_action(signal: i32, action: SignalAction) -> std::io::Result<(
 pub fn take_interrupt() -> bool {
     heap::safepoint();
     signals::take_interrupt(&context().stack_limit)
+}
+
+/// Interrupts as if the signal had come and had [`SignalAction::Interrupt`], but breaks off no system call.
+///
+/// # Panics
+/// If the number is not from 1 to 64.
+pub fn simulate_signal(signal: i32) {
+    signals::simulate(signal);
 }
 
 /// The lowest of the signals behind an interrupt. If there are others, another interrupt follows.

@@ -12,9 +12,9 @@ pub(super) fn stack_pointer() -> usize {
 /// Whether another guest call would be one too many.
 pub(crate) fn is_exhausted() -> bool {
     let mutator = mutator();
-    mutator.context.depth.get() >= mutator.depth_limit.get()
+    mutator.context.depth.get() >= mutator.context.depth_limit.get()
         || stack_is_low()
-        || mutator.slots.is_full()
+        || mutator.stack.slots.is_full()
         || super::waiting::is_full(mutator)
 }
 
@@ -25,10 +25,10 @@ pub(crate) fn is_exhausted() -> bool {
 #[inline]
 #[tracewright_macros::has_twin]
 pub fn stack_is_low() -> bool {
-    stack_pointer() < mutator().native_limit
+    stack_pointer() < mutator().stack.native_limit.get()
 }
 
-/// The most guest calls that may be in progress. It starts at 1000.
+/// The most guest calls that may be in progress on one stack. It starts at 1000.
 pub fn depth_limit() -> usize {
     mutator().depth_limit.get() as usize
 }

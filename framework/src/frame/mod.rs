@@ -17,8 +17,8 @@ pub use args::Args;
 pub(crate) use args::Lending;
 pub(crate) use interrupts::{Event, needs_attention, take_event};
 pub use interrupts::{
-    SignalAction, catch_interrupts, set_signal_action, set_signal_wakeup, take_interrupt, take_signal,
-    take_wakeup_error,
+    SignalAction, catch_interrupts, set_signal_action, set_signal_wakeup, simulate_signal, take_interrupt,
+    take_signal, take_wakeup_error,
 };
 pub(crate) use limits::is_exhausted;
 pub use limits::{depth_limit, stack_is_low};

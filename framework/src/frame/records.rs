@@ -7,7 +7,7 @@
 
 use super::Slots;
 use crate::heap::Value;
-use crate::vm::{Mutator, RECORD_WORDS};
+use crate::vm::{Mutator, RECORD_BYTES};
 
 /// What compiled code adds to the address that it writes. No code has these low bits, as it is an object.
 pub(crate) const EXPOSED: u64 = 2;
@@ -26,7 +26,7 @@ struct Fields {
     base: *mut Value,
 }
 
-const _: () = assert!(size_of::<Fields>() == RECORD_WORDS * size_of::<u64>());
+const _: () = assert!(size_of::<Fields>() == RECORD_BYTES);
 
 /// What a frame shows to a walk.
 #[derive(Clone, Copy, PartialEq)]
@@ -51,14 +51,14 @@ pub(crate) enum Record {
 
 impl Entry {
     #[inline(always)]
-    pub fn at(mutator: &Mutator, depth: u64) -> Entry {
-        Entry(mutator.records.cast::<Fields>().wrapping_add(depth as usize))
+    pub fn at(records: u64, depth: u64) -> Entry {
+        Entry((records as *mut Fields).wrapping_add(depth as usize))
     }
 
     /// The entry of the innermost call.
     #[inline(always)]
     pub fn innermost(mutator: &Mutator) -> Entry {
-        Entry::at(mutator, mutator.context.depth.get())
+        Entry::at(mutator.context.records.get(), mutator.context.depth.get())
     }
 
     /// The entry of the call that made this one.

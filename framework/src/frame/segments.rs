@@ -11,7 +11,7 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use crate::vm::mutator;
+use crate::vm::{StackState, mutator};
 
 /// More than the frames between a built-in function and the collector take.
 const SCRUBBED_BYTES: usize = 8 << 10;
@@ -39,7 +39,7 @@ impl Segment {
 impl Drop for Segment {
     #[inline(always)]
     fn drop(&mut self) {
-        mutator().segment.set(self.outer);
+        mutator().stack.segment.set(self.outer);
         std::hint::black_box(&self.registers);
     }
 }
@@ -50,18 +50,19 @@ pub(crate) fn in_segment<R>(driver: impl FnOnce() -> R) -> R {
     let mut registers = registers::Saved::default();
     let start = registers::save(&mut registers);
     let mutator = mutator();
-    let segment = Segment { outer: mutator.segment.get(), start, idle_end: Cell::new(start), registers };
-    mutator.segment.set((&raw const segment).cast());
+    let segment =
+        Segment { outer: mutator.stack.segment.get(), start, idle_end: Cell::new(start), registers };
+    mutator.stack.segment.set((&raw const segment).cast());
     mutator.runs.update(|count| count + 1);
     driver()
 }
 
-/// The idle parts of the native stack, given the lowest address of each machine frame that is making a call,
+/// The idle parts of a native stack, given the lowest address of each machine frame that is making a call,
 /// innermost first.
-pub(crate) fn idle_ranges(machine_frames: &[usize]) -> Vec<Range<usize>> {
+pub(crate) fn idle_ranges(stack: &StackState, machine_frames: &[usize]) -> Vec<Range<usize>> {
     // SAFETY: the pointers are those of the list.
     let follow = |segment| unsafe { Segment::at(segment) };
-    let segments = std::iter::successors(follow(mutator().segment.get()), |inner| follow(inner.outer));
+    let segments = std::iter::successors(follow(stack.segment.get()), |inner| follow(inner.outer));
     let mut frames = machine_frames.iter().copied().peekable();
     let idle = |segment: &Segment| {
         let within = std::iter::from_fn(|| frames.next_if(|&frame| frame < segment.start));
@@ -91,7 +92,7 @@ fn enter_clean(mut call: &mut dyn FnMut()) {
 
     extern "C" fn enter(call: &mut &mut dyn FnMut(), stack_pointer: usize) {
         // SAFETY: the pointer starts the list.
-        let Some(segment) = (unsafe { Segment::at(mutator().segment.get()) }) else { return call() };
+        let Some(segment) = (unsafe { Segment::at(mutator().stack.segment.get()) }) else { return call() };
         // Only the outermost `on_clean_stack` of a segment extends its idle part. Between that and a nested one lies a
         // built-in, whose locals are in use.
         let end = segment.idle_end.get();

@@ -34,7 +34,7 @@ impl Slots {
     /// Takes slots that hold whatever they held last.
     #[inline(always)]
     fn take(count: u16) -> Slots {
-        let stack = &mutator().slots;
+        let stack = &mutator().stack.slots;
         let base = stack.take(count.into());
         Slots { base: base.cast(), count, stamp: stack.restamp(base, count.into()), _values: PhantomData }
     }
@@ -42,20 +42,21 @@ impl Slots {
     /// Slots that have been taken, or are about to be.
     #[inline(always)]
     pub(crate) fn from_parts(base: *mut Value, count: u16) -> Slots {
-        let stamp = if cfg!(debug_assertions) { mutator().slots.stamp(base.cast()) } else { Stamp::NONE };
+        let stamp =
+            if cfg!(debug_assertions) { mutator().stack.slots.stamp(base.cast()) } else { Stamp::NONE };
         Slots { base, count, stamp, _values: PhantomData }
     }
 
     /// Where the next slots will start.
     #[inline(always)]
     pub(crate) fn top() -> *mut Value {
-        mutator().slots.top.get().cast()
+        mutator().stack.slots.top.get().cast()
     }
 
     /// Gives back all slots from `top` on. It has been the top before, or is the end of slots that have been taken.
     #[inline(always)]
     pub(crate) fn set_top(top: *mut Value) {
-        mutator().slots.top.set(top.cast());
+        mutator().stack.slots.top.set(top.cast());
     }
 
     /// Takes `count` empty slots from the stack.
@@ -199,7 +200,7 @@ impl Slots {
     #[track_caller]
     fn check_current(self) {
         debug_assert!(
-            mutator().slots.is_current(self.base.cast(), self.count.into(), self.stamp),
+            mutator().stack.slots.is_current(self.base.cast(), self.count.into(), self.stamp),
             "these `Slots` have been released, as they are when their call returns; `save` what must outlast them"
         );
     }

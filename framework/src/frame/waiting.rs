@@ -1,9 +1,10 @@
-//! Guest calls that take no native frame. The caller waits on a stack of its own until the callee is done.
+//! Guest calls that take no native frame. The caller waits on a stack of its own, which grows downwards, until the
+//! callee is done.
 
 use std::any::TypeId;
 
 use crate::heap::{self, Marker, Trace, Value};
-use crate::vm::{Mutator, mutator};
+use crate::vm::{Mutator, StackState};
 
 /// Room for the frames that are set aside between the stack's limit and the call that is refused.
 const SLACK_BYTES: usize = 64 << 10;
@@ -16,12 +17,12 @@ struct Kind {
     trace: unsafe fn(*const u64, &mut Marker),
 }
 
-/// The kind comes last, so that it is at the top of the stack whatever the frame's size.
+/// The kind comes first, so that it is at the top of the stack whatever the frame's size.
 #[repr(C, align(8))]
 struct Waiting<F> {
+    kind: &'static Kind,
     frame: F,
     note: Value,
-    kind: &'static Kind,
 }
 
 impl<F: Trace + Copy + 'static> Waiting<F> {
@@ -35,37 +36,37 @@ impl<F: Trace + Copy + 'static> Waiting<F> {
 }
 
 /// # Safety
-/// An entry ends at this address.
+/// An entry starts at this address.
 #[inline(always)]
-unsafe fn kind_below(end: *const u64) -> &'static Kind {
-    // SAFETY: each entry ends with its kind.
-    unsafe { end.cast::<&Kind>().sub(1).read() }
+unsafe fn kind_at(entry: *const u64) -> &'static Kind {
+    // SAFETY: each entry starts with its kind.
+    unsafe { entry.cast::<&Kind>().read() }
 }
 
 /// Sets a frame aside, and counts the call that it makes.
 #[inline(always)]
 pub(crate) fn push<F: Trace + Copy + 'static>(mutator: &Mutator, frame: F, note: Value) {
     const { assert!(align_of::<Waiting<F>>() == align_of::<u64>()) };
-    if mutator.waiting.get().wrapping_byte_add(size_of::<Waiting<F>>()) > mutator.waiting_end.get() {
+    let place = mutator.stack.waiting.get().cast::<Waiting<F>>().wrapping_sub(1);
+    if place.cast() < mutator.stack.waiting_end.get() {
         start_or_overflow(mutator);
     }
-    let place = mutator.waiting.get().cast::<Waiting<F>>();
     // SAFETY: there is room, as a frame is far smaller than the slack.
     unsafe { place.write(Waiting { frame, note, kind: Waiting::<F>::KIND }) };
-    mutator.waiting.set(place.wrapping_add(1).cast());
+    mutator.stack.waiting.set(place.cast());
     mutator.context.depth.update(|depth| depth + 1);
 }
 
 /// Ends the innermost call, which [`push`] has counted, and gives back its caller and the note.
 #[inline(always)]
 pub(crate) fn pop<F: Trace + Copy + 'static>(mutator: &Mutator) -> (F, Value) {
-    let top = mutator.waiting.get();
+    let top = mutator.stack.waiting.get();
     // SAFETY: the call was counted when its caller was pushed.
-    let kind = unsafe { kind_below(top) };
+    let kind = unsafe { kind_at(top) };
     assert!(kind.id == TypeId::of::<F>(), "`Flow::call` must be given the frame that is being stepped");
     // SAFETY: the topmost entry is of this type.
-    let Waiting { frame, note, .. } = unsafe { top.cast::<Waiting<F>>().sub(1).read() };
-    mutator.waiting.set(top.wrapping_byte_sub(size_of::<Waiting<F>>()));
+    let Waiting { frame, note, .. } = unsafe { top.cast::<Waiting<F>>().read() };
+    mutator.stack.waiting.set(top.wrapping_byte_add(size_of::<Waiting<F>>()));
     mutator.context.depth.update(|depth| depth - 1);
     (frame, note)
 }
@@ -75,42 +76,41 @@ pub(crate) fn pop<F: Trace + Copy + 'static>(mutator: &Mutator) -> (F, Value) {
 pub(crate) fn abandon_from(mutator: &Mutator, depth: u64) {
     for _ in depth..mutator.context.depth.get() {
         // SAFETY: each of these calls was counted when its caller was pushed.
-        mutator.waiting.update(|top| top.wrapping_byte_sub(unsafe { kind_below(top) }.bytes));
+        mutator.stack.waiting.update(|top| top.wrapping_byte_add(unsafe { kind_at(top) }.bytes));
     }
 }
 
 fn limit(mutator: &Mutator) -> usize {
-    mutator.waiting_memory.addresses().end - SLACK_BYTES
+    mutator.stack.start.get() + SLACK_BYTES
 }
 
 pub(super) fn is_full(mutator: &Mutator) -> bool {
-    mutator.waiting.get().addr() >= limit(mutator)
+    mutator.stack.waiting.get().addr() <= limit(mutator)
 }
 
 /// Comes before the first frame is set aside, and before each that goes past the limit.
 #[cold]
 #[inline(never)]
 fn start_or_overflow(mutator: &Mutator) {
-    if mutator.waiting_end.replace(limit(mutator) as *mut u64).addr() != limit(mutator) {
-        return heap::add_root_source(mark);
+    if mutator.stack.waiting_end.replace(limit(mutator) as *mut u64).addr() != limit(mutator) {
+        return heap::set_waiting_source(mark);
     }
     assert!(
-        mutator.waiting.get().addr() < limit(mutator) + SLACK_BYTES / 2,
+        mutator.stack.waiting.get().addr() > limit(mutator) - SLACK_BYTES / 2,
         "`Flow::call`'s result must be returned"
     );
     mutator.ask_for_event();
 }
 
-fn mark(marker: &mut Marker) {
-    let mut top = mutator().waiting.get().cast_const();
-    let bottom = mutator().waiting_memory.addresses().start as *const u64;
-    marker.count_roots(top.addr() - bottom.addr());
-    while top > bottom {
-        // SAFETY: the entries lie end to end below the top.
+fn mark(stack: &StackState, marker: &mut Marker) {
+    let (mut top, bottom) = (stack.waiting.get().cast_const(), stack.records.get());
+    marker.count_roots(bottom - top.addr());
+    while top.addr() < bottom {
+        // SAFETY: the entries lie end to end above the top.
         unsafe {
-            let kind = kind_below(top);
-            top = top.byte_sub(kind.bytes);
+            let kind = kind_at(top);
             (kind.trace)(top, marker);
+            top = top.byte_add(kind.bytes);
         }
     }
 }

@@ -50,6 +50,14 @@ impl<T: Copy> ByAge<T> {
         self.0.drain(..self.0.partition_point(|&(epoch, _)| epoch < horizon));
     }
 
+    pub fn last(&self) -> Option<T> {
+        self.0.last().map(|&(_, item)| item)
+    }
+
+    pub fn pop(&mut self) {
+        self.0.pop();
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }

@@ -132,17 +132,24 @@ impl Drop for Discard {
     }
 }
 
-/// Reports the constants of the owners that the stack points to, whose code may be running.
-pub(super) fn report_running(on_stack: &[usize], marker: &mut Marker) {
-    if marker.deferred.is_empty() {
-        return;
-    }
-    let on_stack: HashSet<_> = on_stack.iter().collect();
-    for retained in marker.deferred.clone() {
-        // SAFETY: it is a field of a marked object.
-        let retained = unsafe { &*retained };
-        if on_stack.contains(&retained.owner.get()) {
-            marker.objects(&retained.objects.borrow());
+/// Reports the constants of the owners that a stack points to, whose code may be running. They may lead to more stacks.
+pub(super) fn mark_running(on_stack: &[usize], marker: &mut Marker, drain: fn(&mut Marker)) {
+    let mut on_stack: HashSet<usize> = match marker.deferred.is_empty() {
+        true => return,
+        false => on_stack.iter().copied().collect(),
+    };
+    loop {
+        on_stack.extend(marker.on_stacks.drain(..));
+        for retained in marker.deferred.clone() {
+            // SAFETY: it is a field of a marked object.
+            let retained = unsafe { &*retained };
+            if on_stack.remove(&retained.owner.get()) {
+                marker.objects(&retained.objects.borrow());
+            }
+        }
+        drain(marker);
+        if marker.on_stacks.is_empty() {
+            return;
         }
     }
 }

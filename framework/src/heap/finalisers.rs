@@ -8,19 +8,24 @@
 //! they lead to. The write barrier has listed those stores, so this costs nothing where there were none.
 
 use std::collections::VecDeque;
+use std::time::{Duration, Instant};
 
 use super::age::{self, ALL_TIME, ByAge, Epoch};
 use super::header::{self, flag};
 use super::order::owners_first;
 use super::state::{Heap, with_heap};
-use super::{Marker, Value};
-use crate::vm::mutator;
+use super::{Marker, Value, turns};
+use crate::vm::{mutator, vm};
 use tracewright_macros::opaque;
 
 /// How deep finalisers may nest, where each asks for a collection that finds another.
-const MAX_NESTING: usize = 8;
+const MAX_NESTING: u32 = 8;
 /// How many polls in a row may find the guest in an atomic operation before finalisers wait for its end.
 const MAX_POSTPONEMENTS: u32 = 16;
+
+/// How long a thread waits for the finalisers that another is running, and how often it looks.
+const PATIENCE: Duration = Duration::from_millis(250);
+const NAP: Duration = Duration::from_micros(20);
 
 /// A call of the VM's finaliser that is due.
 #[derive(Clone, Copy)]
@@ -50,21 +55,31 @@ impl Notice {
     }
 }
 
+/// A finaliser that is running.
+struct Running {
+    /// The id of its stack.
+    stack: usize,
+    /// The rest of the queue that it was taken from.
+    rest: VecDeque<Notice>,
+    /// Other threads have given up waiting for it.
+    is_overdue: bool,
+}
+
+/// How to know the objects that the framework finalises itself, and how it does that.
+type Own = (fn(Value) -> bool, fn(Value));
+
 pub(super) struct Finalisers {
     /// Each with the epoch in which it was first watched. Those that have lost their flag are dropped in passing.
     watched: ByAge<(Value, Epoch)>,
     /// The notices that have been queued since the innermost running finaliser began.
     pending: VecDeque<Notice>,
-    /// The rest of the queue that each running finaliser was taken from.
-    outer: Vec<VecDeque<Notice>>,
+    /// Those of all stacks, in the order of their start.
+    outer: Vec<Running>,
     /// Keeps the values of all notices alive until the queues are empty.
     queued: ByAge<Value>,
-    /// The number of calls of [`hold_finalisers`] in progress.
-    holds: usize,
-    /// The polls that have passed them over since the last collection.
-    postponements: u32,
-    /// The depth of the innermost atomic frame that will ask for a poll when it ends.
-    atomic_depth: u64,
+    /// The polls that have passed them over since the last collection, or since a thread asked for the lock.
+    pub postponements: u32,
+    own: Own,
 }
 
 fn has_flag(value: Value, flag: u8) -> bool {
@@ -88,9 +103,8 @@ impl Finalisers {
             pending: VecDeque::new(),
             outer: Vec::new(),
             queued: ByAge::new(),
-            holds: 0,
             postponements: 0,
-            atomic_depth: 0,
+            own: (|_| false, |_| ()),
         }
     }
 
@@ -101,7 +115,7 @@ impl Finalisers {
 
     /// Whether a collection that is asked for now may run the finalisers that it finds.
     pub fn may_run(&self) -> bool {
-        self.holds == 0 && self.outer.len() < MAX_NESTING
+        mutator().stack.finaliser_holds.get() == 0 && mutator().stack.finalisers.get() < MAX_NESTING
     }
 
     pub fn mark_queued(&self, marker: &mut Marker) {
@@ -169,7 +183,9 @@ impl Heap {
             if is_spared {
                 finalisers.watched.push((notice.value, notice.since));
             } else if notice.cause == Cause::Clearing || replace_watched(notice.value, false) {
-                finalisers.outer.push(std::mem::take(&mut finalisers.pending));
+                let (stack, rest) = (&mutator().stack, std::mem::take(&mut finalisers.pending));
+                finalisers.outer.push(Running { stack: stack.id(), rest, is_overdue: false });
+                stack.finalisers.update(|count| count + 1);
                 return Some(notice);
             }
         }
@@ -182,8 +198,11 @@ impl Heap {
 
     fn end_finaliser(&mut self) {
         let Finalisers { pending, outer, .. } = &mut self.finalisers;
+        let stack = &mutator().stack;
+        let place = outer.iter().rposition(|running| running.stack == stack.id()).expect("one has begun");
+        stack.finalisers.update(|count| count - 1);
         // What has died meanwhile may own what was queued earlier, so it goes first.
-        let newer = std::mem::replace(pending, outer.pop().unwrap_or_default());
+        let newer = std::mem::replace(pending, outer.remove(place).rest);
         newer.into_iter().rev().for_each(|notice| pending.push_front(notice));
     }
 }
@@ -193,11 +212,37 @@ impl Heap {
 pub(super) fn run_due(finalise: &mut dyn FnMut(Value)) -> Option<Epoch> {
     let mut oldest = None;
     while let Some(notice) = with_heap(Heap::begin_finaliser) {
-        finalise(notice.value);
+        let (is_own, finalise_own) = with_heap(|heap| heap.finalisers.own);
+        if is_own(notice.value) {
+            finalise_own(notice.value)
+        } else {
+            finalise(notice.value)
+        }
         with_heap(Heap::end_finaliser);
         oldest = Some(notice.since.min(oldest.unwrap_or(Epoch::MAX)));
     }
     oldest
+}
+
+/// Waits a while for the finalisers that other threads are running. They may have found what this one has dropped, and
+/// it must not go on as if that had been seen to. A finaliser does not wait, as two could wait for each other.
+pub(super) fn await_others() {
+    let is_any_running = || with_heap(|heap| heap.finalisers.outer.iter().any(|running| !running.is_overdue));
+    if vm().threads.get() == 0 || mutator().stack.finalisers.get() > 0 || !is_any_running() {
+        return;
+    }
+    let start = Instant::now();
+    while is_any_running() {
+        if start.elapsed() > PATIENCE {
+            with_heap(|heap| heap.finalisers.outer.iter_mut().for_each(|running| running.is_overdue = true));
+        }
+        turns::away(|| std::thread::sleep(NAP));
+    }
+}
+
+/// Has the objects that pass `is_own` given to `finalise`, and hidden from the VM.
+pub(crate) fn finalise_own(is_own: fn(Value) -> bool, finalise: fn(Value)) {
+    with_heap(|heap| heap.finalisers.own = (is_own, finalise));
 }
 
 /// Has an object handed to [`Frame::finalise`](crate::Frame::finalise), once, after a collection finds it dead.
@@ -229,19 +274,21 @@ pub fn awaits_finaliser(object: Value) -> bool {
 /// Finalises what is waiting now, such as after [`collect`](super::collect), in place of the next poll.
 /// Within a finaliser or [`hold_finalisers`] it does nothing.
 pub fn finalise_pending(mut finalise: impl FnMut(Value)) {
-    if with_heap(|heap| heap.finalisers.outer.is_empty() && heap.finalisers.holds == 0) {
+    let stack = &mutator().stack;
+    if stack.finalisers.get() == 0 && stack.finaliser_holds.get() == 0 {
         run_due(&mut finalise);
     }
 }
 
-/// Passes over the finalisers that are due, at a poll of the atomic frame at `depth`.
+/// Passes over the finalisers that are due and the thread that wants the lock, at a poll of the atomic frame at `depth`.
 ///
 /// The next few polls are asked to try again, in case the frame calls one that is not atomic. They take the slow
 /// path, so a long operation soon stops having them. It must then ask for a poll as it ends: if `rest` is not yet
 /// running for this frame, it is called to finish the frame, and its result is given.
 pub(crate) fn postpone_finalisers<R>(depth: u64, rest: impl FnOnce() -> R) -> Option<R> {
+    let (atomic_depth, depth) = (&mutator().stack.atomic_depth, depth as u32);
     let outer = with_heap(|Heap { finalisers, .. }| {
-        if finalisers.pending.is_empty() {
+        if finalisers.pending.is_empty() && !vm().lock.is_wanted() {
             return None;
         }
         if finalisers.postponements < MAX_POSTPONEMENTS {
@@ -249,27 +296,26 @@ pub(crate) fn postpone_finalisers<R>(depth: u64, rest: impl FnOnce() -> R) -> Op
             mutator().ask_for_event();
             return None;
         }
-        Some(std::mem::replace(&mut finalisers.atomic_depth, depth)).filter(|&outer| outer != depth)
+        Some(atomic_depth.replace(depth)).filter(|&outer| outer != depth)
     })?;
     let result = rest();
-    with_heap(|heap| heap.finalisers.atomic_depth = outer);
+    atomic_depth.set(outer);
     mutator().ask_for_event();
     Some(result)
 }
 
 /// Runs `operation` with no finaliser in the middle of it, even if it runs guest code. Those that fall due wait for
-/// the next poll after it.
+/// the next poll after it, or run on another thread.
 ///
 /// Native code that runs no guest code and asks for no collection needs no such care.
 pub fn hold_finalisers<R>(operation: impl FnOnce() -> R) -> R {
-    with_heap(|heap| heap.finalisers.holds += 1);
+    let holds = &mutator().stack.finaliser_holds;
+    holds.update(|count| count + 1);
     let result = operation();
-    with_heap(|heap| {
-        heap.finalisers.holds -= 1;
-        if heap.finalisers.holds == 0 && !heap.finalisers.pending.is_empty() {
-            mutator().ask_for_event();
-        }
-    });
+    holds.update(|count| count - 1);
+    if holds.get() == 0 && with_heap(|heap| !heap.finalisers.pending.is_empty()) {
+        mutator().ask_for_event();
+    }
     result
 }
 
@@ -283,7 +329,7 @@ fn awaiting() -> Vec<(Value, Epoch)> {
         let pending = finalisers.pending.iter().filter(|notice| notice.cause != Cause::Clearing);
         let all =
             pending.map(|notice| (notice.value, notice.since)).chain(finalisers.watched.since(ALL_TIME));
-        all.filter(|it| has_flag(it.0, flag::WATCHED)).collect()
+        all.filter(|it| has_flag(it.0, flag::WATCHED) && !finalisers.own.0(it.0)).collect()
     })
 }
 

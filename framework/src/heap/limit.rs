@@ -207,6 +207,11 @@ pub fn set_limit(bytes: usize) {
     });
 }
 
+/// The most that the heap can come to hold.
+pub(crate) fn limit() -> usize {
+    with_heap(|heap| heap.limit.bytes())
+}
+
 /// Tells the heap that the process has changed its own limit on address space, and how many more bytes it may now map.
 pub fn note_address_space(room: Option<usize>) {
     let headroom = room.map(|bytes| (bytes / 10).clamp(GRACE + 2 * CHUNK_SIZE, 256 << 20));

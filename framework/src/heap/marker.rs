@@ -40,6 +40,10 @@ pub struct Marker {
     pub(super) treatment: Treatment,
     /// The fields of marked objects whose constants have still to be marked.
     pub(super) deferred: Vec<*const Retained>,
+    /// The objects that parked stacks point to, in a major collection.
+    pub(super) on_stacks: Vec<usize>,
+    /// Those that only their idle parts point to, while such objects are not yet to be marked.
+    pub(super) idle_objects: Option<Vec<usize>>,
     /// The objects that have been given [`flag::DOOMED`].
     doomed: ByAge<usize>,
     /// The bytes that this collection has read to find its roots.
@@ -71,6 +75,8 @@ impl Marker {
             journal: Journal::new(),
             treatment: Treatment::Follow,
             deferred: Vec::new(),
+            on_stacks: Vec::new(),
+            idle_objects: None,
             doomed: ByAge::new(),
             root_bytes: 0,
         }
@@ -130,9 +136,15 @@ impl Marker {
         self.horizon
     }
 
+    /// Prepares for conservative words.
+    pub(super) fn learn_bounds(&mut self, space: &Space) {
+        self.bounds = space.bounds();
+    }
+
     pub(super) fn begin(&mut self, horizon: Epoch, space: &Space) {
         self.horizon = horizon;
-        self.bounds = space.bounds();
+        self.learn_bounds(space);
+        self.idle_objects = Some(Vec::new());
         self.root_bytes = 0;
         if self.is_major() {
             self.mark ^= flag::MARKS;
@@ -220,7 +232,7 @@ impl Marker {
     pub(super) fn take_reported(&mut self) -> Vec<usize> {
         self.candidates.clear();
         self.idle_words.clear();
-        std::mem::take(&mut self.stack)
+        self.stack.drain(..).collect()
     }
 
     /// As [`Marker::children`], for those that marking has not reached.
@@ -273,6 +285,7 @@ impl Marker {
     /// Once marking is over, drops the dead from the marker's own lists.
     pub(super) fn forget_dead(&mut self) {
         self.treatment = Treatment::Follow;
+        self.on_stacks = Vec::new();
         // SAFETY: no object has been freed yet.
         let is_marked = |object| unsafe { header::flags(object) } & self.mark != 0;
         self.doomed.retain(self.horizon, is_marked);

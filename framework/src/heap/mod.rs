@@ -1,10 +1,10 @@
 //! Control of the collector. The types that live in the heap, such as [`Value`] and [`Gc`], are at the crate's root.
 //!
-//! Each VM has its own heap, made on first use and freed when its thread ends. Objects never move. The collector is
+//! Each VM has its own heap, made on first use and freed when its first thread ends. Objects never move. The collector is
 //! generational, with sticky marks: precise in the heap, conservative on the native stack.
 //!
 //! **Allocation never collects.** A collection comes only at a *safepoint*: where guest code runs, at a poll such as
-//! [`safepoint`] or [`take_interrupt`](crate::take_interrupt), and where one is asked for. So code that does none of
+//! [`safepoint`] or [`take_interrupt`](crate::take_interrupt), where another thread or fiber may run, and where one is asked for. So code that does none of
 //! these may keep guest values in a `Vec`, a `Box` or a `HashMap`. Across a safepoint they must be in locals, slots,
 //! heap objects or [`Root`]s. A debug build panics on the use of one that was not.
 
@@ -41,11 +41,13 @@ mod root;
 mod safepoints;
 mod size_class;
 mod space;
+mod stacks;
 mod state;
 mod string;
 #[cfg(test)]
 mod tests;
 mod trace;
+pub(crate) mod turns;
 mod value;
 mod vm_state;
 mod walk;
@@ -80,6 +82,7 @@ pub(crate) mod at_root {
     pub use super::native::{Loan, Native, Valueless};
     pub use super::object::{Gc, Object};
     pub use super::root::Root;
+    pub use super::stacks::{Stack, on_switch};
     pub use super::string::Str;
     pub use super::value::{DistinctNan, Value, family};
     pub use super::vm_state::{set_vm_state, vm_state};
@@ -96,14 +99,15 @@ pub(crate) use {
     barrier::{write_barrier, write_barrier_for_items},
     caches::{Retained, new_cache, new_value_cache},
     cycles::ignore_own_in_cycles,
-    finalisers::postpone_finalisers,
+    finalisers::{finalise_own, postpone_finalisers},
     header::{HEADER_SIZE, field_name, fields},
+    limit::limit,
     native::InHeapMarker,
     native_stack::scrub_stack,
     pins::Pins,
     safepoints::safepoint_of,
     size_class::size_class,
-    state::{add_root_source, add_weak_source, object_containing, remember, size_of_object},
+    state::{add_weak_source, object_containing, remember, set_waiting_source, size_of_object},
 };
 
 /// What generated code needs.

@@ -6,7 +6,7 @@ const SAVED_PAIRS: usize = if cfg!(any(target_arch = "x86_64", target_arch = "aa
 
 /// An address in the stack, at and above which are all the registers and frames of some caller.
 #[derive(Clone, Copy)]
-pub(super) struct StackTop(usize);
+pub(crate) struct StackTop(pub(super) usize);
 
 /// Runs `action`, whose own frames lie below the top that it is given, and so are not scanned.
 #[inline(always)]
@@ -16,20 +16,20 @@ pub(super) fn from_here(action: &mut dyn FnMut(StackTop) -> usize) -> usize {
         std::hint::black_box(&mut [0_u128; SAVED_PAIRS + 16]);
     }
 
-    #[inline(never)]
-    fn enter(action: &mut dyn FnMut(StackTop) -> usize) -> usize {
-        // Registers that this function has reused are in its prologue's save area, which lies above its locals.
-        let mut registers = [0; SAVED_PAIRS];
-        save_registers(&mut registers);
-        let result =
-            std::hint::black_box(action)(StackTop(std::hint::black_box(&raw const registers) as usize));
-        std::hint::black_box(&registers);
-        result
-    }
-
-    // The frame of `enter` is scanned, and may have padding.
+    // The frame of `with_registers_saved` is scanned, and may have padding.
     scrub();
-    enter(action)
+    with_registers_saved(action)
+}
+
+/// As [`from_here`], but quicker, and a stale word may be scanned.
+#[inline(never)]
+pub(super) fn with_registers_saved(action: &mut dyn FnMut(StackTop) -> usize) -> usize {
+    // Registers that this function has reused are in its prologue's save area, which lies above its locals.
+    let mut registers = [0; SAVED_PAIRS];
+    save_registers(&mut registers);
+    let result = std::hint::black_box(action)(StackTop(std::hint::black_box(&raw const registers) as usize));
+    std::hint::black_box(&registers);
+    result
 }
 
 /// Passes `visit` the address and the contents of each word of the stack, from `top` to `base`, whose contents lie in
@@ -42,7 +42,8 @@ pub(super) fn scan_stack(
 ) -> usize {
     let mut passed = (top..base).len();
     for address in (top..base).step_by(8) {
-        // SAFETY: this is the thread's own stack. The read is volatile, as frames have unwritten words.
+        // SAFETY: the stack's frames stay until it has the lock again. The read is volatile, as they have unwritten
+        // words, and a blocking call may be writing to others.
         let word = unsafe { (address as *const u64).read_volatile() };
         if (word as usize).wrapping_sub(wanted.start) < wanted.len() {
             passed -= 8;

@@ -6,6 +6,7 @@ use super::Marker;
 use crate::vm::{PinList, mutator};
 
 pub(super) fn mark(marker: &mut Marker) {
+    marker.count_roots(size_of::<PinList>() * mutator().pins.borrow().len());
     for list in mutator().pins.borrow().iter() {
         let mark = if list.are_idle.get() { Marker::retain_memory } else { Marker::inside };
         list.words.borrow().iter().for_each(|&word| mark(marker, word));
@@ -17,13 +18,12 @@ pub(crate) struct Pins(Rc<PinList>);
 
 impl Pins {
     pub fn new() -> Pins {
-        let mut lists = mutator().pins.borrow_mut();
-        // Lists come and go like a stack, so those in use are a prefix, or nearly.
-        let first_free = lists.partition_point(|list| Rc::strong_count(list) > 1);
-        if lists.get(first_free).is_none_or(|list| Rc::strong_count(list) > 1) {
-            lists.insert(first_free, Rc::default());
-        }
-        Pins(lists[first_free].clone())
+        let mutator = mutator();
+        let (list, mut lists) =
+            (mutator.spare_pins.borrow_mut().pop().unwrap_or_default(), mutator.pins.borrow_mut());
+        list.place.set(lists.len());
+        lists.push(list.clone());
+        Pins(list)
     }
 
     /// A list for the constants of a recording, which the guest may drop before the recording ends.
@@ -51,5 +51,11 @@ impl Drop for Pins {
     fn drop(&mut self) {
         self.0.words.borrow_mut().clear();
         self.0.are_idle.set(false);
+        let (mutator, place) = (mutator(), self.0.place.get());
+        let mut lists = mutator.pins.borrow_mut();
+        mutator.spare_pins.borrow_mut().push(lists.swap_remove(place));
+        if let Some(moved) = lists.get(place) {
+            moved.place.set(place);
+        }
     }
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::native_stack::{self, StackTop};
 use super::state::{Plan, Reach, with_heap};
-use super::{Value, age, finalisers};
+use super::{Gc, Stack, Value, age, finalisers};
 
 /// What the driver knows of the guest's frames.
 #[derive(Default)]
@@ -21,15 +21,20 @@ pub(crate) struct Exact {
     pub words: Vec<u64>,
 }
 
-/// Has `source` called at the start of each collection that the guest asks for or that looks for resources. The
-/// heap is not borrowed then, so it may allocate.
-pub(crate) fn set_exact_source(source: fn() -> Exact) {
+/// Has `source` called at the start of each collection that the guest asks for or that looks for resources, for the
+/// running stack and for each parked one that it has not yet described. The heap is not borrowed then, so it may allocate.
+pub(crate) fn set_exact_source(source: fn(Option<Gc<Stack>>) -> Exact) {
     with_heap(|heap| heap.exact_source = source);
 }
 
 /// Collects as `plan` says, with the native stack from `top` upwards as its roots. It gives the plan's count.
 pub(super) fn collect_exactly(top: StackTop, plan: Plan) -> usize {
-    let exact = with_heap(|heap| heap.exact_source)();
+    let describe = with_heap(|heap| heap.exact_source);
+    while let Some(stack) = with_heap(|heap| heap.parked.next_inexact()) {
+        let exact = describe(Some(stack));
+        with_heap(|heap| heap.scan_parked(stack, Some(&exact)));
+    }
+    let exact = describe(None);
     let (count, dead) = with_heap(|heap| heap.collect(top, &exact, plan));
     drop(dead);
     count
@@ -54,6 +59,7 @@ fn collect_in_rounds(
     is_counted: Option<fn(Value) -> bool>,
     finalise: &mut dyn FnMut(Value),
 ) -> usize {
+    finalisers::await_others();
     let (start, may_finalise) = (age::now(), with_heap(|heap| heap.finalisers.may_run()));
     let count = collect_exactly(top, Plan { is_counted, ..Plan::new(Reach::All) });
     // A finaliser may leave a successor each time, to hear of every collection. So only the objects that were there

@@ -208,7 +208,11 @@ impl Resources {
         let keeps_cycles = effort != Effort::Urgent && with_heap(|heap| heap.keeps_cycles);
         let plan = |reach| Plan { keeps_cycles, is_look: true, ..Plan::new(reach) };
         // Only the finalisers of objects that were there at the start earn another round, so that the rounds end.
-        let mut has_progressed = || finalisers::run_due(finalise).is_some_and(|oldest| oldest <= start);
+        let mut has_progressed = || {
+            let oldest = finalisers::run_due(finalise);
+            finalisers::await_others();
+            oldest.is_some_and(|oldest| oldest <= start)
+        };
         has_progressed();
         while self.any_is_new() {
             let horizon =

@@ -11,6 +11,7 @@ use std::ptr::{self, NonNull};
 use super::age::{self, Epoch};
 use super::state::with_heap;
 use super::{Marker, Trace};
+use crate::vm::{check_present, is_away};
 
 /// The epoch of a root whose VM has ended.
 const ENDED: Epoch = Epoch::MAX;
@@ -139,9 +140,10 @@ impl<T: Trace + Copy> Root<T> {
     /// The value.
     ///
     /// # Panics
-    /// If the VM has ended, or is dropping its `Native` fields in order to end.
+    /// If the VM has ended, or is dropping its `Native` fields in order to end, or if the thread has given up the lock.
     #[inline(always)]
     pub fn get(&self) -> T {
+        check_present();
         assert!(self.node().link.epoch.get() != ENDED, "a `Root` was read after its VM had ended");
         self.node().value.get()
     }
@@ -149,6 +151,7 @@ impl<T: Trace + Copy> Root<T> {
     /// Replaces the value.
     #[inline(always)]
     pub fn set(&self, value: T) {
+        check_present();
         self.node().value.set(value);
         if self.node().link.epoch.get() != age::now() {
             self.node().link.take_out();
@@ -174,6 +177,10 @@ impl<T: Trace + Copy> Unpin for Root<T> {}
 
 impl<T: Trace + Copy> Drop for Root<T> {
     fn drop(&mut self) {
+        // Another thread may be using the ring. The value then stays alive.
+        if is_away() {
+            return;
+        }
         self.node().link.take_out();
         // SAFETY: the node came from a `Box`, and is no longer in the ring.
         drop(unsafe { Box::from_raw(self.0.as_ptr()) });

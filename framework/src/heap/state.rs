@@ -19,8 +19,9 @@ use super::request::Exact;
 use super::resources::Registry;
 use super::root::Ring;
 use super::space::Space;
-use super::{Gc, Marker, Value, Weak, caches, cycles, pins, weak};
-use crate::vm::{Ends, Phase, doing, mutator, vm};
+use super::stacks::Parked;
+use super::{Gc, Marker, Stack, Value, Weak, caches, cycles, pins, weak};
+use crate::vm::{Ends, Phase, StackState, doing, mutator, vm};
 
 /// Moves a dead object's fields out of the heap, so that they can be dropped after the collection.
 pub(super) type Evict = unsafe fn(usize) -> Box<dyn Any>;
@@ -81,15 +82,18 @@ pub(super) struct Heap {
     pub droppable: ByAge<(usize, Evict)>,
     pub marker: Marker,
     /// The old objects that have been written to since the last collection.
-    remembered: Vec<usize>,
+    pub remembered: Vec<usize>,
     /// How many of those, from the start, are known to have been doomed when they were written to.
     doomed_remembered: usize,
     pub roots: Ring,
-    root_sources: Vec<fn(&mut Marker)>,
+    /// Reports what a stack's waiting frames hold.
+    waiting_source: fn(&StackState, &mut Marker),
+    pub parked: Parked,
     weak_sources: Vec<WeakSource>,
     pub finalisers: Finalisers,
     pub resources: Registry,
-    pub exact_source: fn() -> Exact,
+    /// Describes a parked stack, or else the running one.
+    pub exact_source: fn(Option<Gc<Stack>>) -> Exact,
     pub keeps_cycles: bool,
     /// What is left of [`SEARCH_ALLOWANCE`].
     search_allowance: usize,
@@ -141,11 +145,12 @@ impl Heap {
             remembered: Vec::new(),
             doomed_remembered: 0,
             roots: Ring::new(),
-            root_sources: Vec::new(),
+            waiting_source: |_, _| (),
+            parked: Parked::new(),
             weak_sources: Vec::new(),
             finalisers: Finalisers::new(),
             resources: Registry::default(),
-            exact_source: Exact::default,
+            exact_source: |_| Exact::default(),
             keeps_cycles: false,
             search_allowance: 0,
             back_pointers: cycles::BackPointers::default(),
@@ -163,6 +168,7 @@ impl Heap {
         let started = Instant::now();
         let _doing = doing(Phase::Collecting);
         let old_before = self.space.old_bytes();
+        self.scan_newly_parked();
         if self.finalisers.is_busy() {
             self.spare_the_reachable();
         }
@@ -176,14 +182,16 @@ impl Heap {
         };
         let is_major = horizon == ALL_TIME;
         close_runs();
-        mutator().slots.zero_unused();
+        mutator().stack.slots.zero_unused(true);
         let needs_cycles = plan.keeps_cycles || plan.is_counted.is_some();
         let old_objects = (is_major && needs_cycles).then(|| self.space.old_objects());
 
         let idle = self.mark(horizon, top, exact);
         let count = if needs_cycles { self.see_to_cycles(plan, old_objects) } else { 0 };
         self.notify_of_dead();
+        let idle_when_parked = self.marker.idle_objects.take().unwrap_or_default();
         self.marker.objects(&idle);
+        self.marker.objects(&idle_when_parked);
         self.marker.drain();
         let mut dead = self.retain_constants(matches!(plan.reach, Reach::All) && !plan.is_look);
         dead.extend(self.forget_dead());
@@ -215,7 +223,7 @@ impl Heap {
     /// Marks what the guest can reach, and gives the objects that the idle parts of the stack point to.
     fn mark(&mut self, horizon: Epoch, top: StackTop, exact: &Exact) -> Vec<usize> {
         self.marker.begin(horizon, &self.space);
-        let (on_stack, mut idle) = self.scan_stack(top, exact);
+        let (on_stack, mut idle) = self.scan_stack(&mutator().stack, top, exact);
         self.marker.objects(&on_stack);
         self.report_roots(horizon);
         let marker = &mut self.marker;
@@ -235,8 +243,7 @@ impl Heap {
         self.remembered.drain(..).for_each(|object| unsafe { marker.take_writes(object) });
         let drain = if self.finalisers.is_busy() { Marker::drain_doubtful } else { Marker::drain };
         drain(marker);
-        caches::report_running(&on_stack, marker);
-        drain(marker);
+        caches::mark_running(&on_stack, marker, drain);
         idle
     }
 
@@ -244,14 +251,21 @@ impl Heap {
     fn report_roots(&mut self, horizon: Epoch) {
         let marker = &mut self.marker;
         self.roots.trace(horizon, marker);
-        marker.word(vm().state.get());
-        // SAFETY: nothing writes a slot while the heap is borrowed.
-        for words in unsafe { mutator().slots.roots() } {
-            marker.count_roots(size_of_val(words));
-            words.iter().for_each(|&word| marker.word(word));
-        }
+        [&vm().state, &mutator().mounted, &mutator().first_stack]
+            .iter()
+            .for_each(|root| marker.word(root.get()));
         pins::mark(marker);
-        self.root_sources.iter().for_each(|source| source(marker));
+        self.report_frames(&mutator().stack);
+    }
+
+    /// Reports what a stack's slots and waiting frames hold.
+    pub fn report_frames(&mut self, stack: &StackState) {
+        // SAFETY: nothing writes a slot while the heap is borrowed.
+        for words in unsafe { stack.slots.roots() } {
+            self.marker.count_roots(size_of_val(words));
+            words.iter().for_each(|&word| self.marker.word(word));
+        }
+        (self.waiting_source)(stack, &mut self.marker);
     }
 
     /// What the roots point to, other than the native stack's, and the objects that `words` point into.
@@ -276,17 +290,19 @@ impl Heap {
         discards.into_iter().map(|discard| Box::new(discard) as _).collect()
     }
 
-    /// The objects that the native stack points to: first from its active words, and then from its idle ones.
-    fn scan_stack(&mut self, top: StackTop, exact: &Exact) -> (Vec<usize>, Vec<usize>) {
+    /// The objects that a native stack points to: first from its active words, and then from its idle ones.
+    pub fn scan_stack(
+        &mut self,
+        stack: &StackState,
+        top: StackTop,
+        exact: &Exact,
+    ) -> (Vec<usize>, Vec<usize>) {
         let mut ranges = exact.idle.clone();
         ranges.sort_unstable_by_key(|range| std::cmp::Reverse(range.start));
         let (mut idle_words, is_exact) = (Vec::new(), !ranges.is_empty());
         let marker = &mut self.marker;
-        let passed = native_stack::scan_stack(
-            top,
-            mutator().stack_base.get(),
-            self.space.bounds(),
-            |address, word| {
+        let passed =
+            native_stack::scan_stack(top, stack.native_base.get(), self.space.bounds(), |address, word| {
                 while ranges.pop_if(|range| range.end <= address).is_some() {}
                 match ranges.last() {
                     Some(range) if range.start <= address => idle_words.push(word),
@@ -298,8 +314,7 @@ impl Heap {
                     }
                     _ => marker.conservative(word),
                 }
-            },
-        );
+            });
         marker.count_roots(passed);
         let active = marker.resolve_candidates(&self.space);
         idle_words.into_iter().for_each(|word| marker.conservative(word));
@@ -388,6 +403,7 @@ impl Heap {
         self.interned.forget_dead(marker);
         self.char_indices.forget_dead(marker);
         self.resources.forget_dead(marker);
+        self.parked.forget_dead(marker);
         let mut dead = Vec::new();
         self.droppable.retain(marker.horizon(), |(object, evict)| {
             let is_alive = marker.is_marked(object);
@@ -470,9 +486,9 @@ pub fn set_stress(seed: u64) {
     close_runs();
 }
 
-/// Has `source` report roots in every collection. It must not allocate or store.
-pub(crate) fn add_root_source(source: fn(&mut Marker)) {
-    with_heap(|heap| heap.root_sources.push(source));
+/// Has `source` report what a stack's waiting frames hold. It must not allocate or store.
+pub(crate) fn set_waiting_source(source: fn(&StackState, &mut Marker)) {
+    with_heap(|heap| heap.waiting_source = source);
 }
 
 /// Has `source` look at the marks after every collection's marking. It must not allocate or store.

@@ -19,7 +19,7 @@ fn unreachable_pairs() -> Vec<usize> {
 
 thread_local!(static WORDS: Cell<Vec<usize>> = const { Cell::new(Vec::new()) });
 
-fn report_words(marker: &mut Marker) {
+fn report_words(_: &crate::vm::StackState, marker: &mut Marker) {
     WORDS.take().into_iter().for_each(|word| marker.conservative(word as u64));
 }
 
@@ -58,7 +58,7 @@ fn a_header_alone_makes_an_object() {
 
 #[test]
 fn words_inside_or_just_past_objects_keep_them_alive() {
-    add_root_source(report_words);
+    set_waiting_source(report_words);
     for offset in [0, 13, 24] {
         let pairs = unreachable_pairs();
         WORDS.set(pairs.iter().step_by(3).map(|pair| pair + offset).collect());
@@ -69,7 +69,7 @@ fn words_inside_or_just_past_objects_keep_them_alive() {
 
 #[test]
 fn a_word_does_not_bring_a_dead_object_back() {
-    add_root_source(report_words);
+    set_waiting_source(report_words);
     let neighbour = Root::new(new!(Pair { left: Str::new(b""), right: None }));
     let mut pairs = unreachable_pairs();
     collect();
@@ -99,7 +99,7 @@ fn idle_words_keep_memory_but_delay_no_finaliser() {
     let mut words = [0; 100];
     let weaks = watched_pairs(&mut words);
     IDLE.set((std::hint::black_box(&words).as_ptr() as usize, words[50] as u64));
-    set_exact_source(|| {
+    set_exact_source(|_| {
         let (start, word) = IDLE.get();
         Exact { idle: vec![start + 400..start + 800, start..start + 480], words: vec![word] }
     });

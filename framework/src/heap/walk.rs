@@ -41,7 +41,7 @@ pub fn referents(object: Value, sight: impl FnMut(Value) -> Sight) -> Gc<Frozen<
 /// As [`referents`], for what the guest's frames and all [`Root`](super::Root)s point to. What only native code holds
 /// is left out. Call it only where guest code may run.
 pub fn roots(sight: impl FnMut(Value) -> Sight) -> Gc<Frozen<Value>> {
-    let exact = with_heap(|heap| heap.exact_source)();
+    let exact = with_heap(|heap| heap.exact_source)(None);
     let roots = with_heap(|heap| heap.precise_roots(&exact.words));
     let stack = Pins::new();
     roots.into_iter().for_each(|root| stack.push(root as u64));

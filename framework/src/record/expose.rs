@@ -3,14 +3,16 @@
 use tracewright_jit::ir::{Alias, Detail, Field, Op, OpId, Opcode, Repr};
 
 use super::{Recorder, Role};
-use crate::frame::records::{EXPOSED, Entry};
+use crate::frame::records::EXPOSED;
 use crate::heap::{Pins, Value};
-use crate::vm::{RECORD_WORDS, mutator};
+use crate::vm::{RECORD_BYTES, mutator};
 
 /// The field that tells compiled code whether it may go on after a call. No kind is zero, so no object has this
-/// alias or the next.
+/// alias or the next two.
 const FLAG: Field = Field { alias: Alias(0), offset: 0, repr: Repr::U8, mutable: true };
 const ENTRIES: Field = Field { alias: Alias(1), offset: 0, repr: Repr::I64, mutable: true };
+#[cfg(feature = "foreign")]
+pub(super) const RAW: Alias = Alias(2);
 
 /// A slot of one of the frames of a trace. The outermost has level 0.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,11 +67,18 @@ impl Recorder {
         };
         let exposed = self.emit(Op::new(Opcode::Expose, &escaping, Detail::None), 0);
         let tagged = self.pure_with(Opcode::Add, exposed, EXPOSED);
-        let entries = self.constant(Entry::at(mutator(), levels as u64 - 1).address());
-        let outermost = self.goal().depth;
+        // Each stack has records of its own. A trace computes the address of its outermost frame's once.
+        let (outermost, records) = (self.goal().depth, mutator().context.records.get());
+        let records = self.emit(Op::new(Opcode::Records, &[], Detail::None), records);
         let depth = self.emit(Op::new(Opcode::Depth, &[], Detail::None), outermost);
-        let index = self.pure_with(Opcode::Mul, depth, RECORD_WORDS as u64);
-        self.emit_store(entries, ENTRIES, Some(index), tagged);
+        let offset = self.pure_with(Opcode::Mul, depth, RECORD_BYTES as u64);
+        let entry = self.pure(Opcode::Add, &[records, offset]);
+        self.emit_store(
+            entry,
+            Field { offset: ((levels - 1) * RECORD_BYTES) as i32, ..ENTRIES },
+            None,
+            tagged,
+        );
     }
 
     /// Follows such a call. It may have written a `Quasi` on which this trace or a later bridge depends, or forced

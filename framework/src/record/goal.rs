@@ -35,19 +35,18 @@ pub(crate) struct Goal {
     pub last_site: Option<Gc<Site>>,
     /// What must live as long as the trace without being a constant of it, such as the anchors it jumps to.
     pub needed: Vec<u64>,
-    /// The depth of the outermost frame in this run, and the limit that the trace has built in.
+    /// The depth of the outermost frame in this run.
     pub(super) depth: u64,
-    pub depth_limit: u64,
 }
 
 impl Goal {
     /// The goal of a tree's first trace, unless there is no room for another recording.
     pub fn start(tree: Value, validity_flag: u64, is_watched: bool) -> Option<Goal> {
         let mutator = mutator();
-        if mutator.recordings.get() >= MAX_NESTING || is_exhausted() {
+        if mutator.stack.recordings.get() >= MAX_NESTING || is_exhausted() {
             return None;
         }
-        mutator.recordings.update(|count| count + 1);
+        mutator.stack.recordings.update(|count| count + 1);
         tell(|observer| observer.recording_started());
         Some(Goal {
             tree,
@@ -62,14 +61,13 @@ impl Goal {
             last_site: None,
             needed: Vec::new(),
             depth: mutator.context.depth.get(),
-            depth_limit: mutator.depth_limit.get(),
         })
     }
 }
 
 impl Drop for Goal {
     fn drop(&mut self) {
-        mutator().recordings.update(|count| count - 1);
+        mutator().stack.recordings.update(|count| count - 1);
         tell(|observer| observer.recording_ended());
     }
 }

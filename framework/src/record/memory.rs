@@ -240,7 +240,7 @@ impl Recorder {
         self.emit_call(Op::new(Opcode::Call, &arguments, Detail::Call { callee, depth }), words)
     }
 
-    fn callee(&mut self, hinted: &'static Hinted, address: usize, declared: Declared) -> CalleeId {
+    pub(super) fn callee(&mut self, hinted: &'static Hinted, address: usize, declared: Declared) -> CalleeId {
         let next = CalleeId(self.trace.callees.len() as u32);
         // The linker may give one address to functions that were declared differently.
         let callee = *self.memory.callees.entry((hinted, address)).or_insert(next);
@@ -266,7 +266,7 @@ impl Recorder {
     }
 
     /// Logs the results of a call, and commits if it may have had an effect.
-    fn log_call(&mut self, results: &[OpId], declared: Declared) {
+    pub(super) fn log_call(&mut self, results: &[OpId], declared: Declared) {
         self.log(results);
         match declared {
             Declared::Elidable => {}

@@ -5,6 +5,8 @@
 //! Whatever is logged must be logged whether or not it is a constant, since replay may know less or more.
 
 mod expose;
+#[cfg(feature = "foreign")]
+mod foreign;
 mod goal;
 mod log;
 mod memory;

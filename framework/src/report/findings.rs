@@ -205,7 +205,8 @@ fn calls_and_allocations(journal: &Journal) -> Vec<Finding> {
                 Detail::Shape(_) => (ARRAY, None),
                 _ => continue,
             };
-            if runs == 0 {
+            // A call of C is the guest's own work.
+            if runs == 0 || matches!(op.opcode, Opcode::CallC | Opcode::CallCFloat) {
                 continue;
             }
             let is_call = op.opcode == Opcode::Call;

@@ -49,7 +49,7 @@ pub(super) fn instrument(trace: &mut Trace, counters: &Counters, meter: usize) -
             }
         }
         match op.opcode {
-            Opcode::Call => {
+            Opcode::Call | Opcode::CallC | Opcode::CallCFloat => {
                 call_meter += 1;
                 select(trace, call_meter);
                 has_left = true;

@@ -133,7 +133,7 @@ impl Journal {
 }
 
 fn calls(trace: &Trace) -> usize {
-    trace.ops.iter().filter(|op| op.opcode == Opcode::Call).count()
+    trace.ops.iter().filter(|op| matches!(op.detail, tracewright_jit::ir::Detail::Call { .. })).count()
 }
 
 fn without_exits(trace: &Trace) -> Trace {

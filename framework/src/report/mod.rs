@@ -31,7 +31,7 @@ use crate::frame::Location;
 use crate::hints::Hinted;
 use crate::observe::{Compilation, Observer, Place, Product};
 use crate::options::Options;
-use crate::vm::{Phase, switch_to};
+use crate::vm::{Phase, mutator, switch_to};
 use journal::Journal;
 use notes::Notes;
 use sampler::Sampler;
@@ -43,8 +43,8 @@ pub(crate) struct Report {
     sampler: Cell<Option<Sampler>>,
     /// The VM's own code, which gives locations and sources, must not run while either of these is borrowed.
     journal: RefCell<Journal>,
-    /// Those of each recording in progress, innermost last.
-    notes: RefCell<Vec<Notes>>,
+    /// Those of each recording in progress, innermost last, with the id of its stack.
+    notes: RefCell<Vec<(usize, Notes)>>,
 }
 
 impl Report {
@@ -61,10 +61,13 @@ impl Report {
     }
 
     fn with_notes<R>(&self, action: impl FnOnce(&mut Notes, &mut Journal) -> R) -> R {
-        action(
-            self.notes.borrow_mut().last_mut().expect("a recording is in progress"),
-            &mut self.journal.borrow_mut(),
-        )
+        let innermost = self.innermost();
+        action(&mut self.notes.borrow_mut()[innermost].1, &mut self.journal.borrow_mut())
+    }
+
+    fn innermost(&self) -> usize {
+        let place = self.notes.borrow().iter().rposition(|notes| notes.0 == mutator().stack.id());
+        place.expect("a recording is in progress")
     }
 
     fn write(&self, journal: &Journal) -> io::Result<()> {
@@ -83,11 +86,12 @@ impl Report {
 impl Observer for Report {
     fn recording_started(&self) {
         switch_to(Phase::Compiling);
-        self.notes.borrow_mut().push(Notes::default());
+        self.notes.borrow_mut().push((mutator().stack.id(), Notes::default()));
     }
 
     fn recording_ended(&self) {
-        self.notes.borrow_mut().pop();
+        let innermost = self.innermost();
+        self.notes.borrow_mut().remove(innermost);
     }
 
     fn stepping(&self, level: usize, location: &dyn Fn() -> Location, source: &dyn Fn() -> Option<String>) {

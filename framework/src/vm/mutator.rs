@@ -1,83 +1,58 @@
-//! The state of one stack of guest calls, and the poll by which anything gets its attention.
+//! The state of the guest code that is running, and the poll by which anything gets its attention.
 //!
 //! At each call and back edge, the interpreter and compiled code compare the stack pointer with the context's
 //! `stack_limit`. That is the *poll*. Whatever needs attention notes why, and raises the limit to the maximum. So one
-//! comparison covers a low native stack, a full slot stack, a collection that is due, Ctrl-C, a full heap and objects
-//! to finalise.
+//! comparison covers a low native stack, a full slot stack, a collection that is due, Ctrl-C, a full heap, objects
+//! to finalise and a thread that wants the lock.
 
 use std::cell::{Cell, RefCell};
-use std::ptr;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use tracewright_jit::Context;
 use tracewright_jit::runtime::MAX_SIZE_CLASSES;
-use tracewright_os::limits::share_of_address_space;
-use tracewright_os::memory::{self, Access, Reservation};
 use tracewright_os::{signals, thread};
 
-use super::slot_stack::SlotStack;
-use super::{Vm, reserve};
+use super::{Shape, StackMemory, StackState, Vm};
 
-/// Native stack kept for the work between two polls, compiling included.
-const NATIVE_STACK_SLACK: usize = 512 << 10;
 const DEFAULT_DEPTH_LIMIT: u64 = 1000;
-/// The most guest calls that can be in progress, whatever limit is set.
-const MAX_DEPTH: usize = 4_000_000;
-/// The size of each call's record.
-pub(crate) const RECORD_WORDS: usize = 3;
-const RECORD_BYTES: usize = RECORD_WORDS * size_of::<u64>();
-/// Records past the greatest depth, as a call is counted before it is refused.
-const SPARE_RECORDS: usize = 64;
-/// Under a limit on address space, the records take one part in this many.
-const RECORDS_SHARE: usize = 32;
-/// Address space for waiting frames, and its share.
-const WAITING_BYTES: usize = 256 << 20;
-const WAITING_SHARE: usize = 16;
 
 /// The fields that the interpreter uses at each call come first, so that they share cache lines.
 #[repr(C)]
 pub(crate) struct Mutator {
-    pub slots: SlotStack,
-    pub depth_limit: Cell<u64>,
-    /// A record for each depth, from which a walk of the stack learns the call's code, position and slots.
-    pub records: *mut u64,
-    /// The top of `waiting_memory`, and how far it may rise unchecked.
-    pub waiting: Cell<*mut u64>,
-    pub waiting_end: Cell<*mut u64>,
     /// A copy of [`Vm::state`] with its object's kind, where they take fewer loads to reach. It starts as zeros.
     pub state: Cell<(u64, u32)>,
     pub vm: Box<Vm>,
-    /// The innermost `run` in progress, as a segment of the native stack.
-    pub segment: Cell<*const ()>,
-    /// How often `run` has been called.
+    /// How often `run` has been called, or another stack may have had a turn.
     pub runs: Cell<u64>,
-    /// What `stack_limit` is while nothing needs attention.
-    pub native_limit: usize,
     pub wants_collection: Cell<bool>,
     has_event: Cell<bool>,
     /// Whether the heap has met its limit since native code last asked.
     pub may_be_out_of_memory: Cell<bool>,
     /// Whether compiled code must keep its frames where a walk can find them.
     pub tracks_callers: Cell<bool>,
-    /// How many recordings are in progress, one within another.
-    pub recordings: Cell<u32>,
+    /// The random number behind `stress-threads`, once there are threads. Otherwise zero.
+    pub thread_stress: Cell<u32>,
+    /// That of the stack which ran last.
+    pub stack: StackState,
     /// A [`Phase`](super::Phase), or a higher number that compiled code has stored.
     pub activity: AtomicUsize,
     pub context: Context,
     /// For each size class, the cells to use when its run in the context ends.
     pub holes: [Cell<Holes>; MAX_SIZE_CLASSES],
-    /// The frames that have been set aside until their callees are done.
-    pub waiting_memory: Reservation,
     /// Counts the writes to slots that were not made by their own frames.
     pub foreign_writes: Cell<u64>,
-    /// Every list of pinned words so far. One that nothing else holds is empty, and is used again.
+    /// The lists of pinned words that are in use, and some that are not.
     pub pins: RefCell<Vec<Rc<PinList>>>,
-    /// The collector scans the native stack below this address.
-    pub stack_base: Cell<usize>,
-    /// The highest that `depth_limit` may be.
-    pub max_depth: usize,
-    _records_memory: Reservation,
+    pub spare_pins: RefCell<Vec<Rc<PinList>>>,
+    /// What the VM has asked for. The context has this, or less if the stack has less room.
+    pub depth_limit: Cell<u64>,
+    /// The highest that it may be.
+    pub max_depth: u64,
+    /// The words of the objects of `stack` and of the first thread's stack, or zeros until one is needed. Both are roots.
+    pub mounted: Cell<u64>,
+    pub first_stack: Cell<u64>,
+    _first_memory: StackMemory,
 }
 
 /// Free cells between old objects. They are prepared up to 64 at a time, as each run of them is too short to repay a
@@ -95,48 +70,65 @@ pub(crate) struct PinList {
     pub words: RefCell<Vec<u64>>,
     /// Whether they keep only memory, and do not stop an object from dying as far as the guest can tell.
     pub are_idle: Cell<bool>,
+    /// Its index in [`Mutator::pins`].
+    pub place: Cell<usize>,
 }
 
 impl Mutator {
-    /// A mutator for the calling thread's stack.
+    /// A mutator that starts on the calling thread's stack.
     pub(super) fn new(vm: Box<Vm>) -> Mutator {
-        let (stack, page) = (thread::stack(), memory::page_size());
-        let bytes = share_of_address_space((MAX_DEPTH + SPARE_RECORDS) * RECORD_BYTES, RECORDS_SHARE);
-        let records_memory = reserve(bytes.next_multiple_of(page) + page);
-        let waiting_memory = reserve(share_of_address_space(WAITING_BYTES, WAITING_SHARE));
-        let waiting = waiting_memory.addresses().start as *mut u64;
-        // A VM that makes calls and never returns them to the driver must not write past the end.
-        let end = records_memory.addresses().end;
-        // SAFETY: the last page is there for this.
-        unsafe { memory::protect(&(end - page..end), Access::None) }.expect("a new page can be protected");
+        let memory = StackMemory::new(Shape::of_first_thread(), true);
+        let memory = memory.expect("there is no address space for the guest's stack");
+        let stack = memory.state();
+        stack.set_native(thread::stack());
         let mutator = Mutator {
-            slots: SlotStack::new(),
-            depth_limit: Cell::new(DEFAULT_DEPTH_LIMIT),
-            records: records_memory.addresses().start as *mut u64,
-            waiting: Cell::new(waiting),
-            waiting_end: Cell::new(waiting),
             state: Cell::default(),
             vm,
-            segment: Cell::new(ptr::null()),
             runs: Cell::new(0),
-            native_limit: stack.start + NATIVE_STACK_SLACK,
             wants_collection: Cell::new(false),
             has_event: Cell::new(false),
             may_be_out_of_memory: Cell::new(false),
             tracks_callers: Cell::new(false),
-            recordings: Cell::new(0),
+            thread_stress: Cell::new(0),
+            max_depth: stack.max_depth.get().into(),
+            stack,
             activity: AtomicUsize::new(0),
             context: Context::new(),
             holes: std::array::from_fn(|_| Cell::default()),
-            waiting_memory,
             foreign_writes: Cell::new(0),
             pins: RefCell::default(),
-            stack_base: Cell::new(stack.end),
-            max_depth: bytes / RECORD_BYTES - SPARE_RECORDS,
-            _records_memory: records_memory,
+            spare_pins: RefCell::default(),
+            depth_limit: Cell::new(DEFAULT_DEPTH_LIMIT),
+            mounted: Cell::new(0),
+            first_stack: Cell::new(0),
+            _first_memory: memory,
         };
-        mutator.reset_poll();
+        mutator.share_stack();
         mutator
+    }
+
+    /// Copies the running stack's state to `target`.
+    #[inline(always)]
+    pub fn save_stack(&self, target: &StackState) {
+        target.copy_from(&self.stack);
+        target.parked_depth.set(self.context.depth.get() as u32);
+        target.parked_activity.set(self.activity.load(Ordering::Relaxed) as u32);
+    }
+
+    #[inline(always)]
+    pub fn load_stack(&self, source: &StackState) {
+        self.stack.copy_from(source);
+        self.context.depth.set(source.parked_depth.get().into());
+        self.activity.store(source.parked_activity.get() as usize, Ordering::Relaxed);
+        self.share_stack();
+    }
+
+    /// Gives compiled code the running stack's limits and records.
+    #[inline(always)]
+    pub fn share_stack(&self) {
+        self.context.depth_limit.set(self.depth_limit.get().min(self.stack.max_depth.get().into()));
+        self.context.records.set(self.stack.records.get() as u64);
+        self.reset_poll();
     }
 
     /// Makes the next poll collect.
@@ -158,18 +150,14 @@ impl Mutator {
     }
 
     /// Lets polls pass again, unless something still needs attention.
+    #[inline]
     pub fn reset_poll(&self) {
         let limit = &self.context.stack_limit;
         // The limit is lowered first, so that a signal which comes meanwhile is not lost.
-        limit.store(self.native_limit, Ordering::SeqCst);
-        if self.has_event.get() || self.wants_collection.get() || signals::is_interrupted(limit) {
+        limit.store(self.stack.native_limit.get(), Ordering::SeqCst);
+        let is_asked = self.has_event.get() || self.wants_collection.get() || self.vm.lock.is_urged();
+        if is_asked || signals::is_interrupted(limit) {
             limit.store(usize::MAX, Ordering::Relaxed);
         }
-    }
-}
-
-impl Drop for Mutator {
-    fn drop(&mut self) {
-        signals::withdraw(&self.context.stack_limit);
     }
 }

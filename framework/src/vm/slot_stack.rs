@@ -1,10 +1,10 @@
 //! The memory behind `Slots` and `Args`.
 //!
-//! One reservation holds two stacks. The *lent* stack is small, and has copies of arguments that native or compiled
+//! One range of addresses holds two stacks. The *lent* stack is small, and has copies of arguments that native or compiled
 //! code passes to a function. The *slot* stack above it has the registers of guest calls.
 //!
 //! `Slots` and `Args` are `Copy`, so safe code can keep one after its words have been given back, and a release build
-//! checks no index. Neither may reach freed memory, so this holds: **every word of the reservation is zero, or a value
+//! checks no index. Neither may reach freed memory, so this holds: **every word of the range is zero, or a value
 //! whose object has not been freed.** A collection marks the words below the two tops, and zeroes all the others.
 //!
 //! A debug build also names such a mistake. It gives each word a [`Stamp`], which changes whenever the word is handed
@@ -13,34 +13,26 @@
 use std::cell::Cell;
 use std::ops::Range;
 
-use tracewright_os::limits::share_of_address_space;
-use tracewright_os::memory::{self, Reservation};
+use tracewright_os::memory;
 
-use super::reserve;
-
-const MOST_BYTES: usize = 128 << 20;
-/// Under a limit on address space, the slots take one part in this many.
-const SHARE: usize = 16;
 /// Room above the highest slot for a window with any 16-bit start and count.
 const INDEX_WORDS: usize = 2 << 16;
-const LENT_WORDS: usize = 1024;
 /// Zeroing more than this by hand would cost more than new pages do.
 const MOST_ZEROED_BYTES: usize = 4 << 20;
 
+#[derive(Clone)]
 #[repr(C)]
 pub(crate) struct SlotStack {
     pub top: Cell<*mut u64>,
-    /// No slot above this has been taken since the last collection. It is the start of a page.
+    /// No slot above this has been taken since the last collection. It is the bottom, or the start of a page.
     watermark: Cell<*mut u64>,
     pub lent_top: Cell<*mut u64>,
     /// The first slot, which is also the end of the lent stack.
-    bottom: *mut u64,
-    /// Once the top is here, calls are refused. The rest is for what is reserved before the next call.
-    limit: *mut u64,
-    page_size: usize,
-    memory: Reservation,
-    /// In a debug build: a stamp for each word of `memory`, and the latest that was given.
-    stamps: Option<Reservation>,
+    bottom: Cell<*mut u64>,
+    lent_bottom: Cell<*mut u64>,
+    /// In a debug build, a stamp for each word follows.
+    end: Cell<usize>,
+    page_size: Cell<u32>,
     latest_stamp: Cell<Stamp>,
 }
 
@@ -53,27 +45,33 @@ impl Stamp {
 }
 
 impl SlotStack {
-    pub(super) fn new() -> SlotStack {
-        let (bytes, page_size) =
-            (share_of_address_space(MOST_BYTES, SHARE).max(6 << 20), memory::page_size());
-        let memory = reserve(bytes);
-        let Range { start, end } = memory.addresses();
-        let bottom = (start + LENT_WORDS * size_of::<u64>()).next_multiple_of(page_size) as *mut u64;
+    /// The words are zero, and start at a page.
+    pub(super) fn new(addresses: Range<usize>, lent_words: usize, page_size: usize) -> SlotStack {
+        let lent_bottom = addresses.start as *mut u64;
+        let bottom = lent_bottom.wrapping_add(lent_words);
         SlotStack {
             top: Cell::new(bottom),
             watermark: Cell::new(bottom),
-            lent_top: Cell::new(bottom.wrapping_sub(LENT_WORDS)),
-            bottom,
-            limit: (end - (bytes / 16).max(3 << 20)) as *mut u64,
-            page_size,
-            memory,
-            stamps: cfg!(debug_assertions).then(|| reserve(bytes / size_of::<u64>() * size_of::<Stamp>())),
+            lent_top: Cell::new(lent_bottom),
+            bottom: Cell::new(bottom),
+            lent_bottom: Cell::new(lent_bottom),
+            end: Cell::new(addresses.end),
+            page_size: Cell::new(page_size as u32),
             latest_stamp: Cell::new(Stamp::NONE),
         }
     }
 
-    fn lent_bottom(&self) -> *mut u64 {
-        self.bottom.wrapping_sub(LENT_WORDS)
+    fn addresses(&self) -> Range<usize> {
+        self.lent_bottom.get().addr()..self.end.get()
+    }
+
+    /// Once the top is here, calls are refused. The rest is for what is reserved before the next call.
+    fn limit(&self) -> *mut u64 {
+        (self.end.get() - (self.addresses().len() / 16).max(3 << 20)) as *mut u64
+    }
+
+    pub(super) fn touched_bytes(&self) -> usize {
+        self.watermark.get().addr() - self.bottom.get().addr()
     }
 
     /// Takes `count` slots, which hold whatever they held last. A few words above them may be written too.
@@ -91,26 +89,26 @@ impl SlotStack {
     #[inline(never)]
     fn raise_watermark(&self, top: *mut u64) {
         let highest = top.wrapping_add(INDEX_WORDS).addr();
-        assert!(highest < self.memory.addresses().end, "slots are being reserved and never released");
-        self.watermark.set(self.page_above(top).min(self.limit));
-        if top >= self.limit {
+        assert!(highest < self.end.get(), "slots are being reserved and never released");
+        self.watermark.set(self.page_above(top).min(self.limit()));
+        if top >= self.limit() {
             super::mutator().ask_for_event();
         }
     }
 
     fn page_above(&self, word: *mut u64) -> *mut u64 {
-        word.map_addr(|address| (address | (self.page_size - 1)) + 1)
+        word.map_addr(|address| (address | (self.page_size.get() as usize - 1)) + 1)
     }
 
     pub fn is_full(&self) -> bool {
-        self.top.get() >= self.limit
+        self.top.get() >= self.limit()
     }
 
     /// Takes `count` words of the lent stack, if it has that many. Restoring `lent_top` gives them back.
     #[inline(always)]
     pub fn lend(&self, count: usize) -> Option<*mut u64> {
         let first = self.lent_top.get();
-        if count > (self.bottom.addr() - first.addr()) / size_of::<u64>() {
+        if count > (self.bottom.get().addr() - first.addr()) / size_of::<u64>() {
             return None;
         }
         self.lent_top.set(first.wrapping_add(count));
@@ -122,28 +120,29 @@ impl SlotStack {
     /// # Safety
     /// Nothing writes to the stacks while the slices are used.
     pub unsafe fn roots(&self) -> [&[u64]; 2] {
-        // SAFETY: each top lies in the reservation, at or above its bottom.
-        [(self.lent_bottom(), self.lent_top.get()), (self.bottom, self.top.get())].map(
+        // SAFETY: each top lies in the range, at or above its bottom.
+        [(self.lent_bottom.get(), self.lent_top.get()), (self.bottom.get(), self.top.get())].map(
             |(bottom, top)| unsafe { std::slice::from_raw_parts(bottom, top.offset_from_unsigned(bottom)) },
         )
     }
 
-    /// Zeroes every word that is not among the [roots](SlotStack::roots), before a collection frees anything.
-    pub fn zero_unused(&self) {
-        let (top, end) = (self.top.get(), self.memory.addresses().end);
+    /// Zeroes every word that is not among the [roots](SlotStack::roots), before a collection frees anything. There may be
+    /// very many stacks that are not running, so those are spared the system call that sees to a VM's mistakes.
+    pub fn zero_unused(&self, is_running: bool) {
+        let (top, end) = (self.top.get(), self.end.get());
         let next_page = self.page_above(top);
-        let touched = self.watermark.replace(next_page.min(self.limit)).max(next_page);
-        // SAFETY: all these words lie in the reservation, above their tops.
+        let touched = self.watermark.replace(next_page.min(self.limit())).max(next_page);
+        // SAFETY: all these words lie in the range, above their tops.
         let is_zeroed = unsafe {
             let zero = |start: *mut u64, end: *mut u64| start.write_bytes(0, end.offset_from_unsigned(start));
-            zero(self.lent_top.get(), self.bottom);
+            zero(self.lent_top.get(), self.bottom.get());
             if touched.addr() - top.addr() > MOST_ZEROED_BYTES {
                 zero(top, next_page);
                 memory::renew(next_page.addr()..end)
             } else {
                 zero(top, touched);
                 // Only a mistake writes above the watermark, but this also frees the pages of a past recursion.
-                memory::discard(touched.addr()..end)
+                !is_running || memory::discard(touched.addr()..end)
             }
         };
         if !is_zeroed {
@@ -152,10 +151,16 @@ impl SlotStack {
         }
     }
 
-    /// Where a debug build keeps the stamp of a word, if that is in the reservation.
+    /// Gives back every word, and zeroes it.
+    pub(super) fn zero_all(&self) {
+        self.top.set(self.bottom.get());
+        self.lent_top.set(self.lent_bottom.get());
+        self.zero_unused(false);
+    }
+
+    /// Where a debug build keeps the stamp of a word, if that is in the range.
     fn place_of_stamp(&self, word: *const u64) -> Option<*mut Stamp> {
-        let (words, stamps) =
-            (self.memory.addresses(), self.stamps.as_ref()?.addresses().start as *mut Stamp);
+        let (words, stamps) = (self.addresses(), self.end.get() as *mut Stamp);
         words
             .contains(&word.addr())
             .then(|| stamps.wrapping_add((word.addr() - words.start) / size_of::<u64>()))
@@ -184,13 +189,13 @@ impl SlotStack {
 
     #[inline(never)]
     fn find_stamp(&self, word: *const u64) -> Stamp {
-        // SAFETY: the place is in the stamps' reservation, where zero is a stamp too.
+        // SAFETY: the place is among the stamps, where zero is a stamp too.
         self.place_of_stamp(word).map_or(Stamp::NONE, |place| unsafe { place.read() })
     }
 
     /// Whether the words that were handed out with this stamp have not been given back.
     pub fn is_current(&self, first: *const u64, count: usize, stamp: Stamp) -> bool {
-        let top = if first < self.bottom { self.lent_top.get() } else { self.top.get() };
+        let top = if first < self.bottom.get() { self.lent_top.get() } else { self.top.get() };
         count == 0
             || self.place_of_stamp(first).is_none()
             || first.wrapping_add(count) <= top && self.stamp(first) == stamp
