@@ -3,6 +3,7 @@
 import sys
 
 import _runtime
+import _threads
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -50,12 +51,11 @@ def source_hash(key: int, source: bytes) -> bytes:
     return __import__("_hashlib").new("sha1", key.to_bytes(8) + source).digest()[:8]
 
 
-def lock_held() -> bool:
-    return False
+_lock = _threads.RLock()
+lock_held, acquire_lock = _lock.locked, _lock.acquire
 
 
-def acquire_lock() -> None:
-    """There is no other thread to keep out."""
-
-
-release_lock = acquire_lock
+def release_lock() -> None:
+    if not _lock._is_owned():
+        raise RuntimeError("not holding the import lock")
+    _lock.release()

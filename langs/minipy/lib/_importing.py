@@ -61,6 +61,12 @@ def find_and_load(name: str, path: Any) -> Any:
     return None if spec is None else bootstrap._load_unlocked(spec)
 
 
+def _find_and_load(name: str, import_: Any, unguarded: Any = bootstrap._find_and_load) -> Any:
+    """`importlib.import_module` waits for the same claims on modules as an `import` statement does."""
+    return _runtime.importing(name, unguarded, import_)
+
+
+bootstrap._find_and_load = _find_and_load
 for _name in ("_thread", "_warnings", "_weakref"):
     setattr(bootstrap, _name, __import__(_name))
 bootstrap._imp, bootstrap.sys = _imp, sys

@@ -31,5 +31,6 @@ def _shut_down(module: str, function: str) -> None:
 
 
 def run_exit_handlers() -> None:
+    _shut_down("greenlet", "_shutdown")
     _shut_down("threading", "_shutdown")
     _shut_down("atexit", "_run_exitfuncs")

@@ -4,6 +4,7 @@ import builtins
 import sys
 
 import _runtime
+import _threads
 from _records import record
 
 TYPE_CHECKING = False
@@ -88,7 +89,6 @@ abiflags = ""
 platlibdir = "lib"
 prefix = exec_prefix = base_prefix = base_exec_prefix = "/usr/local"
 _home = None
-_switch_interval = [0.005]
 _framework = ""
 
 
@@ -148,12 +148,14 @@ addaudithook = _unsupported("audit hooks")
 is_finalizing = __import__("_collector").is_finalizing
 get_coroutine_origin_tracking_depth = __import__("_collector").get_coroutine_origin_tracking_depth
 set_coroutine_origin_tracking_depth = __import__("_collector").set_coroutine_origin_tracking_depth
-
-_asyncgen_hooks = {"firstiter": None, "finalizer": None}
+getswitchinterval, setswitchinterval = _threads.getswitchinterval, _threads.setswitchinterval
+_current_frames, _current_exceptions = _threads._current_frames, _threads._current_exceptions
+_settraceallthreads, _setprofileallthreads = settrace, setprofile
+_AsyncgenHooks = record("sys.asyncgen_hooks", "firstiter finalizer")
 
 
 def get_asyncgen_hooks() -> Any:
-    return _record("asyncgen_hooks", **_asyncgen_hooks)
+    return _AsyncgenHooks(__import__("_collector").get_asyncgen_hooks())
 
 
 def set_asyncgen_hooks(firstiter: Any = ..., finalizer: Any = ...) -> None:
@@ -161,18 +163,8 @@ def set_asyncgen_hooks(firstiter: Any = ..., finalizer: Any = ...) -> None:
     for name, hook in given.items():
         if hook is not None and not callable(hook):
             raise TypeError(f"callable {name} expected, got {type(hook).__name__}")
-    _asyncgen_hooks.update(given)
-    __import__("_collector").set_asyncgen_hooks(**_asyncgen_hooks)
-
-
-def getswitchinterval() -> float:
-    return _switch_interval[0]
-
-
-def setswitchinterval(interval: float, /) -> None:
-    if interval <= 0:
-        raise ValueError("switch interval must be strictly positive")
-    _switch_interval[0] = interval
+    old = get_asyncgen_hooks()
+    __import__("_collector").set_asyncgen_hooks(**{"firstiter": old.firstiter, "finalizer": old.finalizer, **given})
 
 
 def getsizeof(object: Any, default: Any = ...) -> Any:
@@ -241,5 +233,6 @@ __all__ = [
     *(spelling for name in _STREAMS + _HOOKS for spelling in (name, f"__{name}__")),
     *("executable", "_base_executable", "stdlib_module_names", "monitoring", "_clear_type_descriptors", *_IMPORTING),
     *("_xoptions", "_framework", "_getframemodulename", "_home", "_stdlib_dir", "__displayhook__"),
-    *("_is_gil_enabled", "_get_cpu_count_config"),
+    *("_is_gil_enabled", "_get_cpu_count_config", "_current_frames", "_current_exceptions"),
+    *("_settraceallthreads", "_setprofileallthreads"),
 ]

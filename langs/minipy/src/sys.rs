@@ -6,12 +6,12 @@ use minipy_core::numbers::decimal::set_digit_limit;
 use minipy_core::objects::attribute::get_attribute;
 use minipy_core::objects::exception::Exception;
 use minipy_core::objects::exception_types::Exc;
-use minipy_core::protocol::calls::{attribute, call0};
+use minipy_core::protocol::calls::{attribute, call0, call2};
 use minipy_core::protocol::items::contains;
 use minipy_core::runtime::bootstrap::fill_namespace;
 use minipy_core::runtime::declare::{Member, ModuleDef};
 use minipy_core::runtime::errors::{PyResult, bare_error, error_with, value_error};
-use minipy_core::runtime::finder::{built_in_names, import_built_in, load_file};
+use minipy_core::runtime::finder::{built_in_names, import_built_in, importing, load_file};
 use minipy_core::runtime::import::{import_module, register_module};
 use minipy_core::runtime::lazy::{library, missing_from};
 use minipy_core::runtime::load::compile_file;
@@ -86,6 +86,9 @@ pub(crate) const RUNTIME: ModuleDef = ModuleDef {
             .map_or(0, |&letter| flag_count(letter))),
         function!("built_in_names()", || string_list(built_in_names())),
         function!("import_built_in(name, /)", |name: Gc<Str>| import_built_in(&text_of(name))),
+        function!("importing(name, function, argument, /)", |name: Gc<Str>, function, argument| {
+            importing(&text_of(name), || call2(function, Value::object(name), argument))
+        }),
         function!("load_file(name, path, /)", |name: Gc<Str>, path: Gc<Str>| {
             load_file(&text_of(name), to_os_string(path).as_ref(), false)
         }),

@@ -2,7 +2,7 @@
 
 use tracewright::testing::process::{counter, output};
 use tracewright_tests::confined::{run_confined, run_within};
-use tracewright_tests::fuzz::programs::{self, PYTHON, Reference};
+use tracewright_tests::fuzz::programs::{self, PYTHON, Reference, THREADED};
 
 const VM: &str = env!("CARGO_BIN_EXE_minipy");
 
@@ -130,6 +130,12 @@ fn random_programs_agree_with_the_jit_off_and_on() {
     let reference =
         std::env::var("CPYTHON").ok().map(|python| Reference::start(&python).expect("CPython starts"));
     let reach = programs::run(&PYTHON, VM, reference, 0..300).unwrap_or_else(|failure| panic!("{failure}"));
+    assert!(reach.is_enough(), "{reach}");
+}
+
+#[test]
+fn random_programs_agree_however_their_threads_take_turns() {
+    let reach = programs::run(&THREADED, VM, None, 1000..1060).unwrap_or_else(|failure| panic!("{failure}"));
     assert!(reach.is_enough(), "{reach}");
 }
 

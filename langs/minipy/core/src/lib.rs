@@ -17,3 +17,4 @@ pub mod objects;
 pub mod protocol;
 pub mod runtime;
 pub mod text;
+pub mod threads;

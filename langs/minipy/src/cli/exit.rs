@@ -16,6 +16,7 @@ use minipy_core::runtime::lazy::library;
 use minipy_core::runtime::special::{Special, special_name};
 use minipy_core::runtime::state::vm;
 use minipy_core::runtime::values::{NONE, new_str, present};
+use minipy_core::threads::stop_daemons;
 use tracewright::object::{Class as VersionedClass, Namespace};
 use tracewright::{Value, heap, intern};
 
@@ -142,11 +143,12 @@ pub(super) fn finish() -> bool {
         // collected: a major collection would slow the exit of most programs.
         heap::collect_recent_and_finalise(None, &mut finalise);
     }
-    if (is_imported("atexit") || is_imported("threading"))
+    if ["atexit", "threading", "greenlet"].into_iter().any(is_imported)
         && let Err(error) = library("_main", "run_exit_handlers").and_then(call0)
     {
         report_unraisable(error, NONE);
     }
+    stop_daemons();
     finalise_through(Stage::Others, &mut finalise);
     // The program may have put an object of its own in `sys.stdout`, which writes to files.
     let is_flushed = flush("stdout", "stderr");

@@ -108,14 +108,3 @@ pub fn has_default_names() -> bool {
         !name.is_null() && matches!(CStr::from_ptr(name).to_bytes(), b"C" | b"C.UTF-8" | b"C.utf8")
     }
 }
-
-/// The number of the clock that counts this thread's processor time, by which other threads can read it too.
-#[cfg(target_os = "linux")]
-pub fn own_thread_clock() -> io::Result<i32> {
-    let mut clock = 0;
-    // SAFETY: the thread is running, and the pointer is to a local.
-    match unsafe { libc::pthread_getcpuclockid(libc::pthread_self(), &mut clock) } {
-        0 => Ok(clock),
-        code => Err(io::Error::from_raw_os_error(code)),
-    }
-}

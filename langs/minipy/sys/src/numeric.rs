@@ -48,6 +48,7 @@ calls! {
     posix_fadvise(descriptor: c_int, offset: i64, length: i64, advice: c_int) -> () = code;
     posix_fallocate(descriptor: c_int, offset: i64, length: i64) -> () = code;
     raise(signal: c_int) -> () = unit;
+    tgkill(process: c_int, thread: c_int, signal: c_int) -> () = unit;
     sched_get_priority_max(policy: c_int) -> i64 = count;
     sched_get_priority_min(policy: c_int) -> i64 = count;
     sched_getscheduler(process: c_int) -> i64 = count;

@@ -6,10 +6,12 @@
 mod converge;
 mod grammar;
 mod python;
+mod threaded;
 
 pub use converge::CONVERGE;
 pub use grammar::Grammar;
 pub use python::{PYTHON, Reference};
+pub use threaded::THREADED;
 
 use std::fmt;
 use std::ops::Range;
@@ -89,7 +91,10 @@ fn options(rng: &mut Rng) -> String {
         _ => "on".to_owned(),
     };
     let background = if rng.u8(..4) == 0 { "background" } else { "" };
-    format!("stats,threshold={},bridge-threshold={},{stress},{background}", rng.u8(2..8), rng.u8(2..9))
+    let (threshold, bridges) = (rng.u8(2..8), rng.u8(2..9));
+    format!(
+        "stats,threshold={threshold},bridge-threshold={bridges},stress-threads={seed},{stress},{background}"
+    )
 }
 
 /// Runs one program for each seed. Gives how far they got, or the first failure after shrinking it.

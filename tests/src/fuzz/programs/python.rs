@@ -51,7 +51,10 @@ impl Drop for Reference {
     }
 }
 
-const PROGRAM: &str = "\
+/// All of a program but its call of `main`, with what ends each round of its loop.
+macro_rules! definitions {
+    ($ending:literal) => {
+        concat!("\
 import gc, sys
 from _weakref import ref
 G = «small»
@@ -152,17 +155,19 @@ def main():
         except Exception as e:
             note(len(type(e).__name__))
             if «sometimes» and type(e) is not ExceptionGroup: trace(e)
-        «cut back»
+        ", $ending, "
     print(check, buffer, a, b, c, l, t, d, s, G, [(list(vars(z)), vars(z).get('x'), vars(z).get('y')) for z in (o, p)])
-main()
-";
+")
+    };
+}
+pub(super) use definitions;
 
 /// Python programs for minipy.
 #[rustfmt::skip]
 pub const PYTHON: Grammar = Grammar {
     extension: "py",
     rules: &[
-        ("program", 1, &[PROGRAM]),
+        ("program", 1, &[concat!(definitions!("«cut back»"), "main()\n")]),
         ("cut back", 1, &["if not -1e30 < a < 1e30: a = i\nif not -1e30 < b < 1e30: b = 1\nif not -1e30 < c < 1e30: c = 2\n\
                            if len(l) > 6 or len(s) > 6 or len(t) > 6: l, s, t = l[:3], s[:2], t[:2]\ndel buffer[6:]"]),
         ("small", 2, &["«0..9»", "«-5..100»"]),

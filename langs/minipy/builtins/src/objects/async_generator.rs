@@ -8,8 +8,8 @@ use minipy_core::runtime::declare::TypeDef;
 use minipy_core::runtime::errors::PyResult;
 use minipy_core::runtime::family;
 use minipy_core::runtime::lazy::GENERIC;
-use minipy_core::runtime::state::vm;
 use minipy_core::runtime::values::{NONE, new_tuple, or_none};
+use minipy_core::threads::current_thread;
 use minipy_core::{getter, method};
 use tracewright::{Gc, Object, Str, Value, new, traced};
 
@@ -25,7 +25,7 @@ struct AsyncThrow {
 #[traced]
 fn new_step(owner: Gc<AsyncGenerator>, errand: Errand, operand: Value) -> PyResult<Gc<AsyncSend>> {
     if owner.finaliser.get().is_empty() {
-        let hooks = vm().async_generator_hooks.get();
+        let hooks = current_thread().async_generator_hooks.get();
         owner.finaliser.set(hooks.get(1));
         if hooks.get(0) != NONE {
             call1(hooks.get(0), Value::object(owner))?;

@@ -55,6 +55,8 @@ pub struct Code {
     pub(super) lends_generators: Quasi<bool>,
     /// It stands for native code, and so has no entries in tracebacks.
     pub is_hidden: bool,
+    /// No finaliser or other thread runs in the middle of it, even if `-v` shows it.
+    pub(super) is_atomic: bool,
     /// It is a generator that `types.coroutine` has marked.
     pub is_awaitable: Mut<bool>,
     /// How many registers, from the first, have names.
@@ -229,6 +231,7 @@ impl Code {
             is_function: compiled.is_function,
             has_namespace: compiled.has_namespace,
             has_handlers: !compiled.handlers.is_empty(),
+            is_atomic: embedded::is_built_in(file.as_bytes()),
             is_hidden: embedded::is_built_in(file.as_bytes()) && !has_flag(b'v'),
             has_closure: !compiled.free_names.is_empty(),
             may_clean_up: may_clean_up,

@@ -13,6 +13,7 @@ use crate::objects::frame::FrameView;
 use crate::objects::generator::Generator;
 use crate::runtime::family;
 use crate::runtime::values::{Tuple, empty_tuple};
+use crate::threads::strand::Strand;
 
 /// How many slots follow the registers. The constants below count back from the end.
 pub(super) const HIDDEN_SLOTS: u16 = 3;
@@ -111,10 +112,19 @@ pub struct Running {
 
 /// Innermost first.
 pub fn running_calls() -> impl Iterator<Item = Running> {
-    callers().filter_map(|call| Some(Running { code: call.code.downcast()?, call }))
+    callers().filter_map(Running::of)
+}
+
+/// The same, for any thread or greenlet.
+pub(crate) fn calls_on(strand: Gc<Strand>) -> impl Iterator<Item = Running> {
+    strand.stack.callers().filter_map(Running::of)
 }
 
 impl Running {
+    fn of(call: Caller) -> Option<Running> {
+        Some(Running { code: call.code.downcast()?, call })
+    }
+
     fn hidden(self, which: u16) -> Value {
         self.call.get(self.code.slot_count - which)
     }

@@ -99,7 +99,7 @@ impl Frame for Activation {
 
     #[native]
     fn is_atomic(&self) -> bool {
-        self.code.is_hidden
+        self.code.is_atomic
     }
 
     #[native]

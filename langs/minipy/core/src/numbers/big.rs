@@ -122,12 +122,11 @@ pub fn from_limbs(is_negative: bool, limbs: &[u64]) -> Value {
 }
 
 fn with_scratch<R>(work: impl FnOnce(&mut Vec<u64>) -> R) -> R {
-    let thread = vm().thread;
-    let mut scratch = thread.limbs.take();
+    let mut scratch = vm().limbs.take();
     let result = work(&mut scratch);
     if scratch.capacity() <= MAX_SCRATCH {
         scratch.clear();
-        thread.limbs.set(scratch);
+        vm().limbs.set(scratch);
     }
     result
 }

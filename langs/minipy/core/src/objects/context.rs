@@ -26,13 +26,13 @@ impl Context {
 #[traced]
 #[inline]
 pub fn current_context() -> Gc<Context> {
-    vm().thread.context.get()
+    vm().context.get()
 }
 
 #[traced]
 #[inline]
 pub fn switch_context(context: Gc<Context>) {
-    vm().thread.context.set(context);
+    vm().context.set(context);
 }
 
 #[derive(Object)]

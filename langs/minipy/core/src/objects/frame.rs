@@ -14,7 +14,7 @@ use tracewright::{Args, Frozen, Gc, Mut, Object, Value, call_depth, intern, new,
 use crate::containers::dict::Dict;
 use crate::error;
 use crate::interpreter::code::Code;
-use crate::interpreter::hidden::{Running, running_calls};
+use crate::interpreter::hidden::{Running, calls_on};
 use crate::objects::coroutine::wrapper_of;
 use crate::objects::function::Variable;
 use crate::objects::generator::Generator;
@@ -24,6 +24,8 @@ use crate::runtime::family;
 use crate::runtime::load::globals_object;
 use crate::runtime::state::vm;
 use crate::runtime::values::{Tuple, empty_tuple, present, text_of};
+use crate::threads::live_threads;
+use crate::threads::strand::Strand;
 
 #[derive(Object)]
 #[object(family = family::FRAME)]
@@ -32,6 +34,8 @@ pub struct FrameView {
     pub back: Mut<Option<Gc<FrameView>>>,
     /// Its [`call_depth`] while it is on the list of running frames, and otherwise zero.
     depth: Mut<u32>,
+    /// Whose list it is on.
+    strand: Mut<Option<Gc<Strand>>>,
     /// Where it returned, where an exception last reached it, or where it is waiting.
     pub pc: Mut<u32>,
     /// Whether the frame that it has called is on the list. It then stays at `pc`, and no walk need look for it.
@@ -54,13 +58,22 @@ enum State {
 
 /// The object of the innermost frame, with one for each of its callers.
 pub fn innermost_frame() -> Option<Gc<FrameView>> {
-    let known = vm().frame.get().map_or(0, |view| view.depth());
+    list_frames(vm().strand.get())
+}
+
+/// The innermost frame of a thread or a greenlet that the program may see.
+pub fn shown_frame_of(strand: Gc<Strand>) -> Option<Gc<FrameView>> {
+    std::iter::successors(list_frames(strand), |view| view.back.get()).find(|view| !view.code.is_hidden)
+}
+
+fn list_frames(strand: Gc<Strand>) -> Option<Gc<FrameView>> {
+    let known = strand.frame().map_or(0, |view| view.depth());
     // The collector does not see into this vector. That is safe, as the calls in progress keep their code alive.
     let mut unknown: Vec<Running> =
-        running_calls().take_while(|running| running.call.depth >= known).collect();
+        calls_on(strand).take_while(|running| running.call.depth >= known).collect();
     let mut caller = unknown.pop_if(|running| running.call.depth == known);
     for running in unknown.into_iter().rev() {
-        if let (Some(view), Some(caller)) = (vm().frame.get(), caller.replace(running)) {
+        if let (Some(view), Some(caller)) = (strand.frame(), caller.replace(running)) {
             view.pc.set(caller.call.position);
             view.is_waiting.set(true);
         }
@@ -68,9 +81,9 @@ pub fn innermost_frame() -> Option<Gc<FrameView>> {
         if let Some(generator) = running.generator() {
             view.belongs_to(generator);
         }
-        view.join_list(running.call.depth);
+        view.join_list(strand, running.call.depth);
     }
-    vm().frame.get()
+    strand.frame()
 }
 
 /// The object of the innermost frame, if it is on the list.
@@ -110,6 +123,7 @@ fn leave_list() -> Option<Gc<FrameView>> {
     let view = listed_frame()?;
     view.code.viewed_frames.set(view.code.viewed_frames.get() - 1);
     view.depth.set(0);
+    view.strand.set(None);
     vm().frame.set(view.back.get());
     if let Some(caller) = view.back.get() {
         caller.is_waiting.set(false);
@@ -127,6 +141,7 @@ impl FrameView {
             code: code,
             back: None,
             depth: 0,
+            strand: None,
             pc: 0,
             is_waiting: false,
             remains: None,
@@ -165,12 +180,13 @@ impl FrameView {
         self.depth.get() as usize
     }
 
-    fn join_list(&self, depth: usize) {
+    fn join_list(&self, strand: Gc<Strand>, depth: usize) {
         self.code.has_been_viewed.set(true);
         self.code.viewed_frames.set(self.code.viewed_frames.get() + 1);
         self.depth.set(depth as u32);
-        self.back.set(vm().frame.get());
-        vm().frame.set(Some(Gc::of(self)));
+        self.strand.set(Some(strand));
+        self.back.set(strand.frame());
+        strand.set_frame(Gc::of(self));
     }
 
     fn state(&self) -> State {
@@ -180,10 +196,15 @@ impl FrameView {
         if let Some(generator) = self.generator.get().filter(|generator| generator.resume_point().is_some()) {
             return State::Suspended(generator);
         }
-        if self.depth.get() == 0 {
-            innermost_frame();
+        // A traceback may have come from another thread, in which its first frame is still running.
+        let mut strands = [vm().strand.get()].into_iter().chain(live_threads().filter_map(|it| it.strand()));
+        while self.depth.get() == 0
+            && let Some(strand) = strands.next()
+        {
+            list_frames(strand);
         }
-        let running = running_calls().find(|running| running.call.depth <= self.depth());
+        let mut calls = self.strand.get().into_iter().flat_map(calls_on);
+        let running = calls.find(|running| running.call.depth <= self.depth());
         running.map_or(State::Finished(empty_tuple()), State::Running)
     }
 

@@ -26,10 +26,11 @@ use crate::runtime::lazy::{BUILTINS_HOOK, GENERIC, UNION_OPERATORS};
 use crate::runtime::signature::{Bound, Keywords};
 use crate::runtime::special::{SPECIAL_NAMES, Special, special_name, special_of};
 use crate::runtime::state::{Setup, Vm, builtin_class, install, vm};
-use crate::runtime::thread::Thread;
 use crate::runtime::values::{NONE, empty_tuple, text_of};
 use crate::runtime::{family, resources};
 use crate::text::string::ascii_characters;
+use crate::threads::Threads;
+use crate::threads::strand::Strand;
 use crate::{error, method, static_method};
 
 const DERIVED_NEW: Member = static_method!("__new__(cls, /, *args, **kwargs)", new_from_constructor);
@@ -38,9 +39,13 @@ const ITER: Member = method!("__iter__()", traced itself(iterator));
 
 /// Makes this thread's VM.
 pub fn start_vm(setup: Setup) -> PyResult<()> {
+    let threads = Threads::new();
+    let strand = Strand::start(threads.enrol());
     let vm = new!(Vm {
         setup: setup,
-        thread: Thread::new(),
+        threads,
+        strand,
+        limbs: Default::default(),
         classes: Array::new(usize::from(u8::MAX) + 1),
         exceptions: Array::new(EXCEPTIONS.len()),
         special_names: Frozen::from_fn(SPECIAL_NAMES.len(), |index| intern(SPECIAL_NAMES[index])),
@@ -56,12 +61,12 @@ pub fn start_vm(setup: Setup) -> PyResult<()> {
         abc_token: 0,
         handled: Value::EMPTY,
         frame: None,
+        context: strand.first_context(),
         digit_limit: DEFAULT_DIGIT_LIMIT,
         module_states: Vector::new(),
         holdings: resources::Holdings::new(),
         weak_references: WeakRegistry::new(),
         is_finalising: false,
-        async_generator_hooks: Frozen::from_slice(&[NONE, NONE]),
         origin_depth: 0,
         deliver_signal: Default::default(),
     });

@@ -30,12 +30,26 @@ use crate::runtime::recursion::guard_recursion;
 use crate::runtime::settings::{from_os_string, to_os_string};
 use crate::runtime::state::vm;
 use crate::runtime::values::{NONE, new_str, present, text_of};
+use crate::threads::claims::{claim, is_claimed};
+use crate::threads::is_alone;
 
 /// Gives modules their `__spec__` and `__loader__`.
 const SPECS: &str = "_specs";
 
 pub(super) fn is_loading(name: &str) -> bool {
-    vm().thread.loading.borrow().iter().any(|loading| loading == name)
+    is_claimed(Value::object(intern(name)))
+}
+
+/// Runs `load` while no other thread is loading the module. Threads that import each other's modules go on with what
+/// there is of them, as one thread does in a circular import.
+pub fn importing<T>(name: &str, load: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    let _claimed = claim(Value::object(intern(name)))?;
+    load()
+}
+
+/// The module, unless it is absent or may still be loading.
+fn finished(name: &str) -> PyResult<Option<Value>> {
+    Ok(loaded(name)?.filter(|_| is_alone() || !is_loading(name)))
 }
 
 pub fn built_in_names() -> Vec<&'static str> {
@@ -71,19 +85,25 @@ pub fn import_built_in(name: &str) -> PyResult {
 
 /// The module, which is None if that is what `sys.modules` has for the name.
 pub(super) fn find_and_load(name: &str) -> PyResult<Option<Value>> {
-    if let Some(module) = loaded(name)? {
+    if let Some(module) = finished(name)? {
         return Ok(Some(module));
     }
+    let parent = match name.rsplit_once('.') {
+        Some((parent, _)) if loaded(name)?.is_none() => Some(guard_recursion(|| import_module(parent))?),
+        _ => None,
+    };
+    importing(name, || loaded(name)?.map_or_else(|| load_within(parent, name), |module| Ok(Some(module))))
+}
+
+/// `parent` is the package, if it has been imported.
+fn load_within(parent: Option<Value>, name: &str) -> PyResult<Option<Value>> {
     let Some((parent_name, last)) = name.rsplit_once('.') else {
         return match import_built_in(name)? {
             module if module == NONE => search(name, name, attribute_of_sys("path")?),
             module => Ok(Some(module)),
         };
     };
-    let parent = guard_recursion(|| import_module(parent_name))?;
-    if let Some(module) = loaded(name)? {
-        return Ok(Some(module));
-    }
+    let parent = parent.map_or_else(|| import_module(parent_name), Ok)?;
     let Some(path) = optional_attribute(parent, "__path__")? else {
         return Err(not_found(name, format!("No module named '{name}'; '{parent_name}' is not a package")));
     };
@@ -198,10 +218,7 @@ fn run_module(name: &str, file: &Path, globals: Gc<Namespace>, origin: Value, fo
         describe(loaded(name)?.unwrap_or(NONE), name, origin, folders)?;
         run_code(compile_module(file, globals)?, Value::EMPTY)
     };
-    vm().thread.loading.borrow_mut().push(name.to_owned());
-    let outcome = run();
-    vm().thread.loading.borrow_mut().pop();
-    if let Err(error) = outcome {
+    if let Err(error) = run() {
         vm().modules.remove(new_str(name))?;
         return Err(error);
     }

@@ -18,5 +18,4 @@ pub mod settings;
 pub mod signature;
 pub mod special;
 pub mod state;
-pub(crate) mod thread;
 pub mod values;

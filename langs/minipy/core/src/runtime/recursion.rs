@@ -22,12 +22,12 @@ pub(crate) fn recursion_error() -> Gc<Exception> {
 
 /// Runs `body`, or gives `None` if it is already running for this container.
 pub fn repr_once<T>(container: Value, body: impl FnOnce() -> PyResult<T>) -> PyResult<Option<T>> {
-    let thread = vm().thread;
-    if !thread.printing.borrow_mut().insert(container.identity()) {
+    let strand = vm().strand.get();
+    if !strand.printing.borrow_mut().insert(container.identity()) {
         return Ok(None);
     }
     let result = guard_recursion(body);
-    thread.printing.borrow_mut().remove(&container.identity());
+    strand.printing.borrow_mut().remove(&container.identity());
     result.map(Some)
 }
 

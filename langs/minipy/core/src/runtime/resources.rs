@@ -22,7 +22,7 @@ use heap::{Effort, Resource, Resources};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::fs::{FileType, OFlags, Stat};
 use rustix::io::Errno;
-use tracewright::{Array, Gc, Mut, Object, Str, Value, Weak, heap, new, traced};
+use tracewright::{Array, Gc, Mut, Object, Str, Value, Weak, heap, new, thread, traced};
 
 use self::kind::{BLOCK, CHANNEL, FINALISER, KEPT_FILE, LAYER, NAME, PRIVATE_FOLDER, READER, SENDER, WRITER};
 use crate::containers::dict::Dict;
@@ -293,10 +293,9 @@ impl Subject {
         let Ok(file) = minipy_sys::borrow(self.number) else { return Ok(()) };
         let is_ready = |time: Duration| {
             let time = Timespec::try_from(time).ok();
-            !matches!(
-                rustix::event::poll(&mut [PollFd::new(&file, events)], time.as_ref()),
-                Ok(0) | Err(Errno::INTR)
-            )
+            let poll = || rustix::event::poll(&mut [PollFd::new(&file, events)], time.as_ref());
+            let is_instant = time == Some(Timespec::default());
+            !matches!(if is_instant { poll() } else { thread::blocking(poll) }, Ok(0) | Err(Errno::INTR))
         };
         if self.others(AWAITED).count() == 0 || is_ready(Duration::ZERO) {
             return Ok(());

@@ -5,12 +5,13 @@ use std::cell::Cell;
 use tracewright::object::Namespace;
 use tracewright::{
     Array, Buffer, Frozen, Gc, Mut, Native, Object, Quasi, Str, Value, Vector, callers, elidable, heap,
-    set_vm_state, traced, vm_state,
+    on_switch, set_vm_state, traced, vm_state,
 };
 
 use crate::containers::dict::Dict;
 use crate::containers::notes::Notes;
 use crate::interpreter::code::Code;
+use crate::objects::context::Context;
 use crate::objects::finalising::leads_back;
 use crate::objects::frame::FrameView;
 use crate::objects::layout::Class;
@@ -21,8 +22,9 @@ use crate::runtime::embedded::Library;
 use crate::runtime::errors::PyResult;
 use crate::runtime::resources;
 use crate::runtime::settings::Settings;
-use crate::runtime::thread::Thread;
 use crate::runtime::values::Tuple;
+use crate::threads::Threads;
+use crate::threads::strand::{Strand, switch_strands};
 
 /// What a VM is started with.
 pub struct Setup {
@@ -34,7 +36,11 @@ pub struct Setup {
 #[derive(Object)]
 pub struct Vm {
     pub(crate) setup: Native<Setup>,
-    pub(crate) thread: Gc<Thread>,
+    pub(crate) threads: Gc<Threads>,
+    /// The one that is running. `handled`, `frame` and `context` are its own.
+    pub strand: Mut<Gc<Strand>>,
+    /// Where a big integer is computed before it is copied to the heap, as its length is known only afterwards.
+    pub(crate) limbs: Native<Cell<Vec<u64>>>,
     /// By family. An entry is set before the first value of its family is made, and never changes afterwards.
     pub classes: Gc<Array<Option<Gc<Class>>>>,
     /// By `Exc`.
@@ -62,6 +68,8 @@ pub struct Vm {
     pub handled: Mut<Value>,
     /// The innermost running frame that has an object.
     pub frame: Mut<Option<Gc<FrameView>>>,
+    /// Where context variables have their values.
+    pub(crate) context: Mut<Gc<Context>>,
     /// The most digits that an int may have as text, or zero for any number: conversion takes quadratic time.
     pub digit_limit: Mut<usize>,
     /// See [`module_state`].
@@ -70,8 +78,6 @@ pub struct Vm {
     pub weak_references: Gc<WeakRegistry>,
     /// The program has ended, and what it left is being finalised.
     pub is_finalising: Mut<bool>,
-    /// `firstiter` and `finalizer`, each of which may be None.
-    pub async_generator_hooks: Mut<Tuple>,
     /// How many of its callers a new coroutine records.
     pub origin_depth: Quasi<usize>,
     /// `_signal` sets this when it is imported. Until then only Ctrl-C interrupts.
@@ -83,6 +89,7 @@ type DeliverSignal = fn(i32) -> PyResult<()>;
 
 pub(super) fn install(vm: Gc<Vm>) {
     set_vm_state(vm);
+    on_switch(switch_strands);
     // A Python program counts on the memory of what it has just dropped.
     heap::collect_before_refusing();
     heap::ignore_in_cycles(leads_back);

@@ -11,6 +11,8 @@ use minipy_core::runtime::declare::{Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, bare_error, check_room, unless_raised, value_error};
 use minipy_core::runtime::values::{NONE, repr_text};
 use minipy_core::text::bytes::bytes_of;
+use minipy_core::threads::claims::claim;
+use minipy_core::threads::{are_stopped, writing};
 use minipy_core::{constant, error, getter, method, static_method};
 use tracewright::{Gc, Loan, Mut, Native, Object, Str, Value, heap, intern, new, opaque, traced_fn};
 
@@ -34,6 +36,7 @@ pub(crate) struct Buffered {
     file: Mut<Option<Gc<FileState>>>,
     writes: bool,
     /// It is borrowed for the whole of an operation, so that a handler or a raw stream cannot start another.
+    /// The stream is claimed meanwhile, so that other threads wait.
     store: Native<RefCell<Store>>,
 }
 
@@ -112,10 +115,21 @@ impl BufferedStream {
 
     #[inline]
     fn lock(&self) -> PyResult<Loan<RefMut<'_, Store>>> {
+        self.store.try_borrow_mut().or_else(|_| self.lock_in_turn())
+    }
+
+    #[cold]
+    fn lock_in_turn(&self) -> PyResult<Loan<RefMut<'_, Store>>> {
+        let _claimed = claim(self.object)?;
         self.store.try_borrow_mut().map_err(|_| {
             let description = repr_text(self.object).unwrap_or_else(|_| class_name(self.object));
             error!(RuntimeError, "reentrant call inside {description}")
         })
+    }
+
+    /// Whether a daemon thread was stopped in the middle of an operation. Nothing can then be done with the stream.
+    fn is_stranded(self) -> bool {
+        are_stopped() && self.store.try_borrow_mut().is_err()
     }
 
     /// Does an operation that may call the raw stream. `activity` starts the message if that is closed.
@@ -123,13 +137,16 @@ impl BufferedStream {
     /// A finaliser that wrote to this stream meanwhile would be refused, and its output lost. So those that the
     /// operation could observe run before it, and the rest after it.
     fn working<T>(self, activity: &str, action: impl FnOnce(&mut Store, Raw) -> PyResult<T>) -> PyResult<T> {
-        if !self.writes {
+        let work = || {
+            let _claimed = claim(self.object)?;
             let raw = self.open_raw(activity)?;
-            return action(&mut *self.lock()?, raw);
+            action(&mut *self.lock()?, raw)
+        };
+        if !self.writes {
+            return work();
         }
         File::prepare_to_write(self.raw()?.0)?;
-        let raw = self.open_raw(activity)?;
-        heap::hold_finalisers(|| action(&mut *self.lock()?, raw))
+        writing(|| heap::hold_finalisers(work))
     }
 
     /// So many bytes, if they are buffered.
@@ -205,6 +222,9 @@ impl BufferedStream {
     }
 
     pub fn flush(self) -> PyResult<()> {
+        if self.is_stranded() {
+            return Ok(());
+        }
         self.open_raw("flush of")?;
         if self.lock()?.is_empty() {
             return Ok(());
@@ -326,8 +346,10 @@ fn truncate(this: BufferedStream, size: Value) -> PyResult {
 }
 
 fn close(this: BufferedStream) -> PyResult<()> {
-    drop(this.lock()?);
-    if this.is_closed()? {
+    if !this.is_stranded() {
+        drop(this.lock()?);
+    }
+    if this.is_stranded() || this.is_closed()? {
         retire(this.object);
         return Ok(());
     }

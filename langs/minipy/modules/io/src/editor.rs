@@ -8,20 +8,31 @@ use minipy_core::protocol::calls::call1;
 use minipy_core::runtime::declare::ModuleDef;
 use minipy_core::runtime::errors::{PyResult, bare_error};
 use minipy_core::runtime::settings::to_os_string;
+use minipy_core::runtime::state::module_state;
 use minipy_core::runtime::values::{empty_tuple, new_str, text_of};
 use minipy_core::{error, function};
 use rustyline::completion::Completer;
 use rustyline::error::ReadlineError;
 use rustyline::history::FileHistory;
 use rustyline::{CompletionType, Config, Context, Editor, Helper};
-use tracewright::{Gc, Root, Str, Value};
+use tracewright::{Gc, Mut, Object, Str, Value, new, thread};
 
 use crate::standard::finish_line;
 
 const HISTORY_LINES: usize = 1000;
 
-/// A function from the text before the cursor to the word that it ends in, and that word's completions.
-struct Completions(Root<Value>);
+/// It asks the function in [`Prompt`].
+struct Completions;
+
+#[derive(Object)]
+struct Prompt {
+    /// A function from the text before the cursor to the word that it ends in, and that word's completions.
+    complete: Mut<Value>,
+}
+
+fn prompt() -> Gc<Prompt> {
+    module_state(|| new!(Prompt { complete: Value::EMPTY }))
+}
 
 type LineEditor = Editor<Completions, FileHistory>;
 
@@ -29,8 +40,11 @@ impl Completer for Completions {
     type Candidate = String;
 
     fn complete(&self, line: &str, cursor: usize, _: &Context) -> rustyline::Result<(usize, Vec<String>)> {
-        let words = call1(self.0.get(), new_str(&line[..cursor])).and_then(to_tuple).unwrap_or(empty_tuple());
-        let mut words = words.iter().filter_map(Value::downcast).map(text_of);
+        let words: Vec<String> = thread::with_lock(|| {
+            let words = call1(prompt().complete.get(), new_str(&line[..cursor])).and_then(to_tuple);
+            words.unwrap_or(empty_tuple()).iter().filter_map(Value::downcast).map(text_of).collect()
+        });
+        let mut words = words.into_iter();
         let before = words.next().and_then(|word| line[..cursor].strip_suffix(&word));
         Ok((before.map_or(cursor, str::len), words.collect()))
     }
@@ -60,7 +74,8 @@ fn open(complete: Value, history: Value) -> PyResult<Gc<Handle>> {
     let config = Config::builder().max_history_size(HISTORY_LINES).map_err(failure)?;
     let config = config.completion_type(CompletionType::List).auto_add_history(true).build();
     let mut editor = LineEditor::with_config(config).map_err(failure)?;
-    editor.set_helper(Some(Completions(Root::new(complete))));
+    prompt().complete.set(complete);
+    editor.set_helper(Some(Completions));
     // History is a convenience: a file that is missing or cannot be written is no reason to stop.
     if let Some(file) = history.downcast() {
         _ = editor.load_history(&to_os_string(file));
@@ -71,8 +86,9 @@ fn open(complete: Value, history: Value) -> PyResult<Gc<Handle>> {
 fn read_line(editor: Gc<Handle>, prompt: Gc<Str>, initial: Gc<Str>, history: Value) -> PyResult<String> {
     finish_line()?;
     with_state(editor, |editor: &mut LineEditor| {
+        let (prompt, initial) = (text_of(prompt), text_of(initial));
         let line =
-            editor.readline_with_initial(&text_of(prompt), (&text_of(initial), "")).map_err(failure)?;
+            thread::blocking(|| editor.readline_with_initial(&prompt, (&initial, ""))).map_err(failure)?;
         if let Some(file) = history.downcast() {
             _ = editor.append_history(&to_os_string(file));
         }

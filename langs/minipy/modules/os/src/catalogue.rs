@@ -4,7 +4,7 @@ use minipy_core::catalogue;
 use minipy_core::runtime::family;
 
 use crate::{
-    accounts, errno, fcntl, locks, mmap, posix, resource, select, signal, socket, subprocess, termios,
+    accounts, errno, fcntl, mmap, posix, resource, select, signal, socket, subprocess, termios, threads,
 };
 
 catalogue! {
@@ -18,13 +18,15 @@ catalogue! {
         SOCKET => socket::object::SOCKET,
         POLL => select::POLL,
         EPOLL => select::EPOLL,
+        LOCK => threads::locks::LOCK,
+        RECURSIVE_LOCK => threads::locks::RECURSIVE_LOCK,
+        FIBER => threads::fibers::FIBER,
     }
     modules {
         accounts::GRP,
         accounts::PWD,
         errno::ERRNO,
         fcntl::FCNTL,
-        locks::LOCKS,
         mmap::MMAP,
         posix::POSIX,
         resource::RESOURCE,
@@ -33,5 +35,6 @@ catalogue! {
         socket::MODULE,
         subprocess::SUBPROCESS,
         termios::TERMIOS,
+        threads::THREADS,
     }
 }

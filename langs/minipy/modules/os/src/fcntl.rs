@@ -106,7 +106,7 @@ pub(crate) fn locking(
     number: i32,
     takes: bool,
     waits: bool,
-    lock: impl Fn(bool) -> io::Result<()>,
+    lock: impl Fn(bool) -> io::Result<()> + Sync,
 ) -> PyResult<()> {
     // Dropped files are closed first. Their output must be written before the lock changes hands, and closing one
     // later would release a `lockf` on the same file.

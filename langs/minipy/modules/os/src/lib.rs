@@ -10,7 +10,6 @@ mod arguments;
 mod catalogue;
 mod errno;
 mod fcntl;
-mod locks;
 mod mmap;
 mod path;
 mod payload;
@@ -24,6 +23,7 @@ mod subprocess;
 pub mod system;
 mod tables;
 mod termios;
+mod threads;
 
 pub use catalogue::CATALOGUE;
 pub use signal::prepare_signals;

@@ -95,9 +95,29 @@ impl NativeParameter for Name {
 pub(crate) struct Path {
     /// What an error shows as its `filename`.
     pub shown: Value,
+    pub place: Place,
+}
+
+/// What a system call needs of a path. It holds no guest value, so it may be used while other threads run.
+#[derive(Default)]
+pub(crate) struct Place {
     /// It is empty for a descriptor.
     pub name: CString,
     pub descriptor: Option<i32>,
+}
+
+impl Place {
+    pub fn file(&self) -> Option<BorrowedFd<'static>> {
+        self.descriptor.map(file)
+    }
+}
+
+impl std::ops::Deref for Path {
+    type Target = Place;
+
+    fn deref(&self) -> &Place {
+        &self.place
+    }
 }
 
 impl Path {
@@ -118,7 +138,7 @@ impl Path {
     pub fn or_current(value: Value, function: &str) -> PyResult<Path> {
         match given(value) {
             Some(value) => Path::convert_any(value, function, "string, bytes, os.PathLike, integer or None"),
-            None => Ok(Path { shown: NONE, name: c".".into(), descriptor: None }),
+            None => Ok(Path { shown: NONE, place: Place { name: c".".into(), descriptor: None } }),
         }
     }
 
@@ -126,7 +146,10 @@ impl Path {
         if is_text_or_bytes(value) || try_index(value)?.is_none() {
             return Path::convert(value, function, "path", allowed);
         }
-        Ok(Path { shown: value, name: CString::default(), descriptor: Some(descriptor_number(value)?) })
+        Ok(Path {
+            shown: value,
+            place: Place { name: CString::default(), descriptor: Some(descriptor_number(value)?) },
+        })
     }
 
     fn convert(value: Value, function: &str, parameter: &str, allowed: &str) -> PyResult<Path> {
@@ -143,11 +166,7 @@ impl Path {
         if bytes.as_bytes().contains(&0) {
             return Err(error!(ValueError, "{function}: embedded null character in {parameter}"));
         }
-        Ok(Path { shown, name: c_string(bytes.as_bytes())?, descriptor: None })
-    }
-
-    pub fn file(&self) -> Option<BorrowedFd<'static>> {
-        self.descriptor.map(file)
+        Ok(Path { shown, place: Place { name: c_string(bytes.as_bytes())?, descriptor: None } })
     }
 
     pub fn as_os_str(&self) -> &OsStr {
@@ -187,8 +206,12 @@ impl Path {
     }
 
     /// Makes a call that is about this path.
-    pub fn call<T, E: Into<io::Error>>(&self, call: impl FnMut() -> Result<T, E>) -> PyResult<T> {
-        self.blame(persisting(call))
+    pub fn call<T, E: Into<io::Error>>(
+        &self,
+        mut call: impl FnMut(&Place) -> Result<T, E> + Send,
+    ) -> PyResult<T> {
+        let place = &self.place;
+        self.blame(persisting(|| call(place)))
     }
 
     pub fn blame<T>(&self, outcome: PyResult<T>) -> PyResult<T> {

@@ -289,9 +289,9 @@ impl Epoll {
             1.. => most as usize,
             _ => return Err(error!(ValueError, "maxevents must be greater than 0, got {most}")),
         };
-        let mut events = Vec::<epoll::Event>::new();
-        events.try_reserve_exact(most).map_err(|_| memory_error())?;
-        waiting(timeout, |time| {
+        let events = waiting(timeout, |time| {
+            let mut events = Vec::<epoll::Event>::new();
+            events.try_reserve_exact(most).map_err(|_| Errno::NOMEM)?;
             let time =
                 time.map(|time| time.min(Duration::from_millis(i32::MAX as u64)).try_into()).transpose();
             let count = epoll::wait(
@@ -299,12 +299,11 @@ impl Epoll {
                 spare_capacity(&mut events),
                 time.map_err(io::Error::other)?.as_ref(),
             )?;
-            Ok((count > 0).then_some(()))
+            Ok((count > 0).then_some(events))
         })?;
+        let events = events.into_iter().flatten();
         Ok(list_of(
-            events
-                .into_iter()
-                .map(|epoll::Event { flags, data, .. }| pair(int(data.u64() as i32), int(flags.bits()))),
+            events.map(|epoll::Event { flags, data, .. }| pair(int(data.u64() as i32), int(flags.bits()))),
         ))
     }
 }

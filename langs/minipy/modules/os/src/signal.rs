@@ -3,7 +3,6 @@
 use std::io::ErrorKind;
 
 use minipy_core::containers::set::Set;
-use minipy_core::objects::builtin::Builtin;
 use minipy_core::objects::exception_types::{Exc, os_error};
 use minipy_core::objects::finalising::report_unraisable;
 use minipy_core::objects::frame::innermost_frame;
@@ -16,13 +15,14 @@ use minipy_core::runtime::resources;
 use minipy_core::runtime::special::Special;
 use minipy_core::runtime::state::{module_state, vm};
 use minipy_core::runtime::values::{NONE, or_none, pair, present};
+use minipy_core::threads::{current_thread, thread_with_ident};
 use minipy_core::{constant, error, function};
 use minipy_sys::numeric;
 use minipy_sys::signal::{self, Disposition, LAST};
 use rustix::io::Errno;
 use tracewright::{
     Array, Gc, Mut, Object, SignalAction, Value, catch_interrupts, new, set_signal_action, set_signal_wakeup,
-    take_wakeup_error,
+    simulate_signal, take_wakeup_error,
 };
 
 use crate::arguments::{Int, NANOSECONDS, Usually, duration, each, timeout_in, unsigned, wide};
@@ -34,8 +34,6 @@ use crate::tables::{ErrorClass, constants, int, looking};
 
 const DEFAULT: i64 = 0;
 const IGNORE: i64 = 1;
-/// What `_thread.get_ident` gives.
-const ONLY_THREAD: u64 = 1;
 const TIMER_ERROR: ErrorClass = ErrorClass { module: "signal", name: "ItimerError", base: Exc::OSError };
 
 record!(DETAILS, "signal", "struct_siginfo", [si_signo si_code si_errno si_pid si_uid si_status si_band]);
@@ -55,10 +53,7 @@ pub(crate) const SIGNAL: ModuleDef = ModuleDef {
         function!("strsignal(signalnum, /)", describe),
         function!("valid_signals()", || from_set(signal::Set::of(1..=LAST))),
         looking!("raise_signal(signalnum, /)", raise),
-        looking!("pthread_kill(thread_id, signalnum, /)", |thread: Value, number| match unsigned(thread)? {
-            ONLY_THREAD => raise(number),
-            _ => checked(Err(Errno::SRCH)),
-        }),
+        looking!("pthread_kill(thread_id, signalnum, /)", send_to_thread),
         looking!("pidfd_send_signal(pidfd, signalnum, siginfo=, flags=, /)", send_by_descriptor),
         function!("pthread_sigmask(how, mask, /)", change_mask),
         function!("sigpending()", || from_set(checked(signal::pending())?)),
@@ -112,10 +107,21 @@ fn signals() -> Gc<Signals> {
     })
 }
 
-/// Whether any signal would run code of the program's.
-pub(crate) fn has_own_handler() -> bool {
-    let is_own = |handler: Value| handler.as_int().is_none() && !handler.is::<Builtin>();
-    signals().handlers.iter().filter_map(present).any(is_own)
+/// Only the main thread runs handlers.
+fn require_main_thread(function: &str) -> PyResult<()> {
+    match current_thread().is_main() {
+        true => Ok(()),
+        false => Err(error!(ValueError, "{function} only works in main thread of the main interpreter")),
+    }
+}
+
+/// `_thread.interrupt_main`.
+pub(crate) fn simulate(number: Int) -> PyResult<()> {
+    let number = known(number)?;
+    if signal::disposition(number) == Disposition::Caught && handler_of(number)? != NONE {
+        simulate_signal(number);
+    }
+    check_interrupt()
 }
 
 fn deliver(number: i32) -> PyResult<()> {
@@ -147,6 +153,7 @@ fn handler_of(number: i32) -> PyResult {
 }
 
 fn set_handler(number: Int, handler: Value) -> PyResult {
+    require_main_thread("signal")?;
     let number = known(number)?;
     let action = match handler.as_int() {
         Some(DEFAULT) => SignalAction::Default,
@@ -167,6 +174,7 @@ fn set_handler(number: Int, handler: Value) -> PyResult {
 }
 
 fn set_wakeup(Int(number): Int, Usually(warns): Usually) -> PyResult {
+    require_main_thread("set_wakeup_fd")?;
     if number != -1 && is_blocking(number)? {
         return Err(error!(ValueError, "the fd {number} must be in non-blocking mode"));
     }
@@ -198,6 +206,11 @@ pub(crate) fn sending(
 
 fn raise(Int(number): Int) -> PyResult<()> {
     sending(number, true, || numeric::raise(number))
+}
+
+fn send_to_thread(ident: Value, Int(number): Int) -> PyResult<()> {
+    let thread = checked(thread_with_ident(unsigned(ident)?).ok_or(Errno::SRCH))?;
+    sending(number, true, || numeric::tgkill(std::process::id() as i32, thread.native_id, number))
 }
 
 fn send_by_descriptor(

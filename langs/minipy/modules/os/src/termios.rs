@@ -75,7 +75,7 @@ const fn control(key: u8) -> u8 {
     key ^ 0x40
 }
 
-fn call<T, E: Into<std::io::Error>>(call: impl FnMut() -> Result<T, E>) -> PyResult<T> {
+fn call<T, E: Into<std::io::Error>>(call: impl FnMut() -> Result<T, E> + Send) -> PyResult<T> {
     ERROR.instead(retrying(call))
 }
 

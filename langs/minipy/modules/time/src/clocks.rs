@@ -1,6 +1,5 @@
 //! The system's clocks, `sleep`, and the reading of a number of seconds.
 
-use std::io;
 use std::time::{Duration, Instant};
 
 use minipy_core::error;
@@ -15,9 +14,10 @@ use minipy_core::runtime::lazy::library;
 use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::runtime::resources;
 use minipy_core::runtime::values::{boolean, new_str};
+use minipy_core::threads::thread_with_ident;
 use nix::sys::time::TimeSpec;
 use rustix::time::{ClockId, Timespec, clock_getres, clock_gettime};
-use tracewright::{Gc, Str, Traced, Value, intern, opaque, traced};
+use tracewright::{Gc, Str, Traced, Value, intern, opaque, thread, traced};
 
 const BILLION: i64 = 1_000_000_000;
 
@@ -99,12 +99,9 @@ pub(crate) fn set_numbered(clock: Value, nanoseconds: i64) -> PyResult<()> {
 
 #[cfg(target_os = "linux")]
 pub(crate) fn clock_of_thread(thread: i64) -> PyResult<i64> {
-    let is_own = index(call0(library("_thread", "get_ident")?)?)? == thread;
-    let clock = match is_own {
-        true => minipy_sys::calendar::own_thread_clock(),
-        false => Err(io::Error::from(rustix::io::Errno::SRCH)),
-    };
-    clock.map(i64::from).map_err(|error| os_error(&error))
+    let thread = thread_with_ident(thread).ok_or_else(|| os_error(&rustix::io::Errno::SRCH.into()))?;
+    // This is how the kernel numbers the clock of a thread's processor time.
+    Ok((!thread.native_id << 3 | 6).into())
 }
 
 #[cold]
@@ -137,16 +134,19 @@ pub(crate) fn to_nanoseconds(seconds: Value, round: fn(f64) -> f64) -> PyResult<
 
 /// Waits for the time, or until a signal comes.
 fn doze(time: Duration) {
-    _ = rustix::thread::nanosleep(&Timespec {
-        tv_sec: time.as_secs() as i64,
-        tv_nsec: time.subsec_nanos().into(),
-    });
+    if !time.is_zero() {
+        let time = Timespec { tv_sec: time.as_secs() as i64, tv_nsec: time.subsec_nanos().into() };
+        thread::blocking(|| _ = rustix::thread::nanosleep(&time));
+    }
 }
 
 pub(crate) fn sleep(seconds: Value) -> PyResult<()> {
     let length = to_nanoseconds(seconds, |parts| parts.abs().ceil().copysign(parts))?;
     let length = u64::try_from(length).map_err(|_| value_error("sleep length must be non-negative"))?;
     let (length, start) = (Duration::from_nanos(length), Instant::now());
+    if length.is_zero() {
+        thread::yield_now();
+    }
     // Another process may be meant to act meanwhile. Half of the time is left for a collection to take.
     resources::before_waiting(Some(length / 2), |time| {
         doze(time);

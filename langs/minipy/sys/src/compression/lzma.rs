@@ -182,6 +182,9 @@ pub struct Stream {
     check: Option<u32>,
 }
 
+// SAFETY: its pointers are to memory that it alone owns, and the library keeps nothing by thread.
+unsafe impl Send for Stream {}
+
 impl Stream {
     /// Fails if the library refuses the settings.
     pub fn new(job: Job) -> Result<Stream, Code> {

@@ -29,6 +29,9 @@ pub struct Stream {
     is_deflating: bool,
 }
 
+// SAFETY: its pointers are to memory that it alone owns, and the library keeps nothing by thread.
+unsafe impl Send for Stream {}
+
 /// The library's version.
 pub fn version() -> &'static str {
     // SAFETY: the function gives a static C string.

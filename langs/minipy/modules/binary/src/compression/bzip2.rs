@@ -6,10 +6,11 @@ use minipy_core::runtime::declare::{ModuleDef, TypeDef};
 use minipy_core::runtime::errors::{PyResult, memory_error, value_error};
 use minipy_core::{constant, constructor, error};
 use tracewright::Value;
+use tracewright::thread;
 
 use super::compressor::{Encoder, new_compressor};
 use super::decompressor::{Decoder, new_decompressor};
-use super::pump::Step;
+use super::pump::{Step, working};
 use crate::arguments::{c_int, with_room};
 use crate::catalogue;
 
@@ -33,7 +34,9 @@ impl Encoder for Compress {
         if input.is_empty() && !is_finishing {
             return step_of(Ok(Status::RunOk), 0, 0);
         }
-        let status = self.compress(input, output, if is_finishing { Action::Finish } else { Action::Run });
+        let action = if is_finishing { Action::Finish } else { Action::Run };
+        // Even a little input may complete a block, which takes long.
+        let status = thread::blocking(|| self.compress(input, output, action));
         step_of(status, self.total_in() - used, self.total_out() - made)
     }
 }
@@ -44,7 +47,7 @@ impl Decoder for Option<Decompress> {
         let mut stream =
             self.take().ok_or_else(|| value_error("Decompressor is unusable after a previous error"))?;
         let (used, made) = (stream.total_in(), stream.total_out());
-        let status = stream.decompress(input, output);
+        let status = working(input.len() + output.len(), || stream.decompress(input, output));
         let step = step_of(status, stream.total_in() - used, stream.total_out() - made)?;
         *self = Some(stream);
         Ok(step)

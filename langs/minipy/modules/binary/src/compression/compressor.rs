@@ -38,14 +38,14 @@ pub(super) fn new_compressor(family: u8, encoder: Box<dyn Encoder>, size: usize)
 }
 
 fn compress(this: Gc<Compressor>, Data(data): Data) -> PyResult {
-    let mut encoder = exclusive(&this.encoder)?;
+    let mut encoder = exclusive(&*this, &this.encoder)?;
     let (encoder, _) = encoder.as_mut().ok_or_else(|| value_error("Compressor has been flushed"))?;
     pump_all(&data, |input, output| encoder.step(stride(input), output, false))
 }
 
 fn flush(this: Gc<Compressor>) -> PyResult {
     let (mut encoder, _) =
-        exclusive(&this.encoder)?.take().ok_or_else(|| value_error("Repeated call to flush()"))?;
+        exclusive(&*this, &this.encoder)?.take().ok_or_else(|| value_error("Repeated call to flush()"))?;
     pump_all(&[], |input, output| encoder.step(input, output, true))
 }
 

@@ -104,7 +104,7 @@ pub(super) fn new_decompressor(family: u8, decoder: Box<dyn Decoder>, end_messag
 
 fn decompress(this: Gc<Decompressor>, Data(data): Data, max_length: Option<i64>) -> PyResult {
     let limit = max_length.and_then(|length| usize::try_from(length).ok()).unwrap_or(NO_LIMIT);
-    let mut slot = exclusive(&this.running)?;
+    let mut slot = exclusive(&*this, &this.running)?;
     let running = slot.as_mut().ok_or_else(|| error!(EOFError, "{}", *this.end_message))?;
     let outcome = running.decode(&data, limit);
     this.check.set(running.decoder.check());

@@ -17,7 +17,7 @@ use tracewright::{Gc, Value};
 use super::compressor::{Encoder, new_compressor};
 use super::decompressor::{Decoder, Decompressor, new_decompressor};
 use super::lzma_filters::{chain_of, filter_of, preset_filter, specifier_of};
-use super::pump::Step;
+use super::pump::{Step, working};
 use crate::arguments::{Data, c_int, given, number, unsigned};
 use crate::catalogue;
 
@@ -58,7 +58,7 @@ fn step_of(Progress { used, made, status }: Progress<Code>) -> PyResult<Step> {
 
 impl Encoder for Stream {
     fn step(&mut self, input: &[u8], output: &mut [u8], is_finishing: bool) -> PyResult<Step> {
-        step_of(self.run(input, output, is_finishing))
+        step_of(working(input.len() + output.len(), || self.run(input, output, is_finishing)))
     }
 }
 
@@ -72,7 +72,7 @@ struct Reader {
 
 impl Decoder for Reader {
     fn step(&mut self, input: &[u8], output: &mut [u8]) -> PyResult<Step> {
-        step_of(self.stream.run(input, output, false))
+        step_of(working(input.len() + output.len(), || self.stream.run(input, output, false)))
     }
 
     fn size(&self) -> usize {

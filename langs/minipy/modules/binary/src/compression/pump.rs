@@ -1,18 +1,21 @@
 //! Running a stream over its input, in steps between which signal handlers may run.
 
-use std::cell::RefCell;
-use std::ops::DerefMut;
+use std::cell::{RefCell, RefMut};
+use std::ops::{Deref, DerefMut};
 
 use minipy_core::error;
 use minipy_core::runtime::errors::{PyResult, memory_error};
 use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::text::bytes::bytes_of;
-use tracewright::{Native, Str, Value};
+use minipy_core::threads::claims::{Claimed, claim};
+use tracewright::{Gc, Loan, Native, Object, Str, Value, thread};
 
 pub(super) const NO_LIMIT: usize = usize::MAX;
 /// The most input or output of one step.
 const STRIDE: usize = 1 << 18;
 const LEAST_ROOM: usize = 512;
+/// The least input and room of a step that is worth letting other threads run for.
+const LEAST_SHARED: usize = 4 << 10;
 
 /// What one step did.
 pub(super) struct Step {
@@ -68,7 +71,38 @@ pub(super) fn pump_all(mut input: &[u8], step: impl FnMut(&[u8], &mut [u8]) -> P
     Ok(pump(&mut input, NO_LIMIT, step)?.0)
 }
 
-/// A stream's state, which a signal handler or a finaliser may find in use.
-pub(super) fn exclusive<T>(state: &Native<RefCell<T>>) -> PyResult<impl DerefMut<Target = T>> {
-    state.try_borrow_mut().map_err(|_| error!(RuntimeError, "reentrant call inside a compression stream"))
+/// Makes one call of a library, and lets other threads run meanwhile unless its input and room together are small.
+pub(super) fn working<T>(size: usize, call: impl FnOnce() -> T + Send) -> T {
+    if size < LEAST_SHARED { call() } else { thread::blocking(call) }
+}
+
+/// A stream's state, for this thread alone.
+pub(super) struct Exclusive<'a, T> {
+    state: Loan<RefMut<'a, T>>,
+    _claimed: Option<Claimed>,
+}
+
+impl<T> Deref for Exclusive<'_, T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.state
+    }
+}
+
+impl<T> DerefMut for Exclusive<'_, T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.state
+    }
+}
+
+/// Waits for any other thread that is using the state of `owner`. A signal handler or a finaliser may find it in use.
+pub(super) fn exclusive<'a, T>(
+    owner: &impl Object,
+    state: &'a Native<RefCell<T>>,
+) -> PyResult<Exclusive<'a, T>> {
+    let _claimed = claim(Value::object(Gc::of(owner)))?;
+    let state = state.try_borrow_mut();
+    let state = state.map_err(|_| error!(RuntimeError, "reentrant call inside a compression stream"))?;
+    Ok(Exclusive { state, _claimed })
 }

@@ -21,7 +21,7 @@ use tracewright::heap::External;
 use tracewright::{Gc, Mut, Native, Object, Root, Str, Value, new};
 
 use super::decompressor::{Decoder, new_decompressor};
-use super::pump::{NO_LIMIT, Step, Stop, exclusive, pump, pump_all, stride};
+use super::pump::{NO_LIMIT, Step, Stop, exclusive, pump, pump_all, stride, working};
 use crate::arguments::{Data, c_int, low_bits, number};
 use crate::catalogue;
 
@@ -69,7 +69,8 @@ fn step_of(stream: &Stream, progress: Progress<i32>, activity: &str) -> PyResult
 fn deflate(stream: &mut Stream, data: &[u8], flush: i32, activity: &str) -> PyResult {
     pump_all(data, |input, output| {
         let piece = stride(input);
-        let progress = stream.run(piece, output, if piece.len() == input.len() { flush } else { Z_NO_FLUSH });
+        let flush = if piece.len() == input.len() { flush } else { Z_NO_FLUSH };
+        let progress = working(piece.len() + output.len(), || stream.run(piece, output, flush));
         step_of(stream, progress, activity)
     })
 }
@@ -95,7 +96,7 @@ impl Compress {
     }
 
     fn run(&self, data: &[u8], flush: i32, activity: &str) -> PyResult {
-        let mut slot = exclusive(&self.stream)?;
+        let mut slot = exclusive(self, &self.stream)?;
         let (stream, _) = slot.as_mut().ok_or_else(|| failure(Z_STREAM_ERROR, activity, None))?;
         let output = deflate(stream, data, flush, activity)?;
         if flush == Z_FINISH {
@@ -105,7 +106,7 @@ impl Compress {
     }
 
     fn copy(&self) -> PyResult<Gc<Compress>> {
-        let copy = exclusive(&self.stream)?
+        let copy = exclusive(self, &self.stream)?
             .as_mut()
             .ok_or(Z_STREAM_ERROR)
             .and_then(|(stream, _)| stream.try_clone());
@@ -168,7 +169,8 @@ impl Inflater {
 
 impl Decoder for Inflater {
     fn step(&mut self, input: &[u8], output: &mut [u8]) -> PyResult<Step> {
-        let mut progress = self.stream.run(input, output, Z_SYNC_FLUSH);
+        let mut progress =
+            working(input.len() + output.len(), || self.stream.run(input, output, Z_SYNC_FLUSH));
         if progress.status == Z_NEED_DICT && self.supply_dictionary()? {
             let header = progress.used;
             progress = self.stream.run(&input[header..], output, Z_SYNC_FLUSH);
@@ -221,7 +223,7 @@ impl Decompress {
     }
 
     fn run(&self, mut input: &[u8], limit: usize) -> PyResult {
-        let mut slot = exclusive(&self.inflater)?;
+        let mut slot = exclusive(self, &self.inflater)?;
         let (output, stop) = match slot.as_mut() {
             Some((inflater, _)) => pump(&mut input, limit, |input, output| inflater.step(input, output))?,
             None => (new_bytes(b""), Stop::End),
@@ -243,7 +245,7 @@ impl Decompress {
         let copy_of = |(it, _): &mut (Inflater, External)| {
             it.stream.try_clone().map(|stream| Inflater { stream, dictionary: it.dictionary.clone() })
         };
-        let inflater = exclusive(&self.inflater)?.as_mut().map(copy_of).transpose();
+        let inflater = exclusive(self, &self.inflater)?.as_mut().map(copy_of).transpose();
         let copy = Decompress::new(inflater.map_err(cannot_copy)?)?;
         copy.unused_data.set(self.unused_data.get());
         copy.unconsumed_tail.set(self.unconsumed_tail.get());

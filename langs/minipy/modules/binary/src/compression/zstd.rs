@@ -19,7 +19,7 @@ use zstd_safe::zstd_sys::{ZSTD_EndDirective, ZSTD_ErrorCode, ZSTD_cParameter as 
 use zstd_safe::{CCtx, DCtx, ErrorCode, InBuffer, OutBuffer, ResetDirective, Strategy};
 
 use super::decompressor::{Decoder, new_decompressor};
-use super::pump::{Step, exclusive, pump_all};
+use super::pump::{Step, exclusive, pump_all, working};
 use super::zstd_dictionary::{self, Dictionary, PREFIX};
 use super::zstd_options::{self, configure_compressor, configure_decompressor, set_level};
 use crate::arguments::{Data, c_int, given, number, unsigned};
@@ -55,11 +55,12 @@ impl Compressor {
             FLUSH_BLOCK => ZSTD_EndDirective::ZSTD_e_flush,
             _ => ZSTD_EndDirective::ZSTD_e_end,
         };
-        let mut context = exclusive(&self.context)?;
+        let mut context = exclusive(self, &self.context)?;
         // The input goes in whole, since a frame that is made in one call records its size.
         let output = pump_all(data, |input, output| {
+            let (size, context) = (input.len() + output.len(), &mut *context);
             let (mut input, mut output) = (InBuffer::around(input), OutBuffer::around(output));
-            let left = context.compress_stream2(&mut output, &mut input, directive);
+            let left = working(size, || context.compress_stream2(&mut output, &mut input, directive));
             let left = left.map_err(|code| failure("compress Zstandard data", code))?;
             Ok(Step { used: input.pos(), made: output.pos(), is_end: mode != CONTINUE && left == 0 })
         });
@@ -123,14 +124,15 @@ fn pledge(this: Gc<Compressor>, size: Value) -> PyResult<()> {
             "set_pledged_input_size() method must be called when last_mode == FLUSH_FRAME",
         ));
     }
-    let outcome = exclusive(&this.context)?.set_pledged_src_size(size);
+    let outcome = exclusive(&*this, &this.context)?.set_pledged_src_size(size);
     outcome.map(drop).map_err(|code| failure("set pledged uncompressed content size", code))
 }
 
 impl Decoder for DCtx<'static> {
     fn step(&mut self, input: &[u8], output: &mut [u8]) -> PyResult<Step> {
+        let size = input.len() + output.len();
         let (mut input, mut output) = (InBuffer::around(input), OutBuffer::around(output));
-        match self.decompress_stream(&mut output, &mut input) {
+        match working(size, || self.decompress_stream(&mut output, &mut input)) {
             Ok(left) => Ok(Step { used: input.pos(), made: output.pos(), is_end: left == 0 }),
             Err(code) => {
                 _ = self.reset(ResetDirective::SessionOnly);

@@ -7,7 +7,7 @@ use minipy_core::runtime::errors::{PyResult, check_room, value_error};
 use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::runtime::values::present;
 use minipy_core::text::bytes::bytes_of;
-use tracewright::{Gc, Str, Value};
+use tracewright::{Gc, Str, Value, thread};
 
 use super::algorithms::{LARGEST_DIGEST, named};
 use super::hmac::keyed_states;
@@ -16,6 +16,9 @@ use crate::arguments::{Data, given, unsigned, with_room};
 /// The bound on counts and sizes, which are C's `int` in CPython.
 const MOST: i64 = i32::MAX as i64;
 const DEFAULT_MEMORY: i64 = 32 << 20;
+
+/// How many rounds of PBKDF2 are done between looks for a signal.
+const ROUNDS_AT_ONCE: usize = 1 << 16;
 
 fn positive(number: i64, what: &str) -> PyResult<usize> {
     match number {
@@ -46,10 +49,14 @@ pub(super) fn pbkdf2(
         first.finish(&mut link[..size]);
         outer.rehash(&mut link[..size]);
         let mut sum = link;
-        for _ in 1..rounds {
-            inner.rehash(&mut link[..size]);
-            outer.rehash(&mut link[..size]);
-            sum.iter_mut().zip(link).for_each(|(sum, byte)| *sum ^= byte);
+        for done in (1..rounds).step_by(ROUNDS_AT_ONCE) {
+            thread::blocking(|| {
+                for _ in 0..ROUNDS_AT_ONCE.min(rounds - done) {
+                    inner.rehash(&mut link[..size]);
+                    outer.rehash(&mut link[..size]);
+                    sum.iter_mut().zip(link).for_each(|(sum, byte)| *sum ^= byte);
+                }
+            });
             check_interrupt()?;
         }
         key.extend_from_slice(&sum[..size]);
@@ -99,6 +106,7 @@ pub(super) fn scrypt(
         scrypt::Params::new(cost.ilog2() as u8, block_size as u32, lanes as u32).map_err(|_| invalid())?;
     check_room(needed as usize + length as usize)?;
     // The function fails only if it is asked for nothing.
-    let key = Str::try_build(length as usize, |key| _ = scrypt::scrypt(&password, &salt, &parameters, key))?;
-    Ok(bytes_of(key))
+    let (mut key, password, salt): (_, &[u8], &[u8]) = (vec![0; length as usize], &password, &salt);
+    thread::blocking(|| _ = scrypt::scrypt(password, salt, &parameters, &mut key));
+    Ok(bytes_of(Str::try_new(&key)?))
 }

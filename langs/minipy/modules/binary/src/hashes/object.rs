@@ -14,14 +14,17 @@ use minipy_core::runtime::errors::{PyResult, type_error, value_error};
 use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::runtime::values::present;
 use minipy_core::text::bytes::bytes_of;
+use minipy_core::threads::claims::{claim, is_claimed};
 use minipy_core::{getter, method};
-use tracewright::{Gc, Native, Object, Str, Value, new};
+use tracewright::{Gc, Native, Object, Str, Value, new, thread};
 
 use super::algorithms::{Algorithm, State};
 use crate::catalogue;
 
 /// How much is hashed between looks for a signal.
-const STRIDE: usize = 1 << 20;
+const STRIDE: usize = 1 << 22;
+/// The least that is worth letting other threads run for.
+const LEAST_SHARED: usize = 8 << 10;
 
 /// Some states are aligned to 16 bytes, and a field may be to 8 at most. So a state is moved out to be used.
 #[derive(Default)]
@@ -66,12 +69,19 @@ impl Hash {
         if plain(data).is::<Str>() {
             return Err(type_error("Strings must be encoded before hashing"));
         }
-        for (nth, piece) in BytesLike::of_contiguous(data)?.chunks(STRIDE).enumerate() {
-            if nth > 0 {
-                check_interrupt()?;
-            }
-            self.with_state(|state| state.add(piece));
+        let (data, this) = (BytesLike::of_contiguous(data)?, Value::object(Gc::of(self)));
+        if data.len() < LEAST_SHARED && !is_claimed(this) {
+            self.with_state(|state| state.add(&data));
+            return Ok(());
         }
+        // The work is done on a copy, so that other threads can still ask for the digest of what came before.
+        let _claimed = claim(this)?;
+        let mut copy = self.with_state(|state| state.clone());
+        for piece in data.chunks(STRIDE) {
+            check_interrupt()?;
+            thread::blocking(|| copy.add(piece));
+        }
+        self.with_state(|state| *state = copy);
         Ok(())
     }
 

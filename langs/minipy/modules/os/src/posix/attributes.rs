@@ -1,5 +1,6 @@
 //! Extended attributes.
 
+use std::ffi::CString;
 use std::mem::MaybeUninit;
 
 use minipy_core::buffers::access::BytesLike;
@@ -10,7 +11,7 @@ use rustix::fs::{self, XattrFlags};
 use tracewright::Value;
 
 use crate::arguments::{Folder, Int, Usually};
-use crate::path::{Path, decoded};
+use crate::path::{Path, Place, decoded};
 use crate::posix::files::change;
 use crate::tables::{list_of, looking};
 
@@ -24,23 +25,23 @@ pub(super) const MEMBERS: &[Member] = &[
     looking!("listxattr(path=, *, follow_symlinks=True)", list),
 ];
 
-fn path_and_name(function: &str, path: Value, name: Value, follows: bool) -> PyResult<(Path, Path)> {
+fn path_and_name(function: &str, path: Value, name: Value, follows: bool) -> PyResult<(Path, CString)> {
     let (path, name) = (Path::or_descriptor(path, function)?, Path::called(name, function, "attribute")?);
-    path.check_options(function, Folder::CURRENT, follows).and(Ok((path, name)))
+    path.check_options(function, Folder::CURRENT, follows).and(Ok((path, name.place.name)))
 }
 
 /// What a call puts in the room that it is given.
 fn fetch(
     path: &Path,
-    call: impl Fn(&mut [MaybeUninit<u8>]) -> rustix::io::Result<&mut [u8]>,
+    call: impl for<'a> Fn(&Place, &'a mut [MaybeUninit<u8>]) -> rustix::io::Result<&'a mut [u8]> + Sync,
 ) -> PyResult<Vec<u8>> {
     let mut room = Box::new_uninit_slice(MOST_BYTES);
-    change(path, || call(&mut room).map(|filled| filled.to_vec()))
+    change(path, |path| call(path, &mut room).map(|filled| filled.to_vec()))
 }
 
 fn get(path: Value, name: Value, Usually(follows): Usually) -> PyResult {
-    let (path, Path { name, .. }) = path_and_name("getxattr", path, name, follows)?;
-    let value = fetch(&path, |room| {
+    let (path, name) = path_and_name("getxattr", path, name, follows)?;
+    let value = fetch(&path, |path, room| {
         let (filled, _) = match path.file() {
             Some(file) => fs::fgetxattr(file, &name, room)?,
             None if follows => fs::getxattr(&path.name, &name, room)?,
@@ -58,18 +59,18 @@ fn set(
     Int(flags): Int,
     Usually(follows): Usually,
 ) -> PyResult<()> {
-    let (path, Path { name, .. }) = path_and_name("setxattr", path, name, follows)?;
-    let flags = XattrFlags::from_bits_retain(flags as u32);
-    change(&path, || match path.file() {
-        Some(file) => fs::fsetxattr(file, &name, &value, flags),
-        None if follows => fs::setxattr(&path.name, &name, &value, flags),
-        None => fs::lsetxattr(&path.name, &name, &value, flags),
+    let (path, name) = path_and_name("setxattr", path, name, follows)?;
+    let (flags, value): (_, &[u8]) = (XattrFlags::from_bits_retain(flags as u32), &value);
+    change(&path, |path| match path.file() {
+        Some(file) => fs::fsetxattr(file, &name, value, flags),
+        None if follows => fs::setxattr(&path.name, &name, value, flags),
+        None => fs::lsetxattr(&path.name, &name, value, flags),
     })
 }
 
 fn remove(path: Value, name: Value, Usually(follows): Usually) -> PyResult<()> {
-    let (path, Path { name, .. }) = path_and_name("removexattr", path, name, follows)?;
-    change(&path, || match path.file() {
+    let (path, name) = path_and_name("removexattr", path, name, follows)?;
+    change(&path, |path| match path.file() {
         Some(file) => fs::fremovexattr(file, &name),
         None if follows => fs::removexattr(&path.name, &name),
         None => fs::lremovexattr(&path.name, &name),
@@ -79,7 +80,7 @@ fn remove(path: Value, name: Value, Usually(follows): Usually) -> PyResult<()> {
 fn list(path: Value, Usually(follows): Usually) -> PyResult {
     let path = Path::or_current(path, "listxattr")?;
     path.check_options("listxattr", Folder::CURRENT, follows)?;
-    let names = fetch(&path, |room| {
+    let names = fetch(&path, |path, room| {
         let (filled, _) = match path.file() {
             Some(file) => fs::flistxattr(file, room)?,
             None if follows => fs::listxattr(&path.name, room)?,

@@ -47,7 +47,7 @@ pub(super) const MEMBERS: &[Member] = &[
 ];
 
 /// Makes a call that waits for a child. It is given the options to use.
-fn awaiting<T>(options: i32, call: impl Fn(i32) -> io::Result<Option<T>>) -> PyResult<Option<T>> {
+fn awaiting<T>(options: i32, call: impl Fn(i32) -> io::Result<Option<T>> + Sync) -> PyResult<Option<T>> {
     // The child may be waiting for a dropped pipe to close. No call waits for a child with a timeout, so this polls.
     let mut early = None;
     resources::before_waiting((options & libc::WNOHANG != 0).then_some(Duration::ZERO), |time| {

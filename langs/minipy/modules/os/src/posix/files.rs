@@ -16,7 +16,7 @@ use tracewright::Value;
 use crate::arguments::{
     Descriptor, Folder, GroupId, Id, Int, NANOSECONDS, UserId, Usually, given, time_in, tuple_in, wide,
 };
-use crate::path::{Path, decoded};
+use crate::path::{Path, Place, decoded};
 use crate::posix::status::{link_flags, optional_device};
 use crate::system::descriptors::{file, open_in};
 use crate::system::persisting;
@@ -71,7 +71,7 @@ pub(super) const MEMBERS: &[Member] = &[
     looking!("truncate(path, length)", truncate),
     looking!("chdir(path)", |path| {
         let path = Path::or_descriptor(path, "chdir")?;
-        change(&path, || {
+        change(&path, |path| {
             path.file().map_or_else(|| rustix::process::chdir(&path.name), rustix::process::fchdir)
         })
     }),
@@ -81,7 +81,7 @@ pub(super) const MEMBERS: &[Member] = &[
     }),
     looking!("chroot(path)", |path| {
         let path = Path::of(path, "chroot")?;
-        change(&path, || rustix::process::chroot(&path.name))
+        change(&path, |path| rustix::process::chroot(&path.name))
     }),
     function!("getcwd()", || current_folder(decoded)),
     function!("getcwdb()", || current_folder(new_bytes)),
@@ -93,7 +93,10 @@ fn mode_of(mode: i32) -> Mode {
 }
 
 /// Makes a call about a path, once the dropped resources that it might show have been released.
-pub(super) fn change<T, E: Into<io::Error>>(path: &Path, call: impl FnMut() -> Result<T, E>) -> PyResult<T> {
+pub(super) fn change<T, E: Into<io::Error>>(
+    path: &Path,
+    call: impl FnMut(&Place) -> Result<T, E> + Send,
+) -> PyResult<T> {
     resources::before_naming();
     path.call(call)
 }
@@ -103,10 +106,10 @@ fn with_both(
     function: &str,
     source: Value,
     target: Value,
-    call: impl Fn(&Path, &Path) -> rustix::io::Result<()>,
+    call: impl Fn(&Place, &Place) -> rustix::io::Result<()> + Sync,
 ) -> PyResult<()> {
     let (source, target) = (Path::called(source, function, "src")?, Path::called(target, function, "dst")?);
-    target.blame_as("filename2", change(&source, || call(&source, &target)))
+    target.blame_as("filename2", change(&source, |source| call(source, &target.place)))
 }
 
 fn open(path: Value, Int(flags): Int, Int(mode): Int<0o777>, folder: Folder) -> PyResult<i64> {
@@ -122,27 +125,27 @@ fn open(path: Value, Int(flags): Int, Int(mode): Int<0o777>, folder: Folder) -> 
 fn make_folder(path: Value, Int(mode): Int<0o777>, folder: Folder) -> PyResult<()> {
     let path = Path::of(path, "mkdir")?;
     resources::before_probing(&path.within(folder));
-    path.call(|| fs::mkdirat(folder.file(), &path.name, mode_of(mode)))?;
+    path.call(|path| fs::mkdirat(folder.file(), &path.name, mode_of(mode)))?;
     resources::after_making_folder(&path.within(folder), mode.into())
 }
 
 fn make_node(path: &Path, mode: u32, device: u64, folder: Folder) -> PyResult<()> {
     let (kind, permissions) =
         (SFlag::from_bits_retain(mode & libc::S_IFMT), stat::Mode::from_bits_truncate(mode));
-    change(path, || stat::mknodat(folder.file(), path.name.as_c_str(), kind, permissions, device))
+    change(path, |path| stat::mknodat(folder.file(), path.name.as_c_str(), kind, permissions, device))
 }
 
 fn remove_folder(path: Value, folder: Folder) -> PyResult<()> {
     let path = Path::of(path, "rmdir")?;
     resources::before_naming();
     resources::removing_folder(&path.within(folder), || {
-        path.call(|| fs::unlinkat(folder.file(), &path.name, AtFlags::REMOVEDIR))
+        path.call(|path| fs::unlinkat(folder.file(), &path.name, AtFlags::REMOVEDIR))
     })
 }
 
 fn remove(function: &str, path: Value, folder: Folder) -> PyResult<()> {
     let path = Path::of(path, function)?;
-    change(&path, || fs::unlinkat(folder.file(), &path.name, AtFlags::empty()))
+    change(&path, |path| fs::unlinkat(folder.file(), &path.name, AtFlags::empty()))
 }
 
 fn rename(function: &str, old: Value, new: Value, from: Folder, to: Folder) -> PyResult<()> {
@@ -156,13 +159,13 @@ fn link(old: Value, new: Value, from: Folder, to: Folder, Usually(follows): Usua
 
 fn read_link(path: Value, folder: Folder) -> PyResult {
     let path = Path::of(path, "readlink")?;
-    Ok(path.alike(change(&path, || fs::readlinkat(folder.file(), &path.name, Vec::new()))?.as_bytes()))
+    Ok(path.alike(change(&path, |path| fs::readlinkat(folder.file(), &path.name, Vec::new()))?.as_bytes()))
 }
 
 fn set_mode(path: Value, Int(mode): Int, folder: Folder, Usually(follows): Usually) -> PyResult<()> {
     let path = Path::or_descriptor(path, "chmod")?;
     let flags = link_flags(follows).bits() as i32;
-    let is_supported = change(&path, || match path.file() {
+    let is_supported = change(&path, |path| match path.file() {
         Some(file) => fs::fchmod(file, mode_of(mode)).map(|()| true).map_err(io::Error::from),
         None => match minipy_sys::control::change_mode(folder.0, &path.name, mode as u32, flags) {
             Err(error) if !follows && error.raw_os_error() == Some(libc::ENOTSUP) => Ok(false),
@@ -188,7 +191,7 @@ fn set_owner(
     path.check_options("chown", folder, follows)?;
     let (user, group) = (Some(Uid::from_raw(user)), Some(Gid::from_raw(group)));
     let flags = nix::fcntl::AtFlags::from_bits_retain(link_flags(follows).bits() as i32);
-    change(path, || match path.file() {
+    change(path, |path| match path.file() {
         Some(file) => unistd::fchown(file, user, group),
         None => unistd::fchownat(folder.file(), path.name.as_c_str(), user, group, flags),
     })
@@ -241,7 +244,7 @@ fn set_times(
     };
     path.check_options("utime", folder, follows)?;
     before_changing(&path, folder);
-    path.call(|| match path.file() {
+    path.call(|path| match path.file() {
         Some(file) => fs::futimens(file, &times),
         None => fs::utimensat(folder.file(), &path.name, &times, link_flags(follows)),
     })
@@ -258,7 +261,7 @@ fn before_changing(path: &Path, folder: Folder) {
 fn truncate(path: Value, length: i64) -> PyResult<()> {
     let path = Path::or_descriptor(path, "truncate")?;
     before_changing(&path, Folder::CURRENT);
-    path.call(|| match path.file() {
+    path.call(|path| match path.file() {
         Some(file) => unistd::ftruncate(file, length),
         None => unistd::truncate(path.name.as_c_str(), length),
     })

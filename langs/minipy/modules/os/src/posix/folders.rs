@@ -71,13 +71,13 @@ impl Listing {
         }
         resources::before_naming();
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-        let folder = path.call(|| match path.file() {
+        let folder = path.call(|path| match path.file() {
             Some(file) => Dir::new(rustix::io::fcntl_dupfd_cloexec(file, 0)?),
             None => Dir::new(rustix::fs::open(&path.name, flags, Mode::empty())?),
         })?;
         let mut listing =
             Listing { ahead: VecDeque::new(), folder: Some(folder), is_shared: path.descriptor.is_some() };
-        path.call(|| listing.read_ahead()).and(Ok(listing))
+        path.call(|_| listing.read_ahead()).and(Ok(listing))
     }
 
     fn read_ahead(&mut self) -> Result<(), Errno> {
@@ -115,7 +115,7 @@ fn list(path: Value) -> PyResult<Gc<List>> {
     let (mut listing, names) = (Listing::of(&path)?, List::new());
     while !listing.ahead.is_empty() {
         listing.ahead.drain(..).try_for_each(|found| names.try_push(path.alike(&found.name)))?;
-        path.call(|| listing.read_ahead())?;
+        path.call(|_| listing.read_ahead())?;
         check_interrupt()?;
     }
     Ok(names)
@@ -183,8 +183,8 @@ impl Scan {
     fn next(this: Gc<Scan>) -> PyResult<Option<Value>> {
         let Some(mut listing) = this.listing.take() else { return Ok(None) };
         if listing.ahead.is_empty() {
-            let path = Path { shown: this.shown, name: Default::default(), descriptor: None };
-            path.call(|| listing.read_ahead()).inspect_err(|_| Scan::close(this))?;
+            let path = Path { shown: this.shown, place: Default::default() };
+            path.call(|_| listing.read_ahead()).inspect_err(|_| Scan::close(this))?;
         }
         let Some(found) = listing.ahead.pop_front() else {
             Scan::close(this);

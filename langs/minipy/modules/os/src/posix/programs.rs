@@ -158,5 +158,5 @@ fn spawn(function: &str, path: Value, arguments: Value, environment: Value, opti
         (Path::of(path, function)?, invocation(function, arguments, given(environment))?);
     let options = spawn_options(function, options)?;
     resources::before_rousing();
-    path.call(|| child::spawn(&path.name, function == "posix_spawnp", &invocation, &options)).map(int)
+    path.call(|path| child::spawn(&path.name, function == "posix_spawnp", &invocation, &options)).map(int)
 }

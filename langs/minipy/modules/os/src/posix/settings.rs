@@ -95,7 +95,7 @@ fn setting(name: Value, known: Numbers) -> PyResult<i32> {
 
 fn path_setting(path: Value, name: Value) -> PyResult<i64> {
     let (path, name) = (Path::or_descriptor(path, "pathconf")?, setting(name, PATH_NAMES)?);
-    path.call(|| match path.descriptor {
+    path.call(|path| match path.descriptor {
         Some(number) => numeric::fpathconf(number, name),
         None => control::path_setting(&path.name, name),
     })

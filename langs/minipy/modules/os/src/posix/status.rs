@@ -139,7 +139,9 @@ pub(super) fn status(path: &Path, folder: Folder, follows_links: bool) -> PyResu
     } else {
         resources::before_opening(&path.within(folder), false);
     }
-    status_record(&path.call(|| rustix::fs::statat(folder.file(), &path.name, link_flags(follows_links)))?)
+    status_record(
+        &path.call(|path| rustix::fs::statat(folder.file(), &path.name, link_flags(follows_links)))?,
+    )
 }
 
 fn is_accessible(
@@ -155,8 +157,10 @@ fn is_accessible(
     }
     resources::before_probing(&path.within(folder));
     let flags = link_flags(follows.0) | if is_effective { AtFlags::EACCESS } else { AtFlags::empty() };
-    Ok(blocking(|| rustix::fs::accessat(folder.file(), &path.name, Access::from_bits_retain(mode), flags))
-        .is_ok())
+    Ok(blocking(|| {
+        rustix::fs::accessat(folder.file(), &path.place.name, Access::from_bits_retain(mode), flags)
+    })
+    .is_ok())
 }
 
 fn volume_record(it: StatVfs) -> PyResult {
@@ -172,6 +176,6 @@ fn volume(path: Value) -> PyResult {
     let path = Path::or_descriptor(path, "statvfs")?;
     resources::before_naming();
     volume_record(
-        path.call(|| path.file().map_or_else(|| rustix::fs::statvfs(&path.name), rustix::fs::fstatvfs))?,
+        path.call(|path| path.file().map_or_else(|| rustix::fs::statvfs(&path.name), rustix::fs::fstatvfs))?,
     )
 }

@@ -85,7 +85,8 @@ fn write(number: i32, data: &[u8]) -> PyResult<usize> {
 fn write_at(Int(number): Int, data: Value, offset: i64) -> PyResult<usize> {
     let data = outgoing(data, || MOST)?;
     Subject::of(number.into()).before_writing()?;
-    retrying(|| rustix::io::pwrite(file(number), data.as_bytes(), offset as u64))
+    let data = data.as_bytes();
+    retrying(|| rustix::io::pwrite(file(number), data, offset as u64))
 }
 
 fn gather_at(Int(number): Int, buffers: Value, offset: i64, Int(flags): Int) -> PyResult<usize> {

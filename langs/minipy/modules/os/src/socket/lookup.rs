@@ -87,7 +87,7 @@ pub(super) const MEMBERS: &[Member] = &[
 ];
 
 /// Asks the resolver.
-pub(super) fn resolved<T>(ask: impl FnOnce() -> Result<T, Failure>) -> PyResult<T> {
+pub(super) fn resolved<T>(ask: impl FnOnce() -> Result<T, Failure> + Send) -> PyResult<T> {
     blocking(ask).map_err(|failure| match failure {
         Failure::Address(code, words) => ADDRESS_ERROR.with(&[int(code), decoded(&words)]),
         Failure::Host(code, words) => HOST_ERROR.with(&[int(code), decoded(&words)]),

@@ -101,7 +101,7 @@ impl Socket {
         events: i16,
         flags: i32,
         patience: Patience,
-        mut call: impl FnMut(i32) -> io::Result<T>,
+        mut call: impl FnMut(i32) -> io::Result<T> + Send,
     ) -> PyResult<T> {
         if events == libc::POLLOUT {
             // What is sent may prompt the peer to read a file, and must fail if the program has dropped the peer.

@@ -1,4 +1,6 @@
 //! Making system calls: waiting, trying again after a signal, and turning a failure into an exception.
+//!
+//! Every call that may block is made through [`blocking`], so that other threads run meanwhile.
 
 pub mod descriptors;
 mod unclosed;
@@ -12,14 +14,8 @@ use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::runtime::resources;
 use rustix::io::Errno;
 use tracewright::heap::Resources;
+pub use tracewright::thread::blocking;
 pub use unclosed::warn_of_unclosed;
-
-/// Every system call that may block is made through this. `call` must not allocate on the heap, change an object or
-/// run guest code, so that other threads can be let run meanwhile.
-#[inline]
-pub fn blocking<T>(call: impl FnOnce() -> T) -> T {
-    call()
-}
 
 /// The outcome of a call that does not block.
 pub fn checked<T>(result: Result<T, impl Into<io::Error>>) -> PyResult<T> {
@@ -37,7 +33,7 @@ pub(crate) fn recover(error: io::Error) -> PyResult<()> {
 }
 
 /// Makes a [`blocking`] call, and again for as long as it can [`recover`].
-pub fn persisting<T, E: Into<io::Error>>(mut call: impl FnMut() -> Result<T, E>) -> PyResult<T> {
+pub fn persisting<T, E: Into<io::Error>>(mut call: impl FnMut() -> Result<T, E> + Send) -> PyResult<T> {
     loop {
         match blocking(&mut call) {
             Ok(result) => return Ok(result),
@@ -47,7 +43,7 @@ pub fn persisting<T, E: Into<io::Error>>(mut call: impl FnMut() -> Result<T, E>)
 }
 
 /// The same, for a call that may wait without end, before which a signal that has already come is handled.
-pub fn retrying<T, E: Into<io::Error>>(call: impl FnMut() -> Result<T, E>) -> PyResult<T> {
+pub fn retrying<T, E: Into<io::Error>>(call: impl FnMut() -> Result<T, E> + Send) -> PyResult<T> {
     check_interrupt()?;
     persisting(call)
 }
@@ -64,7 +60,7 @@ pub(crate) fn released_any() -> PyResult<bool> {
 /// Signals are handled meanwhile, and dropped resources that the wait may be for are released.
 pub fn waiting<T>(
     timeout: Option<Duration>,
-    mut attempt: impl FnMut(Option<Duration>) -> io::Result<Option<T>>,
+    mut attempt: impl FnMut(Option<Duration>) -> io::Result<Option<T>> + Send,
 ) -> PyResult<Option<T>> {
     if timeout == Some(Duration::ZERO) {
         return match retrying(|| attempt(timeout))? {

@@ -13,6 +13,7 @@ use minipy_core::runtime::signature::Keywords;
 use minipy_core::runtime::special::Special;
 use minipy_core::runtime::state::{builtin_class, vm};
 use minipy_core::runtime::values::new_str;
+use minipy_core::threads::current_thread;
 use minipy_core::{constant, function};
 use tracewright::{Args, Frozen, Value, heap};
 
@@ -49,8 +50,9 @@ pub(crate) const COLLECTOR: ModuleDef = ModuleDef {
         constant!("async_generator", || builtin_class(family::ASYNC_GENERATOR)),
         constant!("async_generator_asend", || builtin_class(family::ASYNC_SEND)),
         function!("set_asyncgen_hooks(firstiter, finalizer)", |first: Value, last: Value| {
-            vm().async_generator_hooks.set(Frozen::from_slice(&[first, last]));
+            current_thread().async_generator_hooks.set(Frozen::from_slice(&[first, last]));
         }),
+        function!("get_asyncgen_hooks()", || current_thread().async_generator_hooks.get()),
         function!("collect(generation=)", collect_now).role(Role::Collects),
         function!("minor_collections()", || (heap::stats().collections - heap::stats().major_collections)
             as i64),
