@@ -39,6 +39,8 @@ pub struct Thread {
     value: Mut<Value>,
     panic: Native<Cell<Option<Box<dyn Any + Send>>>>,
     is_finished: Mut<bool>,
+    /// The system's own note of an `unpark` is not enough, as a wait for the lock uses that up.
+    is_unparked: Mut<bool>,
     joiners: Gc<Vector<Gc<Thread>>>,
     /// The innermost of its fibers that are running.
     pub(super) fiber: Mut<Option<Gc<Fiber>>>,
@@ -57,6 +59,7 @@ impl Thread {
             value: Value::EMPTY,
             panic: Cell::default(),
             is_finished: false,
+            is_unparked: false,
             joiners: Vector::new(),
             fiber: None,
             fibers: WeakList::new(),
@@ -83,6 +86,7 @@ impl Thread {
 
     /// Ends its [`park`], or else its next one.
     pub fn unpark(&self) {
+        self.is_unparked.set(true);
         let handle = self.handle.take();
         handle.iter().for_each(std::thread::Thread::unpark);
         self.handle.set(handle);
@@ -282,7 +286,11 @@ pub fn with_lock<R: Send>(call: impl FnOnce() -> R) -> R {
 ///
 /// It is for building a language's own locks and channels: their state needs no other guard than the VM's lock.
 pub fn park(timeout: Option<Duration>) {
-    blocking(|| timeout.map_or_else(std::thread::park, std::thread::park_timeout));
+    let thread = current();
+    if !thread.is_unparked.get() {
+        blocking(|| timeout.map_or_else(std::thread::park, std::thread::park_timeout));
+    }
+    thread.is_unparked.set(false);
 }
 
 /// Lets the threads that are waiting for the lock run first. It is as [`blocking`] to its caller.
