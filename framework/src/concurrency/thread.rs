@@ -149,6 +149,7 @@ pub fn spawn_with_stack(bytes: usize, body: fn(Value) -> Value, argument: Value)
             set_standing((mutator, None));
             stack.saved.set_native(native);
             turns::take_over(mutator, &stack);
+            turns::keep_stressing(mutator);
             run_body(body);
             drop(Box::from_raw(words.2 as *mut Root<Gc<Stack>>));
             // The thread's own variables are dropped without the lock.
@@ -156,12 +157,13 @@ pub fn spawn_with_stack(bytes: usize, body: fn(Value) -> Value, argument: Value)
         }
     };
     let usual = if limits::address_space().is_some() { LEAST_STACK_BYTES } else { STACK_BYTES };
+    let waiting = vm().lock.waiting();
     match std::thread::Builder::new().stack_size(bytes.max(usual)).spawn(serve) {
         Ok(handle) => {
             vm().threads.update(|count| count + 1);
             thread.system_id.set(handle.as_pthread_t() as _);
             thread.handle.set(Some(handle.thread().clone()));
-            turns::keep_stressing(mutator());
+            turns::await_newcomer(mutator(), waiting);
             Ok(thread)
         }
         Err(error) => {
@@ -246,6 +248,7 @@ pub(crate) unsafe fn enter<R>(mutator: &'static Mutator, call: &mut dyn FnMut() 
         let base = std::ptr::from_ref(std::hint::black_box(&before)).addr();
         stack.saved.set_native(tracewright_os::thread::stack().start..base);
         turns::take_over(mutator, &stack);
+        turns::keep_stressing(mutator);
         let result = visit(call);
         leave(mutator, before);
         Some(result)
@@ -297,6 +300,7 @@ pub fn park(timeout: Option<Duration>) {
 pub fn yield_now() {
     mutator().runs.update(|count| count + 1);
     turns::hand_over();
+    turns::keep_stressing(mutator());
 }
 
 /// Keeps the lock from now on, even while blocking, so that no other thread runs again. It is for a program's exit.

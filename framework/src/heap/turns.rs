@@ -12,6 +12,7 @@ use crate::vm::{Away, Mutator, mutator, set_standing, standing};
 pub(crate) fn arrive(mutator: &'static Mutator, stack: &Stack) {
     mutator.vm.lock.acquire(&mutator.context.stack_limit);
     settle(mutator, stack);
+    keep_stressing(mutator);
 }
 
 #[inline(always)]
@@ -136,6 +137,15 @@ pub(crate) fn put_off() {
         with_heap(|heap| heap.finalisers.postponements = 0);
         mutator.ask_for_event();
     }
+}
+
+/// Under `stress-threads`, waits for a new thread to join the queue, in which `before` were waiting. The order of turns
+/// then follows from the seed, and not from how soon the system starts it.
+pub(crate) fn await_newcomer(mutator: &Mutator, before: usize) {
+    while mutator.thread_stress.get() != 0 && mutator.vm.lock.waiting() == before {
+        std::thread::yield_now();
+    }
+    keep_stressing(mutator);
 }
 
 /// Under `stress-threads`, has the next poll hand the lock over.
