@@ -95,8 +95,9 @@ impl Thread {
     /// Waits for its body to return, and gives the result. No signal ends the wait.
     ///
     /// # Panics
-    /// If the body did.
+    /// If the body did, or if this is the calling thread.
     pub fn join(&self) -> Value {
+        assert!(Gc::of(self) != current(), "a thread cannot join itself");
         self.joiners.push(current());
         while !self.is_finished() {
             park(None);

@@ -58,6 +58,8 @@ impl Lock {
 
     pub fn set_interval(&self, interval: Duration) {
         self.nanoseconds.store(interval.as_nanos().try_into().unwrap_or(u64::MAX), Relaxed);
+        // It is asleep for the old interval.
+        self.wake_first();
     }
 
     #[inline(always)]
