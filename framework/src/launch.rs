@@ -61,7 +61,7 @@ fn launch_below<R>(options: Options, vm: impl FnOnce() -> R) -> R {
     launch_here(options, || {
         let result = vm();
         if !crate::vm::vm().is_left_to_exit.get() {
-            concurrency::end_fibers();
+            concurrency::end_fibers().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
         }
         result
     })

@@ -9,7 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 use super::thread::{self, Thread};
-use crate::heap::{self, External, Gc, Mut, Native, Stack, Value};
+use crate::heap::{self, External, Gc, Mut, Native, Own, Stack, Value};
 use crate::vm::{Shape, mutator, vm};
 use crate::{Object, Traced, new, traced};
 
@@ -254,8 +254,16 @@ impl Fiber {
         self.stack.set(Some(stack));
         self.thread.set(Some(thread));
         thread.fibers.push(Value::object(this));
-        heap::finalise_own(|object| object.is::<Fiber>(), abandon);
+        heap::finalise_own(Own {
+            includes: Value::is::<Fiber>,
+            finalise: abandon,
+            catch_up: unwind_abandoned,
+        });
         heap::finalise_later(Value::object(this));
+        // Otherwise they would pile up, if it is always another thread that collects.
+        if !thread.abandoned.is_empty() {
+            mutator().ask_for_event();
+        }
         Ok(())
     }
 
@@ -277,21 +285,36 @@ impl Fiber {
     }
 }
 
-/// The finaliser of a fiber. One of another thread is left for that to unwind, along with the next of its own.
+/// The finaliser of a fiber. One of another thread is left for that to unwind.
 fn abandon(fiber: Value) {
     let fiber: Gc<Fiber> = fiber.downcast().expect("only fibers are given");
     let Some(owner) = fiber.thread.get().filter(|owner| !owner.is_finished()) else { return };
     owner.abandoned.push(fiber);
-    let own = thread::current().abandoned;
-    std::iter::from_fn(|| own.pop()).for_each(|fiber| fiber.unwind());
+    unwind_abandoned();
 }
 
-/// Unwinds the suspended fibers of the calling thread, which is about to end.
-pub(crate) fn end_fibers() {
+fn unwind_abandoned() {
+    let abandoned = thread::current().abandoned;
+    while let Some(fiber) = abandoned.pop() {
+        fiber.unwind();
+    }
+}
+
+/// Unwinds the suspended fibers of the calling thread, which is about to end. It gives the first panic among them.
+pub(crate) fn end_fibers() -> std::thread::Result<()> {
     if vm().spare_stacks.fibers_in_use() == 0 {
-        return;
+        return Ok(());
     }
     let thread = thread::current();
-    thread.fibers.iter().filter_map(Value::downcast).for_each(|fiber| thread.abandoned.push(fiber));
-    std::iter::from_fn(|| thread.abandoned.pop()).for_each(|fiber| fiber.unwind());
+    // The weak list has lost those that have been found dead.
+    let fibers = thread.fibers.iter().chain(heap::own_due()).filter_map(Value::downcast::<Fiber>);
+    for fiber in fibers.filter(|fiber| fiber.thread.get() == Some(thread)) {
+        heap::cancel_finaliser(Value::object(fiber));
+        thread.abandoned.push(fiber);
+    }
+    let mut outcome = Ok(());
+    while let Err(panic) = catch_unwind(unwind_abandoned) {
+        outcome = outcome.and(Err(panic));
+    }
+    outcome
 }

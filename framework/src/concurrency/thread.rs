@@ -95,7 +95,7 @@ impl Thread {
     /// Waits for its body to return, and gives the result. No signal ends the wait.
     ///
     /// # Panics
-    /// If the body did, or if this is the calling thread.
+    /// If the body did, or a fiber that its end unwound, or if this is the calling thread.
     pub fn join(&self) -> Value {
         assert!(Gc::of(self) != current(), "a thread cannot join itself");
         self.joiners.push(current());
@@ -192,7 +192,10 @@ fn run_body(body: fn(Value) -> Value) {
 }
 
 fn finish(thread: Gc<Thread>) {
-    end_fibers();
+    // Nothing may unwind from here, or the thread would end with the lock held.
+    if let Err(panic) = end_fibers() {
+        thread.panic.set(thread.panic.take().or(Some(panic)));
+    }
     thread.is_finished.set(true);
     thread.joiners.iter().for_each(|joiner| joiner.unpark());
 }

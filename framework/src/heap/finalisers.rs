@@ -65,8 +65,14 @@ struct Running {
     is_overdue: bool,
 }
 
-/// How to know the objects that the framework finalises itself, and how it does that.
-type Own = (fn(Value) -> bool, fn(Value));
+/// The objects that the framework finalises itself.
+#[derive(Clone, Copy)]
+pub(crate) struct Own {
+    pub includes: fn(Value) -> bool,
+    pub finalise: fn(Value),
+    /// Does what other threads have left for this one. It is called wherever finalisers may run.
+    pub catch_up: fn(),
+}
 
 pub(super) struct Finalisers {
     /// Each with the epoch in which it was first watched. Those that have lost their flag are dropped in passing.
@@ -104,7 +110,7 @@ impl Finalisers {
             outer: Vec::new(),
             queued: ByAge::new(),
             postponements: 0,
-            own: (|_| false, |_| ()),
+            own: Own { includes: |_| false, finalise: |_| (), catch_up: || () },
         }
     }
 
@@ -211,10 +217,11 @@ impl Heap {
 /// gives the epoch in which the oldest was asked for.
 pub(super) fn run_due(finalise: &mut dyn FnMut(Value)) -> Option<Epoch> {
     let mut oldest = None;
+    (with_heap(|heap| heap.finalisers.own).catch_up)();
     while let Some(notice) = with_heap(Heap::begin_finaliser) {
-        let (is_own, finalise_own) = with_heap(|heap| heap.finalisers.own);
-        if is_own(notice.value) {
-            finalise_own(notice.value)
+        let own = with_heap(|heap| heap.finalisers.own);
+        if (own.includes)(notice.value) {
+            (own.finalise)(notice.value)
         } else {
             finalise(notice.value)
         }
@@ -240,9 +247,18 @@ pub(super) fn await_others() {
     }
 }
 
-/// Has the objects that pass `is_own` given to `finalise`, and hidden from the VM.
-pub(crate) fn finalise_own(is_own: fn(Value) -> bool, finalise: fn(Value)) {
-    with_heap(|heap| heap.finalisers.own = (is_own, finalise));
+/// Has these objects finalised as it says, and hidden from the VM.
+pub(crate) fn finalise_own(own: Own) {
+    with_heap(|heap| heap.finalisers.own = own);
+}
+
+/// Those of them that have been found dead, and whose turn has not come.
+pub(crate) fn own_due() -> Vec<Value> {
+    with_heap(|Heap { finalisers: Finalisers { pending, outer, own, .. }, .. }| {
+        let notices = pending.iter().chain(outer.iter().flat_map(|running| &running.rest));
+        let dead = notices.filter(|notice| notice.cause != Cause::Clearing).map(|notice| notice.value);
+        dead.filter(|&value| (own.includes)(value)).collect()
+    })
 }
 
 /// Has an object handed to [`Frame::finalise`](crate::Frame::finalise), once, after a collection finds it dead.
@@ -329,7 +345,7 @@ fn awaiting() -> Vec<(Value, Epoch)> {
         let pending = finalisers.pending.iter().filter(|notice| notice.cause != Cause::Clearing);
         let all =
             pending.map(|notice| (notice.value, notice.since)).chain(finalisers.watched.since(ALL_TIME));
-        all.filter(|it| has_flag(it.0, flag::WATCHED) && !finalisers.own.0(it.0)).collect()
+        all.filter(|it| has_flag(it.0, flag::WATCHED) && !(finalisers.own.includes)(it.0)).collect()
     })
 }
 

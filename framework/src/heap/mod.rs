@@ -99,7 +99,7 @@ pub(crate) use {
     barrier::{write_barrier, write_barrier_for_items},
     caches::{Retained, new_cache, new_value_cache},
     cycles::ignore_own_in_cycles,
-    finalisers::{finalise_own, postpone_finalisers},
+    finalisers::{Own, finalise_own, own_due, postpone_finalisers},
     header::{HEADER_SIZE, field_name, fields},
     limit::limit,
     native::InHeapMarker,
