@@ -96,6 +96,18 @@ pub unsafe fn protect(pages: &Range<usize>, access: Access) -> io::Result<()> {
     Ok(unsafe { mman::mprotect(pointer_to(pages), pages.len(), access.flags()) }?)
 }
 
+/// Makes any access to the pages a fault, without splitting their mapping as [`protect`] does. Tells whether the system can:
+/// Linux has been able to since 6.13.
+///
+/// # Safety
+/// The pages are mapped, and nothing will use them.
+pub unsafe fn install_guard(pages: &Range<usize>) -> bool {
+    const MADV_GUARD_INSTALL: libc::c_int = 102;
+    // SAFETY: the caller promises the pages.
+    cfg!(target_os = "linux")
+        && unsafe { libc::madvise(pointer_to(pages).as_ptr(), pages.len(), MADV_GUARD_INSTALL) } == 0
+}
+
 /// Gives back the memory of whole pages, but keeps their addresses. Tells whether they now read as zero.
 ///
 /// # Safety

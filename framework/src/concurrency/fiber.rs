@@ -111,7 +111,7 @@ impl std::error::Error for FiberError {}
 struct NativeStack(Range<usize>);
 
 // SAFETY: the range is mapped and aligned, and stays so until the coroutine is done. The poll keeps guest code well
-// within it, and all but the later of very many stacks have a guard page too.
+// within it, and it has a guard page too, unless it is one of very many on an old system.
 unsafe impl corosensei::stack::Stack for NativeStack {
     fn base(&self) -> NonZeroUsize {
         NonZeroUsize::new(self.0.end).expect("nothing is mapped at zero")

@@ -25,8 +25,8 @@ const SPARE_RECORDS: usize = 64;
 const NATIVE_STACK_SLACK: usize = 512 << 10;
 /// The first records and the first waiting frames share a page, at this offset.
 const MIDDLE: usize = 2048;
-/// A guard page splits a mapping in three, and Linux allows a process 65,530 by default. Fibers beyond this many rely on
-/// the poll's limit alone.
+/// Before Linux 6.13 a guard page splits a mapping in three, and a process may have 65,530 by default. There, fibers beyond
+/// this many rely on the poll's limit alone.
 const MAX_GUARDS: usize = 8192;
 /// So many spare stacks keep their pages, unless their slots took more than these bytes.
 const WARM_SPARES: usize = 64;
@@ -69,16 +69,18 @@ pub(crate) struct StackMemory {
 }
 
 impl StackMemory {
-    pub(super) fn new(shape: Shape, has_guard: bool) -> io::Result<StackMemory> {
+    pub(super) fn new(shape: Shape, may_split: bool) -> io::Result<StackMemory> {
         let (page_size, stamps) = (memory::page_size(), shape.slots / size_of::<u64>() * size_of::<Stamp>());
         let bytes = shape.waiting + shape.records + page_size + shape.native + shape.slots + stamps;
         let memory = StackMemory { mapping: Reservation::new(bytes, Access::ReadWrite)?, shape, page_size };
         memory::avoid_huge_pages(memory.mapping.addresses());
-        if has_guard {
-            // It stops an overflow of the native stack, and a VM that makes calls and never returns them to the driver.
-            let end = memory.native().start;
-            // SAFETY: the page is there for this.
-            unsafe { memory::protect(&(end - page_size..end), Access::None) }?;
+        // It stops an overflow of the native stack, and a VM that makes calls and never returns them to the driver.
+        let guard = memory.native().start - page_size..memory.native().start;
+        // SAFETY: the page is there for this.
+        unsafe {
+            if !memory::install_guard(&guard) && may_split {
+                memory::protect(&guard, Access::None)?;
+            }
         }
         Ok(memory)
     }
