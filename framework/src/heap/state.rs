@@ -299,7 +299,9 @@ impl Heap {
     ) -> (Vec<usize>, Vec<usize>) {
         let mut ranges = exact.idle.clone();
         ranges.sort_unstable_by_key(|range| std::cmp::Reverse(range.start));
-        let (mut idle_words, is_exact) = (Vec::new(), !ranges.is_empty());
+        // A fiber's stack points to the fiber, and must not keep alive the one that was allocated before it.
+        let is_parked = !std::ptr::eq(stack, &mutator().stack);
+        let (mut idle_words, is_exact) = (Vec::new(), is_parked || !ranges.is_empty());
         let marker = &mut self.marker;
         let passed =
             native_stack::scan_stack(top, stack.native_base.get(), self.space.bounds(), |address, word| {
