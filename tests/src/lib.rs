@@ -3,4 +3,5 @@
 pub mod confined;
 pub mod fuzz;
 pub mod register_vm;
+pub mod task_vm;
 pub mod tree_vm;
