@@ -278,6 +278,9 @@ pub fn blocking<R>(call: impl FnOnce() -> R + Send) -> R {
 }
 
 /// Within [`blocking`], takes the lock back for the length of `call`. Elsewhere it only makes the call.
+///
+/// No guest value may leave `call` through a variable that it has captured. If it spawns the VM's first other thread, that
+/// cannot run during the rest of the blocking call.
 pub fn with_lock<R: Send>(call: impl FnOnce() -> R) -> R {
     match standing() {
         // SAFETY: only a blocking call leaves a thread so.
