@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use tracewright::{Fiber, Value};
+use tracewright::{Fiber, Value, heap};
 
 fn echo(_: Value, mut value: Value) -> Value {
     while let Ok(next) = Fiber::suspend(value) {
@@ -19,7 +19,10 @@ fn fibers(criterion: &mut Criterion) {
     group.bench_function("two switches", |bencher| bencher.iter(|| fiber.resume(black_box(Value::int(1)))));
     group.throughput(Throughput::Elements(1));
     group.bench_function("start and end", |bencher| {
-        bencher.iter(|| Fiber::new(|_, value| value, Value::EMPTY).resume(black_box(Value::int(1))))
+        bencher.iter(|| {
+            heap::safepoint();
+            Fiber::new(|_, value| value, Value::EMPTY).resume(black_box(Value::int(1)))
+        })
     });
 }
 
