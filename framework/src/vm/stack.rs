@@ -124,23 +124,32 @@ impl StackMemory {
 /// The memory of stacks that have ended. It stays mapped until the VM ends, as `Slots` may outlive their call.
 #[derive(Default)]
 pub(crate) struct Spares {
-    of_fibers: RefCell<Vec<StackMemory>>,
-    of_threads: RefCell<Vec<StackMemory>>,
+    of_fibers: RefCell<SpareList>,
+    of_threads: RefCell<SpareList>,
     /// How many have been mapped for fibers.
     fibers: Cell<usize>,
 }
 
+#[derive(Default)]
+struct SpareList {
+    /// These have kept their pages, and are used first.
+    warm: Vec<StackMemory>,
+    cold: Vec<StackMemory>,
+}
+
 impl Spares {
-    fn list(&self, shape: Shape) -> &RefCell<Vec<StackMemory>> {
+    fn list(&self, shape: Shape) -> &RefCell<SpareList> {
         if shape == Shape::FIBER { &self.of_fibers } else { &self.of_threads }
     }
 
     pub fn fibers_in_use(&self) -> usize {
-        self.fibers.get() - self.of_fibers.borrow().len()
+        let spares = self.of_fibers.borrow();
+        self.fibers.get() - spares.warm.len() - spares.cold.len()
     }
 
     pub fn take(&self, shape: Shape) -> io::Result<StackMemory> {
-        if let Some(memory) = self.list(shape).borrow_mut().pop() {
+        let mut spares = self.list(shape).borrow_mut();
+        if let Some(memory) = spares.warm.pop().or_else(|| spares.cold.pop()) {
             return Ok(memory);
         }
         let memory = StackMemory::new(shape, shape != Shape::FIBER || self.fibers.get() < MAX_GUARDS)?;
@@ -151,7 +160,7 @@ impl Spares {
     /// Nothing runs on the stack, whose last state this is.
     pub fn give_back(&self, memory: StackMemory, state: &StackState) {
         let mut spares = self.list(memory.shape).borrow_mut();
-        let is_warm = spares.len() < WARM_SPARES && state.slots.touched_bytes() <= WARM_BYTES;
+        let is_warm = spares.warm.len() < WARM_SPARES && state.slots.touched_bytes() <= WARM_BYTES;
         let (guard, all) = (memory.native().start - memory.page_size, memory.mapping.addresses());
         // SAFETY: nothing needs what the stack holds.
         let discard = || unsafe {
@@ -160,7 +169,7 @@ impl Spares {
         if is_warm || !discard() {
             state.slots.zero_all();
         }
-        spares.push(memory);
+        if is_warm { spares.warm.push(memory) } else { spares.cold.push(memory) }
     }
 }
 
