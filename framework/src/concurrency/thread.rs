@@ -39,6 +39,8 @@ pub struct Thread {
     value: Mut<Value>,
     panic: Native<Cell<Option<Box<dyn Any + Send>>>>,
     is_finished: Mut<bool>,
+    /// The system's own note of an `unpark` is not enough, as a wait for the lock uses that up.
+    is_unparked: Mut<bool>,
     joiners: Gc<Vector<Gc<Thread>>>,
     /// The innermost of its fibers that are running.
     pub(super) fiber: Mut<Option<Gc<Fiber>>>,
@@ -57,6 +59,7 @@ impl Thread {
             value: Value::EMPTY,
             panic: Cell::default(),
             is_finished: false,
+            is_unparked: false,
             joiners: Vector::new(),
             fiber: None,
             fibers: WeakList::new(),
@@ -83,6 +86,7 @@ impl Thread {
 
     /// Ends its [`park`], or else its next one.
     pub fn unpark(&self) {
+        self.is_unparked.set(true);
         let handle = self.handle.take();
         handle.iter().for_each(std::thread::Thread::unpark);
         self.handle.set(handle);
@@ -91,8 +95,9 @@ impl Thread {
     /// Waits for its body to return, and gives the result. No signal ends the wait.
     ///
     /// # Panics
-    /// If the body did.
+    /// If the body did, or a fiber that its end unwound, or if this is the calling thread.
     pub fn join(&self) -> Value {
+        assert!(Gc::of(self) != current(), "a thread cannot join itself");
         self.joiners.push(current());
         while !self.is_finished() {
             park(None);
@@ -145,6 +150,7 @@ pub fn spawn_with_stack(bytes: usize, body: fn(Value) -> Value, argument: Value)
             set_standing((mutator, None));
             stack.saved.set_native(native);
             turns::take_over(mutator, &stack);
+            turns::keep_stressing(mutator);
             run_body(body);
             drop(Box::from_raw(words.2 as *mut Root<Gc<Stack>>));
             // The thread's own variables are dropped without the lock.
@@ -152,12 +158,13 @@ pub fn spawn_with_stack(bytes: usize, body: fn(Value) -> Value, argument: Value)
         }
     };
     let usual = if limits::address_space().is_some() { LEAST_STACK_BYTES } else { STACK_BYTES };
+    let waiting = vm().lock.waiting();
     match std::thread::Builder::new().stack_size(bytes.max(usual)).spawn(serve) {
         Ok(handle) => {
             vm().threads.update(|count| count + 1);
             thread.system_id.set(handle.as_pthread_t() as _);
             thread.handle.set(Some(handle.thread().clone()));
-            turns::keep_stressing(mutator());
+            turns::await_newcomer(mutator(), waiting);
             Ok(thread)
         }
         Err(error) => {
@@ -185,7 +192,10 @@ fn run_body(body: fn(Value) -> Value) {
 }
 
 fn finish(thread: Gc<Thread>) {
-    end_fibers();
+    // Nothing may unwind from here, or the thread would end with the lock held.
+    if let Err(panic) = end_fibers() {
+        thread.panic.set(thread.panic.take().or(Some(panic)));
+    }
     thread.is_finished.set(true);
     thread.joiners.iter().for_each(|joiner| joiner.unpark());
 }
@@ -242,6 +252,7 @@ pub(crate) unsafe fn enter<R>(mutator: &'static Mutator, call: &mut dyn FnMut() 
         let base = std::ptr::from_ref(std::hint::black_box(&before)).addr();
         stack.saved.set_native(tracewright_os::thread::stack().start..base);
         turns::take_over(mutator, &stack);
+        turns::keep_stressing(mutator);
         let result = visit(call);
         leave(mutator, before);
         Some(result)
@@ -267,6 +278,9 @@ pub fn blocking<R>(call: impl FnOnce() -> R + Send) -> R {
 }
 
 /// Within [`blocking`], takes the lock back for the length of `call`. Elsewhere it only makes the call.
+///
+/// No guest value may leave `call` through a variable that it has captured. If it spawns the VM's first other thread, that
+/// cannot run during the rest of the blocking call.
 pub fn with_lock<R: Send>(call: impl FnOnce() -> R) -> R {
     match standing() {
         // SAFETY: only a blocking call leaves a thread so.
@@ -282,13 +296,18 @@ pub fn with_lock<R: Send>(call: impl FnOnce() -> R) -> R {
 ///
 /// It is for building a language's own locks and channels: their state needs no other guard than the VM's lock.
 pub fn park(timeout: Option<Duration>) {
-    blocking(|| timeout.map_or_else(std::thread::park, std::thread::park_timeout));
+    let thread = current();
+    if !thread.is_unparked.get() {
+        blocking(|| timeout.map_or_else(std::thread::park, std::thread::park_timeout));
+    }
+    thread.is_unparked.set(false);
 }
 
 /// Lets the threads that are waiting for the lock run first. It is as [`blocking`] to its caller.
 pub fn yield_now() {
     mutator().runs.update(|count| count + 1);
     turns::hand_over();
+    turns::keep_stressing(mutator());
 }
 
 /// Keeps the lock from now on, even while blocking, so that no other thread runs again. It is for a program's exit.

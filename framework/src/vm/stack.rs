@@ -25,8 +25,8 @@ const SPARE_RECORDS: usize = 64;
 const NATIVE_STACK_SLACK: usize = 512 << 10;
 /// The first records and the first waiting frames share a page, at this offset.
 const MIDDLE: usize = 2048;
-/// A guard page splits a mapping in three, and Linux allows a process 65,530 by default. Fibers beyond this many rely on
-/// the poll's limit alone.
+/// Before Linux 6.13 a guard page splits a mapping in three, and a process may have 65,530 by default. There, fibers beyond
+/// this many rely on the poll's limit alone.
 const MAX_GUARDS: usize = 8192;
 /// So many spare stacks keep their pages, unless their slots took more than these bytes.
 const WARM_SPARES: usize = 64;
@@ -69,16 +69,18 @@ pub(crate) struct StackMemory {
 }
 
 impl StackMemory {
-    pub(super) fn new(shape: Shape, has_guard: bool) -> io::Result<StackMemory> {
+    pub(super) fn new(shape: Shape, may_split: bool) -> io::Result<StackMemory> {
         let (page_size, stamps) = (memory::page_size(), shape.slots / size_of::<u64>() * size_of::<Stamp>());
         let bytes = shape.waiting + shape.records + page_size + shape.native + shape.slots + stamps;
         let memory = StackMemory { mapping: Reservation::new(bytes, Access::ReadWrite)?, shape, page_size };
         memory::avoid_huge_pages(memory.mapping.addresses());
-        if has_guard {
-            // It stops an overflow of the native stack, and a VM that makes calls and never returns them to the driver.
-            let end = memory.native().start;
-            // SAFETY: the page is there for this.
-            unsafe { memory::protect(&(end - page_size..end), Access::None) }?;
+        // It stops an overflow of the native stack, and a VM that makes calls and never returns them to the driver.
+        let guard = memory.native().start - page_size..memory.native().start;
+        // SAFETY: the page is there for this.
+        unsafe {
+            if !memory::install_guard(&guard) && may_split {
+                memory::protect(&guard, Access::None)?;
+            }
         }
         Ok(memory)
     }
@@ -122,23 +124,32 @@ impl StackMemory {
 /// The memory of stacks that have ended. It stays mapped until the VM ends, as `Slots` may outlive their call.
 #[derive(Default)]
 pub(crate) struct Spares {
-    of_fibers: RefCell<Vec<StackMemory>>,
-    of_threads: RefCell<Vec<StackMemory>>,
+    of_fibers: RefCell<SpareList>,
+    of_threads: RefCell<SpareList>,
     /// How many have been mapped for fibers.
     fibers: Cell<usize>,
 }
 
+#[derive(Default)]
+struct SpareList {
+    /// These have kept their pages, and are used first.
+    warm: Vec<StackMemory>,
+    cold: Vec<StackMemory>,
+}
+
 impl Spares {
-    fn list(&self, shape: Shape) -> &RefCell<Vec<StackMemory>> {
+    fn list(&self, shape: Shape) -> &RefCell<SpareList> {
         if shape == Shape::FIBER { &self.of_fibers } else { &self.of_threads }
     }
 
     pub fn fibers_in_use(&self) -> usize {
-        self.fibers.get() - self.of_fibers.borrow().len()
+        let spares = self.of_fibers.borrow();
+        self.fibers.get() - spares.warm.len() - spares.cold.len()
     }
 
     pub fn take(&self, shape: Shape) -> io::Result<StackMemory> {
-        if let Some(memory) = self.list(shape).borrow_mut().pop() {
+        let mut spares = self.list(shape).borrow_mut();
+        if let Some(memory) = spares.warm.pop().or_else(|| spares.cold.pop()) {
             return Ok(memory);
         }
         let memory = StackMemory::new(shape, shape != Shape::FIBER || self.fibers.get() < MAX_GUARDS)?;
@@ -149,7 +160,7 @@ impl Spares {
     /// Nothing runs on the stack, whose last state this is.
     pub fn give_back(&self, memory: StackMemory, state: &StackState) {
         let mut spares = self.list(memory.shape).borrow_mut();
-        let is_warm = spares.len() < WARM_SPARES && state.slots.touched_bytes() <= WARM_BYTES;
+        let is_warm = spares.warm.len() < WARM_SPARES && state.slots.touched_bytes() <= WARM_BYTES;
         let (guard, all) = (memory.native().start - memory.page_size, memory.mapping.addresses());
         // SAFETY: nothing needs what the stack holds.
         let discard = || unsafe {
@@ -158,7 +169,7 @@ impl Spares {
         if is_warm || !discard() {
             state.slots.zero_all();
         }
-        spares.push(memory);
+        if is_warm { spares.warm.push(memory) } else { spares.cold.push(memory) }
     }
 }
 
