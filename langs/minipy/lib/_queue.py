@@ -77,4 +77,4 @@ class SimpleQueue:
         raise TypeError("cannot pickle '_queue.SimpleQueue' object")
 
     def __class_getitem__(cls, item: Any) -> Any:
-        return type(list[int])(cls, item)
+        return __import__("_generic_alias").GenericAlias(cls, item)

@@ -81,7 +81,6 @@ hash_info = _record(
 float_repr_style = "short"
 builtin_module_names = tuple(_runtime.built_in_names())
 copyright = "The standard library is copyright of the Python Software Foundation. See license()."
-thread_info = _record("thread_info", name="pthread", lock=None, version=None)
 dont_write_bytecode = bool(_flag("B"))
 _stdlib_dir = _runtime.library
 pycache_prefix = _runtime.cache_prefix
@@ -209,6 +208,8 @@ def __getattr__(name: str) -> Any:
     if name == "stdlib_module_names":
         files = __import__("posix").listdir(_stdlib_dir)
         return frozenset(filter(str.isidentifier, [*builtin_module_names, *(it.removesuffix(".py") for it in files)]))
+    if name == "thread_info":
+        return _record(name, name="pthread", lock=None, version=__import__("posix").confstr("CS_GNU_LIBPTHREAD_VERSION"))
     if name == "monitoring":
         return __import__("_monitoring")
     if name in _IMPORTING:
@@ -234,5 +235,5 @@ __all__ = [
     *("executable", "_base_executable", "stdlib_module_names", "monitoring", "_clear_type_descriptors", *_IMPORTING),
     *("_xoptions", "_framework", "_getframemodulename", "_home", "_stdlib_dir", "__displayhook__"),
     *("_is_gil_enabled", "_get_cpu_count_config", "_current_frames", "_current_exceptions"),
-    *("_settraceallthreads", "_setprofileallthreads"),
+    *("_settraceallthreads", "_setprofileallthreads", "thread_info"),
 ]

@@ -109,9 +109,10 @@ class greenlet:
         return self.__transfer(family)
 
     def __owner(self) -> Any:
-        while self.__family is None:
-            self = self.__parent
-        return self.__family
+        ancestor = self
+        while ancestor.__family is None:
+            ancestor = ancestor.__parent
+        return ancestor.__family
 
     def __check(self, family: Any) -> None:
         if self.__family is not family and self.__owner() is not family:

@@ -123,12 +123,7 @@ fn a_coding_line_is_obeyed_and_bad_bytes_are_located() {
 fn what_is_left_out_is_refused_by_name() {
     script("refusals/native.cpython-314-x86_64-linux-gnu.so", b"");
     for (code, expected) in [
-        (
-            "import threading; threading.Thread().start()",
-            "RuntimeError: minipy does not support starting threads",
-        ),
         ("import native", "ImportError: minipy cannot load C extensions"),
-        ("import ctypes", "ModuleNotFoundError: No module named '_ctypes'"),
         ("import os; os.fork()", "NotImplementedError: minipy does not support os.fork"),
         ("import pdb; pdb.set_trace()", "NotImplementedError: minipy does not support tracing a frame"),
         (

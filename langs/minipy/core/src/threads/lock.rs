@@ -115,6 +115,10 @@ impl Lock {
                 break;
             }
         }
+        // A signal that came with the lock must not wait for the next call, which may be in a `finally`.
+        if is_acquired {
+            check_interrupt().inspect_err(|_| self.release())?;
+        }
         Ok(is_acquired)
     }
 

@@ -127,6 +127,16 @@ impl BufferedStream {
         })
     }
 
+    /// The store of a stream that is open, even if another thread was closing it.
+    #[inline]
+    fn lock_open(&self, activity: &str) -> PyResult<Loan<RefMut<'_, Store>>> {
+        self.open_raw(activity)?;
+        self.store.try_borrow_mut().or_else(|_| {
+            let _claimed = claim(self.object)?;
+            self.open_raw(activity).and_then(|_| self.lock())
+        })
+    }
+
     /// Whether a daemon thread was stopped in the middle of an operation. Nothing can then be done with the stream.
     fn is_stranded(self) -> bool {
         are_stopped() && self.store.try_borrow_mut().is_err()
@@ -152,8 +162,7 @@ impl BufferedStream {
     /// So many bytes, if they are buffered.
     #[inline]
     fn held(self, size: usize) -> PyResult<Option<Gc<Str>>> {
-        self.open_raw("read of")?;
-        let mut store = self.lock()?;
+        let mut store = self.lock_open("read of")?;
         if size <= store.unread().len() { store.take(size).map(Some) } else { Ok(None) }
     }
 
@@ -182,8 +191,7 @@ impl BufferedStream {
     /// A whole line, if one is buffered.
     #[inline]
     pub fn held_line(self, limit: usize) -> PyResult<Option<Gc<Str>>> {
-        self.open_raw("readline of")?;
-        let mut store = self.lock()?;
+        let mut store = self.lock_open("readline of")?;
         let line @ [.., b'\n'] = lines::first_line(store.unread(), limit) else { return Ok(None) };
         let length = line.len();
         store.take(length).map(Some)
@@ -198,15 +206,13 @@ impl BufferedStream {
     /// Buffers the data if there is room, and tells whether there was.
     #[inline]
     fn keep(self, data: Gc<Str>) -> PyResult<bool> {
-        self.open_raw("write to")?;
-        let mut store = self.lock()?;
+        let mut store = self.lock_open("write to")?;
         if store.has_room_for(data.len()) { store.keep(data.as_bytes()).and(Ok(true)) } else { Ok(false) }
     }
 
     /// Takes over the bytes that a text stream has gathered. If it fails, each is still in one place or the other.
     pub fn absorb(self, gathered: &RefCell<Vec<u8>>) -> PyResult<()> {
-        self.open_raw("write to")?;
-        let mut store = self.lock()?;
+        let mut store = self.lock_open("write to")?;
         if store.has_room_for(gathered.borrow().len()) {
             return store.absorb(gathered);
         }
@@ -225,8 +231,7 @@ impl BufferedStream {
         if self.is_stranded() {
             return Ok(());
         }
-        self.open_raw("flush of")?;
-        if self.lock()?.is_empty() {
+        if self.lock_open("flush of")?.is_empty() {
             return Ok(());
         }
         self.working("flush of", |store, raw| store.flush(raw).and_then(|()| store.rewind(raw)))
@@ -346,6 +351,7 @@ fn truncate(this: BufferedStream, size: Value) -> PyResult {
 }
 
 fn close(this: BufferedStream) -> PyResult<()> {
+    let _claimed = claim(this.object)?;
     if !this.is_stranded() {
         drop(this.lock()?);
     }
@@ -355,8 +361,8 @@ fn close(this: BufferedStream) -> PyResult<()> {
     }
     let raw = this.raw()?;
     let flushed = call_method(this.object, "flush", &[]);
-    let closed = call_method(raw.0, "close", &[]).map(|_| retire(this.object));
     let mut store = this.lock()?;
+    let closed = heap::hold_finalisers(|| call_method(raw.0, "close", &[])).map(|_| retire(this.object));
     *store = Store::new(store.capacity());
     both(flushed, closed)
 }
