@@ -393,7 +393,7 @@ fn a_hundred_thousand_fibers_wait_at_once() {
         assert!((0..).zip(fibers.iter()).all(|(number, fiber)| take(fiber, number) == number));
         mappings
     });
-    // That is Linux's default limit, which this machine may have raised.
+    // That is Linux's default limit, which a system may have raised.
     assert!(mappings < 65_530, "{mappings}");
 }
 
