@@ -244,25 +244,30 @@ fn the_frames_of_a_suspended_fiber_can_be_read_and_written() {
     });
 }
 
-/// Starts fibers that each refer to themselves, takes a few numbers from each, and drops them.
+/// Starts fibers that each refer to themselves, takes a few numbers from each, and drops them after `last`.
 #[inline(never)]
-fn abandon(count: i64) {
+fn abandon(count: i64, last: fn(Gc<Fiber>)) {
     let counter = caller_of(counter());
     for number in 0..count {
         let cell = Array::<Value>::new(1);
         let fiber = fiber(counter, Value::object(cell), 100);
         cell.set(0, Value::object(fiber));
         (0..=number % 7).for_each(|round| assert_eq!(take(fiber, 0), round));
+        last(fiber);
     }
 }
 
 #[test]
 fn an_abandoned_fiber_is_unwound_once() {
-    for is_exact in [false, true] {
+    fn write_to_frames(fiber: Gc<Fiber>) {
+        fiber.stack().unwrap().callers().for_each(|frame| frame.set(ARGUMENT, Value::object(fiber)));
+    }
+
+    for (is_exact, last) in [(false, drop as fn(_)), (true, drop), (true, write_to_frames)] {
         assert_in_every_mode(200 - STALE, || {
             start();
             is_exact.then(track_callers);
-            abandon(200);
+            abandon(200, last);
             collect();
             collect();
             assert!(world().unwound.get() <= 200);
@@ -356,7 +361,7 @@ fn the_end_of_a_thread_unwinds_its_fibers() {
 fn a_fiber_is_unwound_by_its_own_thread_whichever_finds_it_dead() {
     run_with("", || {
         start();
-        abandon(50);
+        abandon(50, drop);
         let finder = |_| {
             collect();
             Value::int(world().unwound.get())

@@ -43,6 +43,13 @@ impl Whose {
         }
     }
 
+    /// Follows any change to what the stack's frames hold.
+    pub fn note_change(self) {
+        if let Some(stack) = self.parked() {
+            stack.note_change();
+        }
+    }
+
     fn depth(self) -> u64 {
         self.parked().map_or(context().depth.get(), |stack| stack.saved.parked_depth.get().into())
     }
@@ -100,7 +107,7 @@ impl Caller {
         match self.home {
             Home::Memory(slots) => {
                 slots.set(slot, value);
-                self.whose.parked().inspect(|stack| stack.note_change());
+                self.whose.note_change();
             }
             Home::Exposed { address, innermost, depth } => {
                 exposed(self.whose, address, innermost).write(depth, slot, value)
@@ -126,7 +133,7 @@ fn exposed(whose: Whose, address: u64, innermost: u64) -> Exposed {
         "this `Caller` has outlived the call that it was found in"
     );
     // SAFETY: the entry is one that the walk found, and is unchanged.
-    unsafe { Exposed::at(whose.state().id(), address, innermost) }
+    unsafe { Exposed::at(whose, address, innermost) }
 }
 
 /// Makes [`callers`] work in this VM, and the collections that the guest asks for exact, at the cost of a few
@@ -196,7 +203,7 @@ fn frames(whose: Whose) -> impl Iterator<Item = (u64, Outline, Home)> {
             None => match whose.record(depth) {
                 Record::Interpreted(outline, slots) => return (depth, outline, Home::Memory(slots)),
                 // SAFETY: the walk has stepped over the stale entries, so this one's call is in progress.
-                Record::Compiled(address) => unsafe { Exposed::at(whose.state().id(), address, depth) },
+                Record::Compiled(address) => unsafe { Exposed::at(whose, address, depth) },
             },
         };
         let home = Home::Exposed { address: inside.address(), innermost: inside.innermost_depth(), depth };

@@ -14,6 +14,7 @@ use std::rc::Rc;
 use tracewright_jit::backend::GuardId;
 use tracewright_jit::ir::{Source, UnpackedGuard};
 
+use super::callers::Whose;
 use super::code::Code;
 use super::engine::engine;
 use super::tree::Validity;
@@ -27,8 +28,7 @@ pub(super) struct Exposed {
     address: u64,
     code: Rc<Code>,
     guard: Rc<UnpackedGuard>,
-    /// The id of its stack.
-    stack: usize,
+    whose: Whose,
     /// The depth of its outermost frame, which no other run on that stack has.
     depth: u64,
 }
@@ -62,11 +62,11 @@ pub(super) fn take_forced(depth: u64) -> Option<Forced> {
 impl Exposed {
     /// # Safety
     /// `address` is the value of an `expose` whose call is in progress on this stack, and whose innermost frame has this depth.
-    pub unsafe fn at(stack: usize, address: u64, innermost: u64) -> Exposed {
+    pub unsafe fn at(whose: Whose, address: u64, innermost: u64) -> Exposed {
         // SAFETY: the caller promises it.
         let guard = unsafe { GuardId::exposed_at(address) };
         let code = engine().code(guard.code);
-        let mut run = Exposed { address, guard: code.guard(guard.op), code, stack, depth: 0 };
+        let mut run = Exposed { address, guard: code.guard(guard.op), code, whose, depth: 0 };
         run.depth = innermost + 1 - run.resume().levels() as u64;
         run
     }
@@ -108,7 +108,7 @@ impl Exposed {
             .forced
             .borrow_mut()
             .iter_mut()
-            .rfind(|each| each.place == (self.stack, self.depth))
+            .rfind(|each| each.place == (self.whose.state().id(), self.depth))
             .map(inspect)
     }
 
@@ -120,9 +120,12 @@ impl Exposed {
         Failure::new(&self.guard, &words).materialise();
         let validity = self.code.tree.validity().clone();
         validity.change_holds(1);
+        let stack = self.whose.state().id();
+        words.give_to(stack);
         let forced =
-            Forced { place: (self.stack, self.depth), words, writes: Writes::new(), _hold: Hold(validity) };
+            Forced { place: (stack, self.depth), words, writes: Writes::new(stack), _hold: Hold(validity) };
         engine().forced.borrow_mut().push(forced);
+        self.whose.note_change();
     }
 
     /// Gives `visit` the value of each of these slots of the frame at `depth`.
@@ -151,6 +154,7 @@ impl Exposed {
         self.force();
         let slot = SlotId { level: (depth - self.depth) as u8, slot };
         self.with_forced(|forced| forced.writes.set(slot, value));
+        self.whose.note_change();
     }
 
     /// Adds what the run's frames and their steps hold, and gives the lowest address of its native frame.

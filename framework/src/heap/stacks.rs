@@ -24,7 +24,7 @@ use super::field::Token;
 use super::header::{self, flag};
 use super::native_stack::{StackTop, with_registers_saved};
 use super::state::{Heap, with_heap};
-use super::{Exact, Field, Gc, Marker, Mut, Native, Storable, Trace, Value};
+use super::{Exact, Field, Gc, Marker, Mut, Native, Storable, Trace, Value, pins};
 use crate::vm::{Mutator, Shape, StackMemory, StackState, mutator, vm};
 
 /// The guest calls in progress on one thread or fiber.
@@ -143,6 +143,7 @@ impl Heap {
         let (mut objects, mut idle) =
             self.scan_stack(state, StackTop(found.top.get()), exact.unwrap_or(&rough));
         exact.iter().flat_map(|exact| &exact.words).for_each(|&word| self.marker.inside(word));
+        pins::mark_of(state, &mut self.marker);
         objects.extend(self.marker.resolve_candidates(&self.space));
         std::mem::take(&mut self.marker.idle_words).into_iter().for_each(|word| self.marker.inside(word));
         idle.extend(self.marker.resolve_candidates(&self.space));

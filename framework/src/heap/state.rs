@@ -255,6 +255,7 @@ impl Heap {
             .iter()
             .for_each(|root| marker.word(root.get()));
         pins::mark(marker);
+        pins::mark_of(&mutator().stack, marker);
         self.report_frames(&mutator().stack);
     }
 

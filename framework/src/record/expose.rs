@@ -28,8 +28,11 @@ pub(crate) struct Writes {
 }
 
 impl Writes {
-    pub fn new() -> Writes {
-        Writes { slots: Vec::new(), values: Pins::new() }
+    /// For frames on the stack with this id.
+    pub fn new(stack: usize) -> Writes {
+        let values = Pins::new();
+        values.give_to(stack);
+        Writes { slots: Vec::new(), values }
     }
 
     pub fn is_empty(&self) -> bool {

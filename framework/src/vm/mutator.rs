@@ -45,6 +45,8 @@ pub(crate) struct Mutator {
     /// The lists of pinned words that are in use, and some that are not.
     pub pins: RefCell<Vec<Rc<PinList>>>,
     pub spare_pins: RefCell<Vec<Rc<PinList>>>,
+    /// Those that belong to a stack, and are not in `pins`.
+    pub stack_pins: RefCell<Vec<Rc<PinList>>>,
     /// What the VM has asked for. The context has this, or less if the stack has less room.
     pub depth_limit: Cell<u64>,
     /// The highest that it may be.
@@ -70,7 +72,9 @@ pub(crate) struct PinList {
     pub words: RefCell<Vec<u64>>,
     /// Whether they keep only memory, and do not stop an object from dying as far as the guest can tell.
     pub are_idle: Cell<bool>,
-    /// Its index in [`Mutator::pins`].
+    /// The id of the stack that it belongs to, or zero.
+    pub stack: Cell<usize>,
+    /// Its index in [`Mutator::pins`] or [`Mutator::stack_pins`].
     pub place: Cell<usize>,
 }
 
@@ -98,6 +102,7 @@ impl Mutator {
             foreign_writes: Cell::new(0),
             pins: RefCell::default(),
             spare_pins: RefCell::default(),
+            stack_pins: RefCell::default(),
             depth_limit: Cell::new(DEFAULT_DEPTH_LIMIT),
             mounted: Cell::new(0),
             first_stack: Cell::new(0),
