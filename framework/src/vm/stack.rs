@@ -205,7 +205,6 @@ pub(crate) struct StackState {
     /// The depth of the innermost atomic frame that will ask for a poll when it ends.
     pub atomic_depth: Cell<u32>,
     /// What the latest foreign call that keeps `errno` left in it.
-    #[cfg_attr(not(feature = "foreign"), expect(dead_code))]
     pub errno: Cell<i32>,
 }
 
