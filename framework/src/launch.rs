@@ -28,6 +28,11 @@ const STACK_SHARE: usize = 8;
 /// assert_eq!(greeting, "hello");
 /// ```
 pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
+    launch_then(options, vm, |result| result)
+}
+
+/// `last` is called on the VM's thread, which may by then be the only one of a child process.
+fn launch_then<R, T: Send>(options: Options, vm: impl FnOnce() -> R + Send, last: fn(R) -> T) -> T {
     // A signal must reach the VM's thread, to wake it from a system call. Those that the parent blocked stay blocked.
     let mask = signals::block();
     let run = || {
@@ -35,7 +40,7 @@ pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
         // The thread's own variables lie above this, in the same mapping, and are many times the size of its frames.
         let base = 0_usize;
         mutator().stack.native_base.set(std::ptr::from_ref(std::hint::black_box(&base)) as usize);
-        launch_below(options, vm)
+        last(launch_below(options, vm))
     };
     thread::share_arena_if_limited();
     std::thread::scope(|scope| {
@@ -50,10 +55,12 @@ pub fn launch<R: Send>(options: Options, vm: impl FnOnce() -> R + Send) -> R {
 /// As [`launch`], but then ends the process with the status that `run` gives. That saves the time of freeing the heap, so
 /// no `Native` field of a live object is dropped: flush any that buffers output first.
 pub fn launch_and_exit(options: Options, run: impl FnOnce() -> i32 + Send) -> ! {
-    std::process::exit(launch(options, || {
+    let run = || {
         vm().is_left_to_exit.set(true);
         run()
-    }))
+    };
+    let last = |status| if vm().is_forked.get() { std::process::exit(status) } else { status };
+    std::process::exit(launch_then(options, run, last))
 }
 
 #[inline(never)]
@@ -95,7 +102,9 @@ fn start(options: Options) {
 }
 
 fn finish() {
-    observe::tell(|observer| observer.finish());
+    if !vm().is_forked.get() {
+        observe::tell(|observer| observer.finish());
+    }
 }
 
 struct PrintsStats;

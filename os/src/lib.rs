@@ -8,5 +8,6 @@ pub mod files;
 pub mod libraries;
 pub mod limits;
 pub mod memory;
+pub mod process;
 pub mod signals;
 pub mod thread;

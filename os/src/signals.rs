@@ -135,10 +135,7 @@ pub unsafe fn set_action(signal: i32, action: SignalAction, alarm: &AtomicUsize)
         return Err(io::Error::from_raw_os_error(libc::EINVAL));
     }
     ALARM.store(ptr::from_ref(alarm).cast_mut(), SeqCst);
-    if !is_on_target() {
-        TARGET
-            .store(Box::leak(Box::new(Target { id: thread::id(), handle: std::thread::current() })), SeqCst);
-    }
+    become_target();
     // SAFETY: the handler does only what a handler may. `nix` cannot name the real-time signals.
     let status = unsafe {
         let mut settings: libc::sigaction = std::mem::zeroed();
@@ -151,6 +148,22 @@ pub unsafe fn set_action(signal: i32, action: SignalAction, alarm: &AtomicUsize)
         libc::sigaction(signal, &settings, ptr::null_mut())
     };
     if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+fn become_target() {
+    if !is_on_target() {
+        let target = Target { id: thread::id(), handle: std::thread::current() };
+        TARGET.store(Box::leak(Box::new(target)), SeqCst);
+    }
+}
+
+/// In a child process, forgets the signals that came to the parent. Later ones go to the calling thread.
+pub(crate) fn start_afresh() {
+    IS_INTERRUPTED.store(false, SeqCst);
+    [&PENDING, &ECHOES].iter().for_each(|signals| signals.store(0, SeqCst));
+    if target().is_some() {
+        become_target();
+    }
 }
 
 /// Stops interrupts from setting this alarm.

@@ -49,7 +49,7 @@ pub struct Fiber {
     started: Native<RefCell<Option<Started>>>,
     yielder: Native<Cell<*const Yielder<Answer, Value>>>,
     /// While it runs, the fiber that resumed it, if any did.
-    resumer: Mut<Option<Gc<Fiber>>>,
+    pub(super) resumer: Mut<Option<Gc<Fiber>>>,
 }
 
 /// Where a [`Fiber`] stands.

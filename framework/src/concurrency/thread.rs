@@ -20,6 +20,7 @@ use std::time::Duration;
 use tracewright_os::{limits, signals};
 
 use super::fiber::{Fiber, end_fibers};
+pub use super::fork::fork;
 use crate::collections::{Vector, WeakList};
 use crate::heap::{self, Gc, Mut, Native, Root, Stack, Storable, Value, turns};
 use crate::vm::{Away, Mutator, Shape, mutator, set_standing, standing, vm};
@@ -66,7 +67,19 @@ impl Thread {
             abandoned: Vector::new(),
         });
         stack.thread.set(Value::object(thread));
+        super::sharing().threads.push(Value::object(thread));
         thread
+    }
+
+    pub(super) fn is_first(&self) -> bool {
+        self.stack.to_word() == mutator().first_stack.get()
+    }
+
+    /// In a child process, ends a thread that was not copied.
+    pub(super) fn forsake(&self) {
+        let fibers = std::iter::successors(self.fiber.get(), |fiber| fiber.resumer.get());
+        fibers.filter_map(|fiber| fiber.stack()).chain([self.stack]).for_each(|stack| stack.forsake());
+        self.is_finished.set(true);
     }
 
     /// Its `pthread_t`, which another thread may have once this one [is finished](Thread::is_finished).
@@ -120,6 +133,13 @@ fn adopt(stack: Gc<Stack>) -> Gc<Thread> {
     thread.handle.set(Some(std::thread::current()));
     thread.system_id.set(tracewright_os::thread::id());
     thread
+}
+
+/// Whether the VM has no other thread, not even one that is yet to run.
+pub fn is_alone() -> bool {
+    // The count leaves out the first thread, which a child process may lack.
+    let first = || super::sharing().threads.iter().next().and_then(Value::downcast::<Thread>);
+    vm().threads.get() == (vm().is_forked.get() && first().is_some_and(|first| first.is_finished())).into()
 }
 
 /// Starts a thread that calls `body` with `argument`, once it has the lock.
@@ -279,9 +299,19 @@ pub fn blocking<R>(call: impl FnOnce() -> R + Send) -> R {
 
 /// Within [`blocking`], takes the lock back for the length of `call`. Elsewhere it only makes the call.
 ///
-/// No guest value may leave `call` through a variable that it has captured. If it spawns the VM's first other thread, that
-/// cannot run during the rest of the blocking call.
-pub fn with_lock<R: Send>(call: impl FnOnce() -> R) -> R {
+/// If it spawns the VM's first other thread, that cannot run during the rest of the blocking call.
+///
+/// No guest value can leave it, even through a variable that it has captured:
+///
+/// ```compile_fail,E0277
+/// use tracewright::thread::{blocking, with_lock};
+///
+/// blocking(|| {
+///     let mut name = None;
+///     with_lock(|| name = Some(tracewright::intern("name")));
+/// });
+/// ```
+pub fn with_lock<R: Send>(call: impl FnOnce() -> R + Send) -> R {
     match standing() {
         // SAFETY: only a blocking call leaves a thread so.
         (present, Some(away)) if present.is_null() && !away.mutator.is_null() => unsafe {

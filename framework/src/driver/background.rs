@@ -7,7 +7,7 @@
 //! A program's first traces are compiled at once, so a small one never starts the thread, and repeats exactly. So do
 //! all programs in a debug build, where tests count traces.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{OnceCell, Ref, RefCell};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -42,7 +42,7 @@ pub(super) struct Finished {
 #[derive(Default)]
 pub(super) struct Background {
     /// `None` if there can be none.
-    worker: OnceCell<Option<Worker>>,
+    worker: RefCell<OnceCell<Option<Worker>>>,
     /// In the order of their answers.
     waiting: RefCell<VecDeque<Job>>,
     /// How many answers can be taken. Reading it is quicker than asking the channel.
@@ -53,7 +53,7 @@ struct Worker {
     /// `None` ends the thread.
     requests: Sender<Option<(Trace, Plan)>>,
     answers: Receiver<Finished>,
-    thread: RefCell<Option<JoinHandle<()>>>,
+    thread: JoinHandle<()>,
 }
 
 fn work(trace: Trace, plan: &Plan, passes: Passes) -> Answer {
@@ -86,7 +86,7 @@ impl Worker {
         let mask = signals::block();
         let thread = thread::Builder::new().name("jit".to_owned()).spawn(serve);
         mask.apply();
-        Some(Worker { requests, answers, thread: RefCell::new(Some(thread.ok()?)) })
+        Some(Worker { requests, answers, thread: thread.ok()? })
     }
 }
 
@@ -99,11 +99,13 @@ impl Background {
         is_wanted
             && !options().shows_traces()
             && self.waiting.borrow().len() < MAX_WAITING
-            && self.worker.get_or_init(|| Worker::start(self.finished.clone())).is_some()
+            && self.worker.borrow().get_or_init(|| Worker::start(self.finished.clone())).is_some()
     }
 
-    fn worker(&self) -> &Worker {
-        self.worker.get().and_then(Option::as_ref).expect("the thread has been started")
+    fn worker(&self) -> Ref<'_, Worker> {
+        Ref::map(self.worker.borrow(), |it| {
+            it.get().and_then(Option::as_ref).expect("the thread has been started")
+        })
     }
 
     pub fn submit(&self, job: Job, trace: Trace, plan: Plan) {
@@ -124,12 +126,12 @@ impl Background {
         Some((job, finished))
     }
 
-    /// Waits for the thread to end, and drops its work.
+    /// Waits for the thread to end, and drops its work. The next trace starts another.
     pub fn end(&self) {
-        if let Some(Some(worker)) = self.worker.get() {
+        if let Some(Some(worker)) = self.worker.take().into_inner() {
             // If the thread has panicked, that has been reported.
             _ = worker.requests.send(None);
-            _ = worker.thread.take().map(JoinHandle::join);
+            _ = worker.thread.join();
         }
         drop(self.waiting.take());
     }

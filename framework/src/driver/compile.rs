@@ -115,6 +115,12 @@ pub(super) fn conclude(
     engine().count(|stats| stats.compile_time += start.elapsed());
 }
 
+/// Attaches all traces that are on their way, and ends the thread that compiles them.
+pub(crate) fn rest_background() {
+    attach_all();
+    engine().background.end();
+}
+
 /// Attaches the traces that have been compiled in the background.
 #[inline]
 pub(super) fn attach_finished() {

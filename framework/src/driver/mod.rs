@@ -59,6 +59,7 @@ mod stats;
 mod tree;
 
 pub use callers::{Caller, call_depth, callers, track_callers};
+pub(crate) use compile::rest_background;
 pub use engine::set_depth_limit;
 pub(crate) use engine::start;
 pub use exact::tidy_frames_with;

@@ -114,6 +114,12 @@ impl Finalisers {
         }
     }
 
+    /// Takes back what was queued behind the running finalisers of a stack that will never go on.
+    pub fn forsake(&mut self, stack: usize) {
+        self.pending
+            .extend(self.outer.extract_if(.., |running| running.stack == stack).flat_map(|it| it.rest));
+    }
+
     /// Whether a finaliser is running or due.
     pub fn is_busy(&self) -> bool {
         !self.pending.is_empty() || !self.outer.is_empty()

@@ -288,6 +288,19 @@ impl Stack {
         }
     }
 
+    /// In a child process, has a parked stack scanned for the last time, before its memory is put to other use. It then
+    /// shows no frames.
+    pub(crate) fn forsake(&self) {
+        with_heap(|heap| {
+            if self.found.scan.get() == Scan::Due {
+                heap.scan_parked(Gc::of(self), None);
+            }
+            heap.finalisers.forsake(self.saved.peek().id());
+        });
+        self.found.scan.set(Scan::Exact);
+        self.saved.parked_depth.set(0);
+    }
+
     /// Gives back the memory of a stack that has no frames left. If it is mounted, no stack is afterwards, and the caller
     /// must mount one or give up the lock before anything can collect.
     pub(crate) fn end(&self) {

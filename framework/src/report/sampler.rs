@@ -25,6 +25,7 @@ pub(super) fn meter_address() -> usize {
 pub(super) struct Sampler {
     is_over: Arc<AtomicBool>,
     thread: Option<JoinHandle<Vec<f64>>>,
+    process: u32,
 }
 
 impl Sampler {
@@ -48,7 +49,8 @@ impl Sampler {
             }
             times
         };
-        Sampler { is_over, thread: std::thread::Builder::new().name("sampler".to_owned()).spawn(sample).ok() }
+        let thread = std::thread::Builder::new().name("sampler".to_owned()).spawn(sample).ok();
+        Sampler { is_over, thread, process: std::process::id() }
     }
 
     /// The nanoseconds of each meter, as far as the last that was seen.
@@ -58,6 +60,10 @@ impl Sampler {
 
     fn join(&mut self) -> Vec<f64> {
         self.is_over.store(true, Relaxed);
+        if std::process::id() != self.process {
+            // The thread was not copied.
+            std::mem::forget(self.thread.take());
+        }
         self.thread.take().and_then(|thread| thread.join().ok()).unwrap_or_default()
     }
 }

@@ -96,6 +96,18 @@ impl Lock {
         self.calm();
     }
 
+    /// Has its holder call `fork`, which gives `None` in the child. Nobody is waiting there.
+    pub fn across_fork<T, E>(&self, fork: impl FnOnce() -> Result<Option<T>, E>) -> Result<Option<T>, E> {
+        let mut queue = self.queue();
+        let child = fork()?;
+        if child.is_none() {
+            queue.clear();
+            self.waiting.store(0, SeqCst);
+            self.calm();
+        }
+        Ok(child)
+    }
+
     pub fn is_closed(&self) -> bool {
         self.is_closed.load(SeqCst)
     }

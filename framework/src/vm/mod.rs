@@ -73,6 +73,8 @@ pub(crate) struct Vm {
     pub cannot_compile: Cell<bool>,
     /// Whether its memory is to be left for the end of the process to free.
     pub is_left_to_exit: Cell<bool>,
+    /// This process is a copy of the one that it started in.
+    pub is_forked: Cell<bool>,
     /// What has been written to standard output and not yet flushed, and whether that is a terminal.
     pub stdout: RefCell<Vec<u8>>,
     pub stdout_is_terminal: OnceCell<bool>,

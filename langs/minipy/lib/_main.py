@@ -34,3 +34,13 @@ def run_exit_handlers() -> None:
     _shut_down("greenlet", "_shutdown")
     _shut_down("threading", "_shutdown")
     _shut_down("atexit", "_run_exitfuncs")
+
+
+def end_forked_thread() -> None:
+    """Ends a child process whose main thread is not the one that ran the program."""
+    _shut_down("_thread", "_shutdown")
+    try:
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+    finally:
+        __import__("posix")._exit(0)

@@ -24,8 +24,8 @@ _get_main_thread_ident = _threads.main_ident
 
 _stack_size = 0
 _running = 0
-# The handles of the threads that the end of the program waits for, oldest first.
-_awaited: dict[Any, None] = {}
+# The handles of the threads that are running, oldest first, and whether the end of the program waits for each.
+_unfinished: dict[Any, bool] = {}
 
 
 class _ThreadHandle:
@@ -49,7 +49,7 @@ class _ThreadHandle:
             raise RuntimeError("thread not started")
         if not self._is_done:
             self._is_done = True
-            _awaited.pop(self, None)
+            _unfinished.pop(self, None)
             self._gate.release()
 
     def join(self, timeout: float | None = None, /) -> None:
@@ -70,6 +70,8 @@ def _make_thread_handle(ident: int, /) -> _ThreadHandle:
         raise TypeError("ident must be an integer")
     handle = _ThreadHandle()
     handle._begin(ident)
+    if ident == _get_main_thread_ident():
+        _unfinished[handle] = False
     return handle
 
 
@@ -93,10 +95,14 @@ def _start(handle: _ThreadHandle, *call: Any) -> None:
             _run(*calls.pop())
             forget_locals()
         finally:
-            _running -= 1
+            _running = max(_running - 1, 0)
             handle._set_done()
+        # It has forked, and there is no other main thread to end the child.
+        if get_ident() == _get_main_thread_ident():
+            __import__("_main").end_forked_thread()
 
     handle._begin(_threads.start(serve, _stack_size))
+    _unfinished[handle] = False
 
 
 def start_joinable_thread(function: Any, handle: _ThreadHandle | None = None, daemon: bool = True) -> _ThreadHandle:
@@ -109,8 +115,7 @@ def start_joinable_thread(function: Any, handle: _ThreadHandle | None = None, da
     if handle._is_started:
         raise RuntimeError("thread already started")
     _start(handle, function, (), {})
-    if not daemon:
-        _awaited[handle] = None
+    _unfinished[handle] = not daemon
     return handle
 
 
@@ -127,8 +132,18 @@ def start_new_thread(function: Any, args: tuple[Any, ...], kwargs: Any = ..., /)
 
 
 def _shutdown() -> None:
-    while handle := next((handle for handle in _awaited if handle.ident != get_ident()), None):
-        handle.join()
+    while handles := [handle for handle, is_awaited in _unfinished.items() if is_awaited and handle.ident != get_ident()]:
+        for handle in handles:
+            handle.join()
+
+
+def _forget_others() -> None:
+    """A child process has only the thread that forked."""
+    global _running
+    _running = 0
+    for handle in list(_unfinished):
+        if handle.ident != get_ident():
+            handle._set_done()
 
 
 def allocate_lock() -> Any:

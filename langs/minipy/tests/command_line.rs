@@ -124,7 +124,6 @@ fn what_is_left_out_is_refused_by_name() {
     script("refusals/native.cpython-314-x86_64-linux-gnu.so", b"");
     for (code, expected) in [
         ("import native", "ImportError: minipy cannot load C extensions"),
-        ("import os; os.fork()", "NotImplementedError: minipy does not support os.fork"),
         ("import pdb; pdb.set_trace()", "NotImplementedError: minipy does not support tracing a frame"),
         (
             "import sys; sys.monitoring.set_events(1, 1)",

@@ -27,6 +27,7 @@ use crate::runtime::import::import_module;
 use crate::runtime::special::{Special, special_name};
 use crate::runtime::state::{builtin_class, vm};
 use crate::runtime::values::{present, text_of};
+use crate::threads::claims::is_claimed;
 
 #[traced]
 impl Activation {
@@ -222,8 +223,9 @@ pub(super) fn async_step(step: AsyncStep, value: Value) -> PyResult {
 #[inline(never)]
 pub fn load_library(module: Gc<Str>, name: Gc<Str>) -> PyResult {
     match vm().modules.get(Value::object(module))? {
-        Some(loaded) => get_attribute(loaded, name),
-        None => get_attribute(import_library(module)?, name),
+        // Another thread may still be loading it.
+        Some(loaded) if !is_claimed(Value::object(module)) => get_attribute(loaded, name),
+        _ => get_attribute(import_library(module)?, name),
     }
 }
 

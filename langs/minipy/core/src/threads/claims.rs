@@ -2,7 +2,7 @@
 //!
 //! A claim is in a table only while it is held or wanted, so an object needs no lock of its own.
 
-use tracewright::{Gc, Mut, Object, Value, new};
+use tracewright::{Gc, Mut, Object, Value, new, opaque, traced};
 
 use super::lock::Lock;
 use super::{Thread, are_stopped, current_thread};
@@ -52,17 +52,36 @@ fn key_of(subject: Value) -> Value {
 }
 
 fn claim_on(subject: Value) -> Option<Gc<Claim>> {
-    let claims = vm().threads.claims;
-    if claims.len() == 0 { None } else { claims.get(key_of(subject)).ok()??.downcast() }
+    vm().threads.claims.get(key_of(subject)).ok()??.downcast()
 }
 
+#[traced]
+#[inline]
 pub fn is_claimed(subject: Value) -> bool {
+    vm().threads.claims.len() != 0 && is_among_claims(subject)
+}
+
+#[opaque(writes())]
+fn is_among_claims(subject: Value) -> bool {
     claim_on(subject).is_some()
 }
 
+fn all_claims() -> impl Iterator<Item = Gc<Claim>> {
+    vm().threads.claims.iter().filter_map(|(_, claim)| claim.downcast())
+}
+
 pub(super) fn holds_any() -> bool {
-    let mut claims = vm().threads.claims.iter().filter_map(|(_, claim)| claim.downcast::<Claim>());
-    claims.any(|claim| claim.owner.get() == Some(current_thread()))
+    all_claims().any(|claim| claim.owner.get() == Some(current_thread()))
+}
+
+/// In a child process, forgets the threads that were not copied.
+pub(super) fn keep_only_own() {
+    for claim in all_claims().collect::<Vec<_>>() {
+        claim.users.set(1);
+        if claim.owner.get() != Some(current_thread()) {
+            claim.leave();
+        }
+    }
 }
 
 /// Waits until no other thread has claimed the object. It gives `None` where the wait would never end: this thread has

@@ -59,15 +59,17 @@ impl Lock {
     #[inline(always)]
     pub fn release(&self) {
         self.is_held.set(false);
-        if let Some(first) = self.waiters.get() {
-            self.wake(first);
+        if self.waiters.get().is_some() {
+            self.wake_first();
         }
     }
 
     #[opaque]
     #[cold]
-    fn wake(&self, first: Gc<Waiter>) {
-        self.dequeue(first);
+    fn wake_first(&self) {
+        // A child process has waiters whose threads were not copied.
+        let mut waiters = std::iter::from_fn(|| self.waiters.get().inspect(|&first| self.dequeue(first)));
+        let Some(first) = waiters.find(|waiter| !waiter.thread.is_finished()) else { return };
         first.has_lost.set(true);
         first.is_granted.set(first.is_impatient.get());
         self.is_held.set(first.is_impatient.get());

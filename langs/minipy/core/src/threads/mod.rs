@@ -12,8 +12,10 @@ pub mod claims;
 pub mod lock;
 pub mod strand;
 
+use std::io;
 use std::time::{Duration, Instant};
 
+pub use tracewright::thread::is_alone;
 use tracewright::{Frozen, Gc, Mut, Object, Value, WeakList, new, thread, traced};
 
 use self::claims::Claim;
@@ -22,10 +24,9 @@ use crate::containers::dict::Dict;
 use crate::runtime::state::vm;
 use crate::runtime::values::{NONE, Tuple};
 
-/// How long the end of a program waits for daemon threads to finish a write, and how often it looks.
+/// How long a fork or the end of a program waits for other threads to finish a write, and how often it looks.
 const PATIENCE: Duration = Duration::from_secs(1);
 const NAP: Duration = Duration::from_micros(200);
-const MAIN: i64 = 1;
 
 /// What belongs to one thread, and not to the whole VM.
 #[derive(Object)]
@@ -34,7 +35,7 @@ pub struct Thread {
     /// What `get_ident` gives. A later thread may have the same.
     pub ident: i64,
     /// The kernel's number for it.
-    pub native_id: i32,
+    pub native_id: Mut<i32>,
     /// It counts the VM's threads from one.
     pub serial: i64,
     /// What the built-in modules that are written in Python keep for it.
@@ -50,12 +51,13 @@ pub struct Thread {
 pub(crate) struct Threads {
     all: Gc<WeakList>,
     latest_serial: Mut<i64>,
+    main_serial: Mut<i64>,
     /// By the identity of what is claimed.
     claims: Gc<Dict>,
     /// How many are within [`writing`].
     writers: Mut<usize>,
-    /// The program is ending, so only the main thread may start a write.
-    is_ending: Mut<bool>,
+    /// The only thread that may start a write, as it is about to end the program or to fork.
+    sole_writer: Mut<Option<Gc<Thread>>>,
     are_stopped: Mut<bool>,
 }
 
@@ -64,9 +66,10 @@ impl Threads {
         new!(Threads {
             all: WeakList::new(),
             latest_serial: 0,
+            main_serial: 1,
             claims: Dict::new(),
             writers: 0,
-            is_ending: false,
+            sole_writer: None,
             are_stopped: false,
         })
     }
@@ -91,7 +94,7 @@ impl Threads {
 
 impl Thread {
     pub fn is_main(&self) -> bool {
-        self.serial == MAIN
+        self.serial == vm().threads.main_serial.get()
     }
 
     /// The strand that it is running, or was when it lost the lock.
@@ -115,31 +118,47 @@ pub fn thread_with_ident(ident: i64) -> Option<Gc<Thread>> {
     live_threads().find(|thread| thread.ident == ident)
 }
 
-pub(crate) fn is_alone() -> bool {
-    vm().threads.latest_serial.get() == MAIN || live_threads().nth(1).is_none()
-}
-
-/// Does an operation on a stream that the end of the program should not break off.
+/// Does an operation on a stream that a fork or the end of the program should not break off.
 pub fn writing<T>(operation: impl FnOnce() -> T) -> T {
     let threads = vm().threads;
-    while threads.is_ending.get() && !current_thread().is_main() && !claims::holds_any() {
-        thread::park(None);
+    while threads.sole_writer.get().is_some_and(|sole| sole != current_thread()) && !claims::holds_any() {
+        thread::park(Some(NAP));
     }
     threads.writers.set(threads.writers.get() + 1);
     let outcome = operation();
-    threads.writers.set(threads.writers.get() - 1);
+    threads.writers.set(threads.writers.get().saturating_sub(1));
     outcome
 }
 
-/// Stops the threads that are left at the end of the program, between two writes if it can.
-pub fn stop_daemons() {
+/// Lets other threads run until none is in the middle of a write.
+fn await_writers() {
     let (threads, start) = (vm().threads, Instant::now());
-    threads.is_ending.set(true);
     while threads.writers.get() > 0 && !is_alone() && start.elapsed() < PATIENCE {
-        thread::blocking(|| std::thread::sleep(NAP));
+        threads.sole_writer.set(Some(current_thread()));
+        thread::park(Some(NAP));
     }
+    threads.sole_writer.set(None);
+}
+
+/// Copies the process, and gives the child's id in the parent. In the child, this thread is the main one.
+pub fn fork() -> io::Result<Option<u32>> {
+    await_writers();
+    let child = thread::fork()?;
+    if child.is_none() {
+        let (threads, own) = (vm().threads, current_thread());
+        own.native_id.set(rustix::thread::gettid().as_raw_pid());
+        threads.main_serial.set(own.serial);
+        threads.writers.set(0);
+        claims::keep_only_own();
+    }
+    Ok(child)
+}
+
+/// Stops the threads that are left at the end of the program.
+pub fn stop_daemons() {
+    await_writers();
     thread::stop_others();
-    threads.are_stopped.set(true);
+    vm().threads.are_stopped.set(true);
 }
 
 /// Whether [`stop_daemons`] has been called. No other thread will then release what it holds.

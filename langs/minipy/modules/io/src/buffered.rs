@@ -11,7 +11,7 @@ use minipy_core::runtime::declare::{Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, bare_error, check_room, unless_raised, value_error};
 use minipy_core::runtime::values::{NONE, repr_text};
 use minipy_core::text::bytes::bytes_of;
-use minipy_core::threads::claims::claim;
+use minipy_core::threads::claims::{claim, is_claimed};
 use minipy_core::threads::{are_stopped, writing};
 use minipy_core::{constant, error, getter, method, static_method};
 use tracewright::{Gc, Loan, Mut, Native, Object, Str, Value, heap, intern, new, opaque, traced_fn};
@@ -137,9 +137,9 @@ impl BufferedStream {
         })
     }
 
-    /// Whether a daemon thread was stopped in the middle of an operation. Nothing can then be done with the stream.
+    /// Whether an exit or a fork has ended a thread in the middle of an operation. Nothing can then be done with the stream.
     fn is_stranded(self) -> bool {
-        are_stopped() && self.store.try_borrow_mut().is_err()
+        self.store.try_borrow_mut().is_err() && (are_stopped() || !is_claimed(self.object))
     }
 
     /// Does an operation that may call the raw stream. `activity` starts the message if that is closed.
@@ -351,11 +351,13 @@ fn truncate(this: BufferedStream, size: Value) -> PyResult {
 }
 
 fn close(this: BufferedStream) -> PyResult<()> {
-    let _claimed = claim(this.object)?;
-    if !this.is_stranded() {
-        drop(this.lock()?);
+    if this.is_stranded() {
+        retire(this.object);
+        return Ok(());
     }
-    if this.is_stranded() || this.is_closed()? {
+    let _claimed = claim(this.object)?;
+    drop(this.lock()?);
+    if this.is_closed()? {
         retire(this.object);
         return Ok(());
     }

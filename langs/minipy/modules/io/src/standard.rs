@@ -56,7 +56,9 @@ fn make(number: usize) -> PyResult {
 fn standard_stream(number: usize) -> PyResult {
     let made = streams().standard;
     if made.get(number).is_empty() {
-        made.set(number, make(number)?);
+        // Another thread may make it first.
+        let stream = make(number)?;
+        made.set(number, present(made.get(number)).unwrap_or(stream));
         let original = intern(format!("__{}__", NAMES[number]));
         if vm().sys.get(original).is_empty() {
             vm().sys.set(original, made.get(number));
@@ -67,6 +69,7 @@ fn standard_stream(number: usize) -> PyResult {
 
 fn install_stream(name: Gc<Str>, number: usize) -> PyResult {
     let stream = standard_stream(number)?;
+    let stream = present(vm().sys.get(name.interned())).unwrap_or(stream);
     vm().sys.set(name.interned(), stream);
     Ok(stream)
 }

@@ -210,7 +210,7 @@ fn raise(Int(number): Int) -> PyResult<()> {
 
 fn send_to_thread(ident: Value, Int(number): Int) -> PyResult<()> {
     let thread = checked(thread_with_ident(unsigned(ident)?).ok_or(Errno::SRCH))?;
-    sending(number, true, || numeric::tgkill(std::process::id() as i32, thread.native_id, number))
+    sending(number, true, || numeric::tgkill(std::process::id() as i32, thread.native_id.get(), number))
 }
 
 fn send_by_descriptor(

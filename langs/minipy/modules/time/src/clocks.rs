@@ -101,7 +101,7 @@ pub(crate) fn set_numbered(clock: Value, nanoseconds: i64) -> PyResult<()> {
 pub(crate) fn clock_of_thread(thread: i64) -> PyResult<i64> {
     let thread = thread_with_ident(thread).ok_or_else(|| os_error(&rustix::io::Errno::SRCH.into()))?;
     // This is how the kernel numbers the clock of a thread's processor time.
-    Ok((!thread.native_id << 3 | 6).into())
+    Ok((!thread.native_id.get() << 3 | 6).into())
 }
 
 #[cold]

@@ -7,6 +7,7 @@ mod counters;
 pub(crate) mod descriptors;
 mod files;
 pub(crate) mod folders;
+mod forking;
 mod identity;
 mod names;
 mod process;
@@ -33,6 +34,7 @@ pub(crate) const POSIX: ModuleDef = ModuleDef {
         folders::MEMBERS,
         identity::MEMBERS,
         names::MEMBERS,
+        forking::MEMBERS,
         process::MEMBERS,
         programs::MEMBERS,
         scheduling::MEMBERS,

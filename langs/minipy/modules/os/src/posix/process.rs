@@ -3,14 +3,11 @@
 use std::os::unix::ffi::OsStrExt;
 
 use minipy_core::containers::dict::Dict;
-use minipy_core::protocol::calls::lookup_special;
 use minipy_core::runtime::declare::Member;
-use minipy_core::runtime::errors::{PyResult, type_error, value_error};
+use minipy_core::runtime::errors::{PyResult, value_error};
 use minipy_core::runtime::resources;
-use minipy_core::runtime::special::Special;
-use minipy_core::runtime::values::{present, type_name};
 use minipy_core::text::bytes::new_bytes;
-use minipy_core::{constant, error, function};
+use minipy_core::{constant, function};
 use minipy_sys::{numeric, process};
 use tracewright::{Gc, Value};
 
@@ -44,10 +41,6 @@ pub(super) const MEMBERS: &[Member] = &[
     function!("unshare(flags)", |Int(flags): Int| persisting(|| numeric::unshare(flags))),
     looking!("_exit(status)", |Int(status): Int| end(|| process::exit(status))),
     looking!("abort()", || end(|| std::process::abort())),
-    function!("fork()", || -> PyResult {
-        Err(error!(NotImplementedError, "minipy does not support os.fork"))
-    }),
-    function!("register_at_fork(*, before=, after_in_child=, after_in_parent=)", check_fork_hooks),
 ];
 
 /// Of two variables with one name, the first counts.
@@ -76,18 +69,4 @@ fn kill(Int(target): Int, Int(signal): Int) -> PyResult<()> {
 fn end(exit: impl FnOnce()) {
     resources::before_vanishing();
     exit();
-}
-
-/// There is no `fork`, so no hook is ever due, and none need be kept.
-fn check_fork_hooks(before: Value, in_child: Value, in_parent: Value) -> PyResult<()> {
-    let hooks = [("before", before), ("after_in_child", in_child), ("after_in_parent", in_parent)];
-    if hooks.iter().all(|(_, hook)| hook.is_empty()) {
-        return Err(type_error("At least one argument is required."));
-    }
-    for (name, hook) in hooks {
-        if present(hook).is_some_and(|hook| lookup_special(hook, Special::Call).is_none()) {
-            return Err(error!(TypeError, "'{name}' must be callable, not {}", type_name(hook)));
-        }
-    }
-    Ok(())
 }

@@ -36,7 +36,7 @@ pub(crate) const THREADS: ModuleDef = ModuleDef {
         function!("get_ident()", traced ident()),
         function!("serial()", traced serial()),
         function!("notes()", traced notes()),
-        function!("get_native_id()", || int(current_thread().native_id)),
+        function!("get_native_id()", || int(current_thread().native_id.get())),
         function!("main_ident()", || live_threads().next().map_or(0, |main| main.ident)),
         function!("are_stopped()", are_stopped),
         function!("interrupt_main(signum=, /)", |number: Int<{ libc::SIGINT }>| simulate(Int(number.0))),
