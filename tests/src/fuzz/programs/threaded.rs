@@ -61,6 +61,17 @@ const RULES: &[(&str, usize, &[&str])] = &[
     ]),
 ];
 
+/// How the statements start that change what all threads see, other than those of `late`.
+const SHARED_STORES: &[&str] = &["A.k = ", "exec(\"global G"];
+
 /// Python programs with threads, for minipy.
-pub static THREADED: LazyLock<Grammar> =
-    LazyLock::new(|| Grammar { extension: "py", rules: [RULES, PYTHON.rules].concat().leak() });
+pub static THREADED: LazyLock<Grammar> = LazyLock::new(|| {
+    let guarded = |template: &&'static str| -> &'static str {
+        let is_shared = SHARED_STORES.iter().any(|store| template.starts_with(store));
+        if is_shared { format!("if leads(): {template}").leak() } else { template }
+    };
+    let inherited = PYTHON.rules.iter().map(|&(name, plain, templates)| {
+        (name, plain, &*templates.iter().map(guarded).collect::<Vec<_>>().leak())
+    });
+    Grammar { extension: "py", rules: RULES.iter().copied().chain(inherited).collect::<Vec<_>>().leak() }
+});

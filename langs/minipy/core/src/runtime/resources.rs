@@ -77,6 +77,8 @@ const TOKENS: usize = 16;
 const IDLE_READERS: usize = 8;
 /// Most waits end sooner than this, and are not worth a whole collection.
 const PATIENCE: Duration = Duration::from_millis(10);
+/// Most waits for another thread end sooner than this, and are not worth even an early look.
+const TURN: Duration = Duration::from_millis(2);
 
 /// What one VM knows of its resources, beyond the heap's list.
 #[derive(Object)]
@@ -289,7 +291,8 @@ impl Subject {
         }
     }
 
-    fn before_blocking(self, events: PollFlags) -> PyResult<()> {
+    /// Before a call that may wait for these events.
+    pub fn before_blocking(self, events: PollFlags) -> PyResult<()> {
         let Ok(file) = minipy_sys::borrow(self.number) else { return Ok(()) };
         let is_ready = |time: Duration| {
             let time = Timespec::try_from(time).ok();
@@ -459,8 +462,14 @@ fn wait_among(
     timeout: Option<Duration>,
     mut is_ready: impl FnMut(Duration) -> bool,
 ) -> PyResult<()> {
-    release_dropped(resources, Effort::Early);
     let (start, mut patience) = (Instant::now(), PATIENCE);
+    if !thread::is_alone() && timeout.is_none_or(|timeout| timeout > TURN) {
+        check_interrupt()?;
+        if is_ready(TURN) {
+            return Ok(());
+        }
+    }
+    release_dropped(resources, Effort::Early);
     while resources.count() > 0 && timeout.is_none_or(|timeout| start.elapsed() + patience <= timeout) {
         check_interrupt()?;
         if is_ready(patience) {

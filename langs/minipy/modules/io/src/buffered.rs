@@ -14,7 +14,7 @@ use minipy_core::text::bytes::bytes_of;
 use minipy_core::threads::claims::{claim, is_claimed};
 use minipy_core::threads::{are_stopped, writing};
 use minipy_core::{constant, error, getter, method, static_method};
-use tracewright::{Gc, Loan, Mut, Native, Object, Str, Value, heap, intern, new, opaque, traced_fn};
+use tracewright::{Buffer, Gc, Loan, Mut, Native, Object, Str, Value, heap, intern, new, opaque, traced_fn};
 
 use crate::base::{next_line, require_that, stream_type, unsupported};
 use crate::file::{File, FileState};
@@ -35,6 +35,8 @@ pub(crate) struct Buffered {
     /// The state of the raw stream, if that is exactly a `FileIO`.
     file: Mut<Option<Gc<FileState>>>,
     writes: bool,
+    /// What any other raw stream was last given to read into.
+    pub room: Mut<Option<Gc<Buffer<u8>>>>,
     /// It is borrowed for the whole of an operation, so that a handler or a raw stream cannot start another.
     /// The stream is claimed meanwhile, so that other threads wait.
     store: Native<RefCell<Store>>,
@@ -60,7 +62,13 @@ impl BufferedStream {
         let writes = class.layout != catalogue::BUFFERED_READER;
         Stream::new(
             class,
-            new!(Buffered { raw: Value::EMPTY, file: None, writes: writes, store: RefCell::default() }),
+            new!(Buffered {
+                raw: Value::EMPTY,
+                file: None,
+                writes: writes,
+                room: None,
+                store: RefCell::default()
+            }),
         )
     }
 
@@ -94,7 +102,7 @@ impl BufferedStream {
         match self.raw.get() {
             raw if raw.is_empty() => Err(uninitialised_error()),
             NONE => Err(value_error("raw stream has been detached")),
-            raw => Ok(Raw(raw)),
+            raw => Ok(Raw(raw, Gc::of(&*self))),
         }
     }
 
@@ -366,6 +374,7 @@ fn close(this: BufferedStream) -> PyResult<()> {
     let mut store = this.lock()?;
     let closed = heap::hold_finalisers(|| call_method(raw.0, "close", &[])).map(|_| retire(this.object));
     *store = Store::new(store.capacity());
+    this.room.set(None);
     both(flushed, closed)
 }
 

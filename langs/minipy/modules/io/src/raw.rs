@@ -9,14 +9,17 @@ use minipy_core::runtime::errors::{PyResult, memory_error, type_error};
 use minipy_core::runtime::values::NONE;
 use minipy_core::text::bytearray::ByteArray;
 use minipy_core::text::bytes::bytes_of;
-use tracewright::{Str, Value};
+use tracewright::{Gc, Str, Value};
 
 use crate::binary_base;
+use crate::buffered::Buffered;
 use crate::file::File;
+use crate::module::DEFAULT_BUFFER_SIZE;
 use crate::stream::{append, call_patiently, data_of, given, is_closed};
 
+/// A raw stream, and the buffer that is using it.
 #[derive(Clone, Copy)]
-pub(crate) struct Raw(pub Value);
+pub(crate) struct Raw(pub Value, pub Gc<Buffered>);
 
 impl Raw {
     #[inline]
@@ -29,8 +32,12 @@ impl Raw {
         if let Some(file) = File::untouched(self.0, "readinto") {
             return file.read_onto(data, limit);
         }
-        let room = Cells::zeroed(1, limit)?;
-        let view = view_of_bytes(Value::object(ByteArray::holding(room)))?;
+        // Clearing new room takes longer than a short read.
+        let kept = self.1.room.get().filter(|room| room.len() == limit);
+        let room = kept.map_or_else(|| Cells::zeroed(1, limit), |room| Ok(Cells::U8(room)))?;
+        let holder = ByteArray::holding(room);
+        self.1.room.set((limit <= DEFAULT_BUFFER_SIZE).then(|| holder.items.get()));
+        let view = view_of_bytes(Value::object(holder))?;
         let count = self.transfer("readinto", view, limit)?;
         // The stream can reach the bytearray through the view, and may have shrunk it.
         let (start, filled) = (data.len(), count.unwrap_or(0).min(room.len()));

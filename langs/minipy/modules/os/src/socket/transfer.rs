@@ -12,8 +12,9 @@ use minipy_core::runtime::resources::{self, kind};
 use minipy_core::runtime::values::{pair, present};
 use minipy_core::{error, method};
 use minipy_sys::socket::{self, Address, Received};
+use rustix::event::PollFlags;
 use tracewright::heap::{Effort, Resources};
-use tracewright::{Gc, Str, Value};
+use tracewright::{Gc, Str, Value, thread};
 
 use crate::arguments::{Int, c_int};
 use crate::payload::{MOST, PORTION, fill, outgoing, room_for, to_bytes};
@@ -104,8 +105,12 @@ impl Socket {
         mut call: impl FnMut(i32) -> io::Result<T> + Send,
     ) -> PyResult<T> {
         if events == libc::POLLOUT {
-            // What is sent may prompt the peer to read a file, and must fail if the program has dropped the peer.
-            let observable = Resources::of(&[kind::WRITER, kind::SENDER, kind::CHANNEL, kind::LAYER]);
+            // What is sent may prompt the peer to read a file, and must fail if the program has dropped a local peer.
+            // The order in which a threaded server's connections close is not for a client to rely on.
+            let observable = match self.family.get() == libc::AF_UNIX || thread::is_alone() {
+                true => Resources::of(&[kind::WRITER, kind::SENDER, kind::CHANNEL, kind::LAYER]),
+                false => Resources::of(&[kind::WRITER, kind::SENDER, kind::LAYER]),
+            };
             release_dropped(observable.except(self.object), Effort::Early);
         }
         let may_wait = flags & libc::MSG_DONTWAIT == 0
@@ -115,7 +120,7 @@ impl Socket {
             match patience {
                 Patience::Until(deadline) if !self.wait(events, Some(deadline))? => break,
                 Patience::Endless if may_wait && events == libc::POLLIN => self.subject().before_reading()?,
-                Patience::Endless if may_wait => self.subject().before_writing()?,
+                Patience::Endless if may_wait => self.subject().before_blocking(PollFlags::OUT)?,
                 _ => {}
             }
             let number = self.number.get();
