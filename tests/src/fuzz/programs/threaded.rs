@@ -1,7 +1,7 @@
 //! Random Python programs with threads.
 //!
 //! Several threads run the `main` of one of [`PYTHON`]'s programs, and so share its compiled code. One of them, the leader,
-//! changes classes and globals under the rest. What the leader computes is checked, and so is what all of them do to
+//! changes classes and globals under the rest, once all have begun. What it computes is checked, and so is what all do to
 //! some shared objects, which must not depend on the order of their turns.
 
 use std::sync::LazyLock;
@@ -10,7 +10,7 @@ use super::python::definitions;
 use super::{Grammar, PYTHON};
 
 const PROGRAM: &str = concat!(
-    definitions!("«cut back»\n        «sharing»\n        «sharing»"),
+    definitions!("finally:\n            if i == 0: meet()\n            «sharing»\n            «sharing»\n        «cut back»"),
     "\
 import _thread, builtins
 from _queue import SimpleQueue
@@ -28,6 +28,12 @@ def die(self):
     global deaths
     if counted.pop(id(self)): deaths += 1
 counted, Mortal.__init__, Mortal.__del__ = {}, born, die
+def meet():
+    arrivals.append(own.number)
+    if len(arrivals) > len(numbers): gate.release()
+    with gate: pass
+arrivals, gate = [], _thread.allocate_lock()
+gate.acquire()
 def work(number):
     own.number, own.sum = number, 0
     main()
