@@ -3,7 +3,7 @@
 //! | The call | Is made |
 //! |---|---|
 //! | In a trace, by a constant signature that fits the registers | By the trace itself |
-//! | The same, once another thread may want the lock | By the trace, through a function that gives the lock up |
+//! | The same, if it keeps `errno` or another thread may want the lock | By the trace, through a function that sees to those |
 //! | Any other that fits the registers | By Rust |
 //! | The rest | By libffi |
 
@@ -43,12 +43,12 @@ impl Permit {
     /// If the arguments do not suit the signature.
     #[inline]
     pub fn call(self, signature: Gc<Signature>, address: u64, arguments: Args) -> Value {
-        if !is_constant(signature) || !signature.is_in_registers || signature.keeps_errno {
+        if !is_constant(signature) || !signature.is_in_registers {
             return self.call_generally(signature, address, arguments);
         }
         let lets_go = !signature.keeps_lock && signature.sharing.is_shared.get();
-        // The function that gives the lock up takes the address as one more word.
-        if lets_go && signature.words == MAX_WORDS {
+        // `call_through` takes the address as one more word.
+        if (lets_go || signature.keeps_errno) && signature.words == MAX_WORDS {
             return self.call_generally(signature, address, arguments);
         }
         let window = encoded(signature, arguments);
@@ -92,17 +92,16 @@ fn encoded(signature: Gc<Signature>, arguments: Args) -> Slots {
     window
 }
 
-/// Makes a call in the signature's manner.
 #[inline(always)]
-fn in_manner<R>(signature: &Signature, call: impl FnOnce() -> R) -> R {
-    let mut code = signature.keeps_errno.then(errno);
+fn in_manner<R>(keeps_errno: bool, keeps_lock: bool, call: impl FnOnce() -> R) -> R {
+    let mut code = keeps_errno.then(errno);
     let with_errno = || {
         code.map(replace_errno);
         let result = call();
         code = code.map(replace_errno);
         result
     };
-    let result = if signature.keeps_lock { with_errno() } else { turns::away(with_errno) };
+    let result = if keeps_lock { with_errno() } else { turns::away(with_errno) };
     code.into_iter().for_each(set_errno);
     result
 }
@@ -121,7 +120,7 @@ impl Permit {
         }
         let gives_float = signature.result.is_float();
         // SAFETY: the permit vouches for the function.
-        in_manner(signature, || unsafe {
+        in_manner(signature.keeps_errno, signature.keeps_lock, || unsafe {
             if gives_float {
                 call_c::<f64>(address, words, floats).to_bits()
             } else {
@@ -143,7 +142,9 @@ impl Permit {
         // SAFETY: the permit vouches for the function and for the place of its result.
         unsafe {
             let function = CodePtr::from_ptr(address as *const _);
-            in_manner(signature, || cif.call_return_into(function, &arguments, Ret::new(&mut result[..])));
+            in_manner(signature.keeps_errno, signature.keeps_lock, || {
+                cif.call_return_into(function, &arguments, Ret::new(&mut result[..]))
+            });
             if let Some(place) = place {
                 (place as *mut u8).copy_from(result.as_ptr().cast(), signature.result_bytes);
             }
@@ -182,10 +183,9 @@ impl Permit {
         }
         let gives_float = signature.result.is_float();
         let mut operands: SmallVec<[OpId; 16]> = SmallVec::new();
-        if lets_go {
-            let through =
-                if gives_float { without_lock::<f64> as *const () } else { without_lock::<u64> as *const () };
-            operands.push(recorder.constant(through as u64));
+        let go_between = if gives_float { go_between::<f64> } else { go_between::<u64> };
+        if let Some(function) = go_between(signature.keeps_errno, lets_go) {
+            operands.push(recorder.constant(function as u64));
         }
         operands.push(recorder.operand(row[3], address, Type::Word));
         for ((boxed, value), scalar) in
@@ -200,11 +200,21 @@ impl Permit {
     }
 }
 
-/// What a trace calls in place of the function at `address`, when other threads may run meanwhile.
+/// What a trace calls in place of the C function, if it cannot call that itself.
+fn go_between<R>(keeps_errno: bool, lets_go: bool) -> Option<*const ()> {
+    match (keeps_errno, lets_go) {
+        (false, false) => None,
+        (false, true) => Some(call_through::<R, false, false> as *const ()),
+        (true, false) => Some(call_through::<R, true, true> as *const ()),
+        (true, true) => Some(call_through::<R, true, false> as *const ()),
+    }
+}
+
 #[rustfmt::skip]
-extern "C" fn without_lock<R>(
+extern "C" fn call_through<R, const KEEPS_ERRNO: bool, const KEEPS_LOCK: bool>(
     address: u64, a: u64, b: u64, c: u64, d: u64, e: u64, s: f64, t: f64, u: f64, v: f64, w: f64, x: f64, y: f64, z: f64,
 ) -> R {
     // SAFETY: the trace was recorded with a permit.
-    turns::away(move || unsafe { call_c(address, [a, b, c, d, e, 0], [s, t, u, v, w, x, y, z]) })
+    let call = move || unsafe { call_c(address, [a, b, c, d, e, 0], [s, t, u, v, w, x, y, z]) };
+    in_manner(KEEPS_ERRNO, KEEPS_LOCK, call)
 }

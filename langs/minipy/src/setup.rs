@@ -21,6 +21,7 @@ static CATALOGUES: &[&Catalogue] = &[
     &minipy_binary::CATALOGUE,
     &minipy_regex::CATALOGUE,
     &minipy_time::CATALOGUE,
+    &minipy_foreign::CATALOGUE,
     &crate::catalogue::CATALOGUE,
 ];
 

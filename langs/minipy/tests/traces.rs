@@ -140,3 +140,38 @@ def hot(n):
 print(hot(1000))";
     check_loop(program, "499500", |hot| hot.assert_without(&["call"]));
 }
+
+#[test]
+fn a_call_through_ctypes_is_made_by_the_trace() {
+    let program = "
+import ctypes
+libc, libm = ctypes.CDLL('libc.so.6'), ctypes.CDLL('libm.so.6')
+libm.ldexp.argtypes, libm.ldexp.restype = [ctypes.c_double, ctypes.c_int], ctypes.c_double
+def hot(n):
+    total = 0.0
+    for i in range(n):
+        total += libm.ldexp(libc.abs(-i), 1)
+    return total
+print(hot(10000))";
+    check_loop(program, "99990000.0", |hot| {
+        assert_eq!(hot.count(&["call_c", "call_c_float"]), 2);
+        hot.assert_without(&["call", "new", "new_array"]);
+    });
+}
+
+#[test]
+fn a_field_of_a_ctypes_structure_is_one_load_or_store() {
+    let program = "
+import ctypes
+class Point(ctypes.Structure):
+    _fields_ = [('x', ctypes.c_int), ('y', ctypes.c_double)]
+def hot(points, n):
+    for i in range(n):
+        points[i & 3].x += i
+    return points[1].x
+print(hot((Point * 4)(), 10000))";
+    check_loop(program, "12497500", |hot| {
+        assert_eq!(hot.count(&["load_raw", "store_raw"]), 2);
+        hot.assert_no_call_or_allocation();
+    });
+}

@@ -10,6 +10,7 @@ pub mod child;
 pub mod compression;
 pub mod control;
 mod descriptor;
+mod foreign;
 pub mod lookup;
 mod mapping;
 pub mod numeric;
@@ -20,5 +21,6 @@ mod start;
 mod status;
 
 pub use descriptor::{borrow, close, close_range, duplicate_to, poll, read_onto};
+pub use foreign::PERMIT;
 pub use mapping::Mapping;
 pub use start::{restore_closed_streams, was_closed_at_start};

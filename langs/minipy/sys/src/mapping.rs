@@ -72,6 +72,11 @@ impl Mapping {
         self.length.min(self.lost_from.load(Ordering::Relaxed))
     }
 
+    /// Where it starts, until it is resized.
+    pub fn address(&self) -> usize {
+        self.start as usize
+    }
+
     /// The address of `count` bytes at `offset`. Panics if they are not all inside.
     #[inline]
     fn at(&self, offset: usize, count: usize) -> *mut u8 {

@@ -255,7 +255,7 @@ impl Cells {
         self.len() * self.width()
     }
 
-    /// Where the first item is. The guest can use it only to tell arrays apart.
+    /// Where the first item is.
     pub fn address(self) -> usize {
         with_run!(self, |run| run.items().as_ptr().addr())
     }

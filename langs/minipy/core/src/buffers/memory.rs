@@ -4,11 +4,13 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use memchr::memmem;
+use minipy_sys::PERMIT;
 use tracewright::{Gc, Str, Value};
 
 use crate::buffers::array::PackedArray;
 use crate::buffers::cells::Cells;
 use crate::buffers::mapped::MappedFile;
+use crate::buffers::raw::RawMemory;
 use crate::runtime::errors::{PyResult, memory_error};
 use crate::text::bytearray::ByteArray;
 use crate::text::bytes::Bytes;
@@ -21,7 +23,7 @@ const LAST_WINDOW: usize = 1 << 15;
 /// How much is compared or copied at a time, where that goes through the stack.
 const CHUNK: usize = 2048;
 
-/// The present storage of a `bytes`, `bytearray`, `array` or `mmap`. It is stale once guest code has run.
+/// The present storage of a `bytes`, `bytearray`, `array`, `mmap` or `ctypes` instance. It is stale once guest code has run.
 ///
 /// Offsets count bytes, and every range must be inside.
 #[derive(Clone, Copy)]
@@ -29,6 +31,7 @@ pub enum Memory {
     Fixed(Gc<Str>),
     Mutable(Cells),
     Mapped(Gc<MappedFile>),
+    Raw(Gc<RawMemory>),
 }
 
 impl Memory {
@@ -41,6 +44,8 @@ impl Memory {
             Some(Memory::Mutable(array.cells()))
         } else if let Some(array) = owner.downcast::<PackedArray>() {
             Some(Memory::Mutable(array.cells()))
+        } else if let Some(raw) = owner.downcast::<RawMemory>() {
+            Some(Memory::Raw(raw))
         } else {
             owner.downcast::<MappedFile>().filter(|file| file.length.get() > 0).map(Memory::Mapped)
         }
@@ -52,7 +57,18 @@ impl Memory {
             Memory::Fixed(data) => data.len(),
             Memory::Mutable(cells) => cells.byte_count(),
             Memory::Mapped(file) => file.length.get(),
+            Memory::Raw(raw) => raw.length,
         }
+    }
+
+    /// Where the first byte is, for as long as the size stays the same.
+    pub fn address(self) -> PyResult<u64> {
+        Ok(match self {
+            Memory::Fixed(data) => data.as_bytes().as_ptr() as u64,
+            Memory::Mutable(cells) => cells.address() as u64,
+            Memory::Mapped(file) => file.with_open(|open| open.mapping.address())? as u64,
+            Memory::Raw(raw) => raw.address,
+        })
     }
 
     /// What a mapped file has lost reads as zeros, which [`check`](Self::check) then reports.
@@ -62,6 +78,7 @@ impl Memory {
             Memory::Fixed(data) => target.copy_from_slice(&data.as_bytes()[offset..][..target.len()]),
             Memory::Mutable(cells) => cells.read(offset, target),
             Memory::Mapped(file) => _ = file.with_open(|open| open.mapping.read(offset, target)),
+            Memory::Raw(raw) => raw.read(offset, target),
         }
     }
 
@@ -72,6 +89,7 @@ impl Memory {
             Memory::Fixed(_) => unreachable!("the memory is writable"),
             Memory::Mutable(cells) => cells.write(offset, source),
             Memory::Mapped(file) => _ = file.with_open(|open| open.mapping.write(offset, source)),
+            Memory::Raw(raw) => raw.write(offset, source),
         }
     }
 
@@ -99,6 +117,18 @@ impl Memory {
                 if target.copy_items(offset, source, &range) => {}
             (Memory::Mapped(target), Memory::Mapped(source)) if target == source => {
                 target.with_open(|open| open.mapping.copy_within(range.start, offset, range.len()))?
+            }
+            (Memory::Raw(_), Memory::Raw(_) | Memory::Mutable(_)) | (Memory::Mutable(_), Memory::Raw(_)) => {
+                // Only their addresses tell whether these overlap.
+                assert!(
+                    range.end <= source.len() && offset + range.len() <= self.len(),
+                    "the ranges are inside"
+                );
+                PERMIT.copy(
+                    self.address()? + offset as u64,
+                    source.address()? + range.start as u64,
+                    range.len(),
+                );
             }
             _ => {
                 let (mut chunk, chunks) = ([0; CHUNK], range.len().div_ceil(CHUNK));

@@ -9,5 +9,6 @@ pub mod cells;
 pub mod export;
 pub mod mapped;
 pub mod memory;
+pub mod raw;
 pub mod scalar;
 pub mod view;

@@ -8,6 +8,7 @@ use crate::buffers::array::PackedArray;
 use crate::buffers::export::{Export, release_hook};
 use crate::buffers::mapped::MappedFile;
 use crate::buffers::memory::Memory;
+use crate::buffers::raw::RawMemory;
 use crate::buffers::scalar::Scalar;
 use crate::containers::list::{List, check_room_for};
 use crate::containers::sequence::{subscript, wrap_index};
@@ -83,6 +84,10 @@ impl Shape {
         })
     }
 
+    pub fn over_raw(self, memory: Gc<RawMemory>) -> Gc<MemoryView> {
+        self.over(memory.owner, Value::object(memory), None)
+    }
+
     /// All the memory of a value of exactly a built-in type.
     fn of(owner: Value) -> PyResult<Option<Shape>> {
         owner.downcast::<MappedFile>().map(|file| file.check_open()).transpose()?;
@@ -94,7 +99,7 @@ impl Shape {
             scalar,
             is_read_only: match memory {
                 Memory::Fixed(_) => true,
-                Memory::Mutable(_) => false,
+                Memory::Mutable(_) | Memory::Raw(_) => false,
                 Memory::Mapped(file) => file.is_read_only,
             },
             offset: 0,
