@@ -37,7 +37,8 @@ impl Permit {
     /// `arguments` has a value for each of the signature's, as [`Type`](super::Type) says. If the result is no scalar, the
     /// address at which to store it follows them. It gives a scalar result, or else an empty value.
     ///
-    /// An integer keeps no object alive. So keep the objects whose addresses are passed in slots, until the call returns.
+    /// An address keeps no object alive, and a trace drops the values that it no longer needs. So pass the owner of any
+    /// such memory to an opaque function after the call.
     ///
     /// # Panics
     /// If the arguments do not suit the signature.

@@ -15,14 +15,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 
-def read_chars(address: int, size: int) -> bytes:
-    """The bytes before the first zero, or all of them."""
-    count = 0
-    while count < size and U8.load(address + count):
-        count += 1
-    return _foreign.read(address, count)
-
-
 def write_text(address: int, size: int, data: bytes, unit: Any) -> None:
     """Stores characters that fit, and a zero of their layout if there is room."""
     _foreign.write(address, data)
@@ -56,7 +48,7 @@ def _set_wide_chars(array: Any, value: Any) -> None:
 _TEXT_ATTRIBUTES = {
     "c": {
         "raw": property(lambda array: _foreign.read(array._b_address_, array._b_length_), _set_raw),
-        "value": property(lambda array: read_chars(array._b_address_, array._b_length_), _set_chars),
+        "value": property(lambda array: _foreign.read_string(array._b_address_, array._b_length_), _set_chars),
     },
     "u": {
         "value": property(lambda array: read_wide_string(array._b_address_, array._b_length_ // WIDE), _set_wide_chars)
@@ -78,7 +70,7 @@ def _read_items(item: Any, base: Any, start: int, positions: range) -> Any:
     return [item._b_read_(base, start + at * size) for at in positions]
 
 
-class PyCArrayType(AggregateType):
+class PyCArrayType(AggregateType):  # type: ignore[misc]
     _b_item_: Any
     _b_count_: int
 
@@ -124,6 +116,7 @@ def _array_of(item: Any, length: int) -> Any:
         raise ValueError(f"Array length must be >= 0, not {length}")
     if length > sys.maxsize:
         raise OverflowError("cannot fit 'int' into an index-sized integer")
+    # The class belongs to the module that has multiplied, which is beyond this frame and that of `__mul__`.
     body = {"_type_": item, "_length_": length, "__module__": sys._getframemodulename(2)}
     array, known = PyCArrayType(f"{item.__name__}_Array_{length}", (Array,), body), item._b_arrays_
 
@@ -151,7 +144,7 @@ def _item_address(array: Any, key: Any) -> int:
     return array._b_address_ + key * cls._b_item_._b_size_
 
 
-class Array(_CData, metaclass=PyCArrayType):
+class Array(_CData, metaclass=PyCArrayType):  # type: ignore[misc]
     __slots__ = ()
     __class_getitem__: Any = classmethod(GenericAlias)
 
@@ -191,7 +184,7 @@ class Array(_CData, metaclass=PyCArrayType):
         return Argument(POINTER, self._b_address_, self)
 
 
-class PyCPointerType(CDataType):
+class PyCPointerType(CDataType):  # type: ignore[misc]
     _b_item_: Any
 
     def __init__(cls, /, *args: Any, **keywords: Any) -> None:
@@ -289,7 +282,7 @@ def _unbounded_range(key: slice) -> range:
     return range(0 if key.start is None else key.start, key.stop, step)
 
 
-class _Pointer(_CData, metaclass=PyCPointerType):
+class _Pointer(_CData, metaclass=PyCPointerType):  # type: ignore[misc]
     __slots__ = ()
     __class_getitem__: Any = classmethod(GenericAlias)
 

@@ -16,6 +16,7 @@ Each class has its own copy of the facts below, as attributes named `_b_…_`, w
 import sys
 
 import _foreign
+from _buffers import index
 from _c_formats import type_name
 from _foreign import POINTER, Argument, Data, allocate, overlay
 
@@ -104,7 +105,7 @@ class CDataType(type):
         if type(length) is not int:
             if not hasattr(length, "__index__"):
                 raise TypeError(f"can't multiply sequence by non-int of type '{type_name(length)}'")
-            length = length.__index__()
+            length = index(length)
         known = cls._b_arrays_.get(length)
         array = None if known is None else known()
         return CDataType._b_array_of_(cls, length) if array is None else array
@@ -289,7 +290,7 @@ def addressof(data: Any, /) -> int:
 def byref(data: Any, offset: int = 0, /) -> Any:
     if not isinstance(data, Data):
         raise TypeError(f"byref() argument 1 must be _ctypes._CData, not {type_name(data)}")
-    return Argument(POINTER, data._b_address_ + offset.__index__(), data)
+    return Argument(POINTER, data._b_address_ + index(offset), data)
 
 
 def resize(data: Any, size: int, /) -> None:

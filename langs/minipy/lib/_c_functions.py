@@ -235,7 +235,7 @@ def _attach_callback(pointer: Any, function: Any) -> None:
     _foreign.attach_callback(pointer, function, *cls._b_answering_, cls._b_flags_ & FUNCFLAG_USE_ERRNO)
 
 
-class PyCFuncPtrType(CDataType):
+class PyCFuncPtrType(CDataType):  # type: ignore[misc]
     def __init__(cls, /, *args: Any, **keywords: Any) -> None:
         super().__init__()
         if cls.__base__ is _CData:
@@ -251,7 +251,7 @@ class PyCFuncPtrType(CDataType):
         define(cls, parameters=() if argtypes is None else _parameters(argtypes))
 
 
-class CFuncPtr(_CData, metaclass=PyCFuncPtrType):
+class CFuncPtr(_CData, metaclass=PyCFuncPtrType):  # type: ignore[misc]
     __call__ = Data._b_call_
 
     def __new__(cls, source: Any = MISSING, paramflags: Any = None, /) -> Any:
@@ -275,17 +275,16 @@ class CFuncPtr(_CData, metaclass=PyCFuncPtrType):
         if not isinstance(name, (str, bytes)):
             raise TypeError("function name must be string, bytes object or integer")
         POINTER.store(self._b_address_, find_symbol(library, name, AttributeError))
-        self._b_keep_(self._b_address_, library)
         if paramflags is not None and type(self)._b_argtypes_ is not None:
             _check_paramflags(paramflags, type(self)._b_argtypes_)
             self._b_change_("paramflags", paramflags)
 
     def _b_own_(self) -> dict[str, Any]:
         """What has been set on this instance, in place of its class's."""
-        return vars(self).get("_b_settings_", {})
+        return self.__dict__.get("_b_settings_", {})
 
     def _b_change_(self, name: str, value: Any) -> None:
-        settings = vars(self).setdefault("_b_settings_", {})
+        settings = self.__dict__.setdefault("_b_settings_", {})
         if value is MISSING:
             settings.pop(name, None)
         else:

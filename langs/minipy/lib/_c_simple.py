@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_CODES = "cbBhHiIlLdfFDGuzZqQP?Ovg"
+_CODES = "cbBhHiIlLdDFGfuzZqQPOv?g"
 _POINTER_NAMES = {"z": "c_char_p", "Z": "c_wchar_p", "P": "c_void_p"}
 
 
@@ -58,7 +58,7 @@ def _pointer_parameter(code: str, value: Any) -> Any:
     return MISSING
 
 
-class PyCSimpleType(CDataType):
+class PyCSimpleType(CDataType):  # type: ignore[misc]
     _b_code_: str
     _b_form_: Any
     _b_lower_: Any
@@ -142,7 +142,7 @@ def _refuse_deletion(data: Any) -> None:
     raise TypeError("can't delete attribute")
 
 
-class _SimpleCData(_CData, metaclass=PyCSimpleType):
+class _SimpleCData(_CData, metaclass=PyCSimpleType):  # type: ignore[misc]
     __slots__ = ()
 
     def __init__(self, value: Any = MISSING, /, **keywords: Any) -> None:

@@ -3,7 +3,7 @@
 import sys
 
 import _foreign
-from _c_arrays import Array, read_chars, write_text
+from _c_arrays import Array, write_text
 from _c_data import AggregateType, _CData, define, is_complete, settle
 from _c_formats import UNSIGNED, WIDE, read_wide_string, type_name, widen
 from _foreign import F32, F64, LONG_DOUBLE, U8, U32, U64, Argument, Layout
@@ -19,8 +19,21 @@ _MOST_IN_REGISTERS = 64
 _MOST_PASSED = 128 << 10
 
 
+def _fill(field: CField, **attributes: Any) -> None:
+    for name, value in attributes.items():
+        object.__setattr__(field, name, value)
+
+
 class CField:
-    __slots__ = ("_sort", "bit_offset", "bit_size", "byte_size", "is_anonymous", "name", "offset", "type")
+    _sort: int
+    name: str
+    type: Any
+    offset: int
+    byte_size: int
+    is_bitfield: bool
+    bit_size: int
+    bit_offset: int
+    is_anonymous: bool
 
     def __init__(
         self,
@@ -43,22 +56,21 @@ class CField:
         if bit_size is not None:
             if not type._b_code_ or type._b_code_ not in "bBhHiIlLqQ?":
                 raise TypeError(f"bit fields not allowed for type {type.__name__}")
-            self._sort = _BITS
+            # As in CPython, a `c_bool` uses its whole byte whatever its width.
+            sort = _WHOLE if type._b_code_ == "?" else _BITS
         elif issubclass(type, Array):
-            self._sort = {"c": _CHARS, "u": _WIDE_CHARS}.get(type._b_item_._b_code_, _WHOLE)
+            sort = {"c": _CHARS, "u": _WIDE_CHARS}.get(type._b_item_._b_code_, _WHOLE)
         else:
-            self._sort = _WHOLE
-        self.name, self.type, self.offset, self.byte_size = name, type, byte_offset, byte_size
-        self.bit_size, self.bit_offset = bit_size or 8 * byte_size, bit_offset or 0
-        self.is_anonymous = False
+            sort = _WHOLE
+        _fill(self, _sort=sort, name=name, type=type, offset=byte_offset, byte_size=byte_size, is_anonymous=False)
+        _fill(self, is_bitfield=bit_size is not None, bit_size=bit_size or 8 * byte_size, bit_offset=bit_offset or 0)
+
+    def __setattr__(self, name: str, value: Any, /) -> None:
+        raise AttributeError("readonly attribute")
 
     @property
     def byte_offset(self) -> int:
         return self.offset
-
-    @property
-    def is_bitfield(self) -> bool:
-        return self._sort == _BITS
 
     @property
     def size(self) -> int:
@@ -81,7 +93,7 @@ class CField:
         if sort == _BITS:
             return _read_bits(self, address)
         if sort == _CHARS:
-            return read_chars(address, self.byte_size)
+            return _foreign.read_string(address, self.byte_size)
         return read_wide_string(address, self.byte_size // WIDE)
 
     def __set__(self, instance: Any, value: Any, /) -> None:
@@ -103,10 +115,7 @@ class CField:
 
 def _read_bits(field: CField, address: int) -> int:
     code, width = field.type._b_code_, field.bit_size
-    unit = U8.load(address) if code == "?" else field.type._b_get_(address)
-    bits = unit >> field.bit_offset & (1 << width) - 1
-    if code == "?":
-        return bits != 0
+    bits = field.type._b_get_(address) >> field.bit_offset & (1 << width) - 1
     return bits - (1 << width) if code.islower() and bits >> width - 1 else bits
 
 
@@ -114,11 +123,8 @@ def _write_bits(field: CField, address: int, value: Any) -> None:
     cls, mask = field.type, (1 << field.bit_size) - 1 << field.bit_offset
     if isinstance(value, cls):
         value = value.value
-    if cls._b_code_ == "?":
-        U8.store(address, U8.load(address) & ~mask | bool(value) << field.bit_offset)
-    else:
-        bits = Argument(U64, value, None)._b_value_ << field.bit_offset & mask
-        cls._b_set_(address, cls._b_get_(address) & ~mask | bits)
+    bits = Argument(U64, value, None)._b_value_ << field.bit_offset & mask
+    cls._b_set_(address, cls._b_get_(address) & ~mask | bits)
 
 
 def _write_chars(address: int, size: int, value: Any) -> None:
@@ -145,9 +151,7 @@ def _expose_members(cls: Any, outer: CField, offset: int) -> None:
             _expose_members(cls, member, offset + member.offset)
             continue
         field = object.__new__(CField)
-        for name in CField.__slots__:
-            setattr(field, name, getattr(member, name))
-        field.offset += offset
+        _fill(field, **vars(member) | {"offset": member.offset + offset})
         setattr(cls, field.name, field)
 
 
@@ -161,7 +165,7 @@ def _expose_anonymous(cls: Any) -> None:
             raise AttributeError(f"'{name}' is specified in _anonymous_ but not in _fields_")
         if not hasattr(field.type, "_b_fields_"):
             raise AttributeError(f"type object '{field.type.__name__}' has no attribute '_fields_'")
-        field.is_anonymous = True
+        _fill(field, is_anonymous=True)
         _expose_members(cls, field, field.offset)
 
 
@@ -185,7 +189,7 @@ def _members_for_call(size: int, alignment: int, parts: list[tuple[int, int, Any
     return [member(start) for start in range(0, size, alignment)]
 
 
-class _RecordType(AggregateType):
+class _RecordType(AggregateType):  # type: ignore[misc]
     _b_fields_: tuple[CField, ...]
     _b_is_final_: bool
     _b_layout_: Any
@@ -241,7 +245,9 @@ class _RecordType(AggregateType):
             if size > _MOST_PASSED:
                 raise TypeError(f"{cls.__name__} is too large to pass by value")
             parts = cls._b_parts_() if size <= _MOST_IN_REGISTERS else []
-            define(cls, layout=Layout(tuple(_members_for_call(size, cls._b_alignment_ or 1, parts))))
+            members = _members_for_call(size, cls._b_alignment_ or 1, parts)
+            # C returns a structure of one `long double` as that number, which libffi does not know.
+            define(cls, layout=LONG_DOUBLE if members == [LONG_DOUBLE] else Layout(tuple(members)))
         return cls._b_layout_
 
 
@@ -271,13 +277,13 @@ def _by_value(self: Any) -> Any:
     return Argument(type(self)._b_passed_as_(), self._b_address_, self)
 
 
-class Structure(_CData, metaclass=PyCStructType):
+class Structure(_CData, metaclass=PyCStructType):  # type: ignore[misc]
     __slots__ = ()
     __init__ = _initialise
     _b_argument_ = _by_value
 
 
-class Union(_CData, metaclass=UnionType):
+class Union(_CData, metaclass=UnionType):  # type: ignore[misc]
     __slots__ = ()
     __init__ = _initialise
     _b_argument_ = _by_value

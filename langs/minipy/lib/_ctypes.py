@@ -90,7 +90,7 @@ def _unpickle(cls: Any, state: tuple[Any, ...], /) -> Any:
     return made
 
 
-class _Address(_SimpleCData):
+class _Address(_SimpleCData):  # type: ignore[misc]
     _type_ = "P"
 
 

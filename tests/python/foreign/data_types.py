@@ -90,6 +90,7 @@ def buffers():
     struct.pack_into("i", row, 4, -5)
     memoryview_at(row, 4)[0] = 8
     print(list(row), bytes(row), bytearray(c_short(3)), memoryview(c_int()).shape)
+    print(b"-".join([c_short(1), c_char(b"a")]), b"ab".endswith(c_char(b"b")))
     print(pickle.loads(pickle.dumps(c_double(2.5))), copy.copy(c_int(4)))
 
 

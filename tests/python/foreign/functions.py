@@ -50,6 +50,8 @@ def strings_and_variadic_arguments():
     print(snprintf(text, 100, b"%d" * 9 + b"%g" * 9, *range(9), *map(c_double, range(9))), text.value)
     print(declared(libc, "strchr", c_char_p, c_char_p, c_int)(b"a=b", ord("=")), libc.wcslen("wide"))
     print(sum(libc.strlen(b"x" * (i % 40)) for i in range(3000)))
+    wcschr = declared(libc, "wcschr", c_wchar_p, c_wchar_p, c_wchar)
+    print(all(wcschr(f"key={i}", "=") == f"={i}" for i in range(2000)))
     strtok, line = declared(libc, "strtok", c_char_p, c_char_p, c_char_p), create_string_buffer(b"a b")
     print(strtok(line, b" "), strtok(None, b" "), strtok(None, b" "))
 
@@ -67,6 +69,11 @@ def structures_by_value():
     ldiv = declared(libc, "ldiv", Division, c_long, c_long)
     print(sum(ldiv(i, 7).quotient for i in range(2000)), declared(libc, "inet_ntoa", c_char_p, Address)(Address((10, 0, 0, 1))))
     print(declared(libm, "cabs", c_double, Pair)(Pair(3, 4)), declared(libm, "conj", Pair, Pair)(Pair(3, 4)).imaginary)
+
+    class Wide(Structure):
+        _fields_ = [("number", c_longdouble)]
+
+    print(declared(libm, "csqrt", c_double_complex, c_double_complex)(-4), CFUNCTYPE(c_double, Wide)(lambda it: it.number)(Wide(1.5)))
     print(CFUNCTYPE(c_long, Division, Pair)(lambda a, b: a.remainder + int(b.real))(Division(1, 2), Pair(30, 0)))
 
 

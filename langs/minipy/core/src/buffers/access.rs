@@ -5,6 +5,7 @@ use std::ops::Deref;
 use tracewright::{Gc, Str, Value, opaque};
 
 pub use crate::buffers::memory::Memory;
+use crate::buffers::raw::RawMemory;
 use crate::buffers::view::{MemoryView, view_of};
 use crate::error;
 use crate::objects::layout::{class_of, plain};
@@ -21,7 +22,7 @@ pub fn stored_bytes(owner: Value) -> usize {
 /// The contents of a bytes-like object of a built-in type, copied unless they are immutable.
 #[opaque(writes())]
 pub fn native_bytes(value: Value) -> PyResult<Option<Gc<Str>>> {
-    match Memory::of(plain(value)) {
+    match Memory::of(plain(value)).or_else(|| RawMemory::of(value).map(Memory::Raw)) {
         Some(Memory::Fixed(data)) => Ok(Some(data)),
         Some(memory) => memory.to_str(0..memory.len()).map(Some),
         None => value.downcast::<MemoryView>().map(|view| view.to_str()).transpose(),

@@ -7,6 +7,7 @@
 
 use tracewright::{Args, Gc, Slots, Traced, TracedFn, Value};
 
+use crate::buffers::raw::RawMemory;
 use crate::objects::layout::Class;
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
@@ -21,6 +22,7 @@ pub(crate) type OpenFn = TracedFn<(Args, Option<Tuple>), PyResult<Opened>>;
 pub(crate) type WideFn = TracedFn<(Placed,), PyResult>;
 /// Steps a built-in iterator.
 pub(crate) type AdvanceFn = TracedFn<(Value,), PyResult<Option<Value>>>;
+type RawMemoryFn = fn(Value) -> Option<Gc<RawMemory>>;
 type GeneralFn = fn(&mut Bound) -> PyResult;
 
 /// What the `open` form of a built-in gives.
@@ -51,6 +53,7 @@ pub struct TypeDef {
     pub members: &'static [Member],
     pub held_item: Option<AdvanceFn>,
     pub blank: Option<fn(Gc<Class>) -> Value>,
+    pub(crate) raw_memory: Option<RawMemoryFn>,
 }
 
 impl TypeDef {
@@ -67,6 +70,7 @@ impl TypeDef {
             members,
             held_item: None,
             blank: None,
+            raw_memory: None,
         }
     }
 
@@ -103,6 +107,11 @@ impl TypeDef {
     /// Lets `object.__new__` make an instance, as some pickles of protocols 0 and 1 ask it to.
     pub const fn blank(self, blank: fn(Gc<Class>) -> Value) -> TypeDef {
         TypeDef { blank: Some(blank), ..self }
+    }
+
+    /// Lets the built-ins that run no `__buffer__` read the bytes of its subclasses' instances.
+    pub const fn raw_memory(self, raw_memory: RawMemoryFn) -> TypeDef {
+        TypeDef { raw_memory: Some(raw_memory), ..self }
     }
 
     pub const fn base(self, base: u8) -> TypeDef {

@@ -6,9 +6,9 @@ use minipy_core::protocol::calls::{call, call1, call2, call3};
 use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::errors::{PyResult, type_error};
 use minipy_core::runtime::lazy::library;
-use minipy_core::runtime::values::{NONE, Tuple, new_str, pair};
+use minipy_core::runtime::values::{NONE, Tuple, new_str};
 use minipy_sys::PERMIT;
-use tracewright::foreign::{Manner, Scalar, Signature};
+use tracewright::foreign::{Manner, Signature};
 use tracewright::{Args, Frozen, Gc, Object, Value, Vector, new};
 
 use crate::data::Data;
@@ -86,8 +86,6 @@ pub(crate) fn attach_callback(
     )
     .map_err(|fault| error!(RuntimeError, "{fault}"))?;
     let state = Value::object(new!(Answerer { function, layouts, readers, result, writer }));
-    let callback = PERMIT.callback(signature, answer, state)?;
-    pointer.storage.set(pair(Value::object(callback), pointer.storage.get()));
-    PERMIT.store(Scalar::U64, pointer.address.get(), Value::int(callback.address() as i64));
+    pointer.adopt(PERMIT.callback(signature, answer, state)?);
     Ok(())
 }

@@ -3,6 +3,7 @@
 //! An instance that was read out of another, as a field or through a pointer, has that as its *base*. The first of such a
 //! chain is the *root*, and holds what any of them has been made to point to.
 
+use minipy_core::buffers::raw::RawMemory;
 use minipy_core::containers::dict::Dict;
 use minipy_core::objects::layout::{Class, derive_from, plain};
 use minipy_core::runtime::convert::from_argument;
@@ -12,7 +13,7 @@ use minipy_core::runtime::signature::Placed;
 use minipy_core::runtime::values::{NONE, or_none, pair};
 use minipy_core::{getter, method};
 use minipy_sys::PERMIT;
-use tracewright::foreign::address_of;
+use tracewright::foreign::{Callback, Scalar, address_of};
 use tracewright::{Array, Gc, Mut, Object, Value, new, opaque, traced};
 
 use crate::catalogue;
@@ -29,7 +30,7 @@ pub(crate) struct Data {
     pub address: Mut<u64>,
     size: Mut<usize>,
     /// What the memory belongs to, unless that is the base or C. The guest never sees it.
-    pub storage: Mut<Value>,
+    storage: Mut<Value>,
     is_owner: bool,
     base: Value,
     root: Option<Gc<Data>>,
@@ -38,6 +39,24 @@ pub(crate) struct Data {
     targets: Mut<Option<Gc<Dict>>>,
     /// In a function pointer, what makes its calls, or None until the first.
     pub caller: Mut<Value>,
+    has_callback: Mut<bool>,
+}
+
+#[traced]
+impl Data {
+    /// Makes this function pointer the owner of a callback.
+    #[native]
+    pub fn adopt(&self, callback: Gc<Callback>) {
+        self.storage.set(pair(Value::object(callback), self.storage.get()));
+        self.has_callback.set(true);
+        PERMIT.store(Scalar::U64, self.address.get(), Value::int(callback.address() as i64));
+    }
+
+    /// Whether the function that this points to may last only as long as this does.
+    #[inline]
+    pub fn may_keep_callback(&self) -> bool {
+        !self.is_owner || self.has_callback.get() || self.first_target.get() != NONE
+    }
 }
 
 #[traced]
@@ -61,6 +80,7 @@ fn new_data(address: u64, size: usize, storage: Value, is_owner: bool, base: Val
         first_target: NONE,
         targets: None,
         caller: NONE,
+        has_callback: false,
     })
 }
 
@@ -154,6 +174,11 @@ fn base(data: Gc<Data>) -> Value {
     data.base
 }
 
+fn memory(owner: Value) -> Option<Gc<RawMemory>> {
+    let data = owner.downcast::<Data>()?;
+    Some(new!(RawMemory { address: data.address.get(), length: data.size.get(), owner }))
+}
+
 pub(crate) const DATA: TypeDef = TypeDef::new(
     "Data",
     &[
@@ -169,4 +194,5 @@ pub(crate) const DATA: TypeDef = TypeDef::new(
     ],
 )
 .subclassable()
+.raw_memory(memory)
 .module("_foreign");

@@ -21,9 +21,18 @@ pub(crate) fn read(address: Bits, count: i64) -> PyResult {
     Ok(bytes_of(Str::try_build(count_of(count)?, |target| PERMIT.read(address.word, target))?))
 }
 
-/// The bytes before the first zero.
-pub(crate) fn read_string(address: Bits) -> PyResult {
-    read(address, PERMIT.string_length(address.word) as i64)
+/// The bytes before the first zero, or `limit` of them.
+pub(crate) fn read_string(address: Bits, limit: Option<i64>) -> PyResult {
+    let is_zero = |&offset: &i64| {
+        let mut byte = [0];
+        PERMIT.read(address.word.wrapping_add(offset as u64), &mut byte);
+        byte == [0]
+    };
+    let length = match limit {
+        Some(limit) => (0..limit).find(is_zero).unwrap_or(limit),
+        None => PERMIT.string_length(address.word) as i64,
+    };
+    read(address, length)
 }
 
 pub(crate) fn write(address: Bits, data: BytesLike) {

@@ -65,7 +65,7 @@ pub(crate) const FOREIGN: ModuleDef = ModuleDef {
         function!("resize(data, size, alignment, /)", resize),
         function!("terminated(data, /)", traced terminated(data)),
         function!("read(address, count, /)", memory::read),
-        function!("read_string(address, /)", memory::read_string),
+        function!("read_string(address, limit=, /)", memory::read_string),
         function!("write(address, data, /)", memory::write),
         function!("copy(target, source, count, /)", memory::copy),
         function!("address_of_view(view, /)", memory::address_of_view),

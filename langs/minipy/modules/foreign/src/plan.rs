@@ -157,7 +157,7 @@ fn call_by_known(plan: Gc<Plan>, function: Gc<Data>, args: Args) -> PyResult {
     let window = Slots::reserve(2 * args.len() as u16 + 1);
     let outcome = call_in_window(plan, function, args, window);
     window.release();
-    if plan.finish == NONE { outcome } else { call1(plan.finish, outcome?) }
+    outcome
 }
 
 /// The window has room for the arguments' values, then the place of the result, then the arguments' owners.
@@ -185,15 +185,22 @@ fn call_in_window(plan: Gc<Plan>, function: Gc<Data>, args: Args, window: Slots)
         return Err(value_error("cannot call a NULL function pointer"));
     }
     let scalar = PERMIT.call(signature, address, window.args(0, passed));
+    match plan.result {
+        Some(layout) if layout.is_scalar => result = layout.for_guest(scalar),
+        Some(_) => hold(result),
+        None => {}
+    }
+    // The result may point into an argument, so it is read before they are let go.
+    let outcome = if plan.finish == NONE { Ok(result) } else { call1(plan.finish, result) };
     for position in count + 1..window.count() {
         if window.get(position) != NONE {
             hold(window.get(position));
         }
     }
-    match plan.result {
-        Some(layout) if layout.is_scalar => Ok(layout.for_guest(scalar)),
-        _ => Ok(result),
+    if function.may_keep_callback() {
+        hold(Value::object(function));
     }
+    outcome
 }
 
 /// An argument's layout, value and owner.
