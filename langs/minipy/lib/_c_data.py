@@ -128,6 +128,10 @@ class CDataType(type):
 
     def from_buffer_copy(cls, source: Any, offset: int = 0, /) -> Any:
         size = settle(cls)
+        if type(source) is bytes and 0 <= offset <= len(source) - size:
+            copy = allocate(cls, size, cls._b_alignment_)
+            _foreign.write(copy._b_address_, source[offset : offset + size])
+            return copy
         if not hasattr(source, "__buffer__"):
             raise TypeError(f"a bytes-like object is required, not '{type_name(source)}'")
         with memoryview(source) as view:

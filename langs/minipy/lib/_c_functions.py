@@ -126,9 +126,9 @@ def _plan(parameters: tuple[Any, ...], restype: Any, flags: int) -> Any:
 
 
 def _checking(plan: Any, errcheck: Any) -> Any:
-    def call(function: Any, /, *args: Any, **keywords: Any) -> Any:
-        result = plan(function, *args)
-        checked = errcheck(result, function, args)
+    def call(*given: Any, **keywords: Any) -> Any:
+        result, args = plan(*given), given[1:]
+        checked = errcheck(result, given[0], args)
         return result if checked is args else checked
 
     return call
