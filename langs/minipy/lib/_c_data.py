@@ -62,7 +62,7 @@ def find_symbol(library: Any, name: str | bytes, error: type[Exception]) -> int:
     except OSError as failure:
         reason = str(failure)
     if encoded.startswith((b"Py", b"_Py")):
-        reason += " (minipy does not have CPython's C API)"
+        reason = f"minipy does not support the C API's {encoded.decode(errors='replace')}"
     raise error(reason)
 
 

@@ -128,7 +128,10 @@ fn what_is_left_out_is_refused_by_name() {
             "RuntimeError: minipy does not support starting threads",
         ),
         ("import native", "ImportError: minipy cannot load C extensions"),
-        ("import ctypes", "ModuleNotFoundError: No module named '_ctypes'"),
+        (
+            "import ctypes; ctypes.pythonapi.Py_Main",
+            "AttributeError: minipy does not support the C API's Py_Main",
+        ),
         ("import os; os.fork()", "NotImplementedError: minipy does not support os.fork"),
         ("import pdb; pdb.set_trace()", "NotImplementedError: minipy does not support tracing a frame"),
         (

@@ -143,7 +143,10 @@ fn keep(data: Gc<Data>, address: Bits, target: Value) -> PyResult<()> {
         root.first_target.set(target);
         return Ok(());
     }
-    let targets = root.targets.get().unwrap_or_else(|| Dict::new());
+    let targets = match root.targets.get() {
+        Some(targets) => targets,
+        None => Dict::new(),
+    };
     root.targets.set(Some(targets));
     targets.set(Value::int(address.word as i64), target)?;
     Ok(())
