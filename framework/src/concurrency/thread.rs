@@ -20,6 +20,7 @@ use std::time::Duration;
 use tracewright_os::{limits, signals};
 
 use super::fiber::{Fiber, end_fibers};
+pub use super::fork::fork;
 use crate::collections::{Vector, WeakList};
 use crate::heap::{self, Gc, Mut, Native, Root, Stack, Storable, Value, turns};
 use crate::vm::{Away, Mutator, Shape, mutator, set_standing, standing, vm};
@@ -39,6 +40,8 @@ pub struct Thread {
     value: Mut<Value>,
     panic: Native<Cell<Option<Box<dyn Any + Send>>>>,
     is_finished: Mut<bool>,
+    /// The system's own note of an `unpark` is not enough, as a wait for the lock uses that up.
+    is_unparked: Mut<bool>,
     joiners: Gc<Vector<Gc<Thread>>>,
     /// The innermost of its fibers that are running.
     pub(super) fiber: Mut<Option<Gc<Fiber>>>,
@@ -57,13 +60,26 @@ impl Thread {
             value: Value::EMPTY,
             panic: Cell::default(),
             is_finished: false,
+            is_unparked: false,
             joiners: Vector::new(),
             fiber: None,
             fibers: WeakList::new(),
             abandoned: Vector::new(),
         });
         stack.thread.set(Value::object(thread));
+        super::sharing().threads.push(Value::object(thread));
         thread
+    }
+
+    pub(super) fn is_first(&self) -> bool {
+        self.stack.to_word() == mutator().first_stack.get()
+    }
+
+    /// In a child process, ends a thread that was not copied.
+    pub(super) fn forsake(&self) {
+        let fibers = std::iter::successors(self.fiber.get(), |fiber| fiber.resumer.get());
+        fibers.filter_map(|fiber| fiber.stack()).chain([self.stack]).for_each(|stack| stack.forsake());
+        self.is_finished.set(true);
     }
 
     /// Its `pthread_t`, which another thread may have once this one [is finished](Thread::is_finished).
@@ -83,6 +99,7 @@ impl Thread {
 
     /// Ends its [`park`], or else its next one.
     pub fn unpark(&self) {
+        self.is_unparked.set(true);
         let handle = self.handle.take();
         handle.iter().for_each(std::thread::Thread::unpark);
         self.handle.set(handle);
@@ -91,8 +108,9 @@ impl Thread {
     /// Waits for its body to return, and gives the result. No signal ends the wait.
     ///
     /// # Panics
-    /// If the body did.
+    /// If the body did, or a fiber that its end unwound, or if this is the calling thread.
     pub fn join(&self) -> Value {
+        assert!(Gc::of(self) != current(), "a thread cannot join itself");
         self.joiners.push(current());
         while !self.is_finished() {
             park(None);
@@ -115,6 +133,13 @@ fn adopt(stack: Gc<Stack>) -> Gc<Thread> {
     thread.handle.set(Some(std::thread::current()));
     thread.system_id.set(tracewright_os::thread::id());
     thread
+}
+
+/// Whether the VM has no other thread, not even one that is yet to run.
+pub fn is_alone() -> bool {
+    // The count leaves out the first thread, which a child process may lack.
+    let first = || super::sharing().threads.iter().next().and_then(Value::downcast::<Thread>);
+    vm().threads.get() == (vm().is_forked.get() && first().is_some_and(|first| first.is_finished())).into()
 }
 
 /// Starts a thread that calls `body` with `argument`, once it has the lock.
@@ -145,6 +170,7 @@ pub fn spawn_with_stack(bytes: usize, body: fn(Value) -> Value, argument: Value)
             set_standing((mutator, None));
             stack.saved.set_native(native);
             turns::take_over(mutator, &stack);
+            turns::keep_stressing(mutator);
             run_body(body);
             drop(Box::from_raw(words.2 as *mut Root<Gc<Stack>>));
             // The thread's own variables are dropped without the lock.
@@ -152,12 +178,13 @@ pub fn spawn_with_stack(bytes: usize, body: fn(Value) -> Value, argument: Value)
         }
     };
     let usual = if limits::address_space().is_some() { LEAST_STACK_BYTES } else { STACK_BYTES };
+    let waiting = vm().lock.waiting();
     match std::thread::Builder::new().stack_size(bytes.max(usual)).spawn(serve) {
         Ok(handle) => {
             vm().threads.update(|count| count + 1);
             thread.system_id.set(handle.as_pthread_t() as _);
             thread.handle.set(Some(handle.thread().clone()));
-            turns::keep_stressing(mutator());
+            turns::await_newcomer(mutator(), waiting);
             Ok(thread)
         }
         Err(error) => {
@@ -185,7 +212,10 @@ fn run_body(body: fn(Value) -> Value) {
 }
 
 fn finish(thread: Gc<Thread>) {
-    end_fibers();
+    // Nothing may unwind from here, or the thread would end with the lock held.
+    if let Err(panic) = end_fibers() {
+        thread.panic.set(thread.panic.take().or(Some(panic)));
+    }
     thread.is_finished.set(true);
     thread.joiners.iter().for_each(|joiner| joiner.unpark());
 }
@@ -242,6 +272,7 @@ pub(crate) unsafe fn enter<R>(mutator: &'static Mutator, call: &mut dyn FnMut() 
         let base = std::ptr::from_ref(std::hint::black_box(&before)).addr();
         stack.saved.set_native(tracewright_os::thread::stack().start..base);
         turns::take_over(mutator, &stack);
+        turns::keep_stressing(mutator);
         let result = visit(call);
         leave(mutator, before);
         Some(result)
@@ -267,7 +298,20 @@ pub fn blocking<R>(call: impl FnOnce() -> R + Send) -> R {
 }
 
 /// Within [`blocking`], takes the lock back for the length of `call`. Elsewhere it only makes the call.
-pub fn with_lock<R: Send>(call: impl FnOnce() -> R) -> R {
+///
+/// If it spawns the VM's first other thread, that cannot run during the rest of the blocking call.
+///
+/// No guest value can leave it, even through a variable that it has captured:
+///
+/// ```compile_fail,E0277
+/// use tracewright::thread::{blocking, with_lock};
+///
+/// blocking(|| {
+///     let mut name = None;
+///     with_lock(|| name = Some(tracewright::intern("name")));
+/// });
+/// ```
+pub fn with_lock<R: Send>(call: impl FnOnce() -> R + Send) -> R {
     match standing() {
         // SAFETY: only a blocking call leaves a thread so.
         (present, Some(away)) if present.is_null() && !away.mutator.is_null() => unsafe {
@@ -282,13 +326,18 @@ pub fn with_lock<R: Send>(call: impl FnOnce() -> R) -> R {
 ///
 /// It is for building a language's own locks and channels: their state needs no other guard than the VM's lock.
 pub fn park(timeout: Option<Duration>) {
-    blocking(|| timeout.map_or_else(std::thread::park, std::thread::park_timeout));
+    let thread = current();
+    if !thread.is_unparked.get() {
+        blocking(|| timeout.map_or_else(std::thread::park, std::thread::park_timeout));
+    }
+    thread.is_unparked.set(false);
 }
 
 /// Lets the threads that are waiting for the lock run first. It is as [`blocking`] to its caller.
 pub fn yield_now() {
     mutator().runs.update(|count| count + 1);
     turns::hand_over();
+    turns::keep_stressing(mutator());
 }
 
 /// Keeps the lock from now on, even while blocking, so that no other thread runs again. It is for a program's exit.

@@ -24,7 +24,7 @@ use super::field::Token;
 use super::header::{self, flag};
 use super::native_stack::{StackTop, with_registers_saved};
 use super::state::{Heap, with_heap};
-use super::{Exact, Field, Gc, Marker, Mut, Native, Storable, Trace, Value};
+use super::{Exact, Field, Gc, Marker, Mut, Native, Storable, Trace, Value, pins};
 use crate::vm::{Mutator, Shape, StackMemory, StackState, mutator, vm};
 
 /// The guest calls in progress on one thread or fiber.
@@ -143,6 +143,7 @@ impl Heap {
         let (mut objects, mut idle) =
             self.scan_stack(state, StackTop(found.top.get()), exact.unwrap_or(&rough));
         exact.iter().flat_map(|exact| &exact.words).for_each(|&word| self.marker.inside(word));
+        pins::mark_of(state, &mut self.marker);
         objects.extend(self.marker.resolve_candidates(&self.space));
         std::mem::take(&mut self.marker.idle_words).into_iter().for_each(|word| self.marker.inside(word));
         idle.extend(self.marker.resolve_candidates(&self.space));
@@ -285,6 +286,19 @@ impl Stack {
         if !self.found.is_in_due.replace(true) {
             with_heap(|heap| heap.parked.due.push(Gc::of(self)));
         }
+    }
+
+    /// In a child process, has a parked stack scanned for the last time, before its memory is put to other use. It then
+    /// shows no frames.
+    pub(crate) fn forsake(&self) {
+        with_heap(|heap| {
+            if self.found.scan.get() == Scan::Due {
+                heap.scan_parked(Gc::of(self), None);
+            }
+            heap.finalisers.forsake(self.saved.peek().id());
+        });
+        self.found.scan.set(Scan::Exact);
+        self.saved.parked_depth.set(0);
     }
 
     /// Gives back the memory of a stack that has no frames left. If it is mounted, no stack is afterwards, and the caller

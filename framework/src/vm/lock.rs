@@ -58,6 +58,8 @@ impl Lock {
 
     pub fn set_interval(&self, interval: Duration) {
         self.nanoseconds.store(interval.as_nanos().try_into().unwrap_or(u64::MAX), Relaxed);
+        // It is asleep for the old interval.
+        self.wake_first();
     }
 
     #[inline(always)]
@@ -92,6 +94,18 @@ impl Lock {
     pub fn close(&self) {
         self.is_closed.store(true, SeqCst);
         self.calm();
+    }
+
+    /// Has its holder call `fork`, which gives `None` in the child. Nobody is waiting there.
+    pub fn across_fork<T, E>(&self, fork: impl FnOnce() -> Result<Option<T>, E>) -> Result<Option<T>, E> {
+        let mut queue = self.queue();
+        let child = fork()?;
+        if child.is_none() {
+            queue.clear();
+            self.waiting.store(0, SeqCst);
+            self.calm();
+        }
+        Ok(child)
     }
 
     pub fn is_closed(&self) -> bool {

@@ -11,6 +11,8 @@ use minipy_core::runtime::declare::{Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, bare_error, check_room, unless_raised, value_error};
 use minipy_core::runtime::values::{NONE, repr_text};
 use minipy_core::text::bytes::bytes_of;
+use minipy_core::threads::claims::{claim, is_claimed};
+use minipy_core::threads::{are_stopped, writing};
 use minipy_core::{constant, error, getter, method, static_method};
 use tracewright::{Gc, Loan, Mut, Native, Object, Str, Value, heap, intern, new, opaque, traced_fn};
 
@@ -34,6 +36,7 @@ pub(crate) struct Buffered {
     file: Mut<Option<Gc<FileState>>>,
     writes: bool,
     /// It is borrowed for the whole of an operation, so that a handler or a raw stream cannot start another.
+    /// The stream is claimed meanwhile, so that other threads wait.
     store: Native<RefCell<Store>>,
 }
 
@@ -112,10 +115,31 @@ impl BufferedStream {
 
     #[inline]
     fn lock(&self) -> PyResult<Loan<RefMut<'_, Store>>> {
+        self.store.try_borrow_mut().or_else(|_| self.lock_in_turn())
+    }
+
+    #[cold]
+    fn lock_in_turn(&self) -> PyResult<Loan<RefMut<'_, Store>>> {
+        let _claimed = claim(self.object)?;
         self.store.try_borrow_mut().map_err(|_| {
             let description = repr_text(self.object).unwrap_or_else(|_| class_name(self.object));
             error!(RuntimeError, "reentrant call inside {description}")
         })
+    }
+
+    /// The store of a stream that is open, even if another thread was closing it.
+    #[inline]
+    fn lock_open(&self, activity: &str) -> PyResult<Loan<RefMut<'_, Store>>> {
+        self.open_raw(activity)?;
+        self.store.try_borrow_mut().or_else(|_| {
+            let _claimed = claim(self.object)?;
+            self.open_raw(activity).and_then(|_| self.lock())
+        })
+    }
+
+    /// Whether an exit or a fork has ended a thread in the middle of an operation. Nothing can then be done with the stream.
+    fn is_stranded(self) -> bool {
+        self.store.try_borrow_mut().is_err() && (are_stopped() || !is_claimed(self.object))
     }
 
     /// Does an operation that may call the raw stream. `activity` starts the message if that is closed.
@@ -123,20 +147,22 @@ impl BufferedStream {
     /// A finaliser that wrote to this stream meanwhile would be refused, and its output lost. So those that the
     /// operation could observe run before it, and the rest after it.
     fn working<T>(self, activity: &str, action: impl FnOnce(&mut Store, Raw) -> PyResult<T>) -> PyResult<T> {
-        if !self.writes {
+        let work = || {
+            let _claimed = claim(self.object)?;
             let raw = self.open_raw(activity)?;
-            return action(&mut *self.lock()?, raw);
+            action(&mut *self.lock()?, raw)
+        };
+        if !self.writes {
+            return work();
         }
         File::prepare_to_write(self.raw()?.0)?;
-        let raw = self.open_raw(activity)?;
-        heap::hold_finalisers(|| action(&mut *self.lock()?, raw))
+        writing(|| heap::hold_finalisers(work))
     }
 
     /// So many bytes, if they are buffered.
     #[inline]
     fn held(self, size: usize) -> PyResult<Option<Gc<Str>>> {
-        self.open_raw("read of")?;
-        let mut store = self.lock()?;
+        let mut store = self.lock_open("read of")?;
         if size <= store.unread().len() { store.take(size).map(Some) } else { Ok(None) }
     }
 
@@ -165,8 +191,7 @@ impl BufferedStream {
     /// A whole line, if one is buffered.
     #[inline]
     pub fn held_line(self, limit: usize) -> PyResult<Option<Gc<Str>>> {
-        self.open_raw("readline of")?;
-        let mut store = self.lock()?;
+        let mut store = self.lock_open("readline of")?;
         let line @ [.., b'\n'] = lines::first_line(store.unread(), limit) else { return Ok(None) };
         let length = line.len();
         store.take(length).map(Some)
@@ -181,15 +206,13 @@ impl BufferedStream {
     /// Buffers the data if there is room, and tells whether there was.
     #[inline]
     fn keep(self, data: Gc<Str>) -> PyResult<bool> {
-        self.open_raw("write to")?;
-        let mut store = self.lock()?;
+        let mut store = self.lock_open("write to")?;
         if store.has_room_for(data.len()) { store.keep(data.as_bytes()).and(Ok(true)) } else { Ok(false) }
     }
 
     /// Takes over the bytes that a text stream has gathered. If it fails, each is still in one place or the other.
     pub fn absorb(self, gathered: &RefCell<Vec<u8>>) -> PyResult<()> {
-        self.open_raw("write to")?;
-        let mut store = self.lock()?;
+        let mut store = self.lock_open("write to")?;
         if store.has_room_for(gathered.borrow().len()) {
             return store.absorb(gathered);
         }
@@ -205,8 +228,10 @@ impl BufferedStream {
     }
 
     pub fn flush(self) -> PyResult<()> {
-        self.open_raw("flush of")?;
-        if self.lock()?.is_empty() {
+        if self.is_stranded() {
+            return Ok(());
+        }
+        if self.lock_open("flush of")?.is_empty() {
             return Ok(());
         }
         self.working("flush of", |store, raw| store.flush(raw).and_then(|()| store.rewind(raw)))
@@ -326,6 +351,11 @@ fn truncate(this: BufferedStream, size: Value) -> PyResult {
 }
 
 fn close(this: BufferedStream) -> PyResult<()> {
+    if this.is_stranded() {
+        retire(this.object);
+        return Ok(());
+    }
+    let _claimed = claim(this.object)?;
     drop(this.lock()?);
     if this.is_closed()? {
         retire(this.object);
@@ -333,8 +363,8 @@ fn close(this: BufferedStream) -> PyResult<()> {
     }
     let raw = this.raw()?;
     let flushed = call_method(this.object, "flush", &[]);
-    let closed = call_method(raw.0, "close", &[]).map(|_| retire(this.object));
     let mut store = this.lock()?;
+    let closed = heap::hold_finalisers(|| call_method(raw.0, "close", &[])).map(|_| retire(this.object));
     *store = Store::new(store.capacity());
     both(flushed, closed)
 }
