@@ -15,6 +15,7 @@ _NAME_MAXLEN = 15
 _LEAST_STACK = 32768
 
 LockType = lock = _threads.lock
+allocate_lock = _threads.allocate_lock
 RLock = _threads.RLock
 _local = Local
 get_ident = _threads.get_ident
@@ -144,10 +145,6 @@ def _forget_others() -> None:
     for handle in list(_unfinished):
         if handle.ident != get_ident():
             handle._set_done()
-
-
-def allocate_lock() -> Any:
-    return lock()
 
 
 def exit() -> None:

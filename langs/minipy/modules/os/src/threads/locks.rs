@@ -52,7 +52,7 @@ struct Plain {
 }
 
 #[traced]
-fn new_lock() -> Gc<Plain> {
+pub(super) fn new_lock() -> Gc<Plain> {
     new!(Plain { lock: Lock::new() })
 }
 

@@ -32,6 +32,7 @@ pub(crate) const THREADS: ModuleDef = ModuleDef {
     members: &[
         constant!("lock", || class_on_demand(catalogue::LOCK)),
         constant!("RLock", || class_on_demand(catalogue::RECURSIVE_LOCK)),
+        function!("allocate_lock()", traced locks::new_lock()),
         function!("start(function, stack_size, /)", start),
         function!("get_ident()", traced ident()),
         function!("serial()", traced serial()),
