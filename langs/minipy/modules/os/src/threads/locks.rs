@@ -47,7 +47,7 @@ fn describe(this: Value, is_held: bool, details: &str) -> String {
 
 #[derive(Object)]
 #[object(family = catalogue::LOCK)]
-struct Plain {
+pub(super) struct Plain {
     lock: Gc<Lock>,
 }
 
