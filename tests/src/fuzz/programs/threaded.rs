@@ -3,6 +3,8 @@
 //! Several threads run the `main` of one of [`PYTHON`]'s programs, and so share its compiled code. One of them, the leader,
 //! changes classes and globals under the rest, once all have begun. What it computes is checked, and so is what all do to
 //! some shared objects, which must not depend on the order of their turns.
+//!
+//! A leftover pointer on another thread's native stack may delay a finaliser, so deaths are counted only at the end.
 
 use std::sync::LazyLock;
 
@@ -22,12 +24,12 @@ def note(v, checked=note):
     return checked(v) if leads() else v
 def print(*values):
     if leads(): builtins.print(*values)
+def census(*references):
+    return gc.collect() * 0
 def born(self, x):
-    self.x, counted[id(self)] = x, leads()
-def die(self):
-    global deaths
-    if counted.pop(id(self)): deaths += 1
-counted, Mortal.__init__, Mortal.__del__ = {}, born, die
+    self.x = x
+    living.append(None)
+living, Mortal.__init__, Mortal.__del__ = [], born, lambda self: living.pop()
 def meet():
     arrivals.append(own.number)
     if len(arrivals) > len(numbers): gate.release()
@@ -49,7 +51,8 @@ handles = [_thread.start_joinable_thread(lambda number=number: work(number)) for
 work(kept)
 for handle in handles:
     handle.join()
-builtins.print(total, sorted(results), sorted(items), sorted(table.items()), sum(messages.get() for _ in range(messages.qsize())))
+gc.collect()
+builtins.print(living, total, sorted(results), sorted(items), sorted(table.items()), sum(messages.get() for _ in range(messages.qsize())))
 "
 );
 
