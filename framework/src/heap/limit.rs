@@ -135,7 +135,7 @@ pub(super) fn make_room_or_report(bytes: usize, purpose: Use, when: Collect) {
         return;
     }
     match when {
-        Collect::Now => report(),
+        Collect::Now => report(bytes),
         Collect::Later
             if with_heap(|heap| heap.space.footprint() > heap.limit.ceiling.max(heap.limit.bytes)) =>
         {
@@ -155,7 +155,7 @@ fn note(shortage: Shortage) {
 pub(super) fn see_to_shortage() -> bool {
     let Some(shortage) = with_heap(|heap| heap.limit.shortage.take()) else { return false };
     if !free_all(CHUNK_SIZE, Use::Blocks) && shortage == Shortage::Overdrawn {
-        report();
+        report(0);
     }
     true
 }
@@ -176,10 +176,11 @@ fn free_all(bytes: usize, purpose: Use) -> bool {
     has_room
 }
 
-fn report() {
+/// The grace comes on top of the `overdraft`, which is about to be allocated.
+fn report(overdraft: usize) {
     with_heap(|heap| {
         let footprint = heap.space.footprint();
-        heap.limit.grace = footprint..footprint + GRACE;
+        heap.limit.grace = footprint..footprint.saturating_add(overdraft).saturating_add(GRACE);
         (heap.limit.is_reported, heap.limit.is_making_do) = (true, false);
     });
     mutator().may_be_out_of_memory.set(true);
