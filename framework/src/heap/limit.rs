@@ -154,8 +154,16 @@ fn note(shortage: Shortage) {
 /// At a safepoint: if the heap has met its limit since the last, collects and gives true.
 pub(super) fn see_to_shortage() -> bool {
     let Some(shortage) = with_heap(|heap| heap.limit.shortage.take()) else { return false };
-    if !free_all(CHUNK_SIZE, Use::Blocks) && shortage == Shortage::Overdrawn {
-        report(0);
+    match shortage {
+        _ if free_all(CHUNK_SIZE, Use::Blocks) => {}
+        Shortage::Overdrawn => report(0),
+        // Freeing some, but not enough, must not end the grace of a program that is handling its error.
+        Shortage::Refused => with_heap(|heap| {
+            let footprint = heap.space.footprint();
+            if footprint < heap.limit.grace.start {
+                heap.limit.grace = footprint..footprint + GRACE;
+            }
+        }),
     }
     true
 }
