@@ -14,3 +14,12 @@ fn traces_may_be_compiled_in_the_background() {
     let jit = "threshold=3,bridge-threshold=2,background,check-hints=off";
     tracewright::testing::process::check_cases(vm, "../../tests/python", jit);
 }
+
+/// These need the system's OpenSSL, which a cross-built VM lacks.
+#[test]
+fn tls_works_on_loopback() {
+    let vm = env!("CARGO_BIN_EXE_minipy");
+    for jit in ["on", "threshold=3,stress-threads=1"] {
+        tracewright::testing::process::check_cases(vm, "../../tests/python_tls", jit);
+    }
+}
