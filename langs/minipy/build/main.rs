@@ -12,12 +12,12 @@ use std::{env, fs, io};
 use minipy_compiler::{Mode, Options};
 
 /// Folders that need a display, a network or CPython's own build.
-const LEFT_OUT: &[&str] =
-    &["__pycache__", "ensurepip", "idlelib", "pydoc_data", "test", "tkinter", "turtledemo"];
+const LEFT_OUT: &[&str] = &["__pycache__", "idlelib", "pydoc_data", "test", "tkinter", "turtledemo"];
 /// Modules that are no part of Python's library.
 const FOREIGN: &[&str] = &["_dummy_os.py", "_dummy_thread.py", "_pycodecs.py", "dummy_threading.py"];
+/// The files other than modules that the library reads, by how their names end.
+const DATA: &[&str] = &["PSF-LICENSE", ".whl", "activate", "activate.csh", "activate.fish", "Activate.ps1"];
 const BUILT_IN: &str = "built-in/";
-const LICENCE: &str = "PSF-LICENSE";
 
 /// Paths on the disk, by their names in the library.
 type Files = BTreeMap<String, PathBuf>;
@@ -28,7 +28,10 @@ fn gather(folder: &Path, prefix: &str, files: &mut Files) -> io::Result<()> {
         let (path, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
         if path.is_dir() && !LEFT_OUT.contains(&name.as_str()) {
             gather(&path, &format!("{prefix}{name}/"), files)?;
-        } else if name.ends_with(".py") || name.ends_with(".fix") || name == LICENCE {
+        } else if name.ends_with(".py")
+            || name.ends_with(".fix")
+            || DATA.iter().any(|end| name.ends_with(end))
+        {
             files.insert(format!("{prefix}{name}"), path);
         }
     }
@@ -67,7 +70,8 @@ fn main() -> io::Result<()> {
             Some(fix) => corrected(&name, &path, &fix)?,
             None => fs::read(path)?,
         };
-        modules.push((compile(&name, &source), name, source));
+        let image = if name.ends_with(".py") { compile(&name, &source) } else { Vec::new() };
+        modules.push((image, name, source));
     }
     if let Some(fix) = fixes.values().next() {
         return Err(io::Error::other(format!("{}: the library has no such module", fix.display())));

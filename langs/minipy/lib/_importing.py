@@ -46,13 +46,41 @@ def _archive_hook(path: str) -> Any:
 
 
 def _source_to_code(loader: Any, data: Any, path: Any, *, _optimize: int = -1) -> Any:
-    """Lets a plain import use compiled code from the binary or the cache, though a hook has handed it to `importlib`."""
-    if type(loader) is external.SourceFileLoader and type(data) is bytes and path is loader.path and _optimize == -1:
-        return _runtime.compile_file(data, external._os.fspath(path))
+    """Unlike `compile`, this may assume that the code's variables are its globals, which makes it faster."""
+    file = external._os.fspath(path)
+    if type(data) is bytes and type(file) is str and "\0" not in file and _optimize in (-1, 0, 1, 2):
+        return _runtime.compile_module(data, file, _optimize)
     return external.SourceLoader.source_to_code(loader, data, path, _optimize=_optimize)
 
 
+def _get_code(loader: Any, fullname: str | None) -> Any:
+    """A loader that nothing has changed reads the binary and the cache as `import` does, with the same checks."""
+    if (
+        type(loader) is external.SourceFileLoader
+        and len(vars(loader)) == 2
+        and type(loader.path) is str
+        and _imp.check_hash_based_pycs == "default"
+        and _steps() == _STEPS
+    ):
+        return _runtime.code_of_file(loader.get_filename(fullname))
+    return external.SourceLoader.get_code(loader, fullname)
+
+
+def _steps() -> tuple[Any, ...]:
+    """What tools replace in order to change the code that is imported."""
+    loader = external.SourceFileLoader
+    return loader.get_code, loader.get_data, loader.source_to_code, external.cache_from_source
+
+
+def _compile_bytecode(data: Any, name: Any = None, bytecode_path: Any = None, source_path: Any = None) -> Any:
+    """A code object cannot be changed, so one whose source has moved is made anew."""
+    code = _unmarshal(data, name, bytecode_path)
+    return code if source_path in (None, code.co_filename) else code.replace(co_filename=str(source_path))
+
+
 def has_hooks() -> bool:
+    if _imp._frozen or _imp.check_hash_based_pycs != "default" or _steps() != _STEPS:
+        return True
     return sys.meta_path != _FINDERS or sys.path_hooks != _HOOKS
 
 
@@ -63,14 +91,22 @@ def find_and_load(name: str, path: Any) -> Any:
 
 def _find_and_load(name: str, import_: Any, unguarded: Any = bootstrap._find_and_load) -> Any:
     """`importlib.import_module` waits for the same claims on modules as an `import` statement does."""
-    return _runtime.importing(name, unguarded, import_)
+    try:
+        return _runtime.importing(name, unguarded, import_)
+    except ModuleNotFoundError as error:
+        if error.name == name and name not in sys.modules:
+            parent = name.rpartition(".")[0]
+            _runtime.refuse_extension(name, getattr(sys.modules.get(parent), "__path__", []) if parent else sys.path)
+        raise
 
 
 bootstrap._find_and_load = _find_and_load
 for _name in ("_thread", "_warnings", "_weakref"):
     setattr(bootstrap, _name, __import__(_name))
 bootstrap._imp, bootstrap.sys = _imp, sys
-external.SourceFileLoader.source_to_code = _source_to_code
+external.SourceFileLoader.source_to_code, external.SourceFileLoader.get_code = _source_to_code, _get_code
+_unmarshal, external._compile_bytecode = external._compile_bytecode, _compile_bytecode
+_STEPS = _steps()
 _specs.complete = _complete
 while _specs.blanks:
     _complete(*_specs.blanks.pop())
@@ -81,10 +117,11 @@ bootstrap._blocking_on = bootstrap._WeakValueDictionary()
 
 _main: Any = sys.modules.get("__main__")
 if getattr(_main, "__loader__", 0) is None:
-    _main.__loader__ = external.SourceFileLoader("__main__", _main.__file__) if hasattr(_main, "__file__") else None
+    _file = getattr(_main, "__file__", "<stdin>")
+    _main.__loader__ = bootstrap.BuiltinImporter if _file == "<stdin>" else external.SourceFileLoader("__main__", _file)
 
 _FINDERS = [bootstrap.BuiltinImporter, bootstrap.FrozenImporter, external.PathFinder]
-_HOOKS = [_archive_hook, external.FileFinder.path_hook((external.SourceFileLoader, external.SOURCE_SUFFIXES))]
+_HOOKS = [_archive_hook, external.FileFinder.path_hook(*external._get_supported_file_loaders())]
 vars(sys).setdefault("meta_path", list(_FINDERS))
 vars(sys).setdefault("path_hooks", list(_HOOKS))
 vars(sys).setdefault("path_importer_cache", {})

@@ -7,19 +7,53 @@ if TYPE_CHECKING:
     from typing import Any
 
 _sys: Any = sys
+# The -X options in force.
+extras: dict[str, Any] = {}
 
 
-def apply_options(extras: list[str]) -> None:
-    """`extras` are the operands of -X."""
-    _sys._xoptions = {name: value if is_set else True for name, is_set, value in (it.partition("=") for it in extras)}
-    if "int_max_str_digits" in sys._xoptions:
-        sys.set_int_max_str_digits(int(sys._xoptions["int_max_str_digits"]))
-    if isinstance(prefix := sys._xoptions.get("pycache_prefix"), str):
-        sys.pycache_prefix = prefix
-    if "dev" in sys._xoptions:
+def _by_name(extras: list[str]) -> dict[str, Any]:
+    return {name: value if is_set else True for name, is_set, value in (it.partition("=") for it in extras)}
+
+
+def apply_options(given: list[str], implied: list[str], hash_check: str | None) -> None:
+    """The lists are the operands of -X, and those that variables of the environment stand for."""
+    _sys._xoptions = _by_name(given)
+    extras.update(_by_name(implied + given))
+    if "int_max_str_digits" in extras:
+        try:
+            sys.set_int_max_str_digits(int(extras["int_max_str_digits"]))
+        except (ValueError, OverflowError):
+            source = "-X int_max_str_digits" if "int_max_str_digits" in sys._xoptions else "PYTHONINTMAXSTRDIGITS"
+            sys.exit(f"minipy: {source}: invalid limit; must be >= 640 or 0 for unlimited.")
+    if "pycache_prefix" in extras:
+        prefix = extras["pycache_prefix"]
+        sys.pycache_prefix = prefix if prefix not in ("", True) else None
+    if (frozen := extras.get("frozen_modules", "off")) not in ("on", "off", "", True):
+        sys.exit('minipy: bad value for option -X frozen_modules (expected "on" or "off")')
+    if hash_check or frozen != "off":
+        __import__("_importing")
+        settings: Any = sys.modules["_imp"]
+        settings.check_hash_based_pycs = hash_check or "default"
+        settings._frozen = settings._frozen_by_default = frozen != "off"
+    if "dev" in extras:
         _sys.warnoptions.insert(0, "default")
+        __import__("faulthandler").enable()
+    _sys.warnoptions[:] = dict.fromkeys(sys.warnoptions)
     if sys.warnoptions:
         __import__("warnings")
+
+
+def run_compiled(contents: bytes) -> None:
+    """Runs a `.pyc` file as the main program."""
+    external, main = __import__("_importing").external, sys.modules["__main__"]
+    if not contents.startswith(external.MAGIC_NUMBER):
+        raise RuntimeError("Bad magic number in .pyc file")
+    try:
+        code = external._compile_bytecode(contents[16:])
+    except (EOFError, ValueError, ImportError):
+        raise RuntimeError("Bad code object in .pyc file") from None
+    main.__loader__ = external.SourcelessFileLoader("__main__", main.__file__)
+    exec(code, vars(main))  # noqa: S102 (it is the program)
 
 
 def _shut_down(module: str, function: str) -> None:

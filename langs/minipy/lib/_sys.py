@@ -58,15 +58,19 @@ def _record(name: str, /, **fields: Any) -> Any:
 
 _flag = _runtime.flag
 _xoptions = vars(sys).get("_xoptions", {})
+_extras = getattr(sys.modules.get("_main"), "extras", {})
 version_info = _record("version_info", major=3, minor=14, micro=0, releaselevel="final", serial=0)
 hexversion = 0x030E00F0
-implementation = SimpleNamespace(name="minipy", cache_tag=None, version=version_info, hexversion=hexversion)
+implementation = SimpleNamespace(
+    name="minipy", cache_tag=_runtime.cache_tag, version=version_info, hexversion=hexversion,
+    supports_isolated_interpreters=False,
+)  # fmt: skip
 flags = record(
     "sys.flags",
     """debug inspect interactive optimize dont_write_bytecode no_user_site no_site ignore_environment verbose
     bytes_warning quiet hash_randomization isolated dev_mode utf8_mode warn_default_encoding safe_path int_max_str_digits""",
     "gil thread_inherit_context context_aware_warnings",
-)([*map(_flag, "diiOBsSEvbqRI"), "dev" in _xoptions, 1, 0, bool(_flag("P")), sys.get_int_max_str_digits(), None, 0, 0])
+)([*map(_flag, "diiOBsSEvbqRI"), "dev" in _extras, 1, 0, bool(_flag("P")), sys.get_int_max_str_digits(), None, 0, 0])
 float_info = _record(
     "float_info", max=1.7976931348623157e308, max_exp=1024, max_10_exp=308, min=2.2250738585072014e-308,
     min_exp=-1021, min_10_exp=-307, dig=15, mant_dig=53, epsilon=2.220446049250313e-16, radix=2, rounds=1,
@@ -86,7 +90,6 @@ _stdlib_dir = _runtime.library
 pycache_prefix = _runtime.cache_prefix
 abiflags = ""
 platlibdir = "lib"
-prefix = exec_prefix = base_prefix = base_exec_prefix = "/usr/local"
 _home = None
 _framework = ""
 
@@ -178,7 +181,11 @@ def getsizeof(object: Any, default: Any = ...) -> Any:
 def displayhook(value: object, /) -> None:
     if value is not None:
         _builtins._ = None
-        print(repr(value))
+        text = repr(value)
+        try:
+            print(text)
+        except UnicodeEncodeError:
+            print(text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding))
         _builtins._ = value
 
 
@@ -203,8 +210,8 @@ _IMPORTING = ("meta_path", "path_hooks", "path_importer_cache")
 def __getattr__(name: str) -> Any:
     """These need other modules, so each is made on first use."""
     bare = name.strip("_")
-    if name in ("executable", "_base_executable"):
-        return __import__("posix").readlink("/proc/self/exe")
+    if name == "__interactivehook__":
+        return __import__("site").register_readline
     if name == "stdlib_module_names":
         files = __import__("posix").listdir(_stdlib_dir)
         return frozenset(filter(str.isidentifier, [*builtin_module_names, *(it.removesuffix(".py") for it in files)]))
@@ -232,8 +239,9 @@ _OWN = ("builtins", "sys", "record", "report_unraisable", "list_names")
 __all__ = [
     *(name for name in list(globals()) if name[0].islower() and name not in _OWN),
     *(spelling for name in _STREAMS + _HOOKS for spelling in (name, f"__{name}__")),
-    *("executable", "_base_executable", "stdlib_module_names", "monitoring", "_clear_type_descriptors", *_IMPORTING),
+    *("stdlib_module_names", "monitoring", "_clear_type_descriptors", *_IMPORTING),
     *("_xoptions", "_framework", "_getframemodulename", "_home", "_stdlib_dir", "__displayhook__"),
     *("_is_gil_enabled", "_get_cpu_count_config", "_current_frames", "_current_exceptions"),
     *("_settraceallthreads", "_setprofileallthreads", "thread_info"),
+    *(() if _flag("I") or _flag("S") else ("__interactivehook__",)),
 ]

@@ -1,6 +1,7 @@
 //! The much used half of `sys`, whose other half is `lib/_sys.py`, and the module `_runtime`.
 
 use minipy_builtins::objects::frame::current_frame;
+use minipy_compiler::{Mode, Options};
 use minipy_core::buffers::access::BytesLike;
 use minipy_core::numbers::decimal::set_digit_limit;
 use minipy_core::objects::attribute::get_attribute;
@@ -11,15 +12,16 @@ use minipy_core::protocol::items::contains;
 use minipy_core::runtime::bootstrap::fill_namespace;
 use minipy_core::runtime::declare::{Member, ModuleDef};
 use minipy_core::runtime::errors::{PyResult, bare_error, error_with, value_error};
-use minipy_core::runtime::finder::{built_in_names, import_built_in, importing, load_file};
+use minipy_core::runtime::finder::{built_in_names, import_built_in, importing, load_file, refuse_extension};
 use minipy_core::runtime::import::{import_module, register_module};
 use minipy_core::runtime::lazy::{library, missing_from};
-use minipy_core::runtime::load::compile_file;
+use minipy_core::runtime::load::{compile_module, compile_source, default_options};
 use minipy_core::runtime::settings;
 use minipy_core::runtime::settings::{flag_count, to_os_string};
 use minipy_core::runtime::state::{builtin_class, vm};
 use minipy_core::runtime::values::{NONE, new_tuple, or_none, present, string_list, text_of};
-use minipy_core::runtime::{embedded, family};
+use minipy_core::runtime::{code_cache, embedded, family};
+use minipy_core::text::bytes::new_bytes;
 use minipy_core::{constant, error, function};
 use minipy_io::standard::install_stream_named;
 use tracewright::{Gc, Str, Value, depth_limit, set_depth_limit};
@@ -92,9 +94,32 @@ pub(crate) const RUNTIME: ModuleDef = ModuleDef {
         function!("load_file(name, path, /)", |name: Gc<Str>, path: Gc<Str>| {
             load_file(&text_of(name), to_os_string(path).as_ref(), false)
         }),
-        function!("compile_file(source, path, /)", |source: BytesLike, path: Gc<Str>| {
-            compile_file(&source, to_os_string(path).as_ref(), vm().builtins)
+        function!("refuse_extension(name, path, /)", |name: Gc<Str>, path| refuse_extension(
+            &text_of(name),
+            path
+        )),
+        function!("code_of_file(path, /)", |path: Gc<Str>| compile_module(
+            to_os_string(path).as_ref(),
+            vm().builtins
+        )),
+        function!(
+            "compile_module(source, path, level, /)",
+            |source: BytesLike, path: Gc<Str>, level: i64| {
+                let defaults = default_options(Mode::Module);
+                let optimisation = u8::try_from(level).map_or(defaults.optimisation, |level| level.min(2));
+                compile_source(
+                    &source,
+                    to_os_string(path).as_ref(),
+                    Options { optimisation, ..defaults },
+                    vm().builtins,
+                )
+            }
+        ),
+        function!("source_hash(key, source)", |key: i64, source: BytesLike| {
+            new_bytes(&code_cache::source_hash(key as u64, &source))
         }),
+        constant!("cache_tag", || code_cache::TAG),
+        constant!("magic", || i64::from(code_cache::MAGIC)),
         function!("format_exception(exception, /)", |error: Gc<Exception>| Reporter::default().report(error)),
     ],
 };

@@ -16,6 +16,12 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::{Code, Position};
 
+/// It differs between any two versions of this crate.
+pub const VERSION_HASH: u64 = match u64::from_str_radix(env!("COMPILER_HASH"), 16) {
+    Ok(hash) => hash,
+    Err(_) => panic!("the build script gives a hexadecimal number"),
+};
+
 type Bytes = Rc<Cow<'static, [u8]>>;
 type Seal = [u8; 16];
 /// Instructions with one position: their count, the step from the previous line, the further lines, and the columns.

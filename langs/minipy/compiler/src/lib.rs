@@ -38,7 +38,7 @@ pub use code::{
     Code, Constant, Handler, Local, Mode, Options, Parameters, Position, Resume, Site, SyntaxError,
     SyntaxErrorKind, is_own_name, shown_name,
 };
-pub use image::Child;
+pub use image::{Child, VERSION_HASH};
 #[cfg(feature = "traced")]
 pub use liveness::Liveness;
 pub use readers::Reader;

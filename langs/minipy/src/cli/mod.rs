@@ -1,6 +1,7 @@
 //! The command: running the main program, and the exit status. What is less common is in `lib/_main.py`.
 
 mod exit;
+mod installation;
 mod options;
 pub(crate) mod report;
 
@@ -13,16 +14,16 @@ use minipy_compiler::Mode;
 use minipy_core::containers::list::List;
 use minipy_core::objects::exception::Exception;
 use minipy_core::objects::exception_types::{Exc, describe_os_error};
-use minipy_core::protocol::calls::{attribute, call0, call1, call2};
+use minipy_core::protocol::calls::{attribute, call_method, call0, call1, call2, call3};
 use minipy_core::protocol::conversions::exact_int;
-use minipy_core::runtime::embedded;
 use minipy_core::runtime::errors::PyResult;
-use minipy_core::runtime::import::source_module;
+use minipy_core::runtime::import::{import_module, source_module};
 use minipy_core::runtime::lazy::library;
-use minipy_core::runtime::load::{compile_source, run_code};
+use minipy_core::runtime::load::{compile_source, default_options, run_code};
 use minipy_core::runtime::settings::{Settings, from_os_string, has_flag, python_path};
 use minipy_core::runtime::state::vm;
 use minipy_core::runtime::values::{FALSE, NONE, TRUE, new_str};
+use minipy_core::runtime::{code_cache, embedded};
 use minipy_core::text::bytes::new_bytes;
 use minipy_io::standard::flush_stdout;
 use nix::sys::signal::Signal;
@@ -31,6 +32,7 @@ use tracewright::{
     Gc, SignalAction, Value, heap, intern, launch_and_exit, set_depth_limit, set_signal_action,
 };
 
+use crate::cli::installation::Installation;
 use crate::cli::options::{Command, Program, Stop};
 use crate::cli::report::Reporter;
 use crate::setup::start_python;
@@ -167,12 +169,39 @@ fn start(command: &Command, settings: Settings, folder: Option<PathBuf>) -> PyRe
     let set = |name, strings| vm().sys.set(intern(name), strings);
     set("argv", os_strings(&command.arguments));
     set("orig_argv", os_strings(std::env::args_os()));
-    set("path", os_strings(folder.into_iter().chain(python_path()).chain([embedded::FOLDER.into()])));
     set("warnoptions", os_strings(&command.warning_filters));
+
+    let installation = Installation::find(command.home.as_deref());
+    set("executable", from_os_string(&installation.executable));
+    set("_base_executable", from_os_string(&installation.base_executable));
+    for (name, base) in [("prefix", "base_prefix"), ("exec_prefix", "base_exec_prefix")] {
+        set(name, from_os_string(installation.prefix()));
+        set(base, from_os_string(&installation.base_prefix));
+    }
+    let mut path = python_path();
+    path.push(embedded::FOLDER.into());
+    let whole =
+        if has_flag(b'S') { Some(path.clone()) } else { installation.with_packages(&path, !has_flag(b's')) };
+    set("path", os_strings(whole.as_ref().unwrap_or(&path)));
+
     let globals = source_module("__main__", None)?;
-    let changes_streams = std::env::var_os("PYTHONIOENCODING").is_some();
-    if changes_streams || !command.warning_filters.is_empty() || !command.extras.is_empty() {
-        call1(library("_main", "apply_options")?, os_strings(&command.extras))?;
+    let Command { warning_filters, extras, implied_extras, hash_check, .. } = command;
+    if hash_check.is_some() || [warning_filters, extras, implied_extras].iter().any(|list| !list.is_empty()) {
+        let hash_check = hash_check.as_ref().map_or(NONE, from_os_string);
+        call3(
+            library("_main", "apply_options")?,
+            os_strings(extras),
+            os_strings(implied_extras),
+            hash_check,
+        )?;
+    }
+    if whole.is_none() {
+        set("_site_is_pending", TRUE);
+        import_module("site")?;
+    }
+    // What `site` runs must not find its modules beside the program.
+    if let Some(folder) = folder {
+        call_method(vm().sys.get(intern("path")), "insert", &[Value::int(0), from_os_string(folder)])?;
     }
     Ok(globals)
 }
@@ -184,7 +213,13 @@ fn run_main(command: &Command, main: &Main, globals: Gc<Namespace>) -> PyResult 
                 globals.set(intern("__file__"), from_os_string(file));
                 globals.set(intern("__cached__"), NONE);
             }
-            run_code(compile_source(text, &file.to_string_lossy(), Mode::Module, globals)?, Value::EMPTY)
+            if file.extension() == Some(OsStr::new("pyc"))
+                || text.starts_with(&code_cache::MAGIC.to_le_bytes())
+            {
+                return call1(library("_main", "run_compiled")?, new_bytes(text));
+            }
+            let options = default_options(Mode::Module);
+            run_code(compile_source(text, file, options, globals)?, Value::EMPTY)
         }
         Main::Module(name) => {
             let (name, sets_argv) =

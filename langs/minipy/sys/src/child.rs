@@ -5,6 +5,7 @@
 //! this process's memory until its `exec`, which makes the cost the same for a heap of any size. Meanwhile it may
 //! only make system calls: it must not allocate, take a lock or panic.
 
+use std::convert::Infallible;
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::io::Write;
 use std::{io, mem, ptr};
@@ -185,8 +186,6 @@ pub struct Plan<'a> {
     pub folder: Option<&'a CStr>,
     /// The mask for the modes of new files.
     pub umask: Option<u32>,
-    /// Resources, with their soft and hard limits.
-    pub limits: &'a [(u32, [u64; 2])],
     /// The signals that get their default actions even if they are ignored.
     pub defaults: &'a [c_int],
     /// It leads a new session.
@@ -199,6 +198,8 @@ pub struct Plan<'a> {
     pub group: Option<u32>,
     /// Its real and effective user.
     pub user: Option<u32>,
+    /// Resources, with their soft and hard limits.
+    pub limits: &'a [(u32, [u64; 2])],
     /// Whether to close every descriptor above 2 that is not kept.
     pub closes_others: bool,
     /// The paths to try, in turn.
@@ -253,36 +254,64 @@ pub fn start(plan: &Plan, invocation: &Invocation) -> io::Result<c_int> {
 extern "C" fn run(child: *mut c_void) -> c_int {
     // SAFETY: `start` passes a `Child`, which outlives this.
     let child = unsafe { &*child.cast::<Child>() };
-    let (stage, error) = child.prepare().err().unwrap_or_else(|| (Stage::Program, child.execute()));
-    let (report, mut text) = (&child.plan.report, io::Cursor::new([0; 128]));
-    let code = error.raw_os_error().unwrap_or(libc::EINVAL);
-    // Nobody is left to tell of a failure to tell.
-    _ = write!(text, "{}{code:x}{}", report.prefix, report.suffixes[stage as usize]);
-    // SAFETY: that many bytes of the text have been written.
-    unsafe { libc::write(report.descriptor, text.get_ref().as_ptr().cast(), text.position() as usize) };
-    crate::process::exit(255)
+    child.plan.prepare();
+    child.plan.check(Stage::Other, signal::change_mask(libc::SIG_SETMASK, &child.mask).map(drop));
+    child.plan.finish(child.arguments, child.environment)
 }
 
-impl Child<'_> {
-    fn prepare(&self) -> Result<(), (Stage, io::Error)> {
-        self.arrange_descriptors().map_err(|error| (Stage::Other, error))?;
-        if let Some(folder) = self.plan.folder {
-            rustix::process::chdir(folder).map_err(|error| (Stage::Folder, error.into()))?;
+impl Report<'_> {
+    /// Writes the text, and ends the process.
+    pub fn send(&self, text: &[u8]) -> ! {
+        // SAFETY: the call only reads the text. Nobody is left to tell of a failure to tell.
+        unsafe { libc::write(self.descriptor, text.as_ptr().cast(), text.len()) };
+        crate::process::exit(255)
+    }
+
+    fn fail(&self, stage: Stage, error: &io::Error) -> ! {
+        let (code, mut text) = (error.raw_os_error().unwrap_or(libc::EINVAL), io::Cursor::new([0; 128]));
+        _ = write!(text, "{}{code:x}{}", self.prefix, self.suffixes[stage as usize]);
+        self.send(&text.get_ref()[..text.position() as usize])
+    }
+}
+
+impl Plan<'_> {
+    /// Follows the plan in this process, which the caller has forked, up to the setting of the limits.
+    pub fn prepare(&self) {
+        self.check(Stage::Other, self.arrange_descriptors());
+        if let Some(folder) = self.folder {
+            self.check(Stage::Folder, rustix::process::chdir(folder).map_err(io::Error::from));
         }
-        self.change_process().map_err(|error| (Stage::Other, error))?;
-        if self.plan.closes_others {
+        self.check(Stage::Other, self.change_process());
+    }
+
+    /// Follows the rest of the plan, after [`prepare`](Self::prepare).
+    pub fn become_program(&self, invocation: &Invocation) -> ! {
+        match invocation.lend(|arguments, environment| -> Infallible { self.finish(arguments, environment) }) {}
+    }
+
+    fn check(&self, stage: Stage, outcome: io::Result<()>) {
+        if let Err(error) = outcome {
+            self.report.fail(stage, &error);
+        }
+    }
+
+    fn finish(&self, arguments: *const *const c_char, environment: *const *const c_char) -> ! {
+        for &(resource, limits) in self.limits {
+            self.check(Stage::Other, crate::process::limits(0, resource, Some(limits)).map(drop));
+        }
+        if self.closes_others {
             let mut first = 3;
-            for &kept in self.plan.kept.iter().filter(|&&kept| kept >= 3) {
+            for &kept in self.kept.iter().filter(|&&kept| kept >= 3) {
                 close_range(first, kept - 1);
                 first = kept.saturating_add(1);
             }
             close_range(first, c_int::MAX);
         }
-        Ok(())
+        self.report.fail(Stage::Program, &self.execute(arguments, environment))
     }
 
     fn arrange_descriptors(&self) -> io::Result<()> {
-        let Plan { kept, unwanted, mut streams, ref report, .. } = *self.plan;
+        let Plan { kept, unwanted, mut streams, ref report, .. } = *self;
         // SAFETY: the calls take no pointer, and the table of descriptors is the child's own.
         unsafe {
             let inherit = |descriptor| done(libc::fcntl(descriptor, libc::F_SETFD, 0));
@@ -309,46 +338,42 @@ impl Child<'_> {
     }
 
     fn change_process(&self) -> io::Result<()> {
-        let plan = self.plan;
-        for &(resource, limits) in plan.limits {
-            crate::process::limits(0, resource, Some(limits))?;
-        }
         // SAFETY: the one pointer is to as many groups as is stated. The C library's forms of the last three calls
         // would signal the parent's threads.
         unsafe {
-            if let Some(mask) = plan.umask {
+            if let Some(mask) = self.umask {
                 libc::umask(mask);
             }
             for number in 1..=signal::LAST {
-                if plan.defaults.contains(&number) || signal::disposition(number) == Disposition::Caught {
+                if self.defaults.contains(&number) || signal::disposition(number) == Disposition::Caught {
                     libc::signal(number, libc::SIG_DFL);
                 }
             }
-            if plan.starts_session {
+            if self.starts_session {
                 done(libc::setsid())?;
             }
-            if let Some(group) = plan.process_group {
+            if let Some(group) = self.process_group {
                 done(libc::setpgid(0, group))?;
             }
-            if let Some(groups) = plan.groups {
+            if let Some(groups) = self.groups {
                 checked(libc::syscall(libc::SYS_setgroups, groups.len(), groups.as_ptr()))?;
             }
-            if let Some(group) = plan.group {
+            if let Some(group) = self.group {
                 checked(libc::syscall(libc::SYS_setregid, group, group))?;
             }
-            if let Some(user) = plan.user {
+            if let Some(user) = self.user {
                 checked(libc::syscall(libc::SYS_setreuid, user, user))?;
             }
         }
-        signal::change_mask(libc::SIG_SETMASK, &self.mask).map(drop)
+        Ok(())
     }
 
     /// Gives the first error that says more than that a path leads nowhere, or else the last.
-    fn execute(&self) -> io::Error {
+    fn execute(&self, arguments: *const *const c_char, environment: *const *const c_char) -> io::Error {
         let (mut telling, mut last) = (None, libc::ENOENT);
-        for program in self.plan.programs {
+        for program in self.programs {
             // SAFETY: both lists end with a null.
-            unsafe { libc::execve(program.as_ptr(), self.arguments, self.environment) };
+            unsafe { libc::execve(program.as_ptr(), arguments, environment) };
             last = nix::errno::Errno::last_raw();
             if !matches!(last, libc::ENOENT | libc::ENOTDIR) {
                 telling.get_or_insert(last);

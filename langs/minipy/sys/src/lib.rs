@@ -15,6 +15,7 @@ pub mod lookup;
 mod mapping;
 pub mod numeric;
 pub mod process;
+pub mod sharing;
 pub mod signal;
 pub mod socket;
 mod start;

@@ -12,7 +12,7 @@ pub mod blocks {
 
     pub(super) const CORE: Range<u8> = tracewright::family::FIRST_FREE..94;
     pub const IO: Range<u8> = CORE.end..112;
-    pub const OS: Range<u8> = IO.end..120;
+    pub const OS: Range<u8> = IO.end..121;
     pub const FOREIGN: Range<u8> = OS.end..128;
     pub const TIME: Range<u8> = FOREIGN.end..138;
     pub const DECIMAL: Range<u8> = TIME.end..143;

@@ -1,8 +1,8 @@
 //! Finding and loading modules.
 //!
 //! Built-in modules, `.py` files and regular packages are handled here, so that most programs never load
-//! `importlib`. It takes over, through `lib/_importing.py`, for archives and namespace packages, and for all but the
-//! built-in modules once a program has installed a hook.
+//! `importlib`. It takes over, through `lib/_importing.py`, for archives, namespace packages and `.pyc` files that have no
+//! source, and for all but the built-in modules once a program has installed a hook.
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -21,15 +21,15 @@ use crate::protocol::calls::{call, call0, call2, optional_attribute};
 use crate::protocol::comparisons::truth;
 use crate::runtime::bootstrap::fill_namespace;
 use crate::runtime::catalogue::listed;
-use crate::runtime::embedded;
 use crate::runtime::errors::{PyResult, error_with, unless_raised};
 use crate::runtime::import::{import_module, loaded, not_found, register_module, source_module};
 use crate::runtime::lazy::library;
-use crate::runtime::load::{compile_module, run_code};
+use crate::runtime::load::{compile_module, globals_object, run_code};
 use crate::runtime::recursion::guard_recursion;
 use crate::runtime::settings::{from_os_string, to_os_string};
 use crate::runtime::state::vm;
 use crate::runtime::values::{NONE, new_str, present, text_of};
+use crate::runtime::{code_cache, embedded};
 use crate::threads::claims::{claim, is_claimed};
 use crate::threads::is_alone;
 
@@ -127,23 +127,25 @@ fn has_hooks() -> PyResult<bool> {
 
 /// Looks for the last part of `name` in the folders of `path`.
 fn search(name: &str, last: &str, path: Value) -> PyResult<Option<Value>> {
-    let hand_over = || through_importlib(name, if name == last { NONE } else { path });
+    let hand_over = || match through_importlib(name, if name == last { NONE } else { path })? {
+        None => refuse_extension(name, path).and(Ok(None)),
+        module => Ok(module),
+    };
     if has_hooks()? {
         return hand_over();
     }
     if last.is_empty() || last.contains('/') {
         return Ok(None);
     }
-    let entries = to_tuple(path)?.iter().filter_map(|entry| plain(entry).downcast()).map(to_os_string);
-    let folders: Vec<PathBuf> =
-        entries.filter_map(|entry| std::path::absolute(Path::new(".").join(entry)).ok()).collect();
     let mut has_portion = false;
-    for folder in &folders {
+    for folder in &folders_in(path)? {
         let package = folder.join(last);
         if embedded::is_dir(&package) {
             let initialiser = package.join("__init__.py");
             if embedded::is_file(&initialiser) {
                 return load_file(name, &initialiser, true).map(Some);
+            } else if embedded::is_file(&initialiser.with_extension("pyc")) {
+                return hand_over();
             }
             has_portion = true;
         }
@@ -151,16 +153,23 @@ fn search(name: &str, last: &str, path: Value) -> PyResult<Option<Value>> {
         if embedded::is_file(&module) {
             return load_file(name, &module, false).map(Some);
         }
-        if !embedded::is_dir(folder) && folder.ancestors().any(Path::is_file) {
+        let is_in_archive = || !embedded::is_dir(folder) && folder.ancestors().any(Path::is_file);
+        if embedded::is_file(&module.with_extension("pyc")) || is_in_archive() {
             return hand_over();
         }
     }
-    if has_portion { hand_over() } else { refuse_extension(name, last, &folders).and(Ok(None)) }
+    if has_portion { hand_over() } else { refuse_extension(name, path).and(Ok(None)) }
 }
 
-fn refuse_extension(name: &str, last: &str, folders: &[PathBuf]) -> PyResult<()> {
-    let prefix = format!("{last}.");
-    for entry in folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
+fn folders_in(path: Value) -> PyResult<Vec<PathBuf>> {
+    let entries = to_tuple(path)?.iter().filter_map(|entry| plain(entry).downcast()).map(to_os_string);
+    Ok(entries.filter_map(|entry| std::path::absolute(Path::new(".").join(entry)).ok()).collect())
+}
+
+/// For a module that was not found in `path`, raises an error if it is there as a C extension.
+pub fn refuse_extension(name: &str, path: Value) -> PyResult<()> {
+    let prefix = format!("{}.", name.rsplit_once('.').map_or(name, |(_, last)| last));
+    for entry in folders_in(path)?.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten() {
         let file = entry.file_name();
         if file.as_bytes().starts_with(prefix.as_bytes()) && file.as_bytes().ends_with(b".so") {
             let error =
@@ -201,7 +210,8 @@ pub fn load_file(name: &str, file: &Path, is_package: bool) -> PyResult {
     }
     let origin = from_os_string(file);
     globals.set(intern("__file__"), origin);
-    globals.set(intern("__cached__"), NONE);
+    let cached = if file.starts_with(embedded::FOLDER) { None } else { code_cache::path_for(file) };
+    globals.set(intern("__cached__"), cached.map_or(NONE, from_os_string));
     run_module(name, file, globals, origin, folders)
 }
 
@@ -216,7 +226,9 @@ fn describe(module: Value, name: &str, origin: Value, folders: Value) -> PyResul
 fn run_module(name: &str, file: &Path, globals: Gc<Namespace>, origin: Value, folders: Value) -> PyResult {
     let run = || {
         describe(loaded(name)?.unwrap_or(NONE), name, origin, folders)?;
-        run_code(compile_module(file, globals)?, Value::EMPTY)
+        let code = compile_module(file, globals)?;
+        // A tool may have filled the cache with what `compile` makes.
+        run_code(code, if code.has_namespace { globals_object(globals) } else { Value::EMPTY })
     };
     if let Err(error) = run() {
         vm().modules.remove(new_str(name))?;

@@ -14,28 +14,29 @@ use crate::objects::dictionaries::namespace_dict;
 use crate::objects::exception::{Exception, exception_class, new_exception};
 use crate::objects::exception_types::{Exc, os_error};
 use crate::objects::function::new_function;
-use crate::objects::layout::{Module, plain};
+use crate::objects::layout::{Module, plain, set_rare_field};
 use crate::protocol::calls::{call, call_method, call0, call1, optional_attribute};
 use crate::protocol::conversions::to_str;
 use crate::runtime::convert::from_argument;
 use crate::runtime::errors::{PyResult, check_room, unless_raised};
 use crate::runtime::lazy::library;
-use crate::runtime::settings::{flag_count, has_flag};
+use crate::runtime::settings::{flag_count, from_os_string, has_flag};
 use crate::runtime::state::{caller_globals, vm};
 use crate::runtime::values::{NONE, new_str, new_tuple, present, text_of};
 use crate::runtime::{code_cache, embedded};
 use crate::text::bytes::new_bytes;
 
-/// The code of a module's file.
-pub(super) fn compile_module(path: &Path, globals: Gc<Namespace>) -> PyResult<Gc<Code>> {
-    compile_file(&embedded::read(path).map_err(|error| os_error(&error))?, path, globals)
-}
-
-/// The code of a module whose file holds `source`. It is compiled only if the binary and the cache lack it.
-pub fn compile_file(source: &[u8], path: &Path, globals: Gc<Namespace>) -> PyResult<Gc<Code>> {
+/// The code of a module's file. It is compiled only if the binary and the cache lack it.
+pub fn compile_module(path: &Path, globals: Gc<Namespace>) -> PyResult<Gc<Code>> {
+    let refusal = |error| {
+        let error = os_error(&error);
+        set_rare_field(Value::object(error), "filename", from_os_string(path));
+        error
+    };
+    let source = &embedded::read(path).map_err(refusal)?[..];
     let file = path.to_string_lossy();
     let is_embedded = path.starts_with(embedded::FOLDER);
-    let entry = code_cache::Entry::new(path, source, default_options(Mode::Module)).filter(|_| !is_embedded);
+    let entry = if is_embedded { None } else { code_cache::Entry::new(path, source) };
     let known = match &entry {
         Some(entry) => entry.read(),
         None if has_flag(b'O') && !embedded::is_built_in(file.as_bytes()) => None,
@@ -44,25 +45,31 @@ pub fn compile_file(source: &[u8], path: &Path, globals: Gc<Namespace>) -> PyRes
     let compiled = match known {
         Some(compiled) => compiled,
         None => {
-            let (compiled, has_warned) = translate(source, &file, Mode::Module)?;
+            let (compiled, has_warned) = translate(source, &file, default_options(Mode::Module))?;
             // A module that has earned a warning earns it at each import.
             entry.filter(|_| !has_warned).map(|entry| entry.write(&compiled)).transpose()?;
             compiled.into()
         }
     };
-    Ok(Code::new(compiled, Str::new(file.as_bytes()), globals))
+    Ok(Code::new(compiled, from_argument(from_os_string(path))?, globals))
 }
 
 /// Compiles the bytes of a file.
-pub fn compile_source(source: &[u8], file: &str, mode: Mode, globals: Gc<Namespace>) -> PyResult<Gc<Code>> {
-    Ok(Code::new(translate(source, file, mode)?.0, Str::new(file.as_bytes()), globals))
+pub fn compile_source(
+    source: &[u8],
+    path: &Path,
+    options: Options,
+    globals: Gc<Namespace>,
+) -> PyResult<Gc<Code>> {
+    let (compiled, _) = translate(source, &path.to_string_lossy(), options)?;
+    Ok(Code::new(compiled, from_argument(from_os_string(path))?, globals))
 }
 
 /// Also tells whether there were warnings.
-fn translate(source: &[u8], file: &str, mode: Mode) -> PyResult<(Rc<minipy_compiler::Code>, bool)> {
+fn translate(source: &[u8], file: &str, options: Options) -> PyResult<(Rc<minipy_compiler::Code>, bool)> {
     let options = match embedded::is_built_in(file.as_bytes()) {
-        true => Options { drops_annotations: true, ..Options::new(mode) },
-        false => default_options(mode),
+        true => Options { drops_annotations: true, ..Options::new(options.mode) },
+        false => options,
     };
     let source = decode_source(source, file)?;
     with_warnings(Str::new(file.as_bytes()), |warnings| {

@@ -2,7 +2,7 @@
 
 pub mod bootstrap;
 pub mod catalogue;
-mod code_cache;
+pub mod code_cache;
 pub mod convert;
 pub mod declare;
 pub mod embedded;

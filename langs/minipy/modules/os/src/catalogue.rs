@@ -4,7 +4,8 @@ use minipy_core::catalogue;
 use minipy_core::runtime::family;
 
 use crate::{
-    accounts, errno, fcntl, mmap, posix, resource, select, signal, socket, subprocess, termios, threads,
+    accounts, errno, fcntl, mmap, multiprocessing, posix, resource, select, signal, socket, subprocess,
+    termios, threads,
 };
 
 catalogue! {
@@ -21,6 +22,7 @@ catalogue! {
         LOCK => threads::locks::LOCK,
         RECURSIVE_LOCK => threads::locks::RECURSIVE_LOCK,
         FIBER => threads::fibers::FIBER,
+        SEM_LOCK => multiprocessing::SEM_LOCK,
     }
     modules {
         accounts::GRP,
@@ -28,6 +30,8 @@ catalogue! {
         errno::ERRNO,
         fcntl::FCNTL,
         mmap::MMAP,
+        multiprocessing::MULTIPROCESSING,
+        multiprocessing::SHARED_MEMORY,
         posix::POSIX,
         resource::RESOURCE,
         select::SELECT,

@@ -11,6 +11,7 @@ mod catalogue;
 mod errno;
 mod fcntl;
 mod mmap;
+mod multiprocessing;
 mod path;
 mod payload;
 mod posix;

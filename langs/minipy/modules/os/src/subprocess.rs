@@ -5,6 +5,7 @@ use std::ffi::CString;
 use minipy_core::containers::list::List;
 use minipy_core::error;
 use minipy_core::objects::layout::plain;
+use minipy_core::protocol::calls::call0;
 use minipy_core::protocol::comparisons::truth;
 use minipy_core::protocol::conversions::{exact_int, length};
 use minipy_core::runtime::declare::ModuleDef;
@@ -12,11 +13,13 @@ use minipy_core::runtime::errors::{PyResult, type_error, type_error_about, value
 use minipy_core::runtime::resources;
 use minipy_core::runtime::values::NONE;
 use minipy_core::text::bytes::Bytes;
+use minipy_core::threads::are_stopped;
 use minipy_sys::child::{self, Invocation, Plan, Report};
 use tracewright::{Args, Value};
 
 use crate::arguments::{GroupId, UserId, c_int, each, given, tuple_in};
 use crate::path::{Name, c_string};
+use crate::posix::forking::fork_with_hooks;
 use crate::resource::limits_to_pass_on;
 use crate::system::persisting;
 use crate::tables::{int, looking};
@@ -72,8 +75,8 @@ fn start(args: Args) -> PyResult {
     c_int(report_reader)?;
     if closes_others && report < 3 {
         return Err(value_error("errpipe_write must be >= 3"));
-    } else if hook != NONE {
-        return Err(error!(NotImplementedError, "minipy does not support preexec_fn"));
+    } else if hook != NONE && are_stopped() {
+        return Err(error!(PythonFinalizationError, "preexec_fn not supported at interpreter shutdown"));
     }
     let programs = byte_strings(programs)?;
     let invocation = Invocation {
@@ -105,5 +108,16 @@ fn start(args: Args) -> PyResult {
         },
     };
     resources::before_rousing();
-    persisting(|| child::start(&plan, &invocation)).map(int)
+    if hook == NONE {
+        return persisting(|| child::start(&plan, &invocation)).map(int);
+    }
+    if let Some(child) = fork_with_hooks()? {
+        return Ok(int(child));
+    }
+    plan.prepare();
+    if call0(hook).is_err() {
+        plan.report.send(b"SubprocessError:0:Exception occurred in preexec_fn.");
+    }
+    // The hook may have changed the limits.
+    Plan { limits: &limits_to_pass_on(), ..plan }.become_program(&invocation)
 }

@@ -10,6 +10,7 @@ use minipy_core::text::bytes::new_bytes;
 use rustix::fs::{self, XattrFlags};
 use tracewright::Value;
 
+use super::status::embedded_status;
 use crate::arguments::{Folder, Int, Usually};
 use crate::path::{Path, Place, decoded};
 use crate::posix::files::change;
@@ -80,6 +81,9 @@ fn remove(path: Value, name: Value, Usually(follows): Usually) -> PyResult<()> {
 fn list(path: Value, Usually(follows): Usually) -> PyResult {
     let path = Path::or_current(path, "listxattr")?;
     path.check_options("listxattr", Folder::CURRENT, follows)?;
+    if embedded_status(path.as_os_str().as_ref()).is_some() {
+        return Ok(list_of([]));
+    }
     let names = fetch(&path, |path, room| {
         let (filled, _) = match path.file() {
             Some(file) => fs::flistxattr(file, room)?,

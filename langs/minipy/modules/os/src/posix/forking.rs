@@ -55,23 +55,28 @@ fn run(hook: Value) {
     call0(hook).map_or_else(|error| report_unraisable(error, hook), drop);
 }
 
-fn fork() -> PyResult<i64> {
-    if threads::are_stopped() {
-        return Err(error!(PythonFinalizationError, "can't fork at interpreter shutdown"));
-    }
+/// Gives the child's number in the parent.
+pub(crate) fn fork_with_hooks() -> PyResult<Option<u32>> {
     let (hooks, forget_threads) = (hooks(), library("_thread", "_forget_others")?);
     (0..hooks.before.len()).rev().filter_map(|at| hooks.before.get(at)).for_each(run);
     // Both processes would write the output of a dropped file, and the child would keep a dropped pipe open.
     resources::before_vanishing();
-    let (was_alone, child) = (threads::is_alone(), threads::fork());
+    let child = threads::fork();
     if matches!(child, Ok(None)) {
         run(forget_threads);
         hooks.in_child.to_frozen().iter().for_each(run);
-        return Ok(0);
+    } else {
+        hooks.in_parent.to_frozen().iter().for_each(run);
     }
-    hooks.in_parent.to_frozen().iter().for_each(run);
-    let child = checked(child)?.unwrap_or(0);
-    if !was_alone {
+    checked(child)
+}
+
+fn fork() -> PyResult<i64> {
+    if threads::are_stopped() {
+        return Err(error!(PythonFinalizationError, "can't fork at interpreter shutdown"));
+    }
+    let Some(child) = fork_with_hooks()? else { return Ok(0) };
+    if !threads::is_alone() {
         let process = std::process::id();
         let danger = "use of fork() may lead to deadlocks in the child.";
         // If the warning were raised, the program would never learn of its child.

@@ -7,7 +7,7 @@ mod counters;
 pub(crate) mod descriptors;
 mod files;
 pub(crate) mod folders;
-mod forking;
+pub(crate) mod forking;
 mod identity;
 mod names;
 mod process;

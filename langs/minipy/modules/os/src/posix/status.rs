@@ -97,15 +97,15 @@ fn status_record(it: &Stat) -> PyResult {
     STATUS.make(&fields)
 }
 
-/// The mode and size of a file or folder of the embedded library.
+/// The mode and size of a file or folder of the embedded library. A copy takes the mode, and should be writable.
 pub(super) fn embedded_status(path: &std::path::Path) -> Option<(u32, usize)> {
     if !path.as_os_str().as_encoded_bytes().starts_with(embedded::FOLDER.as_bytes()) {
         return None;
     }
     match embedded::contents(path) {
-        Some(contents) => Some((libc::S_IFREG | 0o444, contents.len())),
+        Some(contents) => Some((libc::S_IFREG | 0o644, contents.len())),
         None => (path.starts_with(embedded::FOLDER) && embedded::is_dir(path))
-            .then_some((libc::S_IFDIR | 0o555, 0)),
+            .then_some((libc::S_IFDIR | 0o755, 0)),
     }
 }
 
@@ -153,7 +153,8 @@ fn is_accessible(
 ) -> PyResult<bool> {
     let path = Path::of(path, "access")?;
     if let Some((allowed, _)) = embedded_status(path.as_os_str().as_ref()) {
-        return Ok(mode as u32 & !allowed == 0);
+        // These are the bits for others than the owner, who may not write.
+        return Ok(mode as u32 & !(allowed & 0o7) == 0);
     }
     resources::before_probing(&path.within(folder));
     let flags = link_flags(follows.0) | if is_effective { AtFlags::EACCESS } else { AtFlags::empty() };
