@@ -70,7 +70,7 @@ flags = record(
     """debug inspect interactive optimize dont_write_bytecode no_user_site no_site ignore_environment verbose
     bytes_warning quiet hash_randomization isolated dev_mode utf8_mode warn_default_encoding safe_path int_max_str_digits""",
     "gil thread_inherit_context context_aware_warnings",
-)([*map(_flag, "diiOBsSEvbqRI"), "dev" in _extras, 1, 0, bool(_flag("P")), sys.get_int_max_str_digits(), None, 0, 0])
+)([*map(_flag, "diiOBsSEvbqRI"), "dev" in _extras, 1, _flag("w"), bool(_flag("P")), sys.get_int_max_str_digits(), None, 0, 0])
 float_info = _record(
     "float_info", max=1.7976931348623157e308, max_exp=1024, max_10_exp=308, min=2.2250738585072014e-308,
     min_exp=-1021, min_10_exp=-307, dig=15, mant_dig=53, epsilon=2.220446049250313e-16, radix=2, rounds=1,

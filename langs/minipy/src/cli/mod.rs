@@ -165,7 +165,7 @@ fn os_strings(strings: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Value {
 
 /// Starts the VM, and gives the namespace of `__main__`.
 fn start(command: &Command, settings: Settings, folder: Option<PathBuf>) -> PyResult<Gc<Namespace>> {
-    start_python(settings)?;
+    start_python(Settings { program_folder: folder.clone(), ..settings })?;
     let set = |name, strings| vm().sys.set(intern(name), strings);
     set("argv", os_strings(&command.arguments));
     set("orig_argv", os_strings(std::env::args_os()));

@@ -59,14 +59,16 @@ Variables of the environment:
   PYTHONWARNINGS            -W, with commas between the filters
   PYTHONDEVMODE             -X dev
   PYTHONINTMAXSTRDIGITS     -X int_max_str_digits
-  PYTHONPYCACHEPREFIX       -X pycache_prefix";
+  PYTHONPYCACHEPREFIX       -X pycache_prefix
+  PYTHONWARNDEFAULTENCODING -X warn_default_encoding";
 
 const EXTRAS: &str = "\
 Operands of -X:
   -X dev                    show all warnings, and enable faulthandler
   -X frozen_modules=on      load the standard library through FrozenImporter
   -X int_max_str_digits=N   limit the digits of an int that is converted to or from text
-  -X pycache_prefix=FOLDER  keep compiled modules there, in place of __pycache__";
+  -X pycache_prefix=FOLDER  keep compiled modules there, in place of __pycache__
+  -X warn_default_encoding  warn when a text file is opened with no encoding named";
 
 const FLAGS: &[u8] = b"bBdEiIOPqRsSuvx";
 const FLAG_VARIABLES: &[(&str, u8)] = &[
@@ -75,6 +77,7 @@ const FLAG_VARIABLES: &[(&str, u8)] = &[
     ("PYTHONNOUSERSITE", b's'),
     ("PYTHONSAFEPATH", b'P'),
     ("PYTHONUNBUFFERED", b'u'),
+    ("PYTHONWARNDEFAULTENCODING", b'w'),
 ];
 const EXTRA_VARIABLES: &[(&str, &str)] =
     &[("PYTHONDEVMODE", "dev"), ("PYTHONINTMAXSTRDIGITS", "int_max_str_digits")];
@@ -203,6 +206,11 @@ pub(super) fn parse(mut arguments: impl Iterator<Item = OsString>) -> Result<(Op
         1 => command.warning_filters.push("default::BytesWarning".into()),
         _ => command.warning_filters.push("error::BytesWarning".into()),
     }
+    if command.extras.iter().any(|it| it == "warn_default_encoding")
+        && !command.settings.flags.contains(&b'w')
+    {
+        command.settings.flags.push(b'w');
+    }
     // `sys.flags` counts this letter. As on CPython, only a seed of zero says that hashes are not keyed.
     if command.hash_seed != Some(0) && !command.settings.flags.contains(&b'R') {
         command.settings.flags.push(b'R');
@@ -212,7 +220,7 @@ pub(super) fn parse(mut arguments: impl Iterator<Item = OsString>) -> Result<(Op
 
 fn read_environment(command: &mut Command) -> Result<(), Stop> {
     let variable = |name| std::env::var_os(name).filter(|value| !value.is_empty());
-    let Settings { flags, python_path, cache_prefix } = &mut command.settings;
+    let Settings { flags, python_path, cache_prefix, .. } = &mut command.settings;
     for &(name, letter) in FLAG_VARIABLES {
         if variable(name).is_some_and(|value| value != "0" || letter == b'P') && !flags.contains(&letter) {
             flags.push(letter);

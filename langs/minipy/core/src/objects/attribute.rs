@@ -21,6 +21,7 @@ use crate::objects::module::module_name;
 use crate::protocol::calls::{call_unbound, call1};
 use crate::runtime::declare::Role;
 use crate::runtime::errors::{PyResult, error_with, filled_in, type_error_about};
+use crate::runtime::import_hints::explain_missing;
 use crate::runtime::special::{Special, special_name, special_of};
 use crate::runtime::values::{present, text_of, type_name};
 
@@ -254,7 +255,10 @@ pub fn missing_attribute(object: Value, name: Gc<Str>) -> Gc<Exception> {
         missing_message("type object '{}'", class.name.get(), name)
     } else if let Some(module) = plain(object).downcast::<Module>() {
         match module_name(module) {
-            Some(module) => missing_message("module '{}'", module, name),
+            Some(owner) => match present(explain_missing(module, owner, name)) {
+                Some(message) => message,
+                None => missing_message("module '{}'", owner, name),
+            },
             None => missing_message("module", name, name),
         }
     } else {

@@ -21,7 +21,7 @@ use crate::protocol::calls::{call, call0, call2, optional_attribute};
 use crate::protocol::comparisons::truth;
 use crate::runtime::bootstrap::fill_namespace;
 use crate::runtime::catalogue::listed;
-use crate::runtime::errors::{PyResult, error_with, unless_raised};
+use crate::runtime::errors::{PyResult, error_with, unless_raised, warn};
 use crate::runtime::import::{import_module, loaded, not_found, register_module, source_module};
 use crate::runtime::lazy::library;
 use crate::runtime::load::{compile_module, globals_object, run_code};
@@ -109,7 +109,14 @@ fn load_within(parent: Option<Value>, name: &str) -> PyResult<Option<Value>> {
     };
     let module = search(name, last, path)?;
     if let Some(module) = module {
-        unless_raised(Exc::AttributeError, set_attribute(parent, intern(last), module))?;
+        // The module may have put another in its package's place.
+        let parent = loaded(parent_name)?.unwrap_or(parent);
+        if unless_raised(Exc::AttributeError, set_attribute(parent, intern(last), module))?.is_none() {
+            warn(
+                Exc::ImportWarning,
+                &format!("Cannot set an attribute on '{parent_name}' for child module '{last}'"),
+            )?;
+        }
     }
     Ok(module)
 }
@@ -210,8 +217,7 @@ pub fn load_file(name: &str, file: &Path, is_package: bool) -> PyResult {
     }
     let origin = from_os_string(file);
     globals.set(intern("__file__"), origin);
-    let cached = if file.starts_with(embedded::FOLDER) { None } else { code_cache::path_for(file) };
-    globals.set(intern("__cached__"), cached.map_or(NONE, from_os_string));
+    globals.set(intern("__cached__"), code_cache::path_for(file).map_or(NONE, from_os_string));
     run_module(name, file, globals, origin, folders)
 }
 

@@ -20,12 +20,13 @@ use crate::protocol::comparisons::truth;
 use crate::protocol::items::set_item;
 use crate::protocol::iteration::for_each;
 use crate::runtime::convert::from_argument;
-use crate::runtime::errors::{PyResult, error_with, type_error, type_error_about, value_error};
+use crate::runtime::errors::{PyResult, error_with, type_error, type_error_about, value_error, warn};
 use crate::runtime::finder::{find_and_load, is_loading};
+use crate::runtime::import_hints::{CIRCULAR, advice_to_rename};
 use crate::runtime::resources;
 use crate::runtime::special::{Special, special_name};
 use crate::runtime::state::vm;
-use crate::runtime::values::{NONE, new_str, present, text_of};
+use crate::runtime::values::{NONE, new_str, present, text_of, type_name};
 
 /// Makes a module of the namespace, and enters it in `sys.modules`.
 pub fn register_module(name: &str, namespace: Gc<Namespace>) -> PyResult {
@@ -83,7 +84,7 @@ pub fn import_function(
         Err(_) => return Err(value_error("level must be >= 0")),
         Ok(0) if name.is_empty() => return Err(value_error("Empty module name")),
         Ok(0) => name.clone(),
-        Ok(level) => resolve_relative(&name, globals.unwrap_or(NONE), level)?,
+        Ok(level) => resolve_relative(&name, globals, level)?,
     };
     let module = import_module(&full_name)?;
     let wanted = wanted.unwrap_or(NONE);
@@ -107,19 +108,22 @@ fn package_of(globals: Gc<Dict>) -> PyResult<Option<String>> {
     if let Some(spec) = get("__spec__")? {
         return text(attribute(spec, "parent")?).map(Some);
     }
-    let name = get("__name__")?.map(text).transpose()?;
+    let guess = "can't resolve package from __spec__ or __package__, falling back on __name__ and __path__";
+    warn(Exc::ImportWarning, guess)?;
+    let name = text(get("__name__")?.ok_or_else(no_name)?)?;
     if get("__path__")?.is_some() {
-        return Ok(name);
+        return Ok(Some(name));
     }
-    Ok(name.and_then(|name| Some(name.rsplit_once('.')?.0.to_owned())))
+    Ok(name.rsplit_once('.').map(|(package, _)| package.to_owned()))
 }
 
-fn resolve_relative(name: &str, globals: Value, level: usize) -> PyResult<String> {
-    let package = match plain(globals).downcast::<Dict>() {
-        Some(globals) => package_of(globals)?,
-        None if globals == NONE => None,
-        None => return Err(type_error("globals must be a dict")),
-    };
+fn no_name() -> Gc<Exception> {
+    error_with(Exc::KeyError, new_str("'__name__' not in globals"))
+}
+
+fn resolve_relative(name: &str, globals: Option<Value>, level: usize) -> PyResult<String> {
+    let globals = plain(globals.ok_or_else(no_name)?).downcast::<Dict>();
+    let package = package_of(globals.ok_or_else(|| type_error("globals must be a dict"))?)?;
     let Some(package) = package.filter(|package| !package.is_empty()) else {
         return Err(error!(ImportError, "attempted relative import with no known parent package"));
     };
@@ -142,7 +146,11 @@ fn import_submodules(package: Value, package_name: &str, wanted: Value, expands_
         return Ok(());
     }
     for_each(wanted, |name| {
-        let name = text_of(from_argument(name)?);
+        let Some(name) = plain(name).downcast().map(text_of) else {
+            let place =
+                if expands_star { "``from list''".to_owned() } else { format!("{package_name}.__all__") };
+            return Err(error!(TypeError, "Item in {place} must be str, not {}", type_name(name)));
+        };
         if name == "*" {
             let all = optional_attribute(package, "__all__")?.filter(|_| expands_star);
             return all.map_or(Ok(()), |all| import_submodules(package, package_name, all, false));
@@ -179,25 +187,24 @@ pub(crate) fn import_from(module: Value, name: Gc<Str>) -> PyResult {
         return Ok(value);
     }
     let name = text_of(name);
-    let text = |name| {
-        Ok::<_, Gc<Exception>>(optional_attribute(module, name)?.and_then(Value::downcast).map(text_of))
-    };
-    let module_name = text("__name__")?.unwrap_or_else(|| "<unknown module name>".to_owned());
+    let text = |name| Ok::<_, Gc<Exception>>(optional_attribute(module, name)?.and_then(Value::downcast));
+    let module_name = text("__name__")?.map_or_else(|| "<unknown module name>".to_owned(), text_of);
     // In a circular import, a submodule is not yet an attribute of its package.
     if let Some(submodule) = loaded(&format!("{module_name}.{name}"))? {
         return Ok(submodule);
     }
     let file = text("__file__")?;
-    let source = match is_loading(&module_name) {
-        true => {
-            format!("partially initialized module '{module_name}' (most likely due to a circular import)")
+    let location = file.map_or_else(|| "unknown location".to_owned(), text_of);
+    let source = match file.and_then(|file| advice_to_rename(&module_name, file)) {
+        Some(advice) => format!("'{module_name}' {advice}"),
+        None if is_loading(&module_name) => {
+            format!("partially initialized module '{module_name}' {CIRCULAR} ({location})")
         }
-        false => format!("'{module_name}'"),
+        None => format!("'{module_name}' ({location})"),
     };
-    let location = file.as_deref().unwrap_or("unknown location");
-    let error = error!(ImportError, "cannot import name '{name}' from {source} ({location})");
+    let error = error!(ImportError, "cannot import name '{name}' from {source}");
     set_rare_field(Value::object(error), "name", new_str(&module_name));
-    set_rare_field(Value::object(error), "path", file.map_or(NONE, |file| new_str(&file)));
+    set_rare_field(Value::object(error), "path", file.map_or(NONE, Value::object));
     set_attribute(Value::object(error), intern("name_from"), new_str(&name))?;
     Err(error)
 }
@@ -219,7 +226,18 @@ pub(crate) fn import_star(code: Gc<Code>, first_register: Value, module: Value) 
     let names = to_tuple(names)?;
     for name in names.iter() {
         let Some(text) = plain(name).downcast::<Str>() else {
-            return Err(type_error_about("Item in __all__ must be str, not {}", name));
+            let (owner, kind) = (attribute(module, "__name__")?, type_name(name));
+            let owner = plain(owner).downcast().map(text_of);
+            return Err(match (owner, listed) {
+                (None, _) => type_error_about(
+                    "module __name__ must be a string, not {}",
+                    attribute(module, "__name__")?,
+                ),
+                (Some(owner), Some(_)) => {
+                    error!(TypeError, "Item in {owner}.__all__ must be str, not {kind}")
+                }
+                (Some(owner), None) => error!(TypeError, "Key in {owner}.__dict__ must be str, not {kind}"),
+            });
         };
         if listed.is_some() || !text.as_bytes().starts_with(b"_") {
             set_item(target, name, get_attribute(module, text.interned())?)?;

@@ -10,6 +10,7 @@ pub mod errors;
 pub mod family;
 pub mod finder;
 pub mod import;
+pub(crate) mod import_hints;
 pub mod lazy;
 pub mod load;
 pub mod recursion;

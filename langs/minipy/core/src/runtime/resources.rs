@@ -19,7 +19,7 @@ use std::ffi::OsStr;
 use std::time::{Duration, Instant};
 
 use heap::{Effort, Resource, Resources};
-use rustix::event::{PollFd, PollFlags, Timespec};
+use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec};
 use rustix::fs::{FileType, OFlags, Stat};
 use rustix::io::Errno;
 use tracewright::{Array, Gc, Mut, Object, Str, Value, Weak, heap, new, thread, traced};
@@ -430,12 +430,24 @@ pub fn before_vanishing() {
 /// After a call has failed. Tells whether a dropped resource may have been why, and has now been released.
 pub fn after_failure(error: Errno) -> bool {
     match error {
-        Errno::MFILE | Errno::NFILE => release_dropped(DESCRIPTORS, Effort::Urgent),
+        Errno::MFILE | Errno::NFILE => {
+            release_dropped(DESCRIPTORS, Effort::Urgent) || finalisers_free_descriptors()
+        }
         Errno::TXTBSY => release_dropped(Resources::of(&[WRITER]), Effort::Urgent),
         Errno::ADDRINUSE => release_dropped(Resources::of(&[CHANNEL]), Effort::Urgent),
         Errno::NOTEMPTY => release_dropped(Resources::of(&[WRITER, PRIVATE_FOLDER]), Effort::Full),
         _ => false,
     }
+}
+
+/// Runs the finalisers of all that was dropped, as any may close a descriptor by its number. Tells whether one did.
+fn finalisers_free_descriptors() -> bool {
+    // No call makes more than this many.
+    let open_some = || [(); 4].map(|()| rustix::event::eventfd(0, EventfdFlags::CLOEXEC));
+    let spare = || open_some().iter().flatten().count();
+    let before = spare();
+    heap::collect_and_finalise(None, finalise_object);
+    spare() > before
 }
 
 /// Before waiting for a lock that only this thread could release. If there is no end to the wait, any finaliser

@@ -14,10 +14,12 @@ const ESCAPED_BYTE: u32 = 0xDC00;
 
 #[derive(Default)]
 pub struct Settings {
-    /// The one-letter options, each as often as it was given.
+    /// The one-letter options, each as often as it was given. `w` stands for `-X warn_default_encoding`.
     pub flags: Vec<u8>,
     /// The folders of `PYTHONPATH`.
     pub python_path: Vec<PathBuf>,
+    /// The first entry of `sys.path` at the start, if that is the program's.
+    pub program_folder: Option<PathBuf>,
     /// `PYTHONPYCACHEPREFIX`
     pub cache_prefix: Option<PathBuf>,
 }

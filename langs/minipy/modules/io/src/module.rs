@@ -8,9 +8,10 @@ use minipy_core::runtime::declare::{ModuleDef, Role};
 use minipy_core::runtime::state::module_state;
 use minipy_core::runtime::values::NONE;
 use minipy_core::{constant, function};
-use tracewright::{Array, Gc, Mut, Object, Value, intern, new};
+use tracewright::{Array, Gc, Mut, Object, Value, new};
 
 use crate::base::unsupported_class;
+use crate::text::default_encoding;
 use crate::{catalogue, open};
 
 pub(crate) const DEFAULT_BUFFER_SIZE: usize = 128 * 1024;
@@ -53,8 +54,12 @@ pub(crate) const IO: ModuleDef = ModuleDef {
         )
         .role(Role::Collects),
         function!("open_code(path)", open::open_code).role(Role::Collects),
-        function!("text_encoding(encoding, stacklevel=, /)", |encoding: Value, _: Option<i64>| {
-            if encoding == NONE { Value::object(intern("utf-8")) } else { encoding }
+        function!("text_encoding(encoding, stacklevel=, /)", |encoding: Value, level: Option<i64>| {
+            if encoding == NONE {
+                default_encoding(level.unwrap_or(2)).map(Value::object)
+            } else {
+                Ok(encoding)
+            }
         }),
     ],
 };

@@ -7,14 +7,17 @@ use std::cell::RefCell;
 
 use minipy_builtins::text::codec::convert::encode_as;
 use minipy_builtins::text::codec::form_named;
+use minipy_core::objects::exception::exception_class;
+use minipy_core::objects::exception_types::Exc;
 use minipy_core::objects::layout::{Class, class_of, plain};
-use minipy_core::protocol::calls::{attribute, call_method, call1, optional_attribute};
+use minipy_core::protocol::calls::{attribute, call_method, call1, call3, optional_attribute};
 use minipy_core::protocol::comparisons::truth;
 use minipy_core::protocol::conversions::index;
 use minipy_core::runtime::declare::{Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, type_error_about, value_error};
 use minipy_core::runtime::lazy::library;
-use minipy_core::runtime::values::{NONE, or_none, present, repr_text, text_of};
+use minipy_core::runtime::settings::has_flag;
+use minipy_core::runtime::values::{NONE, new_str, or_none, present, repr_text, text_of};
 use minipy_core::text::bytes::bytes_of;
 use minipy_core::{constant, error, getter, method, static_method};
 use tracewright::{Gc, Mut, Native, Object, Str, Value, heap, intern, new, opaque, traced_fn};
@@ -84,6 +87,20 @@ pub(crate) struct Abilities {
     pub seeks: bool,
 }
 
+/// The encoding for a caller that has named none, who is this many frames up.
+pub(crate) fn default_encoding(level: i64) -> PyResult<Gc<Str>> {
+    if has_flag(b'w') {
+        let category = Value::object(exception_class(Exc::EncodingWarning));
+        call3(
+            library("warnings", "warn")?,
+            new_str("'encoding' argument not specified"),
+            category,
+            Value::int(level),
+        )?;
+    }
+    Ok(intern("utf-8"))
+}
+
 impl Coding {
     pub fn of(function: &str, encoding: Value, errors: Value, newline: Value) -> PyResult<Coding> {
         let encoding =
@@ -93,7 +110,12 @@ impl Coding {
         let illegal =
             || error!(ValueError, "illegal newline value: {}", newline.map(text_of).unwrap_or_default());
         Ok(Coding {
-            encoding: encoding.unwrap_or_else(|| intern("utf-8")),
+            encoding: match encoding {
+                Some(encoding) => encoding,
+                // That keeps the encoding that the stream has.
+                None if function == "reconfigure" => intern("utf-8"),
+                None => default_encoding(1)?,
+            },
             errors: errors.unwrap_or_else(|| intern("strict")),
             newline: Newline::of(newline).ok_or_else(illegal)?,
         })

@@ -5,11 +5,13 @@ use std::time::Duration;
 
 use minipy_core::containers::dict::Dict;
 use minipy_core::objects::exception_types::Exc;
+use minipy_core::objects::layout::Instance;
 use minipy_core::protocol::comparisons::truth;
 use minipy_core::runtime::bootstrap::class_on_demand;
 use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::declare::{ModuleDef, Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, new_error, value_error};
+use minipy_core::runtime::resources::{Subject, kind};
 use minipy_core::runtime::values::{NONE, present};
 use minipy_core::threads::current_thread;
 use minipy_core::{constant, constructor, function, getter, method, static_method};
@@ -31,6 +33,12 @@ pub(crate) const MULTIPROCESSING: ModuleDef = ModuleDef {
     members: &[
         constant!("SemLock", || class_on_demand(catalogue::SEM_LOCK)),
         constant!("flags", Dict::new),
+        function!("_hold(connection, descriptor, /)", |owner: Value, number: Value| {
+            connection(owner, number).map_or(Ok(()), |subject| subject.hold(kind::CHANNEL, true))
+        }),
+        function!("_let_go(connection, descriptor, /)", |owner: Value, number: Value| {
+            connection(owner, number).into_iter().for_each(Subject::let_go)
+        }),
         function!("sem_unlink(name, /)", |name: Gc<Str>| checked(Semaphore::unlink(&c_string(
             name.as_bytes()
         )?))),
@@ -51,6 +59,12 @@ pub(crate) const SHARED_MEMORY: ModuleDef = ModuleDef {
         }),
     ],
 };
+
+/// A `Connection` is listed as a socket is, so that one that is dropped is closed before anything waits for that.
+fn connection(owner: Value, descriptor: Value) -> Option<Subject> {
+    let number = descriptor.as_int().filter(|_| owner.is::<Instance>())?;
+    Some(Subject { owner, ..Subject::socket(number) })
+}
 
 #[derive(Object)]
 #[object(family = catalogue::SEM_LOCK)]
