@@ -23,3 +23,12 @@ fn tls_works_on_loopback() {
         tracewright::testing::process::check_cases(vm, "../../tests/python_tls", jit);
     }
 }
+
+/// These start many processes, most of which would not share the options.
+#[test]
+fn processes_work_together() {
+    let vm = env!("CARGO_BIN_EXE_minipy");
+    for jit in ["on", "threshold=3,background,stress-threads=50"] {
+        tracewright::testing::process::check_cases(vm, "../../tests/python_processes", jit);
+    }
+}

@@ -4,11 +4,12 @@ use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::time::{Duration, SystemTime};
 
 use tracewright::testing::process::command;
 
 const MINIPY: &str = env!("CARGO_BIN_EXE_minipy");
-const ENTRY: &str = "__pycache__/part.minipy";
+const ENTRY: &str = "__pycache__/part.minipy-314.pyc";
 
 /// A new folder whose module `part` prints the word.
 fn folder_with(name: &str, word: &str) -> PathBuf {
@@ -69,10 +70,49 @@ fn a_damaged_or_foreign_entry_is_replaced() {
     for bytes in
         [&[][..], &sound[..9], &sound[..sound.len() - 1], &flipped, &fs::read(other.join(ENTRY)).unwrap()]
     {
-        fs::write(folder.join(ENTRY), bytes).unwrap();
-        assert_eq!(import(&folder), "own True\n");
-        assert_eq!(fs::read(folder.join(ENTRY)).unwrap(), sound);
+        for program in ["import part", "import importlib; importlib.import_module('part')"] {
+            fs::write(folder.join(ENTRY), bytes).unwrap();
+            assert_eq!(run(&folder, &["-c", program]), "own True\n");
+            assert_eq!(fs::read(folder.join(ENTRY)).unwrap(), sound);
+        }
     }
+}
+
+#[test]
+fn what_py_compile_wrote_is_used_until_an_edit_even_within_the_second() {
+    let folder = folder_with("stamped", "one");
+    let touch = |name, nanoseconds| {
+        let time = SystemTime::UNIX_EPOCH + Duration::new(1_700_000_000, nanoseconds);
+        fs::File::options().write(true).open(folder.join(name)).unwrap().set_modified(time).unwrap();
+    };
+    touch("part.py", 0);
+    assert_eq!(
+        run(
+            &folder,
+            &[
+                "-c",
+                "import py_compile as p; p.compile('part.py', invalidation_mode=p.PycInvalidationMode.TIMESTAMP)"
+            ]
+        ),
+        ""
+    );
+    touch(ENTRY, 100_000_000);
+    let compiled = fs::read(folder.join(ENTRY)).unwrap();
+    assert_eq!((import(&folder), run(&folder, &[ENTRY])), ("one True\n".into(), "one True\n".into()));
+    assert_eq!(fs::read(folder.join(ENTRY)).unwrap(), compiled);
+
+    write_part(&folder, "two");
+    touch("part.py", 200_000_000);
+    assert_eq!(import(&folder), "two True\n");
+}
+
+#[test]
+fn an_unchecked_hash_is_checked_on_request() {
+    let folder = folder_with("unchecked", "one");
+    assert_eq!(run(&folder, &["-m", "compileall", "-q", "--invalidation-mode", "unchecked-hash", "."]), "");
+    write_part(&folder, "two");
+    assert_eq!(import(&folder), "one True\n");
+    assert_eq!(run(&folder, &["--check-hash-based-pycs", "always", "-c", "import part"]), "two True\n");
 }
 
 #[test]
@@ -103,7 +143,7 @@ fn a_program_can_refuse_it_or_move_it() {
     assert_eq!(run(&folder, &["-c", "import sys; sys.dont_write_bytecode = True; import part"]), "hi True\n");
     assert_eq!(run(&folder, &["-X", "pycache_prefix=elsewhere", "-c", "import part"]), "hi True\n");
     let moved = folder.join("elsewhere").join(folder.canonicalize().unwrap().strip_prefix("/").unwrap());
-    assert!(moved.join("part.minipy").exists() && !folder.join("__pycache__").exists());
+    assert!(moved.join("part.minipy-314.pyc").exists() && !folder.join("__pycache__").exists());
 }
 
 #[test]

@@ -267,3 +267,35 @@ finally:
     let output = child.wait_with_output().unwrap();
     assert!(output.status.signal() == Some(2) && output.stderr.ends_with(b"KeyboardInterrupt\n"));
 }
+
+#[test]
+fn a_forked_child_keeps_its_machine_code_and_compiles_more() {
+    let program = "
+import os, sys
+def old(n):
+    while n: n -= 1
+def new(n):
+    while n: n -= 1
+for _ in range(3): old(10**7)
+if os.fork(): os.wait()
+else: globals()[sys.argv[1]](3 * 10**7)
+";
+    for jit in ["stats", "stats,background"] {
+        for (function, more) in [("old", 0), ("new", 1)] {
+            let (_, _, stats) = run(&["--jit", jit, "-c", program, function]);
+            let loops = |line: &str| line.split_once("\"loops\": ")?.1.split(',').next()?.parse::<u32>().ok();
+            let counts: Vec<_> = stats.lines().filter_map(loops).collect();
+            assert!(matches!(counts[..], [child, parent @ 1..] if child == parent + more), "{jit}: {stats}");
+        }
+    }
+}
+
+#[test]
+fn a_default_encoding_can_earn_a_warning() {
+    let program = "import io; open('/dev/null').reconfigure(); open('/dev/null', encoding='utf-8'); io.text_encoding(None, 1)";
+    let (_, _, warnings) = run(&["-X", "warn_default_encoding", "-Walways::EncodingWarning", "-c", program]);
+    assert_eq!(
+        (warnings.matches("<string>:1: EncodingWarning").count(), run(&["-c", program]).2.as_str()),
+        (2, "")
+    );
+}

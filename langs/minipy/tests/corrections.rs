@@ -47,7 +47,9 @@ fn a_lost_anchor_is_refused() {
 
 #[test]
 fn each_fault_has_a_test() {
-    let cases = text_under(Path::new("../../tests/python"), "py");
+    let cases = ["python", "python_processes"]
+        .map(|it| text_under(&Path::new("../../tests").join(it), "py"))
+        .concat();
     for line in text_under(Path::new("corrections"), "fix").lines() {
         if let Some(name) = line.strip_prefix("fault ") {
             assert!(cases.contains(&format!("def {name}(")), "no case has a function `{name}`");
