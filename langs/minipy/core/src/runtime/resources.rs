@@ -68,6 +68,8 @@ const DESCRIPTORS: Resources = Resources::of(&[READER, WRITER, SENDER, CHANNEL])
 const OUTPUT: Resources = Resources::of(&[WRITER, SENDER, LAYER]);
 /// The resources whose release a blocked call may be waiting for, as the reader of a pipe waits for it to close.
 const AWAITED: Resources = Resources::of(&[BLOCK, WRITER, SENDER, CHANNEL, LAYER]);
+/// The resources whose release would leave a trace after the process has gone.
+const LASTING: Resources = Resources::of(&[BLOCK, WRITER, SENDER, LAYER, PRIVATE_FOLDER]);
 const KEPT: Resources = Resources::of(&[KEPT_FILE]);
 
 /// How many tokens of one kind are listed at most. It is more than the number of looks for which a resource stays
@@ -97,6 +99,9 @@ pub struct Holdings {
     kept_files: Gc<Tokens>,
     /// How many times a `KEPT_FILE` has been read since the latest one was listed.
     kept_reads: Mut<usize>,
+    /// How many of those that are `AWAITED`, and `LASTING`, this process has from its parent.
+    inherited_awaited: Mut<usize>,
+    inherited_lasting: Mut<usize>,
 }
 
 impl Holdings {
@@ -110,7 +115,19 @@ impl Holdings {
             blocks_entered: 0,
             kept_files: Tokens::new(),
             kept_reads: 0,
+            inherited_awaited: 0,
+            inherited_lasting: 0,
         })
+    }
+
+    /// An inherited resource that has been closed must not hide one that is opened later.
+    fn forget_closed_inheritance(&self) {
+        for (resources, inherited) in [(AWAITED, &self.inherited_awaited), (LASTING, &self.inherited_lasting)]
+        {
+            if inherited.get() > 0 {
+                inherited.set(inherited.get().min(resources.count()));
+            }
+        }
     }
 
     fn list_new_finaliser(&self) {
@@ -237,6 +254,7 @@ impl Subject {
     /// Undoes [`hold`](Self::hold).
     pub fn let_go(self) {
         Resource::close(self.owner);
+        vm().holdings.forget_closed_inheritance();
         if [self.owner, Value::EMPTY].contains(&Subject::of(self.number).owner) {
             // An integer is a key that cannot fail.
             _ = vm().holdings.owners.remove(Value::int(self.number));
@@ -423,8 +441,23 @@ pub fn before_rousing() {
 
 /// Before a call that may end this process, or replace it, with no finalisers.
 pub fn before_vanishing() {
-    release_dropped(Resources::of(&[BLOCK, WRITER, SENDER, LAYER, PRIVATE_FOLDER]), Effort::Urgent);
+    if has_own(LASTING, &vm().holdings.inherited_lasting) {
+        release_dropped(LASTING, Effort::Urgent);
+    }
     before_naming();
+}
+
+/// A whole collection would give a forked child its own copy of the heap. So it makes none for the resources that it
+/// was born with, which its parent's frames nearly always hold.
+pub fn after_being_forked() {
+    vm().holdings.inherited_awaited.set(AWAITED.count());
+    vm().holdings.inherited_lasting.set(LASTING.count());
+}
+
+/// Whether more are open than were inherited.
+fn has_own(resources: Resources, inherited: &Mut<usize>) -> bool {
+    vm().holdings.forget_closed_inheritance();
+    resources.count() > inherited.get()
 }
 
 /// After a call has failed. Tells whether a dropped resource may have been why, and has now been released.
@@ -482,6 +515,9 @@ fn wait_among(
         }
     }
     release_dropped(resources, Effort::Early);
+    if !has_own(AWAITED, &vm().holdings.inherited_awaited) {
+        return Ok(());
+    }
     while resources.count() > 0 && timeout.is_none_or(|timeout| start.elapsed() + patience <= timeout) {
         check_interrupt()?;
         if is_ready(patience) {

@@ -63,6 +63,7 @@ pub(crate) fn fork_with_hooks() -> PyResult<Option<u32>> {
     resources::before_vanishing();
     let child = threads::fork();
     if matches!(child, Ok(None)) {
+        resources::after_being_forked();
         run(forget_threads);
         hooks.in_child.to_frozen().iter().for_each(run);
     } else {
