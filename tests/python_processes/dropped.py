@@ -1,5 +1,5 @@
 """What a program drops without closing: connections, processes, pools and executors."""
-import concurrent.futures, gc, multiprocessing, resource, threading, warnings
+import concurrent.futures, multiprocessing, resource, threading, warnings
 
 warnings.simplefilter("ignore")
 context = multiprocessing.get_context("fork")
@@ -34,10 +34,15 @@ def a_dropped_executor_ends_its_workers():
         return list(executor._processes.values()), executor._executor_manager_thread
 
     workers, thread = start()
-    while thread.is_alive():
-        gc.collect()
-        thread.join(0.05)
+    thread.join()
     return [worker.exitcode for worker in workers]
+
+
+def the_threads_of_a_dropped_executor_can_be_joined():
+    result = concurrent.futures.ThreadPoolExecutor(2).submit(abs, -1).result()
+    for thread in threading.enumerate()[1:]:
+        thread.join()
+    return result, threading.active_count()
 
 
 def dropped_processes_give_back_their_descriptors():
@@ -63,5 +68,5 @@ for check in (an_ended_thread_does_not_dangle, a_dropped_connection_is_closed, d
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
     print(check.__name__, check(), flush=True)
     resource.setrlimit(resource.RLIMIT_NOFILE, limits)
-for check in (a_dropped_executor_ends_its_workers, dropped_pools_do_not_pile_up):
+for check in (the_threads_of_a_dropped_executor_can_be_joined, a_dropped_executor_ends_its_workers, dropped_pools_do_not_pile_up):
     print(check.__name__, check(), flush=True)

@@ -271,22 +271,22 @@ finally:
 #[test]
 fn a_forked_child_keeps_its_machine_code_and_compiles_more() {
     let program = "
-import os, sys
+import os
 def old(n):
     while n: n -= 1
 def new(n):
     while n: n -= 1
-for _ in range(3): old(10**7)
+old(3 * 10**7)
 if os.fork(): os.wait()
-else: globals()[sys.argv[1]](3 * 10**7)
+else: old(10**7), new(3 * 10**7)
 ";
-    for jit in ["stats", "stats,background"] {
-        for (function, more) in [("old", 0), ("new", 1)] {
-            let (_, _, stats) = run(&["--jit", jit, "-c", program, function]);
-            let loops = |line: &str| line.split_once("\"loops\": ")?.1.split(',').next()?.parse::<u32>().ok();
-            let counts: Vec<_> = stats.lines().filter_map(loops).collect();
-            assert!(matches!(counts[..], [child, parent @ 1..] if child == parent + more), "{jit}: {stats}");
-        }
+    for jit in ["background=off", "background"] {
+        let log = script(&format!("forked/{jit}.log"), b"");
+        assert_eq!(run(&["--jit", &format!("{jit},log={log}"), "-c", program]).0, 0);
+        let log = std::fs::read_to_string(log).unwrap();
+        let traced = log.lines().filter(|line| line.starts_with("# trace") && line.contains("<string>"));
+        let names: Vec<_> = traced.filter_map(|line| line.split(' ').nth(3)).collect();
+        assert_eq!(names, ["old", "new"], "{jit}");
     }
 }
 

@@ -36,6 +36,7 @@ const CHECKED_HASH: u32 = 3;
 /// `marshal`'s tags, and the flag that it may add to one.
 const CODE: u8 = b'c';
 const STR: u8 = b'u';
+const SHORT_ASCII: u8 = b'z';
 const NUMBERED: u8 = 0x80;
 
 /// `importlib.util.source_hash`, whose key is the magic number.
@@ -56,6 +57,17 @@ pub(super) fn path_for(source_path: &Path) -> Option<PathBuf> {
     };
     let level = ["", ".opt-1", ".opt-2"][flag_count(b'O').min(2)];
     Some(folder.join(source_path.file_name()?).with_extension(format!("{TAG}{level}.pyc")))
+}
+
+/// Whether a string that `marshal` wrote has its full length, which takes one byte or four.
+fn is_whole(string: &[u8]) -> bool {
+    match *string {
+        [tag, length, ref text @ ..] if (tag & !NUMBERED).eq_ignore_ascii_case(&SHORT_ASCII) => {
+            text.len() == length.into()
+        }
+        [_, a, b, c, d, ref text @ ..] => text.len() == u32::from_le_bytes([a, b, c, d]) as usize,
+        _ => false,
+    }
 }
 
 /// The place for the code of one source file.
@@ -85,7 +97,7 @@ impl<'a> Entry<'a> {
         let (header, rest) = contents.split_first_chunk()?;
         let (&[tag, a, b, c, d], rest) = rest.split_first_chunk()?;
         let (image, name) = rest.split_at_checked(u32::from_le_bytes([a, b, c, d]) as usize)?;
-        if tag & !NUMBERED != CODE || name.is_empty() || !self.is_fresh(header, &status) {
+        if tag & !NUMBERED != CODE || !is_whole(name) || !self.is_fresh(header, &status) {
             return None;
         }
         Code::from_sealed_image(image.to_vec(), &[])
