@@ -79,7 +79,7 @@ def _compile_bytecode(data: Any, name: Any = None, bytecode_path: Any = None, so
 
 
 def has_hooks() -> bool:
-    if _imp._frozen or _imp.check_hash_based_pycs != "default" or _steps() != _STEPS:
+    if vars(_imp)["_frozen"] or _imp.check_hash_based_pycs != "default" or _steps() != _STEPS:
         return True
     return sys.meta_path != _FINDERS or sys.path_hooks != _HOOKS
 

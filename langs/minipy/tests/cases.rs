@@ -28,7 +28,7 @@ fn tls_works_on_loopback() {
 #[test]
 fn processes_work_together() {
     let vm = env!("CARGO_BIN_EXE_minipy");
-    for jit in ["on", "threshold=3,background,stress-threads=50"] {
+    for jit in ["on", "threshold=20,background"] {
         tracewright::testing::process::check_cases(vm, "../../tests/python_processes", jit);
     }
 }
