@@ -20,6 +20,7 @@
 //! | Threads and fibers | [`thread`], [`Fiber`], [`Stack`], [`on_switch`] |
 //! | Calls to C | `foreign`, with the feature of that name |
 //! | Signals | [`catch_interrupts`], [`simulate_signal`], [`set_signal_action`], [`take_interrupt`], [`take_signal`], [`set_signal_wakeup`], [`take_wakeup_error`] |
+//! | Debuggers, tracers and coverage | [`tools`] |
 //! | Output, division, liveness | [`support`] |
 //! | Tests of your VM | [`testing`] |
 //!
@@ -59,6 +60,7 @@ mod record;
 mod report;
 pub mod support;
 pub mod testing;
+pub mod tools;
 #[doc(hidden)]
 mod twin;
 mod vm;
@@ -84,4 +86,6 @@ pub use twin::{Traced, TracedFn, Word};
 #[doc(hidden)]
 pub use twin::{at_line, is_constant, promote, specialise, stack_is_low};
 
+// A twin looks here for its function.
+use tools::{any_is_attached, follows_steps};
 use tracewright_macros::twins;

@@ -111,7 +111,7 @@ fn free_function(hint: &Hint, function: &mut ItemFn, errors: &mut Vec<Error>) ->
 /// VM has one, and rustc's error for a forgotten `#[native]` would be obscure.
 fn is_native_in_frame(implemented: &syn::Path, method: &Ident) -> bool {
     implemented.segments.last().is_some_and(|last| last.ident == "Frame")
-        && !["step", "overflow", "interrupt", "returned", "out_of_memory"]
+        && !["step", "overflow", "interrupt", "returned", "out_of_memory", "arrived"]
             .iter()
             .any(|traced| method == traced)
 }

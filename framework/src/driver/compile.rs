@@ -15,7 +15,7 @@ use crate::heap::{self, Gc, Pins, Storable};
 use crate::hints::{Dependency, Dependent};
 use crate::observe::{Compilation, Product, tell};
 use crate::record::{Goal, Recorded, Resume};
-use crate::vm::options;
+use crate::vm::{mutator, options};
 
 /// How often a trace that leaves its loop is dropped, in the hope of recording a whole round.
 const MAX_RETRIES: u32 = 2;
@@ -72,6 +72,7 @@ pub(super) struct Job {
     place: Place,
     /// As in the [`Goal`].
     chain: u8,
+    era: u32,
     needed: Vec<u64>,
     resumes: Vec<Resume>,
     dependencies: Vec<Dependency>,
@@ -193,8 +194,8 @@ impl Job {
         let place = Place { tree: Tree::of(goal), guard: goal.guard };
         trace.entry = place.guard.is_none().then(|| place.tree.anchor.target());
         pins.push(place.tree.to_word());
-        let (chain, needed) = (goal.chain, std::mem::take(&mut goal.needed));
-        (Job { id: engine().new_code_id(), place, chain, needed, resumes, dependencies, pins }, trace)
+        let (chain, era, needed) = (goal.chain, goal.era, std::mem::take(&mut goal.needed));
+        (Job { id: engine().new_code_id(), place, chain, era, needed, resumes, dependencies, pins }, trace)
     }
 
     /// The address of a field that the recording took for constant, and that has changed.
@@ -203,7 +204,7 @@ impl Job {
     }
 
     fn is_stale(&self) -> bool {
-        self.changed().is_some()
+        self.changed().is_some() || self.era != mutator().era.get()
     }
 
     fn attach(&self) -> Attach {

@@ -60,7 +60,7 @@ pub fn set_depth_limit(limit: usize) {
     let limit = mutator().max_depth.min(limit as u64);
     if mutator().depth_limit.replace(limit) != limit {
         mutator().share_stack();
-        engine().codes.borrow().iter().flatten().for_each(|(_, validity)| validity.invalidate());
+        engine().discard_all_code();
     }
 }
 
@@ -108,6 +108,12 @@ impl Engine {
         };
         engine.rewind_countdown();
         engine
+    }
+
+    /// The recordings that are in progress come to nothing too.
+    pub(super) fn discard_all_code(&self) {
+        mutator().era.update(|era| era.wrapping_add(1));
+        self.codes.borrow().iter().flatten().for_each(|(_, validity)| validity.invalidate());
     }
 
     pub(super) fn count(&self, update: impl FnOnce(&mut Stats)) {

@@ -1,16 +1,20 @@
 //! The twin of the dispatch loop: it steps a frame's twin, takes snapshots, and decides where a trace ends.
 
+use std::ops::ControlFlow::{self, Break, Continue};
+
 use tracewright_jit::ir::{Detail, Op, OpId, Opcode};
 
 use super::engine::engine;
 use super::frame::{Flow, Frame, outline, resume_caller, show};
 use super::interpret::{self, Call, Outcome, finish, floor_of, is_refused, refuse};
+use super::listening::{self, Notice};
 use super::tree::{Anchor, Tree};
 use super::{compile, indirect, inlining};
 use crate::frame::segments::in_segment;
 use crate::frame::{Site, Slots, is_exhausted, waiting};
 use crate::heap::{Gc, Storable, Value};
 use crate::record::{CONST, Recorder, Role, Shadow};
+use crate::tools::Arrival;
 use crate::twin::{Traced, flatten};
 use crate::twins;
 use crate::vm::{Phase, context, doing, mutator, options};
@@ -67,11 +71,16 @@ fn restore<F: Frame>(base: *mut Value, recorder: &mut Recorder) -> (F, Shadow) {
     let shadow = frame.lift(&shadows, recorder);
     // If replay ends at the snapshot, the guard that failed may be the one that promotes the green fields. A bridge
     // must then promote them again, to their new values.
-    (frame, if recorder.is_replaying() { shadow } else { merge_point(frame, shadow, recorder) })
+    (frame, if recorder.is_replaying() { shadow } else { merge_point(frame, shadow, None, recorder) })
 }
 
-/// Takes a snapshot and promotes the green fields. It gives the frame's shadow after that.
-fn merge_point<F: Frame>(frame: F, shadow: Shadow, recorder: &mut Recorder) -> Shadow {
+/// Takes a snapshot, which the notice follows, and promotes the green fields. It gives the frame's shadow after that.
+fn merge_point<F: Frame>(
+    frame: F,
+    shadow: Shadow,
+    notice: Option<Notice>,
+    recorder: &mut Recorder,
+) -> Shadow {
     let (words, slots) = (recorder.lower(frame, shadow), frame.slots());
     for slot in 0..slots.count() {
         let operand = recorder.slot(slots.at(slot) as usize);
@@ -81,21 +90,30 @@ fn merge_point<F: Frame>(frame: F, shadow: Shadow, recorder: &mut Recorder) -> S
         }
     }
     recorder.snapshot(&words, outline(frame), slots);
+    if let Some(mut notice) = notice {
+        // If a promotion fails, the frame is somewhere else than at this site.
+        notice.site.take_if(|_| (0..words.len()).any(|index| varies(&words, F::GREEN, index, recorder)));
+        notice.log(recorder);
+    }
     let Some(words) = promote_green(&words, F::GREEN, recorder) else { return shadow };
     recorder.snapshot(&words, outline(frame), slots);
+    if let Some(notice) = notice {
+        notice.log(recorder);
+    }
     recorder.lift(frame, &words)
+}
+
+fn varies(words: &[OpId], green: u64, index: usize, recorder: &Recorder) -> bool {
+    green >> index & 1 == 1 && recorder.op(words[index]).as_constant().is_none()
 }
 
 /// The words with constants for the green ones, unless they were constants already.
 fn promote_green(words: &[OpId], green: u64, recorder: &mut Recorder) -> Option<Vec<OpId>> {
-    let varies = |recorder: &Recorder, index: usize| {
-        green >> index & 1 == 1 && recorder.op(words[index]).as_constant().is_none()
-    };
-    if !(0..words.len()).any(|index| varies(recorder, index)) {
+    if !(0..words.len()).any(|index| varies(words, green, index, recorder)) {
         return None;
     }
     let promoted = |index: usize| {
-        if !varies(recorder, index) {
+        if !varies(words, green, index, recorder) {
             return words[index];
         }
         recorder.fix(recorder.shadow(words[index]));
@@ -120,6 +138,7 @@ fn announce<F: Frame>(frame: F, recorder: &Recorder) {
 #[derive(Clone, Copy)]
 enum Turn<F: Frame> {
     Step,
+    Notice(Notice),
     /// It finishes the step in which it made a call. The callee's output and the note come with their shadows.
     Returned((F::Output, Shadow), (Value, Shadow)),
 }
@@ -131,24 +150,26 @@ struct Follower<'a, F: Frame> {
     /// The depth of the first frame.
     floor: u64,
     tail_calls: Vec<(usize, usize)>,
+    /// The innermost frame as it was before its last step, if a notice is to follow that.
+    previous: Option<F>,
     recorder: &'a mut Recorder,
 }
 
-/// Steps a frame's twin from a merge point whose snapshot has been taken or replayed.
+/// Steps a frame's twin from a merge point whose snapshot has been taken, or else replayed, so that the log has its turn.
 #[inline(never)]
-fn follow<F: Frame>(frame: F, shadow: Shadow, recorder: &mut Recorder) -> Ending<F> {
-    let mut follower =
-        Follower { frame, shadow, floor: context().depth.get(), tail_calls: Vec::new(), recorder };
-    let mut turn = follower.replay_waiting();
+fn follow<F: Frame>(frame: F, shadow: Shadow, turn: Option<Turn<F>>, recorder: &mut Recorder) -> Ending<F> {
+    let floor = context().depth.get();
+    let mut follower = Follower { frame, shadow, floor, tail_calls: Vec::new(), previous: None, recorder };
+    let mut turn = turn.unwrap_or_else(|| follower.replay_waiting());
     if !follower.recorder.is_recording() && !follower.recorder.is_replaying() && matches!(turn, Turn::Step) {
         return Ending::Native(Outcome::Step(follower.frame));
     }
     loop {
         turn = match follower.take(turn) {
-            None => Turn::Step,
-            Some(ending @ Ending::Native(_)) => return ending,
-            Some(ending) if context().depth.get() == follower.floor => return ending,
-            Some(ending) => follower.return_to_caller(ending),
+            Continue(turn) => turn,
+            Break(ending @ Ending::Native(_)) => return ending,
+            Break(ending) if context().depth.get() == follower.floor => return ending,
+            Break(ending) => follower.return_to_caller(ending),
         };
     }
 }
@@ -159,6 +180,13 @@ impl<F: Frame> Follower<'_, F> {
         let recorder = &mut *self.recorder;
         loop {
             let level = recorder.level();
+            if recorder.is_replaying() && recorder.activations()[level].has_notice {
+                let notice = recorder.replay(&mut { CONST }).expect("the notice has been logged");
+                if recorder.is_recording() && !recorder.is_replaying() {
+                    self.shadow = merge_point(self.frame, self.shadow, Some(notice), recorder);
+                }
+                return Turn::Notice(notice);
+            }
             if !recorder.is_replaying() || !recorder.activations()[level].waits {
                 return Turn::Step;
             }
@@ -175,14 +203,15 @@ impl<F: Frame> Follower<'_, F> {
         }
     }
 
-    /// Runs the innermost frame's twin to its next merge point, and tells if it is not to be followed from there.
-    fn take(&mut self, turn: Turn<F>) -> Option<Ending<F>> {
+    /// Runs the innermost frame's twin to its next merge point, and tells whether it is to be followed from there.
+    fn take(&mut self, turn: Turn<F>) -> ControlFlow<Ending<F>, Turn<F>> {
         let (frame, recorder) = (&mut self.frame, &mut *self.recorder);
         announce(*frame, recorder);
-        let (mut row, before) = ([CONST, self.shadow, CONST, CONST], flatten(*frame));
+        let (mut row, before) = ([CONST, self.shadow, CONST, CONST], *frame);
         let (level, length) = (recorder.level(), recorder.len());
         let flow = match turn {
             Turn::Step => frame.step__needs_traced_elidable_or_opaque(&mut row[..2], recorder),
+            Turn::Notice(notice) => notice.follow(frame, &mut row[..3], recorder),
             Turn::Returned(output, note) => {
                 (row[2], row[3]) = (output.1, note.1);
                 frame.returned__needs_traced_elidable_or_opaque(output.0, note.0, &mut row, recorder)
@@ -192,35 +221,54 @@ impl<F: Frame> Follower<'_, F> {
             inlining::note_copied(recorder.activations()[level].site, recorder.len() - length);
         }
         let (frame, shadow) = (*frame, row[1]);
-        let site = match flow {
-            Flow::Done(output) => return Some(Ending::Done(output, recorder.part(row[0], 0))),
-            Flow::Call(called) if recorder.is_recording() => {
-                let is_inlined;
-                (self.shadow, is_inlined) = start_callee(called.site, frame, shadow, recorder);
-                return (!is_inlined).then_some(Ending::Leaves(frame, called.site));
+        let mut site = match (flow, turn) {
+            (Flow::Done(output), _) => {
+                listening::follow_return(before, recorder);
+                return Break(Ending::Done(output, recorder.part(row[0], 0)));
             }
-            Flow::Call(_) if is_refused() => return Some(Ending::Done(refuse(frame), CONST)),
-            Flow::Call(called) => Some(called.site),
-            Flow::Loop(site) => Some(site),
-            Flow::TailCall(site) => super::recording::tail_call(site, &mut self.tail_calls, recorder),
-            Flow::Next => None,
+            (Flow::Next, _) => None,
+            (_, Turn::Notice(_)) => listening::refuse_flow(),
+            (Flow::Call(called), _) if recorder.is_recording() => {
+                let next;
+                (self.shadow, next) = start_callee(called.site, frame, shadow, recorder);
+                return next.map_or(Break(Ending::Leaves(frame, called.site)), Continue);
+            }
+            (Flow::Call(_), _) if is_refused() => return Break(Ending::Done(refuse(frame), CONST)),
+            (Flow::Call(called), _) => Some(called.site),
+            (Flow::Loop(site), _) => Some(site),
+            (Flow::TailCall(site), _) => super::recording::tail_call(site, &mut self.tail_calls, recorder),
         };
         assert!(!recorder.is_replaying(), "replay took another path than the trace: a hint is wrong");
+        let (mut notice, mut is_call) = (None, false);
+        match turn {
+            Turn::Notice(given) if listening::has_stayed(before, frame) => {
+                (site, is_call) = (given.site, given.arrival == Arrival::Called)
+            }
+            _ => notice = Notice::after(before, &flow, site),
+        }
         if !frame.is_traceable() {
             recorder.abort("a frame is no longer traceable");
         }
+        self.shadow = shadow;
         if recorder.is_recording() {
-            self.shadow = merge_point(frame, shadow, recorder);
+            self.shadow = merge_point(frame, shadow, notice, recorder);
             recorder.end_step();
         }
+        if let Some(notice) = notice {
+            self.previous = Some(before);
+            return Continue(Turn::Notice(notice));
+        }
+        let previous = self.previous.take().filter(|_| matches!(turn, Turn::Notice(_))).unwrap_or(before);
         if !recorder.is_recording() {
-            return Some(Ending::Native(
+            return Break(Ending::Native(
                 site.map_or(Outcome::Step(frame), |site| Outcome::AtSite(frame, site)),
             ));
         }
-        let (position, previous) = (Anchor::position::<F>(&flatten(frame)), Anchor::position::<F>(&before));
-        super::recording::next_site(site, position, &previous, recorder)
-            .map(|site| Ending::Leaves(frame, site))
+        if !is_call {
+            let [position, previous] = [frame, previous].map(|it| Anchor::position::<F>(&flatten(it)));
+            site = super::recording::next_site(site, position, &previous, recorder);
+        }
+        site.map_or(Continue(Turn::Step), |site| Break(Ending::Leaves(frame, site)))
     }
 
     /// Finishes the innermost call, and goes back to the frame that waits for it.
@@ -258,7 +306,7 @@ impl<T> Flow<T> {
         if recorder.is_recording() {
             callee_shadow = admit_call((site, row[2]), callee, row[3], recorder);
             let shadow = with_constant_position(*frame, row[1], recorder);
-            merge_point(*frame, shadow, recorder);
+            merge_point(*frame, shadow, None, recorder);
             let (level, note) = (recorder.level(), recorder.lower(note, row[4]));
             recorder.log(&note);
             recorder.activations()[level].waits = true;
@@ -271,7 +319,7 @@ impl<T> Flow<T> {
 /// Replays and records the frame with which a trace starts, and compiles what was recorded.
 pub(super) fn outermost<F: Frame>(mut recorder: Recorder, base: *mut Value) -> Outcome<F> {
     let (frame, shadow) = restore::<F>(base, &mut recorder);
-    let outcome = match follow(frame, shadow, &mut recorder) {
+    let outcome = match follow(frame, shadow, None, &mut recorder) {
         Ending::Native(outcome) => outcome,
         Ending::Done(output, shadow) => {
             if recorder.is_recording() {
@@ -353,13 +401,13 @@ fn inline_run<F: Frame>(
     let ending = if recorder.is_replaying() {
         call = Call::start(floor);
         let (frame, shadow) = restore::<F>(frame.slots().base(), recorder);
-        follow(frame, shadow, recorder)
+        follow(frame, shadow, None, recorder)
     } else {
         let shadow = admit_call((site, row[1]), frame, row[2], recorder);
         call = Call::start(floor);
         match start_callee(site, frame, shadow, recorder) {
-            (shadow, true) => follow(frame, shadow, recorder),
-            (_, false) => Ending::Leaves(frame, site),
+            (shadow, turn @ Some(_)) => follow(frame, shadow, turn, recorder),
+            (_, None) => Ending::Leaves(frame, site),
         }
     };
     come_back(frame, ending, call.depth, &mut row[0], recorder)
@@ -386,13 +434,13 @@ fn admit_call<F: Frame>(
     with_constant_position(callee, shadow, recorder)
 }
 
-/// Opens the activation of a call. Gives the frame's shadow, and whether it is to be inlined.
+/// Opens the activation of a call. Gives the frame's shadow, and its first turn if there is anything to record.
 fn start_callee<F: Frame>(
     site: Gc<Site>,
     frame: F,
     shadow: Shadow,
     recorder: &mut Recorder,
-) -> (Shadow, bool) {
+) -> (Shadow, Option<Turn<F>>) {
     let level = recorder.level();
     let recursion = recorder.activations().iter().filter(|outer| outer.site == Gc::address(site)).count();
     let is_resumed = std::mem::take(&mut recorder.goal().resumed_slots) == frame.slots().base() as usize;
@@ -401,9 +449,9 @@ fn start_callee<F: Frame>(
         let words = recorder.lower(frame, shadow);
         recorder.snapshot(&words, outline(frame), frame.slots());
         recorder.end_step();
-        return (shadow, false);
+        return (shadow, None);
     }
-    let shadow = merge_point(frame, shadow, recorder);
+    let shadow = merge_point(frame, shadow, None, recorder);
     recorder.end_step();
     // A resumed frame runs only to its next yield, so its paths do not multiply.
     if recursion > 0 && !is_resumed {
@@ -411,7 +459,12 @@ fn start_callee<F: Frame>(
     }
     let is_too_deep = recursion >= MAX_RECURSION || level >= MAX_INLINED_DEPTH;
     let may_inline = !is_too_deep && frame.is_traceable() && !super::recording::is_too_long(recorder);
-    (shadow, may_inline && inlining::start_copy(site, recorder))
+    let is_inlined = may_inline && inlining::start_copy(site, recorder);
+    let Some(notice) = Notice::new(Arrival::Called, (!is_inlined).then_some(site), None) else {
+        return (shadow, is_inlined.then_some(Turn::Step));
+    };
+    notice.log(recorder);
+    (shadow, Some(Turn::Notice(notice)))
 }
 
 /// Finishes the inlined call at `depth`, and logs its results for the caller.
@@ -435,11 +488,11 @@ fn come_back<F: Frame>(
         }
         Ending::Leaves(moved, site) => {
             recorder.expose(recorder.level());
-            let call = match recorder.goal().unknown_site.take() {
-                Some(site) => indirect::call::<F>(site, recorder),
-                None => transfer(Opcode::CallTrace, moved, site, recorder),
+            let (call, outcome) = match recorder.goal().unknown_site.take() {
+                Some(unknown) => (indirect::call::<F>(unknown, recorder), Outcome::Entered(moved, site)),
+                None => (transfer(Opcode::CallTrace, moved, site, recorder), Outcome::AtSite(moved, site)),
             };
-            let output = finish(Outcome::AtSite(moved, site), depth);
+            let output = finish(outcome, depth);
             if recorder.is_recording() {
                 *shadow = record_results(frame, output, call, recorder);
             }

@@ -5,6 +5,7 @@ use tracewright_macros::{Traced, traced};
 use crate::frame::records::{Entry, Outline};
 use crate::frame::{Location, Site, Slots, waiting};
 use crate::heap::{Gc, Value};
+use crate::tools::Arrival;
 use crate::twin::Traced;
 use crate::vm::{Mutator, mutator};
 
@@ -87,6 +88,14 @@ pub trait Frame: Traced + 'static {
         Flow::Done(Self::overflow())
     }
 
+    /// Called before each step while [`follow_steps`](crate::tools::follow_steps) is on, with the frame where it is about to
+    /// step. It may run guest code and move the frame, after which it is called again. It gives `Flow::Next` or
+    /// `Flow::Done`.
+    fn arrived(&mut self, arrival: Arrival) -> Flow<Self::Output> {
+        let _ = arrival;
+        Flow::Next
+    }
+
     /// Whether the frame stands for an operation that the language makes atomic, such as a built-in's loop. No
     /// finaliser and no other thread runs between its steps, but either may in any other frame that it calls.
     #[native]
@@ -138,7 +147,8 @@ pub trait Frame: Traced + 'static {
         true
     }
 
-    /// The guest line that the next step belongs to. Only logs, reports and profiles ask, so it may be slow.
+    /// The guest line that the next step belongs to. Only logs, reports and [tools](crate::tools) ask, so it may be
+    /// slow.
     #[native]
     fn location(&self) -> Location {
         Location::new(std::any::type_name::<Self>(), "", 0)

@@ -40,7 +40,7 @@ unsafe extern "C" fn call_packed<F: Frame>(words: *const u64) -> Returned {
         let frame: F = rebuild_frame(std::slice::from_raw_parts(words.add(1), F::WORDS), base);
         let (slots, values) = (frame.slots(), words.add(1 + F::WORDS));
         (0..slots.count()).for_each(|slot| slots.set(slot, Value::from_word(*values.add(slot.into()))));
-        Outcome::AtSite(frame, Gc::from_word(*words))
+        Outcome::Entered(frame, Gc::from_word(*words))
     };
     let first = finish_for_code(outcome, base, context().depth.get());
     Returned(first, context().results[1].get())

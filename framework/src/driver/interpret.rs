@@ -1,6 +1,7 @@
 //! The dispatch loop.
 
 use super::frame::{Flow, Frame, claim_entry, note_position, resume_caller, show};
+use super::listening::{self, Notice, anyone_listens};
 use super::{fresh, resume};
 use crate::frame::segments::in_segment;
 use crate::frame::{Event, Site, Slots, is_exhausted, needs_attention, take_event, waiting};
@@ -13,6 +14,8 @@ pub(super) enum Outcome<F: Frame> {
     Done(F::Output),
     Step(F),
     AtSite(F, Gc<Site>),
+    /// The same, for a call of which no notice has been given.
+    Entered(F, Gc<Site>),
 }
 
 /// Makes a guest call: steps `frame` from `site` until it is done, and releases its slots.
@@ -103,6 +106,13 @@ pub(super) fn floor_of<F: Frame>(frame: F) -> *mut Value {
 pub(super) enum Start {
     /// A new call, which has been counted in the depth but not yet checked against the limits.
     Call(Gc<Site>),
+    /// A new call that has been checked.
+    Entered(Gc<Site>),
+    /// These three follow a step.
+    Loop(Gc<Site>),
+    TailCall(Gc<Site>),
+    Next,
+    /// These two need no notice.
     Site(Gc<Site>),
     Step,
 }
@@ -118,9 +128,17 @@ fn drive<F: Frame>(frame: F, start: Start, floor: u64) -> F::Output {
 #[inline(never)]
 pub(super) fn interpret<F: Frame>(start_frame: F, mut start: Start, floor: u64) -> Option<F::Output> {
     let (mutator, mut frame, mut last_tail_call) = (mutator(), start_frame, None);
+    let mut trail = None;
     loop {
         let mut flow = Flow::Next;
         let detour = match start {
+            _ if anyone_listens(mutator) => {
+                match listening::attend(frame, start, &mut trail) {
+                    Ok(resumed) => frame = resumed,
+                    Err(output) => flow = Flow::Done(output?),
+                }
+                None
+            }
             Start::Call(site) => {
                 let is_plain = mutator.context.depth.get() <= mutator.context.depth_limit.get()
                     && !needs_attention(mutator);
@@ -131,8 +149,10 @@ pub(super) fn interpret<F: Frame>(start_frame: F, mut start: Start, floor: u64) 
                     (site.visit(Site::CALL) || !is_plain).then_some(site)
                 }
             }
-            Start::Site(site) => (site.visit(Site::LOOP) | needs_attention(mutator)).then_some(site),
-            Start::Step => None,
+            Start::Site(site) | Start::Entered(site) | Start::Loop(site) | Start::TailCall(site) => {
+                (site.visit(Site::LOOP) | needs_attention(mutator)).then_some(site)
+            }
+            Start::Step | Start::Next => None,
         };
         if let Some(site) = detour {
             match resume::attend(frame, site) {
@@ -146,26 +166,31 @@ pub(super) fn interpret<F: Frame>(start_frame: F, mut start: Start, floor: u64) 
                 flow = loop {
                     note_position(entry, frame);
                     match frame.step() {
-                        Flow::Next => {}
-                        Flow::Loop(site) if !(site.visit(Site::LOOP) | needs_attention(mutator)) => {}
+                        Flow::Next if !anyone_listens(mutator) => {}
+                        Flow::Loop(site)
+                            if !anyone_listens(mutator)
+                                && !(site.visit(Site::LOOP) | needs_attention(mutator)) => {}
                         other => break other,
                     }
                 };
             }
             match flow {
-                Flow::Next => {}
+                Flow::Next => break Start::Next,
                 Flow::Loop(site) => {
                     site.is_loop.set(true);
-                    break Start::Site(site);
+                    break Start::Loop(site);
                 }
                 Flow::TailCall(site) => {
                     if last_tail_call.replace((site, entry.address())) == Some((site, entry.address())) {
                         site.is_loop.set(true);
                     }
-                    break Start::Site(site);
+                    break Start::TailCall(site);
                 }
                 Flow::Call(called) => break Start::Call(called.site),
                 Flow::Done(output) => {
+                    if anyone_listens(mutator) {
+                        listening::report_return(&mut trail);
+                    }
                     // On the way back from a deep recursion there may be no call and no back edge to poll at.
                     heap::safepoint_of(mutator);
                     if mutator.context.depth.get() == floor {
@@ -174,7 +199,13 @@ pub(super) fn interpret<F: Frame>(start_frame: F, mut start: Start, floor: u64) 
                     let note;
                     (frame, note) = resume_caller(mutator);
                     (entry, last_tail_call) = (entry.outer(), None);
+                    if anyone_listens(mutator) {
+                        trail = listening::trail_of(frame);
+                    }
                     flow = frame.returned(output, note);
+                    if matches!(flow, Flow::Next) && anyone_listens(mutator) {
+                        break Start::Next;
+                    }
                 }
             }
         };
@@ -202,7 +233,7 @@ pub(super) fn is_refused() -> bool {
 /// Lets a frame handle dead objects, and then Ctrl-C or a full heap, if any is pending. It gives the output if
 /// that ends the call, and otherwise leaves the frame for [`fresh::go_on`].
 pub(super) fn deliver_event<F: Frame>(mut frame: F) -> Option<F::Output> {
-    let event = take_event();
+    let (event, before) = (take_event(), frame);
     show(frame);
     if !frame.is_atomic() {
         heap::finalise_pending(F::finalise);
@@ -213,7 +244,14 @@ pub(super) fn deliver_event<F: Frame>(mut frame: F) -> Option<F::Output> {
         None => Flow::Next,
     };
     if let Flow::Done(output) = flow {
+        listening::report_return(&mut listening::trail_of(before));
         return Some(output);
+    }
+    if !listening::has_stayed(before, frame) {
+        match listening::arrive(frame, Notice::after(before, &flow, None)) {
+            Outcome::Done(output) => return Some(output),
+            Outcome::Step(moved) | Outcome::AtSite(moved, _) | Outcome::Entered(moved, _) => frame = moved,
+        }
     }
     let depth = context().depth.get();
     if frame.is_atomic()
@@ -233,5 +271,6 @@ pub(super) fn finish<F: Frame>(outcome: Outcome<F>, floor: u64) -> F::Output {
         Outcome::Done(output) => output,
         Outcome::Step(frame) => drive(frame, Start::Step, floor),
         Outcome::AtSite(frame, site) => drive(frame, Start::Site(site), floor),
+        Outcome::Entered(frame, site) => drive(frame, Start::Entered(site), floor),
     }
 }

@@ -25,6 +25,7 @@
 //! | broad | Said of a program in which many sites have been hot. The driver is then thriftier |
 //! | crowded | Said of a call that has seen many callees, and so is indirect |
 //! | run | One execution of compiled code, from its entry until it returns or a guard fails |
+//! | notice | While a tool listens, what the driver does after each step, as if it were another |
 //! | exposed | Said of a run that is making a call, and has said where its frames can be read |
 //! | forced | Said of an exposed run that must leave compiled code when the call returns, as its frames have been written or their objects taken |
 //!
@@ -53,6 +54,7 @@ mod host;
 mod indirect;
 mod inlining;
 mod interpret;
+mod listening;
 mod recording;
 mod resume;
 mod stats;
@@ -66,4 +68,6 @@ pub use exact::tidy_frames_with;
 pub use follow::run;
 pub use frame::{Flow, Frame};
 pub use interpret::run;
+pub(crate) use listening::set_listening;
 pub use stats::{Stats, stats};
+pub(crate) use tree::Position;

@@ -38,7 +38,9 @@ fn attend_in_turn<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, Optio
         match if site.countdown.get() < 0 { enter(frame, site) } else { Outcome::Step(frame) } {
             Outcome::Done(output) => return Err(Some(output)),
             Outcome::Step(frame) => return Ok(frame),
-            Outcome::AtSite(next_frame, next_site) => (frame, site) = (next_frame, next_site),
+            Outcome::AtSite(next_frame, next_site) | Outcome::Entered(next_frame, next_site) => {
+                (frame, site) = (next_frame, next_site)
+            }
         }
         site.visit(Site::LOOP);
     }
@@ -214,7 +216,9 @@ pub(super) fn complete_as<F: Frame>(stop: Stop, words: Pins) -> u64 {
 pub(super) fn finish_for_code<F: Frame>(outcome: Outcome<F>, base: *mut Value, floor: u64) -> u64 {
     let outcome = match outcome {
         // Compiled code has not checked the native stack for this call, unless it got as far as a poll.
-        Outcome::AtSite(frame, _) if context().depth.get() == floor && stack_is_low() => {
+        Outcome::AtSite(frame, _) | Outcome::Entered(frame, _)
+            if context().depth.get() == floor && stack_is_low() =>
+        {
             Outcome::Done(refuse(frame))
         }
         outcome => outcome,

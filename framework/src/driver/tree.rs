@@ -24,7 +24,7 @@ use crate::object::Map;
 use crate::observe::tell;
 use crate::record::Goal;
 use crate::twin::{Traced, flatten};
-use crate::vm::options;
+use crate::vm::{mutator, options};
 use crate::{Object, new};
 
 /// The most times that the wait before tracing a site or a guard again is doubled.
@@ -38,7 +38,7 @@ const VISITS_PER_ASKING: i32 = 16;
 const OPEN_RECORDINGS: u32 = 16;
 
 /// A frame's green words, with zeros for its others, after a word that stands for its type.
-pub(super) type Position = SmallVec<[u64; 8]>;
+pub(crate) type Position = SmallVec<[u64; 8]>;
 
 /// What the driver knows of a frame's type where it has no type parameter.
 pub(super) struct FrameType {
@@ -64,6 +64,8 @@ pub(super) struct Anchor {
     /// The frame's words, with zeros for those that are not green.
     green: Native<SmallVec<[u64; 6]>>,
     slot_count: u16,
+    /// What the mutator said when the inputs were chosen. More slots may be live once this changes.
+    had_followed_steps: bool,
     /// The objects among the green words.
     alive: Retained,
     /// Where in a snapshot each input comes from: the words that are not green, and the live slots.
@@ -106,7 +108,8 @@ impl Anchor {
     /// The anchor of a site, if it has one.
     #[inline]
     pub(super) fn of(site: Gc<Site>) -> Option<Gc<Anchor>> {
-        site.anchor.get().downcast()
+        let anchor = site.anchor.get().downcast::<Anchor>()?;
+        (anchor.had_followed_steps == mutator().has_followed_steps.get()).then_some(anchor)
     }
 
     /// The anchor of the site at which `frame` stands.
@@ -142,6 +145,7 @@ impl Anchor {
             site,
             green: Anchor::position::<F>(&flatten(frame))[1..].into(),
             slot_count: count,
+            had_followed_steps: mutator().has_followed_steps.get(),
             alive: (),
             inputs,
             frame_type: FrameType { id: TypeId::of::<F>(), complete: super::resume::complete_as::<F> },

@@ -15,6 +15,21 @@ impl Location {
     pub fn new(function: impl fmt::Display, file: impl fmt::Display, line: u32) -> Location {
         Location { function: function.to_string(), file: file.to_string(), line }
     }
+
+    /// The name of the function.
+    pub fn function(&self) -> &str {
+        &self.function
+    }
+
+    /// It is empty if the code has no source.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// It is zero for a frame that is no guest code.
+    pub fn line(&self) -> u32 {
+        self.line
+    }
 }
 
 /// Always one line, whatever the names hold.

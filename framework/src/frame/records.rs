@@ -86,6 +86,13 @@ impl Entry {
         unsafe { (*self.0).position = position };
     }
 
+    /// That of an interpreted frame.
+    #[inline(always)]
+    pub fn position(self) -> u32 {
+        // SAFETY: as in `claim`.
+        unsafe { (*self.0).position }
+    }
+
     pub fn read(self) -> Record {
         // SAFETY: as in `claim`.
         let Fields { code, position, slot_count, shares_slots, base } = unsafe { self.0.read() };

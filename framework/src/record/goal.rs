@@ -19,6 +19,8 @@ pub(crate) struct Goal {
     pub validity_flag: u64,
     /// As [`Site::is_watched`].
     pub is_watched: bool,
+    /// As the mutator's, when the recording began.
+    pub era: u32,
     /// The guard that this is to be the bridge of.
     pub guard: Option<GuardId>,
     /// How many promotions failed in a row at the place where the trace starts.
@@ -52,6 +54,7 @@ impl Goal {
             tree,
             validity_flag,
             is_watched,
+            era: mutator.era.get(),
             guard: None,
             chain: 0,
             is_in_first_outer_step: true,

@@ -65,6 +65,8 @@ pub(crate) struct Activation {
     /// How many more back edges it may take before its loop is called in place of being inlined.
     pub back_edges: u8,
     pub waits: bool,
+    /// Its first event is a notice of the driver's, which takes the place of a step.
+    pub has_notice: bool,
     /// How many words of its snapshot come before the slots.
     frame_words: u8,
     /// The number by which the recorder knows its first slot.
@@ -81,6 +83,7 @@ impl Activation {
             site,
             back_edges,
             waits: false,
+            has_notice: false,
             frame_words: 0,
             first_slot: 0,
             outline,
@@ -159,9 +162,10 @@ impl Resume {
         self.outer.get(level).unwrap_or(&self.innermost)
     }
 
-    /// The addresses of the sites of its inlined calls, outermost first.
+    /// The addresses of the sites of its inlined calls, outermost first. A notice is recorded whether or not its call is
+    /// inlined.
     pub fn inlined_sites(&self) -> impl Iterator<Item = usize> {
-        (1..self.levels()).map(|level| self.activation(level).site)
+        (1..self.levels()).map(|level| self.activation(level)).filter(|it| !it.has_notice).map(|it| it.site)
     }
 
     /// The number of its frames.
@@ -245,8 +249,9 @@ impl Recorder {
         let slots = self.slot_range(slots.base() as usize, slots.count().into());
         let log = &mut self.log;
         let innermost = log.activations.last_mut().expect("a call is in progress");
+        let frame_words = frame.len() as u8;
         *innermost =
-            Activation { events: 0, waits: false, frame_words: frame.len() as u8, outline, ..*innermost };
+            Activation { events: 0, waits: false, has_notice: false, frame_words, outline, ..*innermost };
         log.state.truncate(innermost.start as usize);
         log.state.extend(frame);
         log.state.extend(log.slots[slots].iter().map(|slot| slot.unwrap_or(empty)));

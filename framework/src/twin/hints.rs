@@ -43,16 +43,31 @@ fn decide(recorder: &mut Recorder, choose: impl FnOnce(&mut Recorder) -> bool) -
     }
 }
 
+/// The answer to a question that machine code need not ask, as it stops running before the answer changes.
+fn settled(read: fn() -> bool, result: &mut Shadow, recorder: &mut Recorder) -> bool {
+    let value = recorder.replay(&mut { CONST }).unwrap_or_else(|| {
+        let value = read();
+        if recorder.is_recording() {
+            recorder.log_constant(value);
+        }
+        value
+    });
+    give(value, CONST, result)
+}
+
 #[twins]
 pub fn stack_is_low(row: &mut [Shadow], recorder: &mut Recorder) -> bool {
-    let is_low = recorder.replay(&mut { CONST }).unwrap_or_else(|| {
-        let is_low = crate::frame::stack_is_low();
-        if recorder.is_recording() {
-            recorder.log_constant(is_low);
-        }
-        is_low
-    });
-    give(is_low, CONST, &mut row[0])
+    settled(crate::frame::stack_is_low, &mut row[0], recorder)
+}
+
+#[twins]
+pub fn follows_steps(row: &mut [Shadow], recorder: &mut Recorder) -> bool {
+    settled(crate::tools::follows_steps, &mut row[0], recorder)
+}
+
+#[twins]
+pub fn any_is_attached(row: &mut [Shadow], recorder: &mut Recorder) -> bool {
+    settled(crate::tools::any_is_attached, &mut row[0], recorder)
 }
 
 #[twins]

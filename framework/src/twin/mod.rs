@@ -29,7 +29,7 @@ pub(crate) use fields::held_part;
 pub use fields::{
     Container, InHeap, allocate, field, initialise, initialise_word, load_word, writes_all, writes_field,
 };
-pub use hints::{at_line, is_constant, promote, specialise, stack_is_low};
+pub use hints::{any_is_attached, at_line, follows_steps, is_constant, promote, specialise, stack_is_low};
 pub use residual::{passed, residual};
 pub use traced_fn::{Pair, TracedFn, traced_fn};
 pub use tracewright_jit::ir::Repr;

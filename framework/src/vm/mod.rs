@@ -32,7 +32,7 @@ use tracewright_os::clock::ThreadClock;
 use tracewright_os::signals;
 
 pub(crate) use lock::Lock;
-pub(crate) use mutator::{Holes, Mutator, PinList};
+pub(crate) use mutator::{Holes, Listeners, Mutator, PinList};
 pub(crate) use part::{Ends, Part};
 pub(crate) use phase::{Phase, doing, switch_to};
 pub(crate) use slot_stack::Stamp;
@@ -50,6 +50,8 @@ pub(crate) struct Vm {
     pub engine: Part,
     /// The tools that watch the JIT.
     pub observers: Part,
+    /// Those that watch the guest.
+    pub tools: Part,
     /// The word of the author's own state, or zero. It is a root.
     pub state: Cell<u64>,
     /// What threads and fibers share.
@@ -181,6 +183,7 @@ impl Drop for Ending {
         state.take();
         vm.state.take();
         // Objects own compiled code, so they go first.
+        vm.tools.end();
         vm.heap.end();
         vm.engine.end();
         let mutator = current::get().cast_mut();

@@ -26,6 +26,8 @@ pub(crate) struct Mutator {
     /// How often `run` has been called, or another stack may have had a turn.
     pub runs: Cell<u64>,
     pub wants_collection: Cell<bool>,
+    pub listeners: Cell<Listeners>,
+    pub has_followed_steps: Cell<bool>,
     has_event: Cell<bool>,
     /// Whether the heap has met its limit since native code last asked.
     pub may_be_out_of_memory: Cell<bool>,
@@ -42,6 +44,8 @@ pub(crate) struct Mutator {
     pub holes: [Cell<Holes>; MAX_SIZE_CLASSES],
     /// Counts the writes to slots that were not made by their own frames.
     pub foreign_writes: Cell<u64>,
+    /// Counts the times that all machine code has been discarded.
+    pub era: Cell<u32>,
     /// The lists of pinned words that are in use, and some that are not.
     pub pins: RefCell<Vec<Rc<PinList>>>,
     pub spare_pins: RefCell<Vec<Rc<PinList>>>,
@@ -55,6 +59,26 @@ pub(crate) struct Mutator {
     pub mounted: Cell<u64>,
     pub first_stack: Cell<u64>,
     _first_memory: StackMemory,
+}
+
+/// Who is told of what guest code does.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Listeners(u8);
+
+impl Listeners {
+    pub const NONE: Listeners = Listeners(0);
+    /// The frames themselves.
+    pub const STEPS: Listeners = Listeners(1);
+    pub const TOOLS: Listeners = Listeners(2);
+
+    #[inline(always)]
+    pub fn has(self, listener: Listeners) -> bool {
+        self.0 & listener.0 != 0
+    }
+
+    pub fn with(self, listener: Listeners, is_on: bool) -> Listeners {
+        Listeners(if is_on { self.0 | listener.0 } else { self.0 & !listener.0 })
+    }
 }
 
 /// Free cells between old objects. They are prepared up to 64 at a time, as each run of them is too short to repay a
@@ -90,6 +114,8 @@ impl Mutator {
             vm,
             runs: Cell::new(0),
             wants_collection: Cell::new(false),
+            listeners: Cell::new(Listeners::NONE),
+            has_followed_steps: Cell::new(false),
             has_event: Cell::new(false),
             may_be_out_of_memory: Cell::new(false),
             tracks_callers: Cell::new(false),
@@ -100,6 +126,7 @@ impl Mutator {
             context: Context::new(),
             holes: std::array::from_fn(|_| Cell::default()),
             foreign_writes: Cell::new(0),
+            era: Cell::new(0),
             pins: RefCell::default(),
             spare_pins: RefCell::default(),
             stack_pins: RefCell::default(),

@@ -1,7 +1,7 @@
 //! Compiles and packs the Python half of the standard library, for `src/setup.rs` to put in the binary.
 //!
-//! It is the `rustpython-pylib` crate's folder with `corrections` applied, and this crate's `lib` as its subfolder
-//! `built-in`.
+//! It is the `rustpython-pylib` crate's folder with `corrections` applied and `additions` put in, and this crate's `lib` as
+//! its subfolder `built-in`.
 
 mod corrections;
 
@@ -57,11 +57,14 @@ fn corrected(name: &str, source: &Path, fix: &Path) -> io::Result<Vec<u8>> {
 }
 
 fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed=lib\ncargo::rerun-if-changed=corrections");
+    println!(
+        "cargo::rerun-if-changed=lib\ncargo::rerun-if-changed=corrections\ncargo::rerun-if-changed=additions"
+    );
     let (mut files, mut fixes) = (Files::new(), Files::new());
     gather(Path::new("corrections"), "", &mut fixes)?;
     gather(Path::new(rustpython_pylib::LIB_PATH), "", &mut files)?;
     files.retain(|name, _| !FOREIGN.contains(&name.as_str()) && !Path::new("lib").join(name).exists());
+    gather(Path::new("additions"), "", &mut files)?;
     gather(Path::new("lib"), BUILT_IN, &mut files)?;
 
     let mut modules = Vec::new();

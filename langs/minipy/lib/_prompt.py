@@ -28,6 +28,7 @@ def input(prompt: object = "", /) -> str:
 
 def breakpoint(*args: Any, **kwargs: Any) -> Any:
     """Calls sys.breakpointhook."""
+    sys.audit("builtins.breakpoint", sys.breakpointhook)
     return sys.breakpointhook(*args, **kwargs)  # noqa: T100
 
 

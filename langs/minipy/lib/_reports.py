@@ -58,6 +58,7 @@ def report_uncaught(error: BaseException, source: bytes | None = None) -> None:
         except (OSError, ValueError):
             pass  # The exception at hand matters more.
     try:
+        sys.audit("sys.excepthook", sys.excepthook, type(error), error, traceback)
         sys.excepthook(type(error), error, traceback)
     except Exception as failure:  # noqa: BLE001 (nothing is left to catch it)
         print("Error in sys.excepthook:", file=sys.stderr)

@@ -5,11 +5,11 @@ import sys
 
 import _runtime
 import _threads
+import _tracing
 from _records import record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
 _native: Any = sys
@@ -115,10 +115,6 @@ def _get_cpu_count_config() -> int:
     return -1
 
 
-def call_tracing(func: Any, args: Any, /) -> Any:
-    return func(*args)
-
-
 def _getframemodulename(depth: int = 0) -> Any:
     try:
         return sys._getframe(depth + 1).f_globals.get("__name__")
@@ -126,33 +122,18 @@ def _getframemodulename(depth: int = 0) -> Any:
         return None
 
 
-def audit(event: str, /, *args: Any) -> None:
-    """No hook can be added, so there is none to call."""
+def addaudithook(hook: Any) -> None:
+    __import__("_auditing").add_hook(hook)
 
 
-def gettrace() -> None:
-    return None
-
-
-getprofile = gettrace
-
-
-def _unsupported(feature: str) -> Callable[[Any], None]:
-    def install(hook: Any, /) -> None:
-        if hook:
-            raise NotImplementedError(f"minipy does not support {feature}")
-
-    return install
-
-
-settrace, setprofile = _unsupported("sys.settrace"), _unsupported("sys.setprofile")
-addaudithook = _unsupported("audit hooks")
+settrace, gettrace, _settraceallthreads = _tracing.settrace, _tracing.gettrace, _tracing._settraceallthreads
+setprofile, getprofile, _setprofileallthreads = _tracing.setprofile, _tracing.getprofile, _tracing._setprofileallthreads
+call_tracing = _tracing.call_tracing
 is_finalizing = __import__("_collector").is_finalizing
 get_coroutine_origin_tracking_depth = __import__("_collector").get_coroutine_origin_tracking_depth
 set_coroutine_origin_tracking_depth = __import__("_collector").set_coroutine_origin_tracking_depth
 getswitchinterval, setswitchinterval = _threads.getswitchinterval, _threads.setswitchinterval
 _current_frames, _current_exceptions = _threads._current_frames, _threads._current_exceptions
-_settraceallthreads, _setprofileallthreads = settrace, setprofile
 _AsyncgenHooks = record("sys.asyncgen_hooks", "firstiter finalizer")
 
 
@@ -193,6 +174,7 @@ def report_unraisable(error: BaseException, culprit: object, message: str | None
     """Reports an exception that has nowhere to go, such as one from `__del__`."""
     details = SimpleNamespace(exc_type=type(error), exc_value=error, exc_traceback=error.__traceback__)
     vars(details).update(err_msg=message, object=culprit)
+    sys.audit("sys.unraisablehook", _native.unraisablehook, details)
     _native.unraisablehook(details)
 
 

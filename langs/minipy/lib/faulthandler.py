@@ -1,46 +1,66 @@
-"""Printing the stack. No program can make the VM fault, so `enable` is remembered but installs no handler."""
+"""Printing the stack: on request, on a signal, after a time, or when a call to C has crashed."""
 
 import _thread
 import posix
 import signal
 import sys
 
+import _tracing
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_state = {"is_enabled": False}
+# The most frames of a stack, and characters of a name, that are shown.
+_DEEPEST, _LONGEST = 100, 500
+# While it is enabled: the file, which this keeps open, its descriptor, and whether to show all threads.
+_on_fault: list[tuple[Any, int, bool]] = []
 _replaced_handlers: dict[int, Any] = {}
 # A held lock for the pending `dump_traceback_later`, which releasing it cancels.
 _timers: list[Any] = []
 
 
 def enable(file: Any = None, all_threads: bool = True, c_stack: bool = True) -> None:
-    _state["is_enabled"] = True
+    _on_fault[:] = [(file or sys.stderr, _descriptor(file), all_threads)]
+    _tracing.catch_faults(True)
 
 
 def disable() -> bool:
-    was_enabled, _state["is_enabled"] = _state["is_enabled"], False
+    was_enabled = is_enabled()
+    _tracing.catch_faults(False)
+    _on_fault.clear()
     return was_enabled
 
 
 def is_enabled() -> bool:
-    return _state["is_enabled"]
+    return bool(_on_fault)
+
+
+def _report_fault(number: int) -> None:
+    _, descriptor, all_threads = _on_fault[0]
+    _dump(descriptor, all_threads, f"Fatal Python error: {signal.strsignal(number)}\n\n")
 
 
 def _descriptor(file: Any) -> int:
-    file = sys.stderr if file is None else file
+    if file is None and (file := sys.stderr) is None:
+        raise RuntimeError("sys.stderr is None")
     if isinstance(file, int):
+        if file < 0:
+            raise ValueError("file is not a valid file descriptor")
         return file
+    descriptor = int(file.fileno())
     file.flush()
-    return int(file.fileno())
+    return descriptor
 
 
 def _stack(title: str, frame: Any) -> str:
     lines = [f"{title} (most recent call first):\n"]
-    while frame is not None:
-        lines.append(f'  File "{frame.f_code.co_filename}", line {frame.f_lineno} in {frame.f_code.co_name}\n')
+    while frame is not None and len(lines) <= _DEEPEST:
+        file, name = (it if len(it) <= _LONGEST else it[:_LONGEST] + "..." for it in (frame.f_code.co_filename, frame.f_code.co_name))
+        lines.append(f'  File "{file}", line {frame.f_lineno} in {name}\n')
         frame = frame.f_back
+    if frame is not None:
+        lines.append("  ...\n")
     return "".join(lines)
 
 
@@ -59,8 +79,10 @@ def dump_traceback(file: Any = None, all_threads: bool = True) -> None:
 
 
 def register(signum: int, file: Any = None, all_threads: bool = True, chain: bool = False) -> None:
+    descriptor = _descriptor(file)
+
     def handle(number: int, frame: Any) -> None:
-        _dump(file, all_threads)
+        _dump(file or descriptor, all_threads)
         if chain and callable(previous := _replaced_handlers[number]):
             previous(number, frame)
 

@@ -2,10 +2,11 @@
 
 use minipy_core::catalogue;
 
-use crate::sys;
+use crate::{sys, tracing};
 
 catalogue! {
     modules {
         sys::RUNTIME,
+        tracing::TRACING,
     }
 }

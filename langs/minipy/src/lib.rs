@@ -9,5 +9,6 @@ mod catalogue;
 mod cli;
 mod setup;
 mod sys;
+mod tracing;
 
 pub use cli::main;

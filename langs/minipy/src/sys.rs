@@ -22,9 +22,10 @@ use minipy_core::runtime::state::{builtin_class, vm};
 use minipy_core::runtime::values::{NONE, new_tuple, or_none, present, string_list, text_of};
 use minipy_core::runtime::{code_cache, embedded, family};
 use minipy_core::text::bytes::new_bytes;
+use minipy_core::tracing::audit::{audit, is_audited};
 use minipy_core::{constant, error, function};
 use minipy_io::standard::install_stream_named;
-use tracewright::{Gc, Str, Value, depth_limit, set_depth_limit};
+use tracewright::{Args, Frozen, Gc, Str, Value, depth_limit, set_depth_limit};
 
 use crate::cli::report::Reporter;
 
@@ -64,6 +65,9 @@ const MEMBERS: &[Member] = &[
     constant!("byteorder", || if cfg!(target_endian = "little") { "little" } else { "big" }),
     constant!("platform", || if cfg!(target_os = "macos") { "darwin" } else { std::env::consts::OS }),
     constant!("version", || concat!("3.14.0 (minipy ", env!("CARGO_PKG_VERSION"), ") [Rust]")),
+    function!("audit(event, /, *args)", |event: Gc<Str>, arguments: Args| {
+        if is_audited() { audit(&text_of(event), Frozen::of(arguments).as_slice()) } else { Ok(()) }
+    }),
     function!("_getframe(depth=, /)", current_frame),
     function!("__getattr__(name, /)", load_from_sys),
     function!("__dir__()", || call0(library("_sys", "list_names")?)),

@@ -3,7 +3,7 @@
 use ruff_text_size::TextRange;
 
 use crate::source::Source;
-use crate::{Code, Handler, Instr, Reg};
+use crate::{Code, Handler, Instr, Position, Reg};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Label(usize);
@@ -19,6 +19,7 @@ pub(crate) struct Pending {
     pub instruction: Instr,
     pub target: Option<Label>,
     pub range: TextRange,
+    pub is_implied: bool,
     pub catch: Option<Catch>,
 }
 
@@ -65,7 +66,8 @@ impl Assembler {
                 code.instructions[start]
                     .set_target(start, if is_far(index) { start + 2 } else { resolve(label) });
             }
-            code.positions.resize(end, source.position(pending.range));
+            code.positions
+                .resize(end, Position { is_implied: pending.is_implied, ..source.position(pending.range) });
             let Some(Catch { label, exception }) = pending.catch else { continue };
             let (start, end, target) = (start as u32, end as u32, resolve(label) as u32);
             match code.handlers.last_mut() {

@@ -114,9 +114,12 @@ pub enum Shape {
 
 /// One instruction.
 #[rustfmt::skip]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr, strum::VariantNames)]
 #[cfg_attr(feature = "traced", derive(tracewright::Traced))]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum Instr {
+    /// Does nothing, for a line that has no other instruction at which a debugger could stop.
+    Nop,
     /// `dst = src`, which may be empty.
     Move { dst: Reg, src: Reg },
     /// `dst = constants[index]`.

@@ -117,6 +117,8 @@ pub struct Position {
     pub end_line: u32,
     pub column: u32,
     pub end_column: u32,
+    /// The instruction has no line as far as tools can tell, as it joins paths from several.
+    pub is_implied: bool,
 }
 
 /// An exception raised in `start..end` is put in the register `exception`, and control goes to `target`.

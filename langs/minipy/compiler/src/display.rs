@@ -4,14 +4,33 @@ use std::fmt::{self, Display, Formatter};
 
 use crate::{Code, Instr, SyntaxError};
 
+/// What an instruction's index stands for.
+#[derive(Clone, Copy)]
+pub enum Subject {
+    Constant(usize),
+    Name(usize),
+    Free(usize),
+    Child(usize),
+    Target(usize),
+}
+
 impl Code {
-    /// What an instruction's indices stand for.
     fn comment(&self, pc: usize) -> Option<String> {
+        Some(match self.subject(pc)? {
+            Subject::Constant(index) => format!("{:?}", self.constants[index]),
+            Subject::Name(index) => self.names[index].clone(),
+            Subject::Free(index) => self.free_names[index].clone(),
+            Subject::Child(index) => self.children[index].code().qualified_name.clone(),
+            Subject::Target(pc) => format!("to {pc}"),
+        })
+    }
+
+    pub fn subject(&self, pc: usize) -> Option<Subject> {
         use Instr::*;
-        let name = |index: u16| self.names[usize::from(index)].clone();
+        let name = |index: u16| Subject::Name(index.into());
         Some(match self.instructions[pc] {
-            LoadConst { index, .. } => format!("{:?}", self.constants[index as usize]),
-            CallKeywords { names, .. } => format!("{:?}", self.constants[usize::from(names)]),
+            LoadConst { index, .. } => Subject::Constant(index as usize),
+            CallKeywords { names, .. } => Subject::Constant(names.into()),
             LoadGlobal { site, .. } | StoreGlobal { site, .. } => name(self.global_sites[usize::from(site)]),
             LoadAttr { site, .. }
             | StoreAttr { site, .. }
@@ -28,10 +47,10 @@ impl Code {
             | Import { name: index, .. }
             | ImportFrom { name: index, .. } => name(index),
             LoadFree { index, .. } | StoreFree { index, .. } | LoadClosure { index, .. } => {
-                self.free_names[usize::from(index)].clone()
+                Subject::Free(index.into())
             }
-            MakeFunction { child, .. } => self.children[usize::from(child)].code().qualified_name.clone(),
-            other => format!("to {}", other.target(pc)?),
+            MakeFunction { child, .. } => Subject::Child(child.into()),
+            other => Subject::Target(other.target(pc)?),
         })
     }
 }

@@ -50,7 +50,7 @@ impl Instr {
             registers.map_or_else(Default::default, |(saved, exception)| (one(saved), one(exception)))
         };
         match self {
-            Jump { .. } | Loop { .. } | DeleteGlobal { .. } | ReturnNone | RaiseHandled => access(&[], &[]),
+            Nop | Jump { .. } | Loop { .. } | DeleteGlobal { .. } | ReturnNone | RaiseHandled => access(&[], &[]),
             LoadConst { dst, .. } | LoadInt { dst, .. } | LoadNone { dst } | LoadBool { dst, .. }
             | Clear { dst } | LoadGlobal { dst, .. } | LoadFree { dst, .. } | LoadClosure { dst, .. }
             | LoadBuildClass { dst } | LoadLibrary { dst, .. } => access(&[], &[one(dst)]),
@@ -142,7 +142,7 @@ impl Instr {
     }
 
     /// Where this instruction may jump to when it stands at `pc`.
-    pub(crate) fn target(mut self, pc: usize) -> Option<usize> {
+    pub fn target(mut self, pc: usize) -> Option<usize> {
         match self {
             Self::Jump { target } | Self::Loop { target, .. } => Some(target as usize),
             _ => self.skip_mut().map(|skip| pc + 1 + usize::from(*skip)),

@@ -24,8 +24,9 @@ pub const VERSION_HASH: u64 = match u64::from_str_radix(env!("COMPILER_HASH"), 1
 
 type Bytes = Rc<Cow<'static, [u8]>>;
 type Seal = [u8; 16];
-/// Instructions with one position: their count, the step from the previous line, the further lines, and the columns.
-type Stretch = (usize, i32, i32, u32, u32);
+/// Instructions with one position: their count, the step from the previous line, the further lines, the columns, and
+/// whether they are implied.
+type Stretch = (usize, i32, i32, u32, u32, bool);
 
 /// Code, which may not have been decoded yet.
 #[derive(Clone)]
@@ -90,9 +91,15 @@ fn decode(bytes: &Bytes, range: Range<usize>, with_notes: bool) -> postcard::Res
         code.docstring = docstring;
         code.positions.reserve_exact(code.instructions.len());
         let mut line = code.first_line;
-        for (count, step, further, column, end_column) in stretches {
+        for (count, step, further, column, end_column, is_implied) in stretches {
             line = line.wrapping_add_signed(step);
-            let position = Position { line, end_line: line.wrapping_add_signed(further), column, end_column };
+            let position = Position {
+                line,
+                end_line: line.wrapping_add_signed(further),
+                column,
+                end_column,
+                is_implied,
+            };
             code.positions.extend(std::iter::repeat_n(position, count));
         }
     }
@@ -106,9 +113,9 @@ fn encode(value: &impl serde::Serialize) -> Vec<u8> {
 fn notes_of(code: &Code) -> Vec<u8> {
     let mut previous = code.first_line;
     let stretch = |same: &[Position]| {
-        let Position { line, end_line, column, end_column } = same[0];
+        let Position { line, end_line, column, end_column, is_implied } = same[0];
         let step = line.wrapping_sub(std::mem::replace(&mut previous, line));
-        (same.len(), step as i32, end_line.wrapping_sub(line) as i32, column, end_column)
+        (same.len(), step as i32, end_line.wrapping_sub(line) as i32, column, end_column, is_implied)
     };
     encode(&(&code.docstring, code.positions.chunk_by(Position::eq).map(stretch).collect::<Vec<Stretch>>()))
 }

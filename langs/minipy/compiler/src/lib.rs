@@ -16,6 +16,8 @@ mod flow;
 mod fold;
 mod generate;
 mod image;
+#[cfg(feature = "traced")]
+mod leaps;
 mod lint;
 #[cfg(feature = "traced")]
 mod liveness;
@@ -27,6 +29,7 @@ mod source;
 mod surrogates;
 mod tree;
 mod type_comments;
+mod units;
 mod unparse;
 
 use std::rc::Rc;
@@ -38,13 +41,17 @@ pub use code::{
     Code, Constant, Handler, Local, Mode, Options, Parameters, Position, Resume, Site, SyntaxError,
     SyntaxErrorKind, is_own_name, shown_name,
 };
+pub use display::Subject;
 pub use image::{Child, VERSION_HASH};
+#[cfg(feature = "traced")]
+pub use leaps::Leap;
 #[cfg(feature = "traced")]
 pub use liveness::Liveness;
 pub use readers::Reader;
 use source::Source;
 pub use source::declared_encoding;
 pub use tree::{Node, Tree, TreeError};
+pub use units::{Unit, opcode_names};
 
 /// Enough stack for every recursive walk of a tree that `nesting` lets through.
 const STACK_BYTES: usize = 32 << 20;

@@ -1,24 +1,67 @@
-//! Removes unreachable instructions, jumps to the next one, and checks of locals that are surely bound.
+//! Removes unreachable instructions, jumps to the next one, checks of locals that are surely bound, and each `Nop` whose
+//! line has another instruction beside it.
 
 use crate::flow::{MAX_TRACKED, RegisterSets, assign};
-use crate::{Code, Instr, Reg};
+use crate::{Code, Instr, Position, Reg};
 
 pub(crate) fn prune(code: &mut Code) {
     shorten_jumps(code);
     let (reachable, unbound) = find_unbound(code);
     let mut keep = reachable;
     let mut next_kept = code.instructions.len();
-    for (pc, instruction) in code.instructions.iter().enumerate().rev() {
-        keep[pc] &= match *instruction {
-            Instr::CheckBound { src, .. } => usize::from(src) >= MAX_TRACKED || unbound.contains(pc, src),
-            Instr::Jump { target } => target as usize > next_kept,
-            _ => true,
-        };
+    for (pc, instruction) in code.instructions.iter_mut().enumerate().rev() {
+        match *instruction {
+            Instr::CheckBound { src, .. } if usize::from(src) < MAX_TRACKED && !unbound.contains(pc, src) => {
+                *instruction = Instr::Nop;
+            }
+            Instr::Jump { target } => keep[pc] &= target as usize > next_kept,
+            _ => {}
+        }
         if keep[pc] {
             next_kept = pc;
         }
     }
     retain(code, &keep);
+    let is_joined = inherit_lines(code);
+    retain(code, &needed_for_lines(code, &is_joined));
+}
+
+/// Gives each implied instruction the position of what comes before it, if that is on one line by every path. Tells which
+/// instructions are jumped to.
+fn inherit_lines(code: &mut Code) -> Vec<bool> {
+    let count = code.instructions.len();
+    let implied = Position { is_implied: true, ..Position::default() };
+    let (mut before, mut is_joined) = (vec![None; count + 1], vec![false; count + 1]);
+    let loop_heads = code.sites.iter().filter(|site| site.resume.is_none()).map(|site| site.pc);
+    for pc in loop_heads.chain(code.handlers.iter().map(|handler| handler.target)).chain([0]) {
+        (before[pc as usize], is_joined[pc as usize]) = (Some(implied), true);
+    }
+    for (pc, instruction) in code.instructions.iter().enumerate() {
+        let position = &mut code.positions[pc];
+        if let Some(inherited) = before[pc].filter(|it| position.is_implied && !it.is_implied) {
+            *position = inherited;
+        }
+        let target = instruction.target(pc).inspect(|&target| is_joined[target] = true);
+        for next in target.into_iter().chain(instruction.falls_through().then_some(pc + 1)) {
+            let agrees = before[next].is_none_or(|other| !other.is_implied && other.line == position.line);
+            before[next] = Some(if agrees { *position } else { implied });
+        }
+    }
+    is_joined
+}
+
+fn needed_for_lines(code: &Code, is_joined: &[bool]) -> Vec<bool> {
+    let line = |pc: usize| code.positions.get(pc).filter(|it| !it.is_implied).map(|it| it.line);
+    let mut line_so_far = None;
+    let is_needed = |(pc, instruction): (usize, &Instr)| {
+        line_so_far.take_if(|_| is_joined[pc]);
+        let is_kept = *instruction != Instr::Nop || ![None, line_so_far, line(pc + 1)].contains(&line(pc));
+        if is_kept {
+            line_so_far = line(pc);
+        }
+        is_kept
+    };
+    code.instructions.iter().enumerate().map(is_needed).collect()
 }
 
 /// Replaces a jump by the jump, back edge or return that it leads to.
@@ -29,6 +72,7 @@ fn shorten_jumps(code: &mut Code) {
         if matches!(next, Instr::Jump { .. } | Instr::Loop { .. } | Instr::Return { .. } | Instr::ReturnNone)
         {
             code.instructions[pc] = next;
+            code.positions[pc] = code.positions[target as usize];
         }
     }
 }
@@ -65,6 +109,15 @@ fn find_unbound(code: &Code) -> (Vec<bool>, RegisterSets) {
         }
     }
     (reachable, sets)
+}
+
+#[cfg(feature = "traced")]
+impl Code {
+    /// The variables that hold values at `pc` by every path.
+    pub(crate) fn surely_bound(&self, pc: usize) -> Vec<Reg> {
+        let unbound = find_unbound(self).1;
+        (0..self.locals.len().min(MAX_TRACKED) as Reg).filter(|&local| !unbound.contains(pc, local)).collect()
+    }
 }
 
 fn retain(code: &mut Code, keep: &[bool]) {

@@ -75,6 +75,21 @@ impl Code {
             )
     }
 
+    /// Whether the code stays safe to run whatever literal this constant is.
+    pub fn is_plain_constant(&self, index: usize) -> bool {
+        let is_relied_on = |(pc, instruction): (u32, &Instr)| match *instruction {
+            Instr::CallKeywords { names, .. } => usize::from(names) == index,
+            Instr::LoadConst { dst, index: loaded } if loaded as usize == index => self
+                .next_read(pc + 1, dst)
+                .map(|reader| self.instructions[reader as usize])
+                .is_some_and(|it| {
+                    matches!(it, Instr::Match { .. } | Instr::BuildString { .. } | Instr::FormatSpec { .. })
+                }),
+            _ => false,
+        };
+        !(0..).zip(&self.instructions).any(is_relied_on)
+    }
+
     fn classify(&self, pc: u32, read: Reg, is_loop_state: bool) -> Reader {
         let call = |callee, first: Reg, count: u8, keywords: usize| match (first..first + u16::from(count))
             .contains(&read)

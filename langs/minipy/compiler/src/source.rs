@@ -250,7 +250,7 @@ impl Source {
 
     pub fn position(&self, range: TextRange) -> Position {
         let ((line, column), (end_line, end_column)) = (self.place(range.start()), self.place(range.end()));
-        Position { line, end_line, column, end_column }
+        Position { line, end_line, column, end_column, is_implied: false }
     }
 
     pub fn error_at(&self, offset: usize, message: impl Into<String>) -> SyntaxError {
@@ -259,7 +259,7 @@ impl Source {
 
     pub fn error(&self, range: TextRange, message: impl Into<String>) -> SyntaxError {
         if self.is_invented() {
-            let Position { line, end_line, column, end_column } = self.position(range);
+            let Position { line, end_line, column, end_column, .. } = self.position(range);
             let (kind, message, text) = (SyntaxErrorKind::Syntax, message.into(), String::new());
             let (column, end_column) = (column.saturating_add(1), end_column.saturating_add(1));
             return SyntaxError { kind, message, line, column, end_line, end_column, text };

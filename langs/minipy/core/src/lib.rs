@@ -18,3 +18,4 @@ pub mod protocol;
 pub mod runtime;
 pub mod text;
 pub mod threads;
+pub mod tracing;

@@ -10,6 +10,7 @@ pub mod child;
 pub mod compression;
 pub mod control;
 mod descriptor;
+pub mod faults;
 mod foreign;
 pub mod lookup;
 mod mapping;

@@ -17,6 +17,7 @@ use minipy_core::runtime::load::{
 use minipy_core::runtime::special::Special;
 use minipy_core::runtime::state::vm;
 use minipy_core::runtime::values::{NONE, Tuple, empty_tuple, text_of};
+use minipy_core::tracing::audit::audit;
 use minipy_core::{error, function};
 use tracewright::{Gc, Str, Value, intern};
 
@@ -87,6 +88,7 @@ fn compile(
         }
         _ => return Err(value_error("compile() mode must be 'exec', 'eval' or 'single'")),
     });
+    audit("compile", &[source, Value::object(file)])?;
     let inherits_strings = || calling_frame().is_ok_and(|caller| caller.code.compiled().string_annotations);
     let options = Options {
         string_annotations: flags & FUTURE_ANNOTATIONS != 0 || !stands_alone && inherits_strings(),
@@ -165,6 +167,7 @@ fn evaluate(
         return Err(type_error_about("locals must be a mapping or None, not {}", locals));
     }
     if let Some(code) = source.downcast::<Code>() {
+        audit("exec", &[source])?;
         let cells = Value::object(closure_for(code, name, closure)?);
         return run_with_closure(code.with_globals(namespace), locals, cells);
     }
@@ -175,11 +178,14 @@ fn evaluate(
     if closure.is_some() {
         return Err(type_error("closure can only be used when source is a code object"));
     }
+    audit("compile", &[source, Value::object(file)])?;
     let text = if mode == Mode::Eval { text.trim_ascii_start() } else { &text };
     let string_annotations = caller.is_ok_and(|caller| caller.code.compiled().string_annotations);
     let options = Options { string_annotations, ..default_options(mode) };
     let compiled = with_warnings(file, |warnings| minipy_compiler::compile_with(text, options, warnings))?;
-    run_code(Code::new(compiled, file, namespace), locals)
+    let code = Code::new(compiled, file, namespace);
+    audit("exec", &[Value::object(code)])?;
+    run_code(code, locals)
 }
 
 fn closure_for(code: Gc<Code>, function: &str, given: Option<Value>) -> PyResult<Tuple> {

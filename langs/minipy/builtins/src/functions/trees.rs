@@ -154,6 +154,6 @@ impl Trees {
         }
         let [line, column, end_line, end_column] =
             [line, column, end_line, end_column].map(|number| number.clamp(0, i32::MAX.into()) as u32);
-        Ok(Position { line, column, end_line, end_column })
+        Ok(Position { line, column, end_line, end_column, is_implied: false })
     }
 }

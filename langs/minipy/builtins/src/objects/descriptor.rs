@@ -103,6 +103,8 @@ fn delete_computed(attribute: Gc<GetSet>, object: Value) -> PyResult {
             (name, family::EXCEPTION) if !name.starts_with(b"__") && name != b"args" => {
                 set_computed(attribute, object, NONE)
             }
+            (b"f_trace", family::FRAME) => set_computed(attribute, object, NONE),
+            (_, family::FRAME) => Err(error!(AttributeError, "cannot delete attribute")),
             (_, family::EXCEPTION) => Err(error!(TypeError, "{} may not be deleted", text_of(setter.name))),
             (_, family::CLASS) => {
                 let (name, class) =

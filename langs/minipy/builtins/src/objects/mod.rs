@@ -5,6 +5,7 @@ pub(crate) mod base;
 pub(crate) mod builtin;
 pub mod class;
 pub(crate) mod code;
+mod code_copies;
 pub mod coroutine;
 pub(crate) mod creation;
 pub(crate) mod decorators;

@@ -25,9 +25,9 @@ fn set_next(entry: Gc<Traceback>, next: Value) -> PyResult<()> {
 }
 
 fn construct_entry(next: Value, frame: Gc<FrameView>, offset: i64, line: i64) -> PyResult<Gc<Traceback>> {
-    let pc = u32::try_from(offset / 2).ok().filter(|&pc| (pc as usize) < frame.code.instructions.len());
+    let pc = frame.code.watch().instruction_at(offset.try_into().unwrap_or(0));
     let claim = Some(new!(Claim { offset: offset, line: line }));
-    Ok(new!(Traceback { next: optional_entry(next)?, frame: frame, pc: pc.unwrap_or(0), claim: claim }))
+    Ok(new!(Traceback { next: optional_entry(next)?, frame: frame, pc: pc, claim: claim }))
 }
 
 type T = Gc<Traceback>;
@@ -39,8 +39,12 @@ pub(crate) const TRACEBACK: TypeDef = TypeDef::new(
         method!("__dir__()", |_: T| string_list(["tb_frame", "tb_next", "tb_lasti", "tb_lineno"])),
         getter!("tb_next", |t: T| or_none(t.next.get()), set_next),
         getter!("tb_lineno", |t: T| t.claim.map_or(t.position().line.into(), |claim| claim.line)),
-        // CPython's instructions take two bytes, so libraries halve this to index `co_positions()`.
-        getter!("tb_lasti", |t: T| t.claim.map_or(2 * i64::from(t.pc), |claim| claim.offset)),
+        getter!("tb_lasti", |t: T| {
+            t.claim.map_or_else(
+                || t.frame.code.watch().marks.get(t.pc as usize).offset.into(),
+                |claim| claim.offset,
+            )
+        }),
         getter!("tb_frame", |t: T| t.frame),
     ],
 );

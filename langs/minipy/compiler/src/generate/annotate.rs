@@ -27,18 +27,22 @@ impl<'a> Generator<'a> {
     pub(super) fn annotate_scope(&mut self, body: &'a [Stmt], name: &str) {
         let annotations = annotations::of_body(body);
         let Some(key) = annotations::key_of(&annotations) else { return };
-        self.within(key, |this| {
-            if this.scopes.options.string_annotations {
-                return this.set_up_annotations();
-            }
-            if let Place::Cell(cell) = this.place_of(REACHED_CELL) {
-                let src = this.temporary();
-                this.emit(Instr::BuildSet { dst: src, items: src, count: 0 });
-                this.emit(Instr::StoreCell { cell, src });
-            }
-            let annotate = this.annotate_function(key, &annotations);
-            this.store_name(name, annotate);
+        let outer = std::mem::replace(&mut self.range, key);
+        self.implying(true, |this| {
+            this.within(key, |this| {
+                if this.scopes.options.string_annotations {
+                    return this.set_up_annotations();
+                }
+                if let Place::Cell(cell) = this.place_of(REACHED_CELL) {
+                    let src = this.temporary();
+                    this.emit(Instr::BuildSet { dst: src, items: src, count: 0 });
+                    this.emit(Instr::StoreCell { cell, src });
+                }
+                let annotate = this.annotate_function(key, &annotations);
+                this.store_name(name, annotate);
+            })
         });
+        self.range = outer;
     }
 
     /// Annotations that are strings go straight into a dictionary, which `exec` may have been given.

@@ -12,6 +12,7 @@ impl<'a> Generator<'a> {
     pub(super) fn jump_if(&mut self, test: &'a Expr, when: bool, label: Label) {
         self.within(test.range(), |this| match test {
             _ if let Some(constant) = fold::constant(test) => {
+                this.emit(Instr::Nop);
                 if fold::truth(&constant) == when {
                     this.jump(label);
                 }

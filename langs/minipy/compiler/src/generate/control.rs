@@ -77,6 +77,10 @@ impl<'a> Generator<'a> {
     }
 
     fn clean_up(&mut self, kind: BlockKind<'a>) {
+        self.implying(!matches!(kind, BlockKind::With { .. }), |this| this.emit_clean_up(kind));
+    }
+
+    fn emit_clean_up(&mut self, kind: BlockKind<'a>) {
         match kind {
             BlockKind::Loop { .. } | BlockKind::Protected | BlockKind::Group => {}
             BlockKind::Finally(body) => self.body(body),
@@ -126,7 +130,10 @@ impl<'a> Generator<'a> {
         let may_rebind =
             |block: &Block<'_>| matches!(block.kind, BlockKind::Finally(_) | BlockKind::Named(_));
         let instruction = match value {
-            None | Some(Expr::NoneLiteral(_)) => Instr::ReturnNone,
+            None | Some(Expr::NoneLiteral(_)) => {
+                self.emit(Instr::Nop);
+                Instr::ReturnNone
+            }
             Some(value) if self.unit.blocks.iter().any(may_rebind) => {
                 let src = self.temporary();
                 self.expression(src, value);
@@ -134,10 +141,12 @@ impl<'a> Generator<'a> {
             }
             Some(value) => Instr::Return { src: self.operand(value) },
         };
-        self.leave_to(0, |this| this.emit(instruction));
+        let follows_other_lines = self.cleans_up();
+        self.leave_to(0, |this| this.implying(follows_other_lines, |this| this.emit(instruction)));
     }
 
     pub(super) fn leave_iteration(&mut self, is_break: bool) {
+        self.emit(Instr::Nop);
         let innermost =
             self.unit.blocks.iter().enumerate().rev().find_map(|(depth, block)| match block.kind {
                 BlockKind::Loop { header, end } => Some((depth, header, end)),
@@ -255,23 +264,24 @@ impl<'a> Generator<'a> {
         self.jump(end);
         self.place(handler);
         self.clean_up(block.kind);
-        self.emit(Instr::Reraise { src: exception });
+        self.emit_implied(Instr::Reraise { src: exception });
     }
 
     /// Emits `body` with `exception` as the one being handled, and re-raises it if `body` runs to its end.
     /// `body` gets the depth of blocks to leave to otherwise.
     fn handle(&mut self, exception: Reg, body: impl FnOnce(&mut Self, usize)) {
         let (saved, raised, depth) = (self.temporary(), self.temporary(), self.unit.blocks.len());
-        self.emit(Instr::EnterHandler { saved, exception });
+        self.emit_implied(Instr::EnterHandler { saved, exception });
         let handler = self.protect(BlockKind::Handling { saved, exception }, raised);
         body(self, depth);
-        self.copy(raised, exception);
+        self.implying(true, |this| this.copy(raised, exception));
         self.place(handler);
         self.leave();
-        self.emit(Instr::Reraise { src: raised });
+        self.emit_implied(Instr::Reraise { src: raised });
     }
 
     pub(super) fn try_statement(&mut self, attempt: &'a ast::StmtTry) {
+        self.emit(Instr::Nop);
         if attempt.finalbody.is_empty() {
             return self.try_except(attempt);
         }
@@ -292,7 +302,7 @@ impl<'a> Generator<'a> {
 
     /// Raises the exception that is being handled again, on the line of what has run last.
     fn raise_after(&mut self, last: Option<&impl Ranged>) {
-        self.within(last.map_or(self.range, Ranged::range), |this| this.emit(Instr::RaiseHandled));
+        self.within(last.map_or(self.range, Ranged::range), |this| this.emit_implied(Instr::RaiseHandled));
     }
 
     fn try_except(&mut self, attempt: &'a ast::StmtTry) {
@@ -309,7 +319,7 @@ impl<'a> Generator<'a> {
         self.temporary();
         self.handle(exception, |this, depth| {
             if attempt.is_star {
-                this.group_clauses(&attempt.handlers, exception);
+                this.implying(true, |this| this.group_clauses(&attempt.handlers, exception));
                 return this.leave_to(depth, |this| this.jump(end));
             }
             for (index, ast::ExceptHandler::ExceptHandler(clause)) in attempt.handlers.iter().enumerate() {
@@ -333,6 +343,7 @@ impl<'a> Generator<'a> {
         end: Label,
     ) {
         let next = self.label();
+        self.emit(Instr::Nop);
         if let Some(class) = &clause.type_ {
             self.within(class.range(), |this| {
                 let class = this.operand(class);
@@ -393,8 +404,8 @@ impl<'a> Generator<'a> {
         self.leave();
         self.jump(next);
         self.place(handler);
-        self.emit(Instr::LeaveHandler { saved });
-        self.emit(Instr::ListAppend { list, src: raised });
+        self.emit_implied(Instr::LeaveHandler { saved });
+        self.emit_implied(Instr::ListAppend { list, src: raised });
         self.place(next);
     }
 

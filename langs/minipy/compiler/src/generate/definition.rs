@@ -32,9 +32,9 @@ fn expand_tabs(line: &str) -> String {
 
 impl<'a> Generator<'a> {
     pub(super) fn store_docstring(&mut self, body: &[Stmt]) {
-        self.kept_docstring(body)
-            .into_iter()
-            .for_each(|text| self.store_constant("__doc__", Constant::Str(text)));
+        if let Some(text) = self.kept_docstring(body) {
+            self.within(body[0].range(), |this| this.store_constant("__doc__", Constant::Str(text)));
+        }
     }
 
     fn kept_docstring(&self, body: &[Stmt]) -> Option<String> {
@@ -159,10 +159,12 @@ impl<'a> Generator<'a> {
     fn decorated(
         &mut self,
         decorators: &'a [ast::Decorator],
-        name: &str,
+        name: &ast::Identifier,
         generic: Option<&'a ast::TypeParams>,
         define: impl FnOnce(&mut Self, Reg),
     ) {
+        self.unit.heading =
+            decorators.first().map(|_| (self.range, name.range.cover_offset(self.range.end())));
         let callees: Vec<_> =
             decorators.iter().map(|decorator| self.operand(&decorator.expression)).collect();
         self.temporaries(decorators.len().min(1));
@@ -182,7 +184,9 @@ impl<'a> Generator<'a> {
             &function.name,
             function.type_params.as_deref(),
             |this, dst| {
-                this.make_function(dst, Some(&function.parameters), code, |this| this.body(&function.body));
+                this.make_function(dst, Some(&function.parameters), code, |this| {
+                    this.documented_body(&function.body)
+                });
                 if function.type_params.is_some() {
                     let (src, site) = (this.temporary(), this.attribute_site("__type_params__"));
                     this.load_name(src, TYPE_PARAMETERS);
@@ -246,12 +250,14 @@ impl<'a> Generator<'a> {
         }
         self.store_docstring(body);
         self.annotate_scope(body, "__annotate_func__");
-        self.body(body);
-        let assigned = self.scopes[self.scope].static_attributes.iter().cloned().map(Constant::Str);
-        self.store_constant("__static_attributes__", Constant::Tuple(assigned.collect()));
-        if let Place::Cell(cell) = self.place_of(CLASS_CELL) {
-            self.store_name("__classcell__", cell);
-            self.emit(Instr::Return { src: cell });
-        }
+        self.documented_body(body);
+        self.implying(true, |this| {
+            let assigned = this.scopes[this.scope].static_attributes.iter().cloned().map(Constant::Str);
+            this.store_constant("__static_attributes__", Constant::Tuple(assigned.collect()));
+            if let Place::Cell(cell) = this.place_of(CLASS_CELL) {
+                this.store_name("__classcell__", cell);
+                this.emit(Instr::Return { src: cell });
+            }
+        });
     }
 }

@@ -44,6 +44,7 @@ pub(crate) fn generate(source: &Source, scopes: &Scopes, tree: &Mod) -> Result<R
         unit: Unit::default(),
         scope: ScopeId::MODULE,
         range: TextRange::default(),
+        is_implied: false,
         statement: TextSize::new(0),
         emitted: 0,
         error: None,
@@ -58,7 +59,11 @@ pub(crate) fn generate(source: &Source, scopes: &Scopes, tree: &Mod) -> Result<R
                 this.store_docstring(&module.body);
             }
             this.annotate_scope(&module.body, "__annotate__");
-            this.body(&module.body);
+            if scopes.options.mode == Mode::Single {
+                this.body(&module.body)
+            } else {
+                this.documented_body(&module.body)
+            }
         }
         Mod::Expression(expression) => this.return_value(Some(&expression.body)),
     });
@@ -72,6 +77,8 @@ struct Generator<'a> {
     scope: ScopeId,
     /// The source of the instructions being emitted.
     range: TextRange,
+    /// They stand for nothing that was written there, and take the line of what has run before them.
+    is_implied: bool,
     /// Where the innermost statement starts.
     statement: TextSize,
     emitted: usize,
@@ -86,6 +93,8 @@ struct Unit<'a> {
     /// The first free temporary.
     top: Reg,
     catch: Option<Catch>,
+    /// The range of a decorated definition, and the part of it that its own instructions are shown at.
+    heading: Option<(TextRange, TextRange)>,
     blocks: Vec<control::Block<'a>>,
     constants: HashMap<Constant, u32>,
     names: HashMap<String, u16>,
@@ -118,10 +127,10 @@ impl Generator<'_> {
             for symbol in
                 scopes.own_variables(id).map(|variable| &scopes[variable]).filter(|symbol| symbol.is_cell)
             {
-                self.emit(Instr::MakeCell { reg: symbol.register as Reg });
+                self.emit_implied(Instr::MakeCell { reg: symbol.register as Reg });
             }
-            body(self);
-            self.emit(Instr::ReturnNone);
+            self.implying(false, body);
+            self.emit_implied(Instr::ReturnNone);
         }
         self.scope = outer_scope;
         let Unit { mut code, assembler, .. } = std::mem::replace(&mut self.unit, outer_unit);
@@ -139,8 +148,18 @@ impl Generator<'_> {
     /// Attributes what `body` emits to `range`, and frees the temporaries that it takes.
     fn within(&mut self, range: TextRange, body: impl FnOnce(&mut Self)) {
         let (outer, top) = (std::mem::replace(&mut self.range, range), self.unit.top);
-        body(self);
+        self.implying(self.is_implied && range == outer, body);
         (self.range, self.unit.top) = (outer, top);
+    }
+
+    fn implying(&mut self, is_implied: bool, body: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.is_implied, is_implied);
+        body(self);
+        self.is_implied = outer;
+    }
+
+    fn emit_implied(&mut self, instruction: Instr) {
+        self.implying(true, |this| this.emit(instruction));
     }
 
     fn push(&mut self, instruction: Instr, target: Option<Label>) {
@@ -152,7 +171,8 @@ impl Generator<'_> {
         self.unit.assembler.pending.push(Pending {
             instruction,
             target,
-            range: self.range,
+            range: self.unit.heading.filter(|heading| heading.0 == self.range).map_or(self.range, |it| it.1),
+            is_implied: self.is_implied || matches!(instruction, Instr::Jump { .. } | Instr::Loop { .. }),
             catch: self.unit.catch,
         });
     }

@@ -60,6 +60,7 @@ impl<'a> Generator<'a> {
                 if clause.guard.is_none() && index + 1 < choice.cases.len() {
                     this.require_refutable(&clause.pattern);
                 }
+                this.emit(Instr::Nop);
                 let names = this.captures(&clause.pattern);
                 let case = Case { first: this.temporaries(names.len()), names };
                 this.pattern(&clause.pattern, subject, &case, next);

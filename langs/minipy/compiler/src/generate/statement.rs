@@ -27,9 +27,15 @@ impl<'a> Generator<'a> {
                 return;
             }
             let outer = std::mem::replace(&mut self.statement, statement.start());
-            self.within(statement.range(), |this| this.statement(statement));
+            self.implying(false, |this| this.within(statement.range(), |this| this.statement(statement)));
             self.statement = outer;
         }
+    }
+
+    /// The body of a module, class or function, whose docstring is no statement.
+    pub(super) fn documented_body(&mut self, body: &'a [Stmt]) {
+        let first = body.first().and_then(Stmt::as_expr_stmt);
+        self.body(&body[usize::from(first.is_some_and(|first| first.value.is_string_literal_expr()))..]);
     }
 
     fn statement(&mut self, statement: &'a Stmt) {
@@ -41,9 +47,18 @@ impl<'a> Generator<'a> {
                 self.call_library(dst, "sys", "displayhook", |this| this.push_expression(value));
             }
             Stmt::Expr(ast::StmtExpr { value, .. })
-                if value.is_string_literal_expr() || fold::constant(value).is_some() => {}
-            Stmt::Expr(ast::StmtExpr { value, .. }) => _ = self.operand(value),
-            Stmt::Pass(_) | Stmt::Global(_) | Stmt::Nonlocal(_) => {}
+                if value.is_string_literal_expr() || fold::constant(value).is_some() =>
+            {
+                self.emit(Instr::Nop)
+            }
+            Stmt::Expr(ast::StmtExpr { value, .. }) => {
+                self.operand(value);
+                if value.is_name_expr() {
+                    self.emit(Instr::Nop);
+                }
+            }
+            Stmt::Pass(_) => self.emit(Instr::Nop),
+            Stmt::Global(_) | Stmt::Nonlocal(_) => {}
             Stmt::Assign(assign) => self.assign(&assign.targets, &assign.value),
             Stmt::AugAssign(assign) => self.augmented_assign(assign),
             Stmt::AnnAssign(assign) => self.annotated_assign(assign),

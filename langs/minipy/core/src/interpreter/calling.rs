@@ -1,6 +1,7 @@
 //! The call instructions, and what follows them.
 
 use minipy_compiler::{AsyncStep, Instr, Reg, Special as ContextMethod};
+use tracewright::tools::follows_steps;
 use tracewright::{Args, Flow, Gc, Site, Str, Value, opaque, traced};
 
 use crate::error;
@@ -26,8 +27,9 @@ use crate::runtime::family;
 use crate::runtime::import::import_module;
 use crate::runtime::special::{Special, special_name};
 use crate::runtime::state::{builtin_class, vm};
-use crate::runtime::values::{present, text_of};
+use crate::runtime::values::{NONE, present, text_of};
 use crate::threads::claims::is_claimed;
+use crate::tracing::event;
 
 #[traced]
 impl Activation {
@@ -105,11 +107,16 @@ impl Activation {
             Instr::ForNext { dst, state, skip } => {
                 match note.downcast::<Generator>().unwrap().stopped(output)? {
                     Resumed::Yielded(item) => self.set(dst, item),
-                    Resumed::Returned(_) => self.end_loop(state, skip),
+                    Resumed::Returned(result) => {
+                        if follows_steps() && result != NONE {
+                            self.report_now(event::STOP_ITERATION, result)?;
+                        }
+                        self.end_loop(state, skip);
+                    }
                 }
             }
             Instr::YieldFrom { dst, site, .. } => {
-                return Ok(self.delegated(note.downcast::<Generator>().unwrap().stopped(output)?, dst, site));
+                return self.delegated(note.downcast::<Generator>().unwrap().stopped(output)?, dst, site);
             }
             _ => unreachable!("no other instruction waits"),
         }
@@ -132,23 +139,33 @@ impl Activation {
             },
             None => send_into(iterator, self.get(dst))?,
         };
-        Ok(self.delegated(resumed, dst, site))
+        self.delegated(resumed, dst, site)
     }
 
     #[inline(always)]
-    fn delegated(&self, resumed: Resumed, dst: Reg, site: u16) -> Flow<PyResult> {
+    fn delegated(&self, resumed: Resumed, dst: Reg, site: u16) -> PyResult<Flow<PyResult>> {
         match resumed {
-            Resumed::Yielded(item) => self.suspend(site, item),
+            Resumed::Yielded(item) => {
+                self.report_now(event::YIELD, item)?;
+                Ok(self.suspend(site, item))
+            }
             Resumed::Returned(result) => {
+                self.report_now(event::STOP_ITERATION, result)?;
                 self.set(dst, result);
-                Flow::Next
+                Ok(Flow::Next)
             }
         }
     }
 
+    /// Tells any tools of an event in the current instruction.
+    #[inline(always)]
+    fn report_now(&self, event: u32, value: Value) -> PyResult<()> {
+        if follows_steps() { Activation::report_within(*self, self.pc - 1, event, value) } else { Ok(()) }
+    }
+
     /// The arguments of what `LoadMethod` left at `base`.
     #[inline(always)]
-    pub(super) fn method_arguments(&self, base: Reg, count: u8) -> Args {
+    pub(crate) fn method_arguments(&self, base: Reg, count: u8) -> Args {
         if self.get(base + 1).is_empty() {
             self.slots.args(base + 2, count as u16)
         } else {

@@ -19,6 +19,7 @@ use crate::runtime::special::{Special, special_name};
 use crate::runtime::values::{ELLIPSIS, NONE, Tuple, as_bool, boolean, empty_tuple, present};
 use crate::runtime::{embedded, family};
 use crate::text::bytes::{Bytes, new_bytes};
+use crate::tracing::watch::Watch;
 
 type Names = Gc<Frozen<Gc<Str>>>;
 
@@ -64,6 +65,7 @@ pub struct Code {
     /// Whether any of its frames has been on `Vm::frame`'s list, and how many are now.
     pub(crate) has_been_viewed: Quasi<bool>,
     pub(crate) viewed_frames: Mut<u32>,
+    pub first_line: u32,
     pub name: Gc<Str>,
     pub file: Gc<Str>,
     /// The `__name__` of its globals when it was first used, or None.
@@ -75,10 +77,11 @@ pub struct Code {
     pub(crate) global_caches: GlobalCaches,
     pub(crate) sites: Gc<Frozen<Gc<Site>>>,
     parameter_names: Names,
-    /// This field and the next two are filled on first use.
+    /// This field and the next three are filled on first use.
     children: Gc<Array<Option<Gc<Definition>>>>,
     resume_points: Gc<Array<Option<Gc<ResumePoint>>>>,
     consumers: Mut<Option<Gc<ConsumerSites>>>,
+    pub(crate) watch: Mut<Option<Gc<Watch>>>,
     source: Native<Source>,
 }
 
@@ -240,6 +243,7 @@ impl Code {
             named_count: compiled.locals.len() as u16,
             has_been_viewed: false,
             viewed_frames: 0,
+            first_line: compiled.first_line,
             name: intern(&compiled.name),
             file: file,
             module_name: module_name,
@@ -253,6 +257,7 @@ impl Code {
             children: Array::new(compiled.children.len()),
             resume_points: Array::new(if suspends { compiled.sites.len() + 1 } else { 0 }),
             consumers: None,
+            watch: None,
             source: Source {
                 origin,
                 compiled: OnceCell::new(),
@@ -336,7 +341,11 @@ impl Code {
 
 /// The item at `index`, which `make` supplies the first time.
 #[inline]
-fn cached<T: Object>(cache: Gc<Array<Option<Gc<T>>>>, index: usize, make: impl FnOnce() -> Gc<T>) -> Gc<T> {
+pub(crate) fn cached<T: Object>(
+    cache: Gc<Array<Option<Gc<T>>>>,
+    index: usize,
+    make: impl FnOnce() -> Gc<T>,
+) -> Gc<T> {
     cache.get(index).unwrap_or_else(|| {
         let made = make();
         cache.set(index, Some(made));
@@ -393,6 +402,12 @@ impl Code {
         self.has_handlers
             .then(|| self.compiled().handler_at(pc))?
             .map(|handler| (handler.target, handler.exception))
+    }
+
+    /// Where the instruction at `pc` may jump to.
+    #[elidable]
+    pub(crate) fn target_of(&self, pc: u32) -> Option<u32> {
+        self.instructions.get(pc as usize).target(pc as usize).map(|target| target as u32)
     }
 
     #[elidable]

@@ -4,6 +4,7 @@
 //! could not do with a field of the frame.
 
 use minipy_compiler::{Instr, Reg};
+use tracewright::tools::has_followed_steps;
 use tracewright::{Caller, Frozen, Gc, Slots, Value, callers, traced};
 
 use crate::interpreter::code::Code;
@@ -20,7 +21,7 @@ pub(super) const HIDDEN_SLOTS: u16 = 3;
 /// The function's closure. A generator's frame has the generator here, and that holds the closure, the view and the
 /// owned generators, as they must outlast each suspension.
 const SOURCE: u16 = 3;
-/// The frame's object, once an exception has reached it.
+/// The frame's object, once an exception has reached it or a tool has been told of it.
 const VIEW: u16 = 2;
 /// The generators that it [owns](super::ownership).
 const OWNED: u16 = 1;
@@ -56,7 +57,7 @@ impl Activation {
     }
 
     #[inline(always)]
-    pub(super) fn view(&self) -> Option<Gc<FrameView>> {
+    pub(crate) fn view(&self) -> Option<Gc<FrameView>> {
         if self.code.suspends {
             self.generator().view.get()
         } else {
@@ -65,7 +66,7 @@ impl Activation {
     }
 
     #[inline(always)]
-    pub(super) fn set_view(&self, view: Gc<FrameView>) {
+    pub(crate) fn set_view(&self, view: Gc<FrameView>) {
         if self.code.suspends {
             view.belongs_to(self.generator());
         } else {
@@ -97,7 +98,7 @@ impl Code {
         let may_have_run = pc != 0 || self.compiled().sites.iter().any(|site| site.pc == 0);
         match self.slot_count - slot {
             SOURCE => self.suspends || self.has_closure,
-            VIEW => !self.suspends && may_have_run && self.has_handlers,
+            VIEW => !self.suspends && (may_have_run && self.has_handlers || has_followed_steps()),
             _ => !self.suspends && may_have_run,
         }
     }
@@ -142,7 +143,9 @@ impl Running {
     pub fn view(self) -> Option<Gc<FrameView>> {
         match self.generator() {
             Some(generator) => generator.view.get(),
-            None => self.code.has_handlers.then(|| self.hidden(VIEW).downcast()).flatten(),
+            None => (self.code.has_handlers || has_followed_steps())
+                .then(|| self.hidden(VIEW).downcast())
+                .flatten(),
         }
     }
 

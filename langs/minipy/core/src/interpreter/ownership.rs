@@ -164,7 +164,7 @@ impl Activation {
 
     /// Closes what all consumers from this register on were given.
     #[inline(always)]
-    pub(super) fn release_from(&self, first: Reg) {
+    pub(crate) fn release_from(&self, first: Reg) {
         if let Some(innermost) = self.owned() {
             self.set_owned(close_owned(innermost, first));
         }

@@ -1,6 +1,7 @@
 //! Raising exceptions, and finding their handlers.
 
 use minipy_compiler::Reg;
+use tracewright::tools::follows_steps;
 use tracewright::{Flow, Gc, Slots, Value, traced};
 
 use crate::interpreter::code::Code;
@@ -11,12 +12,13 @@ use crate::objects::frame::view_for_traceback;
 use crate::runtime::errors::{PyResult, bare_error, error_with, new_error};
 use crate::runtime::state::vm;
 use crate::runtime::values::{NONE, or_none};
+use crate::tracing::event;
 
 #[traced]
 impl Activation {
     /// Handles an exception that the instruction at `pc` raised.
     #[inline(always)]
-    pub(super) fn raise_at(&mut self, pc: u32, error: Gc<Exception>) -> Flow<PyResult> {
+    pub(crate) fn raise_at(&mut self, pc: u32, error: Gc<Exception>) -> Flow<PyResult> {
         let handler = self.leave_for_handler(pc);
         error.chain_to_handled();
         if !self.code.is_hidden {
@@ -27,7 +29,7 @@ impl Activation {
             self.set_view(view);
             error.add_frame(view, pc);
         }
-        self.go_to(handler, error)
+        self.go_to(handler, pc, event::RAISE, error)
     }
 
     /// A bare `raise`. It adds no entry to the traceback, but the frame has come to its line.
@@ -43,7 +45,7 @@ impl Activation {
     #[inline(always)]
     pub(super) fn unwind_from(&mut self, pc: u32, error: Gc<Exception>) -> Flow<PyResult> {
         let handler = self.leave_for_handler(pc);
-        self.go_to(handler, error)
+        self.go_to(handler, pc, event::RERAISE, error)
     }
 
     /// Ends the loops that an exception at `pc` leaves, and gives its handler.
@@ -58,11 +60,35 @@ impl Activation {
     }
 
     #[inline(always)]
-    fn go_to(&mut self, handler: Option<(u32, Reg)>, error: Gc<Exception>) -> Flow<PyResult> {
+    fn go_to(
+        &mut self,
+        handler: Option<(u32, Reg)>,
+        pc: u32,
+        event: u32,
+        error: Gc<Exception>,
+    ) -> Flow<PyResult> {
+        let error =
+            if follows_steps() { Activation::report_raise(*self, handler, pc, event, error) } else { error };
         let Some((target, register)) = handler else { return self.finish(Err(error)) };
         catch_in(self.code, self.slots, register, error);
         self.pc = target;
         Flow::Next
+    }
+
+    /// Tells any tools of an exception, and of where it goes. Gives the one to go on with.
+    #[inline(never)]
+    fn report_raise(
+        self,
+        handler: Option<(u32, Reg)>,
+        pc: u32,
+        event: u32,
+        error: Gc<Exception>,
+    ) -> Gc<Exception> {
+        let error = Activation::report_error(self, pc, event, error);
+        match handler {
+            Some((target, _)) => Activation::report_error(self, target, event::HANDLED, error),
+            None => Activation::report_error(self, pc, event::UNWIND, error),
+        }
     }
 
     /// The three arguments of `__exit__`.

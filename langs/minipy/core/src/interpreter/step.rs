@@ -1,6 +1,7 @@
 //! The frame, and what each instruction does.
 
 use minipy_compiler::{BinaryOp, CompareOp, Instr, Reg};
+use tracewright::tools::Arrival;
 use tracewright::{Flow, Frame, Frozen, Gc, Object, Slots, Str, Traced, Value, traced};
 
 use crate::containers::dict::Dict;
@@ -41,13 +42,13 @@ use crate::text::string::join_strs;
 #[derive(Clone, Copy, Traced)]
 pub struct Activation {
     #[green]
-    pub(super) code: Gc<Code>,
+    pub(crate) code: Gc<Code>,
     /// `code.instructions`, copied here to save a load in each step.
     #[green]
-    pub(super) instructions: Gc<Frozen<Instr>>,
+    pub(crate) instructions: Gc<Frozen<Instr>>,
     #[green]
-    pub(super) pc: u32,
-    pub(super) slots: Slots,
+    pub(crate) pc: u32,
+    pub(crate) slots: Slots,
 }
 
 #[traced]
@@ -72,6 +73,11 @@ impl Frame for Activation {
             Ok(flow) => flow,
             Err(error) => self.raise_at(self.pc - 1, error),
         }
+    }
+
+    #[inline(always)]
+    fn arrived(&mut self, arrival: Arrival) -> Flow<PyResult> {
+        self.report_arrival(arrival)
     }
 
     #[opaque]
@@ -140,12 +146,12 @@ impl Activation {
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, register: Reg) -> Value {
+    pub(crate) fn get(&self, register: Reg) -> Value {
         self.slots.get(register)
     }
 
     #[inline(always)]
-    pub(super) fn set(&self, register: Reg, value: Value) {
+    pub(crate) fn set(&self, register: Reg, value: Value) {
         self.slots.set(register, value);
     }
 
@@ -209,6 +215,7 @@ impl Activation {
     fn execute(&mut self, instruction: Instr) -> PyResult<Flow<PyResult>> {
         let (code, slots) = (self.code, self.slots);
         match instruction {
+            Instr::Nop => {}
             Instr::Move { dst, src } => self.set(dst, self.get(src)),
             Instr::LoadConst { dst, index } => self.set(dst, code.constants.get(index as usize)),
             Instr::LoadInt { dst, value } => self.set(dst, Value::int(value as i64)),

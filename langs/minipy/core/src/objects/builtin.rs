@@ -15,6 +15,7 @@ use crate::runtime::signature::Keywords;
 use crate::runtime::special::{Special, special_name};
 use crate::runtime::state::vm;
 use crate::runtime::values::{NONE, Tuple, pair, present, text_of, type_name};
+use crate::tracing::audit::audit_call;
 
 #[derive(Object)]
 #[object(family = family::BUILTIN)]
@@ -36,6 +37,8 @@ pub struct Builtin {
     pub(crate) wide: Option<WideFn>,
     /// It has a traced form for calls with keywords.
     pub(crate) traces_keywords: bool,
+    /// Calling it raises an audit event.
+    pub is_audited: Mut<bool>,
     member: Native<&'static Member>,
 }
 
@@ -56,6 +59,7 @@ impl Builtin {
             open: member.open,
             wide: member.wide,
             traces_keywords: member.general.is_none(),
+            is_audited: false,
             member: member,
         })
     }
@@ -95,6 +99,9 @@ impl Builtin {
     /// Takes any call. `names` names the last of `args`.
     #[opaque]
     pub(crate) fn call_general(&self, all: Args, names: Option<Tuple>) -> PyResult {
+        if self.is_audited.get() {
+            audit_call(Gc::of(self), all, names)?;
+        }
         let (args, keywords) = Keywords::split(all, names);
         if !args.is_empty() {
             self.check_first(args.get(0))?;

@@ -1,6 +1,6 @@
-//! Frame objects, which are made only when a program asks for one or an exception reaches the frame.
+//! Frame objects, which are made only when a program asks for one, an exception reaches the frame or a tool is told of it.
 //!
-//! An object stays with its frame in one of two ways. For a traceback, the frame keeps it in a
+//! An object stays with its frame in one of two ways. For a traceback or a tool, the frame keeps it in a
 //! [hidden slot](crate::interpreter::hidden::Running::view), so that in a trace it need never be allocated. For
 //! `sys._getframe`, which must not disturb compiled callers, the objects of all running frames are linked from
 //! `Vm::frame`, and code that has ever been on that list checks it as it returns.
@@ -23,7 +23,7 @@ use crate::runtime::errors::PyResult;
 use crate::runtime::family;
 use crate::runtime::load::globals_object;
 use crate::runtime::state::vm;
-use crate::runtime::values::{Tuple, empty_tuple, present, text_of};
+use crate::runtime::values::{NONE, Tuple, empty_tuple, present, text_of};
 use crate::threads::live_threads;
 use crate::threads::strand::Strand;
 
@@ -46,6 +46,17 @@ pub struct FrameView {
     generator: Mut<Option<Gc<Generator>>>,
     /// What was stored through `f_locals` under names that are not variables.
     extras: Mut<Option<Gc<Dict>>>,
+    /// `f_trace`, `f_trace_lines` and `f_trace_opcodes`.
+    pub tracer: Mut<Value>,
+    pub traces_lines: Mut<bool>,
+    pub traces_instructions: Mut<bool>,
+    /// Whether a tool is being told of it. It is then on `last_line` and at `stop_offset`, and will go on at `stop_pc`.
+    pub is_stopped: Mut<bool>,
+    pub last_line: Mut<u32>,
+    pub stop_offset: Mut<u32>,
+    pub(crate) stop_pc: Mut<u32>,
+    /// The callee and the first argument of the call of a built-in that a tool has been told of, until it is over.
+    pub(crate) call_in_progress: Mut<Value>,
 }
 
 /// Where a frame's variables are.
@@ -87,6 +98,7 @@ fn list_frames(strand: Gc<Strand>) -> Option<Gc<FrameView>> {
 }
 
 /// The object of the innermost frame, if it is on the list.
+#[opaque]
 fn listed_frame() -> Option<Gc<FrameView>> {
     vm().frame.get().filter(|view| view.depth() == call_depth())
 }
@@ -102,6 +114,13 @@ fn may_be_listed(code: Gc<Code>) -> bool {
 #[inline(never)]
 pub(crate) fn view_for_traceback(code: Gc<Code>) -> Gc<FrameView> {
     if may_be_listed(code) { listed_or_new(code) } else { FrameView::new(code) }
+}
+
+/// The object of the innermost frame, which runs this code, if it is on the list.
+#[traced]
+#[inline(always)]
+pub(crate) fn listed_view(code: Gc<Code>) -> Option<Gc<FrameView>> {
+    if may_be_listed(code) { listed_frame() } else { None }
 }
 
 #[opaque]
@@ -148,7 +167,51 @@ impl FrameView {
             closure: None,
             generator: None,
             extras: None,
+            tracer: NONE,
+            traces_lines: true,
+            traces_instructions: false,
+            is_stopped: false,
+            last_line: 0,
+            stop_offset: 0,
+            stop_pc: 0,
+            call_in_progress: Value::EMPTY,
         })
+    }
+
+    /// Comes before a tool is told of it. Unless it is starting, a `line` of zero leaves it on its last.
+    #[inline]
+    pub(crate) fn stop_at(&self, pc: u32, line: u32, offset: u32, is_starting: bool) {
+        if line != 0 || is_starting {
+            self.last_line.set(line);
+        } else if self.last_line.get() == 0 {
+            self.last_line.set(self.line_of_position() as u32);
+        }
+        self.stop_pc.set(pc);
+        self.stop_offset.set(offset);
+        self.is_stopped.set(true);
+    }
+
+    /// `f_lineno`
+    #[inline]
+    pub fn line(&self) -> i64 {
+        if self.is_stopped.get() { self.last_line.get() as i64 } else { self.line_of_position() }
+    }
+
+    #[opaque]
+    fn line_of_position(&self) -> i64 {
+        let compiled = self.code.compiled();
+        self.pc().map_or(compiled.first_line, |pc| compiled.positions[pc as usize].line).into()
+    }
+
+    /// `f_lasti`
+    #[inline]
+    pub fn offset(&self) -> i64 {
+        if self.is_stopped.get() { self.stop_offset.get() as i64 } else { self.offset_of_position() }
+    }
+
+    #[opaque]
+    fn offset_of_position(&self) -> i64 {
+        self.pc().map_or(0, |pc| self.code.watch().marks.get(pc as usize).offset.into())
     }
 
     pub(crate) fn belongs_to(&self, generator: Gc<Generator>) {
@@ -240,13 +303,8 @@ impl FrameView {
         }
     }
 
-    pub fn line(&self) -> i64 {
-        let compiled = self.code.compiled();
-        self.pc().map_or(compiled.first_line, |pc| compiled.positions[pc as usize].line).into()
-    }
-
     /// The named registers and the closure. Either may be empty.
-    fn variables(&self) -> (Tuple, Tuple) {
+    pub(crate) fn variables(&self) -> (Tuple, Tuple) {
         match self.state() {
             State::Running(running) => (running.variables(), running.closure()),
             State::Suspended(generator) => (generator.variables(), generator.closure),

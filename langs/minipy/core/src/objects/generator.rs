@@ -2,6 +2,7 @@
 //!
 //! A suspended generator keeps its variables, and the temporaries that are live where it will resume.
 
+use tracewright::tools::follows_steps;
 use tracewright::{
     Args, Array, Flow, Frame, Frozen, Gc, Mut, Object, Site, Slots, Str, Traced, Value, heap, intern, new,
     opaque, promote, run, specialise, traced,
@@ -379,6 +380,18 @@ impl Generator {
             error.follow(self.saved.get(usize::from(exception)));
         }
         let handler = code.handler_at(point.yield_pc).filter(|_| state != NOT_STARTED);
+        // Tools are told of a frame that runs, so then it raises the exception itself.
+        if follows_steps()
+            && !code.is_hidden
+            && state != NOT_STARTED
+            && (handler.is_some() || !error.is(Exc::GeneratorExit))
+        {
+            let frame = Activation::new(code, point.yield_pc, self.wake(code, point));
+            vm().tracing.thrown.set(Some(error));
+            let output = run(Site::new(), frame);
+            vm().tracing.thrown.set(None);
+            return self.stopped(output);
+        }
         if let Some(owned) = self.owned.get() {
             // What is closed here must not resume this generator.
             self.state.set(RUNNING);

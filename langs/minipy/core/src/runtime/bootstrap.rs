@@ -31,6 +31,7 @@ use crate::runtime::{family, resources};
 use crate::text::string::ascii_characters;
 use crate::threads::Threads;
 use crate::threads::strand::Strand;
+use crate::tracing::Tracing;
 use crate::{error, method, static_method};
 
 const DERIVED_NEW: Member = static_method!("__new__(cls, /, *args, **kwargs)", new_from_constructor);
@@ -45,6 +46,7 @@ pub fn start_vm(setup: Setup) -> PyResult<()> {
         setup: setup,
         threads,
         strand,
+        tracing: Tracing::new(),
         limbs: Default::default(),
         classes: Array::new(usize::from(u8::MAX) + 1),
         exceptions: Array::new(EXCEPTIONS.len()),

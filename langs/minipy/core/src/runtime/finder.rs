@@ -32,6 +32,7 @@ use crate::runtime::values::{NONE, new_str, present, text_of};
 use crate::runtime::{code_cache, embedded};
 use crate::threads::claims::{claim, is_claimed};
 use crate::threads::is_alone;
+use crate::tracing::audit::audit_import;
 
 /// Gives modules their `__spec__` and `__loader__`.
 const SPECS: &str = "_specs";
@@ -88,6 +89,7 @@ pub(super) fn find_and_load(name: &str) -> PyResult<Option<Value>> {
     if let Some(module) = finished(name)? {
         return Ok(Some(module));
     }
+    audit_import(name)?;
     let parent = match name.rsplit_once('.') {
         Some((parent, _)) if loaded(name)?.is_none() => Some(guard_recursion(|| import_module(parent))?),
         _ => None,

@@ -25,6 +25,7 @@ use crate::runtime::settings::Settings;
 use crate::runtime::values::Tuple;
 use crate::threads::Threads;
 use crate::threads::strand::{Strand, switch_strands};
+use crate::tracing::Tracing;
 
 /// What a VM is started with.
 pub struct Setup {
@@ -39,6 +40,7 @@ pub struct Vm {
     pub(crate) threads: Gc<Threads>,
     /// The one that is running. `handled`, `frame` and `context` are its own.
     pub strand: Mut<Gc<Strand>>,
+    pub tracing: Gc<Tracing>,
     /// Where a big integer is computed before it is copied to the heap, as its length is known only afterwards.
     pub(crate) limbs: Native<Cell<Vec<u64>>>,
     /// By family. An entry is set before the first value of its family is made, and never changes afterwards.

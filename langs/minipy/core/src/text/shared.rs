@@ -240,15 +240,21 @@ fn reversed_units(part: &[u8], is_narrow: bool) -> Vec<u8> {
 
 /// In less text than this, setting up a fast search costs more than it saves.
 pub const SHORT: usize = 128;
+/// Trying fewer places than this one by one is quicker than any search.
+const FEW_PLACES: usize = 16;
 
 #[inline]
 pub fn find_bytes(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     match needle {
         _ if needle.len() > haystack.len() => None,
         [byte] if haystack.len() <= 16 => haystack.iter().position(|other| other == byte),
-        [first, .., last] if haystack.len() < SHORT => memchr::memchr_iter(*first, haystack).find(|&at| {
-            haystack.get(at + needle.len() - 1) == Some(last) && haystack[at..].starts_with(needle)
-        }),
+        [first, .., last] if haystack.len() - needle.len() < FEW_PLACES => haystack
+            .windows(needle.len())
+            .position(|it| it[0] == *first && it.ends_with(&[*last]) && it == needle),
+        [first, .., last] if haystack.len() < SHORT => {
+            let mut starts = memchr::memchr_iter(*first, &haystack[..=haystack.len() - needle.len()]);
+            starts.find(|&at| haystack[at + needle.len() - 1] == *last && haystack[at..].starts_with(needle))
+        }
         [byte] => memchr::memchr(*byte, haystack),
         _ => memmem::find(haystack, needle),
     }

@@ -23,6 +23,7 @@ use self::strand::Strand;
 use crate::containers::dict::Dict;
 use crate::runtime::state::vm;
 use crate::runtime::values::{NONE, Tuple};
+use crate::tracing::hooks::Hooks;
 
 /// How long a fork or the end of a program waits for other threads to finish a write, and how often it looks.
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -42,6 +43,7 @@ pub struct Thread {
     pub notes: Gc<Dict>,
     /// `firstiter` and `finalizer`, each of which may be None.
     pub async_generator_hooks: Mut<Tuple>,
+    pub hooks: Gc<Hooks>,
     /// The claim that it is waiting for.
     awaited: Mut<Option<Gc<Claim>>>,
 }
@@ -85,6 +87,7 @@ impl Threads {
             serial: self.latest_serial.get(),
             notes: Dict::new(),
             async_generator_hooks: Frozen::from_slice(&[NONE, NONE]),
+            hooks: Hooks::new(),
             awaited: None,
         });
         self.all.push(Value::object(thread));
