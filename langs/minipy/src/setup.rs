@@ -22,6 +22,7 @@ static CATALOGUES: &[&Catalogue] = &[
     &minipy_regex::CATALOGUE,
     &minipy_time::CATALOGUE,
     &minipy_foreign::CATALOGUE,
+    &minipy_sqlite::CATALOGUE,
     &crate::catalogue::CATALOGUE,
 ];
 

@@ -126,6 +126,13 @@ def a_checked_host_name_is_required_over_memory():
 
 
 @check
+def a_dumped_table_may_have_a_quote_in_its_name():
+    con = __import__("sqlite3").connect(":memory:")
+    con.executescript("""create table "it's"(a); insert into "it's" values (1)""")
+    return list(con.iterdump()), con.close()
+
+
+@check
 def host_names_fold_case_as_in_version_3_2():
     return [stringprep.map_table_b3(letter) for letter in "A\u04c0\u10a0\u13a0\u1e9e\u2132"]
 

@@ -20,8 +20,9 @@ pub mod blocks {
     pub const REGEX: Range<u8> = XML.end..157;
     pub const BINARY: Range<u8> = REGEX.end..175;
     pub const TEXT: Range<u8> = BINARY.end..184;
-    pub const FORMATS: Range<u8> = TEXT.end..200;
-    pub const UTILITIES: Range<u8> = FORMATS.end..u8::MAX;
+    pub const FORMATS: Range<u8> = TEXT.end..197;
+    pub const SQLITE: Range<u8> = FORMATS.end..201;
+    pub const UTILITIES: Range<u8> = SQLITE.end..u8::MAX;
 }
 
 /// Declares a constant for each name, with the next number of the block.

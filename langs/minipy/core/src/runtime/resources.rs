@@ -61,6 +61,8 @@ pub mod kind {
     pub const PRIVATE_FOLDER: u8 = 9;
     /// A token for the views that stand in the way of a change of size.
     pub const VIEW: u8 = 10;
+    /// What holds locks on a database in memory, which only this process can tell.
+    pub const QUERY: u8 = 11;
 }
 
 const DESCRIPTORS: Resources = Resources::of(&[READER, WRITER, SENDER, CHANNEL]);
