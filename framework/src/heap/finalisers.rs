@@ -79,6 +79,8 @@ pub(super) struct Finalisers {
     watched: ByAge<(Value, Epoch)>,
     /// The notices that have been queued since the innermost running finaliser began.
     pending: VecDeque<Notice>,
+    /// The id of the stack that collected last, and so is about to run those.
+    finder: usize,
     /// Those of all stacks, in the order of their start.
     outer: Vec<Running>,
     /// Keeps the values of all notices alive until the queues are empty.
@@ -107,6 +109,7 @@ impl Finalisers {
         Finalisers {
             watched: ByAge::new(),
             pending: VecDeque::new(),
+            finder: 0,
             outer: Vec::new(),
             queued: ByAge::new(),
             postponements: 0,
@@ -118,6 +121,10 @@ impl Finalisers {
     pub fn forsake(&mut self, stack: usize) {
         self.pending
             .extend(self.outer.extract_if(.., |running| running.stack == stack).flat_map(|it| it.rest));
+    }
+
+    pub fn count_due(&self) -> usize {
+        self.pending.len()
     }
 
     /// Whether a finaliser is running or due.
@@ -152,7 +159,7 @@ impl Finalisers {
             }
             false
         });
-        self.postponements = 0;
+        (self.postponements, self.finder) = (0, mutator().stack.id());
         if !self.pending.is_empty() || !notices.is_empty() {
             mutator().ask_for_event();
         }
@@ -180,7 +187,9 @@ impl Finalisers {
 
 impl Heap {
     /// The next notice that has not lapsed. The caller runs its finaliser, and then calls `end_finaliser`.
-    fn begin_finaliser(&mut self) -> Option<Notice> {
+    ///
+    /// `others` are what that left for another stack. They are put back in the queue.
+    fn begin_finaliser(&mut self, others: VecDeque<Notice>) -> Option<Notice> {
         let mut is_spared = false;
         while let Some(notice) = self.finalisers.pending.pop_front() {
             is_spared = match notice.cause {
@@ -195,43 +204,50 @@ impl Heap {
             if is_spared {
                 finalisers.watched.push((notice.value, notice.since));
             } else if notice.cause == Cause::Clearing || replace_watched(notice.value, false) {
-                let (stack, rest) = (&mutator().stack, std::mem::take(&mut finalisers.pending));
+                let (stack, rest) = (&mutator().stack, std::mem::replace(&mut finalisers.pending, others));
                 finalisers.outer.push(Running { stack: stack.id(), rest, is_overdue: false });
                 stack.finalisers.update(|count| count + 1);
                 return Some(notice);
             }
         }
-        if self.finalisers.outer.is_empty() {
+        self.finalisers.pending = others;
+        if !self.finalisers.is_busy() {
             self.finalisers.queued.clear();
             self.marker.lift_doom();
         }
         None
     }
 
-    fn end_finaliser(&mut self) {
-        let Finalisers { pending, outer, .. } = &mut self.finalisers;
+    /// Gives the notices that another thread has found meanwhile. If this one took them too, threads that keep dropping
+    /// objects could keep it at their finalisers for ever.
+    fn end_finaliser(&mut self) -> VecDeque<Notice> {
+        let Finalisers { pending, finder, outer, .. } = &mut self.finalisers;
         let stack = &mutator().stack;
         let place = outer.iter().rposition(|running| running.stack == stack.id()).expect("one has begun");
         stack.finalisers.update(|count| count - 1);
-        // What has died meanwhile may own what was queued earlier, so it goes first.
         let newer = std::mem::replace(pending, outer.remove(place).rest);
+        if *finder != stack.id() && vm().threads.get() > 0 {
+            return newer;
+        }
+        // What has died meanwhile may own what was queued earlier, so it goes first.
         newer.into_iter().rev().for_each(|notice| pending.push_front(notice));
+        VecDeque::new()
     }
 }
 
 /// Runs the finalisers that are due, other than those that wait for a running one to end. If there were any, it
 /// gives the epoch in which the oldest was asked for.
 pub(super) fn run_due(finalise: &mut dyn FnMut(Value)) -> Option<Epoch> {
-    let mut oldest = None;
+    let (mut oldest, mut others) = (None, VecDeque::new());
     (with_heap(|heap| heap.finalisers.own).catch_up)();
-    while let Some(notice) = with_heap(Heap::begin_finaliser) {
+    while let Some(notice) = with_heap(|heap| heap.begin_finaliser(others)) {
         let own = with_heap(|heap| heap.finalisers.own);
         if (own.includes)(notice.value) {
             (own.finalise)(notice.value)
         } else {
             finalise(notice.value)
         }
-        with_heap(Heap::end_finaliser);
+        others = with_heap(Heap::end_finaliser);
         oldest = Some(notice.since.min(oldest.unwrap_or(Epoch::MAX)));
     }
     oldest

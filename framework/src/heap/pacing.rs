@@ -7,6 +7,8 @@ const MAX_BUDGET: usize = 2 << 20;
 /// The same while the program *churns*: over one part in [`CHURN`] of what it allocates dies old. More room saves it time.
 const MAX_CHURNING_BUDGET: usize = 8 << 20;
 const CHURN: usize = 5;
+/// A collection that finds more objects to finalise than this brings the next one forward.
+const MANY_FINALISERS: usize = 1000;
 /// The least growth of the old generation that earns a major collection.
 const MIN_GROWTH: usize = 4 << 20;
 /// The most that is zeroed at once, so that it is still in the first-level cache when it is used.
@@ -24,6 +26,8 @@ pub(super) struct Outcome {
     pub promoted_bytes: usize,
     pub freed_old_bytes: usize,
     pub root_bytes: usize,
+    /// How many finalisers are due after it.
+    pub finalisers: usize,
     /// The most that the heap may hold.
     pub limit: usize,
 }
@@ -140,6 +144,9 @@ impl Pacing {
             stress.total += progress;
             stress.since_major = if outcome.is_major { 0 } else { stress.since_major + progress };
             self.budget = stress.below(256 + stress.total / 4096 + outcome.root_bytes / 16);
+        } else if outcome.finalisers > MANY_FINALISERS {
+            // Such objects survive one collection however late it comes, and one thread must then finalise them all.
+            self.budget = MIN_BUDGET.max(outcome.root_bytes * 2);
         } else if !outcome.is_major && !outcome.is_look {
             // More time between collections lets more objects die, and spreads the cost of the roots.
             let work = outcome.promoted_bytes + outcome.root_bytes / 4;

@@ -208,6 +208,7 @@ impl Heap {
             promoted_bytes: old_bytes.saturating_sub(old_before),
             freed_old_bytes: old_before.saturating_sub(old_bytes),
             root_bytes: self.marker.root_bytes,
+            finalisers: self.finalisers.count_due(),
             limit: self.limit.bytes(),
         });
         if is_major {

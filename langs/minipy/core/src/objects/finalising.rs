@@ -25,8 +25,10 @@ pub fn finalise_object(object: Value) {
 
 /// As [`finalise_object`], but leaves it to the caller to report an exception.
 pub fn try_to_finalise(object: Value) -> PyResult<()> {
-    let handled = vm().handled.get();
+    let (handled, strand) = (vm().handled.get(), vm().strand.get());
+    let was_in_finaliser = strand.is_in_finaliser.get();
     vm().handled.set(Value::EMPTY);
+    strand.is_in_finaliser.set(true);
     let outcome = if notify_references(object) {
         Ok(())
     } else if let Some(generator) = object.downcast::<Generator>() {
@@ -42,6 +44,7 @@ pub fn try_to_finalise(object: Value) -> PyResult<()> {
         call_special0(object, Special::Del).map(drop)
     };
     vm().handled.set(handled);
+    strand.is_in_finaliser.set(was_in_finaliser);
     outcome
 }
 

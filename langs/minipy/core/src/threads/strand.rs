@@ -24,6 +24,8 @@ pub struct Strand {
     context: Mut<Gc<Context>>,
     /// The identities of the containers whose `repr` is in progress. Their callers keep them alive.
     pub(crate) printing: Native<RefCell<BTreeSet<u64>>>,
+    /// A finaliser is among its calls.
+    pub(crate) is_in_finaliser: Mut<bool>,
 }
 
 impl Strand {
@@ -36,6 +38,7 @@ impl Strand {
             frame: None,
             context: Context::new(Trie::new()),
             printing: RefCell::default(),
+            is_in_finaliser: false,
         });
         strand.stack.set_state(Value::object(strand));
         strand
