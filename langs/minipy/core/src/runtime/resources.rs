@@ -16,7 +16,7 @@
 //! Every function here may run finalisers. A built-in that calls one has `Role::Collects`.
 
 use std::ffi::OsStr;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use heap::{Effort, Resource, Resources};
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec};
@@ -72,6 +72,8 @@ const OUTPUT: Resources = Resources::of(&[WRITER, SENDER, LAYER]);
 const AWAITED: Resources = Resources::of(&[BLOCK, WRITER, SENDER, CHANNEL, LAYER]);
 /// The resources whose release would leave a trace after the process has gone.
 const LASTING: Resources = Resources::of(&[BLOCK, WRITER, SENDER, LAYER, PRIVATE_FOLDER]);
+const ALL_BUT_BLOCKS: Resources =
+    Resources::of(&[READER, WRITER, SENDER, CHANNEL, LAYER, NAME, FINALISER, KEPT_FILE, PRIVATE_FOLDER]);
 const KEPT: Resources = Resources::of(&[KEPT_FILE]);
 
 /// How many tokens of one kind are listed at most. It is more than the number of looks for which a resource stays
@@ -104,6 +106,8 @@ pub struct Holdings {
     /// How many of those that are `AWAITED`, and `LASTING`, this process has from its parent.
     inherited_awaited: Mut<usize>,
     inherited_lasting: Mut<usize>,
+    /// When the program began, in seconds since 1970.
+    start: i64,
 }
 
 impl Holdings {
@@ -119,6 +123,7 @@ impl Holdings {
             kept_reads: 0,
             inherited_awaited: 0,
             inherited_lasting: 0,
+            start: UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() as i64),
         })
     }
 
@@ -354,7 +359,12 @@ pub(super) fn has_writers() -> bool {
     Resources::of(&[WRITER]).count() > 0
 }
 
-/// Before any call that takes a path or makes a descriptor.
+/// Before a call that copies or replaces a descriptor, which only other streams could make a difference to.
+pub fn before_duplicating() {
+    release_dropped(Resources::of(&[READER, WRITER, SENDER, CHANNEL, LAYER]), Effort::Early);
+}
+
+/// Before any other call that takes a path or makes a descriptor.
 pub fn before_naming() {
     vm().holdings.list_new_finaliser();
     release_dropped(Resources::ALL, Effort::Early);
@@ -403,7 +413,19 @@ pub fn before_opening(path: &OsStr, writes: bool) {
 /// As [`before_opening`], for a call such as `stat`, which would also show that a temporary folder has not been
 /// removed yet.
 pub fn before_probing(path: &OsStr) {
-    before_reaching(path, Resources::ALL, Resources::of(&[WRITER, PRIVATE_FOLDER]), false);
+    // What a generator removes as it ends is nearly always a file that the program has made or written. Test runners
+    // have new generators at all times, and ask after a source file for each test.
+    let ignores_generators = Resources::of(&[BLOCK]).any_is_new() && is_untouched_file(path);
+    let all = if ignores_generators { ALL_BUT_BLOCKS } else { Resources::ALL };
+    before_reaching(path, all, Resources::of(&[WRITER, PRIVATE_FOLDER]), false);
+}
+
+/// Whether the path names a regular file that has not changed since before the program began.
+#[allow(clippy::unnecessary_cast, reason = "the field's type differs between systems")]
+fn is_untouched_file(path: &OsStr) -> bool {
+    // The clock of a file system may lag, and some keep only even seconds.
+    let is_old = |status: &Stat| (status.st_ctime as i64) < vm().holdings.start - 2;
+    rustix::fs::lstat(path).is_ok_and(|status| Identity::of(&status).is_regular && is_old(&status))
 }
 
 /// After making a name that was sure to be free, as is done for temporary files and folders.
@@ -509,8 +531,14 @@ fn wait_among(
     timeout: Option<Duration>,
     mut is_ready: impl FnMut(Duration) -> bool,
 ) -> PyResult<()> {
+    let is_brief = timeout.is_some_and(|timeout| timeout <= TURN);
+    // Other threads drop more objects during each pause of a finaliser. If every pause looked for them, this thread
+    // would never get back to its own work.
+    if is_brief && !thread::is_alone() && vm().strand.get().is_in_finaliser.get() {
+        return Ok(());
+    }
     let (start, mut patience) = (Instant::now(), PATIENCE);
-    if !thread::is_alone() && timeout.is_none_or(|timeout| timeout > TURN) {
+    if !thread::is_alone() && !is_brief {
         check_interrupt()?;
         if is_ready(TURN) {
             return Ok(());

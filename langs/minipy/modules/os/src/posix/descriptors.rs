@@ -82,14 +82,14 @@ fn flush(number: i32, call: fn(BorrowedFd<'static>) -> rustix::io::Result<()>) -
 }
 
 pub(crate) fn duplicate(Int(number): Int) -> PyResult<i64> {
-    resources::before_naming();
+    resources::before_duplicating();
     persisting(|| rustix::io::fcntl_dupfd_cloexec(file(number), 0)).map(adopt)
 }
 
 /// Dropped files are flushed first: output that one holds for `target` must go to the file that `target` names before
 /// the call.
 fn duplicate_to(Int(source): Int, Int(target): Int, Usually(inherits): Usually) -> PyResult {
-    resources::before_naming();
+    resources::before_duplicating();
     persisting(|| match inherits {
         true => minipy_sys::duplicate_to(source.into(), target.into()),
         false => numeric::dup3(source, target, libc::O_CLOEXEC),
