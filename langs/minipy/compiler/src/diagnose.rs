@@ -22,6 +22,7 @@ const REWORDINGS: &[(&str, &str)] = &[
     ("Expected a real number", "real number required in complex literal"),
     ("Expected an imaginary number", "imaginary number required in complex literal"),
     ("Expected one or more exception", "expected one or more exception types"),
+    ("Expected one or more symbol names", "Expected one or more names after 'import'"),
     ("Expected one or more keyword", "named arguments must follow bare *"),
     ("Invalid annotated assignment", "illegal target for annotation"),
     ("Invalid mapping pattern key", "mapping pattern keys may only match literals and attribute lookups"),
@@ -49,6 +50,11 @@ const REWORDINGS: &[(&str, &str)] = &[
     ("cannot use '_'", "cannot use '_' as a target"),
     ("unexpected EOF", "unexpected EOF while parsing"),
 ];
+
+fn reword(problem: &Problem) -> &'static str {
+    let text = problem.to_string();
+    REWORDINGS.iter().find(|row| text.starts_with(row.0)).map_or(INVALID, |row| row.1)
+}
 
 pub(crate) fn invalid_number(text: &str) -> String {
     format!("invalid {} literal", number_kind(text))
@@ -119,7 +125,20 @@ impl<'a> Diagnosis<'a> {
 
     pub fn explain(&self) -> SyntaxError {
         let found = self.bad_number().or_else(|| self.bad_token()).or_else(|| self.bad_bracket());
-        found.or_else(|| self.bad_field()).unwrap_or_else(|| self.bad_grammar())
+        let found = found.or_else(|| self.bad_field()).or_else(|| self.later_bad_token());
+        found.unwrap_or_else(|| self.bad_grammar())
+    }
+
+    /// A string that is never closed explains more than a mistake before it, which may lie in what was meant as text.
+    fn later_bad_token(&self) -> Option<SyntaxError> {
+        let is_unclosed = |it: &&ParseError| it.error == Problem::Lexical(Lexical::UnclosedStringError);
+        let error = self.errors.iter().find(is_unclosed).filter(|_| !self.is_about_indentation())?;
+        let at = self.tokens.partition_point(|token| token.start() < error.location.start());
+        Diagnosis { error, at, tokens: self.tokens.clone(), ..*self }.bad_token()
+    }
+
+    fn is_about_indentation(&self) -> bool {
+        self.error.error == Problem::UnexpectedIndentation
     }
 
     /// Whether more lines could put the text right.
@@ -362,12 +381,12 @@ impl<'a> Diagnosis<'a> {
         }
     }
 
-    /// Blames a bracket that has no partner, if it is open at the error: that is the likely cause.
+    /// Blames a bracket that has no partner, if it is open at the error or closes after it: that is the likely cause.
     fn bad_bracket(&self) -> Option<SyntaxError> {
         let mut open = self.open_brackets(self.at);
         for (index, &token) in self.tokens.iter().enumerate().skip(self.at) {
             let partner = match token.kind() {
-                _ if open.is_empty() && index > self.at => return None,
+                _ if open.is_empty() && index > self.at && self.is_about_indentation() => return None,
                 T::Lpar | T::Lsqb | T::Lbrace | T::FStringStart | T::TStringStart => {
                     open.push(token);
                     continue;
@@ -406,6 +425,12 @@ impl<'a> Diagnosis<'a> {
         let is_bracket =
             |token: &Token| token.string_flags().is_none() && token.start() <= self.error.location.start();
         let opening = open.into_iter().rfind(is_bracket).filter(|_| self.string_start().is_none())?;
+        // What follows on the bracket's own line is wrong whether or not the bracket is closed.
+        let is_on_same_line =
+            self.source.line_of(opening.start()) == self.source.line_of(self.error.location.start());
+        if is_on_same_line && self.error.error == Problem::ExpectedExpression && !self.is_at_end() {
+            return None;
+        }
         Some(self.source.error(opening.range(), format!("'{}' was never closed", self.text(opening))))
     }
 
@@ -592,14 +617,51 @@ impl<'a> Diagnosis<'a> {
             {
                 return self.source.error(target.range(), "cannot use assignment expressions with lambda");
             }
-            _ if let Some(error) = self.missed_comma() => return error,
-            other => {
-                let text = other.to_string();
-                REWORDINGS.iter().find(|row| text.starts_with(row.0)).map_or(INVALID, |row| row.1).into()
+            Problem::InvalidStarredExpressionUsage
+                if !matches!(self.kind(-1), T::Lpar | T::Lsqb | T::Lbrace | T::Comma) =>
+            {
+                INVALID.into()
             }
+            Problem::ExpectedExpression
+                if self.kind(-1) == T::Equal
+                    && self.kind(-2) == T::Name
+                    && matches!(self.kind(0), T::Comma | T::Rpar)
+                    && !self.open_brackets(self.at).is_empty() =>
+            {
+                let (name, sign) = (self.tokens[self.at - 2].range(), self.tokens[self.at - 1].range());
+                let is_argument = |it: &Expr| {
+                    it.as_call_expr().is_some_and(|call| call.arguments.range.contains_range(name))
+                };
+                return match self.find(true, is_argument) {
+                    Some(_) => self.source.error(name.cover(sign), "expected argument value expression"),
+                    None => self.source.error(sign, "expected default value expression"),
+                };
+            }
+            // CPython notices this only once it has read all of the arguments.
+            problem
+            @ (Problem::PositionalAfterKeywordArgument | Problem::PositionalAfterKeywordUnpacking)
+                if let Some(call) = self.find(true, |it| {
+                    it.as_call_expr().is_some_and(|call| call.arguments.range.contains_range(range))
+                }) =>
+            {
+                return self
+                    .source
+                    .error(TextRange::new(call.end() - TextSize::of(')'), call.end()), reword(problem));
+            }
+            _ if let Some(error) = self.missed_comma() => return error,
+            other => reword(other).into(),
         };
         let is_line_end = self.source.text[range].ends_with('\n');
-        self.source.error(if is_line_end { TextRange::empty(range.start()) } else { range }, message)
+        if !is_line_end {
+            return self.source.error(range, message);
+        }
+        // The end of a line includes its comment.
+        let code_end = self.token(-1).map_or(range.start(), |token| token.end().min(range.start()));
+        let comment = self.source.text[TextRange::new(code_end, range.start())]
+            .lines()
+            .next()
+            .and_then(|it| it.find('#'));
+        self.point(comment.map_or(range.start(), |offset| code_end + TextSize::new(offset as u32)), message)
     }
 
     fn missing_block(&self, clause: &str) -> SyntaxError {

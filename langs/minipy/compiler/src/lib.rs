@@ -14,6 +14,7 @@ mod dialect;
 mod display;
 mod flow;
 mod fold;
+mod function_type;
 mod generate;
 mod image;
 #[cfg(feature = "traced")]
@@ -93,6 +94,13 @@ pub fn parse(source: &[u8], options: Options, warnings: &mut Vec<SyntaxError>) -
             source.type_comments = type_comments::TypeComments::gather(&source.text, parsed.tokens());
         }
         Ok(tree::export(source, parsed.syntax(), options.mode))
+    })
+}
+
+/// The syntax tree of the signature in a `# type:` comment.
+pub fn parse_function_type(source: &[u8], warnings: &mut Vec<SyntaxError>) -> Result<Tree, SyntaxError> {
+    staged(Source::decode(source)?, warnings, |source| {
+        Ok(tree::export_function_type(source, &function_type::parse(source)?))
     })
 }
 

@@ -123,12 +123,14 @@ impl Source {
         }
         let source = std::str::from_utf8(bytes).map(Self::new).map_err(|error| {
             let (valid, rest) = bytes.split_at(error.valid_up_to());
-            let offset = Self::new(&String::from_utf8_lossy(valid)).text.len();
+            let before = Self::new(&String::from_utf8_lossy(valid));
             let message = format!(
-                "(unicode error) 'utf-8' codec can't decode byte 0x{:02x}, and no other encoding is declared",
-                rest[0]
+                "Non-UTF-8 code starting with '\\x{:02x}' on line {}, but no encoding declared; see \
+                 https://peps.python.org/pep-0263/ for details",
+                rest[0],
+                before.line_starts.len()
             );
-            Self::new(&String::from_utf8_lossy(bytes)).error_at(offset, message)
+            Self::new(&String::from_utf8_lossy(bytes)).error_at(before.text.len(), message)
         })?;
         match source.text.find('\0') {
             Some(offset) => Err(source.error_at(offset, "source code string cannot contain null bytes")),

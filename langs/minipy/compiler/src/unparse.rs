@@ -150,7 +150,10 @@ impl Unparser<'_> {
                 ast::Number::Float(_) => "1e309".into(),
                 ast::Number::Complex { imag, .. } => format!("{imag}j").replace("inf", "1e309"),
             },
-            Expr::StringLiteral(literal) => quote(literal.value.to_str()),
+            Expr::StringLiteral(literal) => {
+                let prefix = if literal.value.is_unicode() { "u" } else { "" };
+                format!("{prefix}{}", quote(literal.value.to_str()))
+            }
             Expr::BytesLiteral(literal) => {
                 format!("b'{}'", literal.value.bytes().collect::<Vec<_>>().escape_ascii())
             }

@@ -22,6 +22,15 @@ fn mistakes_are_named_and_placed() {
         ("é = (1,\n2\n", "'(' was never closed", 1, 5),
         ("x = 1)", "unmatched ')'", 1, 6),
         ("if x\n  pass", "expected ':'", 1, 5),
+        ("f x, y)", "unmatched ')'", 1, 7),
+        ("x = = 1\ny = 'a", "unterminated string literal (detected at line 2)", 2, 5),
+        ("x = (.a\n", "invalid syntax", 1, 6),
+        ("x = a +* b", "invalid syntax", 1, 8),
+        ("x = # nothing\n", "invalid syntax", 1, 5),
+        ("import\n", "Expected one or more names after 'import'", 1, 7),
+        ("f(a=1, b, c)", "positional argument follows keyword argument", 1, 12),
+        ("f(a=)", "expected argument value expression", 1, 3),
+        ("def f(a=): pass", "expected default value expression", 1, 8),
         ("x = = 1", "invalid syntax", 1, 5),
         ("x = f('a)\n", "unterminated string literal (detected at line 1)", 1, 7),
         ("match x:\n case [a, a]: pass", "multiple assignments to name 'a' in pattern", 2, 11),
@@ -53,7 +62,11 @@ fn bytes_that_are_not_text_are_refused_with_their_line() {
     let latin = error(b"x = 1\r\ny = '\xe9'\r\n");
     assert_eq!(
         (latin.message.as_str(), latin.line),
-        ("(unicode error) 'utf-8' codec can't decode byte 0xe9, and no other encoding is declared", 2)
+        (
+            "Non-UTF-8 code starting with '\\xe9' on line 2, but no encoding declared; see \
+             https://peps.python.org/pep-0263/ for details",
+            2
+        )
     );
     assert_eq!(error(b"\n\nx\0").line, 3);
 }

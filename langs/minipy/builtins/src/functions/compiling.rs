@@ -45,11 +45,19 @@ const KNOWN_FLAGS: i64 = NEEDS_FINAL_NEWLINE
     | FOLDED_TREE
     | FUTURES;
 
+fn without_nulls(source: &[u8]) -> PyResult<&[u8]> {
+    if source.contains(&0) {
+        Err(error!(SyntaxError, "source code string cannot contain null bytes"))
+    } else {
+        Ok(source)
+    }
+}
+
 /// The text in UTF-8, if the value is a string or holds bytes.
 fn source_text(source: Value, file: Gc<Str>) -> PyResult<Option<Vec<u8>>> {
     if let Some(text) = plain(source).downcast::<Str>() {
         checked_text(text)?;
-        return Ok(Some(text.as_bytes().to_vec()));
+        return Ok(Some(without_nulls(text.as_bytes())?.to_vec()));
     }
     let is_buffer =
         plain(source).family() == family::BYTES || optional_attribute(source, "__buffer__")?.is_some();
@@ -57,7 +65,7 @@ fn source_text(source: Value, file: Gc<Str>) -> PyResult<Option<Vec<u8>>> {
         return Ok(None);
     }
     let bytes = to_bytes(source)?;
-    Ok(Some(decode_source(bytes.as_bytes(), &text_of(file))?.into_owned()))
+    Ok(Some(decode_source(without_nulls(bytes.as_bytes())?, &text_of(file))?.into_owned()))
 }
 
 fn file_name(given: Value) -> PyResult<Gc<Str>> {
@@ -83,9 +91,8 @@ fn compile(
         b"exec" => Mode::Exec,
         b"eval" => Mode::Eval,
         b"single" => Mode::Single,
-        b"func_type" => {
-            return Err(error!(NotImplementedError, "minipy does not support the mode 'func_type'"));
-        }
+        b"func_type" if flags & ONLY_TREE != 0 => Mode::Eval,
+        b"func_type" => return Err(value_error("compile() mode 'func_type' requires flag PyCF_ONLY_AST")),
         _ => return Err(value_error("compile() mode must be 'exec', 'eval' or 'single'")),
     });
     audit("compile", &[source, Value::object(file)])?;
@@ -109,7 +116,10 @@ fn compile(
     };
     let compiled = match source_text(source, file)? {
         Some(text) if flags & ONLY_TREE != 0 => {
-            let tree = with_warnings(file, |warnings| minipy_compiler::parse(&text, options, warnings))?;
+            let tree = with_warnings(file, |warnings| match mode.as_bytes() {
+                b"func_type" => minipy_compiler::parse_function_type(&text, warnings),
+                _ => minipy_compiler::parse(&text, options, warnings),
+            })?;
             return Trees::new()?.object_of(&tree);
         }
         Some(text) => {

@@ -4,6 +4,7 @@ use ruff_python_ast::{self as ast, Expr, InterpolatedStringElement, Mod, Pattern
 use ruff_text_size::{Ranged, TextRange, TextSize};
 
 use super::{Node, Symbolic, Tree};
+use crate::function_type::FunctionType;
 use crate::source::Source;
 use crate::{Constant, Mode, fold};
 
@@ -33,6 +34,10 @@ pub(crate) fn export(source: &Source, tree: &Mod, mode: Mode) -> Tree {
         }
         Mod::Expression(expression) => node!(source, "Expression", body: expression.body),
     }
+}
+
+pub(crate) fn export_function_type(source: &Source, signature: &FunctionType) -> Tree {
+    node!(source, "FunctionType", argtypes: signature.arguments, returns: signature.result)
 }
 
 trait Export {

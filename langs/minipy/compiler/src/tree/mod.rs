@@ -5,7 +5,7 @@ mod import;
 
 use std::borrow::Cow;
 
-pub(crate) use export::export;
+pub(crate) use export::{export, export_function_type};
 pub(crate) use import::import;
 use ruff_python_ast::{BoolOp, CmpOp, ExprContext, Operator, UnaryOp};
 

@@ -15,7 +15,7 @@ use crate::objects::exception::{Exception, exception_class, new_exception};
 use crate::objects::exception_types::{Exc, os_error};
 use crate::objects::function::new_function;
 use crate::objects::layout::{Module, plain, set_rare_field};
-use crate::protocol::calls::{call, call_method, call0, call1, optional_attribute};
+use crate::protocol::calls::{call, call_method, call0, call1};
 use crate::protocol::conversions::to_str;
 use crate::runtime::convert::from_argument;
 use crate::runtime::errors::{PyResult, check_room, unless_raised};
@@ -113,10 +113,7 @@ pub fn decode_source<'a>(source: &'a [u8], file: &str) -> PyResult<Cow<'a, [u8]>
     match call_method(new_bytes(source), "decode", &[new_str(encoding)]) {
         Ok(text) => Ok(from_argument::<Gc<Str>>(text)?.as_bytes().to_vec().into()),
         Err(error) if error.is(Exc::LookupError) || error.is(Exc::ValueError) => {
-            let start =
-                optional_attribute(Value::object(error), "start")?.and_then(Value::as_int).unwrap_or(0);
-            let line = 1 + source.iter().take(start as usize).filter(|&&byte| byte == b'\n').count();
-            Err(refusal(line, text_of(to_str(Value::object(error))?)))
+            Err(refusal(0, text_of(to_str(Value::object(error))?)))
         }
         Err(error) => Err(error),
     }

@@ -78,7 +78,10 @@ impl Importer {
 
     #[rustfmt::skip]
     pub(super) fn loops(&mut self, node: &Node) -> Imported<Vec<ast::Comprehension>> {
-        self.each(node, node.filled("generators")?, |this, tree| this.product(tree, "comprehension", |this, node, start| {
+        if node.list("generators")?.is_empty() {
+            return invalid("comprehension with no generators");
+        }
+        self.each(node, "generators", |this, tree| this.product(tree, "comprehension", |this, node, start| {
             Ok(make!(this, start, Comprehension {
                 target: *this.target(node, "target")?, iter: *this.boxed(node, "iter")?,
                 ifs: this.each(node, "ifs", Self::load)?, is_async: node.number("is_async")? != 0,
