@@ -38,7 +38,7 @@ class SimpleNamespace:
             _printing.discard(id(self))
 
     def __eq__(self, other: object) -> Any:
-        return vars(self) == vars(other) if isinstance(other, SimpleNamespace) else NotImplemented
+        return vars(self) == vars(other) if issubclass(type(other), SimpleNamespace) else NotImplemented
 
     def __reduce__(self) -> Any:
         return type(self), (), vars(self)
@@ -50,6 +50,7 @@ class SimpleNamespace:
 
 
 _printing: set[int] = set()
+_HAS_OWN_VARIABLES = 0x1
 
 
 def _record(name: str, /, **fields: Any) -> Any:
@@ -92,6 +93,8 @@ abiflags = ""
 platlibdir = "lib"
 _home = None
 _framework = ""
+# The implementation, and the branch and revision that it was built from, which are not recorded.
+_git = ("minipy", "", "")
 
 
 def getdefaultencoding() -> str:
@@ -151,12 +154,35 @@ def set_asyncgen_hooks(firstiter: Any = ..., finalizer: Any = ...) -> None:
 
 
 def getsizeof(object: Any, default: Any = ...) -> Any:
-    """Sizes depend on how the JIT lays objects out, so only a class with `__sizeof__` can say."""
-    if hasattr(type(object), "__sizeof__"):
-        return object.__sizeof__()
-    if default is ...:
-        raise TypeError("minipy does not support sys.getsizeof for objects without __sizeof__")
-    return default
+    """Returns about how many bytes an object takes, without the objects that it refers to."""
+    kind = type(object)
+    method = next(vars(base)["__sizeof__"] for base in kind.__mro__ if "__sizeof__" in vars(base))
+    try:
+        size = (type(method).__get__(method, object, kind) if hasattr(type(method), "__get__") else method)()
+        if not isinstance(size, int):
+            raise TypeError("an integer is required")
+    except TypeError:
+        if default is ...:
+            raise
+        return default
+    if size < 0:
+        raise ValueError("__sizeof__() should return >= 0")
+    return size
+
+
+def getrefcount(object: Any, /) -> int:
+    """Returns how many objects and variables refer to an object, and one for the argument.
+
+    No count is kept, so this searches all that the program can reach.
+    """
+    count: int = 1 + __import__("_collector").count_references(object)
+    for frame in _threads._current_frames().values():
+        while frame is not None:
+            # The variables of a module or a class are in a dict, which has been counted.
+            if frame.f_code.co_flags & _HAS_OWN_VARIABLES and frame.f_globals is not globals():
+                count += [value is object for value in frame.f_locals.values()].count(True)
+            frame = frame.f_back
+    return count
 
 
 def displayhook(value: object, /) -> None:
@@ -184,6 +210,8 @@ def _clear_type_descriptors(cls: type) -> None:
         delattr(cls, "__weakref__")
 
 
+# Linters count these as standard too, though only other systems or builds have them.
+_ELSEWHERE = ("idlelib", "msvcrt", "nt", "tkinter", "turtle", "turtledemo", "winreg", "winsound", "_tkinter", "_winapi")
 _STREAMS = ("stdin", "stdout", "stderr")
 _HOOKS = ("excepthook", "unraisablehook", "breakpointhook")
 _IMPORTING = ("meta_path", "path_hooks", "path_importer_cache")
@@ -196,7 +224,8 @@ def __getattr__(name: str) -> Any:
         return __import__("site").register_readline
     if name == "stdlib_module_names":
         files = __import__("posix").listdir(_stdlib_dir)
-        return frozenset(filter(str.isidentifier, [*builtin_module_names, *(it.removesuffix(".py") for it in files)]))
+        names = [*builtin_module_names, *_ELSEWHERE, *(it.removesuffix(".py") for it in files)]
+        return frozenset(filter(str.isidentifier, names))
     if name == "thread_info":
         return _record(name, name="pthread", lock=None, version=__import__("posix").confstr("CS_GNU_LIBPTHREAD_VERSION"))
     if name == "monitoring":
@@ -226,4 +255,5 @@ __all__ = [
     *("_is_gil_enabled", "_get_cpu_count_config", "_current_frames", "_current_exceptions"),
     *("_settraceallthreads", "_setprofileallthreads", "thread_info"),
     *(() if _flag("I") or _flag("S") else ("__interactivehook__",)),
+    "_git",
 ]

@@ -22,7 +22,14 @@ def _from_typing(name: str) -> Any:
     return getattr(typing, name)
 
 
+def _refuse_subclass(cls: Any, /, **keywords: Any) -> None:
+    base = next(base for base in cls.__bases__ if base in _FINAL)
+    raise TypeError(f"type 'typing.{base.__name__}' is not an acceptable base type")
+
+
 class NoDefaultType:
+    """The type of `NoDefault`, which stands for the default of a type parameter that has none."""
+
     __slots__ = ()
 
     def __repr__(self) -> str:
@@ -136,6 +143,9 @@ class _Component:
     def __init__(self, origin: Any) -> None:
         self.__origin__ = origin
 
+    def __mro_entries__(self, bases: Any) -> Any:
+        raise TypeError(f"Cannot subclass an instance of {type(self).__name__}")
+
     def __repr__(self) -> str:
         return f"{self.__origin__.__name__}.{self._suffix}"
 
@@ -209,11 +219,19 @@ class TypeAliasType(_Named):
             raise TypeError("Only generic type aliases are subscriptable")
         return _generic_alias.GenericAlias(self, arguments)
 
+    def __iter__(self) -> Any:
+        return iter((_from_typing("Unpack")[self],))
+
     def __or__(self, other: Any) -> Any:
         return _generic_alias.unite(self, other)
 
     def __ror__(self, other: Any) -> Any:
         return _generic_alias.unite(other, self)
+
+
+_FINAL = (TypeVar, ParamSpec, ParamSpecArgs, ParamSpecKwargs, TypeVarTuple, TypeAliasType)
+for _final in _FINAL:
+    _final.__init_subclass__ = classmethod(_refuse_subclass)  # type: ignore[assignment, method-assign]
 
 
 class Generic:

@@ -168,3 +168,14 @@ def a_time_limit_is_ignored_without_blocking():
 @check
 def any_return_code_can_be_shown():
     return [str(subprocess.CalledProcessError(status, "c")) for status in (None, "lost", 2)]
+
+
+@check
+def a_change_of_filters_resets_once():
+    counts = []
+    for _ in range(2):
+        with warnings.catch_warnings(record=True, action="once") as shown:
+            warnings.warn("again")
+            warnings.warn("again")
+        counts.append(len(shown))
+    return counts

@@ -124,7 +124,9 @@ fn describe(dict: Gc<Dict>) -> PyResult<Gc<Str>> {
 pub(crate) const DICT: TypeDef = TypeDef::new(
     "dict",
     &[
-        constructor!("dict(iterable=, /, **kwargs)", construct, traced Dict::new()).role(Role::Drains),
+        constructor!("dict(iterable=, /, **kwargs)", construct, traced Dict::new())
+            .overloaded()
+            .role(Role::Drains),
         method!("__init__(iterable=, /, **kwargs)", update),
         method!("__len__()", traced dict_length(dict)),
         method!("__getitem__(key, /)", traced Dict::item(dict, key)),

@@ -197,7 +197,7 @@ fn describe(range: Gc<Range>) -> PyResult<String> {
 pub(crate) const RANGE: TypeDef = TypeDef::new(
     "range",
     &[
-        constructor!("range(start, stop=, step=, /)", traced new_range(start, stop, step)),
+        constructor!("range(start, stop=, step=, /)", traced new_range(start, stop, step)).overloaded(),
         getter!("start", |range: Gc<Range>| range.start),
         getter!("stop", |range: Gc<Range>| range.stop),
         getter!("step", |range: Gc<Range>| range.step),

@@ -45,7 +45,7 @@ fn describe(slice: Gc<Slice>) -> PyResult<String> {
 pub(crate) const SLICE: TypeDef = TypeDef::new(
     "slice",
     &[
-        constructor!("slice(start, stop=, step=, /)", traced new_slice(start, stop, step)),
+        constructor!("slice(start, stop=, step=, /)", traced new_slice(start, stop, step)).overloaded(),
         getter!("start", |slice: Gc<Slice>| slice.start),
         getter!("stop", |slice: Gc<Slice>| slice.stop),
         getter!("step", |slice: Gc<Slice>| slice.step),

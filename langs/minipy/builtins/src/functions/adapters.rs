@@ -335,7 +335,9 @@ pub(crate) const ZIP: TypeDef = TypeDef::new(
 pub(crate) const MAP: TypeDef = TypeDef::new(
     "map",
     &[
-        constructor!("map(*arguments, strict=)", new_map).role(Role::Wraps),
+        constructor!("map(*arguments, strict=)", new_map)
+            .shown_as("(function, iterable, /, *iterables, strict=False)")
+            .role(Role::Wraps),
         next!(traced advance_map(this)),
         method!("__reduce__()", reduce_map),
         method!("__setstate__(state, /)", |this: Gc<Mapped>, is_strict: bool| this.is_strict.set(is_strict)),

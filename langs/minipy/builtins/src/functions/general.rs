@@ -147,8 +147,12 @@ pub(crate) const FUNCTIONS: &[Member] = &[
     function!("len(obj, /)", traced length(value)),
     function!("repr(obj, /)", traced repr(value)),
     function!("hash(obj, /)", traced hash(value)),
-    function!("iter(object, sentinel=, /)", traced builtin_iter(source, sentinel)).role(Role::Wraps),
-    function!("next(iterator, default=, /)", traced builtin_next(iterator, default)).role(Role::Drains),
+    function!("iter(object, sentinel=, /)", traced builtin_iter(source, sentinel))
+        .overloaded()
+        .role(Role::Wraps),
+    function!("next(iterator, default=, /)", traced builtin_next(iterator, default))
+        .overloaded()
+        .role(Role::Drains),
     function!("sum(iterable, /, start=)", traced sum(iterable, start)).role(Role::Drains),
     function!("any(iterable, /)", traced any(iterable)).role(Role::Drains),
     function!("all(iterable, /)", traced all(iterable)).role(Role::Drains),
@@ -157,12 +161,16 @@ pub(crate) const FUNCTIONS: &[Member] = &[
         |first, rest, key, default| best_in_general(Job::Least, first, rest, key, default),
         traced least_of_few(first, second, third)
     )
+    .overloaded()
     .role(Role::DrainsIfAlone),
     function!(
         "max(first, /, *rest, key=, default=)",
         |first, rest, key, default| best_in_general(Job::Greatest, first, rest, key, default),
         traced greatest_of_few(first, second, third)
     )
+    .overloaded()
     .role(Role::DrainsIfAlone),
-    function!("sorted(*args, **kwargs)", sorted).role(Role::Drains),
+    function!("sorted(*args, **kwargs)", sorted)
+        .shown_as("(iterable, /, *, key=None, reverse=False)")
+        .role(Role::Drains),
 ];

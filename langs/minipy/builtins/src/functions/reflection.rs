@@ -52,7 +52,8 @@ pub(super) fn names_of(object: Value) -> PyResult {
 pub(crate) const FUNCTIONS: &[Member] = &[
     function!("isinstance(obj, class_or_tuple, /)", traced check_instance(value, classinfo)),
     function!("issubclass(cls, class_or_tuple, /)", traced check_subclass(value, classinfo)),
-    function!("getattr(object, name, default=, /)", traced get_or_default(object, name, default)),
+    function!("getattr(object, name, default=, /)", traced get_or_default(object, name, default))
+        .overloaded(),
     function!("hasattr(obj, name, /)", traced has(object, name)),
     function!("setattr(obj, name, value, /)", traced set(object, name, value)),
     function!("delattr(obj, name, /)", |object: Value, name: Value| delete_attribute(

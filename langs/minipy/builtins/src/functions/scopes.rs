@@ -42,8 +42,8 @@ fn dir(object: Option<Value>) -> PyResult {
 pub(crate) const FUNCTIONS: &[Member] = &[
     function!("globals()", || calling_frame().map(|caller| globals_object(caller.code.globals))),
     function!("locals()", locals),
-    function!("vars(object=, /)", vars),
-    function!("dir(object=, /)", dir),
+    function!("vars(object=, /)", vars).overloaded(),
+    function!("dir(object=, /)", dir).overloaded(),
     function!("__import__(name, globals=, locals=, fromlist=, level=)", import_function).role(Role::Collects),
     function!("id(obj, /)", traced id_of(object)),
     constant!("__debug__", || true),

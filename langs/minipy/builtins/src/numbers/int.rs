@@ -26,7 +26,7 @@ use crate::numbers::rows::operator;
 pub(crate) const INT: TypeDef = TypeDef::new(
     "int",
     &[
-        constructor!("int(x=, /, base=)", new_int_in_base, traced new_int(value)),
+        constructor!("int(x=, /, base=)", new_int_in_base, traced new_int(value)).overloaded(),
         operator!("__add__", arithmetic, BinaryOp::Add),
         operator!("__sub__", arithmetic, BinaryOp::Sub),
         operator!("__mul__", arithmetic, BinaryOp::Mul),

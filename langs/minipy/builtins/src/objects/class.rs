@@ -122,7 +122,8 @@ fn annotate_of(class: Gc<Class>) -> PyResult {
         return Err(missing_attribute(Value::object(class), intern("__annotate__")));
     }
     let own = |name| own_field(class, intern(name));
-    Ok(own("__annotate__").or_else(|| own("__annotate_func__")).unwrap_or(NONE))
+    let annotate = own("__annotate__").or_else(|| own("__annotate_func__"));
+    annotate.map_or(Ok(NONE), |annotate| bind_descriptor(annotate, Value::EMPTY, class))
 }
 
 fn set_annotate(class: Gc<Class>, annotate: Value) -> PyResult<()> {
@@ -196,7 +197,7 @@ fn get_from_class(class: Gc<Class>, name: Value) -> PyResult {
 pub(crate) const TYPE: TypeDef = TypeDef::new(
     "type",
     &[
-        constructor!("type(object, /, *args, **kwargs)", call_type, traced type_of(object)),
+        constructor!("type(object, /, *args, **kwargs)", call_type, traced type_of(object)).overloaded(),
         static_method!("__new__(cls, /, *args, **kwargs)", new_class).role(Role::TypeNew),
         method!("__init__(*args, **kwargs)", init_class),
         method!("__call__(*args, **kwargs)", construct).role(Role::TypeCall),
@@ -251,7 +252,7 @@ pub(crate) const TYPE: TypeDef = TypeDef::new(
         getter!("__flags__", flags_of),
         getter!("__text_signature__", |class: Gc<Class>| class
             .constructor
-            .map_or(NONE, |it| new_str(&it.text_signature()))),
+            .map_or(NONE, |it| it.text_signature())),
         getter!("__mro__", |class: Gc<Class>| class.mro.get()),
         getter!("__dict__", class_dict),
     ],

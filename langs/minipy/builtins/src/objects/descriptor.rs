@@ -111,9 +111,18 @@ fn delete_computed(attribute: Gc<GetSet>, object: Value) -> PyResult {
                     (text_of(setter.name), text_of(from_argument::<Gc<Class>>(object)?.name.get()));
                 Err(error!(TypeError, "cannot delete '{name}' attribute of immutable type '{class}'"))
             }
+            (_, family) if refuses_as_attribute(family) => {
+                Err(error!(AttributeError, "cannot delete {}", attribute.describe()))
+            }
             _ => Err(error!(TypeError, "cannot delete {}", attribute.describe())),
         },
     }
+}
+
+/// Whether deleting an attribute that must exist is an `AttributeError`. CPython's modules differ in this.
+fn refuses_as_attribute(family: u8) -> bool {
+    use family::blocks::{DECIMAL, IO, TEXT, XML};
+    [IO, DECIMAL, XML, TEXT].iter().any(|block| block.contains(&family))
 }
 
 fn qualified(owner: Option<Gc<Class>>, name: Gc<Str>) -> String {

@@ -4,14 +4,14 @@ use minipy_core::containers::dict::Dict;
 use minipy_core::containers::list::to_list;
 use minipy_core::objects::dictionaries::namespace_dict;
 use minipy_core::objects::layout::{Class, Module, plain};
-use minipy_core::objects::module::{module_name, new_module};
+use minipy_core::objects::module::new_module;
 use minipy_core::protocol::calls::{attribute, call0, call1};
 use minipy_core::runtime::declare::TypeDef;
 use minipy_core::runtime::errors::{PyResult, type_error};
-use minipy_core::runtime::lazy::load_all_builtins;
+use minipy_core::runtime::lazy::{library, load_all_builtins};
 use minipy_core::runtime::special::{Special, special_name};
 use minipy_core::runtime::state::vm;
-use minipy_core::runtime::values::{NONE, new_str, present, repr_text, text_of};
+use minipy_core::runtime::values::{NONE, new_str, present};
 use minipy_core::{error, getter, method, static_method};
 use tracewright::object::Namespace;
 use tracewright::{Gc, Str, Value, intern};
@@ -30,17 +30,8 @@ fn init_module(module: Gc<Module>, name: Gc<Str>, doc: Option<Value>) {
     }
 }
 
-fn describe(module: Gc<Module>) -> PyResult<String> {
-    let name = module_name(module).map_or("?".to_owned(), text_of);
-    Ok(match present(module.namespace.get(intern("__file__"))) {
-        Some(file) => format!("<module '{name}' from {}>", repr_text(file)?),
-        None if !matches!(name.as_str(), "sys" | "builtins")
-            && present(module.namespace.get(intern("__spec__"))) == Some(NONE) =>
-        {
-            format!("<module '{name}'>")
-        }
-        None => format!("<module '{name}' (built-in)>"),
-    })
+fn describe(module: Value) -> PyResult {
+    call1(library("_frozen_importlib", "_module_repr")?, module)
 }
 
 fn list_names(module: Value) -> PyResult {

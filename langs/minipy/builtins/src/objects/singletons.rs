@@ -36,5 +36,10 @@ pub(crate) const ELLIPSIS_TYPE: TypeDef = TypeDef::new(
     ],
 );
 
-pub(crate) const CONSTANTS: &[Member] =
-    &[constant!("NotImplemented", || NOT_IMPLEMENTED), constant!("Ellipsis", || ELLIPSIS)];
+pub(crate) const CONSTANTS: &[Member] = &[
+    constant!("None", || NONE),
+    constant!("True", || true),
+    constant!("False", || false),
+    constant!("NotImplemented", || NOT_IMPLEMENTED),
+    constant!("Ellipsis", || ELLIPSIS),
+];

@@ -73,7 +73,7 @@ fn describe(proxy: Gc<Super>) -> String {
 pub(crate) const SUPER: TypeDef = TypeDef::new(
     "super",
     &[
-        constructor!("super(type=, object=, /)", traced construct_super(class, receiver)),
+        constructor!("super(type=, object=, /)", traced construct_super(class, receiver)).overloaded(),
         static_method!("__new__(cls, /, *args, **kwargs)", |class: Gc<Class>| {
             let root = builtin_class(family::INSTANCE);
             dress(class, new!(Super { start: root, receiver: Value::EMPTY, searched: root }))

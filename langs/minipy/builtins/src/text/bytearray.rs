@@ -40,6 +40,8 @@ use crate::text::search;
 const NOT_A_BYTE: &str = "byte must be in range(0, 256)";
 /// How much is copied at first for a test that may fail early.
 const PIECE: usize = 256;
+/// A byte within this distance is found sooner by a plain loop than by setting up a vector search.
+const NEARBY: usize = 32;
 
 /// An empty `bytes`, for the helpers that only ask what type their receiver has.
 fn no_bytes() -> Text {
@@ -310,6 +312,14 @@ fn resize(this: B, size: i64) -> PyResult<()> {
 
 fn locate(this: B, part: Value, start: Value, end: Value, backwards: bool) -> PyResult<Option<usize>> {
     let bounds = search::Limits::new(start, end)?;
+    if let (Some(byte @ 0..=255), false) = (part.as_int(), backwards) {
+        let Some(range) = bounds.within(this.len()) else { return Ok(None) };
+        let near = range.end.min(range.start + NEARBY);
+        return match this.position_of(byte as u8, range.start..near) {
+            None => this.memory().find(&[byte as u8], near..range.end, false),
+            found => Ok(found),
+        };
+    }
     let part = search::needle(no_bytes(), part, this.len(), "")?;
     bounds.within(this.len()).map_or(Ok(None), |range| this.memory().find(part.as_bytes(), range, backwards))
 }
@@ -437,7 +447,7 @@ pub(crate) const BYTE_ARRAY: TypeDef = byte_array_type! {
         "strip" "swapcase" "title" "translate" "upper" "zfill";
     tests: "isalnum" b"" "isalpha" b"" "isascii" b"" "isdigit" b"" "isspace" b"" "islower" b"a" "isupper" b"A"
         "istitle" b" A";
-    constructor!("bytearray(source=, encoding=, errors=)", construct).role(Role::Drains),
+    constructor!("bytearray(source=, encoding=, errors=)", construct).overloaded().role(Role::Drains),
     method!("__init__(source=, encoding=, errors=)", initialise),
     constant!("__doc__", || "bytearray(source, encoding, errors) -> a mutable sequence of bytes"),
     EXPORT,

@@ -35,7 +35,7 @@ use crate::text::shared::with_shared_methods;
 pub(crate) const BYTES: TypeDef = TypeDef::new(
     "bytes",
     with_shared_methods![
-        constructor!("bytes(source=, encoding=, errors=)", construct).role(Role::Drains),
+        constructor!("bytes(source=, encoding=, errors=)", construct).overloaded().role(Role::Drains),
         method!("__len__()", traced byte_count(this)),
         method!("__getitem__(key, /)", traced item(this, key)),
         method!("__add__(value, /)", traced add(this, other)),

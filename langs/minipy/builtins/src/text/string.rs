@@ -32,7 +32,7 @@ use crate::text::shared::with_shared_methods;
 pub(crate) const STR: TypeDef = TypeDef::new(
     "str",
     with_shared_methods![
-        constructor!("str(object=, encoding=, errors=)", new_decoded, traced new_string(object)),
+        constructor!("str(object=, encoding=, errors=)", new_decoded, traced new_string(object)).overloaded(),
         method!("__len__()", traced char_count(this)),
         method!("__getitem__(key, /)", traced item(this, key)),
         method!("__add__(value, /)", traced add(this, other)),

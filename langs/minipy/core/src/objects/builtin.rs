@@ -7,14 +7,14 @@ use crate::error;
 use crate::objects::function::BoundMethod;
 use crate::objects::layout::{Class, is_instance, is_subclass};
 use crate::protocol::calls::follow;
-use crate::runtime::declare::{HotFn, Member, MemberKind, OpenFn, Role, WideFn};
+use crate::runtime::declare::{HotFn, Member, MemberKind, OpenFn, Role, Shown, WideFn};
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
 use crate::runtime::recursion::guard_recursion;
 use crate::runtime::signature::Keywords;
 use crate::runtime::special::{Special, special_name};
 use crate::runtime::state::vm;
-use crate::runtime::values::{NONE, Tuple, pair, present, text_of, type_name};
+use crate::runtime::values::{NONE, Tuple, new_str, pair, present, text_of, type_name};
 use crate::tracing::audit::audit_call;
 
 #[derive(Object)]
@@ -171,12 +171,17 @@ impl Builtin {
     }
 
     /// `__text_signature__`
-    pub fn text_signature(&self) -> String {
-        self.member.signature.parameter_list(match self.kind {
+    pub fn text_signature(&self) -> Value {
+        let receiver = match self.kind {
             MemberKind::Method => Some("$self"),
             MemberKind::ClassMethod => Some("$type"),
             _ => None,
-        })
+        };
+        match self.member.shown {
+            Shown::AsDeclared => new_str(&self.member.signature.parameter_list(receiver)),
+            Shown::As(parameters) => new_str(parameters),
+            Shown::Nothing => NONE,
+        }
     }
 
     /// `__doc__`, which is no more than the signature.

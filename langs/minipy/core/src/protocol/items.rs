@@ -107,7 +107,10 @@ fn set_other_item(object: Value, key: Value, item: Value) -> PyResult<()> {
 pub fn delete_item(object: Value, key: Value) -> PyResult<()> {
     match call_special1(object, Special::DelItem, key)? {
         Some(_) => Ok(()),
-        None => Err(type_error_about("'{}' object doesn't support item deletion", object)),
+        None if key.as_int().is_some() => {
+            Err(type_error_about("'{}' object doesn't support item deletion", object))
+        }
+        None => Err(type_error_about("'{}' object does not support item deletion", object)),
     }
 }
 

@@ -53,6 +53,7 @@ pub fn start_vm(setup: Setup) -> PyResult<()> {
         special_names: Frozen::from_fn(SPECIAL_NAMES.len(), |index| intern(SPECIAL_NAMES[index])),
         characters: ascii_characters(),
         empty_tuple: Frozen::from_slice(&[]),
+        empty_str: intern(""),
         no_items: Buffer::with_capacity(0),
         consumer_sites: Array::new(usize::from(u8::MAX) + 1),
         keyword_names: Array::new(509),

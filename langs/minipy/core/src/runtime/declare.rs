@@ -170,11 +170,22 @@ pub enum Role {
     DeleteAttribute,
 }
 
+/// What `inspect` is told of a built-in's parameters.
+#[derive(Clone, Copy)]
+pub enum Shown {
+    AsDeclared,
+    /// It takes its arguments unbound, and checks them against this list itself.
+    As(&'static str),
+    /// It has several forms, which no one signature describes.
+    Nothing,
+}
+
 /// One row of a table.
 #[derive(Clone, Copy)]
 pub struct Member {
     pub kind: MemberKind,
     pub signature: Signature,
+    pub shown: Shown,
     pub role: Role,
     /// The form that takes any call. If there is none, the arguments are bound and passed to `hot`.
     pub general: Option<GeneralFn>,
@@ -197,6 +208,7 @@ impl Member {
         Member {
             kind,
             signature: Signature::parse(text, has_receiver),
+            shown: Shown::AsDeclared,
             role: Role::Ordinary,
             general: None,
             hot: None,
@@ -221,6 +233,14 @@ impl Member {
 
     pub const fn wide(self, wide: WideFn) -> Member {
         Member { wide: Some(wide), ..self }
+    }
+
+    pub const fn shown_as(self, parameters: &'static str) -> Member {
+        Member { shown: Shown::As(parameters), ..self }
+    }
+
+    pub const fn overloaded(self) -> Member {
+        Member { shown: Shown::Nothing, ..self }
     }
 
     pub const fn role(self, role: Role) -> Member {

@@ -43,7 +43,11 @@ pub fn register_module(name: &str, namespace: Gc<Namespace>) -> PyResult {
 pub fn source_module(name: &str, file: Option<&str>) -> PyResult<Gc<Namespace>> {
     let namespace = Namespace::new(Some(vm().builtins));
     register_module(name, namespace)?;
-    namespace.set(intern("__builtins__"), loaded("builtins")?.unwrap_or(NONE));
+    let builtins = match name {
+        "__main__" => loaded("builtins")?.unwrap_or(NONE),
+        _ => Value::object(namespace_dict(vm().builtins)),
+    };
+    namespace.set(intern("__builtins__"), builtins);
     if let Some(file) = file {
         namespace.set(intern("__file__"), new_str(file));
     }

@@ -52,6 +52,8 @@ pub struct Vm {
     /// The strings of one ASCII character.
     pub characters: Gc<Frozen<Gc<Str>>>,
     pub empty_tuple: Tuple,
+    /// `intern("")` is slow: it compares through a dangling pointer, which some processors take hundreds of cycles over.
+    pub(crate) empty_str: Gc<Str>,
     /// The storage that all new empty lists share. Its capacity is zero.
     pub(crate) no_items: Gc<Buffer<Value>>,
     /// By the family of the iterator.

@@ -3,6 +3,8 @@
 //! Deleting from the front only moves `start`. The bytes move down once more have been deleted than are left, so a
 //! queue takes amortised time in proportion to what passes through it.
 
+use std::ops::Range;
+
 use tracewright::{Buffer, Gc, Mut, Object, Weak, new, traced};
 
 use crate::buffers::cells::Cells;
@@ -53,6 +55,15 @@ impl ByteArray {
 }
 
 impl ByteArray {
+    /// Where `byte` first occurs within `range`.
+    #[inline]
+    pub fn position_of(&self, byte: u8, range: Range<usize>) -> Option<usize> {
+        let start = self.start.get();
+        let found =
+            Cells::U8(self.items.get()).position_of(byte.into(), start + range.start..start + range.end);
+        found.map(|position| position - start)
+    }
+
     pub fn new(bytes: &[u8]) -> PyResult<B> {
         Ok(ByteArray::holding(Cells::U8(Buffer::try_copy_of(bytes, 0..bytes.len())?)))
     }

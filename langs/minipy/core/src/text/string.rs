@@ -1,6 +1,6 @@
 //! Making, joining, hashing and comparing strings.
 
-use tracewright::{Args, Frozen, Gc, Str, Value, elidable, intern, opaque, traced};
+use tracewright::{Args, Frozen, Gc, Str, Value, elidable, opaque, traced};
 
 use crate::numbers::convert::index_value;
 use crate::objects::layout::plain;
@@ -69,7 +69,7 @@ impl AsRef<[u8]> for StrBytes {
 #[elidable]
 #[inline]
 pub fn empty_str() -> Gc<Str> {
-    intern("")
+    vm().empty_str
 }
 
 #[traced]

@@ -11,10 +11,11 @@ use minipy_core::runtime::declare::{Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, bare_error, check_room, unless_raised, value_error};
 use minipy_core::runtime::values::{NONE, repr_text};
 use minipy_core::text::bytes::bytes_of;
+use minipy_core::text::string::empty_str;
 use minipy_core::threads::claims::{claim, is_claimed};
 use minipy_core::threads::{are_stopped, writing};
 use minipy_core::{constant, error, getter, method, static_method};
-use tracewright::{Buffer, Gc, Loan, Mut, Native, Object, Str, Value, heap, intern, new, opaque, traced_fn};
+use tracewright::{Buffer, Gc, Loan, Mut, Native, Object, Str, Value, heap, new, opaque, traced_fn};
 
 use crate::base::{next_line, require_that, stream_type, unsupported};
 use crate::file::{File, FileState};
@@ -266,7 +267,7 @@ fn read(this: Value, size: Value) -> PyResult {
 
 fn read_once(this: BufferedStream, size: Option<i64>) -> PyResult {
     let data = this.read_once(size.and_then(|size| size.try_into().ok()).unwrap_or(NO_LIMIT))?;
-    Ok(bytes_of(data.unwrap_or_else(|| intern(""))))
+    Ok(bytes_of(data.unwrap_or_else(empty_str)))
 }
 
 /// A target that is small goes through the buffer, and one that is large takes a read of its own.

@@ -15,8 +15,9 @@ use minipy_core::runtime::state::builtin_class;
 use minipy_core::runtime::values::{NONE, new_tuple, type_name};
 use minipy_core::text::bytearray::ByteArray;
 use minipy_core::text::bytes::{Bytes, bytes_of};
+use minipy_core::text::string::empty_str;
 use minipy_core::{constant, constructor, error, getter, method, static_method};
-use tracewright::{Frozen, Gc, Mut, Object, Str, Value, intern, new, opaque, traced};
+use tracewright::{Frozen, Gc, Mut, Object, Str, Value, new, opaque, traced};
 
 use crate::base::stream_type;
 use crate::stream::{
@@ -91,7 +92,7 @@ impl Memory {
         self.check_open()?;
         let array = match (self.fixed.get(), self.growing.get()) {
             (Some(bytes), _) => return Ok(Value::object(bytes)),
-            (None, None) => return Ok(bytes_of(intern(""))),
+            (None, None) => return Ok(bytes_of(empty_str())),
             (None, Some(array)) => array,
         };
         let value = bytes_of(array.cells().to_str()?);
@@ -120,7 +121,7 @@ impl Memory {
                     array.cells().read(start, target)
                 })?
             }
-            (None, None) => intern(""),
+            (None, None) => empty_str(),
         };
         self.position.set(self.position.get() + data.len());
         Ok(data)

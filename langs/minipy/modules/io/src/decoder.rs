@@ -11,6 +11,7 @@ use minipy_core::runtime::declare::TypeDef;
 use minipy_core::runtime::errors::{PyResult, check_room, type_error, type_error_about, value_error};
 use minipy_core::runtime::values::{NONE, boolean, new_str, pair, present};
 use minipy_core::text::bytes::bytes_of;
+use minipy_core::text::string::empty_str;
 use minipy_core::{getter, method, static_method};
 use tracewright::{Frozen, Gc, Mut, Object, Str, Value, intern, new};
 
@@ -45,7 +46,7 @@ impl Decoder {
             inner: inner,
             native: native,
             errors: errors,
-            held: intern(""),
+            held: empty_str(),
             newline: newline,
             holds_return: false,
             seen: 0,
@@ -146,7 +147,7 @@ impl Decoder {
     pub fn reset(&self) -> PyResult<()> {
         self.holds_return.set(false);
         self.seen.set(0);
-        self.held.set(intern(""));
+        self.held.set(empty_str());
         self.inner()?.map_or(Ok(()), |inner| call_method(inner, "reset", &[]).map(drop))
     }
 

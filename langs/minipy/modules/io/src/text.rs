@@ -19,6 +19,7 @@ use minipy_core::runtime::lazy::library;
 use minipy_core::runtime::settings::has_flag;
 use minipy_core::runtime::values::{NONE, new_str, or_none, present, repr_text, text_of};
 use minipy_core::text::bytes::bytes_of;
+use minipy_core::text::string::empty_str;
 use minipy_core::{constant, error, getter, method, static_method};
 use tracewright::{Gc, Mut, Native, Object, Str, Value, heap, intern, new, opaque, traced_fn};
 
@@ -144,7 +145,7 @@ impl Coding {
 
 impl TextStream {
     pub fn blank(class: Gc<Class>) -> TextStream {
-        let nothing = intern("");
+        let nothing = empty_str();
         let state = new!(Text {
             buffer: Value::EMPTY,
             buffered: None,

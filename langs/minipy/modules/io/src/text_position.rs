@@ -14,9 +14,10 @@ use minipy_core::protocol::conversions::index;
 use minipy_core::runtime::errors::PyResult;
 use minipy_core::runtime::values::repr_text;
 use minipy_core::text::bytes::new_bytes;
+use minipy_core::text::string::empty_str;
 use minipy_core::text::utf8;
 use num_bigint::{BigInt, BigUint, Sign};
-use tracewright::{Gc, Mut, Object, Str, Value, intern, new};
+use tracewright::{Gc, Mut, Object, Str, Value, new};
 
 use crate::base::unsupported;
 use crate::decoder::Decoder;
@@ -46,7 +47,7 @@ impl Snapshot {
     fn advance(&self, decoder: Gc<Decoder>, read: &[u8], is_by_byte: bool) -> PyResult<bool> {
         let (input, mut fed, mut produced) = (self.input.as_bytes(), self.fed.get(), self.produced.get());
         let mut missing = utf8::count(read.get(produced..).unwrap_or_default());
-        decoder.set_state((intern(""), self.flags.get()))?;
+        decoder.set_state((empty_str(), self.flags.get()))?;
         while missing > 0 && fed < input.len() {
             let step = if is_by_byte { 1 } else { missing.min(input.len() - fed) };
             let text = decoder.decode(new_bytes(&input[fed..fed + step]), false)?;
@@ -106,7 +107,7 @@ pub(crate) fn tell(this: TextStream) -> PyResult {
     this.call_flush()?;
     let end = call_method(this.buffer()?, "tell", &[])?;
     let (Some(decoder), Some(snapshot)) = (this.decoder.get(), this.snapshot.get()) else { return Ok(end) };
-    let (decoded, taken) = (this.decoded.get().unwrap_or_else(|| intern("")), this.taken.get());
+    let (decoded, taken) = (this.decoded.get().unwrap_or_else(empty_str), this.taken.get());
     let read = &decoded.as_bytes()[..taken];
     let now = decoder.state()?;
     let advanced = snapshot.advance(decoder, read, false).and_then(|is_done| match is_done {
@@ -158,7 +159,7 @@ pub(crate) fn seek(this: TextStream, target: Value, whence: Option<i64>) -> PyRe
     this.forget_input();
     let is_at_start = (cookie.offset, cookie.flags) == (0, 0);
     if let Some(decoder) = this.decoder.get() {
-        let state = (intern(""), cookie.flags);
+        let state = (empty_str(), cookie.flags);
         if is_at_start { decoder.reset() } else { decoder.set_state(state) }?;
         this.snapshot.set(Some(Snapshot::new(state, state.0)?));
     }

@@ -9,8 +9,9 @@ use minipy_core::protocol::conversions::index;
 use minipy_core::runtime::errors::{PyResult, bare_error};
 use minipy_core::runtime::values::{NONE, present, type_name};
 use minipy_core::text::bytes::bytes_of;
+use minipy_core::text::string::empty_str;
 use minipy_core::text::utf8;
-use tracewright::{Gc, Str, Value, intern, opaque};
+use tracewright::{Gc, Str, Value, opaque};
 
 use crate::base::unsupported;
 use crate::buffered::BufferedStream;
@@ -55,7 +56,7 @@ impl TextStream {
         let before = is_telling.then(|| decoder.state()).transpose()?;
         let size = self.chunk_size.get().max(wanted.min(DEFAULT_BUFFER_SIZE));
         let chunk = match BufferedStream::untouched(buffer, "read1") {
-            Some(buffered) => buffered.read_once(size)?.unwrap_or_else(|| intern("")),
+            Some(buffered) => buffered.read_once(size)?.unwrap_or_else(empty_str),
             None => {
                 let method = if self.has_read1.get() { "read1" } else { "read" };
                 let answer = call_patiently(buffer, method, &[Value::int(size as i64)])?;

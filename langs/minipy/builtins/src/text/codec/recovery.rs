@@ -8,7 +8,7 @@ use minipy_core::objects::exception_types::Exc;
 use minipy_core::protocol::calls::{call, call1};
 use minipy_core::protocol::conversions::index;
 use minipy_core::runtime::convert::Parameter;
-use minipy_core::runtime::errors::{PyResult, check_room, memory_error, type_error};
+use minipy_core::runtime::errors::{PyResult, check_room, memory_error, type_error, unless_raised};
 use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::runtime::values::new_str;
 use minipy_core::text::shared::Text;
@@ -39,7 +39,11 @@ fn consult(errors: Option<Gc<Str>>, error: Gc<Exception>) -> PyResult<Option<(Te
     check_interrupt()?;
     let Some(answer) = tuple_of(answer, 2) else { return Ok(None) };
     let Ok(replacement) = Text::from_value(answer.get(0)) else { return Ok(None) };
-    Ok(Some((replacement, index(answer.get(1))?)))
+    let position = unless_raised(Exc::OverflowError, index(answer.get(1)))?;
+    Ok(Some((
+        replacement,
+        position.ok_or_else(|| error!(IndexError, "position from error handler out of bounds"))?,
+    )))
 }
 
 /// A negative position counts from the end.

@@ -15,6 +15,7 @@ use minipy_core::runtime::import::import_module;
 use minipy_core::runtime::lazy::library;
 use minipy_core::runtime::state::vm;
 use minipy_core::runtime::values::{NONE, pair, repr_text, text_of};
+use minipy_core::threads::claims::is_claimed;
 use tracewright::{Gc, Str, Value, intern};
 
 use crate::pickle::{as_pair, pickling_error};
@@ -40,7 +41,8 @@ fn import(name: Gc<Str>) -> PyResult {
     }
     vm().modules
         .get(Value::object(name))?
-        .filter(|&module| module != NONE)
+        // Another thread may still be loading it.
+        .filter(|&module| module != NONE && !is_claimed(Value::object(name)))
         .map_or_else(|| import_module(&text_of(name)), Ok)
 }
 

@@ -17,7 +17,9 @@ use minipy_core::threads::current_thread;
 use minipy_core::{constant, function};
 use tracewright::{Args, Frozen, Value, heap};
 
-use crate::collector::referents::{is_tracked, referents_of, referrers_of, tracked_objects};
+use crate::collector::referents::{
+    count_references, is_tracked, referents_of, referrers_of, tracked_objects,
+};
 
 /// Lets `gc` tell its callbacks and keep its statistics. It hears only of the collections that a program asks for.
 #[inline(never)]
@@ -63,6 +65,7 @@ pub(crate) const COLLECTOR: ModuleDef = ModuleDef {
         function!("get_objects()", tracked_objects),
         function!("get_referents(*objects)", referents_of),
         function!("get_referrers(*objects)", referrers_of),
+        function!("count_references(object, /)", count_references),
         function!("get_coroutine_origin_tracking_depth()", || vm().origin_depth.get()),
         function!("set_coroutine_origin_tracking_depth(depth)", set_origin_depth),
     ],

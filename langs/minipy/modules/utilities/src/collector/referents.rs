@@ -204,3 +204,11 @@ pub(super) fn tracked_objects() -> Gc<List> {
     Walk::new().visit_all(|object, _| list.push(object));
     list
 }
+
+/// How many references to `target` the objects that the program can reach hold. Only a container counts more than once.
+pub(super) fn count_references(target: Value) -> usize {
+    let mut count = 0;
+    Walk::new()
+        .visit_all(|_, referents| count += referents.iter().filter(|it| it.is_identical(target)).count());
+    count
+}

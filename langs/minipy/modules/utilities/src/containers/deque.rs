@@ -294,7 +294,9 @@ pub(crate) const DEQUE: TypeDef = TypeDef::new(
     &[
         GENERIC,
         constant!("__doc__", || "A list-like sequence that is quick to change at either end."),
-        constructor!("deque(iterable=, maxlen=)", traced construct(iterable, maxlen)).role(Role::Drains),
+        constructor!("deque(iterable=, maxlen=)", traced construct(iterable, maxlen))
+            .overloaded()
+            .role(Role::Drains),
         method!("__init__(iterable=, maxlen=)", initialise),
         method!("__len__()", traced deque_length(deque)),
         method!("__getitem__(key, /)", traced deque_item(deque, key)),

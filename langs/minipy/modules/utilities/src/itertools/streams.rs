@@ -120,7 +120,7 @@ fn describe_repeat(this: Value) -> PyResult<String> {
 pub(crate) const REPEAT: TypeDef = tool(
     "repeat",
     &[
-        constructor!("repeat(object, times=)", traced new_repeat(item, times)),
+        constructor!("repeat(object, times=)", traced new_repeat(item, times)).overloaded(),
         next!(traced advance_repeat(this)),
         method!("__repr__()", describe_repeat),
         method!("__length_hint__()", |this: Gc<Repeat>| {
@@ -254,7 +254,7 @@ fn skip(this: Gc<Islice>, source: Value) -> PyResult<bool> {
 pub(crate) const ISLICE: TypeDef = tool(
     "islice",
     &[
-        constructor!("islice(iterable, start, stop=, step=, /)", new_islice).role(Role::Wraps),
+        constructor!("islice(iterable, start, stop=, step=, /)", new_islice).overloaded().role(Role::Wraps),
         next!(traced advance_islice(this)),
     ],
 );

@@ -61,7 +61,7 @@ pub(crate) const MATH: ModuleDef = ModuleDef {
         function!("gamma(x, /)", |x| reals::gamma_checked(x, libm::tgamma(x))),
         function!("lgamma(x, /)", |x| reals::gamma_checked(x, libm::lgamma(x))),
         function!("sqrt(x, /)", traced square_root(x)),
-        function!("log(x, base=, /)", traced reals::log(x, base)),
+        function!("log(x, base=, /)", traced reals::log(x, base)).overloaded(),
         function!("log2(x, /)", traced reals::log2(x)),
         function!("log10(x, /)", traced reals::log10(x)),
         function!("pow(x, y, /)", traced reals::power(x, y)),

@@ -179,7 +179,8 @@ pub(crate) const ITEM_GETTER: TypeDef = TypeDef::new(
     &[
         SIGNATURE,
         constructor!("itemgetter(*items)", |keys| at_least_one(keys, "itemgetter")
-            .map(|keys| new!(ItemGetter { keys: keys }))),
+            .map(|keys| new!(ItemGetter { keys: keys })))
+        .shown_as("(item, /, *items)"),
         method!("__call__(obj, /)", traced get_items(getter, object)),
         method!("__repr__()", |this: Gc<ItemGetter>| describe(
             Value::object(this),
@@ -197,7 +198,7 @@ pub(crate) const ATTRIBUTE_GETTER: TypeDef = TypeDef::new(
     "attrgetter",
     &[
         SIGNATURE,
-        constructor!("attrgetter(*attrs)", new_attribute_getter),
+        constructor!("attrgetter(*attrs)", new_attribute_getter).shown_as("(attr, /, *attrs)"),
         method!("__call__(obj, /)", traced get_attributes(getter, object)),
         method!("__repr__()", |this: Gc<AttributeGetter>| describe(
             Value::object(this),
@@ -215,7 +216,8 @@ pub(crate) const METHOD_CALLER: TypeDef = TypeDef::new(
     "methodcaller",
     &[
         SIGNATURE,
-        constructor!("methodcaller(*args, **kwargs)", new_method_caller),
+        constructor!("methodcaller(*args, **kwargs)", new_method_caller)
+            .shown_as("(name, /, *args, **kwargs)"),
         method!("__call__(obj, /)", traced call_method_of(caller, object)),
         method!("__repr__()", |this: Gc<MethodCaller>| {
             let keywords = this.keywords.iter().zip(this.keyword_values().iter().copied());
