@@ -1,6 +1,7 @@
 //! Starting a VM, with the tools that its options ask for.
 
 use std::io::Write;
+use std::net::TcpListener;
 
 use tracewright_os::{limits, signals, thread};
 
@@ -8,6 +9,7 @@ use crate::check::Checker;
 use crate::observe::{self, Observer};
 use crate::options::Options;
 use crate::report::{Log, PerfMap, Report};
+use crate::tools::{Coverage, Debugger};
 use crate::vm::{mutator, vm};
 use crate::{concurrency, driver};
 
@@ -95,10 +97,19 @@ fn start(options: Options) {
         options.log.clone().map(|file| Box::new(Log(file)) as _),
         options.perf_map.clone().map(|file| Box::new(PerfMap(file)) as _),
         Report::start(&options).map(|report| Box::new(report) as _),
+        options.coverage.clone().map(|file| Box::new(Coverage::start(file)) as _),
+        options.debug.as_deref().map(|listener| Box::new(start_debugger(listener)) as _),
         options.stats.then(|| Box::new(PrintsStats) as _),
         options.hint_checks().map(|checks| Box::new(Checker::start(checks)) as _),
     ];
     observe::install(observers.into_iter().flatten().collect());
+}
+
+fn start_debugger(listener: &TcpListener) -> Debugger {
+    Debugger::start(listener).unwrap_or_else(|error| {
+        eprintln!("cannot connect to a debugger: {error}");
+        std::process::exit(2)
+    })
 }
 
 fn finish() {

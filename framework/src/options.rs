@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
+use std::net::{Ipv4Addr, TcpListener};
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -40,6 +41,8 @@ pub struct Options {
     pub(crate) report: Option<Arc<File>>,
     pub(crate) prints_findings: bool,
     pub(crate) perf_map: Option<Arc<File>>,
+    pub(crate) coverage: Option<Arc<File>>,
+    pub(crate) debug: Option<Arc<TcpListener>>,
     disabled: Vec<&'static str>,
 }
 
@@ -79,6 +82,8 @@ impl Default for Options {
             report: None,
             prints_findings: false,
             perf_map: None,
+            coverage: None,
+            debug: None,
             disabled: Vec::new(),
         }
     }
@@ -156,6 +161,17 @@ impl Options {
                 (name @ "report", Some(path)) => self.report = Some(create(name, path)?),
                 (name @ ("log" | "report"), None) => {
                     return invalid(format!("the --jit option {name} needs a file, as in {name}=FILE"));
+                }
+                (name @ "coverage", Some(path)) => self.coverage = Some(create(name, path)?),
+                ("coverage", None) => {
+                    return invalid("the --jit option coverage needs a file, as in coverage=FILE".to_owned());
+                }
+                (name @ "debug", port) => {
+                    let listener =
+                        TcpListener::bind((Ipv4Addr::LOCALHOST, number(name, port.unwrap_or("0"))?));
+                    let listener = listener
+                        .or_else(|error| invalid(format!("cannot listen for a debugger: {error}")))?;
+                    self.debug = Some(Arc::new(listener));
                 }
                 ("perf-map", None) => {
                     let file = tracewright_os::files::perf_map();
@@ -247,6 +263,8 @@ impl fmt::Display for OptionsError {
   report=FILE         at exit, write an HTML page on where the time went and what would help
   findings            at exit, print the report's first findings on stderr
   perf-map            name compiled code for Linux perf, in /tmp/perf-PID.map
+  coverage=FILE       at exit, write how often each line was reached, in LCOV's format
+  debug[=PORT]        wait for a client of the Debug Adapter Protocol, on 127.0.0.1
   help                print this list"
             ),
         }

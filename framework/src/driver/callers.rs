@@ -6,6 +6,7 @@ use super::exposed::Exposed;
 use crate::frame::Slots;
 use crate::frame::records::{Entry, Outline, Record};
 use crate::heap::{Array, Gc, Stack, Storable, Value};
+use crate::tools::probes::Probe;
 use crate::vm::{StackState, context, mutator};
 
 /// A guest call in progress. Use it only until the opaque function that asked for it returns, and until its stack runs
@@ -170,7 +171,16 @@ impl Stack {
     }
 }
 
+/// As [`callers`], and while a tool is attached also the frames without a position. Their code is a probe.
+pub(crate) fn all_callers() -> impl Iterator<Item = Caller> {
+    walk_all(Whose(None))
+}
+
 pub(super) fn walk(whose: Whose) -> impl Iterator<Item = Caller> {
+    walk_all(whose).filter(|call| !call.code.is::<Probe>())
+}
+
+fn walk_all(whose: Whose) -> impl Iterator<Item = Caller> {
     assert!(mutator().tracks_callers.get(), "`callers` needs `track_callers`");
     // A frame that shares its caller's slots has their current values, perhaps in registers. So the caller's are read
     // from that frame.

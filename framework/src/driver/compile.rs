@@ -18,7 +18,7 @@ use crate::record::{Goal, Recorded, Resume};
 use crate::vm::{mutator, options};
 
 /// How often a trace that leaves its loop is dropped, in the hope of recording a whole round.
-const MAX_RETRIES: u32 = 2;
+pub(super) const MAX_RETRIES: u32 = 2;
 /// The memory that a trace takes, for each byte of its machine code.
 const EXTERNAL_BYTES_PER_BYTE: usize = 8;
 const STALE: &str = "a value that it took for constant has changed";
@@ -90,6 +90,9 @@ pub(super) fn conclude(
     place.tree.anchor.end_recording();
     if !place.wants_code() || recorded.as_ref().is_ok_and(|recorded| should_retry(goal, recorded)) {
         return;
+    }
+    if goal.guard.is_none() && goal.last_site == Some(place.tree.anchor.site) {
+        place.tree.family.waypoints.replace(std::mem::take(&mut goal.passed));
     }
     let mut changed = None;
     let compiled = recorded.and_then(|recorded| {

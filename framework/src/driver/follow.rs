@@ -5,10 +5,10 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use tracewright_jit::ir::{Detail, Op, OpId, Opcode};
 
 use super::engine::engine;
-use super::frame::{Flow, Frame, outline, resume_caller, show};
+use super::frame::{Flow, Frame, is_kept, outline, resume_caller, show};
 use super::interpret::{self, Call, Outcome, finish, floor_of, is_refused, refuse};
 use super::listening::{self, Notice};
-use super::tree::{Anchor, Tree};
+use super::tree::{Anchor, Tree, position_of};
 use super::{compile, indirect, inlining};
 use crate::frame::segments::in_segment;
 use crate::frame::{Site, Slots, is_exhausted, waiting};
@@ -84,7 +84,7 @@ fn merge_point<F: Frame>(
     let (words, slots) = (recorder.lower(frame, shadow), frame.slots());
     for slot in 0..slots.count() {
         let operand = recorder.slot(slots.at(slot) as usize);
-        if operand.is_some() && !frame.is_live(slot) {
+        if operand.is_some() && !is_kept(frame, slot) {
             *operand = None;
             slots.set(slot, Value::EMPTY);
         }
@@ -235,7 +235,10 @@ impl<F: Frame> Follower<'_, F> {
             }
             (Flow::Call(_), _) if is_refused() => return Break(Ending::Done(refuse(frame), CONST)),
             (Flow::Call(called), _) => Some(called.site),
-            (Flow::Loop(site), _) => Some(site),
+            (Flow::Loop(site), _) => {
+                site.is_loop.set(true);
+                Some(site)
+            }
             (Flow::TailCall(site), _) => super::recording::tail_call(site, &mut self.tail_calls, recorder),
         };
         assert!(!recorder.is_replaying(), "replay took another path than the trace: a hint is wrong");
@@ -265,7 +268,7 @@ impl<F: Frame> Follower<'_, F> {
             ));
         }
         if !is_call {
-            let [position, previous] = [frame, previous].map(|it| Anchor::position::<F>(&flatten(it)));
+            let [position, previous] = [frame, previous].map(position_of);
             site = super::recording::next_site(site, position, &previous, recorder);
         }
         site.map_or(Continue(Turn::Step), |site| Break(Ending::Leaves(frame, site)))

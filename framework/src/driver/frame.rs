@@ -5,7 +5,8 @@ use tracewright_macros::{Traced, traced};
 use crate::frame::records::{Entry, Outline};
 use crate::frame::{Location, Site, Slots, waiting};
 use crate::heap::{Gc, Value};
-use crate::tools::Arrival;
+use crate::tools::probes::Probe;
+use crate::tools::{self, Arrival};
 use crate::twin::Traced;
 use crate::vm::{Mutator, mutator};
 
@@ -160,11 +161,48 @@ pub trait Frame: Traced + 'static {
     fn source(&self) -> Option<String> {
         None
     }
+
+    /// For the debugger: the name and the slot of each variable that is in scope.
+    #[native]
+    fn variables(&self) -> Vec<(String, u16)> {
+        Vec::new()
+    }
+
+    /// For the debugger: what a variable's slot holds, as text. It must run no guest code.
+    #[native]
+    fn describe(value: Value) -> String {
+        tools::describe_literal(value)
+    }
+
+    /// For the debugger: what to put in a variable's slot, which holds `old`, now that the user has typed `text` for it. For a
+    /// variable that lives in an object, change that and give `old`.
+    #[native]
+    fn assigned(text: &str, old: Value) -> Option<Value> {
+        let _ = old;
+        tools::parse_literal(text)
+    }
+
+    /// For coverage: the lines of this frame's function that have code, and those of the functions within it. A line that
+    /// is not listed is reported only if it has run.
+    #[native]
+    fn lines(&self) -> Vec<u32> {
+        Vec::new()
+    }
+}
+
+/// Whether traces must keep a slot's value. A debugger may ask for that of any variable.
+#[inline]
+pub(super) fn is_kept<F: Frame>(frame: F, slot: u16) -> bool {
+    frame.is_live(slot) || tools::any_is_attached() && Probe::of(frame).names(slot)
 }
 
 #[inline(always)]
 pub(super) fn outline<F: Frame>(frame: F) -> Outline {
-    let (code, position) = frame.position().map_or((0, 0), |(code, position)| (code.identity(), position));
+    let (code, position) = match frame.position() {
+        Some((code, position)) => (code.identity(), position),
+        None if tools::any_is_attached() => (Value::object(Probe::of(frame)).identity(), 0),
+        None => (0, 0),
+    };
     Outline { code, position, slot_count: frame.slots().count(), shares_slots: F::SHARES_SLOTS }
 }
 

@@ -13,7 +13,6 @@ use super::engine::engine;
 use super::frame::{Flow, Frame, outline, show};
 use super::interpret::{Outcome, Start, is_refused, refuse};
 use super::resume;
-use super::tree::{Anchor, Position};
 use crate::frame::records::Entry;
 use crate::frame::{Site, needs_attention};
 use crate::heap::Gc;
@@ -39,21 +38,13 @@ pub(crate) fn set_listening(listener: Listeners, is_on: bool) {
     engine().discard_all_code();
 }
 
-fn position<F: Frame>(frame: F) -> Position {
-    Anchor::position::<F>(&flatten(frame))
-}
-
-fn probe_of<F: Frame>(frame: F) -> Gc<Probe> {
-    Probe::at(position(frame), F::SHARES_SLOTS, || frame.location())
-}
-
 /// The probe of the step that an interpreted frame has last started, if tools were attached then. It is taken when they
 /// have been told of the frame's return.
 pub(super) type Trail = Option<Gc<Probe>>;
 
 #[inline]
 pub(super) fn trail_of<F: Frame>(frame: F) -> Trail {
-    mutator().listeners.get().has(Listeners::TOOLS).then(|| probe_of(frame))
+    mutator().listeners.get().has(Listeners::TOOLS).then(|| Probe::of(frame))
 }
 
 /// What is to be told of a frame before its next step.
@@ -97,7 +88,7 @@ impl Notice {
     }
 
     fn reports<F: Frame>(self, frame: F, mut report: impl FnMut(Gc<Probe>, Event)) {
-        let probe = probe_of(frame);
+        let probe = Probe::of(frame);
         if let Some(caller) = self.from.filter(|_| self.is_tail_call) {
             report(caller, Event::Return);
         }
@@ -152,7 +143,7 @@ fn follow_report(probe: Gc<Probe>, event: Event, recorder: &mut Recorder) {
 /// replayed, that is of this.
 pub(super) fn follow_return<F: Frame>(before: F, recorder: &mut Recorder) {
     if recorder.is_replaying() || mutator().listeners.get().has(Listeners::TOOLS) {
-        follow_report(probe_of(before), Event::Return, recorder);
+        follow_report(Probe::of(before), Event::Return, recorder);
     }
 }
 

@@ -17,6 +17,7 @@
 //! | chain | A row of bridges at one promotion, each for another value. Its length tells how many values the place has seen |
 //! | cut | A site that the driver makes where the VM has none: to end a long trace, or where the paths of many bridges join |
 //! | family | A tree, and the trees that start at its cuts. They count their bridges together |
+//! | waypoint | The site of a back edge that is only a part of another site's loop. That family's traces go through it |
 //! | bushy | Said of a family with many bridges. Its new bridges end at a cut where they can, and so share what follows |
 //! | setback | A recording that came to nothing, or a tree that was invalidated. Each doubles the wait before the site or guard is traced again |
 //! | budget | A limit on recording, as a share of the interpreter's work |
@@ -60,6 +61,7 @@ mod resume;
 mod stats;
 mod tree;
 
+pub(crate) use callers::all_callers;
 pub use callers::{Caller, call_depth, callers, track_callers};
 pub(crate) use compile::rest_background;
 pub use engine::set_depth_limit;
@@ -70,4 +72,4 @@ pub use frame::{Flow, Frame};
 pub use interpret::run;
 pub(crate) use listening::set_listening;
 pub use stats::{Stats, stats};
-pub(crate) use tree::Position;
+pub(crate) use tree::{Position, position_of};

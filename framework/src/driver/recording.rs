@@ -4,6 +4,7 @@ use tracewright_jit::backend::GuardId;
 use tracewright_jit::ir::{Opcode, UnpackedGuard};
 
 use super::code::Code;
+use super::compile::MAX_RETRIES;
 use super::engine::engine;
 use super::inlining;
 use super::tree::{Anchor, Position, Tree};
@@ -16,6 +17,8 @@ use crate::record::{Goal, Recorder, Role};
 const CUT_LENGTH: usize = 12_000;
 /// The most values that one place is promoted to. Any others stay interpreted.
 const MAX_CHAIN: u8 = 40;
+/// The most back edges to other sites that one trace takes.
+const MAX_WAYPOINTS: usize = 4;
 /// The most bridges that one tree grows.
 const MAX_BRIDGES: usize = 1000;
 /// The number of bridges past which new ones end where paths join, and share what follows.
@@ -100,6 +103,24 @@ pub(super) fn tail_call(
     (site.is_loop.get() || !recorder.is_recording()).then_some(site)
 }
 
+/// Whether a back edge to another site than the trace's own is only a part of its loop, as in the cycle that a one-pass
+/// compiler makes of a C-style `for`. That is tried once the loop's recordings have all left by such an edge.
+fn passes_through(site: Gc<Site>, recorder: &mut Recorder) -> bool {
+    let (tree, address) = (Tree::of(recorder.goal()), Gc::address(site));
+    let goal = recorder.goal();
+    let is_trying = goal.guard.is_none()
+        && tree.anchor.retries.get() == MAX_RETRIES
+        && !Anchor::of(site).is_some_and(|other| other.has_code());
+    let passes = site != tree.family.root
+        && goal.passed.len() < MAX_WAYPOINTS
+        && !goal.passed.contains(&address)
+        && (is_trying || tree.family.waypoints.borrow().contains(&address));
+    if passes {
+        goal.passed.push(address);
+    }
+    passes
+}
+
 /// At a merge point, the site whose code is to take over the innermost frame, if it is not to be followed
 /// further. `header` is the site of a back edge just taken.
 pub(super) fn next_site(
@@ -113,6 +134,9 @@ pub(super) fn next_site(
     let is_thrifty = inlining::calls_for_thrift(family.root);
     let is_bushy = recorder.goal().guard.is_some()
         && family.bridges.get() >= if is_thrifty { BUSHY_IF_THRIFTY } else { BUSHY };
+    if header.is_some_and(|site| level == 0 && !is_too_long && passes_through(site, recorder)) {
+        return None;
+    }
     if header.is_some() {
         // A back edge ends the trace, or the inlining of a call. Only a resumed generator may take a few, on its way to
         // its next yield, and not in a bushy family, as each round multiplies the paths.

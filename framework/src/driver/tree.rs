@@ -17,6 +17,7 @@ use tracewright_jit::runtime::{MAX_WORDS, REGISTER_INPUTS};
 
 use super::Frame;
 use super::engine::engine;
+use super::frame::is_kept;
 use crate::frame::Site;
 use crate::heap::{self, Gc, Mut, Native, Pins, Retained, Storable, Value};
 use crate::hints::Dependent;
@@ -39,6 +40,10 @@ const OPEN_RECORDINGS: u32 = 16;
 
 /// A frame's green words, with zeros for its others, after a word that stands for its type.
 pub(crate) type Position = SmallVec<[u64; 8]>;
+
+pub(crate) fn position_of<F: Frame>(frame: F) -> Position {
+    Anchor::position::<F>(&flatten(frame))
+}
 
 /// What the driver knows of a frame's type where it has no type parameter.
 pub(super) struct FrameType {
@@ -129,7 +134,7 @@ impl Anchor {
         let count = frame.slots().count();
         let red = (0..F::WORDS as u32).filter(|index| F::GREEN >> index & 1 == 0);
         let live =
-            (0..count).filter(|&slot| frame.is_live(slot)).map(|slot| F::WORDS as u32 + u32::from(slot));
+            (0..count).filter(|&slot| is_kept(frame, slot)).map(|slot| F::WORDS as u32 + u32::from(slot));
         let mut inputs: SmallVec<[u32; 8]> = red.chain(live).collect();
         // A target takes its first inputs in registers. Those go to the last slots, which are mostly temporaries in
         // use. The variables then have the same index at each site of a function, so a jump need not move them.
@@ -337,6 +342,7 @@ impl Tree {
             new!(Family {
                 root: anchor.site,
                 bridges: 0,
+                waypoints: RefCell::default(),
                 arrivals: RefCell::default(),
                 cuts: RefCell::default(),
                 alive: ()
@@ -401,6 +407,8 @@ pub(super) struct Family {
     /// The site of its first tree.
     pub root: Gc<Site>,
     pub bridges: Mut<u32>,
+    /// The addresses of the other sites that each round of its loop passes.
+    pub waypoints: Native<RefCell<SmallVec<[usize; 4]>>>,
     /// The hash of each position that has been recorded, with that of the one position that it has been
     /// reached from, unless there have been several.
     arrivals: Native<RefCell<HashMap<u64, Option<u64>>>>,

@@ -1,5 +1,6 @@
 //! What a recording is for. The driver sets it, and reads it back when it decides where the trace ends.
 
+use smallvec::SmallVec;
 use tracewright_jit::backend::GuardId;
 use tracewright_jit::ir::OpId;
 
@@ -35,6 +36,8 @@ pub(crate) struct Goal {
     pub unknown_site: Option<OpId>,
     /// The site that was last jumped to or called.
     pub last_site: Option<Gc<Site>>,
+    /// The addresses of the sites of other loops that the outermost frame has been followed through.
+    pub passed: SmallVec<[usize; 4]>,
     /// What must live as long as the trace without being a constant of it, such as the anchors it jumps to.
     pub needed: Vec<u64>,
     /// The depth of the outermost frame in this run.
@@ -62,6 +65,7 @@ impl Goal {
             resumed_slots: 0,
             unknown_site: None,
             last_site: None,
+            passed: SmallVec::new(),
             needed: Vec::new(),
             depth: mutator.context.depth.get(),
         })

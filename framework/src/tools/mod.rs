@@ -34,12 +34,18 @@
 //! assert!(!tools::any_is_attached());
 //! ```
 
+mod coverage;
+mod debugger;
+mod literals;
 pub(crate) mod probes;
 
 use std::rc::Rc;
 
 use tracewright_macros::Traced;
 
+pub(crate) use self::coverage::Coverage;
+pub(crate) use self::debugger::Debugger;
+pub use self::literals::{describe_literal, parse_literal};
 use crate::driver;
 use crate::frame::Location;
 use crate::heap::Value;

@@ -48,6 +48,8 @@ pub struct Code {
     /// Indexed by instruction.
     pub caches: AttributeCaches,
     pub liveness: Native<OnceCell<Liveness>>,
+    /// The name of each variable that has a slot, for the debugger.
+    pub names: Native<Vec<(String, Slot)>>,
 }
 
 /// Where a trace may start: at a function's entry, a loop's header, or after a `yield`.

@@ -10,6 +10,7 @@ use crate::errors::*;
 use crate::modules::definition;
 use crate::objects::*;
 use crate::operators::*;
+use crate::syntax::Position;
 use crate::syntax::ast::Operator;
 use crate::vm::vm;
 
@@ -85,6 +86,40 @@ impl Frame for Activation {
     fn source(&self) -> Option<String> {
         Some(self.code.module.source.to_string())
     }
+
+    fn variables(&self) -> Vec<(String, u16)> {
+        self.code.names.lend().clone()
+    }
+
+    fn describe(value: Value) -> String {
+        match value.downcast::<Shared>().map_or(value, |shared| shared.value.get()) {
+            NULL => "null".to_owned(),
+            value => tools::describe_literal(value),
+        }
+    }
+
+    fn assigned(text: &str, old: Value) -> Option<Value> {
+        let value = if text.trim() == "null" { NULL } else { tools::parse_literal(text)? };
+        let Some(shared) = old.downcast::<Shared>() else { return Some(value) };
+        shared.value.set(value);
+        Some(old)
+    }
+
+    fn lines(&self) -> Vec<u32> {
+        let source = self.code.module.source;
+        let ends: Vec<usize> = (0..source.len()).filter(|&at| source.byte(at) == b'\n').collect();
+        let line = |position| ends.partition_point(|&end| end < position as usize) as u32 + 1;
+        positions_within(self.code).into_iter().map(line).collect()
+    }
+}
+
+/// Those of the code, and of the functions that it defines.
+fn positions_within(code: Gc<Code>) -> Vec<Position> {
+    let inner = code.instructions.iter().flat_map(|instruction| match instruction.op {
+        Op::Closure { code, .. } => positions_within(code),
+        _ => Vec::new(),
+    });
+    code.positions.iter().chain(inner).collect()
 }
 
 #[traced]

@@ -75,6 +75,9 @@ try:
     deeper()
 except RecursionError:
     print('deep')
+# What this leaves is spread over the memory that the traceback had.
+import gc
+gc.collect()
 rows = []
 try:
     while True:

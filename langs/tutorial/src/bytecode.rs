@@ -72,6 +72,8 @@ pub struct Function {
     pub loops: u16,
     pub instructions: Vec<Instruction>,
     pub constants: Vec<Constant>,
+    /// The name and the register of each variable, and the instructions at which it is in scope.
+    pub variables: Vec<(String, Register, std::ops::Range<u32>)>,
 }
 
 /// Why a program could not be compiled, or stopped.

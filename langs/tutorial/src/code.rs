@@ -19,6 +19,8 @@ pub struct Code {
     pub globals: Globals,
     /// Where the function starts, and then the head of each of its loops.
     pub sites: Gc<Frozen<Gc<Site>>>,
+    #[allow(dead_code, reason = "the plain interpreter has no debugger")]
+    pub variables: Native<Vec<(String, u16, std::ops::Range<u32>)>>,
 }
 
 fn load(function: &Function, file: Gc<Str>, globals: Globals) -> Gc<Code> {
@@ -39,6 +41,7 @@ fn load(function: &Function, file: Gc<Str>, globals: Globals) -> Gc<Code> {
         constants: Frozen::from_fn(function.constants.len(), constant),
         globals,
         sites: Frozen::from_fn(1 + usize::from(function.loops), |_| Site::new()),
+        variables: function.variables.clone(),
     })
 }
 

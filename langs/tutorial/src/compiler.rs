@@ -32,6 +32,8 @@ struct Scope<'a> {
     function: Function,
     /// The name of each register that is a variable.
     variables: Vec<&'a str>,
+    /// Where each of those came into scope.
+    starts: Vec<u32>,
     captured: Vec<&'a str>,
     /// The first free register.
     top: Register,
@@ -202,10 +204,25 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
+    fn declare(&mut self, name: &'a str) {
+        self.scope.starts.push(self.here());
+        self.scope.variables.push(name);
+    }
+
+    /// Ends the scope of all but the first `count` variables.
+    fn forget(&mut self, count: usize) {
+        let (end, Scope { function, variables, starts, .. }) = (self.here(), &mut self.scope);
+        for (register, (name, start)) in
+            (count as Register..).zip(variables.drain(count..).zip(starts.drain(count..)))
+        {
+            function.variables.push((name.to_owned(), register, start..end));
+        }
+    }
+
     /// Names the value in the top register.
     fn define(&mut self, name: &'a str, from: Register) -> Compiled {
         if self.blocks > 0 {
-            self.scope.variables.push(name);
+            self.declare(name);
         } else {
             let name = self.text(name)?;
             self.emit(Op::SetGlobal { name, from });
@@ -221,7 +238,7 @@ impl<'a> Compiler<'a> {
             self.statement()?;
         }
         self.blocks -= 1;
-        self.scope.variables.truncate(variables);
+        self.forget(variables);
         self.scope.top = variables as Register;
         Ok(())
     }
@@ -251,8 +268,7 @@ impl<'a> Compiler<'a> {
     fn function(&mut self, name: &str) -> Compiled<Register> {
         self.outer.push(std::mem::take(&mut self.scope));
         self.expect("(")?;
-        let parameters =
-            self.list(|compiler| compiler.name().map(|name| compiler.scope.variables.push(name)))?;
+        let parameters = self.list(|compiler| compiler.name().map(|name| compiler.declare(name)))?;
         (self.scope.top, self.scope.function.parameters) = (parameters, parameters);
         self.block()?;
         self.end_function(name)?;
@@ -269,6 +285,7 @@ impl<'a> Compiler<'a> {
     fn end_function(&mut self, name: &str) -> Compiled {
         let from = self.load(Constant::Nil)?;
         self.emit(Op::Return { from });
+        self.forget(0);
         self.scope.function.name = name.to_owned();
         Ok(())
     }

@@ -115,9 +115,8 @@ fn concatenate(left: Gc<Str>, right: Gc<Str>) -> Outcome {
     left.try_concat(right).map(Value::object).map_err(|_| error("the string is too long"))
 }
 
-#[opaque(writes())]
-pub fn print(value: Value) -> Outcome<()> {
-    let text = match value {
+pub fn text_of(value: Value) -> String {
+    match value {
         NIL => "nil".to_owned(),
         TRUE | FALSE => (value == TRUE).to_string(),
         _ if let Some(number) = value.as_int() => number.to_string(),
@@ -126,6 +125,10 @@ pub fn print(value: Value) -> Outcome<()> {
         _ if let Some(class) = value.downcast::<Class>() => format!("<class {}>", class.name),
         _ if let Some(instance) = value.downcast::<Instance>() => format!("<{}>", instance.class().name),
         _ => "<function>".to_owned(),
-    };
-    write_stdout((text + "\n").as_bytes()).map_err(|_| error("cannot print"))
+    }
+}
+
+#[opaque(writes())]
+pub fn print(value: Value) -> Outcome<()> {
+    write_stdout((text_of(value) + "\n").as_bytes()).map_err(|_| error("cannot print"))
 }

@@ -213,6 +213,12 @@ impl<'a> Compiler<'a> {
             }
         }
         let last_required = function.parameters.iter().rposition(|(_, default)| default.is_none());
+        let slot_of = |(text, binding): (&String, &Binding)| match binding.variable {
+            Variable::Local(slot) | Variable::Shared(slot) => Some((text.clone(), slot)),
+            _ => None,
+        };
+        let mut names: Vec<(String, Slot)> = self.bindings.iter().filter_map(slot_of).collect();
+        names.sort_by_key(|named| named.1);
         let code = new!(Code {
             name: name(&function.name),
             module: self.unit.module,
@@ -231,6 +237,7 @@ impl<'a> Compiler<'a> {
             constants: Frozen::from_slice(&self.constants),
             caches: AttributeCaches::new(self.instructions.len()),
             liveness: Default::default(),
+            names,
         });
         self.keep(Value::object(code));
         Ok(code)

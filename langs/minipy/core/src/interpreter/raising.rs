@@ -1,7 +1,7 @@
 //! Raising exceptions, and finding their handlers.
 
 use minipy_compiler::Reg;
-use tracewright::tools::follows_steps;
+use tracewright::tools::{any_is_attached, follows_steps};
 use tracewright::{Flow, Gc, Slots, Value, traced};
 
 use crate::interpreter::code::Code;
@@ -13,6 +13,7 @@ use crate::runtime::errors::{PyResult, bare_error, error_with, new_error};
 use crate::runtime::state::vm;
 use crate::runtime::values::{NONE, or_none};
 use crate::tracing::event;
+use crate::tracing::inspection::report_exception;
 
 #[traced]
 impl Activation {
@@ -28,6 +29,9 @@ impl Activation {
             };
             self.set_view(view);
             error.add_frame(view, pc);
+            if any_is_attached() {
+                report_exception(self.code, pc, error);
+            }
         }
         self.go_to(handler, pc, event::RAISE, error)
     }

@@ -1,6 +1,6 @@
 //! The frame, and what each instruction does.
 
-use minipy_compiler::{BinaryOp, CompareOp, Instr, Reg};
+use minipy_compiler::{BinaryOp, CompareOp, Instr, Position, Reg};
 use tracewright::tools::Arrival;
 use tracewright::{Flow, Frame, Frozen, Gc, Object, Slots, Str, Traced, Value, traced};
 
@@ -37,6 +37,7 @@ use crate::runtime::recursion::{handle_signal, recursion_error};
 use crate::runtime::state::vm;
 use crate::runtime::values::{NONE, boolean, text_of};
 use crate::text::string::join_strs;
+use crate::tracing::inspection;
 
 /// A running function, generator, class body or module.
 #[derive(Clone, Copy, Traced)]
@@ -127,8 +128,25 @@ impl Frame for Activation {
     #[native]
     fn location(&self) -> tracewright::Location {
         let compiled = self.code.compiled();
-        let line = compiled.positions[self.pc as usize].line;
+        let Position { line, is_implied, .. } = compiled.positions[self.pc as usize];
         tracewright::Location::new(&compiled.qualified_name, text_of(self.code.file), line)
+            .implied(is_implied)
+    }
+
+    fn variables(&self) -> Vec<(String, u16)> {
+        inspection::variables(&self.code.compiled())
+    }
+
+    fn describe(value: Value) -> String {
+        inspection::describe(value)
+    }
+
+    fn assigned(text: &str, old: Value) -> Option<Value> {
+        inspection::assigned(text, old)
+    }
+
+    fn lines(&self) -> Vec<u32> {
+        inspection::lines(&self.code.compiled())
     }
 }
 

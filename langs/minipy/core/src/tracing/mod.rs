@@ -13,6 +13,7 @@
 mod arrivals;
 pub mod audit;
 pub mod hooks;
+pub(crate) mod inspection;
 pub mod monitors;
 pub mod watch;
 
