@@ -1,13 +1,12 @@
 """Profiles a program: how often each function is called, and how long it takes. `pstats` shows the results."""
 
+import _lsprof
 import argparse
 import marshal
 import os
 import pstats
 import runpy
 import sys
-
-import _lsprof
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

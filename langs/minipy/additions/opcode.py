@@ -5,7 +5,7 @@ import _tracing
 __all__ = [
     *("EXTENDED_ARG", "HAVE_ARGUMENT", "cmp_op", "hasarg", "hascompare", "hasconst", "hasexc", "hasfree", "hasjabs"),
     *("hasjrel", "hasjump", "haslocal", "hasname", "opmap", "opname", "stack_effect"),
-]  # noqa: PLE0604
+]
 
 _names: list[str] = _tracing.opcode_names
 opmap = {name: _names.index(name) for name in _names}

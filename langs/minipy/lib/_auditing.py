@@ -73,6 +73,7 @@ def _table() -> list[tuple[str, str, str, Picker]]:
         *(("resource", name, f"resource.{name}", _all) for name in ("setrlimit", "prlimit")),
         ("_signal", "pthread_kill", "signal.pthread_kill", _all),
         *(("gc", name, f"gc.{name}", lambda *args: (args,)) for name in ("get_referents", "get_referrers")),
+        ("mmap", "mmap", "mmap.__new__", lambda fileno, length, flags=0, prot=0, access=0, offset=0, **_: (fileno, length, access, offset)),
         ("time", "sleep", "time.sleep", _all),
         ("marshal", "dump", "marshal.dumps", lambda value, file, version=5, **_: (value, version)),
         ("marshal", "dumps", "marshal.dumps", lambda value, version=5, **_: (value, version)),

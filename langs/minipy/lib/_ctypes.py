@@ -1,5 +1,7 @@
 """What the library's `ctypes` is built on. The types are in the modules `_c_…`, and the native parts in `_foreign`."""
 
+import sys
+
 import _foreign
 from _buffers import index
 from _c_arrays import Array, PyCArrayType, PyCPointerType, _Pointer
@@ -71,6 +73,7 @@ PyObj_FromPtr = _foreign.object_at
 
 
 def dlopen(name: Any, mode: int = RTLD_LOCAL, /) -> int:
+    sys.audit("ctypes.dlopen", name)
     return _foreign.open(None if name is None else __import__("os").fsencode(name), mode | _RTLD_NOW)
 
 

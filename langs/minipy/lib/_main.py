@@ -37,6 +37,7 @@ def apply_options(given: list[str], implied: list[str], hash_check: str | None) 
         settings._frozen = settings._frozen_by_default = frozen != "off"
     if "dev" in extras:
         _sys.warnoptions.insert(0, "default")
+    if "dev" in extras or "faulthandler" in extras:
         __import__("faulthandler").enable()
     _sys.warnoptions[:] = dict.fromkeys(sys.warnoptions)
     if sys.warnoptions:

@@ -79,7 +79,9 @@ def initialise(self: Any, /, *args: Any, **keywords: Any) -> None:
             "'detect_types', 'isolation_level', 'check_same_thread', 'factory', 'cached_statements' and 'uri' will "
             "become keyword-only parameters in Python 3.15."
         )
+    sys.audit("sqlite3.connect", args[0] if args else keywords.get("database"))
     _open(self, *args, **keywords)
+    sys.audit("sqlite3.connect/handle", self)
 
 
 def _define(self: Any, name: str, count: int, kind: str, routine: Any, parameter: str, is_fixed: bool = False) -> None:

@@ -58,6 +58,7 @@ Variables of the environment:
   PYTHONUNBUFFERED          -u
   PYTHONWARNINGS            -W, with commas between the filters
   PYTHONDEVMODE             -X dev
+  PYTHONFAULTHANDLER        -X faulthandler
   PYTHONINTMAXSTRDIGITS     -X int_max_str_digits
   PYTHONPYCACHEPREFIX       -X pycache_prefix
   PYTHONWARNDEFAULTENCODING -X warn_default_encoding";
@@ -65,6 +66,7 @@ Variables of the environment:
 const EXTRAS: &str = "\
 Operands of -X:
   -X dev                    show all warnings, and enable faulthandler
+  -X faulthandler           print the stack if a call to C crashes
   -X frozen_modules=on      load the standard library through FrozenImporter
   -X int_max_str_digits=N   limit the digits of an int that is converted to or from text
   -X pycache_prefix=FOLDER  keep compiled modules there, in place of __pycache__
@@ -79,8 +81,11 @@ const FLAG_VARIABLES: &[(&str, u8)] = &[
     ("PYTHONUNBUFFERED", b'u'),
     ("PYTHONWARNDEFAULTENCODING", b'w'),
 ];
-const EXTRA_VARIABLES: &[(&str, &str)] =
-    &[("PYTHONDEVMODE", "dev"), ("PYTHONINTMAXSTRDIGITS", "int_max_str_digits")];
+const EXTRA_VARIABLES: &[(&str, &str)] = &[
+    ("PYTHONDEVMODE", "dev"),
+    ("PYTHONFAULTHANDLER", "faulthandler"),
+    ("PYTHONINTMAXSTRDIGITS", "int_max_str_digits"),
+];
 
 pub(super) enum Program {
     Path(PathBuf),

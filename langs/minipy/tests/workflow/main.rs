@@ -1,6 +1,7 @@
 //! The work around a program: environments, installing packages, and the tools that run in them.
 
 mod folder;
+mod tools;
 
 use folder::Folder;
 
