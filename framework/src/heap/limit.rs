@@ -60,14 +60,12 @@ impl Limit {
         if self.headroom.is_some() { self.bytes / 2 } else { self.bytes }
     }
 
-    /// Whether the footprint may grow by `bytes`. The `released` bytes are mapped already, and serve only for blocks.
-    fn allows(&self, footprint: usize, bytes: usize, purpose: Use, released: usize) -> bool {
-        let is_mappable = |headroom: usize| match purpose {
-            Use::Blocks => bytes <= released || memory::can_map(bytes - released + headroom),
-            // A few survivors can keep every chunk mapped. The grace can then come from those, and needs no room of its own.
-            Use::LargeObject => memory::can_map(bytes + headroom - released.min(GRACE).min(headroom / 2)),
-        };
-        bytes <= self.bytes.saturating_sub(footprint) && self.headroom.is_none_or(is_mappable)
+    /// Whether the footprint may grow by `bytes`, of which `mapped` need no new address space.
+    fn allows(&self, footprint: usize, bytes: usize, mapped: usize) -> bool {
+        bytes <= self.bytes.saturating_sub(footprint)
+            && self
+                .headroom
+                .is_none_or(|headroom| bytes <= mapped || memory::can_map(bytes - mapped + headroom))
     }
 }
 
@@ -79,7 +77,10 @@ pub(super) enum Use {
 }
 
 fn has_room(bytes: usize, purpose: Use) -> bool {
-    with_heap(|heap| heap.limit.allows(heap.space.footprint(), bytes, purpose, heap.space.released_bytes()))
+    with_heap(|heap| {
+        let mapped = if purpose == Use::Blocks { heap.space.released_bytes() } else { 0 };
+        heap.limit.allows(heap.space.footprint(), bytes, mapped)
+    })
 }
 
 /// Whether an object of this size can be had without a collection.

@@ -108,6 +108,8 @@ pub(super) struct Heap {
 /// How many dead objects are searched for cycles to keep, after [`keep_cycles`] or a counted collection, when only
 /// the next count could miss them. The search costs several times as much as allocating them did.
 const SEARCH_ALLOWANCE: usize = 100_000;
+/// Leaving the interpreter's native frame costs about a microsecond, which is nothing beside the budget of such a heap.
+const WORTH_A_CLEAN_FRAME: usize = 16 << 20;
 
 /// `action` must not allocate, nor store a reference into an object.
 #[inline(always)]
@@ -197,6 +199,10 @@ impl Heap {
         dead.extend(self.forget_dead());
         self.space.sweep(&self.marker, self.pacing.is_stressed());
 
+        // A stale word in the interpreter's own frame may be what holds so much, and an event makes it take a clean one.
+        if !plan.is_look && self.space.old_bytes() >= WORTH_A_CLEAN_FRAME {
+            mutator().ask_for_event();
+        }
         age::advance();
         self.marker.journal.advance(plan.is_look, self.pacing.allocated());
         self.resources.age(self.marker.journal.tick());

@@ -51,7 +51,7 @@ class Profile(_lsprof.Profiler):
     def print_stats(self, sort: Any = -1) -> None:
         """Prints the results, sorted by one key of `pstats` or a tuple of them."""
         keys = sort if isinstance(sort, tuple) else (sort,)
-        pstats.Stats(self).strip_dirs().sort_stats(*keys).print_stats()
+        pstats.Stats(self).strip_dirs().sort_stats(*keys).print_stats()  # type: ignore[arg-type]
 
     def dump_stats(self, file: Any) -> None:
         """Writes the results where `pstats.Stats` can read them."""

@@ -30,10 +30,13 @@ Positions = namedtuple(
 
 
 _CODE = type((lambda: None).__code__)
-_FIELDS = "opname opcode arg argval argrepr offset start_offset starts_line line_number label positions cache_info"
+_Instruction = namedtuple(
+    "_Instruction",
+    "opname opcode arg argval argrepr offset start_offset starts_line line_number label positions cache_info",
+)
 
 
-class Instruction(namedtuple("_Instruction", _FIELDS)):  # type: ignore[misc]
+class Instruction(_Instruction):
     """One instruction. `argval` is the name, constant or offset that it refers to, and `argrepr` has all its operands."""
 
     __slots__ = ()

@@ -3,9 +3,9 @@
 import _tracing
 
 __all__ = [
-    *("EXTENDED_ARG", "HAVE_ARGUMENT", "cmp_op", "hasarg", "hascompare", "hasconst", "hasexc", "hasfree", "hasjabs"),
-    *("hasjrel", "hasjump", "haslocal", "hasname", "opmap", "opname", "stack_effect"),
-]
+    "EXTENDED_ARG", "HAVE_ARGUMENT", "cmp_op", "hasarg", "hascompare", "hasconst", "hasexc", "hasfree", "hasjabs",
+    "hasjrel", "hasjump", "haslocal", "hasname", "opmap", "opname", "stack_effect",
+]  # fmt: skip
 
 _names: list[str] = _tracing.opcode_names
 opmap = {name: _names.index(name) for name in _names}

@@ -128,10 +128,9 @@ fn what_is_left_out_is_refused_by_name() {
             "import ctypes; ctypes.pythonapi.Py_Main",
             "AttributeError: minipy does not support the C API's Py_Main",
         ),
-        ("import pdb; pdb.set_trace()", "NotImplementedError: minipy does not support tracing a frame"),
         (
-            "import sys; sys.monitoring.set_events(1, 1)",
-            "NotImplementedError: minipy does not support sys.monitoring",
+            "(lambda: 0).__code__.replace(co_code=b'')",
+            "NotImplementedError: minipy cannot replace a code's co_code",
         ),
     ] {
         let (status, _, stderr) = run(&[&script("refusals/main.py", code.as_bytes())]);

@@ -75,7 +75,7 @@ try:
     deeper()
 except RecursionError:
     print('deep')
-# What this leaves is spread over the memory that the traceback had.
+# The interpreter's native frame may still point to the traceback, even after this.
 import gc
 gc.collect()
 rows = []
