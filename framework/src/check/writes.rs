@@ -11,6 +11,7 @@ use tracewright_jit::runtime::value as tags;
 use crate::heap::{self, HEADER_SIZE, Marker, Pins};
 use crate::hints::{Hinted, Part, Written};
 use crate::observe::Load;
+use crate::vm::vm;
 
 /// How many objects a call's snapshot holds, and how many bytes of each.
 #[derive(Clone, Copy)]
@@ -53,6 +54,9 @@ pub struct Snapshot {
     /// An object, an offset in it, and the end in `bytes` of what was there.
     places: Vec<(usize, usize, usize)>,
     bytes: Vec<u8>,
+    /// The number of collections when it was taken, and how many places are still there after another.
+    collections: u64,
+    lasting: usize,
 }
 
 fn kind(object: usize) -> u32 {
@@ -128,21 +132,30 @@ impl Watched {
 
     /// Copies what a call with these values might write.
     pub fn snapshot(&self, values: &[u64], reach: Reach) -> Snapshot {
-        let mut snapshot = Snapshot { objects: Pins::new(), places: Vec::new(), bytes: Vec::new() };
-        snapshot.objects.with(|objects| {
+        let (objects, collections) = (Pins::new(), vm().collections.get());
+        let mut snapshot =
+            Snapshot { objects, places: Vec::new(), bytes: Vec::new(), collections, lasting: 0 };
+        let reached = snapshot.objects.with(|objects| {
             gather(objects, values, reach.objects);
-            objects.extend(self.recent.iter().take(reach.objects / 3).map(|&object| object as u64));
-            for object in objects.iter().map(|&object| object as usize) {
-                for field in self.fields.get(&kind(object)).into_iter().flatten() {
-                    let room = heap::size_of_object(object).saturating_sub(field.offset);
-                    let count = room.min(if field.is_items { reach.bytes } else { field.size });
-                    // SAFETY: the bytes are in the object's cell.
-                    snapshot.bytes.extend(unsafe { bytes(object + field.offset, count) });
-                    snapshot.places.push((object, field.offset, snapshot.bytes.len()));
-                }
-            }
+            objects.clone()
         });
+        reached.iter().for_each(|&object| self.copy_fields(object as usize, reach, &mut snapshot));
+        snapshot.lasting = snapshot.places.len();
+        // These are not pinned. One may be dead, and hold the memory that the call is about to collect for.
+        for &object in self.recent.iter().take(reach.objects / 3) {
+            self.copy_fields(object, reach, &mut snapshot);
+        }
         snapshot
+    }
+
+    fn copy_fields(&self, object: usize, reach: Reach, snapshot: &mut Snapshot) {
+        for field in self.fields.get(&kind(object)).into_iter().flatten() {
+            let room = heap::size_of_object(object).saturating_sub(field.offset);
+            let count = room.min(if field.is_items { reach.bytes } else { field.size });
+            // SAFETY: the bytes are in the object's cell.
+            snapshot.bytes.extend(unsafe { bytes(object + field.offset, count) });
+            snapshot.places.push((object, field.offset, snapshot.bytes.len()));
+        }
     }
 
     /// Describes a change since the snapshot that `declared` does not cover, and that a trace may be misled by.
@@ -152,10 +165,11 @@ impl Watched {
         declared: &[Written],
         hinted: &'static Hinted,
     ) -> Option<String> {
-        let mut start = 0;
-        for &(object, offset, end) in &snapshot.places {
+        let (mut start, has_collected) = (0, vm().collections.get() != snapshot.collections);
+        let count = if has_collected { snapshot.lasting } else { snapshot.places.len() };
+        for &(object, offset, end) in &snapshot.places[..count] {
             let before = &snapshot.bytes[std::mem::replace(&mut start, end)..end];
-            // SAFETY: the snapshot has kept the object alive.
+            // SAFETY: the snapshot has kept the object alive, or nothing has been freed.
             let is_same = unsafe { bytes(object + offset, before.len()) } == before;
             if is_same || declared.iter().any(|written| written.covers(kind(object), offset, &self.parts)) {
                 continue;
