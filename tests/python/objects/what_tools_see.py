@@ -23,6 +23,7 @@ def kind_of_error(action, *arguments):
 
 print([str(inspect.signature(it)) for it in (map, sorted, operator.itemgetter, operator.methodcaller)])
 print({kind_of_error(inspect.signature, it) for it in (dict, int, range, max, getattr, bytearray)})
+print(inspect.signature(type("Plain", (), {})), [[*inspect.signature(it).parameters] for it in (property, io.BufferedReader)])
 print([getattr(builtins, name) for name in ("None", "True", "False")])
 print(type(__builtins__).__name__, json.__builtins__ is vars(builtins))
 

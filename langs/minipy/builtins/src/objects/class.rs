@@ -6,6 +6,7 @@ use minipy_core::containers::set::Set;
 use minipy_core::objects::attribute::{
     Origin, attribute_name, immutable_type, missing_attribute, require, type_attribute,
 };
+use minipy_core::objects::builtin::Builtin;
 use minipy_core::objects::class::{classes_in, full_name, own_field};
 use minipy_core::objects::descriptor::bind_descriptor;
 use minipy_core::objects::dictionaries::class_dict;
@@ -100,6 +101,21 @@ fn doc_of(class: Gc<Class>) -> PyResult {
         Some(doc) if doc.is::<Str>() => Ok(doc),
         _ => Ok(NONE),
     }
+}
+
+/// The parameters of a built-in type: those of its constructor, or else of its own `__init__`.
+fn text_signature_of(class: Gc<Class>) -> Value {
+    if let Some(constructor) = class.constructor {
+        return constructor.text_signature();
+    }
+    if class == builtin_class(family::INSTANCE) {
+        return new_str("()");
+    }
+    let init = own_field(class, special_name(Special::Init)).and_then(Value::downcast::<Builtin>);
+    let init = init.filter(|_| class.is_builtin && class.layout != family::EXCEPTION);
+    let Some(text) = init.and_then(|init| init.text_signature().downcast().map(text_of)) else { return NONE };
+    let own = text.trim_start_matches("($self").trim_start_matches(", /").trim_start_matches(", ");
+    if own.starts_with("*args") { NONE } else { new_str(&format!("({own}")) }
 }
 
 fn annotations_of(class: Gc<Class>) -> PyResult {
@@ -250,9 +266,7 @@ pub(crate) const TYPE: TypeDef = TypeDef::new(
         getter!("__bases__", |class: Gc<Class>| class.bases.get(), assign_bases),
         getter!("__base__", |class: Gc<Class>| or_none(best_base(class.bases.get()).ok())),
         getter!("__flags__", flags_of),
-        getter!("__text_signature__", |class: Gc<Class>| class
-            .constructor
-            .map_or(NONE, |it| it.text_signature())),
+        getter!("__text_signature__", text_signature_of),
         getter!("__mro__", |class: Gc<Class>| class.mro.get()),
         getter!("__dict__", class_dict),
     ],

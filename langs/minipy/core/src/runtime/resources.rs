@@ -24,7 +24,9 @@ use rustix::fs::{FileType, OFlags, Stat};
 use rustix::io::Errno;
 use tracewright::{Array, Gc, Mut, Object, Str, Value, Weak, heap, new, thread, traced};
 
-use self::kind::{BLOCK, CHANNEL, FINALISER, KEPT_FILE, LAYER, NAME, PRIVATE_FOLDER, READER, SENDER, WRITER};
+use self::kind::{
+    BLOCK, CHANNEL, FINALISER, KEPT_FILE, LAYER, NAME, PRIVATE_FOLDER, QUERY, READER, SENDER, WRITER,
+};
 use crate::containers::dict::Dict;
 use crate::objects::finalising::{finalise_object, release_dropped};
 use crate::objects::function::Function;
@@ -72,8 +74,18 @@ const OUTPUT: Resources = Resources::of(&[WRITER, SENDER, LAYER]);
 const AWAITED: Resources = Resources::of(&[BLOCK, WRITER, SENDER, CHANNEL, LAYER]);
 /// The resources whose release would leave a trace after the process has gone.
 const LASTING: Resources = Resources::of(&[BLOCK, WRITER, SENDER, LAYER, PRIVATE_FOLDER]);
-const ALL_BUT_BLOCKS: Resources =
-    Resources::of(&[READER, WRITER, SENDER, CHANNEL, LAYER, NAME, FINALISER, KEPT_FILE, PRIVATE_FOLDER]);
+const ALL_BUT_BLOCKS: Resources = Resources::of(&[
+    READER,
+    WRITER,
+    SENDER,
+    CHANNEL,
+    LAYER,
+    NAME,
+    FINALISER,
+    KEPT_FILE,
+    PRIVATE_FOLDER,
+    QUERY,
+]);
 const KEPT: Resources = Resources::of(&[KEPT_FILE]);
 
 /// How many tokens of one kind are listed at most. It is more than the number of looks for which a resource stays
