@@ -26,7 +26,7 @@ static CATALOGUES: &[&Catalogue] = &[
     &crate::catalogue::CATALOGUE,
 ];
 
-static LIBRARY: Library = Library {
+pub(crate) static LIBRARY: Library = Library {
     index: include_str!(concat!(env!("OUT_DIR"), "/library.index")),
     contents: include_bytes!(concat!(env!("OUT_DIR"), "/library.bin")),
 };

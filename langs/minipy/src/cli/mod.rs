@@ -35,7 +35,7 @@ use tracewright::{
 use crate::cli::installation::Installation;
 use crate::cli::options::{Command, Program, Stop};
 use crate::cli::report::Reporter;
-use crate::setup::start_python;
+use crate::setup::{LIBRARY, start_python};
 
 const DEFAULT_RECURSION_LIMIT: u16 = 1000;
 const MISUSE: i32 = 2;
@@ -103,7 +103,11 @@ fn prepare(command: &Command) -> Result<(Main, Option<PathBuf>), Stop> {
                 Stop::Misuse(format!("can't open file '{}': {}", path.display(), describe_os_error(&error)))
             };
             let file = std::path::absolute(path).map_err(refusal)?;
-            let text = if path.is_dir() { None } else { Some(std::fs::read(path).map_err(refusal)?) };
+            let text = match LIBRARY.parts(&file) {
+                Some((source, _)) => Some(source.to_vec()),
+                None if path.is_dir() => None,
+                None => Some(std::fs::read(path).map_err(refusal)?),
+            };
             let is_archive =
                 |text: &Vec<u8>| text[text.len().saturating_sub(ARCHIVE_END.1)..].starts_with(ARCHIVE_END.0);
             let Some(mut text) = text.filter(|text| !is_archive(text)) else {
@@ -112,7 +116,7 @@ fn prepare(command: &Command) -> Result<(Main, Option<PathBuf>), Stop> {
             if has_flag(b'x') {
                 text.drain(..text.iter().position(|&byte| byte == b'\n').unwrap_or(text.len()));
             }
-            let folder = path.canonicalize().ok().and_then(|real| real.parent().map(Path::to_owned));
+            let folder = path.canonicalize().as_deref().unwrap_or(&file).parent().map(Path::to_owned);
             (Main::Source { text, file }, folder.unwrap_or_default())
         }
     };

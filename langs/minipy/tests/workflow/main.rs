@@ -106,6 +106,14 @@ fn a_c_extension_is_refused_by_name() {
 }
 
 #[test]
+fn the_librarys_files_can_be_run_and_copied() {
+    let folder = Folder::new("library");
+    assert_eq!(folder.run("echo a | minipy '/<minipy>//json/.././base64.py'"), "YQo=\n");
+    let copy = "import json, shutil; shutil.copytree(json.__path__[0], \"copy\")";
+    assert_eq!(folder.run(&format!("minipy -c '{copy}'; stat -c %a copy copy/tool.py")), "755\n644\n");
+}
+
+#[test]
 fn a_module_that_hides_the_librarys_is_pointed_out() {
     let folder = Folder::new("hiding");
     folder.write("random.py", "");

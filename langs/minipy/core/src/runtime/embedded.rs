@@ -25,17 +25,38 @@ pub struct Library {
     pub contents: &'static [u8],
 }
 
-/// What follows the path in each index line that starts with it and then `separator`.
-fn look_up(path: &Path, separator: char) -> Option<impl Iterator<Item = &'static str>> {
-    let name = path.strip_prefix(FOLDER).ok()?.to_str()?;
-    let key =
-        if name.is_empty() && separator == '/' { "\n".to_owned() } else { format!("\n{name}{separator}") };
-    let index = vm().setup.lend().library.index;
-    let start = memchr::memmem::find(index.as_bytes(), key.as_bytes())?;
-    Some(index[start + 1..].lines().map_while(move |line| line.strip_prefix(&key[1..])))
+impl Library {
+    /// What follows the path in each index line that starts with it and then `separator`.
+    fn look_up(self, path: &Path, separator: char) -> Option<impl Iterator<Item = &'static str> + use<>> {
+        let mut parts = Vec::new();
+        for part in path.strip_prefix(FOLDER).ok()? {
+            match part.to_str()? {
+                ".." => _ = parts.pop()?,
+                part => parts.push(part),
+            }
+        }
+        let name = parts.join("/");
+        let key = if name.is_empty() && separator == '/' {
+            "\n".to_owned()
+        } else {
+            format!("\n{name}{separator}")
+        };
+        let start = memchr::memmem::find(self.index.as_bytes(), key.as_bytes())?;
+        Some(self.index[start + 1..].lines().map_while(move |line| line.strip_prefix(&key[1..])))
+    }
+
+    /// A file's source, and its bytecode, which may be empty.
+    pub fn parts(self, path: &Path) -> Option<(&'static [u8], &'static [u8])> {
+        let mut numbers = self.look_up(path, '\t')?.next()?.split(' ').flat_map(str::parse::<usize>);
+        let mut part = || Some(&self.contents[numbers.next()?..][..numbers.next()?]);
+        Some((part()?, part()?))
+    }
 }
 
-/// A file's source, and its bytecode, which may be empty.
+fn library() -> Library {
+    vm().setup.lend().library
+}
+
 fn parts(path: &Path) -> Option<(&'static [u8], &'static [u8])> {
     // With `MINIPY_LIB` set to the `minipy` package's `lib`, a debug build runs edits to it without being rebuilt.
     if cfg!(debug_assertions)
@@ -45,9 +66,7 @@ fn parts(path: &Path) -> Option<(&'static [u8], &'static [u8])> {
     {
         return Some((source.leak(), &[]));
     }
-    let mut numbers = look_up(path, '\t')?.next()?.split(' ').flat_map(str::parse::<usize>);
-    let mut part = || Some(&vm().setup.lend().library.contents[numbers.next()?..][..numbers.next()?]);
-    Some((part()?, part()?))
+    library().parts(path)
 }
 
 pub fn contents(path: &Path) -> Option<&'static [u8]> {
@@ -68,7 +87,8 @@ pub(crate) fn is_built_in(file: &[u8]) -> bool {
 
 /// The names in an embedded folder.
 pub fn list(path: &Path) -> Option<Vec<&'static str>> {
-    let mut names: Vec<_> = look_up(path, '/')?.filter_map(|rest| rest.split(['/', '\t']).next()).collect();
+    let mut names: Vec<_> =
+        library().look_up(path, '/')?.filter_map(|rest| rest.split(['/', '\t']).next()).collect();
     names.dedup();
     Some(names)
 }
@@ -78,7 +98,7 @@ pub(super) fn is_file(path: &Path) -> bool {
 }
 
 pub fn is_dir(path: &Path) -> bool {
-    if path.starts_with(FOLDER) { look_up(path, '/').is_some() } else { path.is_dir() }
+    if path.starts_with(FOLDER) { library().look_up(path, '/').is_some() } else { path.is_dir() }
 }
 
 pub fn read(path: impl AsRef<Path>) -> io::Result<Cow<'static, [u8]>> {

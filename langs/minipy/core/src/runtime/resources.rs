@@ -15,6 +15,7 @@
 //!
 //! Every function here may run finalisers. A built-in that calls one has `Role::Collects`.
 
+use std::cell::Cell;
 use std::ffi::OsStr;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
@@ -22,7 +23,7 @@ use heap::{Effort, Resource, Resources};
 use rustix::event::{EventfdFlags, PollFd, PollFlags, Timespec};
 use rustix::fs::{FileType, OFlags, Stat};
 use rustix::io::Errno;
-use tracewright::{Array, Gc, Mut, Object, Str, Value, Weak, heap, new, thread, traced};
+use tracewright::{Array, Gc, Mut, Native, Object, Str, Value, Weak, heap, new, thread, traced};
 
 use self::kind::{
     BLOCK, CHANNEL, FINALISER, KEPT_FILE, LAYER, NAME, PRIVATE_FOLDER, QUERY, READER, SENDER, WRITER,
@@ -97,6 +98,8 @@ const IDLE_READERS: usize = 8;
 const PATIENCE: Duration = Duration::from_millis(10);
 /// Most waits for another thread end sooner than this, and are not worth even an early look.
 const TURN: Duration = Duration::from_millis(2);
+/// Forks that come closer together than this are taken to be starting one pool.
+const BURST: Duration = Duration::from_millis(250);
 
 /// What one VM knows of its resources, beyond the heap's list.
 #[derive(Object)]
@@ -120,6 +123,7 @@ pub struct Holdings {
     inherited_lasting: Mut<usize>,
     /// When the program began, in seconds since 1970.
     start: i64,
+    latest_fork: Native<Cell<Option<Instant>>>,
 }
 
 impl Holdings {
@@ -136,6 +140,7 @@ impl Holdings {
             inherited_awaited: 0,
             inherited_lasting: 0,
             start: UNIX_EPOCH.elapsed().map_or(0, |time| time.as_secs() as i64),
+            latest_fork: Cell::new(None),
         })
     }
 
@@ -477,8 +482,21 @@ pub fn before_rousing() {
 
 /// Before a call that may end this process, or replace it, with no finalisers.
 pub fn before_vanishing() {
+    release_lasting(Effort::Urgent);
+}
+
+/// Both processes would write the output of a dropped file, and the child would keep a dropped pipe open. Each whole
+/// collection between two forks costs a copy of the heap, so most are skipped while forks come in a burst.
+pub fn before_forking() {
+    let latest = &vm().holdings.latest_fork;
+    let is_burst = latest.get().is_some_and(|latest| latest.elapsed() < BURST);
+    release_lasting(if is_burst { Effort::Full } else { Effort::Urgent });
+    latest.set(Some(Instant::now()));
+}
+
+fn release_lasting(effort: Effort) {
     if has_own(LASTING, &vm().holdings.inherited_lasting) {
-        release_dropped(LASTING, Effort::Urgent);
+        release_dropped(LASTING, effort);
     }
     before_naming();
 }

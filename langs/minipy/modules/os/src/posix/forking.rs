@@ -59,8 +59,7 @@ fn run(hook: Value) {
 pub(crate) fn fork_with_hooks() -> PyResult<Option<u32>> {
     let (hooks, forget_threads) = (hooks(), library("_thread", "_forget_others")?);
     (0..hooks.before.len()).rev().filter_map(|at| hooks.before.get(at)).for_each(run);
-    // Both processes would write the output of a dropped file, and the child would keep a dropped pipe open.
-    resources::before_vanishing();
+    resources::before_forking();
     let child = threads::fork();
     if matches!(child, Ok(None)) {
         resources::after_being_forked();
