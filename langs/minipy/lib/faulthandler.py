@@ -119,3 +119,12 @@ def dump_traceback_later(timeout: float, repeat: bool = False, file: Any = None,
 def cancel_dump_traceback_later() -> None:
     if _timers:
         _timers.pop().release()
+
+
+def _sigsegv(release_gil: bool = False, /) -> None:
+    """Ends the process as a fault would, for tests of what watches it."""
+    signal.raise_signal(signal.SIGSEGV)
+
+
+def _sigabrt() -> None:
+    signal.raise_signal(signal.SIGABRT)
