@@ -309,7 +309,7 @@ class _SSLSocket(c.Opaque):  # type: ignore[misc]
 
 
 def _expect_host(ssl: Any, hostname: str, verifies: bool) -> None:
-    name = hostname.encode("ascii")
+    name = str.encode(hostname, "ascii")
     if b"\0" in name:
         raise TypeError("server_hostname must be encoded string without null bytes")
     if not name or name.startswith(b"."):
