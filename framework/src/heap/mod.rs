@@ -66,7 +66,7 @@ pub use limit::{is_out_of_memory, note_address_space, set_limit, take_out_of_mem
 pub use request::{collect_and_finalise, collect_recent_and_finalise};
 pub use resources::{Effort, Resource, Resources};
 pub use safepoints::{collect_before_refusing, safepoint};
-pub use state::{Stats, collect, keep_alive, keep_cycles, note_external, set_stress, stats};
+pub use state::{Stats, collect, keep_alive, keep_cycles, note_external, reset_peak, set_stress, stats};
 pub use trace::Storable;
 pub use walk::{Sight, referents, roots};
 

@@ -69,6 +69,8 @@ pub struct Stats {
     pub live_bytes: usize,
     /// The bytes that the heap holds from the system.
     pub footprint: usize,
+    /// The most that objects have taken at once since [`reset_peak`], counting dead ones that were not yet freed.
+    pub peak_bytes: usize,
 }
 
 pub(super) struct Heap {
@@ -170,6 +172,7 @@ impl Heap {
         let started = Instant::now();
         let _doing = doing(Phase::Collecting);
         let old_before = self.space.old_bytes();
+        self.stats.peak_bytes = self.peak_bytes();
         self.scan_newly_parked();
         if self.finalisers.is_busy() {
             self.spare_the_reachable();
@@ -225,6 +228,10 @@ impl Heap {
         self.stats.major_collections += u64::from(is_major);
         self.stats.time += started.elapsed();
         (count, dead)
+    }
+
+    fn peak_bytes(&self) -> usize {
+        self.stats.peak_bytes.max(self.space.old_bytes().saturating_add(self.pacing.allocated()))
     }
 
     /// Marks what the guest can reach, and gives the objects that the idle parts of the stack point to.
@@ -468,8 +475,14 @@ pub fn stats() -> Stats {
         collections: vm().collections.get(),
         live_bytes: heap.space.old_bytes(),
         footprint: heap.space.footprint(),
+        peak_bytes: heap.peak_bytes(),
         ..heap.stats
     })
+}
+
+/// Starts [`Stats::peak_bytes`] afresh, from what objects take now.
+pub fn reset_peak() {
+    with_heap(|heap| heap.stats.peak_bytes = 0);
 }
 
 /// Keeps what `value` points to alive up to this call, although nothing reads it again: so that it is not

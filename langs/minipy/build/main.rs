@@ -12,12 +12,14 @@ use std::{env, fs, io};
 use minipy_compiler::{Mode, Options};
 
 /// Folders that need a display, a network or CPython's own build.
-const LEFT_OUT: &[&str] = &["__pycache__", "idlelib", "pydoc_data", "test", "tkinter", "turtledemo"];
+const LEFT_OUT: &[&str] = &["__pycache__", "idlelib", "test", "tkinter", "turtledemo"];
 /// Modules that are no part of Python's library.
 const FOREIGN: &[&str] = &["_dummy_os.py", "_dummy_thread.py", "_pycodecs.py", "dummy_threading.py"];
 /// The files other than modules that the library reads, by how their names end.
-const DATA: &[&str] = &["PSF-LICENSE", ".whl", "activate", "activate.csh", "activate.fish", "Activate.ps1"];
+const DATA: &[&str] =
+    &["PSF-LICENSE", ".css", ".whl", "activate", "activate.csh", "activate.fish", "Activate.ps1"];
 const BUILT_IN: &str = "built-in/";
+const DOCSTRINGS: &str = "built-in/docstrings/";
 
 /// Paths on the disk, by their names in the library.
 type Files = BTreeMap<String, PathBuf>;
@@ -31,6 +33,7 @@ fn gather(folder: &Path, prefix: &str, files: &mut Files) -> io::Result<()> {
         } else if name.ends_with(".py")
             || name.ends_with(".fix")
             || DATA.iter().any(|end| name.ends_with(end))
+            || prefix == DOCSTRINGS
         {
             files.insert(format!("{prefix}{name}"), path);
         }
@@ -40,6 +43,9 @@ fn gather(folder: &Path, prefix: &str, files: &mut Files) -> io::Result<()> {
 
 /// The file's bytecode. It is empty if the compiler has anything to say, which an import will then report.
 fn compile(name: &str, source: &[u8]) -> Vec<u8> {
+    if !name.ends_with(".py") {
+        return Vec::new();
+    }
     let options = Options { drops_annotations: name.starts_with(BUILT_IN), ..Options::new(Mode::Module) };
     let mut warnings = Vec::new();
     let code = minipy_compiler::compile_with(source, options, &mut warnings);

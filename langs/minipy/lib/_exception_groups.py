@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 
 class BaseExceptionGroup(BaseException):
+    """Several exceptions that are raised together, under one message. `except*` picks among them."""
+
     __module__ = "builtins"
     __slots__ = ("_exceptions", "_message")
     __class_getitem__: Any = classmethod(GenericAlias)
@@ -57,6 +59,8 @@ class BaseExceptionGroup(BaseException):
 
 
 class ExceptionGroup(BaseExceptionGroup, Exception):
+    """A group that has only instances of Exception, and is one itself."""
+
     __module__ = "builtins"
 
 

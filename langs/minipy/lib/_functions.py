@@ -1,29 +1,29 @@
-"""Makes Python functions act as built-in ones, which do not become methods when a class has them."""
+"""The signatures of the built-in functions that are written in Python."""
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-
-class builtin_function_or_method:
-    __slots__ = ("__dict__", "__weakref__", "__wrapped__")
-
-    def __init__(self, function: Any, name: str, module: str) -> None:
-        self.__wrapped__ = function
-        vars(self).update(__name__=name, __qualname__=name, __module__=module, __doc__=function.__doc__)
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        return self.__wrapped__(*args, **kwargs)
-
-    def __reduce__(self) -> Any:
-        return vars(self)["__name__"]
-
-    def __repr__(self) -> str:
-        return f"<built-in function {vars(self)['__name__']}>"
+_HAS_REST, _HAS_KEYWORDS = 4, 8
 
 
-def publish(names: dict[str, Any], module: str = "") -> None:
-    """Converts the public functions that a module has defined."""
-    for name, value in list(names.items()):
-        if type(value) is type(publish) and name[0] != "_" and value.__globals__ is names:
-            names[name] = builtin_function_or_method(value, name, module or names["__name__"])
+def _literal(default: object) -> str:
+    """`inspect` reads only literals."""
+    return repr(default) if type(default) in (type(None), bool, int, float, str, bytes) or default == () else "..."
+
+
+def text_signature(function: Any) -> str:
+    code = function.__code__
+    names, named = code.co_varnames, code.co_argcount + code.co_kwonlyargcount
+    positional, variadic = names[: code.co_argcount], iter(names[named:])
+    defaults = dict(zip(reversed(positional), reversed(function.__defaults__ or ()))) | (function.__kwdefaults__ or {})
+    parts = [f"{name}={_literal(defaults[name])}" if name in defaults else name for name in names[:named]]
+    if code.co_flags & _HAS_REST:
+        parts.insert(code.co_argcount, f"*{next(variadic)}")
+    elif code.co_kwonlyargcount:
+        parts.insert(code.co_argcount, "*")
+    if code.co_posonlyargcount:
+        parts.insert(code.co_posonlyargcount, "/")
+    if code.co_flags & _HAS_KEYWORDS:
+        parts.append(f"**{next(variadic)}")
+    return f"({', '.join(parts)})"

@@ -1,12 +1,13 @@
 """The interactive prompt."""
 
 import codeop
+import contextlib
 import linecache
 import os
-import re
 import sys
 
 import _editor
+import _history_files
 import _reports
 
 TYPE_CHECKING = False
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _INDENT = "    "
+_HISTORY_LENGTH = 1000
 
 
 class Session:
@@ -21,20 +23,33 @@ class Session:
         self.names, self.count = names, 0
         self.compile: Any = codeop.CommandCompiler()
         self.history = os.environ.get("PYTHON_HISTORY") or os.path.expanduser("~/.minipy_history")
-        self.editor = _editor.open(self.complete, self.history) if os.isatty(0) and os.isatty(1) else None
+        self.editor: Any = self.start_editor() if os.isatty(0) and os.isatty(1) else None
 
-    def complete(self, text: str) -> list[str]:
-        """The word that the text ends in, and then what it may become."""
-        if not text.strip():
-            return ["", _INDENT]
-        word = re.split(r"[^\w.]", text)[-1]
-        completer = __import__("rlcompleter").Completer(self.names)
-        return [word, *sorted(completer.attr_matches(word) if "." in word else completer.global_matches(word))]
+    def start_editor(self) -> Any:
+        editor = __import__("_line_editing").editor
+        editor.settings.obey("tab: complete")
+        if editor.completion.completer is None:
+            editor.completion.completer = self.complete
+        # History is a convenience: a file that is missing or cannot be written is no reason to stop.
+        with contextlib.suppress(OSError):
+            editor.add(_history_files.read(self.history))
+            _history_files.shorten(self.history, _HISTORY_LENGTH)
+        return editor
+
+    def complete(self, word: str, position: int) -> Any:
+        """Stands in until the first completion, as `rlcompleter` is slow to load."""
+        completer = self.editor.completion.completer = __import__("rlcompleter").Completer(self.names).complete
+        return completer(word, position)
 
     def read_line(self, prompt: str, initial: str) -> str:
         sys.stdout.flush()
         if self.editor is not None:
-            return _editor.read_line(self.editor, prompt, initial, self.history)
+            if _editor.take_open_line():
+                os.write(1, b"\n")
+            if self.editor.record(line := self.editor.read_line(prompt, initial, _INDENT)):
+                with contextlib.suppress(OSError):
+                    _history_files.append(self.history, [line], is_prompts=True)
+            return line
         print(prompt, end="", file=sys.stderr, flush=True)
         if not (line := sys.stdin.readline()):
             print(file=sys.stderr)

@@ -2,18 +2,29 @@
 
 import sys
 
-import _functions
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 
+def _is_terminal(stream: Any, descriptor: int) -> bool:
+    try:
+        return stream.fileno() == descriptor and __import__("posix").isatty(descriptor)
+    except Exception:  # noqa: BLE001 (any object may stand for a stream)
+        return False
+
+
 def input(prompt: object = "", /) -> str:
     """Prints the prompt, and returns a line of standard input without its ending."""
     for name in ("stdin", "stdout"):
-        if getattr(sys, name) is None:
+        if getattr(sys, name, None) is None:
             raise RuntimeError(f"lost sys.{name}")
+    sys.audit("builtins.input", prompt)
+    editing = sys.modules.get("_line_editing")
+    if hasattr(editing, "editor") and _is_terminal(sys.stdin, 0) and _is_terminal(sys.stdout, 1):
+        editing.editor.record(line := editing.editor.read_line(str(prompt)))  # type: ignore[union-attr]
+        sys.audit("builtins.input/result", line)
+        return line
     if text := str(prompt):
         sys.stdout.write(text)
     if hasattr(sys.stdout, "flush"):
@@ -46,4 +57,3 @@ def _breakpointhook(*args: Any, **kwargs: Any) -> Any:
     return hook(*args, **kwargs)
 
 
-_functions.publish(globals(), "builtins")

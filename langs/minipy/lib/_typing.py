@@ -11,9 +11,8 @@ if TYPE_CHECKING:
 Union = _generic_alias.Union
 
 
-def _idfunc(*arguments: Any) -> Any:
-    """It serves as a method too, and then gives the argument after `self`."""
-    return arguments[-1]
+def _idfunc(x: Any, /) -> Any:
+    return x
 
 
 def _from_typing(name: str) -> Any:

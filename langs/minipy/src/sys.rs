@@ -1,10 +1,12 @@
 //! The much used half of `sys`, whose other half is `lib/_sys.py`, and the module `_runtime`.
 
+use minipy_builtins::functions::compiling::list_scopes;
 use minipy_builtins::objects::frame::current_frame;
 use minipy_compiler::{Mode, Options};
 use minipy_core::buffers::access::BytesLike;
 use minipy_core::numbers::decimal::set_digit_limit;
 use minipy_core::objects::attribute::get_attribute;
+use minipy_core::objects::builtin::adopt;
 use minipy_core::objects::exception::Exception;
 use minipy_core::objects::exception_types::Exc;
 use minipy_core::protocol::calls::{attribute, call0, call2};
@@ -59,6 +61,10 @@ const MEMBERS: &[Member] = &[
     function!("getrecursionlimit()", || depth_limit() as i64),
     function!("setrecursionlimit(limit, /)", set_recursion_limit),
     function!("intern(string, /)", |string: Gc<Str>| string.interned()),
+    constant!(
+        "__doc__",
+        || "The interpreter's own state: its arguments, streams, modules, limits and hooks."
+    ),
     constant!("modules", || vm().modules),
     constant!("maxsize", || i64::MAX),
     constant!("maxunicode", || char::MAX as i64),
@@ -124,6 +130,7 @@ pub(crate) const RUNTIME: ModuleDef = ModuleDef {
         }),
         constant!("cache_tag", || code_cache::TAG),
         constant!("magic", || i64::from(code_cache::MAGIC)),
+        function!("list_scopes(source, filename, mode, /)", list_scopes),
         function!("format_exception(exception, /)", |error: Gc<Exception>| Reporter::default().report(error)),
     ],
 };
@@ -142,6 +149,7 @@ fn load_from_sys(name: Gc<Str>) -> PyResult {
         return Err(missing_from("sys", name));
     }
     let value = get_attribute(module, name.interned())?;
+    adopt(vm().sys, value);
     vm().sys.set(name.interned(), value);
     Ok(value)
 }

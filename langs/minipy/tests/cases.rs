@@ -15,6 +15,16 @@ fn traces_may_be_compiled_in_the_background() {
     tracewright::testing::process::check_cases(vm, "../../tests/python", jit);
 }
 
+/// These need the system's ncurses and `localedef`, and start the VM again.
+#[test]
+fn terminals_and_locales_work() {
+    tracewright::testing::process::check_cases(
+        env!("CARGO_BIN_EXE_minipy"),
+        "../../tests/python_terminal",
+        "on",
+    );
+}
+
 /// These need the system's OpenSSL, which a cross-built VM lacks.
 #[test]
 fn tls_works_on_loopback() {

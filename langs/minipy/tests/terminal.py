@@ -5,9 +5,14 @@ import select
 import signal
 import subprocess
 import sys
+import tempfile
 
 controller, terminal = os.openpty()
-environment = {**os.environ, "TERM": "xterm", "PYTHON_HISTORY": os.devnull}
+# The file is in the form that the prompt has always written.
+history = tempfile.NamedTemporaryFile()
+history.write(STORED := b"#V2\nprint(len('\\\\n'),\\n  6 * 111)\n")
+history.flush()
+environment = {**os.environ, "TERM": "xterm", "PYTHON_HISTORY": history.name, "INPUTRC": os.devnull}
 child = subprocess.Popen([sys.executable], stdin=terminal, stdout=terminal, stderr=terminal, env=environment)
 seen = b""
 
@@ -28,6 +33,9 @@ def press(keys, *texts):
 
 try:
     expect(b">>> ")
+    press(b"\x1b[A\r", b"1 666", b">>> ")
+    press(b"divm\t778, 1000)[1] - 1\r", b"777", b">>> ")
+    press(b"import readline; readline.get_history_item(2)[:7]\r", b"'divmod('", b">>> ")
     press(b"111 * 2\r", b"222", b">>> ")
     press(b"\x1b[A\x7f3\r", b"333", b">>> ")
     press(b"print(4 * 111, end='')\r", b"444\r\n", b">>> ")
@@ -38,5 +46,7 @@ try:
     expect(b"KeyboardInterrupt", b">>> ")
     press(b"\x04")
     assert child.wait(30) == 0
+    history.seek(0)
+    assert history.read().startswith(STORED + b"divmod(778, 1000)[1] - 1\n")
 finally:
     child.kill()

@@ -7,7 +7,7 @@
 
 mod catalogue;
 mod containers;
-mod functions;
+pub mod functions;
 pub mod memory_view;
 pub mod numbers;
 pub mod objects;

@@ -104,6 +104,19 @@ pub fn parse_function_type(source: &[u8], warnings: &mut Vec<SyntaxError>) -> Re
     })
 }
 
+/// The scopes of the source text, and what each does with its names.
+pub fn list_scopes(
+    source: &[u8],
+    options: Options,
+    warnings: &mut Vec<SyntaxError>,
+) -> Result<Tree, SyntaxError> {
+    staged(Source::decode(source)?, warnings, |source| {
+        let tree = source.parse(options)?.into_syntax();
+        let options = Options { string_annotations: annotations::are_strings(&tree), ..options };
+        Ok(scopes::export(source, &scopes::Scopes::analyse(source, &tree, options)?))
+    })
+}
+
 /// Compiles a tree that a program has made or changed.
 pub fn compile_tree(
     tree: &Tree,

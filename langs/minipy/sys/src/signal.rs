@@ -43,7 +43,7 @@ pub enum Disposition {
     Caught,
 }
 
-fn action_of(signal: c_int) -> io::Result<libc::sigaction> {
+pub(crate) fn action_of(signal: c_int) -> io::Result<libc::sigaction> {
     // SAFETY: zeros are a valid `sigaction`, and with no new action the call only fills that in.
     unsafe {
         let mut action = mem::zeroed();

@@ -74,6 +74,26 @@ fn file_name(given: Value) -> PyResult<Gc<Str>> {
     if name.as_bytes().contains(&0) { Err(value_error("embedded null character")) } else { Ok(name) }
 }
 
+fn mode_named(mode: Gc<Str>, flags: i64) -> PyResult<Mode> {
+    match mode.as_bytes() {
+        b"exec" => Ok(Mode::Exec),
+        b"eval" => Ok(Mode::Eval),
+        b"single" => Ok(Mode::Single),
+        b"func_type" if flags & ONLY_TREE != 0 => Ok(Mode::Eval),
+        b"func_type" => Err(value_error("compile() mode 'func_type' requires flag PyCF_ONLY_AST")),
+        _ => Err(value_error("compile() mode must be 'exec', 'eval' or 'single'")),
+    }
+}
+
+/// What `lib/_symtable.py` makes its tables from.
+pub fn list_scopes(source: Value, file: Value, mode: Gc<Str>) -> PyResult {
+    let (file, options) = (file_name(file)?, default_options(mode_named(mode, 0)?));
+    let text = source_text(source, file)?;
+    let text = text.ok_or_else(|| type_error("symtable() arg 1 must be a string or bytes object"))?;
+    Trees::new()?
+        .object_of(&with_warnings(file, |warnings| minipy_compiler::list_scopes(&text, options, warnings))?)
+}
+
 fn compile(
     source: Value,
     file: Value,
@@ -87,14 +107,7 @@ fn compile(
     if flags & !KNOWN_FLAGS != 0 {
         return Err(value_error("compile(): unrecognised flags"));
     }
-    let defaults = default_options(match mode.as_bytes() {
-        b"exec" => Mode::Exec,
-        b"eval" => Mode::Eval,
-        b"single" => Mode::Single,
-        b"func_type" if flags & ONLY_TREE != 0 => Mode::Eval,
-        b"func_type" => return Err(value_error("compile() mode 'func_type' requires flag PyCF_ONLY_AST")),
-        _ => return Err(value_error("compile() mode must be 'exec', 'eval' or 'single'")),
-    });
+    let defaults = default_options(mode_named(mode, flags)?);
     audit("compile", &[source, Value::object(file)])?;
     let inherits_strings = || calling_frame().is_ok_and(|caller| caller.code.compiled().string_annotations);
     let options = Options {

@@ -1,7 +1,7 @@
 //! The functions and iterator types of the `builtins` module that belong to no one type.
 
 pub(crate) mod adapters;
-pub(crate) mod compiling;
+pub mod compiling;
 pub(crate) mod general;
 pub(crate) mod reflection;
 pub(crate) mod scopes;

@@ -35,8 +35,9 @@ fn describe_bound(method: Gc<BoundMethod>) -> PyResult<String> {
 
 pub(super) const CALL_ITSELF: Member = method!("__call__(*args, **kwargs)", call_with);
 
-const DOC: Member = getter!("__doc__", |builtin: Gc<Builtin>| builtin.doc());
-const TEXT_SIGNATURE: Member = getter!("__text_signature__", |builtin: Gc<Builtin>| builtin.text_signature());
+const DOC: Member = getter!("__doc__", |builtin: Gc<Builtin>| builtin.doc(builtin.docstring()));
+const TEXT_SIGNATURE: Member =
+    getter!("__text_signature__", |builtin: Gc<Builtin>| builtin.text_signature(builtin.docstring()));
 
 pub(crate) const BUILTIN: TypeDef = TypeDef::new(
     "builtin_function_or_method",

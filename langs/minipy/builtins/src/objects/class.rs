@@ -17,6 +17,7 @@ use minipy_core::objects::layout::{Class, class_of, owner_of, plain, versioned_o
 use minipy_core::protocol::calls::{call_method, call_with, call1};
 use minipy_core::protocol::comparisons::truth;
 use minipy_core::runtime::declare::{Role, TypeDef};
+use minipy_core::runtime::docstrings::{self, Entry};
 use minipy_core::runtime::errors::{PyResult, error_with, type_error, value_error};
 use minipy_core::runtime::family;
 use minipy_core::runtime::signature::Keywords;
@@ -95,11 +96,23 @@ fn module_of(class: Gc<Class>) -> PyResult {
 }
 
 fn doc_of(class: Gc<Class>) -> PyResult {
-    match own_field(class, special_name(Special::Doc)) {
-        Some(doc) if !class.is_builtin => bind_descriptor(doc, Value::EMPTY, class),
-        _ if let Some(constructor) = class.constructor => Ok(new_str(&constructor.doc())),
-        Some(doc) if doc.is::<Str>() => Ok(doc),
-        _ => Ok(NONE),
+    let own = own_field(class, special_name(Special::Doc));
+    if !class.is_builtin {
+        return own.map_or(Ok(NONE), |doc| bind_descriptor(doc, Value::EMPTY, class));
+    }
+    let entry = docstrings::of_class(&class);
+    match (entry.and_then(Entry::text), own.filter(|doc| doc.is::<Str>())) {
+        (Some(text), _) => Ok(new_str(&text)),
+        (None, Some(doc)) => Ok(doc),
+        (None, None) => class.constructor.map_or(Ok(NONE), |constructor| constructor.doc(entry)),
+    }
+}
+
+fn text_signature_of(class: Gc<Class>) -> PyResult {
+    match class.constructor {
+        Some(constructor) => constructor.text_signature(docstrings::of_class(&class)),
+        None if class == builtin_class(family::INSTANCE) => Ok(new_str("()")),
+        None => Ok(NONE),
     }
 }
 

@@ -12,7 +12,7 @@ use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::declare::TypeDef;
 use minipy_core::runtime::errors::{PyResult, error_with, type_error};
 use minipy_core::runtime::family;
-use minipy_core::runtime::values::{NONE, or_none, text_of};
+use minipy_core::runtime::values::{NONE, new_str, or_none, text_of};
 use minipy_core::{error, getter, method};
 use tracewright::{Gc, Str, Value, traced};
 
@@ -140,6 +140,9 @@ pub(crate) const GET_SET: TypeDef = TypeDef::new(
         method!("__set__(instance, value, /)", set_computed),
         method!("__delete__(instance, /)", delete_computed),
         method!("__repr__()", |attribute: Gc<GetSet>| format!("<{}>", attribute.describe())),
+        getter!("__doc__", |attribute: Gc<GetSet>| {
+            attribute.getter.docstring().and_then(|entry| entry.text()).map_or(NONE, |text| new_str(&text))
+        }),
         getter!("__name__", |attribute: Gc<GetSet>| attribute.getter.name),
         getter!("__qualname__", |attribute: Gc<GetSet>| qualified(
             attribute.getter.owner,

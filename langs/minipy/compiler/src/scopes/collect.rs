@@ -72,6 +72,8 @@ impl Collector<'_> {
         let outer = self.scopes.scopes.get(self.current.0);
         let scope = Scope {
             kind,
+            name: String::new(),
+            start: range.start(),
             host: outer
                 .filter(|_| matches!(kind, Kind::Comprehension | Kind::TypeParameters))
                 .map_or(id, |outer| outer.host),
@@ -92,6 +94,11 @@ impl Collector<'_> {
         self.current = id;
     }
 
+    fn name_scope(&mut self, id: ScopeId, name: &ast::Identifier) {
+        let scope = &mut self.scopes.scopes[id.0];
+        (scope.name, scope.start) = (name.to_string(), name.start());
+    }
+
     fn leave(&mut self) {
         self.current = self.scope().parent.expect("the module is never left");
     }
@@ -102,6 +109,12 @@ impl Collector<'_> {
     }
 
     fn bind(&mut self, name: &str, range: TextRange) -> &mut Symbol {
+        let symbol = self.introduce(name, range);
+        symbol.is_assigned = true;
+        symbol
+    }
+
+    fn introduce(&mut self, name: &str, range: TextRange) -> &mut Symbol {
         self.refuse_debug(name, range);
         let symbol = self.symbol(name);
         symbol.is_bound = true;
@@ -109,7 +122,7 @@ impl Collector<'_> {
     }
 
     fn parameter(&mut self, name: &str, range: TextRange) {
-        if std::mem::replace(&mut self.bind(name, range).is_parameter, true) {
+        if std::mem::replace(&mut self.introduce(name, range).is_parameter, true) {
             self.fail(range, format!("duplicate argument '{name}' in function definition"));
         }
     }
@@ -343,6 +356,7 @@ impl Collector<'_> {
     fn class(&mut self, class: &ast::StmtClassDef) {
         class.arguments.iter().for_each(|arguments| self.visit_arguments(arguments));
         self.enter(Kind::Class, class.range);
+        self.name_scope(self.current, &class.name);
         self.scope().class_name = class.name.trim_start_matches('_').into();
         self.parameter(NAMESPACE, class.range);
         self.bind(CLASS_CELL, class.range);
@@ -355,9 +369,15 @@ impl Collector<'_> {
     }
 
     /// Runs `visit` in the scope of the type parameters, if there are any.
-    fn generic(&mut self, parameters: Option<&ast::TypeParams>, visit: impl FnOnce(&mut Self)) {
+    fn generic(
+        &mut self,
+        name: &ast::Identifier,
+        parameters: Option<&ast::TypeParams>,
+        visit: impl FnOnce(&mut Self),
+    ) {
         let Some(parameters) = parameters else { return visit(self) };
         self.enter(Kind::TypeParameters, parameters.range);
+        self.name_scope(self.current, name);
         self.bind(TYPE_PARAMETERS, parameters.range);
         let mut follows_default = false;
         for parameter in &parameters.type_params {
@@ -373,15 +393,17 @@ impl Collector<'_> {
             follows_default = parameter.default().is_some();
             self.bind(name, name.range);
             let bound = parameter.as_type_var().and_then(|variable| variable.bound.as_deref());
-            bound.into_iter().chain(parameter.default()).for_each(|value| self.lazy_scope(value));
+            bound.into_iter().chain(parameter.default()).for_each(|value| self.lazy_scope(name, value));
         }
         visit(self);
         self.leave();
     }
 
     /// The scope of a bound, a default or an alias's value, which is known by where it starts.
-    fn lazy_scope(&mut self, value: &Expr) {
-        self.deferred_scope(TextRange::empty(value.start()), "a type alias or parameter", &[value]);
+    fn lazy_scope(&mut self, name: &ast::Identifier, value: &Expr) {
+        let key = TextRange::empty(value.start());
+        self.deferred_scope(key, "a type alias or parameter", &[value]);
+        self.name_scope(self.scopes.opened_at(key), name);
     }
 }
 
@@ -412,14 +434,19 @@ impl<'a> Visitor<'a> for Collector<'_> {
             }
             Stmt::TypeAlias(alias) => {
                 self.visit_expr(&alias.name);
-                self.generic(alias.type_params.as_deref(), |this| this.lazy_scope(&alias.value));
+                let id = alias.name.as_name_expr().map_or("", |name| name.id.as_str());
+                let name = ast::Identifier::new(id, alias.name.range());
+                self.generic(&name, alias.type_params.as_deref(), |this| {
+                    this.lazy_scope(&name, &alias.value)
+                });
             }
             Stmt::FunctionDef(function) => {
                 self.definition(&function.decorator_list, &function.name);
                 self.defaults(Some(&function.parameters));
-                self.generic(function.type_params.as_deref(), |this| {
+                self.generic(&function.name, function.type_params.as_deref(), |this| {
                     this.annotation_scope(function.name.range, &annotations::of_function(function));
                     this.enter_function(Some(&function.parameters), range);
+                    this.name_scope(this.current, &function.name);
                     this.scope().is_async = function.is_async;
                     this.visit_body(&function.body);
                     this.leave();
@@ -427,7 +454,7 @@ impl<'a> Visitor<'a> for Collector<'_> {
             }
             Stmt::ClassDef(class) => {
                 self.definition(&class.decorator_list, &class.name);
-                self.generic(class.type_params.as_deref(), |this| this.class(class));
+                self.generic(&class.name, class.type_params.as_deref(), |this| this.class(class));
             }
             Stmt::Global(global) => {
                 global.names.iter().for_each(|name| self.declare_outer(name, range, true))
@@ -456,7 +483,7 @@ impl<'a> Visitor<'a> for Collector<'_> {
     fn visit_alias(&mut self, alias: &'a ast::Alias) {
         if alias.name.as_str() != "*" {
             let package = alias.name.split('.').next().unwrap_or_default();
-            self.bind(alias.asname.as_deref().unwrap_or(package), alias.range);
+            self.introduce(alias.asname.as_deref().unwrap_or(package), alias.range).is_imported = true;
         } else if self.current != ScopeId::MODULE {
             self.fail(alias.range, "import * only allowed at module level");
         }

@@ -4,9 +4,11 @@
 //! of its *host*, the nearest scope that is one. So are the type parameters of a definition.
 
 mod collect;
+mod export;
 
 use std::collections::BTreeSet;
 
+pub(crate) use export::export;
 use hashbrown::HashMap;
 use ruff_python_ast::{Identifier, Mod, Pattern};
 use ruff_text_size::{TextRange, TextSize};
@@ -59,6 +61,9 @@ pub(crate) struct Symbol {
     /// Where the statements start that rebind it in the middle of an expression.
     pub rebound_in: Vec<TextSize>,
     is_bound: bool,
+    /// It is bound other than as a parameter or by an import.
+    is_assigned: bool,
+    is_imported: bool,
     is_used: bool,
     is_annotated: bool,
     /// A `:=` in this comprehension binds it further out.
@@ -69,6 +74,9 @@ pub(crate) struct Symbol {
 
 pub(crate) struct Scope {
     pub kind: Kind,
+    /// That of the definition, alias or type parameter that it belongs to, if any, and where that starts.
+    name: String,
+    start: TextSize,
     pub host: ScopeId,
     pub parent: Option<ScopeId>,
     /// The enclosing class's name without leading underscores, which private names get.

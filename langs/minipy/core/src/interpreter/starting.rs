@@ -167,9 +167,9 @@ fn start_class(class: Gc<Class>, args: Args, names: Option<Tuple>) -> PyResult<S
 #[inline]
 fn call_builtin_directly(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> PyResult<Started> {
     let result = match specialise(builtin) {
-        Some(builtin) if builtin.open.is_some() => return start_open(builtin, args, names),
+        Some(builtin) if builtin.may_forward() => return start_open(builtin, args, names),
         Some(builtin) => call_known_directly(builtin, args, names)?,
-        None if !is_tracing() && builtin.open.is_some() => return start_open(builtin, args, names),
+        None if !is_tracing() && builtin.may_forward() => return start_open(builtin, args, names),
         None => call_unknown_directly(builtin, args, names)?,
     };
     let keywords = match names {
@@ -186,6 +186,9 @@ fn call_builtin_directly(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>)
 #[traced]
 #[inline(never)]
 fn start_open(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) -> PyResult<Started> {
+    if let Some(body) = builtin.body {
+        return start_call(Value::object(body), args, names);
+    }
     let Some(opened) = call_open_form(builtin, args, names) else {
         return Ok(Started::Done(call_general_directly(builtin, args, names)?));
     };

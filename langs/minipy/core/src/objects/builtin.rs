@@ -1,15 +1,17 @@
-//! Functions and methods that are written in Rust.
+//! Built-in functions and methods: those written in Rust, and the functions of the built-in modules written in Python.
 
 use tracewright::object::Namespace;
 use tracewright::{Args, Gc, Mut, Native, Object, Str, Value, intern, new, stack_is_low, traced};
 
 use crate::error;
-use crate::objects::function::BoundMethod;
+use crate::objects::function::{BoundMethod, Function};
 use crate::objects::layout::{Class, is_instance, is_subclass};
-use crate::protocol::calls::follow;
+use crate::protocol::calls::{attribute, call1, follow, invoke};
 use crate::runtime::declare::{HotFn, Member, MemberKind, OpenFn, Role, Shown, WideFn};
+use crate::runtime::docstrings::{self, Entry};
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
+use crate::runtime::lazy::library;
 use crate::runtime::recursion::guard_recursion;
 use crate::runtime::signature::Keywords;
 use crate::runtime::special::{Special, special_name};
@@ -40,6 +42,45 @@ pub struct Builtin {
     /// Calling it raises an audit event.
     pub is_audited: Mut<bool>,
     member: Native<&'static Member>,
+    /// What it calls, if it is written in Python. It then has none of the forms above.
+    pub(crate) body: Option<Gc<Function>>,
+}
+
+const WRITTEN_IN_PYTHON: Member = Member::new(MemberKind::Function, "(*args, **kwargs)");
+
+/// Makes built-ins of a module's functions, so that they do not turn into methods when a class has them.
+pub(crate) fn publish_functions(module: Gc<Namespace>) {
+    for entry in std::iter::successors(module.entry(0), |entry| module.entry(entry.next)) {
+        let (Some(name), Some(function)) = (entry.key.downcast::<Str>(), entry.value.downcast::<Function>())
+        else {
+            continue;
+        };
+        let builtin = new!(Builtin {
+            name: name,
+            owner: None,
+            home: Some(module),
+            kind: MemberKind::Function,
+            role: Role::Ordinary,
+            family: 0,
+            hot_least: 0,
+            hot_end: 0,
+            hot: None,
+            open: None,
+            wide: None,
+            traces_keywords: false,
+            is_audited: false,
+            member: &WRITTEN_IN_PYTHON,
+            body: Some(function),
+        });
+        module.set(name, Value::object(builtin));
+    }
+}
+
+/// Has a function that was written in Python for this module, in a file of another name, say that it is the module's.
+pub fn adopt(module: Gc<Namespace>, value: Value) {
+    if let Some(builtin) = value.downcast::<Builtin>().filter(|builtin| builtin.body.is_some()) {
+        builtin.home.set(Some(module));
+    }
 }
 
 #[traced]
@@ -61,6 +102,7 @@ impl Builtin {
             traces_keywords: member.general.is_none(),
             is_audited: false,
             member: member,
+            body: None,
         })
     }
 
@@ -76,6 +118,12 @@ impl Builtin {
     #[inline(always)]
     pub(crate) fn admits(&self, first: Value) -> bool {
         self.accepts(first) && !stack_is_low()
+    }
+
+    /// Whether a call may go on in a function whose frame the interpreter can start itself.
+    #[inline(always)]
+    pub(crate) fn may_forward(&self) -> bool {
+        self.open.is_some() || self.body.is_some()
     }
 
     /// Where the arguments are in a call, for a `Placed`.
@@ -101,6 +149,9 @@ impl Builtin {
     pub(crate) fn call_general(&self, all: Args, names: Option<Tuple>) -> PyResult {
         if self.is_audited.get() {
             audit_call(Gc::of(self), all, names)?;
+        }
+        if let Some(body) = self.body {
+            return invoke(Value::object(body), all, names);
         }
         let (args, keywords) = Keywords::split(all, names);
         if !args.is_empty() {
@@ -170,23 +221,39 @@ impl Builtin {
         Ok(self.owner.map(Value::object).or(vm().modules.get(self.module_name())?).unwrap_or(NONE))
     }
 
-    /// `__text_signature__`
-    pub fn text_signature(&self) -> Value {
+    pub fn docstring(&self) -> Option<Entry> {
+        match self.owner {
+            Some(owner) => docstrings::of_member(&owner, &text_of(self.name)),
+            None => docstrings::of_global(&text_of(self.module_name().downcast()?), &text_of(self.name)),
+        }
+    }
+
+    /// `__text_signature__`, with the defaults that the docstring's entry has.
+    pub fn text_signature(&self, entry: Option<Entry>) -> PyResult {
+        if let Some(body) = self.body {
+            return call1(library("_functions", "text_signature")?, Value::object(body));
+        }
         let receiver = match self.kind {
             MemberKind::Method => Some("$self"),
             MemberKind::ClassMethod => Some("$type"),
             _ => None,
         };
-        match self.member.shown {
-            Shown::AsDeclared => new_str(&self.member.signature.parameter_list(receiver)),
+        Ok(match self.member.shown {
+            Shown::AsDeclared => new_str(&self.member.signature.parameter_list(receiver, entry)),
             Shown::As(parameters) => new_str(parameters),
             Shown::Nothing => NONE,
-        }
+        })
     }
 
-    /// `__doc__`, which is no more than the signature.
-    pub fn doc(&self) -> String {
-        text_of(self.name) + &self.member.signature.parameter_list(None)
+    /// `__doc__`. The signature stands in for a missing text.
+    pub fn doc(&self, entry: Option<Entry>) -> PyResult {
+        match (entry.and_then(Entry::text), self.body) {
+            (Some(text), _) => Ok(new_str(&text)),
+            (None, Some(body)) => attribute(Value::object(body), "__doc__"),
+            (None, None) => {
+                Ok(new_str(&(text_of(self.name) + &self.member.signature.parameter_list(None, entry))))
+            }
+        }
     }
 
     pub fn reduce(&self) -> Value {

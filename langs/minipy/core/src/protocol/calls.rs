@@ -71,7 +71,10 @@ fn call_known_builtin(builtin: Gc<Builtin>, args: Args, names: Option<Tuple>) ->
         Some(result) => result,
         None => match call_open_form(builtin, args, names) {
             Some(opened) => follow(opened?),
-            None => builtin.call_general(args, names),
+            None => match builtin.body {
+                Some(body) => call_function(body, args, names),
+                None => builtin.call_general(args, names),
+            },
         },
     }
 }

@@ -14,6 +14,7 @@ use crate::containers::list::List;
 use crate::containers::tuple::to_tuple;
 use crate::error;
 use crate::objects::attribute::set_attribute;
+use crate::objects::builtin::publish_functions;
 use crate::objects::exception_types::Exc;
 use crate::objects::layout::{plain, set_rare_field};
 use crate::objects::traceback::Traceback;
@@ -29,7 +30,7 @@ use crate::runtime::recursion::guard_recursion;
 use crate::runtime::settings::{from_os_string, to_os_string};
 use crate::runtime::state::vm;
 use crate::runtime::values::{NONE, new_str, present, text_of};
-use crate::runtime::{code_cache, embedded};
+use crate::runtime::{code_cache, docstrings, embedded};
 use crate::threads::claims::{claim, is_claimed};
 use crate::threads::is_alone;
 use crate::tracing::audit::audit_import;
@@ -71,6 +72,9 @@ pub fn import_built_in(name: &str) -> PyResult {
     {
         let namespace = Namespace::new(None);
         fill_namespace(namespace, definition.members)?;
+        if let Some(doc) = docstrings::of_module(name) {
+            namespace.set(intern("__doc__"), new_str(doc));
+        }
         let module = register_module(name, namespace)?;
         namespace.set(intern("__package__"), new_str(""));
         return describe(module, name, NONE, NONE).and(Ok(module));
@@ -81,7 +85,9 @@ pub fn import_built_in(name: &str) -> PyResult {
     }
     let globals = source_module(name, None)?;
     globals.set(intern("__package__"), new_str(""));
-    run_module(name, &own, globals, NONE, NONE)
+    let module = run_module(name, &own, globals, NONE, NONE)?;
+    publish_functions(globals);
+    Ok(module)
 }
 
 /// The module, which is None if that is what `sys.modules` has for the name.

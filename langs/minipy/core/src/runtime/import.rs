@@ -32,7 +32,10 @@ use crate::runtime::values::{NONE, new_str, present, text_of, type_name};
 pub fn register_module(name: &str, namespace: Gc<Namespace>) -> PyResult {
     let module = Value::object(new_module(namespace));
     namespace.set(special_name(Special::Name), new_str(name));
-    for absent in ["__doc__", "__package__", "__loader__", "__spec__"] {
+    // A native module may have one already.
+    let doc = present(namespace.get(special_name(Special::Doc)));
+    namespace.set(special_name(Special::Doc), doc.unwrap_or(NONE));
+    for absent in ["__package__", "__loader__", "__spec__"] {
         namespace.set(intern(absent), NONE);
     }
     vm().modules.set(new_str(name), module)?;

@@ -2,6 +2,7 @@
 
 use tracewright::{Gc, Str, Value, intern, opaque};
 
+use crate::objects::builtin::adopt;
 use crate::objects::exception::Exception;
 use crate::protocol::calls::{attribute, call2};
 use crate::runtime::declare::Member;
@@ -9,7 +10,7 @@ use crate::runtime::errors::PyResult;
 use crate::runtime::import::import_module;
 use crate::runtime::state::vm;
 use crate::runtime::values::text_of;
-use crate::{class_method, error, function, method};
+use crate::{class_method, constant, error, function, method};
 
 /// Names of `builtins`, with the modules that define them.
 const LAZY_BUILTINS: &[(&str, &str)] = &[
@@ -40,6 +41,7 @@ pub(crate) fn load_builtin(name: Gc<Str>) -> PyResult<Option<Value>> {
         return Ok(None);
     };
     let value = library(module, text)?;
+    adopt(vm().builtins, value);
     vm().builtins.set(name.interned(), value);
     Ok(Some(value))
 }
@@ -54,9 +56,12 @@ pub fn missing_from(module: &str, name: Gc<Str>) -> Gc<Exception> {
     error!(AttributeError, "module '{module}' has no attribute '{}'", text_of(name))
 }
 
-pub(crate) const BUILTINS_HOOK: &[Member] = &[function!("__getattr__(name, /)", |name: Gc<Str>| {
-    load_builtin(name)?.ok_or_else(|| missing_from("builtins", name))
-})];
+pub(crate) const BUILTINS_HOOK: &[Member] = &[
+    constant!("__doc__", || "The functions, types and exceptions that need no import."),
+    function!("__getattr__(name, /)", |name: Gc<Str>| {
+        load_builtin(name)?.ok_or_else(|| missing_from("builtins", name))
+    }),
+];
 
 pub const GENERIC: Member = class_method!("__class_getitem__(item, /)", |class: Value, item: Value| {
     call2(library("_generic_alias", "GenericAlias")?, class, item)

@@ -5,6 +5,7 @@ pub mod catalogue;
 pub mod code_cache;
 pub mod convert;
 pub mod declare;
+pub mod docstrings;
 pub mod embedded;
 pub mod errors;
 pub mod family;

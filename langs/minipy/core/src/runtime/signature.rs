@@ -4,6 +4,7 @@ use tracewright::{Args, Frozen, Gc, Str, Traced, Value, traced};
 
 use crate::error;
 use crate::objects::exception::Exception;
+use crate::runtime::docstrings::Entry;
 use crate::runtime::errors::PyResult;
 use crate::runtime::values::{Tuple, text_of};
 
@@ -184,13 +185,15 @@ impl Signature {
         self.text.split_once('(').map_or(self.text, |(name, _)| name)
     }
 
-    /// The parameters as `inspect` reads them, after `first`. A default that the text leaves out shows as `...`.
-    pub(crate) fn parameter_list(&self, first: Option<&str>) -> String {
+    /// The parameters as `inspect` reads them, after `first`. A default that `entry` leaves out shows as `...`.
+    pub(crate) fn parameter_list(&self, first: Option<&str>, entry: Option<Entry>) -> String {
         let written = self.text.split_once('(').map_or("", |(_, rest)| rest.trim_end_matches(')'));
+        let written = entry.and_then(Entry::parameters).unwrap_or(written);
+        let default_of = |name: &str| entry.and_then(|entry| entry.default_of(name)).unwrap_or("...");
         let own = written
             .split(", ")
             .filter(|part| !part.is_empty())
-            .map(|part| part.to_owned() + if part.ends_with('=') { "..." } else { "" });
+            .map(|part| part.to_owned() + part.strip_suffix('=').map_or("", default_of));
         let mark = (self.receivers == 1 && self.positional_only == 1).then_some("/");
         let parts: Vec<String> =
             first.into_iter().chain(mark.filter(|_| first.is_some())).map(Into::into).chain(own).collect();

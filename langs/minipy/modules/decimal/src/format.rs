@@ -4,8 +4,9 @@ use minipy_core::containers::dict::Dict;
 use minipy_core::objects::exception_types::Exc;
 use minipy_core::objects::layout::plain;
 use minipy_core::runtime::convert::from_argument;
-use minipy_core::runtime::errors::{PyResult, check_room, type_error, unless_raised, value_error, warn};
+use minipy_core::runtime::errors::{PyResult, type_error, unless_raised, value_error, warn};
 use minipy_core::runtime::values::{NONE, new_str};
+use minipy_core::text::format::punctuation::Punctuation;
 use minipy_core::text::format::spec::Spec;
 use minipy_core::text::utf8;
 use tracewright::{Gc, Str, Value};
@@ -14,60 +15,27 @@ use crate::arithmetic::{MAX_PREC, Rounding, rescale};
 use crate::number::Number;
 use crate::text::{digits_around, is_positional, push_exponent, special_text};
 
-/// The size of a group that takes all the digits that are left.
-const LAST_GROUP: u8 = 127;
-
-/// How digits are punctuated.
-struct Punctuation {
-    point: Vec<u8>,
-    separator: Vec<u8>,
-    /// The sizes of the groups, from the right. The last one repeats.
-    groups: Vec<u8>,
-}
-
-impl Punctuation {
-    /// Takes what a dictionary like that of `locale.localeconv` has.
-    fn update(&mut self, conventions: Value) -> PyResult<()> {
-        let conventions: Gc<Dict> =
-            plain(conventions).downcast().ok_or_else(|| type_error("optional argument must be a dict"))?;
-        let fields = [
-            ("decimal_point", &mut self.point),
-            ("thousands_sep", &mut self.separator),
-            ("grouping", &mut self.groups),
-        ];
-        for (name, field) in fields {
-            if let Some(text) = conventions.get(new_str(name))? {
-                *field = from_argument::<Gc<Str>>(text)?.as_bytes().into();
-            }
+/// Takes what a dictionary like that of `locale.localeconv` has.
+fn update(punctuation: &mut Punctuation, conventions: Value) -> PyResult<()> {
+    let conventions: Gc<Dict> =
+        plain(conventions).downcast().ok_or_else(|| type_error("optional argument must be a dict"))?;
+    let fields = [
+        ("decimal_point", &mut punctuation.point),
+        ("thousands_sep", &mut punctuation.separator),
+        ("grouping", &mut punctuation.groups),
+    ];
+    for (name, field) in fields {
+        if let Some(text) = conventions.get(new_str(name))? {
+            *field = from_argument::<Gc<Str>>(text)?.as_bytes().into();
         }
-        if !(1..=4).contains(&self.point.len()) || self.separator.len() > 4 || !self.groups.is_ascii() {
-            return Err(value_error("invalid override dict"));
-        }
-        Ok(())
     }
-
-    /// Separates the groups of a whole number, to which it adds zeros until the result has `width` characters.
-    fn grouped(&self, digits: &[u8], width: usize) -> PyResult<Vec<u8>> {
-        check_room(width.max(digits.len()).saturating_mul(4 + 2 * self.separator.len()))?;
-        let mut sizes = self.groups.iter().take_while(|&&size| size != 0);
-        let mut next_size = |last: usize| match sizes.next() {
-            Some(&LAST_GROUP) => usize::MAX,
-            Some(&size) => size.into(),
-            None => last,
-        };
-        let (mut reversed, mut digits) = (Vec::with_capacity(32), digits.iter().rev());
-        let (mut size, mut in_group, mut length) = (next_size(usize::MAX), 0, 0);
-        while digits.len() > 0 || length < width {
-            if in_group == size {
-                reversed.extend(self.separator.iter().rev());
-                (size, in_group, length) = (next_size(size), 0, length + utf8::count(&self.separator));
-            }
-            reversed.push(*digits.next().unwrap_or(&b'0'));
-            (in_group, length) = (in_group + 1, length + 1);
-        }
-        reversed.reverse();
-        Ok(reversed)
+    if !(1..=4).contains(&punctuation.point.len())
+        || punctuation.separator.len() > 4
+        || !punctuation.groups.is_ascii()
+    {
+        return Err(value_error("invalid override dict"));
     }
+    Ok(())
 }
 
 fn parse_spec(text: Gc<Str>) -> PyResult<Spec> {
@@ -134,9 +102,11 @@ pub(crate) fn format_number(
 ) -> PyResult<Gc<Str>> {
     let mut spec = parse_spec(text)?;
     let groups = if spec.grouping.is_some() { vec![3] } else { Vec::new() };
-    let mut punctuation =
-        Punctuation { point: vec![b'.'], separator: spec.grouping.into_iter().collect(), groups };
-    conventions.map(|conventions| punctuation.update(conventions)).transpose()?;
+    let mut punctuation = match spec.code {
+        Some('n' | 'N') if conventions.is_none() => Punctuation::of_locale(),
+        _ => Punctuation { point: vec![b'.'], separator: spec.grouping.into_iter().collect(), groups },
+    };
+    conventions.map(|conventions| update(&mut punctuation, conventions)).transpose()?;
     let (percent, zero_width) =
         ((spec.code == Some('%')).then_some(b'%'), spec.width * usize::from(spec.pads_with_zeros));
     spec.pads_with_zeros = false;

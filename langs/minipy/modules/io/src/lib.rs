@@ -16,6 +16,7 @@ mod catalogue;
 mod decoder;
 mod editor;
 mod file;
+mod key_bindings;
 mod lines;
 mod module;
 mod open;

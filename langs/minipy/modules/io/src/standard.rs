@@ -9,7 +9,7 @@ use minipy_core::runtime::settings::has_flag;
 use minipy_core::runtime::state::vm;
 use minipy_core::runtime::values::{NONE, new_str, present};
 use minipy_os::system::descriptors;
-use tracewright::{Gc, Str, intern};
+use tracewright::{Gc, Str, Value, intern};
 
 use crate::catalogue;
 use crate::file::{File, Intent, Mode};
@@ -99,12 +99,15 @@ pub fn flush_stdout() -> PyResult<()> {
     open_stdout().map_or(Ok(()), TextStream::flush)
 }
 
-/// Ends a line that the program has left open, as the line editor would draw over it.
-pub(crate) fn finish_line() -> PyResult<()> {
-    match open_stdout() {
-        Some(stream) if stream.is_within_line.get() => {
-            stream.write(intern("\n")).and_then(|()| stream.flush())
-        }
-        _ => Ok(()),
+/// The line that the program has left open on the standard output, and that the line editor would draw over. It is
+/// forgotten, as the user is about to end it.
+pub(crate) fn take_open_line() -> Gc<Str> {
+    Str::new(&open_stdout().map(|stream| stream.open_line.take()).unwrap_or_default())
+}
+
+/// Notes that a stream is reading. At a terminal, the user will end the open line.
+pub(crate) fn before_reading(stream: Value) {
+    if stream == streams().standard.get(STDIN) {
+        take_open_line();
     }
 }

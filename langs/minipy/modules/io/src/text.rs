@@ -57,8 +57,8 @@ pub(crate) struct Text {
     pub encoder: Mut<Value>,
     /// What has been encoded, and not yet handed to the buffer.
     gathered: Native<RefCell<Vec<u8>>>,
-    /// The last thing written did not end in a line feed.
-    pub is_within_line: Mut<bool>,
+    /// If it may be a terminal's: what has been written since the last line began, unless that is long.
+    pub open_line: Native<RefCell<Vec<u8>>>,
 
     /// There is none if it cannot read.
     pub decoder: Mut<Option<Gc<Decoder>>>,
@@ -159,7 +159,7 @@ impl TextStream {
             chunk_size: CHUNK_SIZE,
             encoder: Value::EMPTY,
             gathered: RefCell::default(),
-            is_within_line: false,
+            open_line: RefCell::default(),
             decoder: None,
             decoded: None,
             taken: 0,
@@ -267,6 +267,19 @@ impl TextStream {
             .ok_or_else(|| type_error_about("encoder should return a bytes object, not '{}'", encoded))
     }
 
+    fn note_open_line(self, written: &[u8]) {
+        const LONGEST: usize = 1024;
+
+        let (mut line, end) = (self.open_line.borrow_mut(), memchr::memrchr2(b'\n', b'\r', written));
+        let rest = end.map_or(written, |end| &written[end + 1..]);
+        if end.is_some() || line.len() + rest.len() > LONGEST {
+            line.clear();
+        }
+        if rest.len() <= LONGEST {
+            line.extend(rest);
+        }
+    }
+
     #[inline]
     pub fn write(self, text: Gc<Str>) -> PyResult<()> {
         self.check_open()?;
@@ -279,8 +292,8 @@ impl TextStream {
         append(&mut gathered, data.as_bytes())?;
         let is_full = gathered.len() >= chunk_size;
         drop(gathered);
-        if let Some(&last) = text.as_bytes().last() {
-            self.is_within_line.set(last != b'\n');
+        if self.is_line_buffered.get() || self.writes_through.get() {
+            self.note_open_line(text.as_bytes());
         }
         let ends_line =
             self.is_line_buffered.get() && memchr::memchr2(b'\n', b'\r', text.as_bytes()).is_some();

@@ -52,6 +52,7 @@ impl TextStream {
     /// Replaces the chunk, which has all been read. Gives `false` at the end of the stream.
     fn read_chunk(self, wanted: usize) -> PyResult<bool> {
         let (decoder, buffer) = (self.decoder()?, self.buffer()?);
+        crate::standard::before_reading(self.object);
         let is_telling = self.is_seekable.get() && !self.is_iterating.get();
         let before = is_telling.then(|| decoder.state()).transpose()?;
         let size = self.chunk_size.get().max(wanted.min(DEFAULT_BUFFER_SIZE));

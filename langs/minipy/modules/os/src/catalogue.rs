@@ -4,8 +4,8 @@ use minipy_core::catalogue;
 use minipy_core::runtime::family;
 
 use crate::{
-    accounts, errno, fcntl, mmap, multiprocessing, posix, resource, select, signal, socket, subprocess,
-    termios, threads,
+    accounts, errno, fcntl, locale, mmap, multiprocessing, posix, resource, select, signal, socket,
+    subprocess, syslog, termios, threads,
 };
 
 catalogue! {
@@ -29,6 +29,7 @@ catalogue! {
         accounts::PWD,
         errno::ERRNO,
         fcntl::FCNTL,
+        locale::LOCALE,
         mmap::MMAP,
         multiprocessing::MULTIPROCESSING,
         multiprocessing::SHARED_MEMORY,
@@ -38,6 +39,7 @@ catalogue! {
         signal::SIGNAL,
         socket::MODULE,
         subprocess::SUBPROCESS,
+        syslog::SYSLOG,
         termios::TERMIOS,
         threads::THREADS,
     }

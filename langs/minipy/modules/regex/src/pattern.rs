@@ -15,6 +15,7 @@ use minipy_core::runtime::lazy::GENERIC;
 use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, Tuple, boolean, or_none, pair};
 use minipy_core::text::utf8;
 use minipy_core::{constant, getter, method};
+use minipy_sys::locale::{self, Letters};
 use tracewright::{Gc, Mut, Native, Object, Str, Value, heap, new, opaque, traced};
 
 use crate::catalogue;
@@ -61,12 +62,36 @@ pub(crate) struct Code {
     words: Vec<u32>,
     groups: usize,
     programs: [OnceCell<Box<Program>>; 2],
+    localised: OnceCell<Box<Localised>>,
+}
+
+/// A list of programs for bytes, one for each 8-bit locale in which the pattern has been used.
+struct Localised {
+    letters: &'static Letters,
+    program: Program,
+    next: OnceCell<Box<Localised>>,
 }
 
 impl Code {
     #[inline(always)]
     pub fn program(&self, is_utf8: bool) -> PyResult<&Program> {
+        if !is_utf8 && let Some(letters) = Letters::current() {
+            return self.program_in(letters);
+        }
         self.programs[usize::from(is_utf8)].get().map_or_else(|| self.prepare(is_utf8), |program| Ok(program))
+    }
+
+    #[cold]
+    fn program_in(&self, letters: &'static Letters) -> PyResult<&Program> {
+        let mut link = &self.localised;
+        while let Some(known) = link.get() {
+            if std::ptr::eq(known.letters, letters) {
+                return Ok(&known.program);
+            }
+            link = &known.next;
+        }
+        let program = Program::new(translate(&self.words, self.groups, false)?)?;
+        Ok(&link.get_or_init(|| Box::new(Localised { letters, program, next: OnceCell::new() })).program)
     }
 
     #[cold]
@@ -86,6 +111,9 @@ impl Pattern {
         names: Tuple,
     ) -> PyResult<P> {
         let is_str = source == NONE || Subject::of(source)?.lend(|source| Ok(source.is_str))?;
+        if flags as u32 & LOCALE != 0 {
+            locale::start();
+        }
         translate(&words, groups, is_str)?;
         for family in [catalogue::PATTERN, catalogue::MATCH, catalogue::SCANNER, catalogue::MATCH_ITERATOR] {
             class_on_demand(family)?;
@@ -98,7 +126,7 @@ impl Pattern {
             groups: groups,
             numbers: numbers,
             names: names,
-            code: Code { words, groups, programs: Default::default() },
+            code: Code { words, groups, programs: Default::default(), localised: OnceCell::new() },
             spare: Spare::get(),
             template_source: NONE,
             template: None,

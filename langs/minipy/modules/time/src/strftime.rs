@@ -7,6 +7,7 @@ use minipy_core::runtime::errors::{PyResult, memory_error};
 use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::runtime::settings::from_os_string;
 use minipy_sys::calendar::{Tm, strftime};
+use minipy_sys::locale;
 use smallvec::SmallVec;
 use tracewright::{Gc, Str, Value};
 
@@ -105,6 +106,9 @@ fn expand(text: &mut Text, format: &[u8], tm: Tm, zone: Option<&CStr>) -> PyResu
     };
     match &room[..length] {
         ascii if ascii.is_ascii() => text.extend(ascii),
+        other if let Some(decoded) = locale::decode(locale::LC_TIME, other) => {
+            text.extend(decoded.as_bytes())
+        }
         other => {
             let decoded =
                 Value::downcast::<Str>(from_os_string(OsStr::from_bytes(other))).expect("it is a string");

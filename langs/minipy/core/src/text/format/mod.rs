@@ -1,6 +1,7 @@
 //! `format`, which lays a value out through a [`spec::Spec`].
 
 pub mod number;
+pub mod punctuation;
 pub mod spec;
 
 use tracewright::{Gc, Str, Value, opaque, traced};

@@ -5,6 +5,7 @@ use tracewright::{Gc, Str, Value};
 use crate::error;
 use crate::runtime::errors::{PyResult, check_room, value_error};
 use crate::runtime::values::type_name;
+use crate::text::format::punctuation::Punctuation;
 use crate::text::shared::push_repeated;
 use crate::text::{unicode, utf8};
 
@@ -184,14 +185,15 @@ impl Spec {
         tail: &[u8],
     ) -> PyResult<()> {
         let align = self.align.unwrap_or(if self.pads_with_zeros { b'=' } else { b'>' });
+        if self.code == Some('n') && !digits.is_empty() {
+            return self.write_in_locale(out, align, head, digits, tail);
+        }
         let others = head.len() + utf8::count(tail);
         let Some(separator) = self.grouping.filter(|_| !digits.is_empty()) else {
             return self.pad(out, align, head.as_bytes(), &[digits.as_bytes(), tail], others + digits.len());
         };
         let size = if matches!(self.code, Some('b' | 'o' | 'x' | 'X')) { 4 } else { 3 };
-        // Leading zeros are grouped too.
-        let room =
-            if align == b'=' && self.fill() == b'0'.into() { self.width.saturating_sub(others) } else { 0 };
+        let room = self.room_for_zeros(align, others);
         let count = digits.len().max(room - room.saturating_sub(1) / (size + 1));
         let length = count.saturating_add((count - 1) / size);
         check_room(length.saturating_mul(3))?;
@@ -200,6 +202,28 @@ impl Spec {
             group.iter_mut().rev().take(size).for_each(|digit| *digit = digits.next().unwrap_or(b'0'));
         }
         self.pad(out, align, head.as_bytes(), &[&grouped, tail], others + grouped.len())
+    }
+
+    /// The width that the digits fill with leading zeros, which are grouped too.
+    fn room_for_zeros(&self, align: u8, others: usize) -> usize {
+        if align == b'=' && self.fill() == b'0'.into() { self.width.saturating_sub(others) } else { 0 }
+    }
+
+    #[cold]
+    fn write_in_locale(
+        &self,
+        out: &mut Vec<u8>,
+        align: u8,
+        head: &str,
+        digits: &str,
+        tail: &[u8],
+    ) -> PyResult<()> {
+        let punctuation = Punctuation::of_locale();
+        let (point, tail) =
+            tail.strip_prefix(b".").map_or((&[][..], tail), |rest| (&punctuation.point, rest));
+        let others = head.len() + utf8::count(point) + utf8::count(tail);
+        let grouped = punctuation.grouped(digits.as_bytes(), self.room_for_zeros(align, others))?;
+        self.pad(out, align, head.as_bytes(), &[&grouped, point, tail], others + utf8::count(&grouped))
     }
 
     pub fn sign_of(&self, is_negative: bool) -> &'static str {

@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell};
 
 use minipy_core::text::unicode;
+use minipy_sys::locale::Letters;
 
 use crate::engine::byte_set::{ByteSet, Skipper};
 use crate::engine::code;
@@ -21,7 +22,7 @@ const FIRST_UNICODE_CATEGORY: u32 = 10;
 pub(crate) enum Fold {
     None,
     Ascii,
-    /// In the C locale: either ASCII case may match.
+    /// Either of the cases that the locale has for a byte may match.
     Locale,
     Unicode,
 }
@@ -31,6 +32,9 @@ impl Fold {
     pub fn apply(self, character: u32) -> u32 {
         match (self, u8::try_from(character)) {
             (Fold::None, _) => character,
+            (Fold::Locale, Ok(byte)) if let Some(letters) = Letters::current() => {
+                letters.lower[usize::from(byte)].into()
+            }
             (_, Ok(byte @ ..0x80)) => byte.to_ascii_lowercase().into(),
             (Fold::Unicode, _) => mapped(character, |it| unicode_case_mapping::to_lowercase(it)[0]),
             _ => character,
@@ -67,13 +71,23 @@ pub(super) fn is_word(character: u32, is_unicode: bool) -> bool {
     }
 }
 
+pub(super) fn is_word_in_locale(byte: u8) -> bool {
+    is_ascii_word(byte)
+        || Letters::current().is_some_and(|letters| letters.is_alphanumeric[usize::from(byte)])
+}
+
+fn upper_in_locale(byte: u8) -> u32 {
+    Letters::current().map_or(byte.to_ascii_uppercase(), |letters| letters.upper[usize::from(byte)]).into()
+}
+
 /// Categories come in pairs, of which the second is the negation.
 fn in_category(category: u32, character: u32) -> bool {
     let is_member = match category / 2 {
         0 => (0x30..=0x39).contains(&character),
         1 => matches!(character, 0x09..=0x0D | 0x20),
-        2 | 4 => is_word(character, false),
+        2 => is_word(character, false),
         3 => character == 0x0A,
+        4 => u8::try_from(character).is_ok_and(is_word_in_locale),
         5 => unicode::is_decimal(character),
         6 => unicode::is_space(character),
         7 => is_word(character, true),
@@ -180,7 +194,8 @@ impl Definition {
 
     fn has(&self, character: u32) -> bool {
         let lists = |character| self.items().any(|item| item.has(character));
-        let other_case = self.fold == Fold::Locale && character < 0x80 && lists(upper(character));
+        let other_case = self.fold == Fold::Locale
+            && u8::try_from(character).is_ok_and(|byte| lists(upper_in_locale(byte)));
         (lists(self.fold.apply(character)) || other_case) != self.is_negated
     }
 

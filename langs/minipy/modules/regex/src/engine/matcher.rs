@@ -8,7 +8,7 @@ use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::text::utf8;
 
 use crate::engine::byte_set::END;
-use crate::engine::class::{Class, Fold, Wide, is_ascii_word, is_word};
+use crate::engine::class::{Class, Fold, Wide, is_ascii_word, is_word, is_word_in_locale};
 use crate::engine::haystack::Haystack;
 use crate::engine::operation::{Anchor, Appetite, Op, Pc, Repeat, range};
 use crate::engine::program::{FIRST, Program, SECOND};
@@ -216,6 +216,10 @@ impl<H: Haystack> Matcher<'_, H> {
                     is_ascii_word(before) != is_ascii_word(after)
                 };
                 is_boundary == is_wanted
+            }
+            Anchor::LocaleBoundary { is_wanted } => {
+                let is_word_at = |at| is_word_in_locale(self.next_byte(at) as u8);
+                (is_word_at(at.wrapping_sub(1)) != is_word_at(at)) == is_wanted
             }
         }
     }

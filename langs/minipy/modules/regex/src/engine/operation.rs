@@ -32,6 +32,9 @@ pub(super) enum Anchor {
         is_unicode: bool,
         is_wanted: bool,
     },
+    LocaleBoundary {
+        is_wanted: bool,
+    },
 }
 
 #[derive(Clone, Copy)]

@@ -106,9 +106,8 @@ fn anchor_of(number: u32) -> Option<Anchor> {
     Some(match number {
         0 | 2 => Anchor::Start,
         1 => Anchor::LineStart,
-        3 | 4 | 8..=11 => {
-            Anchor::Boundary { is_unicode: number >= 10, is_wanted: matches!(number, 3 | 8 | 10) }
-        }
+        8 | 9 => Anchor::LocaleBoundary { is_wanted: number == 8 },
+        3 | 4 | 10 | 11 => Anchor::Boundary { is_unicode: number >= 10, is_wanted: matches!(number, 3 | 10) },
         5 => Anchor::LastLineEnd,
         6 => Anchor::LineEnd,
         7 => Anchor::End,

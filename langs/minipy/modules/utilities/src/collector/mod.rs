@@ -1,4 +1,4 @@
-//! The module `_collector`: the native half of `gc`, and a little of `sys`.
+//! The module `_collector`: the native half of `gc`, and a little of `sys` and `tracemalloc`.
 
 mod referents;
 
@@ -12,7 +12,7 @@ use minipy_core::runtime::lazy::library;
 use minipy_core::runtime::signature::Keywords;
 use minipy_core::runtime::special::Special;
 use minipy_core::runtime::state::{builtin_class, vm};
-use minipy_core::runtime::values::new_str;
+use minipy_core::runtime::values::{new_str, pair};
 use minipy_core::threads::current_thread;
 use minipy_core::{constant, function};
 use tracewright::{Args, Frozen, Value, heap};
@@ -42,6 +42,16 @@ fn collect_now(generation: Option<i64>) -> PyResult<usize> {
     announce("stop", generation, count).and(Ok(count))
 }
 
+/// The bytes of the objects that are alive, and the most that objects have taken. It runs no finalisers.
+fn measure(resets_peak: bool) -> Value {
+    heap::collect();
+    if resets_peak {
+        heap::reset_peak();
+    }
+    let stats = heap::stats();
+    pair(Value::int(stats.live_bytes as i64), Value::int(stats.peak_bytes as i64))
+}
+
 fn is_finalised(object: Value) -> bool {
     lookup_special(object, Special::Del).is_some() && !heap::awaits_finaliser(object)
 }
@@ -58,6 +68,7 @@ pub(crate) const COLLECTOR: ModuleDef = ModuleDef {
         function!("collect(generation=)", collect_now).role(Role::Collects),
         function!("minor_collections()", || (heap::stats().collections - heap::stats().major_collections)
             as i64),
+        function!("measure(resets_peak, /)", measure).role(Role::Collects),
         function!("keep_cycles(keeps, /)", |keeps: bool| heap::keep_cycles(keeps)),
         function!("is_tracked(object, /)", is_tracked),
         function!("is_finalized(object, /)", is_finalised),
