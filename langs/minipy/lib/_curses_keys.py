@@ -3,9 +3,8 @@
 import _locale
 import select
 
-import _foreign
-from _foreign import I32, POINTER, U64, Plan
-from _ncurses import ERR, Owned, State, c, error, lock, read_ints, room, unchecked
+from _foreign import I32
+from _ncurses import ERR, Owned, State, c, error, function_at, lock, read_ints, room, to_address, unchecked
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,17 +14,14 @@ KEY_CODE_YES = 0o400
 _KEY_DOWN, _KEY_LEFT, _KEY_BACKSPACE, _KEY_ENTER, _KEY_RESIZE = 0o402, 0o404, 0o407, 0o527, 0o632
 
 # `select.poll` would go on waiting after a signal, such as that of a change of size.
-_poll = room(8)
-POINTER.store(_poll._b_address_, c.find("poll"))
-_PARAMETERS = ((lambda address: address, POINTER), (int, U64), (int, I32))
-_call_poll = Plan(_PARAMETERS, (int, I32), I32, None, None, False, False)
+_poll = function_at(c.find("poll"), "i", "pli", waits=True)
 
 
 def _wait(milliseconds: int) -> int:
     """Positive if there is input, zero if the time is up, and negative after a signal."""
     request = room(8)
     I32.store(request._b_address_ + 4, select.POLLIN)
-    return _call_poll(_poll, _foreign.Argument(POINTER, request._b_address_, request), 1, milliseconds)
+    return _poll(to_address(request), 1, milliseconds)
 
 
 def _at_once(window: Owned, read: Any) -> int:

@@ -13,11 +13,16 @@ from _ncurses import (
     c,
     cell,
     error,
+    lock,
     room,
+    to_address,
+    to_attributes,
     to_bits,
     to_character,
     to_int,
     to_place,
+    to_string,
+    to_window,
     unchecked,
     wide,
 )
@@ -26,6 +31,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_bare = c.bare
 _COLOR = 0xFF00
 _LONGEST_LINE = 2047
 
@@ -60,7 +66,7 @@ def _split(name: str, args: tuple[Any, ...], least: int) -> tuple[tuple[Any, ...
     """Parts `[y, x,]` from the other arguments, of which `least` are required and one more is allowed."""
     if not least <= len(args) <= least + 3:
         raise _count_error(name, f"{least} to {least + 3}")
-    return ((), args) if len(args) < least + 2 else (args[:2], args[2:])
+    return ((), args) if len(args) < least + 2 else ((to_place(args[0]), to_place(args[1])), args[2:])
 
 
 def _limit(args: tuple[Any, ...]) -> int:
@@ -79,6 +85,32 @@ def _fitting(owned: Owned, text: str) -> str:
         # A control character takes at most this much.
         column += width if width >= 0 else _foreign.I32.load(c.find("TABSIZE")) + 4
     return text
+
+
+def _checked_text(text: object) -> str | bytes:
+    if isinstance(text, str):
+        if "\0" in (characters := text if type(text) is str else str.__str__(text)):
+            raise ValueError("embedded null character")
+        return characters
+    if not isinstance(text, bytes):
+        raise TypeError(f"expect bytes or str, got {type(text).__name__}")
+    if 0 in (data := bytes.__bytes__(text)):
+        raise ValueError("embedded null byte")
+    return data
+
+
+def _moves(at: Any, place: tuple[int, ...]) -> bool:
+    return not place or _bare.wmove(at, place[0], place[1]) != ERR
+
+
+def _with_attributes(attributes: int | None, write: Any, at: Any, text: Any, count: int) -> int:
+    if attributes is None:
+        return write(at, text, count)
+    usual = _bare.getattrs(at)
+    _bare.wattrset(at, attributes)
+    status = write(at, text, count)
+    _bare.wattrset(at, usual)
+    return status
 
 
 def _as(name: str, function: Any, *args: Any) -> None:
@@ -198,60 +230,52 @@ class window:
 
     def _write(self, name: str, args: tuple[Any, ...], least: int, narrow: Any, broad: Any) -> None:
         place, args = _split(name, args, least)
-        owned, text = self._owned, args[0]
-        if isinstance(text, str):
-            reported = "insn_wstr" if name == "insnstr" else f"{name[:-3]}wstr"
-            if "\0" in (text := str.__str__(text)):
-                raise ValueError("embedded null character")
-        elif isinstance(text, bytes):
-            if 0 in (text := bytes.__bytes__(text)):
-                raise ValueError("embedded null byte")
-            reported = name
-        else:
-            raise TypeError(f"expect bytes or str, got {type(text).__name__}")
-        self._go(place, reported)
+        text, inserts = _checked_text(args[0]), name[0] == "i"
         count = min(to_int(args[1]), len(text)) if least == 2 else -1
-        if isinstance(text, bytes) and not text.isascii() and name[0] == "i":
+        attributes = to_attributes(args[least]) if len(args) > least else None
+        if isinstance(text, bytes) and inserts and not text.isascii():
             text, count = text[: count if count > 0 else None].decode(_locale.getencoding(), "replace"), -1
-        if isinstance(text, bytes) or text.isascii():
-            function, data = narrow, text if isinstance(text, bytes) else text.encode()
-        else:
-            function, data = broad, wide(_fitting(owned, text) if name[0] == "i" else text)
-        if len(args) == least:
-            return _as(reported, function, owned, data, count)
-        usual = c.getattrs(owned)
-        c.wattrset(owned, args[-1])
-        try:
-            _as(reported, function, owned, data, count)
-        finally:
-            c.wattrset(owned, usual)
+        with lock:
+            at = to_window(self._owned)
+            if _moves(at, place):
+                if isinstance(text, bytes) or text.isascii():
+                    function, data = narrow, text if isinstance(text, bytes) else text.encode()
+                else:
+                    function, data = broad, wide(_fitting(self._owned, text) if inserts else text)
+                if _with_attributes(attributes, function, at, to_string(data), count) != ERR:
+                    return
+        if isinstance(args[0], str):
+            name = "insn_wstr" if name == "insnstr" else f"{name[:-3]}wstr"
+        raise error(f"{name}() returned ERR")
 
     def addstr(self, /, *args: Any) -> None:
         """addstr([y, x,] text[, attr]): writes a text."""
-        self._write("addstr", args, 1, c.waddnstr, c.waddnwstr)
+        self._write("addstr", args, 1, _bare.waddnstr, _bare.waddnwstr)
 
     def addnstr(self, /, *args: Any) -> None:
         """addnstr([y, x,] text, n[, attr]): writes at most n characters of a text."""
-        self._write("addnstr", args, 2, c.waddnstr, c.waddnwstr)
+        self._write("addnstr", args, 2, _bare.waddnstr, _bare.waddnwstr)
 
     def insstr(self, /, *args: Any) -> None:
         """insstr([y, x,] text[, attr]): puts a text before the cursor, pushing the rest of the row along."""
-        self._write("insstr", args, 1, c.winsnstr, c.wins_nwstr)
+        self._write("insstr", args, 1, _bare.winsnstr, _bare.wins_nwstr)
 
     def insnstr(self, /, *args: Any) -> None:
         """insnstr([y, x,] text, n[, attr]): as insstr, for at most n characters."""
-        self._write("insnstr", args, 2, c.winsnstr, c.wins_nwstr)
+        self._write("insnstr", args, 2, _bare.winsnstr, _bare.wins_nwstr)
 
     def addch(self, /, *args: Any) -> None:
         """addch([y, x,] ch[, attr]): writes a character."""
         place, args = _split("addch", args, 1)
         character, bits = args[0], to_bits(args[1]) if len(args) > 1 else 0
         if isinstance(character, str) and len(character) == 1:
-            name, function, styled = "add_wch", c.wadd_wch, cell(character, bits, (bits & _COLOR) >> 8)
+            name, function, styled = "add_wch", _bare.wadd_wch, to_address(cell(character, bits, (bits & _COLOR) >> 8))
         else:
-            name, function, styled = "addch", c.waddch, self._styled(character, bits)
-        self._go(place, name)
-        _as(name, function, self._owned, styled)
+            name, function, styled = "addch", _bare.waddch, self._styled(character, bits)
+        with lock:
+            at = to_window(self._owned)
+            if not _moves(at, place) or function(at, styled) == ERR:
+                raise error(f"{name}() returned ERR")
 
     def insch(self, /, *args: Any) -> None:
         """insch([y, x,] ch[, attr]): puts a character before the cursor, pushing the rest of the row along."""

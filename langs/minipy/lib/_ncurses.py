@@ -25,6 +25,7 @@ _ROW, _COLUMN, _LAST_ROW, _LAST_COLUMN, _LEFT, _FLAGS = 0, 2, 4, 6, 10, 12
 _SCROLL_TOP, _SCROLL_END, _ROWS_DOWN = 48, 50, 84
 _BOUNDED_FIELDS = ((_ROW, _LAST_ROW), (_COLUMN, _LAST_COLUMN), (_SCROLL_TOP, _LAST_ROW), (_SCROLL_END, _LAST_ROW))
 IS_PAD = 0x10
+_MOST_IN_A_CELL = 5
 _RTLD_NOW = 2
 _NAMES = """STANDOUT UNDERLINE REVERSE BLINK DIM BOLD ALTCHARSET INVIS PROTECT
 HORIZONTAL LEFT LOW RIGHT TOP VERTICAL ITALIC"""
@@ -43,6 +44,13 @@ class Memory(_foreign.Data):  # type: ignore[misc]
     __slots__ = ()
 
 
+class Function(_foreign.Data):  # type: ignore[misc]
+    """It passes its arguments on as they are."""
+
+    __slots__ = ()
+    __call__ = _foreign.Data._b_call_
+
+
 def room(size: int) -> Any:
     return _foreign.allocate(Memory, size, 8)
 
@@ -52,7 +60,7 @@ def read_ints(memory: Any, count: int) -> tuple[int, ...]:
 
 
 def _within(number: Any, low: int, high: int) -> int:
-    if not low <= (number := index(number)) <= high:
+    if not low <= (number := number if type(number) is int else index(number)) <= high:
         side = "less than minimum" if number < low else "greater than maximum"
         raise OverflowError(f"signed integer is {side}")
     return number
@@ -96,11 +104,11 @@ def to_character(character: Any, encoding: str = "") -> int:
     return ord(character)
 
 
-def _to_string(data: Any) -> Any:
+def to_string(data: Any) -> Any:
     return 0 if data is None else Argument(POINTER, _foreign.terminated(data), data)
 
 
-def _to_address(thing: Any) -> Any:
+def to_address(thing: Any) -> Any:
     return Argument(POINTER, thing._b_address_, thing) if type(thing) is Memory else thing
 
 
@@ -137,7 +145,7 @@ def to_window(owned: Owned) -> Any:
     if not I16.load(address + _FLAGS) & IS_PAD:
         I16.store(address + _ROWS_DOWN, 0 if room_across >= 0 else LARGEST_SCREEN + 1)
         if 0 <= room_across < I16.load(address + _LAST_COLUMN):
-            c.touchwin(address)
+            c.bare.touchwin(address)
     return argument
 
 
@@ -148,8 +156,8 @@ _PARAMETERS: dict[str, tuple[Any, Any]] = {
     "u": (to_bits, U32),
     "a": (to_attributes, U32),
     "l": (to_int, I64),
-    "s": (_to_string, POINTER),
-    "p": (_to_address, POINTER),
+    "s": (to_string, POINTER),
+    "p": (to_address, POINTER),
     "o": (to_window, POINTER),
     "n": (_to_owned, POINTER),
 }
@@ -168,16 +176,21 @@ def _itself(value: Any) -> Any:
     return value
 
 
-def _declare(address: int, name: str, result: str, parameters: str, waits: bool) -> Any:
-    pointer = room(8)
-    POINTER.store(pointer._b_address_, address)
+def function_at(address: int, result: str, parameters: str, waits: bool) -> Any:
+    function = _foreign.allocate(Function, 8, 8)
+    POINTER.store(function._b_address_, address)
     declared = tuple([(_itself, _PARAMETERS[kind][1]) for kind in parameters])
-    plan = Plan(declared, (_itself, I32), _RESULTS[result][0], None, _RESULTS[result][1], False, not waits)
+    layout, finish = _RESULTS[result]
+    function._b_call_by_(Plan(declared, (_itself, I32), layout, None, finish, False, not waits))
+    return function
+
+
+def _guarded(function: Any, name: str, result: str, parameters: str) -> Any:
     converters = tuple([_PARAMETERS[kind][0] for kind in parameters])
 
     def call(*args: Any) -> Any:
         with lock:
-            outcome = plan(pointer, *[convert(argument) for convert, argument in zip(converters, args, strict=True)])
+            outcome = function(*[convert(argument) for convert, argument in zip(converters, args, strict=True)])
         if result != "e":
             return outcome
         if outcome == ERR:
@@ -187,6 +200,10 @@ def _declare(address: int, name: str, result: str, parameters: str, waits: bool)
     return call
 
 
+class _Bare:
+    """The same functions, for the hottest callers. Those hold `lock`, and check arguments and results themselves."""
+
+
 class Library:
     """Declares functions from lines of the form `PARAMETERS RESULT NAME...`, in the letters of the two tables above.
 
@@ -194,13 +211,16 @@ class Library:
     """
 
     def __init__(self, file: str, declarations: str) -> None:
+        self.bare = _Bare()
         try:
             self.handle = _foreign.open(file.encode(), _RTLD_NOW)
             for line in declarations.strip().split("\n"):
                 parameters, result, *names = line.split()
                 for marked in names:
                     name = marked.rstrip("*")
-                    setattr(self, name, _declare(self.find(name), name, result, parameters.strip("-"), name != marked))
+                    function = function_at(self.find(name), result, parameters.strip("-"), name != marked)
+                    setattr(self.bare, name, function)
+                    setattr(self, name, _guarded(function, name, result, parameters.strip("-")))
         except OSError as reason:
             raise ImportError(f"curses needs the system's {file}: {reason}", name="_curses") from None
 
@@ -316,7 +336,10 @@ def wide(text: str) -> bytes:
 
 
 def cell(text: str, attributes: int, pair: int) -> Any:
-    """A `cchar_t`."""
+    """A `cchar_t`. Its characters are put together in the memory after it."""
     made = room(64)
-    c.setcchar(made, wide(text), attributes, pair & FARTHEST, 0)
+    characters = made._b_address_ + 32
+    for at, character in enumerate(text[:_MOST_IN_A_CELL]):
+        U32.store(characters + 4 * at, ord(character))
+    c.bare.setcchar(to_address(made), characters, to_attributes(attributes), pair & FARTHEST, 0)
     return made
