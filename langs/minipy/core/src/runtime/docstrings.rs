@@ -10,7 +10,6 @@
 //!   hex(bytes_per_sep=1): Two hexadecimal digits for each byte.
 //! ```
 //!
-//! The parentheses have defaults, or else all the parameters, with a `/`.
 //! An indented line is a member of the type above it. Types may share a line. The type `*` has the members that mean the
 //! same in every type, and is looked for in `builtins.txt`. `\n` in a text starts a new line.
 
@@ -80,11 +79,6 @@ pub fn of_member(class: &Class, name: &str) -> Option<Entry> {
 impl Entry {
     pub fn text(self) -> Option<String> {
         (!self.text.is_empty()).then(|| self.text.replace("\\n", "\n"))
-    }
-
-    /// The whole list of parameters, for a built-in that binds its own arguments.
-    pub(crate) fn parameters(self) -> Option<&'static str> {
-        self.defaults.split(", ").any(|part| part == "/").then_some(self.defaults)
     }
 
     pub(crate) fn default_of(self, parameter: &str) -> Option<&'static str> {

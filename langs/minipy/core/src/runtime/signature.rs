@@ -188,7 +188,6 @@ impl Signature {
     /// The parameters as `inspect` reads them, after `first`. A default that `entry` leaves out shows as `...`.
     pub(crate) fn parameter_list(&self, first: Option<&str>, entry: Option<Entry>) -> String {
         let written = self.text.split_once('(').map_or("", |(_, rest)| rest.trim_end_matches(')'));
-        let written = entry.and_then(Entry::parameters).unwrap_or(written);
         let default_of = |name: &str| entry.and_then(|entry| entry.default_of(name)).unwrap_or("...");
         let own = written
             .split(", ")
