@@ -2,7 +2,6 @@
 
 import sys
 
-import _functions
 import _tracing
 from _sys import SimpleNamespace
 
@@ -37,7 +36,7 @@ def _checked(tool_id: int, *, is_in_use: bool = False) -> int:
 
 
 def _checked_code(code: Any) -> Any:
-    if not isinstance(code, type(_checked.__code__)):
+    if not isinstance(code, type((lambda: None).__code__)):
         raise TypeError("code must be a code object")
     return code
 
@@ -126,6 +125,3 @@ def _all_events() -> dict[str, int]:
     sets = [_tracing.events(tool, None) for tool in range(len(_tools))]
     tools = {name: sum((it >> bit & 1) << tool for tool, it in enumerate(sets)) for bit, name in enumerate(_NAMES)}
     return {name: mask for name, mask in tools.items() if mask}
-
-
-_functions.publish(globals(), "sys.monitoring")
