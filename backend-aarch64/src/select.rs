@@ -4,6 +4,7 @@ use crate::assembler::Assembler;
 use crate::branches::{Reach, with_distance};
 use crate::operands::{Addend, is_mask};
 use crate::{REGISTERS, SP, routines};
+use dynasmrt::DynasmApi;
 use tracewright_jit::codegen::*;
 use tracewright_jit::ir::{Opcode, Repr};
 
@@ -108,6 +109,10 @@ impl Machine for Assembler {
             Kind::NewArray(shape) => self.allocate_array(to(), first(), shape),
             _ => self.control(kind, operands, result),
         }
+    }
+
+    fn offset(&self) -> usize {
+        self.ops.offset().0
     }
 
     fn finish(self) -> Option<Assembly> {

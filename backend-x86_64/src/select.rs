@@ -2,6 +2,7 @@
 
 use crate::assembler::{Assembler, from_context, immediate};
 use crate::{RCX, RDX, REGISTERS, RSP, routines};
+use dynasmrt::DynasmApi;
 use tracewright_jit::codegen::*;
 use tracewright_jit::ir::Opcode;
 use tracewright_jit::runtime::object;
@@ -127,6 +128,10 @@ impl Machine for Assembler {
             Kind::NewArray(shape) => self.allocate_array(to(), operands[0].register(), shape),
             _ => self.control(kind, operands, result),
         }
+    }
+
+    fn offset(&self) -> usize {
+        self.ops.offset().0
     }
 
     fn finish(self) -> Option<Assembly> {

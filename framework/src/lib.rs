@@ -80,6 +80,7 @@ pub use heap::at_root::*;
 pub use hints::{Quasi, at_line, is_constant, promote, specialise};
 pub use launch::{launch, launch_and_exit, launch_here};
 pub use options::{Options, OptionsError};
+pub use report::quotes_sources;
 pub use tracewright_macros::{Object, Traced, elidable, new, opaque, traced, traced_fn};
 pub use twin::{Traced, TracedFn, Word};
 // A function's twin is a type of the same name, so that one import brings both.

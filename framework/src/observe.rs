@@ -57,6 +57,8 @@ pub(crate) struct Compilation<'a> {
 pub(crate) struct Product<'a> {
     /// Gives its address and its bytes, unless the trace runs in the evaluator.
     pub machine_code: &'a dyn Fn() -> Option<(usize, Vec<u8>)>,
+    /// As [`tracewright_jit::Backend::origins`].
+    pub origins: &'a dyn Fn() -> Vec<(usize, u32)>,
     /// It has a strong count for as long as the trace's tree lives.
     pub tree: Weak<dyn Any>,
 }
@@ -65,6 +67,10 @@ pub(crate) struct Product<'a> {
 /// `recording_ended` is about the innermost of the running stack.
 #[expect(unused_variables, reason = "the names say what an observer is given")]
 pub(crate) trait Observer {
+    /// The innermost frame is about to step outside machine code, while the profiler listens. Frames with the same
+    /// `position` have the same location, until the next collection.
+    fn standing(&self, position: u64, location: &dyn Fn() -> Location, source: &dyn Fn() -> Option<String>) {}
+
     fn recording_started(&self) {}
     fn recording_ended(&self) {}
 

@@ -39,6 +39,7 @@ pub struct Options {
     pub(crate) stats: bool,
     pub(crate) log: Option<Arc<File>>,
     pub(crate) report: Option<Arc<File>>,
+    pub(crate) profile: Option<Arc<File>>,
     pub(crate) prints_findings: bool,
     pub(crate) perf_map: Option<Arc<File>>,
     pub(crate) coverage: Option<Arc<File>>,
@@ -80,6 +81,7 @@ impl Default for Options {
             stats: false,
             log: None,
             report: None,
+            profile: None,
             prints_findings: false,
             perf_map: None,
             coverage: None,
@@ -159,7 +161,8 @@ impl Options {
                 ("disable", Some(names)) => names.split('+').try_for_each(|name| self.disable(name))?,
                 (name @ "log", Some(path)) => self.log = Some(create(name, path)?),
                 (name @ "report", Some(path)) => self.report = Some(create(name, path)?),
-                (name @ ("log" | "report"), None) => {
+                (name @ "profile", Some(path)) => self.profile = Some(create(name, path)?),
+                (name @ ("log" | "report" | "profile"), None) => {
                     return invalid(format!("the --jit option {name} needs a file, as in {name}=FILE"));
                 }
                 (name @ "coverage", Some(path)) => self.coverage = Some(create(name, path)?),
@@ -198,7 +201,12 @@ impl Options {
     }
 
     pub(crate) fn shows_traces(&self) -> bool {
-        self.log.is_some() || self.report.is_some() || self.prints_findings || self.perf_map.is_some()
+        self.log.is_some() || self.profiles() || self.prints_findings || self.perf_map.is_some()
+    }
+
+    /// Whether the guest's stack is sampled.
+    pub(crate) fn profiles(&self) -> bool {
+        self.report.is_some() || self.profile.is_some()
     }
 
     /// A debug build checks hints unasked. But checks change the traces, so not if those are to be looked at.
@@ -261,6 +269,7 @@ impl fmt::Display for OptionsError {
   stats               at exit, print counters as a line of JSON on stderr
   log=FILE            write each trace before and after optimisation
   report=FILE         at exit, write an HTML page on where the time went and what would help
+  profile=FILE        at exit, write the time of guest functions and lines, for speedscope
   findings            at exit, print the report's first findings on stderr
   perf-map            name compiled code for Linux perf, in /tmp/perf-PID.map
   coverage=FILE       at exit, write how often each line was reached, in LCOV's format

@@ -114,6 +114,12 @@ pub trait Backend {
     /// As for [`GuardId::exposed_at`].
     unsafe fn inspect(&self, exposed: u64, words: &mut Vec<u64>) -> usize;
 
+    /// For a trace that has just been compiled: the offset at which each piece of its machine code ends, and the
+    /// [`origin`](crate::ir::Op::origin) of the operation that the piece is for. Slow paths follow the last.
+    fn origins(&self, _code: CodeId, _trace: &Trace, _attach: Attach) -> Vec<(usize, u32)> {
+        Vec::new()
+    }
+
     /// The address and the bytes of a trace's machine code as it is now, if the back end makes any.
     fn machine_code(&self, _code: CodeId) -> Option<(usize, Vec<u8>)> {
         None

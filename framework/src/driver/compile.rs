@@ -236,6 +236,7 @@ impl Job {
         };
         let product = Product {
             machine_code: &|| engine.backend.machine_code(id),
+            origins: &|| engine.backend.origins(id, &optimised, self.attach()),
             tree: Rc::downgrade(self.place.tree.validity()) as _,
         };
         tell(|observer| observer.compiled(&compilation, &product));

@@ -2,6 +2,7 @@
 
 use tracewright_macros::{Traced, traced};
 
+use super::profiling;
 use crate::frame::records::{Entry, Outline};
 use crate::frame::{Location, Site, Slots, waiting};
 use crate::heap::{Gc, Value};
@@ -155,8 +156,8 @@ pub trait Frame: Traced + 'static {
         Location::new(std::any::type_name::<Self>(), "", 0)
     }
 
-    /// The text of the file that [`location`](Frame::location) names. A report asks once for each file, and
-    /// on `None` reads the file itself.
+    /// The text of the file that [`location`](Frame::location) names. A report asks once for each file, when
+    /// its code first runs, and on `None` reads the file then. See also [`quotes_sources`](crate::quotes_sources).
     #[native]
     fn source(&self) -> Option<String> {
         None
@@ -226,6 +227,9 @@ pub(super) fn note_position<F: Frame>(entry: Entry, frame: F) {
 #[inline(always)]
 pub(super) fn show<F: Frame>(frame: F) {
     note_position(claim_entry(mutator(), frame), frame);
+    if profiling::is_on(mutator()) {
+        profiling::show(frame);
+    }
 }
 
 /// Ends a call that [`Flow::call`] made, releases its slots, and gives back its caller and the note.

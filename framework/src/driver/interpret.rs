@@ -2,7 +2,7 @@
 
 use super::frame::{Flow, Frame, claim_entry, note_position, resume_caller, show};
 use super::listening::{self, Notice, anyone_listens};
-use super::{fresh, resume};
+use super::{fresh, profiling, resume};
 use crate::frame::segments::in_segment;
 use crate::frame::{Event, Site, Slots, is_exhausted, needs_attention, take_event, waiting};
 use crate::heap::{self, Gc, Value};
@@ -57,6 +57,8 @@ pub(super) enum Outcome<F: Frame> {
 #[tracewright_macros::has_twin]
 pub fn run<F: Frame>(site: Gc<Site>, frame: F) -> F::Output {
     let call = Call::start(floor_of(frame));
+    // The caller may be a function that compiled code has called, and this time is not that function's.
+    let _doing = doing(Phase::Interpreting);
     in_segment(|| drive(frame, Start::Call(site), call.depth))
 }
 
@@ -133,7 +135,8 @@ pub(super) fn interpret<F: Frame>(start_frame: F, mut start: Start, floor: u64) 
         let mut flow = Flow::Next;
         let detour = match start {
             _ if anyone_listens(mutator) => {
-                match listening::attend(frame, start, &mut trail) {
+                let attend = if profiling::is_on(mutator) { profiling::attend } else { listening::attend };
+                match attend(frame, start, &mut trail) {
                     Ok(resumed) => frame = resumed,
                     Err(output) => flow = Flow::Done(output?),
                 }

@@ -63,7 +63,7 @@ impl Notice {
     #[inline]
     pub fn new(arrival: Arrival, site: Option<Gc<Site>>, from: Trail) -> Option<Notice> {
         let listeners = mutator().listeners.get();
-        (listeners != Listeners::NONE).then(|| Notice {
+        (listeners.with(Listeners::PROFILER, false) != Listeners::NONE).then(|| Notice {
             arrival,
             site,
             from,
@@ -205,7 +205,16 @@ pub(super) fn attend<F: Frame>(frame: F, start: Start, trail: &mut Trail) -> Res
         Start::Site(_) | Start::Step => (None, Site::LOOP),
     };
     let outcome = match start {
-        Start::Site(site) => Outcome::AtSite(frame, site),
+        // If only the profiler listens, there is no notice to bring the frame to its site.
+        Start::Site(site)
+        | Start::Call(site)
+        | Start::Entered(site)
+        | Start::TailCall(site)
+        | Start::Loop(site)
+            if notice.is_none() =>
+        {
+            Outcome::AtSite(frame, site)
+        }
         _ => arrive(frame, notice),
     };
     let frame = match outcome {

@@ -56,6 +56,7 @@ mod indirect;
 mod inlining;
 mod interpret;
 mod listening;
+mod profiling;
 mod recording;
 mod resume;
 mod stats;

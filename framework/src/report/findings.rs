@@ -6,9 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use hashbrown::HashMap;
 use tracewright_jit::ir::{Callee, Detail, Effects, Op, OpId, Opcode, Trace};
 
-use super::journal::{Cause, Compiled, Journal, TraceId};
+use super::journal::{Cause, Compiled, Journal, Setback, TraceId};
 use super::notes::{NoteId, Places};
 use super::page::Count;
 use crate::record::Role;
@@ -101,32 +102,47 @@ fn recording_cost(journal: &Journal) -> f64 {
 #[derive(Default)]
 struct Guards {
     deopts: u64,
+    /// Those beyond what it takes to earn each guard a bridge.
+    excess: u64,
     bridges: u64,
-    /// The longest chain of bridges in which each leaves the one before at this promotion.
+    /// The longest chain of bridges in which each is for another value of one run of this promotion.
     chain: usize,
-    trace: Option<TraceId>,
+    /// The most failures in one trace, and that trace.
+    worst: Option<(u64, TraceId)>,
+}
+
+/// Whether a guard of a bridge belongs to the very promotion that the bridge is for, which has this origin. A later one
+/// from the same line, as in a second call of one function, tests another value.
+fn is_retry(bridge: &Trace, guard: OpId, origin: u32) -> bool {
+    let guards = bridge.iter().filter(|(_, op)| op.exit.is_some());
+    let mut retries =
+        guards.skip_while(|(_, op)| op.origin != origin).take_while(|(_, op)| op.origin == origin);
+    retries.any(|(id, _)| id == guard)
 }
 
 fn guards(journal: &Journal) -> Vec<Finding> {
+    let patience = u64::from(journal.bridge_threshold);
     let mut places: BTreeMap<NoteId, Guards> = BTreeMap::new();
-    // For each trace: the promotion that it is a bridge of, and how many of those led to it.
-    let mut chains: Vec<Option<(NoteId, usize)>> = Vec::new();
+    // For each trace: the origin of the promotion that it is a bridge of, and how many values that has failed for.
+    let mut chains: Vec<Option<(u32, usize)>> = Vec::new();
     for (id, trace) in journal.traces.iter().enumerate() {
         for (&guard, &deopts) in &trace.deopts {
             if !Role::Exit.is_of(&trace.optimised[guard]) {
-                let place = places.entry(NoteId::of(&trace.optimised[guard])).or_default();
+                let place = places.entry(journal.places.note_of(&trace.optimised[guard])).or_default();
                 place.deopts += deopts;
-                place.trace.get_or_insert(id);
+                place.excess += deopts.saturating_sub(patience);
+                place.worst = place.worst.max(Some((deopts, id)));
             }
         }
         chains.push(trace.parent.and_then(|(parent, guard)| {
-            let guard = &journal.traces[parent].optimised[guard];
-            let (note, place) = (NoteId::of(guard), places.entry(NoteId::of(guard)).or_default());
+            let ops = &journal.traces[parent].optimised;
+            let place = places.entry(journal.places.note_of(&ops[guard])).or_default();
             place.bridges += 1;
-            Role::Promotion.is_of(guard).then(|| {
-                let length = 1 + chains[parent].filter(|chain| chain.0 == note).map_or(0, |chain| chain.1);
+            Role::Promotion.is_of(&ops[guard]).then(|| {
+                let before = chains[parent].filter(|&(origin, _)| is_retry(ops, guard, origin));
+                let length = 1 + before.map_or(0, |chain| chain.1);
                 place.chain = place.chain.max(length);
-                (note, length)
+                (ops[guard].origin, length)
             })
         }));
     }
@@ -134,9 +150,8 @@ fn guards(journal: &Journal) -> Vec<Finding> {
     let all_deopts: u64 = journal.traces.iter().flat_map(|trace| trace.deopts.values()).sum();
     let deopt_cost =
         (journal.time(Phase::Crossing) / all_deopts as f64).clamp(least::DEOPT, 10.0 * least::DEOPT);
-    let patience = u64::from(journal.bridge_threshold);
-    let finding = |(note, Guards { deopts, bridges, chain, trace }): (NoteId, Guards)| {
-        let is_settled = deopts <= (bridges + MANY_BRIDGES) * patience;
+    let finding = |(note, Guards { deopts, excess, bridges, chain, worst }): (NoteId, Guards)| {
+        let is_settled = excess <= MANY_BRIDGES * patience;
         let (title, evidence, advice) = if chain + 1 >= MANY_VALUES {
             let rest = if is_settled { "" } else { ", and the others are interpreted" };
             (
@@ -150,6 +165,22 @@ fn guards(journal: &Journal) -> Vec<Finding> {
                  closure, an object's map and not the object. Where a few values are usual but many are possible, \
                  use `specialise`, and leave the rest to an `#[opaque]` function. Slot indices, `TracedFn` calls and \
                  green fields are promoted too, and so is the code of each guest call.",
+            )
+        } else if chain > 0 && is_settled && bridges < MANY_BRIDGES {
+            return None;
+        } else if chain > 0 && bridges >= MANY_BRIDGES {
+            (
+                "A promotion is repeated on many paths",
+                format!(
+                    "No copy of it has code for over {} values, but its copies have {} bridges in all. It left compiled \
+                     code {} times.",
+                    chain + 1,
+                    Count(bridges),
+                    Count(deopts)
+                ),
+                "All that follows a promotion is compiled apart for each value, so several in a row multiply, as \
+                 in inlined calls. If the value folds little away, leave it unpromoted, or call an `#[opaque]` \
+                 function that does the work.",
             )
         } else if deopts >= MANY_BRIDGES * patience.min(HOT) {
             let evidence =
@@ -167,7 +198,14 @@ fn guards(journal: &Journal) -> Vec<Finding> {
             return None;
         };
         let cost = deopts as f64 * deopt_cost + bridges as f64 * recording_cost(journal);
-        Some(Finding { title: title.to_owned(), evidence, advice, note, trace, cost })
+        Some(Finding {
+            title: title.to_owned(),
+            evidence,
+            advice,
+            note,
+            trace: worst.map(|worst| worst.1),
+            cost,
+        })
     };
     places.into_iter().filter_map(finding).collect()
 }
@@ -187,18 +225,21 @@ struct Residue {
 fn birthplace(journal: &Journal, id: TraceId, op: &Op) -> NoteId {
     let lineage = std::iter::successors(Some(id), |&id| journal.traces[id].parent.map(|parent| parent.0));
     let recorded = lineage.flat_map(|id| journal.traces[id].recorded.ops.iter().rev());
-    let alike = recorded.filter(|each| each.detail == op.detail).map(NoteId::of);
-    let asked = alike.filter(|note| !journal.places.notes[note.0 as usize].rust.is_empty());
-    asked.clone().find(|&note| note == NoteId::of(op)).or(asked.clone().next()).unwrap_or(NoteId::of(op))
+    let alike = recorded.filter(|each| each.detail == op.detail).map(|op| journal.places.note_of(op));
+    let asked = alike.filter(|&note| !journal.places[note].rust.is_empty());
+    let own = journal.places.note_of(op);
+    asked.clone().find(|&note| note == own).or(asked.clone().next()).unwrap_or(own)
 }
 
 fn calls_and_allocations(journal: &Journal) -> Vec<Finding> {
     let mut residues: BTreeMap<(&str, bool, &str), Residue> = BTreeMap::new();
     for (id, trace) in journal.traces.iter().enumerate() {
-        let mut call_times = journal.times[trace.meter + 1..].iter();
+        let call_times: HashMap<OpId, f64> = journal.call_times(trace).collect();
         for ((index, op), runs) in trace.optimised.ops.iter().enumerate().zip(journal.runs(trace)) {
             let (name, time) = match op.detail {
-                Detail::Call { callee, .. } => (&*trace.optimised[callee].name, call_times.next()),
+                Detail::Call { callee, .. } => {
+                    (&*trace.optimised[callee].name, call_times.get(&OpId(index as u32)))
+                }
                 Detail::Shape(shape) if shape.item_size == 0 => {
                     (journal.places.type_name(shape.kind()), None)
                 }
@@ -210,9 +251,8 @@ fn calls_and_allocations(journal: &Journal) -> Vec<Finding> {
                 continue;
             }
             let is_call = op.opcode == Opcode::Call;
-            let note = if is_call { NoteId::of(op) } else { birthplace(journal, id, op) };
-            let residue =
-                residues.entry((journal.places.notes[note.0 as usize].rust, is_call, name)).or_default();
+            let note = if is_call { journal.places.note_of(op) } else { birthplace(journal, id, op) };
+            let residue = residues.entry((journal.places[note].rust, is_call, name)).or_default();
             residue.notes.insert(note);
             residue.runs += runs;
             residue.time += time.unwrap_or(&0.0);
@@ -315,28 +355,59 @@ fn why_it_escapes(trace: &Trace, object: OpId, places: &Places) -> (String, &'st
 /// The most that a site's wait grows by.
 const MOST_DOUBLINGS: i32 = 11;
 
+/// How often one `Quasi` must change to be a fault. A variable that is set once more, or a class that is finished late,
+/// is none.
+const MANY_CHANGES: usize = 3;
+/// The same, for changes of one field of several objects that all hit one loop.
+const MANY_SCATTERED_CHANGES: usize = 8;
+/// How often recording may be given up without remark, if it succeeds in the end.
+const FEW_ABORTS: u64 = 2;
+
+/// The most changes of a field that hit one group of traces. A single change may discard many, so a setback counts only if
+/// its trace read the field after the last one that counted.
+fn most_changes<K: Ord>(journal: &Journal, cause: Cause, group: impl Fn(&Setback) -> K) -> usize {
+    let mut groups: BTreeMap<K, (usize, usize)> = BTreeMap::new();
+    for (time, setback) in journal.setbacks.iter().enumerate().filter(|(_, setback)| setback.cause == cause) {
+        let (changes, since) = groups.entry(group(setback)).or_default();
+        if setback.fold.is_some_and(|fold| fold.time >= *since) {
+            (*changes, *since) = (*changes + 1, time + 1);
+        }
+    }
+    groups.into_values().map(|(changes, _)| changes).max().unwrap_or(0)
+}
+
+fn keeps_changing(journal: &Journal, cause: Cause) -> bool {
+    most_changes(journal, cause, |setback| setback.fold.map(|fold| fold.address)) >= MANY_CHANGES
+        || most_changes(journal, cause, |setback| setback.start) >= MANY_SCATTERED_CHANGES
+}
+
+/// Whether each place where a recording was given up for this cause has been compiled since.
+fn has_recovered(journal: &Journal, cause: Cause, note: NoteId) -> bool {
+    let mut aborts = journal.setbacks.iter().filter(|setback| (setback.cause, setback.note) == (cause, note));
+    aborts.all(|abort| journal.traces[abort.next_trace..].iter().any(|trace| trace.start == abort.start))
+}
+
 fn setbacks(journal: &Journal) -> Vec<Finding> {
     // A field that many lines have folded is one fault, which is shown at the first of them.
     let mut causes = BTreeMap::new();
-    let (mut waits, mut repeats) = (BTreeMap::new(), BTreeMap::new());
+    let mut waits = BTreeMap::new();
     for setback in &journal.setbacks {
         // Each one leaves its loop in the interpreter for twice as many rounds as the one before.
         let doublings = waits.entry(setback.start).or_insert(0);
         *doublings = MOST_DOUBLINGS.min(*doublings + 1);
         let rounds = f64::from(journal.threshold) * 2f64.powi(*doublings);
         let key = (setback.cause, matches!(setback.cause, Cause::Aborted(_)).then_some(setback.note));
-        let (_, count, waited, trace) = causes.entry(key).or_insert((setback.note, 0u64, 0.0f64, None));
-        *repeats.entry((setback.cause, setback.start)).or_insert(0) += 1;
+        let (note, count, waited, trace) = causes.entry(key).or_insert((setback.note, 0u64, 0.0f64, None));
         *count += 1;
         *waited += rounds * setback.operations as f64 * least::OPERATION;
-        *trace = setback.trace.or(*trace);
+        if trace.is_none() || setback.note == *note {
+            *trace = setback.trace.or(*trace);
+        }
     }
     let finding = |((cause, _), (note, count, waited, trace)): (_, (_, u64, f64, _))| {
         let (title, evidence, advice) = match cause {
-            // A variable that is set once more, or a class that is finished late, is no fault.
-            Cause::Changed(_) if !repeats.iter().any(|(key, &times)| key.0 == cause && times >= 3) => {
-                return None;
-            }
+            Cause::Changed(_) if !keeps_changing(journal, cause) => return None,
+            Cause::Aborted(_) if count <= FEW_ABORTS && has_recovered(journal, cause, note) => return None,
             Cause::Changed(field) => (
                 format!("Changes of `{field}` keep invalidating code"),
                 format!("{} traces took it for a constant, as here, and were thrown away.", Count(count)),

@@ -1,6 +1,8 @@
 //! What has happened to every trace of a VM, dead ones included. It holds no guest object.
 
 use std::any::Any;
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::rc::Weak;
 
 use hashbrown::HashMap;
@@ -9,6 +11,9 @@ use tracewright_jit::ir::{Op, OpId, Opcode, Trace};
 
 use super::instrument::{Counters, instrument};
 use super::notes::{Fold, LineId, NoteId, Notes, Places};
+use super::sampler::{Meter, Samples, Work};
+use super::sources::Sources;
+use super::stacks::Stacks;
 use crate::frame::Location;
 use crate::observe::{Compilation, Product};
 use crate::options::Options;
@@ -29,9 +34,12 @@ pub(super) struct Compiled {
     /// The number of each optimised operation in the trace that was compiled.
     compiled_ids: Vec<OpId>,
     pub machine_code: Vec<u8>,
+    /// As [`Product::origins`].
+    pub origins: Vec<(usize, u32)>,
+    /// The guest lines that it passes through.
+    pub lines: BTreeSet<LineId>,
     pub counters: Box<Counters>,
-    /// Its own. Those of its calls follow.
-    pub meter: usize,
+    pub meters: Range<usize>,
     /// How often each guard went back to the interpreter.
     pub deopts: HashMap<OpId, u64>,
     pub bridges: Vec<(OpId, TraceId)>,
@@ -55,20 +63,28 @@ pub(super) struct Setback {
     pub start: LineId,
     pub operations: usize,
     pub trace: Option<TraceId>,
+    /// The read of the `Quasi` that has changed.
+    pub fold: Option<Fold>,
+    /// The first trace to be compiled after it.
+    pub next_trace: TraceId,
 }
 
 pub(super) struct Journal {
     pub threshold: u32,
     pub bridge_threshold: u32,
     pub is_enabled: bool,
+    /// Only the page shows machine code.
+    keeps_code: bool,
     pub places: Places,
     pub traces: Vec<Compiled>,
     pub setbacks: Vec<Setback>,
-    /// The nanoseconds of each meter, once the journal is closed.
-    pub times: Vec<f64>,
+    pub sources: Sources,
+    pub meters: Vec<Meter>,
+    /// Empty until the journal is closed.
+    pub samples: Samples,
     /// The driver reuses its numbers.
     latest: HashMap<CodeId, TraceId>,
-    /// By the address of a `Quasi`: the trees that have folded it.
+    /// By the address of a `Quasi`: the traces that have folded it.
     readers: HashMap<usize, Vec<(TraceId, Fold)>>,
 }
 
@@ -78,17 +94,22 @@ impl Journal {
             threshold: options.threshold,
             bridge_threshold: options.bridge_threshold,
             is_enabled: options.enabled,
+            keeps_code: options.report.is_some(),
             places: Places::new(),
             traces: Vec::new(),
             setbacks: Vec::new(),
-            times: vec![0.0; Phase::COUNT],
+            sources: Sources::default(),
+            meters: (0..Phase::COUNT).map(|_| Meter { work: Work::Phase, time: 0.0 }).collect(),
+            samples: Samples::new(),
             latest: HashMap::new(),
             readers: HashMap::new(),
         }
     }
 
-    pub fn close(&mut self, samples: Vec<f64>) {
-        self.times.iter_mut().zip(samples).for_each(|(time, sampled)| *time = sampled);
+    pub fn close(&mut self, mut samples: Samples) {
+        samples.retain(|&(meter, _), time| meter != Phase::Profiling as usize && *time > 0.0);
+        samples.iter().for_each(|(&(meter, _), time)| self.meters[meter].time += time);
+        self.samples = samples;
     }
 
     fn guard(&self, guard: GuardId) -> Option<(TraceId, OpId)> {
@@ -97,16 +118,25 @@ impl Journal {
     }
 
     pub fn time(&self, phase: Phase) -> f64 {
-        self.times[phase as usize]
+        self.meters[phase as usize].time
     }
 
     pub fn total_time(&self) -> f64 {
-        self.times.iter().sum()
+        self.meters.iter().map(|meter| meter.time).sum()
     }
 
     /// The time in a trace's own code, and in the functions that it calls.
     pub fn times_of(&self, trace: &Compiled) -> (f64, f64) {
-        (self.times[trace.meter], self.times[trace.meter + 1..][..calls(&trace.optimised)].iter().sum())
+        let all: f64 = self.meters[trace.meters.clone()].iter().map(|meter| meter.time).sum();
+        let calls: f64 = self.call_times(trace).map(|call| call.1).sum();
+        ((all - calls).max(0.0), calls)
+    }
+
+    pub fn call_times(&self, trace: &Compiled) -> impl Iterator<Item = (OpId, f64)> {
+        self.meters[trace.meters.clone()].iter().filter_map(|meter| match meter.work {
+            Work::Call(op) => Some((op, meter.time)),
+            _ => None,
+        })
     }
 
     /// How often each guard of a trace failed, into a bridge or not.
@@ -132,10 +162,6 @@ impl Journal {
     }
 }
 
-fn calls(trace: &Trace) -> usize {
-    trace.ops.iter().filter(|op| matches!(op.detail, tracewright_jit::ir::Detail::Call { .. })).count()
-}
-
 fn without_exits(trace: &Trace) -> Trace {
     Trace {
         ops: trace.ops.iter().map(Op::clone).collect(),
@@ -147,19 +173,21 @@ fn without_exits(trace: &Trace) -> Trace {
 /// What observing the driver adds.
 impl Journal {
     /// Instruments a trace that is about to be compiled.
-    pub fn prepare(&mut self, recorded: &Trace, optimised: &mut Trace) -> Compiled {
-        let (meter, counters, plain) = (self.times.len(), Box::default(), without_exits(optimised));
-        self.times.resize(meter + 1 + calls(optimised), 0.0);
+    pub fn prepare(&mut self, recorded: &Trace, optimised: &mut Trace, stacks: Option<&Stacks>) -> Compiled {
+        let (first, counters, plain) = (self.meters.len(), Box::default(), without_exits(optimised));
+        let compiled_ids = instrument(optimised, &counters, &mut self.meters, &self.places, stacks);
         Compiled {
             start: LineId::default(),
             parent: None,
             root: 0,
             recorded: without_exits(recorded),
             optimised: plain,
-            compiled_ids: instrument(optimised, &counters, meter),
+            compiled_ids,
             machine_code: Vec::new(),
+            origins: Vec::new(),
+            lines: BTreeSet::new(),
             counters,
-            meter,
+            meters: first..self.meters.len(),
             deopts: HashMap::new(),
             bridges: Vec::new(),
             invalidated_by: None,
@@ -181,15 +209,21 @@ impl Journal {
             self.traces[parent].bridges.push((guard, id));
         }
         for &fold in &notes.folds {
-            self.readers.entry(fold.address).or_default().push((root, fold));
+            self.readers.entry(fold.address).or_default().push((id, fold));
         }
-        let (start, machine_code) = (self.places.line(start), (product.machine_code)().unwrap_or_default().1);
+        let start = self.places.line(start);
+        let (machine_code, origins) = match self.keeps_code {
+            true => ((product.machine_code)().unwrap_or_default().1, (product.origins)()),
+            false => Default::default(),
+        };
         let candidate = notes.candidate.take().expect("a trace is optimised before it is compiled");
         self.traces.push(Compiled {
             start,
             parent,
             root,
             machine_code,
+            origins,
+            lines: std::mem::take(&mut notes.lines),
             tree: product.tree.clone(),
             ..candidate
         });
@@ -204,7 +238,8 @@ impl Journal {
 
     /// The `Quasi` at `address` has another value than a trace read.
     pub fn changed(&mut self, address: usize) {
-        for (root, fold) in self.readers.remove(&address).unwrap_or_default() {
+        for (reader, fold) in self.readers.remove(&address).unwrap_or_default() {
+            let (root, next_trace) = (self.traces[reader].root, self.traces.len());
             let trace = &mut self.traces[root];
             // The address of a dead tree's constant may have been given to another object.
             if trace.tree.strong_count() > 0 && trace.invalidated_by.is_none() {
@@ -214,18 +249,21 @@ impl Journal {
                     note: fold.note,
                     start: trace.start,
                     operations: trace.recorded.ops.len(),
-                    trace: Some(root),
+                    trace: Some(reader),
+                    fold: Some(fold),
+                    next_trace,
                 });
             }
         }
     }
 
     pub fn aborted(&mut self, notes: &Notes, start: Location, reason: &'static str, changed: Option<usize>) {
-        let (cause, note) = match notes.folds.iter().find(|fold| Some(fold.address) == changed) {
+        let fold = notes.folds.iter().copied().find(|fold| Some(fold.address) == changed);
+        let (cause, note) = match fold {
             Some(fold) => (Cause::Changed(fold.field), fold.note),
             None => (Cause::Aborted(reason), notes.latest),
         };
-        let start = self.places.line(start);
-        self.setbacks.push(Setback { cause, note, start, operations: notes.operations, trace: None });
+        let (start, operations, next_trace) = (self.places.line(start), notes.operations, self.traces.len());
+        self.setbacks.push(Setback { cause, note, start, operations, trace: None, fold, next_trace });
     }
 }

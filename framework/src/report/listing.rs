@@ -4,11 +4,12 @@ use std::fmt::Write;
 
 use tracewright_jit::ir::{Class, Detail, Op, OpId, Opcode, Trace};
 
+use super::instrument::LABEL_ORIGIN;
 use super::journal::{Compiled, Journal};
 use super::notes::{NoteId, Places};
 use super::page::Count;
 
-/// A line for each operation: its note, its sort, its text and a remark, with tabs between.
+/// A line for each operation: its note, its sort, its text and a remark, with tabs between. A guard's bridge may follow.
 fn listing(trace: &Trace, places: &Places, remark: impl Fn(OpId, &Op) -> String) -> String {
     let bare = |op: &Op| Op { exit: None, origin: 0, ..op.clone() };
     let text = Trace { ops: trace.ops.iter().map(bare).collect(), ..trace.clone() }.to_string();
@@ -22,6 +23,7 @@ fn listing(trace: &Trace, places: &Places, remark: impl Fn(OpId, &Op) -> String)
             Class::Guard => "guard",
             Class::Call => "call",
             Class::Allocate => "new",
+            Class::Control if op.opcode == Opcode::Label => "label",
             Class::Control => "control",
             _ => "",
         };
@@ -32,7 +34,7 @@ fn listing(trace: &Trace, places: &Places, remark: impl Fn(OpId, &Op) -> String)
             }
             _ => line,
         };
-        let _ = writeln!(listing, "{}\t{sort}\t{line}\t{}", NoteId::of(op).0, remark(id, op));
+        let _ = writeln!(listing, "{}\t{sort}\t{line}\t{}", places.note_of(op).0, remark(id, op));
     }
     listing
 }
@@ -62,8 +64,25 @@ pub(super) fn optimised(journal: &Journal, trace: &Compiled) -> String {
             let _ = write!(remark, " failed {}×", Count(count));
         }
         if let Some((_, bridge)) = trace.bridges.iter().find(|bridge| bridge.0 == id) {
-            let _ = write!(remark, " → bridge {bridge}");
+            let _ = write!(remark, "\t{bridge}");
         }
         remark
     })
+}
+
+/// The same for the disassembly of a trace, each line of which starts with its offset.
+pub(super) fn machine_code(journal: &Journal, trace: &Compiled, disassembly: &str) -> String {
+    let (mut listing, mut pieces) = (String::new(), trace.origins.iter().peekable());
+    for line in disassembly.lines() {
+        let offset = line.split_whitespace().next().and_then(|word| usize::from_str_radix(word, 16).ok());
+        while let Some(&(_, origin)) = pieces.next_if(|&&(end, _)| Some(end) <= offset) {
+            if origin == LABEL_ORIGIN {
+                listing.push_str("0\tlabel\tlabel\t\n");
+            }
+        }
+        let note = journal.places.origin(pieces.peek().map_or(0, |piece| piece.1)).note;
+        let sort = if note == NoteId::default() { "assumed" } else { "" };
+        let _ = writeln!(listing, "{}\t{sort}\t{}\t", note.0, line.replace('\t', " "));
+    }
+    listing
 }

@@ -5,18 +5,19 @@
 use std::fmt::{self, Display, Write as _};
 use std::io::{self, Write};
 
-use hashbrown::HashMap;
-
 use super::findings::{self, Finding};
 use super::journal::{Journal, TraceId};
-use super::notes::{LineId, NoteId};
+use super::notes::LineId;
+use super::profile::{Bar, Profile};
+use super::sources::LONGEST_LINE;
 use super::{disassembly, listing};
 use crate::vm::Phase;
 
 /// The most operations that a page lists. The traces that took least time go without.
 const MOST_OPERATIONS: usize = 600_000;
-const LONGEST_LINE: usize = 240;
-const LARGEST_SOURCE: u64 = 64 << 20;
+const HOTTEST_LINES: usize = 10;
+/// The part of the whole time below which the flame graph leaves a bar out.
+const THINNEST_BAR: f64 = 0.001;
 
 /// Text that stays text, in an element or an attribute.
 struct Text<T>(T);
@@ -57,36 +58,21 @@ pub(super) fn milliseconds(nanoseconds: f64) -> String {
     format!("{:.*} ms", usize::from(nanoseconds < 1e8), nanoseconds / 1e6 + 0.0)
 }
 
-/// The text of each of the journal's lines, from the VM or else from the file.
-fn source_lines(journal: &Journal) -> Vec<String> {
-    let read = |file: &str| {
-        std::fs::metadata(file).ok().filter(|it| it.is_file() && it.len() <= LARGEST_SOURCE)?;
-        Some(String::from_utf8_lossy(&std::fs::read(file).ok()?).into_owned())
-    };
-    let mut files: HashMap<&str, Vec<String>> = HashMap::new();
-    let texts = journal.places.lines.iter().map(|location| {
-        let lines = files.entry(&location.file).or_insert_with(|| {
-            let given = journal.places.sources.get(&location.file).cloned().flatten();
-            let source = given.or_else(|| read(&location.file)).unwrap_or_default();
-            let shorten = |line: &str| line.trim_end().chars().take(LONGEST_LINE).collect();
-            source.trim_start_matches('\u{feff}').lines().map(shorten).collect()
-        });
-        lines.get((location.line as usize).wrapping_sub(1)).cloned().unwrap_or_default()
-    });
-    texts.collect()
+/// A link that opens a trace, and marks a guest line in it.
+fn link(trace: TraceId, line: LineId, text: impl Display) -> String {
+    format!("<a href=#t{trace}.{}>{text}</a>", line.0)
 }
 
 struct Page<'a> {
     out: &'a mut dyn Write,
     journal: &'a Journal,
-    sources: Vec<String>,
     /// The time of each trace, with its calls.
     times: Vec<f64>,
 }
 
 pub(super) fn write(out: &mut dyn Write, journal: &Journal, findings: &[Finding]) -> io::Result<()> {
     let times = journal.traces.iter().map(|trace| journal.times_of(trace)).map(|(own, calls)| own + calls);
-    let mut page = Page { out, journal, sources: source_lines(journal), times: times.collect() };
+    let mut page = Page { out, journal, times: times.collect() };
     let command: Vec<_> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
     write!(
         page.out,
@@ -94,12 +80,21 @@ pub(super) fn write(out: &mut dyn Write, journal: &Journal, findings: &[Finding]
          <meta name=viewport content='width=device-width,initial-scale=1'>\
          <meta http-equiv=Content-Security-Policy \
          content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\
-         <style>{}</style>\n<h1>JIT report</h1><p class=command><code>{}</code></p>\n",
+         <style>{}</style>\n<header><h1>JIT report</h1><nav><a href=#overview>Findings</a> <a href=#profile>Profile</a> \
+         <a href=#loops>Loops and functions</a></nav>\
+         <input id=filter type=search placeholder='Filter loops by function, file or source' aria-label=Filter>\
+         </header><p class=command><code>{}</code></p>\n",
         include_str!("page.css"),
         Text(command.join(" ").chars().take(LONGEST_LINE).collect::<String>())
     )?;
+    writeln!(page.out, "<div id=overview><section>")?;
     page.findings(findings)?;
+    writeln!(page.out, "</section><section>")?;
     page.time()?;
+    let profile = Profile::by_line(journal);
+    page.hottest_lines(&profile)?;
+    writeln!(page.out, "</section></div>")?;
+    page.flame_graph(&profile.by_function())?;
     page.loops()?;
     page.listings()?;
     page.places()?;
@@ -108,7 +103,8 @@ pub(super) fn write(out: &mut dyn Write, journal: &Journal, findings: &[Finding]
 
 impl Page<'_> {
     fn line(&self, line: LineId) -> String {
-        let (location, text) = (&self.journal.places.lines[line.0 as usize], &self.sources[line.0 as usize]);
+        let location = &self.journal.places[line];
+        let text = self.journal.sources.line(location);
         format!(
             "<span class=guest>{}</span> <code class=source>{}</code>",
             Text(location),
@@ -124,13 +120,13 @@ impl Page<'_> {
         }
         writeln!(self.out, "<ol id=findings>")?;
         for Finding { title, evidence, advice, note, trace, cost } in findings {
-            let note = journal.places.notes[note.0 as usize];
-            let link = trace.map(|trace| format!(" <a href=#t{trace}>See the trace</a>")).unwrap_or_default();
+            let note = journal.places[*note];
+            let link = trace.map(|trace| link(trace, note.line, "See the trace")).unwrap_or_default();
             writeln!(
                 self.out,
                 "<li class=finding><h3>{} <span class=cost>about {}</span></h3>\
                  <dl><dt>Guest<dd>{}<dt>Interpreter<dd><span class=rust>{}</span></dl>\
-                 <p>{}{link}</p><p class=advice>{}</p></li>",
+                 <p>{} {link}</p><p class=advice>{}</p></li>",
                 prose(title),
                 milliseconds(*cost),
                 self.line(note.line),
@@ -169,42 +165,89 @@ impl Page<'_> {
         writeln!(self.out, "</table>")
     }
 
-    fn loops(&mut self) -> io::Result<()> {
-        let traces = &self.journal.traces;
-        let mut trees = vec![(0.0, 0); traces.len()];
-        for (trace, time) in traces.iter().zip(&self.times) {
-            trees[trace.root].0 += time;
-            trees[trace.root].1 += u64::from(trace.parent.is_some());
-        }
-        let mut roots: Vec<TraceId> = (0..traces.len()).filter(|&id| traces[id].parent.is_none()).collect();
-        roots.sort_by(|&a, &b| trees[b].0.total_cmp(&trees[a].0).then(self.runs(b).cmp(&self.runs(a))));
+    fn hottest_lines(&mut self, profile: &Profile) -> io::Result<()> {
+        let mut traces: Vec<TraceId> = (0..self.journal.traces.len()).collect();
+        self.sort_by_heat(&mut traces);
         writeln!(
             self.out,
-            "<h2>Loops and functions <small>{}, with {} bridges</small></h2>\
-             <input id=filter type=search placeholder='Filter by function, file or source' aria-label=Filter>",
+            "<h2>Hottest lines <small>without the guest code that they call</small></h2><table id=hottest>"
+        )?;
+        for (line, time) in profile.hottest_lines().into_iter().take(HOTTEST_LINES) {
+            let trace = traces.iter().find(|&&id| self.journal.traces[id].lines.contains(&line));
+            let link = trace.map(|&id| link(id, line, "trace")).unwrap_or_default();
+            let (time, line) = (milliseconds(time), self.line(line));
+            writeln!(self.out, "<tr><td>{time}<th>{line}<td>{link}")?;
+        }
+        writeln!(self.out, "</table>")
+    }
+
+    /// The script lays the bars out.
+    fn flame_graph(&mut self, profile: &Profile) -> io::Result<()> {
+        let total = self.journal.total_time();
+        writeln!(
+            self.out,
+            "<h2 id=profile>Profile <small>callers above callees; click to zoom</small></h2><div id=flames>"
+        )?;
+        let mut bar = |name: &str, file: &str, depth: usize, start: f64, time: f64| {
+            let (name, file, shown) = (Text(name), Text(file), milliseconds(time));
+            writeln!(
+                self.out,
+                "<button data-depth={depth} data-start={start} data-time={time} title='{name} {file}\n{shown}'>\
+                 {name} <small>{shown}</small></button>"
+            )
+        };
+        bar("all", "", 0, 0.0, total)?;
+        for Bar { entry, depth, start, time } in profile.bars() {
+            if time >= total * THINNEST_BAR {
+                bar(entry.function, entry.file, depth + 1, start, time)?;
+            }
+        }
+        writeln!(self.out, "</div>")
+    }
+
+    fn loops(&mut self) -> io::Result<()> {
+        let traces = &self.journal.traces;
+        let mut by_heat: Vec<TraceId> = (0..traces.len()).collect();
+        self.sort_by_heat(&mut by_heat);
+        // For each root: the time and the traces of its tree.
+        let mut trees = vec![(0.0, Vec::new()); traces.len()];
+        for &id in &by_heat {
+            trees[traces[id].root].0 += self.times[id];
+            trees[traces[id].root].1.push(id);
+        }
+        let mut roots: Vec<TraceId> = by_heat.into_iter().filter(|&id| traces[id].parent.is_none()).collect();
+        roots.sort_by(|&a, &b| trees[b].0.total_cmp(&trees[a].0));
+        writeln!(
+            self.out,
+            "<section id=loops><h2>Loops and functions <small>{}, with {} bridges</small> \
+             <small id=matches role=status></small></h2>",
             Count(roots.len() as u64),
             Count((traces.len() - roots.len()) as u64)
         )?;
         for root in roots {
-            let (trace, (time, bridges)) = (&traces[root], trees[root]);
+            let (trace, (time, members)) = (&traces[root], &trees[root]);
             let fate = trace.invalidated_by.map(|field| format!(" <em>invalidated by {}</em>", Text(field)));
             writeln!(
                 self.out,
-                "<details class=tree><summary><span class=what>{}{}</span><span>{} bridges</span><span>{}</span></summary>",
+                "<details class=tree><summary><span class=what>{}{}{}</span><span>{} bridges</span><span>{}</span></summary>",
                 self.line(trace.start),
+                self.first_guest_line(root).unwrap_or_default(),
                 fate.unwrap_or_default(),
-                Count(bridges),
-                milliseconds(time)
+                Count(members.len() as u64 - 1),
+                milliseconds(*time)
             )?;
-            // A chain of bridges can be deeper than a browser lets elements nest.
-            let mut pending = vec![(root, 0)];
-            while let Some((id, depth)) = pending.pop() {
-                self.trace(id, depth)?;
-                pending.extend(traces[id].bridges.iter().rev().map(|&(_, bridge)| (bridge, depth + 1)));
-            }
+            members.iter().try_for_each(|&id| self.trace(id))?;
             writeln!(self.out, "</details>")?;
         }
-        Ok(())
+        writeln!(self.out, "</section>")
+    }
+
+    /// The loop of a built-in has no line of its own, and is told from others by the guest code that it runs.
+    fn first_guest_line(&self, id: TraceId) -> Option<String> {
+        let (places, trace) = (&self.journal.places, &self.journal.traces[id]);
+        let mut lines = trace.recorded.ops.iter().map(|op| places[places.note_of(op)].line);
+        let line = lines.find(|&line| places[line].line > 0).filter(|_| places[trace.start].line == 0)?;
+        Some(format!("with {}", self.line(line)))
     }
 
     fn runs(&self, id: TraceId) -> u64 {
@@ -212,24 +255,27 @@ impl Page<'_> {
         counters.entries.get() + counters.rounds.get()
     }
 
-    fn trace(&mut self, id: TraceId, depth: usize) -> io::Result<()> {
-        let journal = self.journal;
-        let what = match journal.traces[id].parent {
+    fn sort_by_heat(&self, traces: &mut [TraceId]) {
+        traces
+            .sort_by(|&a, &b| self.times[b].total_cmp(&self.times[a]).then(self.runs(b).cmp(&self.runs(a))));
+    }
+
+    fn trace(&mut self, id: TraceId) -> io::Result<()> {
+        let (journal, trace) = (self.journal, &self.journal.traces[id]);
+        let what = match trace.parent {
             Some((parent, guard)) => {
-                let note =
-                    journal.places.notes[NoteId::of(&journal.traces[parent].optimised[guard]).0 as usize];
-                format!(
-                    "bridge {id} from {parent}, at {} <span class=rust>{}</span>",
-                    self.line(note.line),
-                    Text(note.rust)
-                )
+                let note = journal.places[journal.places.note_of(&journal.traces[parent].optimised[guard])];
+                let (parent, line) = (link(parent, note.line, parent), self.line(note.line));
+                format!("bridge {id} from {parent}, at {line} <span class=rust>{}</span>", Text(note.rust))
             }
             None => format!("trace {id}"),
         };
+        let lines: Vec<String> = trace.lines.iter().map(|line| line.0.to_string()).collect();
         writeln!(
             self.out,
-            "<details class=trace id=t{id} style=--depth:{depth}><summary><span class=what>{what}</span>\
+            "<details class=trace id=t{id} data-lines='{}'><summary><span class=what>{what}</span>\
              <span>{} runs</span><span>{}</span></summary></details>",
+            lines.join(" "),
             Count(self.runs(id)),
             milliseconds(self.times[id])
         )
@@ -238,8 +284,7 @@ impl Page<'_> {
     fn listings(&mut self) -> io::Result<()> {
         let (journal, mut operations) = (self.journal, 0);
         let mut listed: Vec<TraceId> = (0..journal.traces.len()).collect();
-        listed
-            .sort_by(|&a, &b| self.times[b].total_cmp(&self.times[a]).then(self.runs(b).cmp(&self.runs(a))));
+        self.sort_by_heat(&mut listed);
         listed.retain(|&id| {
             operations += journal.traces[id].recorded.ops.len() + journal.traces[id].optimised.ops.len();
             operations <= MOST_OPERATIONS
@@ -247,6 +292,7 @@ impl Page<'_> {
         let codes: Vec<&[u8]> = listed.iter().map(|&id| &journal.traces[id].machine_code[..]).collect();
         for (id, code) in listed.into_iter().zip(disassembly::disassemble(&codes)) {
             let trace = &journal.traces[id];
+            let code = listing::machine_code(journal, trace, &code);
             let [recorded, optimised, code] =
                 [listing::recorded(journal, trace), listing::optimised(journal, trace), code].map(Text);
             writeln!(
@@ -259,7 +305,8 @@ impl Page<'_> {
 
     fn places(&mut self) -> io::Result<()> {
         write!(self.out, "<template id=lines>")?;
-        for (location, text) in self.journal.places.lines.iter().zip(&self.sources) {
+        for location in &self.journal.places.lines {
+            let text = self.journal.sources.line(location);
             let (function, file, line) = (Text(&location.function), Text(&location.file), location.line);
             write!(
                 self.out,

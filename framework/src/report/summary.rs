@@ -11,10 +11,10 @@ const MOST_FINDINGS: usize = 5;
 pub(super) fn write(out: &mut dyn Write, journal: &Journal, findings: &[Finding]) -> io::Result<()> {
     findings::remarks(journal, findings).iter().try_for_each(|remark| writeln!(out, "{remark}"))?;
     for (rank, Finding { title, evidence, advice, note, cost, .. }) in (1..=MOST_FINDINGS).zip(findings) {
-        let note = journal.places.notes[note.0 as usize];
+        let note = journal.places[*note];
         let [cost, total] = [*cost, journal.total_time()].map(milliseconds);
         writeln!(out, "{rank}. {title} (about {cost} of {total})")?;
-        writeln!(out, "   guest: {}", journal.places.lines[note.line.0 as usize])?;
+        writeln!(out, "   guest: {}", journal.places[note.line])?;
         writeln!(out, "   interpreter: {}\n   {evidence}\n   {advice}", note.maker())?;
     }
     Ok(())

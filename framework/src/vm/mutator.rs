@@ -70,6 +70,8 @@ impl Listeners {
     /// The frames themselves.
     pub const STEPS: Listeners = Listeners(1);
     pub const TOOLS: Listeners = Listeners(2);
+    /// It needs no notices, and so leaves traces as they are.
+    pub const PROFILER: Listeners = Listeners(4);
 
     #[inline(always)]
     pub fn has(self, listener: Listeners) -> bool {

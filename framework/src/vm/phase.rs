@@ -12,10 +12,12 @@ pub(crate) enum Phase {
     Crossing,
     Compiling,
     Collecting,
+    /// Telling the profiler where a frame is. It counts as no time.
+    Profiling,
 }
 
 impl Phase {
-    pub const COUNT: usize = 4;
+    pub const COUNT: usize = 5;
 }
 
 /// Goes back to the earlier activity when it is dropped.

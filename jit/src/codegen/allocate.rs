@@ -154,6 +154,7 @@ impl Allocator<'_> {
             operands,
             result: result.map(|pair| pair.1),
             guard,
+            origin: instruction.origin,
         }));
 
         self.release_dead(

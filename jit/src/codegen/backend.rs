@@ -144,6 +144,7 @@ impl<M: Machine> Backend for MachineBackend<M> {
             parent,
             own_target,
             cells,
+            lists_origins: false,
         })
     }
 
@@ -214,6 +215,13 @@ impl<M: Machine> Backend for MachineBackend<M> {
             code.homes_at(code.guard_number(guard.op)).iter().map(|home| home.slot().map_or(0, read)),
         );
         exposed as usize
+    }
+
+    fn origins(&self, id: CodeId, trace: &Trace, attach: Attach) -> Vec<(usize, u32)> {
+        // Assembling again spares all other code the memory for these.
+        let plan = self.plan(id, trace, attach).expect("there is always a plan");
+        let assembled = Plan { lists_origins: true, ..plan }.assemble(trace);
+        assembled.map(|assembled| assembled.assembly.origins).unwrap_or_default()
     }
 
     fn machine_code(&self, id: CodeId) -> Option<(usize, Vec<u8>)> {

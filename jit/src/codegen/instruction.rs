@@ -216,6 +216,8 @@ pub struct Placed {
     pub result: Option<Register>,
     /// The number of its exit among the guards of the trace.
     pub guard: Option<u32>,
+    /// That of the operation that it is made for.
+    pub origin: u32,
 }
 
 /// What the write barrier needs to know of a store.
@@ -237,7 +239,7 @@ impl Holder {
 impl Placed {
     /// An instruction with no operands, result or exit.
     pub(super) fn bare(kind: Kind) -> Placed {
-        Placed { kind, operands: SmallVec::new(), result: None, guard: None }
+        Placed { kind, operands: SmallVec::new(), result: None, guard: None, origin: 0 }
     }
 }
 
@@ -256,6 +258,7 @@ pub(super) struct Instruction {
     pub exit: Option<(OpId, ExitId)>,
     /// For a call: its operation, and the exit whose values must all have slots while it runs.
     pub exposes: Option<(OpId, ExitId)>,
+    pub origin: u32,
     pub shared: u8,
     pub clobbers: RegisterSet,
     pub prefers: Option<Register>,

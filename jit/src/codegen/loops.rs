@@ -164,9 +164,11 @@ impl Allocator<'_> {
         self.copy_all(copies);
 
         let params: Vec<_> = program.params.iter().map(|&param| self.locate(param)).collect();
-        self.output
-            .steps
-            .push(Step::Run(Placed { operands: params[..].into(), ..Placed::bare(Kind::Label) }));
+        self.output.steps.push(Step::Run(Placed {
+            operands: params[..].into(),
+            origin: label.origin,
+            ..Placed::bare(Kind::Label)
+        }));
         self.state.reserved = self.registers.allocatable & !self.state.free;
         self.release_dead(program.params.iter().copied());
         let repeat = &program.instructions[self.liveness.end as usize - 1];

@@ -68,6 +68,8 @@ struct Lowering<'a> {
     first_packed: u32,
     /// What the next call exposes.
     exposed: Option<ExitId>,
+    /// That of the operation that is being lowered.
+    origin: u32,
 }
 
 pub(super) fn lower(trace: &Trace, rules: &Rules, runtime: &Runtime, linkage: &Linkage) -> Program {
@@ -98,10 +100,12 @@ pub(super) fn lower(trace: &Trace, rules: &Rules, runtime: &Runtime, linkage: &L
         packed_until: 0,
         first_packed,
         exposed: None,
+        origin: 0,
     };
     lowering.count_uses();
     lowering.place_inputs();
     for (id, op) in trace.iter() {
+        lowering.origin = op.origin;
         lowering.operation(id, op);
         lowering.barriers.observe(trace, id, op);
     }
@@ -191,6 +195,7 @@ impl Lowering<'_> {
             result,
             exit: None,
             exposes: None,
+            origin: self.origin,
             shared,
             clobbers,
             prefers,
@@ -215,6 +220,7 @@ impl Lowering<'_> {
             result: None,
             exit: None,
             exposes: None,
+            origin: self.origin,
             shared: 0,
             clobbers,
             prefers: None,

@@ -101,6 +101,9 @@ pub trait Machine: Sized {
 
     fn emit(&mut self, instruction: &Placed);
 
+    /// The number of bytes so far.
+    fn offset(&self) -> usize;
+
     /// Appends slow paths, exit stubs and constants. Gives nothing if a branch did not reach.
     fn finish(self) -> Option<Assembly>;
 
@@ -191,4 +194,6 @@ pub struct Assembly {
     pub start: usize,
     /// The offset of [`Kind::Arrive`].
     pub arrival: usize,
+    /// As [`crate::Backend::origins`]. A machine leaves it empty.
+    pub origins: Vec<(usize, u32)>,
 }

@@ -31,6 +31,8 @@ pub struct Plan {
     pub(super) own_target: Option<TargetId>,
     /// The address of the cell of each target that the trace names.
     pub(super) cells: Vec<(TargetId, usize)>,
+    /// Whether to fill in [`Assembly::origins`].
+    pub(super) lists_origins: bool,
 }
 
 // SAFETY: the runtime's context is used only as an address to put in the code.
@@ -98,7 +100,7 @@ impl Plan {
         }
         let root = parent.as_ref().map(|parent| parent.tree.root);
         let unit = Unit { runtime, routines, code: id.0, guards: guards.len(), frame_bytes, root };
-        let mut assembly = encode::<M>(unit, &prologue, &steps)?;
+        let mut assembly = encode::<M>(unit, &prologue, &steps, self.lists_origins)?;
         assembly.exits.sort_unstable();
         // These last as long as the code.
         assembly.exits.shrink_to_fit();
@@ -116,7 +118,7 @@ impl Plan {
             if let Some(slot) = home.slot() {
                 let kind = Kind::Load { offset: context::argument(index), repr: Repr::I64 };
                 let operands = smallvec![Location::Constant(self.runtime.context as u64)];
-                steps.push(Step::Run(Placed { kind, operands, result: Some(scratch), guard: None }));
+                steps.push(Step::Run(Placed { operands, result: Some(scratch), ..Placed::bare(kind) }));
                 steps.push(Step::Copy { to: Location::Slot(slot), from: Location::Register(scratch) });
             }
         }
@@ -126,9 +128,14 @@ impl Plan {
     }
 }
 
-fn encode<M: Machine>(unit: Unit, prologue: &[Step], steps: &[Step]) -> Result<Assembly, CompileError> {
+fn encode<M: Machine>(
+    unit: Unit,
+    prologue: &[Step],
+    steps: &[Step],
+    lists_origins: bool,
+) -> Result<Assembly, CompileError> {
     let attempt = |attempt| {
-        let mut machine = M::new(unit, attempt);
+        let (mut machine, mut origins) = (M::new(unit, attempt), Vec::new());
         for step in prologue.iter().chain(steps) {
             match step {
                 &Step::Copy { to, from } => machine.copy(to, from),
@@ -143,8 +150,11 @@ fn encode<M: Machine>(unit: Unit, prologue: &[Step], steps: &[Step]) -> Result<A
                 }
                 Step::Run(instruction) => machine.emit(instruction),
             }
+            if lists_origins && let Step::Run(instruction) = step {
+                origins.push((machine.offset(), instruction.origin));
+            }
         }
-        machine.finish()
+        Some(Assembly { origins, ..machine.finish()? })
     };
     (0..ATTEMPTS).find_map(attempt).ok_or(CompileError::Limit("code size"))
 }

@@ -1,7 +1,7 @@
-//! The report names each planted mistake first, and its page works in a browser whatever the guest's text.
+//! The report names each planted mistake first, and the guest's text stays text. `scripts/test-report` tries the page in
+//! a browser.
 
 use std::fs;
-use std::process::Command;
 
 use tracewright::testing::process::output;
 
@@ -90,23 +90,6 @@ fn a_thousand_traces_of_hostile_text_stay_text() {
         ["<details class=trace", "</script>", "<img"].map(|part| html.matches(part).count()),
         [1000, 1, 0]
     );
-
-    let profile = format!("--user-data-dir={FOLDER}/chromium");
-    let browser = ["--headless", "--no-sandbox", "--disable-background-networking", &profile, "--dump-dom"];
-    let Ok(shown) = Command::new("chromium").args(browser).arg(format!("file://{page}#t999")).output() else {
-        return eprintln!("Chromium is not installed, so the page's script was not run");
-    };
-    let dom = String::from_utf8_lossy(&shown.stdout);
-    // Only the script makes panes, and only for the trace that is open.
-    assert_eq!(
-        dom.matches("<section class=\"pane\">").count(),
-        4,
-        "{}",
-        String::from_utf8_lossy(&shown.stderr)
-    );
-    let pane = dom.split("<section class=\"pane\">").nth(1).unwrap();
-    let escaped = HOSTILE.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-    assert!(pane.contains("fn f999(i)") && pane.contains(&escaped) && !dom.contains("<img"), "{pane}");
 }
 
 #[test]

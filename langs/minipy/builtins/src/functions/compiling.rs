@@ -14,6 +14,7 @@ use minipy_core::runtime::lazy::library;
 use minipy_core::runtime::load::{
     builtins_of, decode_source, default_options, globals_from, run_code, run_with_closure, with_warnings,
 };
+use minipy_core::runtime::sources;
 use minipy_core::runtime::special::Special;
 use minipy_core::runtime::state::vm;
 use minipy_core::runtime::values::{NONE, Tuple, empty_tuple, text_of};
@@ -103,7 +104,7 @@ fn compile(
     optimisation: Option<i64>,
     version: Option<i64>,
 ) -> PyResult {
-    let (file, flags) = (file_name(file)?, flags.unwrap_or(0));
+    let (mut file, flags) = (file_name(file)?, flags.unwrap_or(0));
     if flags & !KNOWN_FLAGS != 0 {
         return Err(value_error("compile(): unrecognised flags"));
     }
@@ -136,6 +137,7 @@ fn compile(
             return Trees::new()?.object_of(&tree);
         }
         Some(text) => {
+            file = sources::keep(file, &text);
             with_warnings(file, |warnings| minipy_compiler::compile_with(&text, options, warnings))?
         }
         None if !is_tree(source)? => {
@@ -206,7 +208,7 @@ fn evaluate(
     let string_annotations = caller.is_ok_and(|caller| caller.code.compiled().string_annotations);
     let options = Options { string_annotations, ..default_options(mode) };
     let compiled = with_warnings(file, |warnings| minipy_compiler::compile_with(text, options, warnings))?;
-    let code = Code::new(compiled, file, namespace);
+    let code = Code::new(compiled, sources::keep(file, text), namespace);
     audit("exec", &[Value::object(code)])?;
     run_code(code, locals)
 }

@@ -173,7 +173,23 @@ impl Frame for Consumer {
 
     #[native]
     fn location(&self) -> tracewright::Location {
-        tracewright::Location::new("a built-in's loop", "", 0)
+        let name = match self.job {
+            Job::Append => "list() or extend()",
+            Job::Insert => "set() or update()",
+            Job::PushLeft | Job::PushRight => "deque() or extend()",
+            Job::Sum => "sum()",
+            Job::Least => "min()",
+            Job::Greatest => "max()",
+            Job::Any => "any()",
+            Job::All => "all()",
+            Job::Find => "filter()",
+            Job::Fold => "reduce()",
+            Job::Tally => "Counter()",
+            Job::Keys => "a sort's keys",
+            Job::Sort => "a sort",
+            Job::Rounds => "heapq or re.sub()",
+        };
+        tracewright::Location::new(format_args!("the loop of {name}"), "", 0)
     }
 }
 

@@ -34,8 +34,9 @@ use crate::protocol::operators::{operate, unary};
 use crate::runtime::errors::{PyResult, memory_error};
 use crate::runtime::import::{import_from, import_star, import_statement};
 use crate::runtime::recursion::{handle_signal, recursion_error};
+use crate::runtime::sources;
 use crate::runtime::state::vm;
-use crate::runtime::values::{NONE, boolean, text_of};
+use crate::runtime::values::{NONE, boolean};
 use crate::text::string::join_strs;
 use crate::tracing::inspection;
 
@@ -129,8 +130,12 @@ impl Frame for Activation {
     fn location(&self) -> tracewright::Location {
         let compiled = self.code.compiled();
         let Position { line, is_implied, .. } = compiled.positions[self.pc as usize];
-        tracewright::Location::new(&compiled.qualified_name, text_of(self.code.file), line)
+        tracewright::Location::new(&compiled.qualified_name, sources::label(self.code.file), line)
             .implied(is_implied)
+    }
+
+    fn source(&self) -> Option<String> {
+        sources::text(self.code.file)
     }
 
     fn variables(&self) -> Vec<(String, u16)> {

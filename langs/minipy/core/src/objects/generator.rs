@@ -493,6 +493,11 @@ impl Frame for Passing {
     fn is_traceable(&self) -> bool {
         false
     }
+
+    #[native]
+    fn location(&self) -> tracewright::Location {
+        tracewright::Location::new("throwing through `yield from`", "", 0)
+    }
 }
 
 /// Passes an exception on to the iterator of a `yield from`.

@@ -23,7 +23,7 @@ use crate::runtime::lazy::library;
 use crate::runtime::settings::{flag_count, from_os_string, has_flag};
 use crate::runtime::state::{caller_globals, vm};
 use crate::runtime::values::{NONE, new_str, new_tuple, present, text_of};
-use crate::runtime::{code_cache, embedded};
+use crate::runtime::{code_cache, embedded, sources};
 use crate::text::bytes::new_bytes;
 
 /// The code of a module's file. It is compiled only if the binary and the cache lack it.
@@ -62,7 +62,7 @@ pub fn compile_source(
     globals: Gc<Namespace>,
 ) -> PyResult<Gc<Code>> {
     let (compiled, _) = translate(source, &path.to_string_lossy(), options)?;
-    Ok(Code::new(compiled, from_argument(from_os_string(path))?, globals))
+    Ok(Code::new(compiled, sources::keep(from_argument(from_os_string(path))?, source), globals))
 }
 
 /// Also tells whether there were warnings.

@@ -18,6 +18,7 @@ pub mod recursion;
 pub mod resources;
 pub mod settings;
 pub mod signature;
+pub mod sources;
 pub mod special;
 pub mod state;
 pub mod values;
