@@ -15,7 +15,7 @@ fn traces_may_be_compiled_in_the_background() {
     tracewright::testing::process::check_cases(vm, "../../tests/python", jit);
 }
 
-/// These need the system's ncurses and `localedef`, and start the VM again.
+/// Most of these need the system's ncurses or `localedef`, and start the VM again.
 #[test]
 fn terminals_and_locales_work() {
     tracewright::testing::process::check_cases(
