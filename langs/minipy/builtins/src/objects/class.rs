@@ -108,27 +108,21 @@ fn doc_of(class: Gc<Class>) -> PyResult {
     }
 }
 
-fn text_signature_of(class: Gc<Class>) -> PyResult {
-    match class.constructor {
-        Some(constructor) => constructor.text_signature(docstrings::of_class(&class)),
-        None if class == builtin_class(family::INSTANCE) => Ok(new_str("()")),
-        None => Ok(NONE),
-    }
-}
-
 /// The parameters of a built-in type: those of its constructor, or else of its own `__init__`.
-fn text_signature_of(class: Gc<Class>) -> Value {
+fn text_signature_of(class: Gc<Class>) -> PyResult {
+    let entry = docstrings::of_class(&class);
     if let Some(constructor) = class.constructor {
-        return constructor.text_signature();
+        return constructor.text_signature(entry);
     }
     if class == builtin_class(family::INSTANCE) {
-        return new_str("()");
+        return Ok(new_str("()"));
     }
     let init = own_field(class, special_name(Special::Init)).and_then(Value::downcast::<Builtin>);
     let init = init.filter(|_| class.is_builtin && class.layout != family::EXCEPTION);
-    let Some(text) = init.and_then(|init| init.text_signature().downcast().map(text_of)) else { return NONE };
+    let text = init.map(|init| init.text_signature(entry)).transpose()?;
+    let Some(text) = text.and_then(Value::downcast).map(text_of) else { return Ok(NONE) };
     let own = text.trim_start_matches("($self").trim_start_matches(", /").trim_start_matches(", ");
-    if own.starts_with("*args") { NONE } else { new_str(&format!("({own}")) }
+    Ok(if own.starts_with("*args") { NONE } else { new_str(&format!("({own}")) })
 }
 
 fn annotations_of(class: Gc<Class>) -> PyResult {
