@@ -42,7 +42,7 @@ fn import(name: Gc<Str>) -> PyResult {
     vm().modules
         .get(Value::object(name))?
         // Another thread may still be loading it.
-        .filter(|&module| module != NONE && !is_claimed(Value::object(name)))
+        .filter(|&module| module != NONE && !is_claimed(Value::object(name.interned())))
         .map_or_else(|| import_module(&text_of(name)), Ok)
 }
 
