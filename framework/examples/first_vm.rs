@@ -31,7 +31,6 @@ fn int(slots: Slots, register: u16) -> i64 {
 impl Frame for Machine {
     type Output = Option<i64>;
 
-    #[inline(always)]
     fn step(&mut self) -> Flow<Option<i64>> {
         let (op, slots) = (self.code.get(self.pc), self.slots);
         self.pc += 1;

@@ -51,7 +51,7 @@ fn is_deprecation(attribute: &Attribute) -> bool {
         || attribute.path().is_ident("cfg_attr") && mentions(attribute.to_token_stream(), "deprecated")
 }
 
-fn mentions(tokens: TokenStream, name: &str) -> bool {
+pub fn mentions(tokens: TokenStream, name: &str) -> bool {
     tokens.into_iter().any(|token| match token {
         TokenTree::Group(group) => mentions(group.stream(), name),
         TokenTree::Ident(word) => word == name,
@@ -98,14 +98,23 @@ fn operand(expression: &Expr) -> TokenStream {
 /// `twin`, which stands for `call`, with a check that `call` is of a function with a hint.
 pub fn checked_function(call: &ExprCall, name: &Ident, twin: &TokenStream) -> TokenStream {
     let (function, arguments) = (&call.func, call.args.iter().map(operand));
-    let advice = format!(
-        "Rust calls a function `{name}` without a hint here, which hides the `{name}` that a trace would call; \
-         give it a hint, rename one of the two, or write a full path such as `module::{name}` or `<Type as Trait>::{name}`"
-    );
-    checked(&quote!(#function(#(#arguments),*)), twin, name, &advice)
+    checked(&quote!(#function(#(#arguments),*)), twin, name, &function_advice(name))
 }
 
-/// The same for a method.
+/// The same for the function `name` that is the argument of a method of the standard library.
+pub fn checked_callback(call: &ExprMethodCall, name: &Ident, twin: &TokenStream) -> TokenStream {
+    let (receiver, method, function) = (operand(&call.receiver), &call.method, &call.args);
+    checked(&quote!((#receiver,).0.#method(#function)), twin, name, &function_advice(name))
+}
+
+fn function_advice(name: &Ident) -> String {
+    format!(
+        "Rust calls a function `{name}` without a hint here, which hides the `{name}` that a trace would call; \
+         give it a hint, rename one of the two, or write a full path such as `module::{name}` or `<Type as Trait>::{name}`"
+    )
+}
+
+/// The same as [`checked_function`], for a method.
 pub fn checked_method(call: &ExprMethodCall, twin: &TokenStream) -> TokenStream {
     let ExprMethodCall { receiver, method: name, turbofish, .. } = call;
     let (receiver, arguments) = (operand(receiver), call.args.iter().map(operand));
@@ -117,11 +126,14 @@ pub fn checked_method(call: &ExprMethodCall, twin: &TokenStream) -> TokenStream 
     checked(&quote!((#receiver,).0.#name #turbofish(#(#arguments),*)), twin, name, &advice)
 }
 
-/// A statement that refuses a `for` loop over `items.iter()` unless that is the framework's `iter`.
+/// A statement that refuses a loop over `items.iter()` unless that is the framework's `iter`.
 pub fn checked_iteration(call: &ExprMethodCall) -> TokenStream {
     let (items, name) = (operand(&call.receiver), &call.method);
     let advice = "Rust calls your own `iter` here, but a trace would go through the items by index; rename that method";
-    require_mark(&quote!((#items,).0.#name()), name, advice)
+    // The standard library's `iter` has no mark, so for Rust's arrays another method wears it.
+    let support = crate::names::support();
+    let calls = quote!({ use #support::iter_marks::*; ((#items,).0.#name(), (&(#items,).0).__iter_mark()) });
+    require_mark(&calls, name, advice)
 }
 
 /// A statement that does nothing, and is an error unless `call` is of a marked function.

@@ -1,14 +1,17 @@
-//! `#[traced]`, `#[elidable]` and `#[opaque]`: each leaves an item as it is and adds twins beside it.
+//! `#[traced]`, `#[elidable]` and `#[opaque]`: each adds twins beside an item.
 
 use crate::hiding;
 use crate::location::{self, quote};
 use crate::names::{hidden, is_capitalised, native_marker, support, twin_of};
+use crate::overload::Overload;
+use crate::sugar::Sugar;
 use crate::twin::{self, Calls, Parameter, extra_parameters};
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote_spanned};
 use syn::parse::{ParseStream, Parser};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
+use syn::visit_mut::VisitMut;
 use syn::{
     Attribute, Block, Error, ExprClosure, FnArg, GenericParam, ImplItem, Item, ItemFn, ItemImpl, ItemTrait,
     Meta, Pat, Signature, Token, TraitItem, Type, parse_quote,
@@ -87,6 +90,30 @@ pub fn generated_attributes(original: &[Attribute]) -> TokenStream {
     }
 }
 
+/// Prepares the native form of a function that has a hint.
+fn prepare(hint: &Hint, attributes: &mut Vec<Attribute>, signature: &Signature, body: &mut Block) {
+    if matches!(hint, Hint::Traced { .. }) {
+        Sugar.visit_block_mut(body);
+        // The receiver may be a frame, which stays in registers only as long as its address goes to no call.
+        if signature.receiver().is_some_and(|receiver| is_borrowed(&receiver.ty)) {
+            inline(attributes);
+        }
+    }
+}
+
+fn inline(attributes: &mut Vec<Attribute>) {
+    let decides = |attribute: &Attribute| {
+        let is_conditional = attribute.path().is_ident("cfg_attr");
+        ["inline", "cold"].iter().any(|name| {
+            attribute.path().is_ident(name)
+                || is_conditional && hiding::mentions(attribute.to_token_stream(), name)
+        })
+    };
+    if !attributes.iter().any(decides) {
+        attributes.push(parse_quote!(#[inline(always)]));
+    }
+}
+
 fn free_function(hint: &Hint, function: &mut ItemFn, errors: &mut Vec<Error>) -> TokenStream {
     if let Some(receiver) = function.sig.receiver() {
         errors.push(Error::new_spanned(
@@ -95,6 +122,7 @@ fn free_function(hint: &Hint, function: &mut ItemFn, errors: &mut Vec<Error>) ->
         ));
         return TokenStream::new();
     }
+    prepare(hint, &mut function.attrs, &function.sig, &mut function.block);
     let (name, visibility, attributes) =
         (&function.sig.ident, &function.vis, generated_attributes(&function.attrs));
     let twin_name = Ident::new("needs_traced_elidable_or_opaque", name.span());
@@ -116,7 +144,42 @@ fn is_native_in_frame(implemented: &syn::Path, method: &Ident) -> bool {
             .any(|traced| method == traced)
 }
 
+fn overloading_block(
+    inherited: &Hint,
+    overload: &Overload,
+    block: &mut ItemImpl,
+    errors: &mut Vec<Error>,
+) -> TokenStream {
+    let implemented = block.trait_.as_ref().map(|implemented| implemented.1.clone());
+    let mut twin = TokenStream::new();
+    for item in &mut block.items {
+        let ImplItem::Fn(method) = item else { continue };
+        let name = &method.sig.ident;
+        let hint = match Hint::take(&mut method.attrs, inherited)
+            .and_then(|hint| overload.check(name).map(|()| hint))
+        {
+            Ok(Hint::Native) => return TokenStream::new(),
+            Ok(hint) => hint,
+            Err(error) => {
+                errors.push(error);
+                continue;
+            }
+        };
+        prepare(&hint, &mut method.attrs, &method.sig, &mut method.block);
+        let mut signature = method.sig.clone();
+        if let Some(output) = &overload.output {
+            signature.output = parse_quote!(-> #output);
+        }
+        let (twin_name, native) = (Ident::new("__twin", name.span()), quote!(<Self as #implemented>::#name));
+        twin = twin_function(&hint, &signature, Some(&method.block), twin_name, Some(&native), errors);
+    }
+    overload.impls(block, &generated_attributes(&block.attrs), &twin)
+}
+
 fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -> TokenStream {
+    if let Some(overload) = Overload::of(block) {
+        return overloading_block(inherited, &overload, block, errors);
+    }
     let implemented = block.trait_.as_ref().map(|implemented| &implemented.1);
     let owner = implemented.map_or(quote!(Self), |implemented| quote!(<Self as #implemented>));
     let mut added = TokenStream::new();
@@ -129,6 +192,10 @@ fn impl_block(inherited: &Hint, block: &mut ItemImpl, errors: &mut Vec<Error>) -
                 errors.push(error);
                 Hint::Native
             });
+        prepare(&hint, &mut method.attrs, &method.sig, &mut method.block);
+        if is_native && method.sig.ident == "position" {
+            inline(&mut method.attrs);
+        }
         let (name, visibility, attributes) =
             (&method.sig.ident, &method.vis, generated_attributes(&method.attrs));
         if matches!(hint, Hint::Native) {
@@ -174,6 +241,9 @@ fn trait_definition(inherited: &Hint, definition: &mut ItemTrait, errors: &mut V
             errors.push(error);
             Hint::Native
         });
+        if let Some(body) = &mut method.default {
+            prepare(&hint, &mut method.attrs, &method.sig, body);
+        }
         let (name, attributes) = (&method.sig.ident, generated_attributes(&method.attrs));
         let member = if matches!(hint, Hint::Native) {
             let marker = native_marker(name);
@@ -197,6 +267,10 @@ fn reference(ty: &Type) -> Option<&syn::TypeReference> {
         Type::Group(inner) => reference(&inner.elem),
         _ => None,
     }
+}
+
+pub fn is_borrowed(ty: &Type) -> bool {
+    reference(ty).is_some_and(|reference| reference.mutability.is_some())
 }
 
 /// The twin, called `name`, of the function at the path `native`. Without a path, `body` never runs natively.
@@ -237,7 +311,6 @@ pub fn twin_function(
 }
 
 fn parameters(signature: &Signature) -> Vec<Parameter<'_>> {
-    let is_borrowed = |ty: &Type| reference(ty).is_some_and(|reference| reference.mutability.is_some());
     let parameters = signature.inputs.iter().map(|input| match input {
         FnArg::Receiver(receiver) => Parameter::Receiver {
             token: Ident::new("self", receiver.self_token.span),
@@ -264,6 +337,12 @@ fn residual_call(
             FnArg::Receiver(receiver) => (receiver.self_token.to_token_stream(), &*receiver.ty),
             FnArg::Typed(typed) => {
                 *typed.pat = parse_quote!(#parameter);
+                // The only text that a trace holds is static. Other text comes by way of `twin::text`.
+                if reference(&typed.ty).is_some_and(|it| it.elem.to_token_stream().to_string() == "str")
+                    && !is_borrowed(&typed.ty)
+                {
+                    *typed.ty = syn::parse_quote_spanned!(typed.ty.span()=> &'static str);
+                }
                 (quote!(#parameter), &*typed.ty)
             }
         };
@@ -274,10 +353,6 @@ fn residual_call(
         let (value, argument) = match reference(ty).filter(|reference| !is_static(reference)) {
             Some(reference) if reference.mutability.is_some() => {
                 let advice = "a trace cannot lend `&mut` to a call; pass the value and return the new one";
-                return Err(Error::new_spanned(ty, advice));
-            }
-            Some(reference) if reference.elem.to_token_stream().to_string() == "str" => {
-                let advice = "a trace can pass only a `&'static str`; write that, or pass a `Gc<Str>`";
                 return Err(Error::new_spanned(ty, advice));
             }
             Some(reference) => {
@@ -304,15 +379,17 @@ fn residual_call(
         GenericParam::Lifetime(_) => None,
     });
     let (shadows, recorder) = extra_parameters();
-    let (text, place) = (
-        name.to_string(),
-        quote_spanned!(name.span()=> ::core::concat!(::core::file!(), ":", ::core::line!())),
-    );
-    let hinted =
-        quote!(#support::Hinted { name: #text, place: #place, declared: #support::Declared::#effects });
+    let hinted = hinted(name, &effects);
     Ok(quote!({
-        #support::residual(#values, |#pattern| #native::<#(#generics),*>(#(#arguments),*), &const { #hinted }, #shadows, #recorder)
+        #support::residual(#values, |#pattern| #native::<#(#generics),*>(#(#arguments),*), #hinted, #shadows, #recorder)
     }))
+}
+
+/// The description of a function that stays a call in a trace.
+pub fn hinted(name: &Ident, effects: &TokenStream) -> TokenStream {
+    let (support, text) = (support(), name.to_string());
+    let place = quote_spanned!(name.span()=> ::core::concat!(::core::file!(), ":", ::core::line!()));
+    quote!(&const { #support::Hinted { name: #text, place: #place, declared: #support::Declared::#effects } })
 }
 
 /// A function that adds the aliases of one entry of `writes(...)` to a list.
@@ -330,15 +407,10 @@ fn written(path: &syn::Path) -> TokenStream {
 }
 
 /// `traced_fn!`: a closure and its twin, as a constant.
-pub fn traced_fn(closure: &ExprClosure) -> syn::Result<TokenStream> {
-    let (patterns, types): (Vec<&Pat>, Vec<TokenStream>) = closure
-        .inputs
-        .iter()
-        .map(|input| match input {
-            Pat::Type(typed) => (&*typed.pat, typed.ty.to_token_stream()),
-            untyped => (untyped, quote!(_)),
-        })
-        .unzip();
+pub fn traced_fn(mut closure: ExprClosure) -> syn::Result<TokenStream> {
+    Sugar.visit_expr_mut(&mut closure.body);
+    let (patterns, types): (Vec<&Pat>, Vec<TokenStream>) =
+        closure.inputs.iter().map(twin::split_type).unzip();
     let (pattern, body, output): (Pat, _, _) =
         (parse_quote!((#(#patterns,)*)), &closure.body, &closure.output);
     let parameters = [Parameter::Typed { pattern: &pattern, borrowed: false }];

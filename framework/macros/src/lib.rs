@@ -7,7 +7,9 @@ mod hints;
 mod location;
 mod names;
 mod object;
+mod overload;
 mod primitives;
+mod sugar;
 mod twin;
 
 use brackets::Brackets;
@@ -39,7 +41,8 @@ fn expand<T: Parse>(
 ///
 /// The body must keep to the traced subset of Rust, and call only functions that have a hint. In a block or
 /// trait, a method may be marked `#[elidable]`, `#[opaque]`, or `#[native]` if traced code never calls it.
-/// `#[traced(unroll)]` allows loops, which a trace unrolls.
+/// `#[traced(unroll)]` allows loops, which a trace unrolls. A method that takes `&mut self` becomes
+/// `#[inline(always)]`, unless it has an `inline` or `cold` attribute.
 ///
 /// ```
 /// # use tracewright::*;
@@ -93,7 +96,7 @@ pub fn opaque(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Makes a `TracedFn` of a closure that captures nothing: `traced_fn!(|a, b| add(a, b))`.
 #[proc_macro]
 pub fn traced_fn(closure: TokenStream) -> TokenStream {
-    expand(closure, Brackets::visit_expr_closure_mut, |closure| hints::traced_fn(&closure))
+    expand(closure, Brackets::visit_expr_closure_mut, hints::traced_fn)
 }
 
 /// Lets traced code and the heap hold a `Copy` struct or enum. `#[green]` marks a frame's position.

@@ -52,6 +52,7 @@ pub fn file_and_line() -> Option<String> {
 pub fn of(expression: &Expr) -> Span {
     let last = |path: &syn::Path| path.segments.last().map_or_else(current, |last| last.ident.span());
     match expression {
+        Expr::Array(array) => array.bracket_token.span.join(),
         Expr::Assign(assign) => assign.eq_token.span,
         Expr::Binary(binary) => binary.op.span(),
         Expr::Call(call) => of(&call.func),
@@ -60,6 +61,7 @@ pub fn of(expression: &Expr) -> Span {
         Expr::ForLoop(repeat) => repeat.for_token.span,
         Expr::Group(inner) => of(&inner.expr),
         Expr::If(branch) => branch.if_token.span,
+        Expr::Index(access) => access.bracket_token.span.join(),
         Expr::Lit(literal) => literal.lit.span(),
         Expr::Macro(invocation) => last(&invocation.mac.path),
         Expr::Match(choice) => choice.match_token.span,

@@ -23,9 +23,9 @@ pub fn twin_of(method: &Ident) -> Ident {
     format_ident!("{}__needs_traced_elidable_or_opaque", method.unraw(), span = method.span())
 }
 
-/// Whether this is one of the methods that have only a twin, which combinators and `for` loops are turned into.
+/// Whether this is one of the methods that have only a twin, which combinators are turned into.
 pub fn is_twin_only(method: &Ident) -> bool {
-    ["__success", "__succeed", "__fail", "__count", "__item"].iter().any(|it| method == it)
+    ["__success", "__succeed", "__fail"].iter().any(|it| method == it)
 }
 
 /// The constant by which a trait and its impls agree that a method has no twin.
@@ -36,6 +36,11 @@ pub fn native_marker(method: &Ident) -> Ident {
 /// The shadow of a local. It has the local's hygiene.
 pub fn shadow_of(local: &Ident) -> Ident {
     format_ident!("__shadow_{}", local.unraw(), span = local.span())
+}
+
+/// The twin of a local closure. It has the local's hygiene.
+pub fn closure_twin(local: &Ident) -> Ident {
+    format_ident!("__twin_{}", local.unraw(), span = local.span())
 }
 
 /// The local that says where `break` to this label leaves its shadow. It has the label's hygiene.

@@ -1,5 +1,6 @@
 //! A growable array: a handle that stays the same while its buffer is replaced.
 
+use crate::twin::collection;
 use crate::{Buffer, Frozen, Gc, Mut, Object, OutOfMemory, Word, new, traced};
 
 /// The heap's `Vec`. Bulk operations are those of its [`buffer`](Vector::buffer).
@@ -123,15 +124,14 @@ impl<T: Word + 'static> Vector<T> {
 
     /// The items, each read when it is reached, until the length at that time.
     #[inline]
+    #[tracewright_macros::has_twin]
     pub fn iter(&self) -> impl Iterator<Item = T> + Clone + use<T> {
         let vector = Gc::of(self);
         (0..).map_while(move |index| vector.get(index))
     }
 }
 
-impl<T: Word + 'static> crate::twin::methods::Growing for Vector<T> {
-    type Item = T;
-}
+collection!(growing Vector);
 
 /// Collects into the heap, where the items outlast a safepoint.
 impl<T: Word + 'static> FromIterator<T> for Gc<Vector<T>> {

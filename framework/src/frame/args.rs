@@ -157,6 +157,20 @@ impl Args {
     pub fn is_empty(self) -> bool {
         self.len() == 0
     }
+
+    /// The values if there are exactly `N`, as in `let Some([left, right]) = args.to_array() else { .. }`.
+    #[traced(unroll)]
+    #[inline]
+    pub fn to_array<const N: usize>(self) -> Option<[Value; N]> {
+        if self.len() != N {
+            return None;
+        }
+        let mut values = [Value::EMPTY; N];
+        for index in 0..N {
+            values[index] = self.get(index);
+        }
+        Some(values)
+    }
 }
 
 impl Frozen<Value> {

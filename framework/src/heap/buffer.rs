@@ -304,6 +304,7 @@ impl<T: Storable + 'static> Buffer<T> {
 
     /// The items, each read when it is reached, until the length at that time.
     #[inline]
+    #[tracewright_macros::has_twin]
     pub fn iter(&self) -> impl Iterator<Item = T> + Clone + use<T> {
         let buffer = Gc::of(self);
         (0..).map_while(move |index| buffer.get(index))

@@ -11,8 +11,9 @@ use crate::record::Role;
 
 /// A number, `bool`, `char` or fieldless enum.
 #[diagnostic::on_unimplemented(
-    message = "traced code cannot apply this operator to a `{Self}`",
-    note = "operators work on integers of up to 64 bits, `f64` and `bool`; write a #[traced] method instead"
+    message = "traced code cannot convert to or from a `{Self}` in this way",
+    note = "use integers of up to 64 bits, `f64`, `bool`, `char` or an enum without fields; for a #[traced] \
+            `impl From` of a number, call `into`"
 )]
 pub trait Scalar: Word {
     const SIGNED: bool = false;
@@ -20,17 +21,9 @@ pub trait Scalar: Word {
 }
 
 /// A number, `bool` or `char`: a type whose operators are the language's own.
-#[diagnostic::on_unimplemented(
-    message = "traced code cannot apply this operator to a `{Self}`",
-    note = "operators work on integers of up to 64 bits, `f64` and `bool`; write a #[traced] method instead"
-)]
 pub trait Primitive: Scalar {}
 
 /// A type whose `==` compares its one word.
-#[diagnostic::on_unimplemented(
-    message = "traced code cannot compare `{Self}` with `==`",
-    note = "compare its fields, or use `matches!`"
-)]
 pub trait Comparable: Traced {
     const IS_FLOAT: bool = matches!(Self::STORED_AS, Some(Repr::F64));
 }
@@ -82,6 +75,13 @@ impl Number {
         self.value(self.wrap(value as u64)) == value
     }
 
+    /// Whether this is a division that Rust refuses.
+    fn panics(self, operator: Operator, [left, right]: [u64; 2]) -> bool {
+        matches!(operator, Operator::Div | Operator::Rem)
+            && self.repr != Repr::F64
+            && self.value(left).checked_div(self.value(right)).is_none_or(|quotient| !self.holds(quotient))
+    }
+
     /// The wrapped result of `+`, `-` or `*`, and whether it is exact.
     pub(super) fn compute(self, operator: Operator, left: u64, right: u64) -> (u64, bool) {
         let (left, right) = (self.value(left), self.value(right));
@@ -104,33 +104,6 @@ pub(super) enum Overflow {
     Native,
 }
 
-#[inline(always)]
-pub fn binary<L: Primitive, R: Primitive, T>(
-    operator: Operator,
-    left: L,
-    right: R,
-    result: T,
-    row: &mut [Shadow],
-    recorder: &mut Recorder,
-) -> T {
-    record_binary(operator, L::NUMBER, [left.to_word(), right.to_word()], Overflow::Native, row, recorder);
-    result
-}
-
-/// `<` and its kin. Fieldless enums are constants, so their order is never recorded.
-#[inline(always)]
-pub fn compare<T: Scalar>(
-    operator: Operator,
-    left: T,
-    right: T,
-    result: bool,
-    row: &mut [Shadow],
-    recorder: &mut Recorder,
-) -> bool {
-    record_binary(operator, T::NUMBER, [left.to_word(), right.to_word()], Overflow::Native, row, recorder);
-    result
-}
-
 /// Records an operator on the two values whose shadows start the row, and leaves the result's first.
 #[inline(never)]
 pub(super) fn record_binary(
@@ -146,7 +119,7 @@ pub(super) fn record_binary(
             (f64::from_bits(words[0]), f64::from_bits(words[1]), [CONST, row[0], row[1]]);
         float_remainder::needs_traced_elidable_or_opaque(left, right, &mut call, recorder);
         row[0] = call[0];
-    } else if recorder.tracks(row[0]) || recorder.tracks(row[1]) {
+    } else if (recorder.tracks(row[0]) || recorder.tracks(row[1])) && !number.panics(operator, words) {
         let ty = number.repr.ty();
         let (left, right) = (recorder.operand(row[0], words[0], ty), recorder.operand(row[1], words[1], ty));
         let result = match ty {
@@ -302,16 +275,16 @@ impl Integers<'_> {
     }
 }
 
-pub fn equality<T: Comparable>(
+pub(super) fn equality<T: Comparable>(
     operator: Operator,
     left: T,
     right: T,
-    result: bool,
     row: &mut [Shadow],
     recorder: &mut Recorder,
-) -> bool {
+) {
     if !recorder.tracks(row[0]) && !recorder.tracks(row[1]) {
-        return super::give(result, CONST, &mut row[0]);
+        row[0] = CONST;
+        return;
     }
     // Only the first word varies. Any others are the tags of options, and decide alone if they differ.
     let words = [flatten(left), flatten(right)];
@@ -323,20 +296,19 @@ pub fn equality<T: Comparable>(
     let repr = if T::IS_FLOAT { Repr::F64 } else { Repr::I64 };
     let number = Number { repr, signed: false };
     record_binary(operator, number, [words[0][0], words[1][0]], Overflow::Wraps, row, recorder);
-    result
 }
 
-pub fn not<T: Scalar>(operand: T, result: T, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+pub(super) fn not<T: Scalar>(operand: T, result: T, row: &mut [Shadow], recorder: &mut Recorder) {
     let mut operands = [row[0], CONST];
     let words = [operand.to_word(), operand.to_word() ^ result.to_word()];
     record_binary(Operator::Xor, T::NUMBER, words, Overflow::Wraps, &mut operands, recorder);
-    super::give(result, operands[0], &mut row[0])
+    row[0] = operands[0];
 }
 
-pub fn negate<T: Scalar>(operand: T, result: T, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+pub(super) fn negate<T: Scalar>(operand: T, row: &mut [Shadow], recorder: &mut Recorder) {
     if T::REPR == Repr::F64 {
         unary(Opcode::FNeg, operand.to_word(), &mut row[0], recorder);
-        return result;
+        return;
     }
     let mut operands = [CONST, row[0]];
     record_binary(
@@ -347,7 +319,7 @@ pub fn negate<T: Scalar>(operand: T, result: T, row: &mut [Shadow], recorder: &m
         &mut operands,
         recorder,
     );
-    super::give(result, operands[0], &mut row[0])
+    row[0] = operands[0];
 }
 
 /// Replaces a shadow by that of an operation on it.

@@ -2,7 +2,7 @@
 
 use tracewright_jit::ir::{Opcode, Type};
 
-use super::{CONST, Destructure, Local, Recorder, Shadow};
+use super::{CONST, Convert, Destructure, Local, Recorder, Shadow};
 use crate::record::Role;
 
 #[cold]
@@ -69,23 +69,15 @@ impl same_type {
     }
 }
 
-/// What `iter` goes through by `get`, up to a `len` that cannot change.
-#[diagnostic::on_unimplemented(
-    message = "traced code cannot iterate over `{Self}`",
-    label = "not a `Gc<Frozen<_>>`, a `Gc<Array<_>>` or `Args`",
-    note = "loop over a range of indices, or move the loop into an #[opaque] function"
-)]
-pub trait Indexed: crate::Traced {}
-
-impl<T> Indexed for crate::Gc<crate::Frozen<T>> where Self: crate::Traced {}
-impl<T> Indexed for crate::Gc<crate::Array<T>> where Self: crate::Traced {}
-impl Indexed for crate::Args {}
-
-/// The items of a `for` loop.
-#[crate::traced]
+/// Calls the twin of a closure on the spot.
 #[inline(always)]
-pub fn indexed<T: Indexed>(items: T) -> T {
-    items
+pub fn apply<A, R>(
+    arguments: A,
+    twin: impl FnOnce(A, &mut [Shadow], &mut Recorder) -> R,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> R {
+    twin(arguments, row, recorder)
 }
 
 /// A new struct, tuple or variant, the shadows of whose fields follow its own in the row.
@@ -178,15 +170,16 @@ pub trait Attempt {
     type Failure;
 
     fn split(self) -> Result<Self::Output, Self::Failure>;
+    fn succeed(value: Self::Output) -> Self;
 }
 
 /// What a function that uses `?` returns.
 #[diagnostic::on_unimplemented(
     message = "in traced code, `?` cannot turn this failure into a `{Self}`",
-    note = "the error types must be equal; convert with a `match`"
+    note = "turn an `Option` into a `Result` with `ok_or`, and a `Result` into an `Option` with `ok`"
 )]
 pub trait Propagate<Failure> {
-    fn propagate(failure: Failure) -> Self;
+    fn propagate(failure: Failure, shadow: &mut Shadow, recorder: &mut Recorder) -> Self;
 }
 
 /// The failure of a `Result`, as distinct from that of an `Option`.
@@ -199,6 +192,10 @@ impl<T, E> Attempt for Result<T, E> {
     fn split(self) -> Result<T, Failed<E>> {
         self.map_err(Failed)
     }
+
+    fn succeed(value: T) -> Self {
+        Ok(value)
+    }
 }
 
 impl<T> Attempt for Option<T> {
@@ -208,16 +205,22 @@ impl<T> Attempt for Option<T> {
     fn split(self) -> Result<T, ()> {
         self.ok_or(())
     }
+
+    fn succeed(value: T) -> Self {
+        Some(value)
+    }
 }
 
-impl<T, E> Propagate<Failed<E>> for Result<T, E> {
-    fn propagate(failure: Failed<E>) -> Self {
-        Err(failure.0)
+impl<T, E, Wider: Convert<E>> Propagate<Failed<E>> for Result<T, Wider> {
+    fn propagate(failure: Failed<E>, shadow: &mut Shadow, recorder: &mut Recorder) -> Self {
+        let mut row = [CONST, recorder.part(*shadow, 0)];
+        let error = Wider::__twin(failure.0, &mut row, recorder);
+        give(Err(error), recorder.aggregate(&[0], &row), shadow)
     }
 }
 
 impl<T> Propagate<()> for Option<T> {
-    fn propagate((): ()) -> Self {
+    fn propagate((): (), _: &mut Shadow, _: &mut Recorder) -> Self {
         None
     }
 }
@@ -226,6 +229,51 @@ pub fn split<T: Attempt>(attempt: T) -> Result<T::Output, T::Failure> {
     attempt.split()
 }
 
-pub fn propagate<Failure, T: Propagate<Failure>>(failure: Failure) -> T {
-    T::propagate(failure)
+pub fn propagate<Failure, T: Propagate<Failure>>(
+    failure: Failure,
+    shadow: &mut Shadow,
+    recorder: &mut Recorder,
+) -> T {
+    T::propagate(failure, shadow, recorder)
+}
+
+/// A failure, on which the twin of a function can be called.
+pub trait Recover<F, R> {
+    fn recover(self, twin: F, row: &mut [Shadow], recorder: &mut Recorder) -> R;
+}
+
+impl<F: FnOnce(&mut [Shadow], &mut Recorder) -> R, R> Recover<F, R> for () {
+    fn recover(self, twin: F, row: &mut [Shadow], recorder: &mut Recorder) -> R {
+        twin(row, recorder)
+    }
+}
+
+impl<E, F: FnOnce(E, &mut [Shadow], &mut Recorder) -> R, R> Recover<F, R> for Failed<E> {
+    fn recover(self, twin: F, row: &mut [Shadow], recorder: &mut Recorder) -> R {
+        let mut own = [CONST, recorder.part(row[0], 0)];
+        give(twin(self.0, &mut own, recorder), own[0], &mut row[0])
+    }
+}
+
+/// `unwrap_or_else` with the twin of a function. The receiver's shadow starts the row.
+pub fn unwrap_or_else<A: Attempt<Failure: Recover<F, A::Output>>, F>(
+    attempt: A,
+    twin: F,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> A::Output {
+    match attempt.split() {
+        Ok(value) => give(value, recorder.part(row[0], 0), &mut row[0]),
+        Err(failure) => failure.recover(twin, row, recorder),
+    }
+}
+
+/// The same for `or_else`.
+pub fn or_else<A: Attempt<Failure: Recover<F, R>>, F, R: Attempt<Output = A::Output>>(
+    attempt: A,
+    twin: F,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> R {
+    attempt.split().map_or_else(|failure| failure.recover(twin, row, recorder), R::succeed)
 }

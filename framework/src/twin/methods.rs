@@ -6,22 +6,25 @@ use std::ops::{Add, Div, Neg, Rem, Sub};
 
 use tracewright_jit::ir::{Opcode, Type};
 
-use super::Word;
 use super::arithmetic::{Number, Overflow, record_binary, record_cast, unary};
 use super::{CONST, Comparable, Local, Operator, Primitive, Recorder, Scalar, Shadow, give};
-use crate::heap::Trace;
-use crate::{Args, Array, Frozen, Gc, Traced, elidable, twins};
+use crate::{Traced, elidable, twins};
 
 /// What each twin imports. The traits have no names here, so they cannot hide an author's own types.
 pub mod in_scope {
+    pub use super::super::FromTwin as _;
     pub use super::{
-        ArgsItems as _, ArrayItems as _, BoolTwins as _, FloatLibraryTwins as _, FloatTwins as _,
-        FrozenItems as _, GrowingItems as _, IntegerTwins as _, OptionTwins as _, OrderingTwins as _,
-        ResultTwins as _, SignedTwins as _, UnsignedTwins as _,
+        ArrayTwins as _, BoolTwins as _, CopiedTwins as _, FloatLibraryTwins as _, FloatTwins as _,
+        IntegerTwins as _, OptionTwins as _, OrderingTwins as _, ResultTwins as _, SignedTwins as _,
+        UnsignedTwins as _,
     };
 }
 
 /// The primitive integers.
+#[diagnostic::on_unimplemented(
+    message = "traced code needs an integer of up to 64 bits here, not a `{Self}`",
+    note = "convert it with `as`, or move this into an #[elidable] or #[opaque] function"
+)]
 pub trait Integer:
     Primitive
     + Comparable
@@ -145,8 +148,16 @@ fn shift<T: Integer>(
 }
 
 /// `as` between integers of generic types.
+pub(super) fn convert<From: Scalar, To: Integer>(number: From) -> To {
+    integer(number.to_word())
+}
+
 #[twins]
-fn convert<From: Scalar, To: Integer>(number: From, row: &mut [Shadow], recorder: &mut Recorder) -> To {
+pub(super) fn convert<From: Scalar, To: Integer>(
+    number: From,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> To {
     row[0] = row[1];
     record_cast(From::NUMBER, To::NUMBER, number.to_word(), &mut row[0], recorder);
     integer(number.to_word())
@@ -599,42 +610,20 @@ impl<T: Local, E: Local> Result<T, E> {
     }
 }
 
-/// A `for` loop over `iter()` becomes one over indices. It calls these, since an author's trait may have a `len` or a
-/// `get` that means something else.
-macro_rules! items {
-    ($($name:ident: [$($parameters:tt)*] $type:ty => $item:ty;)*) => {$(
-        #[twins($name)]
-        impl<$($parameters)*> $type {
-            fn __count(self) -> usize {
-                self.len()
-            }
-
-            fn __item(self, index: usize) -> $item {
-                self.get(index)
-            }
-        }
-    )*};
+#[twins(CopiedTwins)]
+impl<'a, T: Traced> Option<&'a T> {
+    fn copied(self) -> Option<T> {
+        if let Some(value) = self { Some(*value) } else { None }
+    }
 }
 
-items! {
-    ArgsItems: [] Args => crate::Value;
-    ArrayItems: [T: Word + 'static] Gc<Array<T>> => T;
-    FrozenItems: [T: Traced + Trace + 'static] Gc<Frozen<T>> => T;
-}
-
-/// A container whose length may change, so that `Indexed` refuses a loop over it.
-pub trait Growing {
-    type Item;
-}
-
-/// These are never called. They keep rustc from adding errors about missing methods to the advice of `Indexed`.
-#[twins(GrowingItems)]
-impl<O: Growing> Gc<O> {
-    fn __count(self, _row: &mut [Shadow], _recorder: &mut Recorder) -> usize {
-        super::wrong_arity()
+#[twins(ArrayTwins)]
+impl<T: Traced, const N: usize> [T; N] {
+    fn len(&self) -> usize {
+        N
     }
 
-    fn __item(self, _index: usize, _row: &mut [Shadow], _recorder: &mut Recorder) -> Option<O::Item> {
-        super::wrong_arity()
+    fn is_empty(&self) -> bool {
+        N == 0
     }
 }

@@ -8,7 +8,9 @@ mod arrays;
 mod expression;
 mod fields;
 mod hints;
+mod items;
 pub mod methods;
+mod operators;
 mod residual;
 mod slots;
 mod traced_fn;
@@ -23,14 +25,17 @@ pub use crate::{
     __carried_by_value as carried_by_value, __fieldless_enum as fieldless_enum, __held_object as held_object,
     __layout_unknown as layout_unknown,
 };
-pub use arithmetic::{Comparable, Operator, Primitive, Scalar, binary, cast, compare, equality, negate, not};
+pub use arithmetic::{Comparable, Operator, Primitive, Scalar, cast};
 pub use expression::*;
 pub(crate) use fields::held_part;
 pub use fields::{
     Container, InHeap, allocate, field, initialise, initialise_word, load_word, writes_all, writes_field,
 };
 pub use hints::{any_is_attached, at_line, follows_steps, is_constant, promote, specialise, stack_is_low};
-pub use residual::{passed, residual};
+pub(crate) use items::collection;
+pub use items::*;
+pub use operators::*;
+pub use residual::{Carry, passed, residual};
 pub use traced_fn::{Pair, TracedFn, traced_fn};
 pub use tracewright_jit::ir::Repr;
 pub use tracewright_macros::the_callee_needs_traced_elidable_or_opaque;

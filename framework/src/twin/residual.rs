@@ -3,9 +3,11 @@
 //! Compiled code calls a shim, which is instantiated for each function, and which turns words into its
 //! arguments and its result into words.
 
+use std::marker::PhantomData;
+
 use tracewright_jit::ir::{Callee, Returned};
 
-use super::{CONST, Recorder, Shadow, Traced, flatten};
+use super::{CONST, Held, Recorder, Shadow, Traced, flatten};
 use crate::frame::{Args, Lending};
 use crate::heap::safepoint;
 use crate::hints::{Declared, Function, Hinted, Words, return_words};
@@ -15,6 +17,24 @@ use crate::vm::{context, running};
 #[inline(always)]
 pub fn passed<T: Traced>(argument: T) -> T {
     argument
+}
+
+/// Passes a reference through the call that makes text.
+pub trait Carry: Held + Sized {
+    fn __carry(&self) -> (Self::Carrier, Restorer<Self>) {
+        (self.carry(), Restorer(PhantomData))
+    }
+}
+
+impl<T: Held> Carry for T {}
+
+/// Has no size, so the function that is called may capture it.
+pub struct Restorer<T>(PhantomData<T>);
+
+impl<T: Held> Restorer<T> {
+    pub fn restore<'a>(&self, carrier: &'a T::Carrier) -> &'a T {
+        T::uncarry(carrier)
+    }
 }
 
 /// Records a call of `function`, whose arguments are nested pairs that end in `()`.

@@ -1,5 +1,6 @@
 //! The types that traced code may use, and how they are flattened into words.
 
+use std::array::from_fn;
 use std::cmp::Ordering;
 use std::num::TryFromIntError;
 
@@ -79,7 +80,8 @@ pub unsafe trait Held {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot pass through a trace",
     note = "use numbers, `Value`, `Gc`, tuples, `Option`, `Result`, or a type that derives `Clone`, `Copy` and \
-            `Traced`; keep anything else inside an #[opaque] function"
+            `Traced`; keep anything else inside an #[opaque] function",
+    note = "for text, take a `&str` or a `Gc<Str>`, and give a `Gc<Str>`"
 )]
 pub unsafe trait Traced: Local + Held + Destructure + Trace {
     #[doc(hidden)]
@@ -505,6 +507,59 @@ macro_rules! tuples {
             }
         }
     )*};
+}
+
+impl<T: Local, const N: usize> Local for [T; N] {}
+impl<T: Destructure, const N: usize> Destructure for [T; N] {}
+
+fn by_position<const N: usize>(parts: [Shadow; N], recorder: &mut Recorder) -> Shadow {
+    recorder.aggregate(&from_fn::<_, N, _>(|key| key as u64), &parts)
+}
+
+// SAFETY: each item records its own memory.
+unsafe impl<T: Traced, const N: usize> Held for [T; N] {
+    __carried_by_value!();
+    const STORABLE: bool = T::STORABLE;
+
+    fn load(&self, owner: Shadow, recorder: &mut Recorder) -> Shadow {
+        by_position(self.each_ref().map(|item| item.load(owner, recorder)), recorder)
+    }
+
+    fn initialise(&self, owner: Shadow, shadow: Shadow, recorder: &mut Recorder) {
+        for (key, item) in (0..).zip(self) {
+            item.initialise(owner, recorder.part(shadow, key), recorder);
+        }
+    }
+}
+
+// SAFETY: the items' words are in order.
+unsafe impl<T: Traced, const N: usize> Traced for [T; N] {
+    const WORDS: usize = N * T::WORDS;
+    const SLOTS: usize = N * T::SLOTS;
+    const HOLDS_ARGS: bool = T::HOLDS_ARGS;
+
+    #[inline]
+    fn write(self, words: &mut [u64]) {
+        for (index, item) in self.into_iter().enumerate() {
+            item.write(&mut words[index * T::WORDS..]);
+        }
+    }
+
+    #[inline]
+    unsafe fn read(words: &[u64]) -> Self {
+        // SAFETY: each item was written there.
+        from_fn(|index| unsafe { T::read(&words[index * T::WORDS..]) })
+    }
+
+    fn lower(self, shadow: Shadow, words: &mut [Shadow], recorder: &mut Recorder) {
+        for (index, item) in self.into_iter().enumerate() {
+            item.lower(recorder.part(shadow, index as u64), &mut words[index * T::WORDS..], recorder);
+        }
+    }
+
+    fn lift(self, words: &[Shadow], recorder: &mut Recorder) -> Shadow {
+        by_position::<N>(from_fn(|index| self[index].lift(&words[index * T::WORDS..], recorder)), recorder)
+    }
 }
 
 /// Gives the old value of `end`.

@@ -16,7 +16,6 @@ pub fn start(frame: Activation) -> Outcome {
 impl Frame for Activation {
     type Output = Outcome;
 
-    #[inline(always)]
     fn step(&mut self) -> Flow<Outcome> {
         self.advance()
     }

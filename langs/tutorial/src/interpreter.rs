@@ -23,7 +23,6 @@ pub struct Activation {
 #[traced]
 impl Activation {
     /// Carries out one instruction.
-    #[inline(always)]
     pub fn advance(&mut self) -> Flow<Outcome> {
         let instruction = self.code.instructions.get(self.pc as usize);
         self.pc += 1;
@@ -33,7 +32,6 @@ impl Activation {
         }
     }
 
-    #[inline(always)]
     fn execute(&mut self, op: Op) -> Outcome<Flow<Outcome>> {
         let (code, slots) = (self.code, self.slots);
         match op {

@@ -1,11 +1,11 @@
 //! Calls of functions, methods, constructors and the few macros that traced code may use.
 
 use super::expression::{LocalPlace, without_brackets};
-use super::{Binding, Calls, Twin, recorder, recorder_here};
+use super::{Binding, Calls, Twin, iterator, recorder, recorder_here, text};
 use crate::brackets::parse;
 use crate::hiding;
 use crate::location::{self, quote};
-use crate::names::{hidden, is_capitalised, is_primitive, is_twin_only, support, twin_of};
+use crate::names::{closure_twin, hidden, is_capitalised, is_primitive, is_twin_only, support, twin_of};
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
@@ -20,7 +20,7 @@ type Lent = Vec<(LocalPlace, usize)>;
 
 /// The path of a callee's twin. A free function's hint declares a type of the same name, which holds the twin, so
 /// `f` becomes `f::needs_traced_elidable_or_opaque`. For `T::f`, the twin is another function of `T`.
-fn twin_path(mut path: ExprPath) -> TokenStream {
+pub(super) fn twin_path(mut path: ExprPath) -> TokenStream {
     let segments = &mut path.path.segments;
     let owner = segments.iter().rev().nth(1).map(|owner| &owner.ident);
     let associated =
@@ -34,6 +34,15 @@ fn twin_path(mut path: ExprPath) -> TokenStream {
     let arguments = std::mem::take(&mut last.arguments);
     segments.push(PathSegment { ident, arguments });
     quote!((::tracewright::__twin::the_callee_needs_traced_elidable_or_opaque!(#path)))
+}
+
+fn is_generated(path: &syn::Path) -> bool {
+    path.segments.iter().any(|segment| segment.ident == "__twin")
+}
+
+/// Whether a call of this has no effect: it is a constructor, or what `a[i]` has become.
+pub(super) fn is_pure(path: &syn::Path) -> bool {
+    is_generated(path) || path.segments.last().is_some_and(|last| is_capitalised(&last.ident))
 }
 
 fn parse_matches(input: ParseStream) -> syn::Result<Expr> {
@@ -54,7 +63,14 @@ fn parse_operand(input: ParseStream) -> syn::Result<(Expr, TokenStream)> {
 
 impl Twin {
     pub(super) fn call(&mut self, call: &ExprCall, at: usize) -> TokenStream {
+        if let Some((name, _)) = self.closure_named(&call.func) {
+            let mut lent = Lent::new();
+            let (twin, arguments) = (closure_twin(name), self.arguments(&call.args, at + 1, &mut lent));
+            let window = self.call_window(at);
+            return self.take_back(quote!(#twin(#(#arguments,)* #window)), &lent);
+        }
         let path = match without_brackets(&call.func) {
+            Expr::Closure(closure) => return self.call_on_the_spot(closure, call, at),
             Expr::Path(path) if self.is_constant(&call.func) => path,
             _ => {
                 return self
@@ -73,22 +89,53 @@ impl Twin {
             };
             return self.aggregate(value, (0..parts.len() as u64).collect(), false, at);
         }
+        if call.args.iter().any(text::is_text) {
+            return self.call_with_text(None, &path.to_token_stream(), last, &call.args, at);
+        }
         let mut lent = Lent::new();
         let (twin, arguments) = (twin_path(path.clone()), self.arguments(&call.args, at + 1, &mut lent));
         let window = self.call_window(at);
         let mut twin = quote!(#twin(#(#arguments,)* #window));
-        let is_generated = path.path.segments.iter().any(|segment| segment.ident == "__twin");
-        if self.calls == Calls::Checked && !is_generated {
+        if self.calls == Calls::Checked && !is_generated(&path.path) {
             twin = hiding::checked_function(call, last, &twin);
         }
         self.take_back(twin, &lent)
     }
 
     pub(super) fn method_call(&mut self, call: &ExprMethodCall, at: usize) -> TokenStream {
-        if ["iter", "into_iter", "into", "clone", "to_string"].iter().any(|name| call.method == name) {
-            let advice = "this method cannot be traced; convert numbers with `as` or `i64::from`, \
-                          and move anything else into an #[elidable] or #[opaque] function";
-            return self.reject(&call.method, advice);
+        let (method, turbofish) = (&call.method, &call.turbofish);
+        let whole = || Expr::MethodCall(call.clone());
+        if iterator::is_chain(&call.receiver)
+            || call.args.is_empty() && (method == "iter" || method == "into_iter")
+        {
+            return match iterator::is_chain(&whole()) {
+                true => self.reject(method, &iterator::refusal()),
+                false => self.consumed_chain(call, at),
+            };
+        }
+        match (method.to_string().as_str(), call.args.len()) {
+            ("to_string", 0) => return self.reject(method, text::ADVICE),
+            ("clone", 0) => {
+                return self.reject(method, "all that traced code holds is `Copy`; leave `clone` out");
+            }
+            ("into", 0) => {
+                let (value, helper) = (self.expression(&call.receiver, at + 1), Twin::helper("Convert"));
+                let window = self.call_window(at);
+                return quote!(#helper::__twin(#value, #window));
+            }
+            _ if call.args.iter().any(text::is_text) => {
+                return self.call_with_text(
+                    Some(&call.receiver),
+                    &quote!(#method #turbofish),
+                    method,
+                    &call.args,
+                    at,
+                );
+            }
+            _ => {}
+        }
+        if let Some(recovery) = self.recovery(call, at) {
+            return recovery;
         }
         if let Some(choice) = self.combinator(call) {
             return self.expression(&choice, at);
@@ -166,6 +213,7 @@ impl Twin {
             // After a failed guard, a twin runs again on a heap that has since changed, where the assertion need
             // not hold.
             "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => Ok(quote!(())),
+            "format" => return self.reject(path, text::ADVICE),
             "matches" => parse(parse_matches, tokens()).map(|choice| self.expression(&choice, at)),
             "new" => {
                 parse(ExprStruct::parse, tokens()).map(|literal| self.allocation(invocation, &literal, at))

@@ -2,13 +2,15 @@
 //!
 //! No traced method can take a closure or a function, so these names with such an argument mean nothing else.
 
-use super::Twin;
+use super::call::twin_path;
 use super::expression::without_brackets;
-use crate::location::current;
-use crate::names::{hidden, is_constant};
-use proc_macro2::{TokenStream, TokenTree};
+use super::{Calls, Twin};
+use crate::hiding;
+use crate::location::{current, quote};
+use crate::names::{hidden, is_capitalised};
+use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{Expr, ExprMethodCall, Pat, ReturnType, parse_quote_spanned};
+use syn::{Error, Expr, ExprMethodCall, ReturnType, parse_quote_spanned};
 
 /// Whether these tokens would leave the closure natively, but the whole function once it is inlined.
 fn may_exit(tokens: TokenStream) -> bool {
@@ -21,38 +23,59 @@ fn may_exit(tokens: TokenStream) -> bool {
 }
 
 impl Twin {
-    /// The parameters and the body of a closure that can be inlined, or of one that only calls this function.
-    fn callback(&self, argument: &Expr) -> Option<(Vec<Pat>, Expr)> {
+    /// The name of the function that an argument names. A capitalised name may be a unit variant, which is a value.
+    fn function_named<'a>(&self, argument: &'a Expr) -> Option<&'a Ident> {
+        let Expr::Path(path) = without_brackets(argument) else { return None };
+        let name = &path.path.segments.last()?.ident;
+        (self.is_constant(argument) && !is_capitalised(name)).then_some(name)
+    }
+
+    /// How many parameters an argument has, if it is surely a closure or a function. That of a function is a guess.
+    fn arity(&self, argument: &Expr, guess: usize) -> Option<usize> {
         match without_brackets(argument) {
-            Expr::Closure(closure)
-                if closure.capture.is_none() && !may_exit(closure.body.to_token_stream()) =>
-            {
-                let (body, result) = (&closure.body, hidden("__returned"));
-                let body = match &closure.output {
-                    ReturnType::Default => (**body).clone(),
-                    ReturnType::Type(_, ty) => {
-                        parse_quote_spanned!(current()=> { let #result: #ty = #body; #result })
-                    }
-                };
-                Some((closure.inputs.iter().cloned().collect(), body))
-            }
+            Expr::Closure(closure) => closure.capture.is_none().then_some(closure.inputs.len()),
             Expr::Path(path)
-                if self.is_constant(argument) && !is_constant(&path.path.segments.last()?.ident) =>
+                if ["Some", "Ok", "Err"]
+                    .iter()
+                    .any(|it| path.path.segments.last().is_some_and(|last| last.ident == it)) =>
             {
-                // A capitalised name may be a unit variant, which is a value and no callback. Only these three are
-                // surely functions.
-                let (name, item) = (&path.path.segments.last()?.ident, hidden("__item"));
-                let is_function =
-                    !crate::names::is_capitalised(name) || ["Some", "Ok", "Err"].iter().any(|it| name == it);
-                is_function.then(|| {
-                    (
-                        vec![parse_quote_spanned!(current()=> #item)],
-                        parse_quote_spanned!(current()=> #path(#item)),
-                    )
-                })
+                Some(1)
             }
-            _ => None,
+            _ => self.closure_named(argument).map(|it| it.1).or(self.function_named(argument).map(|_| guess)),
         }
+    }
+
+    /// An expression that calls a closure or a function. A closure that has one way out is inlined.
+    pub(super) fn applied(&self, callback: &Expr, arguments: &[TokenStream]) -> syn::Result<TokenStream> {
+        match without_brackets(callback) {
+            Expr::Closure(closure) if closure.capture.is_some() => Err(Error::new_spanned(
+                closure.capture,
+                "this closure cannot be traced with `move`; leave it out",
+            )),
+            Expr::Closure(closure) if !may_exit(closure.body.to_token_stream()) => {
+                let (parameters, body, result) = (closure.inputs.iter(), &closure.body, hidden("__returned"));
+                let body = match &closure.output {
+                    ReturnType::Default => body.to_token_stream(),
+                    ReturnType::Type(_, ty) => quote!({ let #result: #ty = #body; #result }),
+                };
+                Ok(quote!({ #(let #parameters = #arguments;)* #body }))
+            }
+            callback => Ok(quote!((#callback)(#(#arguments),*))),
+        }
+    }
+
+    /// `unwrap_or_else` or `or_else` with a function, which takes the error of a `Result` and nothing for an `Option`.
+    /// The macro cannot tell the two apart, so a helper calls the function's twin.
+    pub(super) fn recovery(&mut self, call: &ExprMethodCall, at: usize) -> Option<TokenStream> {
+        let helper = ["unwrap_or_else", "or_else"].into_iter().find(|it| call.method == it)?;
+        let function = call.args.first().filter(|_| call.args.len() == 1)?;
+        let (name, Expr::Path(path)) = (self.function_named(function)?, without_brackets(function)) else {
+            return None;
+        };
+        let (helper, receiver) = (Twin::helper(helper), self.expression(&call.receiver, at));
+        let (function, window) = (twin_path(path.clone()), self.call_window(at));
+        let twin = quote!(#helper(#receiver, #function, #window));
+        Some(if self.calls == Calls::Checked { hiding::checked_callback(call, name, &twin) } else { twin })
     }
 
     /// What a call stands for, if it is of such a method.
@@ -60,17 +83,17 @@ impl Twin {
         if call.turbofish.is_some() {
             return None;
         }
-        let (parameters, body) = self.callback(call.args.last()?)?;
+        let callback = call.args.last()?;
+        let arity =
+            self.arity(callback, usize::from(call.method != "then" && call.method != "ok_or_else"))?;
         let (receiver, first, whole, it) = (&call.receiver, &call.args[0], hidden("__whole"), hidden("__it"));
-        let (other, argument) = (
-            hidden("__other"),
-            if call.method == "filter" { quote::quote!(&#it) } else { quote::quote!(#it) },
-        );
-        let body: Expr = parse_quote_spanned!(current()=> { #(let #parameters = #argument;)* #body });
+        let (other, argument) =
+            (hidden("__other"), if call.method == "filter" { quote!(&#it) } else { quote!(#it) });
+        let body = self.applied(callback, &[argument][..arity.min(1)]).ok()?;
         macro_rules! choose {
             ($($tokens:tt)*) => { parse_quote_spanned!(current()=> match $($tokens)*) };
         }
-        Some(match (call.method.to_string().as_str(), call.args.len(), parameters.len()) {
+        Some(match (call.method.to_string().as_str(), call.args.len(), arity) {
             ("then", 1, 0) => choose!((#receiver) { true => Some(#body), false => None }),
             ("ok_or_else", 1, 0) => choose!((#receiver) { Some(#it) => Ok(#it), None => Err(#body) }),
             ("unwrap_or_else", 1, 0) => choose!((#receiver) { Some(#it) => #it, None => #body }),

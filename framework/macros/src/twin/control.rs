@@ -2,8 +2,7 @@
 
 use super::expression::without_brackets;
 use super::pattern::{alternatives, checked};
-use super::{Calls, Twin, recorder, recorder_here};
-use crate::hiding;
+use super::{Twin, recorder, recorder_here};
 use crate::location::{self, quote};
 use crate::names::{hidden, support, target_of};
 use proc_macro2::TokenStream;
@@ -12,6 +11,9 @@ use syn::{
     BinOp, Block, Expr, ExprBreak, ExprForLoop, ExprMatch, ExprRange, Label, Local, RangeLimits, Stmt,
     parse_quote_spanned,
 };
+
+pub const NEEDS_UNROLL: &str = "a trace unrolls this loop: if it makes only a few rounds, mark the function \
+    #[traced(unroll)]; if not, move it into an #[elidable] or #[opaque] function, or a `Frame`";
 
 /// The operands of a chain of `&&`.
 fn conjuncts<'a>(condition: &'a Expr, found: &mut Vec<&'a Expr>) {
@@ -36,29 +38,6 @@ fn without_call<'a>(expression: &'a Expr, method: &str) -> (&'a Expr, bool) {
         Expr::MethodCall(call) if call.method == method => (without_brackets(&call.receiver), true),
         other => (other, false),
     }
-}
-
-/// A loop over `items.iter()` or `items.iter().enumerate()`, as a check of that `iter` and a loop over the indices.
-fn by_index(repeat: &ExprForLoop, iterator: &Expr, reversed: bool) -> Option<(TokenStream, Block)> {
-    let (iterator, is_numbered) = without_call(iterator, "enumerate");
-    let call = match iterator {
-        Expr::MethodCall(call) if call.method == "iter" => call,
-        _ => return None,
-    };
-    let source = without_brackets(&call.receiver);
-    let (items, index, support) = (hidden("__items"), hidden("__index"), support());
-    let (label, pattern, body) = (&repeat.label, &repeat.pat, &repeat.body);
-    let item =
-        if is_numbered { quote!((#index, #items.__item(#index))) } else { quote!(#items.__item(#index)) };
-    let order = reversed.then(|| quote!(.rev()));
-    let lowered = parse_quote_spanned!(location::current()=> {
-        let #items = #support::indexed(#source);
-        #label for #index in (0..#items.__count())#order {
-            let #pattern = #item;
-            #body
-        }
-    });
-    Some((hiding::checked_iteration(call), lowered))
 }
 
 impl Twin {
@@ -88,6 +67,9 @@ impl Twin {
             let shadows = self.declare(pattern);
             return quote!(let #pattern; #shadows);
         };
+        if let (syn::Pat::Ident(name), Expr::Closure(closure)) = (pattern, without_brackets(&init.expr)) {
+            return self.local_closure(&name.ident, closure);
+        }
         let value = self.scrutinee(&init.expr, &[pattern], at);
         let otherwise = init.diverge.as_ref().map(|(_, otherwise)| self.expression(otherwise, at));
         let (otherwise, temp) = (otherwise.iter(), self.temp(at));
@@ -150,11 +132,7 @@ impl Twin {
             Expr::Match(choice) => self.choice(choice, at),
             Expr::While(_) | Expr::Loop(_) | Expr::ForLoop(_) if !self.unroll => {
                 let keyword = expression.to_token_stream().into_iter().next();
-                self.reject(
-                    &keyword,
-                    "a trace unrolls this loop: if it makes only a few rounds, mark the function \
-                     #[traced(unroll)]; if not, move it into an #[elidable] or #[opaque] function, or a `Frame`",
-                )
+                self.reject(&keyword, NEEDS_UNROLL)
             }
             Expr::While(repeat) => self.breakable(&repeat.label, true, at, |twin| {
                 let body = twin.guarded_block(&repeat.cond, &repeat.body, at);
@@ -216,7 +194,7 @@ impl Twin {
 
         let (split, propagate) = (Twin::helper("split"), Twin::helper("propagate"));
         let value = hidden("__value");
-        let failure = self.give_result(quote!(#propagate(#value)), at);
+        let failure = self.give_result(quote!(#propagate(#value, &mut #temp, #recorder)), at);
         quote!(match #split(#operand) {
             ::core::result::Result::Ok(#value) => { #temp = #recorder.part(#temp, 0); #value }
             ::core::result::Result::Err(#value) => return #failure,
@@ -260,15 +238,8 @@ impl Twin {
 
     fn counted_loop(&mut self, repeat: &ExprForLoop, at: usize) -> TokenStream {
         let (range, reversed) = without_call(&repeat.expr, "rev");
-        if let Some((check, by_index)) = by_index(repeat, range, reversed) {
-            let (check, by_index) =
-                ((self.calls == Calls::Checked).then_some(check), self.block(&by_index, at));
-            return quote!({ #check #by_index });
-        }
         let Expr::Range(ExprRange { start: Some(start), limits, end: Some(end), .. }) = range else {
-            let advice = "this iterator cannot be traced; loop over a range, such as `a..b` or `(a..=b).rev()`, \
-                          or over `items.iter()`, or move the loop into an #[opaque] function";
-            return self.reject(&repeat.expr, advice);
+            return self.loop_over_chain(repeat, at);
         };
         let (low, high) = (hidden("__low"), hidden("__high"));
         let (label, pattern, body, support) = (&repeat.label, &repeat.pat, &repeat.body, support());

@@ -1,6 +1,6 @@
 //! Expressions without control flow or calls: locals, fields, operators, aggregates and assignment.
 
-use super::{Binding, Twin, recorder};
+use super::{Binding, Twin, iterator, recorder};
 use crate::brackets::Brackets;
 use crate::location::{self, quote};
 use crate::names::{self, hidden, support};
@@ -8,6 +8,9 @@ use proc_macro2::{Ident, TokenStream};
 
 use syn::visit_mut::VisitMut;
 use syn::{BinOp, Expr, ExprBinary, ExprStruct, UnOp};
+
+const CLOSURE_AS_VALUE: &str = "in traced code a closure can only be named by `let` and called, or given without \
+    `move` to a method of `Option`, `Result` or an iterator; to pass or store a function, use `traced_fn!`";
 
 /// A local, or a field of one at any depth.
 pub struct LocalPlace {
@@ -23,30 +26,37 @@ pub fn without_brackets(expression: &Expr) -> &Expr {
     }
 }
 
-/// The helper, the operator's name, and the operator without any `=`.
-fn classify(operator: BinOp) -> Option<(&'static str, &'static str, TokenStream)> {
+/// The operator's name in the recorder, and the name of its trait if it is no comparison.
+fn classify(operator: BinOp) -> Option<(&'static str, Option<&'static str>)> {
     Some(match operator {
-        BinOp::Add(_) | BinOp::AddAssign(_) => ("binary", "Add", quote!(+)),
-        BinOp::Sub(_) | BinOp::SubAssign(_) => ("binary", "Sub", quote!(-)),
-        BinOp::Mul(_) | BinOp::MulAssign(_) => ("binary", "Mul", quote!(*)),
-        BinOp::Div(_) | BinOp::DivAssign(_) => ("binary", "Div", quote!(/)),
-        BinOp::Rem(_) | BinOp::RemAssign(_) => ("binary", "Rem", quote!(%)),
-        BinOp::BitAnd(_) | BinOp::BitAndAssign(_) => ("binary", "And", quote!(&)),
-        BinOp::BitOr(_) | BinOp::BitOrAssign(_) => ("binary", "Or", quote!(|)),
-        BinOp::BitXor(_) | BinOp::BitXorAssign(_) => ("binary", "Xor", quote!(^)),
-        BinOp::Shl(_) | BinOp::ShlAssign(_) => ("binary", "Shl", quote!(<<)),
-        BinOp::Shr(_) | BinOp::ShrAssign(_) => ("binary", "Shr", quote!(>>)),
-        BinOp::Lt(_) => ("compare", "Lt", quote!(<)),
-        BinOp::Le(_) => ("compare", "Le", quote!(<=)),
-        BinOp::Gt(_) => ("compare", "Gt", quote!(>)),
-        BinOp::Ge(_) => ("compare", "Ge", quote!(>=)),
-        BinOp::Eq(_) => ("equality", "Eq", quote!(==)),
-        BinOp::Ne(_) => ("equality", "Ne", quote!(!=)),
+        BinOp::Add(_) | BinOp::AddAssign(_) => ("Add", Some("Add")),
+        BinOp::Sub(_) | BinOp::SubAssign(_) => ("Sub", Some("Sub")),
+        BinOp::Mul(_) | BinOp::MulAssign(_) => ("Mul", Some("Mul")),
+        BinOp::Div(_) | BinOp::DivAssign(_) => ("Div", Some("Div")),
+        BinOp::Rem(_) | BinOp::RemAssign(_) => ("Rem", Some("Rem")),
+        BinOp::BitAnd(_) | BinOp::BitAndAssign(_) => ("And", Some("BitAnd")),
+        BinOp::BitOr(_) | BinOp::BitOrAssign(_) => ("Or", Some("BitOr")),
+        BinOp::BitXor(_) | BinOp::BitXorAssign(_) => ("Xor", Some("BitXor")),
+        BinOp::Shl(_) | BinOp::ShlAssign(_) => ("Shl", Some("Shl")),
+        BinOp::Shr(_) | BinOp::ShrAssign(_) => ("Shr", Some("Shr")),
+        BinOp::Lt(_) => ("Lt", None),
+        BinOp::Le(_) => ("Le", None),
+        BinOp::Gt(_) => ("Gt", None),
+        BinOp::Ge(_) => ("Ge", None),
+        BinOp::Eq(_) => ("Eq", None),
+        BinOp::Ne(_) => ("Ne", None),
         _ => return None,
     })
 }
 
-fn assigns(operator: BinOp) -> bool {
+/// The result of `recorded`, or else that of `native`. The language's own operators run in the author's crate, so
+/// that they overflow as they do natively, and so that rustc infers the same types.
+fn or_native(recorded: &TokenStream, native: &TokenStream) -> TokenStream {
+    let value = hidden("__value");
+    quote!(match #recorded { ::core::option::Option::Some(#value) => #value, _ => #native })
+}
+
+pub fn assigns(operator: BinOp) -> bool {
     use BinOp::*;
     matches!(operator, AddAssign(_) | SubAssign(_) | MulAssign(_) | DivAssign(_) | RemAssign(_))
         || matches!(
@@ -71,6 +81,7 @@ impl Twin {
                 Brackets.visit_expr_mut(&mut constant);
                 self.constant(&quote!(#helper(#constant)), at)
             }
+            closure if self.closure_named(closure).is_some() => self.reject(closure, CLOSURE_AS_VALUE),
             Expr::Path(path) => {
                 let name = &path.path.segments[0].ident;
                 let (temp, shadow) = (self.temp(at), self.shadow(name));
@@ -82,10 +93,13 @@ impl Twin {
             Expr::Field(_) => self.place(expression, at),
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => self.place(expression, at),
             Expr::Unary(unary) => {
-                let (operand, value, operator) = (self.expression(&unary.expr, at), hidden("__operand"), unary.op);
-                let helper = Twin::helper(if matches!(operator, UnOp::Not(_)) { "not" } else { "negate" });
-                let window = self.window(at);
-                quote!((match #operand { #value => #helper(#value, #operator #value, #window) }))
+                let (operand, value, operator) =
+                    (self.expression(&unary.expr, at), hidden("__operand"), unary.op);
+                let marker = hidden(if matches!(operator, UnOp::Not(_)) { "Not" } else { "Neg" });
+                let (support, helper, window) = (support(), Twin::helper("Unary"), self.window(at));
+                let recorded = quote!(#helper::<#support::operator::#marker, _>::__apply(#value, #window));
+                let apply = or_native(&recorded, &quote!(#operator #value));
+                quote!((match #operand { #value => #apply }))
             }
             Expr::Cast(cast) => {
                 let (operand, value, ty) = (self.expression(&cast.expr, at), hidden("__operand"), &cast.ty);
@@ -113,19 +127,22 @@ impl Twin {
                 expression,
                 "in traced code, `&mut` may only be a call's direct argument; assign to the local instead",
             ),
-            Expr::Closure(_) => self.reject(
-                expression,
-                "a closure can be traced only in a method of `Option` or `Result`, such as `map`, and without `move`, \
-                 `?` or `return`; use `match`, a #[traced] function or `traced_fn!`",
-            ),
-            Expr::Index(_) | Expr::Array(_) | Expr::Repeat(_) => self.reject(
-                expression,
-                "Rust's arrays, slices and indexing cannot be traced; use `get` and `set` of `Array`, `Frozen` \
-                 or `Args`, or move this into an #[elidable] or #[opaque] function",
-            ),
-            Expr::Range(_) => {
-                self.reject(expression, "a range can be traced only as `for i in a..b`; compare with `<` instead")
+            Expr::Closure(_) => self.reject(expression, CLOSURE_AS_VALUE),
+            Expr::Array(array) => {
+                let items = self.operands(&array.elems, at + 1);
+                self.aggregate(quote!([#(#items),*]), (0..items.len() as u64).collect(), false, at)
             }
+            Expr::Repeat(repeat) => {
+                let (item, count) = (self.expression(&repeat.expr, at), &repeat.len);
+                let (helper, window) = (Twin::helper("repeated"), self.window(at));
+                quote!(#helper([#item; #count], #window))
+            }
+            // `crate::sugar` has turned any other index into a call.
+            Expr::Index(_) => self.reject(
+                expression,
+                "a slice cannot be traced; go through the items with `iter`, `skip` and `take`",
+            ),
+            Expr::Range(_) => self.reject(expression, &iterator::refusal()),
             other => self.control(other, at),
         }
     }
@@ -154,7 +171,7 @@ impl Twin {
     /// Like [`Twin::expression`], but what was a place is not moved out of.
     pub(super) fn place(&mut self, expression: &Expr, at: usize) -> TokenStream {
         location::at(location::of(expression), || match without_brackets(expression) {
-            Expr::Path(path) if !self.is_constant(expression) => {
+            Expr::Path(path) if !self.is_constant(expression) && self.closure_named(expression).is_none() => {
                 let (temp, shadow) = (self.temp(at), self.shadow(&path.path.segments[0].ident));
                 quote!((*{ #temp = #shadow; &#path }))
             }
@@ -203,17 +220,11 @@ impl Twin {
     }
 
     fn assign(&mut self, target: &Expr, value: &TokenStream, at: usize) -> TokenStream {
-        if matches!(
-            without_brackets(target),
-            Expr::Tuple(_) | Expr::Infer(_) | Expr::Struct(_) | Expr::Call(_)
-        ) {
-            return self.reject(target, "an assignment to a pattern cannot be traced; destructure with `let`, and then assign each part");
-        }
         let Some(place) = self.local_place(target) else {
             return self.reject(
                 target,
                 "traced code can assign only to a `mut` local or its fields; \
-                 for a field of a heap object, use `Mut<T>` and `set`",
+                 for a field of a heap object, use `Mut<T>` and `set`; for a field of an item, assign the whole item",
             );
         };
         let temp = self.temp(at);
@@ -222,7 +233,7 @@ impl Twin {
     }
 
     fn binary(&mut self, binary: &ExprBinary, at: usize) -> TokenStream {
-        let Some((helper, name, operator)) = classify(binary.op) else {
+        let Some((name, marker)) = classify(binary.op) else {
             let (left, right) = (self.condition(&binary.left, at), self.expression(&binary.right, at));
             let is_or = matches!(binary.op, BinOp::Or(_));
             let decided = self.constant(&is_or, at);
@@ -233,9 +244,26 @@ impl Twin {
             };
         };
         let (support, a, b) = (support(), hidden("__left"), hidden("__right"));
-        let (helper, name, window) = (Twin::helper(helper), hidden(name), self.window(at));
-        // The operator runs in the author's crate, so that it overflows as it does natively.
-        let apply = quote!(#helper(#support::Operator::#name, #a, #b, #a #operator #b, #window));
+        let (operator, window) = (binary.op, self.window(at));
+        let (kind, native) = match marker.map(hidden) {
+            Some(marker) if assigns(operator) => {
+                let kind = Twin::helper("Compound");
+                (
+                    quote!(#kind::<#support::operator::#marker, _>),
+                    quote!({ let mut #a = #a; #a #operator #b; #a }),
+                )
+            }
+            Some(marker) => {
+                let kind = Twin::helper("Arithmetic");
+                (quote!(#kind::<#support::operator::#marker, _, _>), quote!(#a #operator #b))
+            }
+            None => {
+                let kind = if matches!(name, "Eq" | "Ne") { "Equality" } else { "Order" };
+                (Twin::helper(kind), quote!(#a #operator #b))
+            }
+        };
+        let name = hidden(name);
+        let apply = or_native(&quote!(#kind::__apply(#a, #support::Operator::#name, #b, #window)), &native);
         if !assigns(binary.op) {
             let (left, right) = (self.expression(&binary.left, at), self.expression(&binary.right, at + 1));
             return quote!((match (#left, #right) { (#a, #b) => #apply }));

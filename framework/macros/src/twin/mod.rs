@@ -9,10 +9,15 @@
 //! *row*: it reads its arguments' shadows from entries 1 and 2, and leaves its result's in entry 0.
 
 mod call;
+mod closure;
 mod combinator;
 mod control;
 mod expression;
+mod iterator;
 mod pattern;
+mod text;
+
+pub use expression::{assigns, without_brackets};
 
 use crate::location::{self, quote};
 use crate::names::{hidden, shadow_of, support};
@@ -28,12 +33,28 @@ enum Binding {
     Mutable,
     /// A `&mut` parameter, whose shadow is the caller's.
     Borrowed,
+    /// A closure with this many parameters. It has a twin in place of a shadow.
+    Closure(usize),
 }
 
 /// A parameter of the function being translated.
 pub enum Parameter<'a> {
     Receiver { token: Ident, borrowed: bool, mutable: bool },
     Typed { pattern: &'a Pat, borrowed: bool },
+}
+
+/// A closure's parameter.
+fn parameter(input: &Pat) -> Parameter<'_> {
+    let borrowed = matches!(input, Pat::Type(typed) if crate::hints::is_borrowed(&typed.ty));
+    Parameter::Typed { pattern: split_type(input).0, borrowed }
+}
+
+/// The pattern and the type of a closure's parameter.
+pub fn split_type(input: &Pat) -> (&Pat, TokenStream) {
+    match input {
+        Pat::Type(typed) => (&typed.pat, typed.ty.to_token_stream()),
+        untyped => (untyped, quote!(_)),
+    }
 }
 
 /// Whether a twin makes sure that its function calls what it does itself. See [`crate::hiding`].
@@ -81,29 +102,9 @@ pub fn translate(
     calls: Calls,
 ) -> syn::Result<TokenStream> {
     let mut twin = Twin { locals: Vec::new(), loops: Vec::new(), temps: 0, unroll, calls, error: None };
-    let support = support();
-    let incoming: Vec<Ident> =
-        (0..parameters.len()).map(|index| hidden(&format!("__incoming{index}"))).collect();
-    let prologue: TokenStream = parameters
-        .iter()
-        .zip(&incoming)
-        .map(|(parameter, shadow)| twin.parameter(parameter, shadow))
-        .collect();
     twin.visit_block(body);
-    let body = twin.block(body, 0);
-    let body = twin.give_result(body, 0);
-    if let Some(error) = twin.error {
-        return Err(error);
-    }
-    let (shadows, result, temps) = (extra_parameters().0, hidden("__result"), hidden("__temps"));
-    let count = twin.temps + 1;
-    Ok(quote!({
-        use #support::methods::in_scope::*;
-        let [#result, #(#incoming,)* ..] = #shadows else { #support::wrong_arity() };
-        let mut #temps = [#support::CONST; #count];
-        #prologue
-        #body
-    }))
+    let body = twin.function(parameters, body);
+    twin.error.map_or(Ok(body), Err)
 }
 
 /// Refuses `#[cfg]` within a body. An attribute macro sees code before `cfg` is applied, and the twin drops
@@ -119,6 +120,28 @@ impl Visit<'_> for Twin {
 }
 
 impl Twin {
+    fn function(&mut self, parameters: &[Parameter], body: &Block) -> TokenStream {
+        let support = support();
+        let incoming: Vec<Ident> =
+            (0..parameters.len()).map(|index| hidden(&format!("__incoming{index}"))).collect();
+        let prologue: TokenStream = parameters
+            .iter()
+            .zip(&incoming)
+            .map(|(parameter, shadow)| self.parameter(parameter, shadow))
+            .collect();
+        let body = self.block(body, 0);
+        let body = self.give_result(body, 0);
+        let (shadows, result, temps) = (extra_parameters().0, hidden("__result"), hidden("__temps"));
+        let count = self.temps + 1;
+        quote!({
+            use #support::methods::in_scope::*;
+            let [#result, #(#incoming,)* ..] = #shadows else { #support::wrong_arity() };
+            let mut #temps = [#support::CONST; #count];
+            #prologue
+            #body
+        })
+    }
+
     fn parameter(&mut self, parameter: &Parameter, incoming: &Ident) -> TokenStream {
         let (name, binding) = match *parameter {
             Parameter::Receiver { ref token, borrowed: true, .. } => (token, Binding::Borrowed),
@@ -190,7 +213,10 @@ impl Twin {
     }
 
     fn reject(&mut self, what: &dyn ToTokens, advice: &str) -> TokenStream {
-        let error = Error::new_spanned(what, advice);
+        self.fail(Error::new_spanned(what, advice))
+    }
+
+    fn fail(&mut self, error: Error) -> TokenStream {
         match &mut self.error {
             Some(earlier) => earlier.combine(error),
             None => self.error = Some(error),

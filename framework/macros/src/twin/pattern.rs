@@ -21,6 +21,7 @@ fn walk<'a>(pattern: &'a Pat, path: &mut Path, visit: &mut dyn FnMut(&'a Pat, &P
         Pat::Type(inner) => vec![(None, &inner.pat)],
         Pat::Or(choice) => choice.cases.iter().map(|case| (None, case)).collect(),
         Pat::Tuple(tuple) => (0..).map(Some).zip(&tuple.elems).collect(),
+        Pat::Slice(array) => (0..).map(Some).zip(&array.elems).collect(),
         Pat::TupleStruct(tuple) => (0..).map(Some).zip(&tuple.elems).collect(),
         Pat::Struct(record) => {
             record.fields.iter().map(|field| (Some(names::key(&field.member)), &*field.pat)).collect()
@@ -110,7 +111,10 @@ fn unsupported(pattern: &Pat) -> Option<&'static str> {
         |items: Vec<&Pat>| items.iter().rev().skip(1).any(|item| matches!(item, Pat::Rest(_)));
     let early_rest = "in traced code `..` must end its pattern; write `_` for each skipped field";
     match pattern {
-        Pat::Slice(_) => Some("slice patterns cannot be traced; match on the length and call `get`"),
+        Pat::Slice(array) if rest_before_end(array.elems.iter().collect()) => Some(early_rest),
+        Pat::Ident(PatIdent { subpat: Some((_, inner)), .. }) if matches!(**inner, Pat::Rest(_)) => {
+            Some("the rest of an array cannot be bound in traced code; name each item, or index the array")
+        }
         Pat::Macro(_) | Pat::Verbatim(_) => {
             Some("a macro in a pattern cannot be traced; write the pattern out")
         }

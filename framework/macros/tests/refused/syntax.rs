@@ -22,18 +22,18 @@ macro_rules! zero {
 
 #[traced]
 fn expressions(mut a: i64, mut b: i64, function: fn(i64) -> i64, point: &Point) {
-    let double = |x: i64| x * 2; // error
-    let items = [1, 2]; // error
-    let zeros = [0; 2]; // error
-    let item = items[0]; // error
+    let double = |x: i64| x * 2;
+    let copy = double; // error
+    let items = [1, 2];
+    let part = &items[1..]; // error
     let range = a..b; // error
     let borrowed = &mut a; // error
     function(1); // error
-    let wide: i128 = a.into(); // error
+    let other = a.clone(); // error
+    report(format!("{a}"), next()); // error
     let text = format!("{a}"); // error
     unsafe { std::hint::assert_unchecked(true) }; // error
     let future = async {}; // error
-    (a, b) = (b, a); // error
     Point { x: 1, y: 2 }.x = 3; // error
     increment(&mut (a + 1)); // error
     #[cfg(any())] // error
@@ -51,18 +51,20 @@ fn loops(mut count: i64) {
     while count > 0 {} // error
     for index in 0..count {} // error
     loop {} // error
+    (0..count).any(|x| x == 3); // error
 }
 
 #[traced(unroll)]
 fn iterators(count: usize) {
-    for index in count.. {} // error
-    for index in (0..count).step_by(2) {} // error
-    for pair in Args::NONE.iter().rev().enumerate() {} // error
+    for index in (0..count).chain(0..2) {} // error
+    for index in (0..count).map(|x| x + 1).skip(2) {} // error
+    let evens = (0..count).step_by(2); // error
+    (0..count).last(); // error
 }
 
 #[traced]
 fn patterns(bytes: &[u8], float: f64, mut pair: (i64, i64), triple: (i64, i64, i64)) {
-    let [first, ..] = bytes else { return }; // error
+    let [first, rest @ ..] = bytes else { return }; // error
     let 1.5 = float else { return }; // error
     let 0.0..1.0 = float else { return }; // error
     let (ref mut left, _) = pair; // error
@@ -82,9 +84,6 @@ async fn suspended() {} // error
 
 #[opaque]
 fn lent(number: &mut i64) {} // error
-
-#[opaque]
-fn borrowed(text: &str) {} // error
 
 #[traced(inline)] // error
 fn unknown_argument() {}

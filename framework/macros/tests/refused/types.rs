@@ -74,7 +74,7 @@ fn widens(number: i64) {
 }
 
 #[traced]
-fn converts_an_error(result: Result<(), u8>) -> Result<(), u64> {
+fn converts_an_error(result: Result<(), u8>) -> Result<(), Point> {
     result?; // error
     Ok(())
 }
@@ -100,9 +100,14 @@ struct Wide {
     number: u128, // error
 }
 
-#[traced(unroll)]
-fn iterates_over_what_may_grow(items: Gc<Vector<i64>>) {
-    for item in items.iter() {} // error
+#[traced]
+fn assigns_to_what_is_frozen(items: Gc<Frozen<i64>>) {
+    items[0] = 1; // error
+}
+
+#[traced]
+fn indexes_a_struct(point: Point) {
+    point[0]; // error
 }
 
 fn main() {}
