@@ -73,6 +73,12 @@ fn widens(number: i64) {
     let _ = number as i128; // error
 }
 
+impl From<u8> for Point {
+    fn from(x: u8) -> Point {
+        Point { x: x.into() }
+    }
+}
+
 #[traced]
 fn converts_an_error(result: Result<(), u8>) -> Result<(), Point> {
     result?; // error

@@ -88,7 +88,7 @@ fn particular(ty: Type) -> &'static str {
             "w.wide.get(); w.rare.get(); w.words.get({usize} & 3); w.stack.get({usize} & 3).unwrap_or({}); stir(w, {}); \
              {Point}.sum(); {Point}.pair.0; {Gc<Node>}.point.pair.0; {Option<i64>}.unwrap_or({}); \
              {Result<i64, u8>}.unwrap_or({}); {Value}.as_int().unwrap_or({}); i64::from({i16}); promote({} & 3); \
-             specialise({} & 0).unwrap_or(0); (LIMIT ^ {})"
+             specialise({} & 0).unwrap_or(0); (LIMIT ^ {}); w.words[{usize} & 3]; [{}, {}][{usize} & 1]"
         }
         "i32" => "{Point}.x; {Gc<Node>}.point.x; {&Point}.shift({!i32})",
         "i16" => "w.short.get()",
@@ -147,7 +147,7 @@ pub const EFFECTS: &str = "w.wide.set({i64}); w.byte.set({u8}); w.short.set({i16
     w.colour.set({Colour}); w.value.set({Value}); w.node.set({Gc<Node>}); w.rare.set(({u8} == 3) as i64); \
     w.words.set({usize} & 3, {i64}); w.bytes.set({usize} & 3, {i8}); {Gc<Node>}.count.set({!u32}); \
     {Gc<Node>}.next.set({!Option<Gc<Node>>}); note(w, {int} as u64); note(w, {int} as u64); assert!({u8} & 1 < 2); \
-    assert_ne!({i16} | 1, 0)";
+    w.words[{usize} & 3] = {i64}; w.bytes[{usize} & 3] ^= {i8}; assert_ne!({i16} | 1, 0)";
 
 /// The lists of forms that apply to a type. Within a list, `; ` separates them.
 pub fn forms(ty: Type, may_overflow: bool) -> Vec<&'static str> {
