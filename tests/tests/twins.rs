@@ -114,7 +114,7 @@ impl Add for Money {
 impl AddAssign<Gc<World>> for Money {
     fn add_assign(&mut self, world: Gc<World>) {
         world.wide.set(world.wide.get().wrapping_add(1));
-        self.0 ^= world.wide.get();
+        self.0 = self.0.wrapping_add(world.wide.get());
     }
 }
 
