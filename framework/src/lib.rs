@@ -88,5 +88,5 @@ pub use twin::{Traced, TracedFn, Word};
 pub use twin::{at_line, is_constant, promote, specialise, stack_is_low};
 
 // A twin looks here for its function.
-use tools::{any_is_attached, follows_steps};
+use hints::{any_is_attached, follows_steps};
 use tracewright_macros::twins;

@@ -21,7 +21,9 @@ const LAYERS: &[&[&str]] = &[
     &["driver"],
     &["check", "concurrency", "report"],
     &["foreign"],
-    &["launch", "support"],
+    &["support"],
+    &["tools"],
+    &["launch"],
     &["testing"],
 ];
 

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use super::exposed::Exposed;
+use super::probes::Probe;
 use crate::frame::Slots;
 use crate::frame::records::{Entry, Outline, Record};
 use crate::heap::{Array, Gc, Stack, Storable, Value};
-use crate::tools::probes::Probe;
 use crate::vm::{StackState, context, mutator};
 
 /// A guest call in progress. Use it only until the opaque function that asked for it returns, and until its stack runs

@@ -4,6 +4,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use tracewright_jit::ir::{Detail, Op, OpId, Opcode};
 
+use super::Arrival;
 use super::engine::engine;
 use super::frame::{Flow, Frame, is_kept, outline, resume_caller, show};
 use super::interpret::{self, Call, Outcome, finish, floor_of, is_refused, refuse};
@@ -14,7 +15,6 @@ use crate::frame::segments::in_segment;
 use crate::frame::{Site, Slots, is_exhausted, waiting};
 use crate::heap::{Gc, Storable, Value};
 use crate::record::{CONST, Recorder, Role, Shadow};
-use crate::tools::Arrival;
 use crate::twin::{Traced, flatten};
 use crate::twins;
 use crate::vm::{Phase, context, doing, mutator, options};

@@ -2,12 +2,14 @@
 
 use tracewright_macros::{Traced, traced};
 
+use super::Arrival;
+use super::probes::Probe;
 use super::profiling;
 use crate::frame::records::{Entry, Outline};
 use crate::frame::{Location, Site, Slots, waiting};
+use crate::frame::{describe_literal, parse_literal};
 use crate::heap::{Gc, Value};
-use crate::tools::probes::Probe;
-use crate::tools::{self, Arrival};
+use crate::hints::any_is_attached;
 use crate::twin::Traced;
 use crate::vm::{Mutator, mutator};
 
@@ -172,7 +174,7 @@ pub trait Frame: Traced + 'static {
     /// For the debugger: what a variable's slot holds, as text. It must run no guest code.
     #[native]
     fn describe(value: Value) -> String {
-        tools::describe_literal(value)
+        describe_literal(value)
     }
 
     /// For the debugger: what to put in a variable's slot, which holds `old`, now that the user has typed `text` for it. For a
@@ -180,7 +182,7 @@ pub trait Frame: Traced + 'static {
     #[native]
     fn assigned(text: &str, old: Value) -> Option<Value> {
         let _ = old;
-        tools::parse_literal(text)
+        parse_literal(text)
     }
 
     /// For coverage: the lines of this frame's function that have code, and those of the functions within it. A line that
@@ -194,14 +196,14 @@ pub trait Frame: Traced + 'static {
 /// Whether traces must keep a slot's value. A debugger may ask for that of any variable.
 #[inline]
 pub(super) fn is_kept<F: Frame>(frame: F, slot: u16) -> bool {
-    frame.is_live(slot) || tools::any_is_attached() && Probe::of(frame).names(slot)
+    frame.is_live(slot) || any_is_attached() && Probe::of(frame).names(slot)
 }
 
 #[inline(always)]
 pub(super) fn outline<F: Frame>(frame: F) -> Outline {
     let (code, position) = match frame.position() {
         Some((code, position)) => (code.identity(), position),
-        None if tools::any_is_attached() => (Value::object(Probe::of(frame)).identity(), 0),
+        None if any_is_attached() => (Value::object(Probe::of(frame)).identity(), 0),
         None => (0, 0),
     };
     Outline { code, position, slot_count: frame.slots().count(), shares_slots: F::SHARES_SLOTS }

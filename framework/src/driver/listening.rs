@@ -12,13 +12,13 @@ use tracewright_macros::Traced;
 use super::engine::engine;
 use super::frame::{Flow, Frame, outline, show};
 use super::interpret::{Outcome, Start, is_refused, refuse};
+use super::probes::Probe;
 use super::resume;
+use super::{Arrival, Event};
 use crate::frame::records::Entry;
 use crate::frame::{Site, needs_attention};
 use crate::heap::Gc;
 use crate::record::{CONST, Recorder, Shadow};
-use crate::tools::probes::Probe;
-use crate::tools::{Arrival, Event};
 use crate::twin::flatten;
 use crate::vm::{Listeners, Mutator, context, mutator};
 

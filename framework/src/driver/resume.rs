@@ -14,8 +14,8 @@ use super::tree::Anchor;
 use crate::frame::{Site, Slots, needs_attention, on_clean_stack, stack_is_low};
 use crate::heap::{self, Gc, Pins, Storable, Value, turns};
 use crate::hints::Words;
+use crate::hints::any_is_attached;
 use crate::record::{Failure, Goal, Recorder, Resume};
-use crate::tools;
 use crate::twin::{Traced, flatten};
 use crate::vm::{Phase, context, doing, mutator};
 
@@ -53,9 +53,9 @@ fn attend_in_turn<F: Frame>(mut frame: F, mut site: Gc<Site>) -> Result<F, Optio
 fn has_event<F: Frame>(frame: F) -> bool {
     attach_finished();
     heap::safepoint();
-    if tools::any_is_attached() {
+    if any_is_attached() {
         show(frame);
-        tools::probes::attend();
+        super::probes::attend();
     }
     if !mutator().vm.lock.is_wanted() {
         // The request has lapsed.

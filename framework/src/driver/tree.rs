@@ -39,9 +39,9 @@ const VISITS_PER_ASKING: i32 = 16;
 const OPEN_RECORDINGS: u32 = 16;
 
 /// A frame's green words, with zeros for its others, after a word that stands for its type.
-pub(crate) type Position = SmallVec<[u64; 8]>;
+pub(super) type Position = SmallVec<[u64; 8]>;
 
-pub(crate) fn position_of<F: Frame>(frame: F) -> Position {
+pub(super) fn position_of<F: Frame>(frame: F) -> Position {
     Anchor::position::<F>(&flatten(frame))
 }
 

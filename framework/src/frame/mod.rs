@@ -6,6 +6,7 @@
 mod args;
 mod interrupts;
 mod limits;
+mod literals;
 mod location;
 pub(crate) mod records;
 pub(crate) mod segments;
@@ -22,6 +23,7 @@ pub use interrupts::{
 };
 pub(crate) use limits::is_exhausted;
 pub use limits::{depth_limit, stack_is_low};
+pub use literals::{describe_literal, parse_literal};
 pub use location::Location;
 pub use segments::on_clean_stack;
 pub use site::Site;

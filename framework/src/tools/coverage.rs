@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
-use super::probes::{change_tools, tools};
 use super::{Event, Tool};
+use crate::driver::probes::{change_tools, tools};
 use crate::frame::Location;
 use crate::observe::Observer;
 

@@ -62,12 +62,12 @@ pub fn stack_is_low(row: &mut [Shadow], recorder: &mut Recorder) -> bool {
 
 #[twins]
 pub fn follows_steps(row: &mut [Shadow], recorder: &mut Recorder) -> bool {
-    settled(crate::tools::follows_steps, &mut row[0], recorder)
+    settled(crate::hints::follows_steps, &mut row[0], recorder)
 }
 
 #[twins]
 pub fn any_is_attached(row: &mut [Shadow], recorder: &mut Recorder) -> bool {
-    settled(crate::tools::any_is_attached, &mut row[0], recorder)
+    settled(crate::hints::any_is_attached, &mut row[0], recorder)
 }
 
 #[twins]

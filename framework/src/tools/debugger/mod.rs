@@ -17,8 +17,8 @@ use hashbrown::HashMap;
 
 use self::json::{Json, Part, object};
 use self::wire::Wire;
-use super::probes::{change_tools, tools};
 use super::{Event, Tool, reconsider};
+use crate::driver::probes::{change_tools, tools};
 use crate::frame::Location;
 use crate::heap::Value;
 use crate::observe::Observer;

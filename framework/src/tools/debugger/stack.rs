@@ -1,9 +1,9 @@
 //! What the client is shown of a program that has stopped: its calls, and their variables.
 
 use super::json::{Json, Part, object};
+use crate::driver::probes::{Probe, tools};
 use crate::driver::{Caller, all_callers};
 use crate::heap::Gc;
-use crate::tools::probes::{Probe, tools};
 
 /// The guest's calls, innermost first. The protocol knows each by its index, counted from one.
 fn calls() -> impl Iterator<Item = (Caller, Gc<Probe>)> {

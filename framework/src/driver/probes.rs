@@ -8,8 +8,8 @@ use std::rc::Rc;
 use hashbrown::{HashMap, HashSet};
 use tracewright_macros::{Object, new, traced};
 
-use super::{Event, Tool};
-use crate::driver::{self, Caller, Frame, Position, position_of};
+use super::tree::{Position, position_of};
+use super::{Caller, Event, Frame, Tool, set_listening};
 use crate::frame::Location;
 use crate::heap::{Gc, Native, Pins, Storable, Value};
 use crate::hints::Quasi;
@@ -26,7 +26,7 @@ pub(crate) struct Probe {
     place: Native<Place>,
 }
 
-pub(super) struct Place {
+pub(crate) struct Place {
     pub location: Location,
     /// Empty unless there is a debugger.
     pub variables: Rc<[(String, u16)]>,
@@ -36,7 +36,7 @@ pub(super) struct Place {
 
 /// What frames have said of a source file.
 #[derive(Default)]
-pub(super) struct File {
+pub(crate) struct File {
     /// It counts the files from one.
     pub number: usize,
     /// Where it is, if it is on disk. The program may change its folder later.
@@ -49,7 +49,7 @@ pub(super) struct File {
 }
 
 #[derive(Default)]
-pub(super) struct Tools {
+pub(crate) struct Tools {
     attached: RefCell<Rc<[Rc<dyn Tool>]>>,
     probes: RefCell<HashMap<Position, Gc<Probe>>>,
     /// The same by what a walk of the stack shows, for frames that have a position.
@@ -74,7 +74,7 @@ impl Ends for Tools {
     }
 }
 
-pub(super) fn tools() -> &'static Tools {
+pub(crate) fn tools() -> &'static Tools {
     vm().tools.get_or_init(Tools::default)
 }
 
@@ -82,15 +82,15 @@ fn attached() -> Rc<[Rc<dyn Tool>]> {
     tools().attached.borrow().clone()
 }
 
-pub(super) fn change_tools(change: impl FnOnce(&mut Vec<Rc<dyn Tool>>)) {
+pub(crate) fn change_tools(change: impl FnOnce(&mut Vec<Rc<dyn Tool>>)) {
     let mut all = attached().to_vec();
     change(&mut all);
-    driver::set_listening(Listeners::TOOLS, !all.is_empty());
+    set_listening(Listeners::TOOLS, !all.is_empty());
     tools().attached.replace(all.into());
     reconsider_all();
 }
 
-pub(super) fn reconsider_all() {
+pub(crate) fn reconsider_all() {
     let probes: Vec<Gc<Probe>> = tools().probes.borrow().values().copied().collect();
     probes.iter().for_each(|probe| probe.reconsider(probe.possible));
 }
@@ -105,7 +105,7 @@ fn unless_busy(work: impl FnOnce()) {
     }
 }
 
-pub(super) fn each_tool(visit: impl FnMut(&dyn Tool)) {
+pub(crate) fn each_tool(visit: impl FnMut(&dyn Tool)) {
     unless_busy(|| attached().iter().map(Rc::as_ref).for_each(visit));
 }
 
@@ -177,17 +177,17 @@ impl Probe {
     }
 
     /// That of a call which the walk of all callers has found, if that is guest code.
-    pub(super) fn of_call(call: Caller) -> Option<Gc<Probe>> {
+    pub(crate) fn of_call(call: Caller) -> Option<Gc<Probe>> {
         let shown = || tools().shown.borrow().get(&(call.code.identity(), call.position)).copied();
         call.code.downcast::<Probe>().or_else(shown).filter(|probe| probe.possible != 0)
     }
 
-    pub(super) fn place(&self) -> &Place {
+    pub(crate) fn place(&self) -> &Place {
         self.place.peek()
     }
 
     /// Whether it is in a frame that shares its caller's slots, and so is no call of its own.
-    pub(super) fn is_part(&self) -> bool {
+    pub(crate) fn is_part(&self) -> bool {
         self.possible & Event::Call.bit() == 0
     }
 
