@@ -10,6 +10,7 @@ const { pathToFileURL } = require("node:url");
 const { chromium } = require("playwright-core");
 
 const HOSTILE = "</script></template><img src=x onerror=alert(1)><!-- &amp;";
+// `spin` takes ten times as long as all the rest, so that its bridge is the hottest trace on any machine.
 const PROGRAM = `class Link { fn init(self, next) { self.next = next; } }
 fn inlined(i) {
   return i * i % (i + 7) * 5 % (i + 3) * 3 % (i + 1) % 13;
@@ -27,7 +28,7 @@ fn spin(rounds) {
   return total;
 }
 fn descend(depth) {
-  if depth == 0 { return spin(6000000); }
+  if depth == 0 { return spin(60000000); }
   return descend(depth - 1);
 }
 fn elsewhere() { let i = 0; while i < 5000 { i = i + 1; } }
@@ -160,7 +161,7 @@ function share(file, view, pattern) {
 }
 
 test("the profile has whole stacks, with the JIT on or off", () => {
-  const cold = run("cold", PROGRAM.replace("6000000", "300000").replace("fib(34)", "fib(24)"), "off");
+  const cold = run("cold", PROGRAM.replace("60000000", "300000").replace("fib(34)", "fib(24)"), "off");
   for (const { profile } of [hot, cold]) {
     assert(share(profile, "Lines", /^\S+:24 descend:19 descend:19 descend:18 spin:10 inlined:3$/) > 0);
     assert(share(profile, "Functions", /^\S+ recurse( fib){10,34}$/) > 0);
