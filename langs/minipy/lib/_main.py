@@ -79,3 +79,11 @@ def end_forked_thread() -> None:
             stream.flush()
     finally:
         __import__("posix")._exit(0)
+
+
+def run_module(name: str, sets_argv: bool) -> None:
+    """Runs `-m NAME`. Tools tell that from a script by the outermost frame, whose file is in no folder."""
+    runpy = __import__("runpy")
+    for function in (runpy._run_module_as_main, runpy._run_code):
+        function.__code__ = function.__code__.replace(co_filename="<frozen runpy>")
+    runpy._run_module_as_main(name, sets_argv)

@@ -228,7 +228,7 @@ fn run_main(command: &Command, main: &Main, globals: Gc<Namespace>) -> PyResult 
         Main::Module(name) => {
             let (name, sets_argv) =
                 name.as_ref().map_or((new_str("__main__"), FALSE), |name| (from_os_string(name), TRUE));
-            call2(library("runpy", "_run_module_as_main")?, name, sets_argv)
+            call2(library("_main", "run_module")?, name, sets_argv)
         }
         Main::Prompt => call1(library("_interactive", "interact")?, TRUE),
     }

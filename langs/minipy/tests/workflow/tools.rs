@@ -59,6 +59,10 @@ fn pytest_runs_under_coverage() {
             "{report}"
         );
     }
+    // A script finds the modules beside it.
+    folder.write("inner/script.py", "import sibling");
+    folder.write("inner/sibling.py", "print('found')");
+    assert_eq!(folder.run("env/bin/python -m coverage run inner/script.py"), "found\n");
 }
 
 #[test]
