@@ -14,6 +14,7 @@
 //! | Arrays and strings | [`Array`], [`Buffer`], [`Frozen`], [`Str`], [`intern`] |
 //! | Containers | [`Vector`], [`Table`], [`sort`], [`sort_by_keys`], [`Weak`], [`WeakList`] |
 //! | Instances, classes and globals | [`object`] |
+//! | Members, variables that closures share, errors | [`parts`] |
 //! | The collector | [`Root`], [`OutOfMemory`], [`heap`] |
 //! | Starting | [`Options`], [`launch`], [`launch_here`], [`set_vm_state`], [`vm_state`], [`stats`] |
 //! | The guest's stack | [`set_depth_limit`], [`depth_limit`], [`stack_is_low`], [`track_callers`], [`callers`], [`call_depth`], [`tidy_frames_with`], [`on_clean_stack`] |
@@ -56,6 +57,7 @@ mod launch;
 pub mod object;
 mod observe;
 mod options;
+pub mod parts;
 mod record;
 mod report;
 pub mod support;

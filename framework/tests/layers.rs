@@ -18,7 +18,7 @@ const LAYERS: &[&[&str]] = &[
     &["twin"],
     &["collections", "private"],
     &["object"],
-    &["driver"],
+    &["driver", "parts"],
     &["check", "concurrency", "report"],
     &["foreign"],
     &["support"],

@@ -13,6 +13,10 @@ pub enum Op {
     Constant { to: Register, index: u16 },
     Move { to: Register, from: Register },
     Captured { to: Register, position: u16 },
+    /// Moves a value into a new variable that closures share.
+    Share { register: Register },
+    Shared { to: Register, variable: Register },
+    SetShared { variable: Register, from: Register },
     Global { to: Register, name: u16 },
     SetGlobal { name: u16, from: Register },
     Field { to: Register, object: Register, name: u16 },
@@ -61,6 +65,7 @@ pub enum Constant {
     Int(i64),
     Float(f64),
     Text(String),
+    Member(String),
     Function(Function),
 }
 
@@ -76,7 +81,7 @@ pub struct Function {
     pub variables: Vec<(String, Register, std::ops::Range<u32>)>,
 }
 
-/// Why a program could not be compiled, or stopped.
+/// Why a program could not be compiled.
 pub struct Fault {
     pub line: u32,
     pub message: String,

@@ -4,13 +4,13 @@ use tracewright::*;
 
 use super::driver::start;
 use super::interpreter::Activation;
-use super::values::{Closure, Outcome, error_about};
+use super::values::{Closure, Error, Outcome};
 
 #[traced(unroll)]
 pub fn call(closure: Gc<Closure>, arguments: Args) -> Outcome {
     let code = promote(closure.code);
     if arguments.len() != code.parameters as usize {
-        return Err(error_about(code.name, "takes another number of arguments"));
+        return Err(Error::message(&format!("`{}` takes another number of arguments", code.name)));
     }
     let slots = Slots::reserve(code.registers);
     for (index, argument) in arguments.iter().enumerate() {

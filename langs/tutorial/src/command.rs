@@ -9,7 +9,7 @@ use crate::bytecode::{Fault, Function};
 use crate::compiler::compile;
 
 /// Runs a compiled program, given the name of its file.
-pub type Runner = fn(&Function, &str) -> Result<(), Fault>;
+pub type Runner = fn(&Function, &str) -> Result<(), String>;
 
 pub fn main(mut arguments: Vec<String>, run: Runner) -> ExitCode {
     let options = Options::from_args(&mut arguments).unwrap_or_else(|error| error.exit());
@@ -26,7 +26,8 @@ pub fn main(mut arguments: Vec<String>, run: Runner) -> ExitCode {
 
 fn run_file(file: &str, run: Runner) -> Result<(), String> {
     let source = std::fs::read_to_string(file).map_err(|error| format!("{file}: {error}"))?;
-    let outcome = compile(&source).and_then(|program| run(&program, file));
+    let program = compile(&source).map_err(|Fault { line, message }| format!("{file}:{line}: {message}"))?;
+    let outcome = run(&program, file);
     flush_stdout().map_err(|error| format!("cannot print: {error}"))?;
-    outcome.map_err(|Fault { line, message }| format!("{file}:{line}: {message}"))
+    outcome
 }

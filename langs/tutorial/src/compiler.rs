@@ -7,8 +7,8 @@ use crate::lexer::{Token, tokens};
 
 type Compiled<T = ()> = Result<T, Fault>;
 
-const KEYWORDS: [&str; 11] =
-    ["class", "else", "false", "fn", "if", "let", "nil", "print", "return", "true", "while"];
+const KEYWORDS: [&str; 12] =
+    ["class", "else", "false", "fn", "if", "let", "nil", "print", "return", "true", "var", "while"];
 const MOST_REGISTERS: Register = 250;
 
 /// Each with its precedence. `>` is `<` with its operands swapped.
@@ -30,10 +30,8 @@ const OPERATORS: [(&str, u8, Operator); 11] = [
 #[derive(Default)]
 struct Scope<'a> {
     function: Function,
-    /// The name of each register that is a variable.
-    variables: Vec<&'a str>,
-    /// Where each of those came into scope.
-    starts: Vec<u32>,
+    /// For each register that is a variable: its name, where it came into scope, and whether closures share it.
+    variables: Vec<(&'a str, u32, bool)>,
     captured: Vec<&'a str>,
     /// The first free register.
     top: Register,
@@ -142,16 +140,17 @@ impl<'a> Compiler<'a> {
 
     fn statement(&mut self) -> Compiled {
         self.check_nesting()?;
-        if self.accept("let") {
+        let is_shared = self.accept("var");
+        if is_shared || self.accept("let") {
             let name = self.name()?;
             self.expect("=")?;
             let value = self.argument()?;
-            self.define(name, value)?;
+            self.define(name, value, is_shared)?;
             self.expect(";")?;
         } else if self.accept("fn") {
             let name = self.name()?;
             let closure = self.function(name)?;
-            self.define(name, closure)?;
+            self.define(name, closure, false)?;
         } else if self.accept("class") {
             self.class()?;
         } else if self.accept("if") {
@@ -190,11 +189,10 @@ impl<'a> Compiler<'a> {
             let name = self.name()?;
             self.expect("=")?;
             let from = self.expression(0)?;
-            match self.local(name) {
-                Some(to) => Op::Move { to, from },
-                None if self.is_outer(name) => {
-                    return self.fault("a closure cannot assign to what it has captured");
-                }
+            match self.is_shared(name) {
+                Some(true) => Op::SetShared { variable: self.variable(name)?, from },
+                Some(false) if let Some(to) = self.local(name) => Op::Move { to, from },
+                Some(false) => return self.fault("a closure can assign only to what `var` has declared"),
                 None => Op::SetGlobal { name: self.text(name)?, from },
             }
         } else {
@@ -204,25 +202,21 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    fn declare(&mut self, name: &'a str) {
-        self.scope.starts.push(self.here());
-        self.scope.variables.push(name);
-    }
-
     /// Ends the scope of all but the first `count` variables.
     fn forget(&mut self, count: usize) {
-        let (end, Scope { function, variables, starts, .. }) = (self.here(), &mut self.scope);
-        for (register, (name, start)) in
-            (count as Register..).zip(variables.drain(count..).zip(starts.drain(count..)))
-        {
+        let (end, Scope { function, variables, .. }) = (self.here(), &mut self.scope);
+        for (register, (name, start, _)) in (count as Register..).zip(variables.drain(count..)) {
             function.variables.push((name.to_owned(), register, start..end));
         }
     }
 
     /// Names the value in the top register.
-    fn define(&mut self, name: &'a str, from: Register) -> Compiled {
+    fn define(&mut self, name: &'a str, from: Register, is_shared: bool) -> Compiled {
         if self.blocks > 0 {
-            self.declare(name);
+            if is_shared {
+                self.emit(Op::Share { register: from });
+            }
+            self.scope.variables.push((name, self.here(), is_shared));
         } else {
             let name = self.text(name)?;
             self.emit(Op::SetGlobal { name, from });
@@ -261,14 +255,14 @@ impl<'a> Compiler<'a> {
         }
         let name = self.text(class)?;
         self.produce(base, Op::Class { base, count: self.scope.top - base, name })?;
-        self.define(class, base)
+        self.define(class, base, false)
     }
 
     /// Parameters and a body. It leaves a closure in a new register.
     fn function(&mut self, name: &str) -> Compiled<Register> {
         self.outer.push(std::mem::take(&mut self.scope));
         self.expect("(")?;
-        let parameters = self.list(|compiler| compiler.name().map(|name| compiler.declare(name)))?;
+        let parameters = self.list(|it| it.name().map(|name| it.scope.variables.push((name, 0, false))))?;
         (self.scope.top, self.scope.function.parameters) = (parameters, parameters);
         self.block()?;
         self.end_function(name)?;
@@ -336,8 +330,8 @@ impl<'a> Compiler<'a> {
     fn postfix(&mut self, is_statement: bool) -> Compiled<Register> {
         let (base, mut object) = (self.scope.top, self.operand()?);
         loop {
-            let name =
-                if self.accept(".") { Some(self.name().and_then(|name| self.text(name))?) } else { None };
+            let name = self.accept(".").then(|| self.name()).transpose()?;
+            let name = name.map(|name| self.constant(Constant::Member(name.to_owned()))).transpose()?;
             let op = match (name, self.accept("(")) {
                 (_, true) => {
                     self.place(base, object)?;
@@ -379,7 +373,9 @@ impl<'a> Compiler<'a> {
             },
             _ => {
                 let name = self.name().or_else(|_| self.fault("expected an expression"))?;
-                return self.variable(name);
+                let (to, variable) = (self.scope.top, self.variable(name)?);
+                let is_shared = self.is_shared(name) == Some(true);
+                return if is_shared { self.produce(to, Op::Shared { to, variable }) } else { Ok(variable) };
             }
         };
         self.next += 1;
@@ -387,11 +383,13 @@ impl<'a> Compiler<'a> {
     }
 
     fn local(&self, name: &str) -> Option<Register> {
-        self.scope.variables.iter().rposition(|&each| each == name).map(|register| register as Register)
+        self.scope.variables.iter().rposition(|each| each.0 == name).map(|register| register as Register)
     }
 
-    fn is_outer(&self, name: &str) -> bool {
-        self.outer.iter().any(|scope| scope.variables.contains(&name))
+    /// Whether closures share the variable, unless it is a global.
+    fn is_shared(&self, name: &str) -> Option<bool> {
+        let variables = self.outer.iter().chain([&self.scope]).flat_map(|scope| &scope.variables);
+        variables.rev().find(|each| each.0 == name).map(|each| each.2)
     }
 
     fn variable(&mut self, name: &'a str) -> Compiled<Register> {
@@ -399,7 +397,7 @@ impl<'a> Compiler<'a> {
             return Ok(register);
         }
         let to = self.scope.top;
-        let op = if self.is_outer(name) {
+        let op = if self.is_shared(name).is_some() {
             let captured = &mut self.scope.captured;
             let position = captured.iter().position(|&each| each == name).unwrap_or_else(|| {
                 captured.push(name);

@@ -4,7 +4,7 @@ use tracewright::*;
 
 use super::code::Code;
 use super::interpreter::Activation;
-use super::values::{Outcome, error, text_of};
+use super::values::{Error, Outcome, text_of};
 
 #[traced]
 #[inline(always)]
@@ -21,7 +21,7 @@ impl Frame for Activation {
     }
 
     fn overflow() -> Outcome {
-        Err(error("the calls are nested too deeply, or memory is full"))
+        Err(Error::message("the calls are nested too deeply, or memory is full"))
     }
 
     fn is_live(&self, slot: u16) -> bool {

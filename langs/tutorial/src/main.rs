@@ -6,11 +6,10 @@ mod code;
 mod command;
 mod compiler;
 mod driver;
-mod fields;
 mod globals;
 mod interpreter;
 mod lexer;
-mod methods;
+mod objects;
 mod values;
 
 fn main() -> std::process::ExitCode {

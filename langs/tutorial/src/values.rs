@@ -1,11 +1,11 @@
-//! Toy's values, its errors and its operators.
+//! Toy's values and its operators.
 
+pub use tracewright::parts::{GuestError as Error, Variable};
 use tracewright::support::{floor_div, floor_mod, write_stdout};
 use tracewright::*;
 
 use super::code::Code;
-use super::fields::Instance;
-use super::methods::Class;
+use super::objects::{Class, Instance};
 use crate::bytecode::Operator;
 
 pub const NIL: Value = Value::special(0);
@@ -18,24 +18,7 @@ pub struct Closure {
     pub captured: Gc<Frozen<Value>>,
 }
 
-#[derive(Object)]
-pub struct Error {
-    pub message: Gc<Str>,
-    /// Zero until the interpreter has seen the error.
-    pub line: Mut<u32>,
-}
-
 pub type Outcome<T = Value> = Result<T, Gc<Error>>;
-
-#[opaque(writes())]
-pub fn error(message: &'static str) -> Gc<Error> {
-    new!(Error { message: intern(message), line: 0 })
-}
-
-#[opaque(writes())]
-pub fn error_about(name: Gc<Str>, message: &'static str) -> Gc<Error> {
-    new!(Error { message: intern(format!("`{name}` {message}")), line: 0 })
-}
 
 #[traced]
 pub fn boolean(truth: bool) -> Value {
@@ -65,7 +48,9 @@ fn on_ints(operator: Operator, left: i64, right: i64) -> Outcome {
         Operator::Add => left.checked_add(right),
         Operator::Subtract => left.checked_sub(right),
         Operator::Multiply => left.checked_mul(right),
-        Operator::Divide | Operator::Remainder if right == 0 => return Err(error("division by zero")),
+        Operator::Divide | Operator::Remainder if right == 0 => {
+            return Err(Error::message("division by zero"));
+        }
         Operator::Divide if right == -1 => left.checked_neg(),
         Operator::Divide => Some(floor_div(left, right)),
         Operator::Remainder => Some(floor_mod(left, right)),
@@ -74,7 +59,7 @@ fn on_ints(operator: Operator, left: i64, right: i64) -> Outcome {
         Operator::Equal => return Ok(boolean(left == right)),
         Operator::NotEqual => return Ok(boolean(left != right)),
     };
-    result.map(Value::int).ok_or_else(|| error("the integer is too large"))
+    result.map(Value::int).ok_or_else(|| Error::message("the integer is too large"))
 }
 
 #[traced]
@@ -106,13 +91,13 @@ fn on_others(operator: Operator, left: Value, right: Value) -> Outcome {
         }
         (Operator::Equal, _, _) => Ok(boolean(left == right)),
         (Operator::NotEqual, _, _) => Ok(boolean(left != right)),
-        _ => Err(error("the operator does not take these types")),
+        _ => Err(Error::message("the operator does not take these types")),
     }
 }
 
 #[opaque(writes())]
 fn concatenate(left: Gc<Str>, right: Gc<Str>) -> Outcome {
-    left.try_concat(right).map(Value::object).map_err(|_| error("the string is too long"))
+    left.try_concat(right).map(Value::object).map_err(|_| Error::message("the string is too long"))
 }
 
 pub fn text_of(value: Value) -> String {
@@ -122,13 +107,16 @@ pub fn text_of(value: Value) -> String {
         _ if let Some(number) = value.as_int() => number.to_string(),
         _ if let Some(number) = value.as_float() => format!("{number:?}"),
         _ if let Some(text) = value.downcast::<Str>() => text.to_string(),
-        _ if let Some(class) = value.downcast::<Class>() => format!("<class {}>", class.name),
-        _ if let Some(instance) = value.downcast::<Instance>() => format!("<{}>", instance.class().name),
+        _ if let Some(class) = value.downcast::<Class>() => format!("<class {}>", text_of(class.owner())),
+        _ if let Some(it) = value.downcast::<Instance>() => {
+            format!("<{}>", text_of(it.fields.class().owner()))
+        }
+        _ if let Some(variable) = value.downcast::<Variable>() => text_of(variable.get()),
         _ => "<function>".to_owned(),
     }
 }
 
 #[opaque(writes())]
 pub fn print(value: Value) -> Outcome<()> {
-    write_stdout((text_of(value) + "\n").as_bytes()).map_err(|_| error("cannot print"))
+    write_stdout((text_of(value) + "\n").as_bytes()).map_err(|_| Error::message("cannot print"))
 }

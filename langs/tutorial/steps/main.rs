@@ -1,6 +1,6 @@
 //! Toy at each step of the tutorial, and with each of its three mistakes: `toy-steps NAME [--jit OPTIONS] FILE`.
 //!
-//! A step replaces one file of `before/` with that of `src/`. The rest of the interpreter is the same in all.
+//! A step replaces one file of `before/` with a better one. The rest of the interpreter is the same in all.
 
 #![expect(clippy::duplicate_mod, reason = "each step has its own copy of the interpreter")]
 
@@ -16,17 +16,17 @@ mod dictionary;
 mod lexer;
 
 macro_rules! variants {
-    ($($name:ident: $driver:literal $calls:literal $methods:literal $fields:literal $globals:literal,)*) => {
+    ($($name:ident: $driver:literal $calls:literal $objects:literal $globals:literal $($methods:literal)?,)*) => {
         $(
             #[path = "."]
             mod $name {
                 #[path = $calls] mod calls;
                 #[path = "../src/code.rs"] pub mod code;
                 #[path = $driver] mod driver;
-                #[path = $fields] mod fields;
                 #[path = $globals] mod globals;
                 #[path = "../src/interpreter.rs"] mod interpreter;
-                #[path = $methods] mod methods;
+                $(#[path = $methods] mod methods;)?
+                #[path = $objects] mod objects;
                 #[path = "../src/values.rs"] mod values;
             }
         )*
@@ -36,16 +36,16 @@ macro_rules! variants {
 }
 
 variants! {
-    plain:     "before/driver.rs" "before/calls.rs" "before/methods.rs" "before/fields.rs" "before/globals.rs",
-    driver:    "../src/driver.rs" "before/calls.rs" "before/methods.rs" "before/fields.rs" "before/globals.rs",
-    promotion: "../src/driver.rs" "../src/calls.rs" "before/methods.rs" "before/fields.rs" "before/globals.rs",
-    elidables: "../src/driver.rs" "../src/calls.rs" "../src/methods.rs" "before/fields.rs" "before/globals.rs",
-    maps:      "../src/driver.rs" "../src/calls.rs" "../src/methods.rs" "../src/fields.rs" "before/globals.rs",
-    cells:     "../src/driver.rs" "../src/calls.rs" "../src/methods.rs" "../src/fields.rs" "../src/globals.rs",
+    plain:     "before/driver.rs" "before/calls.rs" "before/objects.rs" "before/globals.rs" "before/methods.rs",
+    driver:    "../src/driver.rs" "before/calls.rs" "before/objects.rs" "before/globals.rs" "before/methods.rs",
+    promotion: "../src/driver.rs" "../src/calls.rs" "before/objects.rs" "before/globals.rs" "before/methods.rs",
+    elidables: "../src/driver.rs" "../src/calls.rs" "before/objects.rs" "before/globals.rs" "between/methods.rs",
+    maps:      "../src/driver.rs" "../src/calls.rs" "../src/objects.rs" "before/globals.rs",
+    cells:     "../src/driver.rs" "../src/calls.rs" "../src/objects.rs" "../src/globals.rs",
 
-    promoted_closure: "../src/driver.rs" "mistakes/calls.rs" "../src/methods.rs" "../src/fields.rs" "../src/globals.rs",
-    opaque_lookup:    "../src/driver.rs" "../src/calls.rs" "before/methods.rs" "../src/fields.rs" "../src/globals.rs",
-    no_cells:         "../src/driver.rs" "../src/calls.rs" "../src/methods.rs" "../src/fields.rs" "mistakes/globals.rs",
+    promoted_closure: "../src/driver.rs" "mistakes/calls.rs" "../src/objects.rs" "../src/globals.rs",
+    opaque_lookup:    "../src/driver.rs" "../src/calls.rs" "mistakes/objects.rs" "../src/globals.rs",
+    no_cells:         "../src/driver.rs" "../src/calls.rs" "../src/objects.rs" "mistakes/globals.rs",
 }
 
 fn main() -> std::process::ExitCode {

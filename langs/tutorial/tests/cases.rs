@@ -13,19 +13,26 @@ fn the_hints_are_true() {
 }
 
 #[test]
-fn errors_name_their_line() {
+fn errors_name_their_lines() {
     let file = concat!(env!("CARGO_TARGET_TMPDIR"), "/error.toy");
+    let calls = |count| "\n  in f FILE:2".repeat(count);
+    let too_deep = format!(
+        "the calls are nested too deeply, or memory is full{}\n  ... 960 more calls ...{}\n  in main FILE:3",
+        calls(20),
+        calls(19)
+    );
     for (source, message) in [
-        ("let i = 999;\nwhile true {\n1 * i;", "3: expected `;`"),
-        ("let i = 999;\nwhile true {\nlet x = 1 / i; i = i - 1; }", "3: division by zero"),
-        ("let i = 1;\nwhile true { i = i * 2; }", "2: the integer is too large"),
-        ("fn f() {\nreturn f(); }\nf();", "2: the calls are nested too deeply, or memory is full"),
-        ("fn f(x) {}\nf();", "2: `f` takes another number of arguments"),
-        ("print x;", "1: `x` is not defined"),
+        ("let i = 999;\nwhile true {\n1 * i;", "FILE:3: expected `;`"),
+        ("fn f(x) {\nfn g() { x = 1; } }", "FILE:2: a closure can assign only to what `var` has declared"),
+        ("let i = 999;\nwhile true {\nlet x = 1 / i; i = i - 1; }", "division by zero\n  in main FILE:3"),
+        ("let i = 1;\nwhile true { i = i * 2; }", "the integer is too large\n  in main FILE:2"),
+        ("fn f() {\nreturn x; }\nf();", "`x` is not defined\n  in f FILE:2\n  in main FILE:3"),
+        ("fn f(x) {}\nf();", "`f` takes another number of arguments\n  in main FILE:2"),
+        ("fn f() {\nreturn f(); }\nf();", &too_deep),
     ] {
         std::fs::write(file, source).unwrap();
         let output = output(TOY, &[file]);
-        assert_eq!(String::from_utf8_lossy(&output.stderr), format!("{file}:{message}\n"));
+        assert_eq!(String::from_utf8_lossy(&output.stderr), message.replace("FILE", file) + "\n");
         assert_eq!(output.status.code(), Some(1));
     }
 }

@@ -43,7 +43,7 @@ fn promoting_the_closure_is_found() {
 
 #[test]
 fn an_opaque_lookup_is_found() {
-    let place = ("before/methods.rs", include_str!("../steps/before/methods.rs"), "class.find(name)");
+    let place = ("mistakes/objects.rs", include_str!("../steps/mistakes/objects.rs"), ".find(self.name)");
     assert_first("opaque_lookup", "A call of `find` is left in hot code", 17, place);
 }
 
@@ -76,7 +76,7 @@ fn an_object_that_a_loop_carries_round_is_found_where_it_is_made() {
         chain();";
     let (_, findings) = report("carried", "cells", source);
     assert!(findings.starts_with("1. An allocation of `Instance`"), "{findings}");
-    assert!(findings.contains("carried.toy:3\n   interpreter: langs/tutorial/src/fields.rs:"), "{findings}");
+    assert!(findings.contains("carried.toy:3\n   interpreter: langs/tutorial/src/objects.rs:"), "{findings}");
 }
 
 #[test]

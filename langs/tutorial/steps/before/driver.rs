@@ -3,11 +3,11 @@
 use tracewright::*;
 
 use super::interpreter::Activation;
-use super::values::{Outcome, error};
+use super::values::{Error, Outcome};
 
 pub fn start(mut frame: Activation) -> Outcome {
     if stack_is_low() {
-        return Err(error("the calls are nested too deeply"));
+        return Err(Error::message("the calls are nested too deeply"));
     }
     let outcome = loop {
         heap::safepoint();

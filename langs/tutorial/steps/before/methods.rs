@@ -1,32 +1,12 @@
-//! Classes, whose methods are looked up at every call.
+//! Methods that are looked up at every call.
 
 use tracewright::*;
 
-use super::fields::Layout;
 use super::values::Closure;
 
-#[derive(Object)]
-pub struct Class {
-    pub name: Gc<Str>,
-    pub layout: Layout,
-    methods: Gc<Frozen<Value>>,
-}
+pub type Methods = Gc<Frozen<Value>>;
 
-#[traced]
-impl Class {
-    #[opaque]
-    pub fn new(name: Gc<Str>, methods: Args) -> Gc<Class> {
-        let class = new!(Class { name, layout: Layout::new(), methods: Frozen::of(methods) });
-        class.layout.belongs_to(class);
-        class
-    }
-
-    pub fn method(class: Gc<Class>, name: Gc<Str>) -> Option<Gc<Closure>> {
-        class.find(name)
-    }
-
-    #[opaque]
-    fn find(&self, name: Gc<Str>) -> Option<Gc<Closure>> {
-        self.methods.iter().filter_map(Value::downcast::<Closure>).rfind(|method| method.code.name == name)
-    }
+#[opaque]
+pub fn method(methods: Methods, name: Gc<Str>) -> Option<Gc<Closure>> {
+    methods.iter().filter_map(Value::downcast::<Closure>).rfind(|method| method.code.name == name)
 }

@@ -1,0 +1,18 @@
+//! Ready parts: things that most VMs need, written so that traces fold them away.
+//!
+//! | Part | For |
+//! |---|---|
+//! | [`Member`] | `object.name`, `object.name = value` and `object.name()`, through an inline cache |
+//! | [`Variable`] | A variable that closures share |
+//! | [`GuestError`] | An error or exception of the guest, with its backtrace |
+//!
+//! Each is optional, and is ordinary [`traced`](crate::traced) code that the optimiser knows nothing of. None runs
+//! guest code.
+
+mod error;
+mod member;
+mod variable;
+
+pub use error::GuestError;
+pub use member::{Found, HasAttributes, Member};
+pub use variable::Variable;

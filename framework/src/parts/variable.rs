@@ -1,0 +1,105 @@
+//! Variables that closures share.
+//!
+//! A `Quasi` field would fold, but setting one is a call, and a variable that a call sees must be allocated. So the value
+//! is a plain field, and only a variable that some trace has taken for a constant gets a [`Watch`] with a `Quasi` copy.
+
+use crate::{Gc, Mut, Object, Quasi, Value, is_constant, new, traced};
+
+/// It has had one value at most, and no trace has folded it.
+const UNWATCHED: Value = Value::EMPTY;
+/// Its first value has been replaced, before any trace folded it.
+const ASSIGNED: Value = Value::special(0);
+/// What a watch has once the first value has been replaced. A variable that holds this very value merely does not fold.
+const STALE: Value = Value::special(u32::MAX);
+
+/// A variable that closures share. Keep it in a slot of the frame that declares it, and in each closure that uses it.
+///
+/// | In a trace, the variable is | `get` costs |
+/// |---|---|
+/// | Made there, and kept by nothing that lasts | Nothing, and it is not allocated |
+/// | A constant, and has only had its first value | Nothing: its value is a constant too |
+/// | Any other | A load |
+///
+/// ```
+/// use tracewright::{Value, parts::Variable};
+///
+/// let count = Variable::new(Value::EMPTY);
+/// count.set(Value::int(1)); // Its first value, so it still folds.
+/// assert_eq!(count.get(), Value::int(1));
+/// ```
+#[derive(Object)]
+pub struct Variable {
+    value: Mut<Value>,
+    /// `UNWATCHED`, and then either a `Watch` or `ASSIGNED` for good.
+    state: Mut<Value>,
+}
+
+#[derive(Object)]
+struct Watch {
+    /// The variable's value, and then `STALE` for good. So a variable discards compiled code twice at most.
+    constant: Quasi<Value>,
+}
+
+#[traced]
+impl Variable {
+    /// Makes a variable. Give `Value::EMPTY` if its first value comes later, as for a function that calls itself.
+    #[inline]
+    pub fn new(value: Value) -> Gc<Variable> {
+        new!(Variable { value: value, state: UNWATCHED })
+    }
+
+    /// The value, which is empty if the variable has none.
+    #[inline(always)]
+    pub fn get(&self) -> Value {
+        if is_constant(Gc::of(self))
+            && let Some(value) = self.folded()
+        {
+            return value;
+        }
+        self.value.get()
+    }
+
+    /// Replaces the value. `Value::EMPTY` unbinds the variable.
+    #[inline(always)]
+    pub fn set(&self, value: Value) {
+        let is_known_to_be_assigned = is_constant(Gc::of(self)) && self.folded().is_none();
+        if !is_known_to_be_assigned {
+            let state = self.state.get();
+            if state == UNWATCHED {
+                if !self.value.get().is_empty() {
+                    self.state.set(ASSIGNED);
+                }
+            } else if state != ASSIGNED
+                && let Some(watch) = state.downcast::<Watch>()
+                && watch.constant.get() != STALE
+            {
+                watch.replace(value);
+            }
+        }
+        self.value.set(value);
+    }
+
+    /// The value, unless the variable has been assigned. A trace that is given one ends when the variable next changes.
+    fn folded(&self) -> Option<Value> {
+        let value = self.watch()?.constant.get();
+        if value == STALE { None } else { Some(value) }
+    }
+
+    /// Only a constant variable is asked, so the write is made while recording, and never by compiled code.
+    #[elidable]
+    fn watch(&self) -> Option<Gc<Watch>> {
+        if self.state.get() == UNWATCHED {
+            self.state.set(Value::object(new!(Watch { constant: self.value.get() })));
+        }
+        self.state.get().downcast()
+    }
+}
+
+#[traced]
+impl Watch {
+    #[opaque]
+    #[cold]
+    fn replace(&self, value: Value) {
+        self.constant.set(if self.constant.get().is_empty() { value } else { STALE });
+    }
+}
