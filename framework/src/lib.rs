@@ -14,7 +14,7 @@
 //! | Arrays and strings | [`Array`], [`Buffer`], [`Frozen`], [`Str`], [`intern`] |
 //! | Containers | [`Vector`], [`Table`], [`sort`], [`sort_by_keys`], [`Weak`], [`WeakList`] |
 //! | Instances, classes and globals | [`object`] |
-//! | Members, variables that closures share, errors | [`parts`] |
+//! | Members, variables that closures share, errors, strings, big integers | [`parts`] |
 //! | The collector | [`Root`], [`OutOfMemory`], [`heap`] |
 //! | Starting | [`Options`], [`launch`], [`launch_here`], [`set_vm_state`], [`vm_state`], [`stats`] |
 //! | The guest's stack | [`set_depth_limit`], [`depth_limit`], [`stack_is_low`], [`track_callers`], [`callers`], [`call_depth`], [`tidy_frames_with`], [`on_clean_stack`] |

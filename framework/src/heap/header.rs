@@ -63,7 +63,7 @@ pub struct FieldInfo {
 static ANCHOR: TypeInfo = TypeInfo::LEAF;
 
 impl TypeInfo {
-    pub(super) const LEAF: TypeInfo = TypeInfo { trace: None, reference_items: 0, fields: &[] };
+    pub(crate) const LEAF: TypeInfo = TypeInfo { trace: None, reference_items: 0, fields: &[] };
 
     /// The header of a new object of this type.
     #[inline(always)]

@@ -136,9 +136,15 @@ impl Str {
         }
     }
 
+    /// Whether a sum of this string and `more` bytes may share this one's.
+    #[inline(always)]
+    pub(crate) fn is_worth_sharing(&self, more: usize) -> bool {
+        self.len() >= LEAST_SHARED && self.len() >= more
+    }
+
     #[inline(always)]
     fn join<P: Policy>(&self, other: &Str) -> Result<Gc<Str>, P::Error> {
-        if self.len() >= LEAST_SHARED && self.len() >= other.len() {
+        if self.is_worth_sharing(other.len()) {
             return self.append::<P>(other);
         }
         self.copy_both::<P>(other)

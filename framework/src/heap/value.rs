@@ -35,6 +35,9 @@ pub mod family {
     pub const OBJECT: u8 = 7;
     /// The lowest number that `#[object(family = ...)]` may give.
     pub const FIRST_FREE: u8 = 8;
+    /// A [`BigInt`](crate::parts::integer::BigInt). A VM that uses those gives this number to no type of its own.
+    #[cfg(feature = "integers")]
+    pub const BIG_INT: u8 = u8::MAX;
 }
 
 /// An integer, a float, a special constant, an object or nothing. `==` compares the bits, so two boxed
