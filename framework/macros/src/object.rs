@@ -81,6 +81,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
             name: #text,
             offset: ::core::mem::offset_of!(Self, #field),
             scalar_bytes: <#ty as #private::Trace>::SCALAR_BYTES,
+            reference_words: <#ty as #private::Trace>::REFERENCE_WORDS,
         })
     });
     let types: Vec<_> = fields.named.iter().map(|field| &field.ty).collect();

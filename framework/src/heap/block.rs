@@ -3,6 +3,9 @@
 //! Alignment lets any address inside a cell find its block's description, and so its cell, by arithmetic.
 //! A cell holds an object if it is marked, or if it is in the block's young range and starts with a header.
 //! Any other cell may hold the remains of one, whose fields must never be followed.
+//!
+//! A major collection notes the cells that it has *reached* apart from the marks, so that allocation and minor
+//! collections can go on meanwhile. Its sweep then makes those the marks.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -14,7 +17,8 @@ use crate::vm::Holes;
 pub(super) const BLOCK_SIZE: usize = 32 << 10;
 pub(super) const CHUNK_SIZE: usize = 2 << 20;
 const BLOCKS_PER_CHUNK: usize = CHUNK_SIZE / BLOCK_SIZE;
-const MARK_WORDS: usize = BLOCK_SIZE / 16 / 64;
+/// As many as fit in a description. Only a block of the smallest cells has room for a few more.
+const MARK_WORDS: usize = 30;
 
 const _: () = assert!(BLOCKS_PER_CHUNK * size_of::<Block>() <= BLOCK_SIZE);
 
@@ -26,6 +30,7 @@ pub(super) struct Block {
     /// `2^32 / cell_size`, rounded up, which divides any offset in a block exactly.
     reciprocal: Cell<u32>,
     cell_count: Cell<u32>,
+    /// As of the last sweep.
     marked_count: Cell<u32>,
     /// The unmarked cells from `young_start` to `frontier` were zeroed and handed out since the last collection.
     young_start: Cell<u32>,
@@ -35,7 +40,17 @@ pub(super) struct Block {
     dirty: Cell<bool>,
     /// Whether the next collection sweeps it.
     pub is_young: Cell<bool>,
-    marks: [Cell<u64>; MARK_WORDS],
+    /// The number of the last major sweep that has seen it, or that began before it was assigned. It wraps.
+    pub sweep: Cell<u8>,
+    bits: [Bits; MARK_WORDS],
+}
+
+/// A bit for each of 64 cells.
+#[repr(C)]
+struct Bits {
+    marks: Cell<u64>,
+    /// Some of the marks. It is zero unless a major collection is in progress.
+    reached: Cell<u64>,
 }
 
 /// Free, zeroed cells.
@@ -60,6 +75,16 @@ impl Holes {
         let address = |bits: u64| self.start + bits.trailing_zeros() as usize * cell_size;
         Some((address(self.mask)..address(carried), Holes { start: self.start, mask: self.mask & carried }))
     }
+}
+
+/// The places of the bits that are set, lowest first.
+#[inline(always)]
+pub(super) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = std::num::NonZero::new(bits)?.trailing_zeros();
+        bits &= bits - 1;
+        Some(place as usize)
+    })
 }
 
 /// The object that contains `address`.
@@ -132,7 +157,7 @@ impl Block {
         self.class.set(class.index() as u8);
         self.cell_size.set(class.size() as u32);
         self.reciprocal.set((1u64 << 32).div_ceil(class.size() as u64) as u32);
-        self.cell_count.set((BLOCK_SIZE / class.size()) as u32);
+        self.cell_count.set((BLOCK_SIZE / class.size()).min(64 * MARK_WORDS) as u32);
     }
 
     /// Frees a block that has no marks.
@@ -159,25 +184,47 @@ impl Block {
         self.dirty.set(false);
     }
 
+    /// Marks an object of this block. `reach` is all ones if a major collection has thereby reached it, or else zero.
     #[inline(always)]
-    pub fn mark(&self, object: usize) {
+    pub fn mark(&self, object: usize, reach: u64) {
         let index = self.index_of(object);
-        let word = &self.marks[index / 64 % MARK_WORDS];
-        word.set(word.get() | 1 << (index % 64));
-        self.marked_count.set(self.marked_count.get() + 1);
+        // SAFETY: there is a bit for each cell.
+        let (bits, bit) = (unsafe { self.bits.get_unchecked(index / 64) }, 1 << (index % 64));
+        bits.marks.update(|word| word | bit);
+        bits.reached.update(|word| word | bit & reach);
     }
 
     pub fn unmark(&self, object: usize) {
         let index = self.index_of(object);
-        self.marks[index / 64].update(|word| word & !(1 << (index % 64)));
-        self.marked_count.set(self.marked_count.get() - 1);
+        let Bits { marks, reached } = &self.bits[index / 64];
+        [marks, reached].iter().for_each(|word| word.update(|word| word & !(1 << (index % 64))));
     }
 
-    /// The objects that are marked now, even if the marks are cleared before the result is used.
-    pub fn marked_objects(&self) -> impl Iterator<Item = usize> + use<> {
-        let (start, size, marks) = (self.start(), self.cell_size(), self.marks.clone());
-        let is_marked = move |index: &usize| marks[index / 64].get() >> (index % 64) & 1 == 1;
-        (0..self.cell_count.get() as usize).filter(is_marked).map(move |index| start + index * size)
+    fn used_bits(&self) -> &[Bits] {
+        &self.bits[..(self.cell_count.get() as usize).div_ceil(64)]
+    }
+
+    /// Brings [`marked_bytes`](Block::marked_bytes) up to date.
+    pub fn count_marks(&self) {
+        self.marked_count.set(self.used_bits().iter().map(|bits| bits.marks.get().count_ones()).sum());
+    }
+
+    /// Takes the mark from each object that the major collection has not reached.
+    pub fn keep_reached(&self) {
+        self.used_bits().iter().for_each(|bits| bits.marks.set(bits.reached.take()));
+        self.count_marks();
+    }
+
+    pub fn forget_reached(&self) {
+        self.used_bits().iter().for_each(|bits| bits.reached.set(0));
+    }
+
+    /// The marked objects that the major collection has reached, or those that it has not.
+    pub fn marked_objects(&self, are_reached: bool) -> impl Iterator<Item = usize> {
+        self.used_bits().iter().enumerate().flat_map(move |(word, bits)| {
+            let wanted = bits.reached.get() ^ if are_reached { 0 } else { bits.marks.get() };
+            ones(wanted).map(move |bit| self.start() + (64 * word + bit) * self.cell_size())
+        })
     }
 
     /// The cells in the young range that hold an object, be it young or old.
@@ -189,13 +236,8 @@ impl Block {
             .filter(|&it| unsafe { *(it as *const u64) } != 0)
     }
 
-    pub fn clear_marks(&self) {
-        self.marks.iter().for_each(|word| word.set(0));
-        self.marked_count.set(0);
-    }
-
     fn is_marked(&self, index: usize) -> bool {
-        self.marks[index / 64].get() >> (index % 64) & 1 == 1
+        self.bits[index / 64].marks.get() >> (index % 64) & 1 == 1
     }
 
     /// The first cell in `cells` whose mark is `marked`, or else the end of the range.
@@ -203,7 +245,7 @@ impl Block {
     fn seek(&self, cells: Range<usize>, marked: bool) -> usize {
         let mut index = cells.start;
         while index < cells.end {
-            let word = self.marks[index / 64 % MARK_WORDS].get();
+            let word = self.bits[index / 64].marks.get();
             let matches = (if marked { word } else { !word }) >> (index % 64);
             if matches != 0 {
                 return (index + matches.trailing_zeros() as usize).min(cells.end);
@@ -226,7 +268,7 @@ impl Block {
         let start = self.start() + first * size;
         let window = limit.min((first | 63) + 1) - first;
         let in_window = u64::MAX >> (64 - window);
-        let holes = !(self.marks[first / 64 % MARK_WORDS].get() >> (first % 64)) & in_window;
+        let holes = !(self.bits[first / 64].marks.get() >> (first % 64)) & in_window;
         if holes != in_window {
             self.frontier.set((first + window) as u32);
             let holes = Holes { start, mask: holes };

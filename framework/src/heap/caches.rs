@@ -32,7 +32,7 @@ pub(super) enum Treatment {
     Skip,
 }
 
-static CACHE: TypeInfo = TypeInfo { trace: Some(trace_cache), reference_items: 0, fields: &[] };
+static CACHE: TypeInfo = TypeInfo { trace: Some(trace_cache), ..TypeInfo::LEAF };
 
 unsafe fn trace_cache(object: usize, marker: &mut Marker) {
     // SAFETY: only `allocate_cache` makes objects of this kind, and no reference to an item outlives a safepoint.
@@ -89,6 +89,11 @@ impl Retained {
         unsafe { super::write_barrier(Gc::address(owner)) };
     }
 
+    /// The address of the object that has this field, or zero if it retains nothing yet.
+    pub(super) fn owner(&self) -> usize {
+        self.owner.get()
+    }
+
     /// Says that some of the words given to [`Retained::extend`] are keys. If the dead ones hold too much, `discard`
     /// is called with the owner's address after the collection. It must not allocate.
     pub fn add_keys(&self, words: &[u64], discard: unsafe fn(usize)) {
@@ -106,8 +111,8 @@ unsafe impl Trace for Retained {
     fn trace(&self, marker: &mut Marker) {
         match marker.treatment {
             Treatment::Follow => marker.objects(&self.objects.borrow()),
-            Treatment::Release => marker.deferred.push(ptr::from_ref(self)),
-            Treatment::Skip => {}
+            Treatment::Release if self.owner() != 0 => marker.deferred.push(ptr::from_ref(self)),
+            Treatment::Release | Treatment::Skip => {}
         }
     }
 }

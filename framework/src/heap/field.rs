@@ -77,6 +77,7 @@ impl<T: Storable> Mut<T> {
 // SAFETY: the content is traced.
 unsafe impl<T: Storable> Trace for Mut<T> {
     const HAS_POINTERS: bool = T::HAS_POINTERS;
+    const REFERENCE_WORDS: Option<u64> = T::REFERENCE_WORDS;
 
     #[inline(always)]
     fn trace(&self, marker: &mut Marker) {

@@ -10,7 +10,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::age::{self, ALL_TIME, ByAge, Epoch};
+use super::age::{self, ALL_TIME, ByAge, Epoch, Verdict};
 use super::header::{self, flag};
 use super::order::owners_first;
 use super::state::{Heap, with_heap};
@@ -76,7 +76,7 @@ pub(crate) struct Own {
 
 pub(super) struct Finalisers {
     /// Each with the epoch in which it was first watched. Those that have lost their flag are dropped in passing.
-    watched: ByAge<(Value, Epoch)>,
+    pub watched: ByAge<(Value, Epoch)>,
     /// The notices that have been queued since the innermost running finaliser began.
     pending: VecDeque<Notice>,
     /// The id of the stack that collected last, and so is about to run those.
@@ -137,13 +137,21 @@ impl Finalisers {
         mutator().stack.finaliser_holds.get() == 0 && mutator().stack.finalisers.get() < MAX_NESTING
     }
 
-    pub fn mark_queued(&self, marker: &mut Marker) {
-        self.queued.since(marker.horizon()).for_each(|value| marker.word(value.identity()));
+    pub fn mark_queued(&self, horizon: Epoch, marker: &mut Marker) {
+        self.queued.since(horizon).for_each(|value| marker.word(value.identity()));
     }
 
     /// Whether a collection with this horizon could find any of the watched objects dead.
     pub fn watches_any(&self, horizon: Epoch) -> bool {
         self.watched.since(horizon).any(|it| has_flag(it.0, flag::WATCHED))
+    }
+
+    /// As [`ByAge::sift`], for the watched objects.
+    pub fn sift(&mut self, horizon: Epoch, work: &mut usize, marker: &Marker) -> bool {
+        self.watched.sift(horizon, work, |(value, _)| match has_flag(value, flag::WATCHED) {
+            true => Verdict::of(marker.is_black(value.identity() as usize)),
+            false => Verdict::Needless,
+        })
     }
 
     /// Queues the watched objects that have died, and marks all that they reach. `notices` are those of the weak

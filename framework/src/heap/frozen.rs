@@ -37,8 +37,7 @@ unsafe impl<T: Trace + Copy + 'static> Object for Frozen<T> {
             Item::Value => KINDS.of::<T>().header(family::FROZEN_VALUES),
             Item::U8 => KINDS.of::<T>().header(family::FROZEN_BYTES),
             Item::Other if T::HAS_POINTERS => {
-                const { &TypeInfo { trace: Some(trace_items::<T>), reference_items: 0, fields: &[] } }
-                    .header(family::OBJECT)
+                const { &TypeInfo { trace: Some(trace_items::<T>), ..TypeInfo::LEAF } }.header(family::OBJECT)
             }
             _ => KINDS.of::<T>().header(family::OBJECT),
         }

@@ -18,9 +18,8 @@ pub(super) const POISON: u8 = 0xD8;
 /// The bits of a header's byte of flags.
 pub(super) mod flag {
     pub use tracewright_jit::runtime::object::{CARDS, UNLOGGED};
-    /// The two marks. Each major collection changes which one means "old", so that none need be cleared.
-    pub const MARKS: u8 = 4 | 8;
-    pub const FIRST_MARK: u8 = 4;
+    /// Zero in a young object, and otherwise one of the three [`Colours`](super::Colours).
+    pub const COLOUR: u8 = 4 | 8;
     /// The object has an allocation to itself, outside any block.
     pub const LARGE: u8 = 16;
     /// The object is the string that the intern table holds for its bytes.
@@ -29,6 +28,29 @@ pub(super) mod flag {
     pub const WATCHED: u8 = 64;
     /// Finalisers are running or due, and nothing else is known to reach the object.
     pub const DOOMED: u8 = 128;
+}
+
+/// What the three colours of old objects mean now. Each major collection rotates them, so that none need be cleared.
+#[derive(Clone, Copy)]
+pub(super) struct Colours {
+    /// The latest major collection has reached the object, or it has been promoted since that began.
+    pub black: u8,
+    /// It was black before that.
+    pub white: u8,
+}
+
+impl Colours {
+    pub const FIRST: Colours = Colours { black: 4, white: 8 };
+
+    /// The colour that no object has between collections.
+    pub fn unused(self) -> u8 {
+        self.black ^ self.white
+    }
+
+    /// Leaves no object black, even if some are still white.
+    pub fn rotate(&mut self) {
+        *self = Colours { black: self.unused(), white: self.black };
+    }
 }
 
 /// The bits of a header's tally.
@@ -46,6 +68,8 @@ pub struct TypeInfo {
     pub trace: Option<unsafe fn(usize, &mut Marker)>,
     /// If not zero, the object's items are references that start at this offset, counted by its first word.
     pub reference_items: usize,
+    /// A bit for each word after the header that holds a reference. If any is set, marking need not call `trace`.
+    pub reference_words: u64,
     /// The fields of a struct, for tools.
     pub fields: &'static [FieldInfo],
 }
@@ -58,12 +82,15 @@ pub struct FieldInfo {
     pub offset: usize,
     /// As [`Trace::SCALAR_BYTES`](super::Trace).
     pub scalar_bytes: usize,
+    /// As [`Trace::REFERENCE_WORDS`](super::Trace).
+    pub reference_words: Option<u64>,
 }
 
 static ANCHOR: TypeInfo = TypeInfo::LEAF;
 
 impl TypeInfo {
-    pub(crate) const LEAF: TypeInfo = TypeInfo { trace: None, reference_items: 0, fields: &[] };
+    pub(crate) const LEAF: TypeInfo =
+        TypeInfo { trace: None, reference_items: 0, reference_words: 0, fields: &[] };
 
     /// The header of a new object of this type.
     #[inline(always)]
@@ -149,6 +176,14 @@ pub(super) unsafe fn flags(object: usize) -> u8 {
 pub(super) unsafe fn set_flags(object: usize, flags: u8) {
     // SAFETY: the byte is in the header, which no Rust reference covers.
     unsafe { *((object + object::FLAGS as usize) as *mut u8) = flags }
+}
+
+/// # Safety
+/// `object` is the address of an object.
+#[inline(always)]
+pub(super) unsafe fn colour(object: usize) -> u8 {
+    // SAFETY: the caller promises an object.
+    unsafe { flags(object) & flag::COLOUR }
 }
 
 /// Where an object keeps its [`tally`](mod@tally).

@@ -199,8 +199,8 @@ pub(super) struct Kinds {
 impl Kinds {
     pub const fn new(items: usize) -> Kinds {
         Kinds {
-            values: TypeInfo { trace: None, reference_items: items, fields: &[] },
-            references: TypeInfo { trace: None, reference_items: items, fields: &[] },
+            values: TypeInfo { reference_items: items, ..TypeInfo::LEAF },
+            references: TypeInfo { reference_items: items, ..TypeInfo::LEAF },
             integers: TypeInfo::LEAF,
             floats: TypeInfo::LEAF,
             bytes: TypeInfo::LEAF,

@@ -7,7 +7,7 @@ use tracewright_jit::runtime::object::{CARD_SHIFT, FLAGS};
 
 use super::Marker;
 use super::block::CHUNK_SIZE;
-use super::header::{TypeInfo, flag};
+use super::header::{self, TypeInfo, flag};
 
 /// The most memory of dead objects that is kept for the next ones. The system allocator would hand it back
 /// to the system, and every page would fault again.
@@ -18,6 +18,9 @@ const HUGE: usize = 2 * CHUNK_SIZE;
 const POISON_LIMIT: usize = 64 << 10;
 /// How much a debug build's quarantine keeps of the objects that died before the last collection.
 const QUARANTINED_BYTES: usize = 32 << 20;
+/// What it costs to look at an old object, and how many bytes are freed for one more, in the unit of [`Marker::mark_some`].
+const SWEEP_WORK: usize = 32;
+const FREED_PER_WORK: usize = 128;
 
 /// Memory from the system allocator.
 struct Allocation {
@@ -46,6 +49,7 @@ pub(super) struct LargeObjects {
     pub young: Vec<usize>,
     /// What died in the last collection, in order of size.
     spare: Vec<Allocation>,
+    spare_bytes: usize,
     /// Dead objects that are kept for their poison, oldest first, and their size. They are not in the footprint.
     quarantined: VecDeque<Allocation>,
     quarantined_bytes: usize,
@@ -66,6 +70,7 @@ impl LargeObjects {
         let allocation = match self.spare.binary_search_by_key(&size, |spare| spare.layout.size()) {
             Ok(index) => {
                 let allocation = self.spare.remove(index);
+                self.spare_bytes -= size;
                 // SAFETY: the allocation is that large, and unused.
                 unsafe { (allocation.start as *mut u8).write_bytes(0, needed) };
                 allocation
@@ -120,45 +125,72 @@ impl LargeObjects {
         }
     }
 
-    pub fn sweep(&mut self, marker: &Marker, poison: bool, has_quarantine: bool) {
+    pub fn sweep_young(&mut self, marker: &Marker, poison: bool, has_quarantine: bool) {
         self.release_spare();
         while self.quarantined_bytes > if has_quarantine { QUARANTINED_BYTES } else { 0 } {
             self.quarantined_bytes -= self.quarantined.pop_front().map_or(0, |oldest| oldest.layout.size());
         }
-        if marker.is_major() {
-            self.young.clear();
-            self.young.extend(self.by_address.keys());
-            self.old_bytes = 0;
-        }
-        let mut spare_bytes = 0;
-        for address in self.young.drain(..) {
+        let mut young = std::mem::take(&mut self.young);
+        for address in young.drain(..) {
             if marker.is_marked(address)
                 && let Some(large) = self.by_address.get_mut(&address)
             {
                 large.is_old = true;
                 self.old_bytes += large.bytes;
-            } else if let Some(dead) = self.by_address.remove(&address) {
-                if poison {
-                    // SAFETY: the object is dead, and still allocated.
-                    unsafe { super::block::poison(address, dead.bytes.min(POISON_LIMIT)) };
-                }
-                let size = dead.allocation.layout.size();
-                if has_quarantine {
-                    self.footprint -= size;
-                    self.quarantined_bytes += size;
-                    self.quarantined.push_back(dead.allocation);
-                } else if spare_bytes + size <= SPARE_LIMIT {
-                    spare_bytes += size;
-                    self.spare.push(dead.allocation);
-                } else {
-                    self.footprint -= size;
-                }
+            } else {
+                self.free(address, poison, has_quarantine);
             }
         }
+        self.young = young;
         self.spare.sort_unstable_by_key(|spare| spare.layout.size());
     }
 
+    /// Frees old objects that are not `black`, from the address `next` on. Gives where to go on, if `work` ran out.
+    pub fn sweep_old(
+        &mut self,
+        mut next: usize,
+        mut work: usize,
+        black: u8,
+        poison: bool,
+        has_quarantine: bool,
+    ) -> Option<usize> {
+        while work > 0
+            && let Some((&address, large)) = self.by_address.range(next..).next()
+        {
+            (next, work) = (address + 1, work.saturating_sub(SWEEP_WORK));
+            // SAFETY: the object is still allocated.
+            if large.is_old && unsafe { header::colour(address) } != black {
+                work = work.saturating_sub(large.bytes / FREED_PER_WORK);
+                self.old_bytes -= large.bytes;
+                self.free(address, poison, has_quarantine);
+            }
+        }
+        self.spare.sort_unstable_by_key(|spare| spare.layout.size());
+        (work == 0).then_some(next)
+    }
+
+    /// The caller must put `spare` in order again.
+    fn free(&mut self, address: usize, poison: bool, has_quarantine: bool) {
+        let Some(dead) = self.by_address.remove(&address) else { return };
+        if poison {
+            // SAFETY: the object is dead, and still allocated.
+            unsafe { super::block::poison(address, dead.bytes.min(POISON_LIMIT)) };
+        }
+        let size = dead.allocation.layout.size();
+        if has_quarantine {
+            self.footprint -= size;
+            self.quarantined_bytes += size;
+            self.quarantined.push_back(dead.allocation);
+        } else if self.spare_bytes + size <= SPARE_LIMIT {
+            self.spare_bytes += size;
+            self.spare.push(dead.allocation);
+        } else {
+            self.footprint -= size;
+        }
+    }
+
     pub fn release_spare(&mut self) {
-        self.footprint -= self.spare.drain(..).map(|spare| spare.layout.size()).sum::<usize>();
+        self.spare.clear();
+        self.footprint -= std::mem::take(&mut self.spare_bytes);
     }
 }

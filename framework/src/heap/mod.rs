@@ -1,7 +1,7 @@
 //! Control of the collector. The types that live in the heap, such as [`Value`] and [`Gc`], are at the crate's root.
 //!
 //! Each VM has its own heap, made on first use and freed when its first thread ends. Objects never move. The collector is
-//! generational, with sticky marks: precise in the heap, conservative on the native stack.
+//! generational and incremental, with sticky marks: precise in the heap, conservative on the native stack.
 //!
 //! **Allocation never collects.** A collection comes only at a *safepoint*: where guest code runs, at a poll such as
 //! [`safepoint`] or [`take_interrupt`](crate::take_interrupt), where another thread or fiber may run, and where one is asked for. So code that does none of
@@ -27,6 +27,7 @@ mod intern;
 mod items;
 mod large;
 mod limit;
+mod major;
 mod marker;
 mod native;
 mod native_stack;
@@ -108,6 +109,7 @@ pub(crate) use {
     safepoints::safepoint_of,
     size_class::size_class,
     state::{add_weak_source, object_containing, remember, set_waiting_source, size_of_object},
+    trace::with_words_at,
 };
 
 /// What generated code needs.

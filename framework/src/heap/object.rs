@@ -13,6 +13,7 @@ use super::header::{FieldInfo, HEADER_SIZE, TypeInfo};
 use super::native::InHeapMarker;
 use super::safepoints::check_alive;
 use super::size_class::{MAX_SMALL_SIZE, class_of};
+use super::trace::with_words_at;
 use super::{Marker, Storable, Trace, allocator};
 
 /// A type that lives in the heap, behind a [`Gc`]. Implement it with `#[derive(Object)]`.
@@ -154,10 +155,23 @@ pub unsafe trait Fields: Sized {
     const INFO: TypeInfo = TypeInfo {
         trace: if Self::HAS_POINTERS { Some(trace_object::<Self>) } else { None },
         reference_items: 0,
+        reference_words: reference_words_of(Self::FIELDS),
         fields: Self::FIELDS,
     };
 
     fn trace_fields(&self, marker: &mut Marker);
+}
+
+/// Zero unless every field's references can be described so.
+const fn reference_words_of(mut fields: &[FieldInfo]) -> u64 {
+    let mut words = Some(0);
+    while let [field, rest @ ..] = fields {
+        (words, fields) = (with_words_at(words, field.offset, field.reference_words), rest);
+    }
+    match words {
+        Some(words) => words,
+        None => 0,
+    }
 }
 
 unsafe fn trace_object<T: Fields>(object: usize, marker: &mut Marker) {
@@ -218,6 +232,7 @@ impl<T: Object> fmt::Debug for Gc<T> {
 unsafe impl<T> Trace for Gc<T> {
     const HAS_POINTERS: bool = true;
     const SCALAR_BYTES: usize = size_of::<Self>();
+    const REFERENCE_WORDS: Option<u64> = Some(1);
 
     #[inline(always)]
     fn trace(&self, marker: &mut Marker) {

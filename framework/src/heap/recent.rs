@@ -23,7 +23,9 @@ const MOST_BYTES: usize = 2 << 20;
 const WRITE_BYTES: usize = 128;
 
 pub(super) struct Journal {
-    promoted: ByAge<usize>,
+    /// The objects that each earlier epoch promoted, oldest first, and those that this one has.
+    promoted: VecDeque<(Epoch, Vec<usize>)>,
+    newly_promoted: Vec<usize>,
     written: ByAge<Written>,
     /// The earliest epoch of which nothing is missing.
     complete_since: Epoch,
@@ -38,7 +40,8 @@ pub(super) struct Journal {
 impl Journal {
     pub const fn new() -> Journal {
         Journal {
-            promoted: ByAge::new(),
+            promoted: VecDeque::new(),
+            newly_promoted: Vec::new(),
             written: ByAge::new(),
             complete_since: 1,
             bytes: 0,
@@ -65,7 +68,7 @@ impl Journal {
     #[inline(always)]
     pub fn note_promoted(&mut self, object: usize, bytes: usize) {
         self.bytes += bytes;
-        self.promoted.push(object);
+        self.newly_promoted.push(object);
     }
 
     pub fn note_written(&mut self, written: Written) {
@@ -82,7 +85,8 @@ impl Journal {
     }
 
     pub fn promoted_since(&self, horizon: Epoch) -> impl Iterator<Item = usize> {
-        self.promoted.since(horizon)
+        let earlier = self.promoted.range(self.promoted.partition_point(|&(epoch, _)| epoch < horizon)..);
+        earlier.flat_map(|(_, objects)| objects).chain(&self.newly_promoted).copied()
     }
 
     /// Each is given once.
@@ -97,10 +101,14 @@ impl Journal {
     pub fn forget_dead(&mut self, horizon: Epoch, is_marked: impl Fn(usize) -> bool) {
         if !self.has_room() {
             self.promoted.clear();
+            self.newly_promoted.clear();
             self.written.clear();
             self.complete_since = age::now() + 1;
         } else if horizon < age::now() {
-            self.promoted.retain(horizon, &is_marked);
+            let earlier = self.promoted.iter_mut().rev().take_while(|(epoch, _)| *epoch >= horizon);
+            for objects in earlier.map(|(_, objects)| objects).chain([&mut self.newly_promoted]) {
+                objects.retain(|&object| is_marked(object));
+            }
             self.written.retain(horizon, |written| is_marked(written.object));
         }
         self.bytes = 0;
@@ -109,6 +117,9 @@ impl Journal {
     /// Notes that an epoch has just ended, in which `allocated` bytes were handed out. While no resource is new,
     /// the journal keeps only the last tick, in case the owner of the next resource was made in it.
     pub fn advance(&mut self, is_look: bool, allocated: usize) {
+        if !self.newly_promoted.is_empty() {
+            self.promoted.push_back((age::now() - 1, std::mem::take(&mut self.newly_promoted)));
+        }
         self.allocated = self.allocated.saturating_add(allocated);
         if !is_look && self.allocated < TICK_BYTES {
             return;
@@ -120,7 +131,11 @@ impl Journal {
         self.starts.truncate(kept);
         if let Some(&oldest) = self.starts.get(kept - 1) {
             self.complete_since = self.complete_since.max(oldest);
-            self.promoted.forget_before(oldest);
+            while let Some((_, objects)) = self.promoted.pop_front_if(|(epoch, _)| *epoch < oldest) {
+                // Its room serves the next epoch.
+                self.newly_promoted = objects;
+                self.newly_promoted.clear();
+            }
             self.written.forget_before(oldest);
         }
     }

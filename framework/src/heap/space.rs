@@ -1,7 +1,8 @@
 //! The heap's memory: which blocks are free, which are being filled, and the large objects.
 //!
 //! Sweeping visits no cell. It files each block by its count of marks, and the allocator later reads the gaps
-//! between those marks as runs.
+//! between those marks as runs. A major collection's sweep goes a few chunks at a time, and no block is allocated from
+//! until it has been swept.
 //!
 //! A debug build keeps a *quarantine*, so that a use of a freed object finds poison and not another object. It reuses
 //! the memory that was freed longest ago, and only once there is plenty.
@@ -22,12 +23,23 @@ const SMALL_HEAP_CHUNKS: usize = 8;
 /// The free blocks that the quarantine holds, and the partly free ones of each size class.
 const QUARANTINED_BLOCKS: usize = (32 << 20) / BLOCK_SIZE;
 const QUARANTINED_PER_CLASS: usize = 32;
+/// What it costs to sweep a chunk, in the unit of [`Marker::mark_some`].
+const CHUNK_WORK: usize = 2048;
 
 #[derive(Default)]
 struct ClassBlocks {
     current: Option<&'static Block>,
     /// Blocks that have old objects and enough room between them.
     available: VecDeque<&'static Block>,
+}
+
+/// What is left of a major collection's sweep.
+struct Sweep {
+    chunks: Vec<usize>,
+    /// The address at which the sweep of large objects goes on, unless it is over.
+    next_large: Option<usize>,
+    /// Old objects of any other colour are dead.
+    black: u8,
 }
 
 pub(super) struct Space {
@@ -44,12 +56,17 @@ pub(super) struct Space {
     /// Free blocks whose pages the system has taken back.
     released: Vec<&'static Block>,
     old_small_bytes: usize,
+    sweep: Option<Sweep>,
+    /// The number of the latest major sweep, and the bytes that it has freed.
+    sweep_number: u8,
+    pub swept_bytes: usize,
+    pub is_stressed: bool,
     pub large: LargeObjects,
 }
 
 fn is_young(object: usize) -> bool {
     // SAFETY: only objects are passed.
-    unsafe { header::flags(object) & flag::MARKS == 0 }
+    unsafe { header::colour(object) == 0 }
 }
 
 impl Space {
@@ -63,6 +80,10 @@ impl Space {
             has_quarantine: cfg!(debug_assertions) && limits::address_space().is_none(),
             released: Vec::new(),
             old_small_bytes: 0,
+            sweep: None,
+            sweep_number: 0,
+            swept_bytes: 0,
+            is_stressed: false,
             large: LargeObjects::default(),
         }
     }
@@ -99,12 +120,15 @@ impl Space {
     }
 
     pub fn object_containing(&self, address: usize) -> Option<usize> {
-        if self.chunks.binary_search(&(address & !(CHUNK_SIZE - 1))).is_ok() {
+        let object = if self.chunks.binary_search(&(address & !(CHUNK_SIZE - 1))).is_ok() {
             // SAFETY: the address is in a chunk.
-            unsafe { Block::containing(address) }.object_containing(address)
+            unsafe { Block::containing(address) }.object_containing(address)?
         } else {
-            self.large.object_containing(address)
-        }
+            self.large.object_containing(address)?
+        };
+        // SAFETY: even a dead object keeps its header until it is swept.
+        let is_dead = |sweep: &Sweep| ![0, sweep.black].contains(&unsafe { header::colour(object) });
+        (!self.sweep.as_ref().is_some_and(is_dead)).then_some(object)
     }
 
     pub fn size_of_object(&self, object: usize) -> usize {
@@ -134,6 +158,7 @@ impl Space {
                 None => {
                     let block = self.free.pop()?;
                     block.assign(class);
+                    block.sweep.set(self.sweep_number);
                     block
                 }
             };
@@ -165,16 +190,9 @@ impl Space {
         chunks.iter().flat_map(|&chunk| unsafe { Block::all_in(chunk) }).filter(|block| !block.is_free())
     }
 
-    /// Makes every block young and empty of marks, for a major collection.
-    pub fn clear_marks(&mut self) {
-        self.young.clear();
-        self.young.extend(Space::used_blocks(&self.chunks).map(|block| (block, 0)));
-        for (block, _) in &self.young {
-            block.is_young.set(true);
-            block.clear_marks();
-        }
-        self.classes.iter_mut().for_each(|blocks| blocks.available.clear());
-        self.old_small_bytes = 0;
+    /// Undoes the marking of a major collection that will not be finished.
+    pub fn forget_reached(&mut self) {
+        Space::used_blocks(&self.chunks).for_each(Block::forget_reached);
     }
 
     /// Takes an old object's mark from its block, so that the next sweep frees it unless it is marked again.
@@ -188,6 +206,7 @@ impl Space {
         }
         // SAFETY: an object that is not large is in a block.
         let block = unsafe { Block::containing(object) };
+        self.sweep_old_block(block);
         if !block.is_young.replace(true) {
             let available = &mut self.classes[block.class_index()].available;
             if block.is_worth_reusing()
@@ -200,11 +219,16 @@ impl Space {
         block.unmark(object);
     }
 
-    /// The objects that are old now, even if the marks are cleared before the result is used.
-    pub fn old_objects(&self) -> impl Iterator<Item = usize> + use<> {
-        let small: Vec<_> = Space::used_blocks(&self.chunks).map(Block::marked_objects).collect();
-        let large: Vec<_> = self.large.all().filter(|&object| !is_young(object)).collect();
-        small.into_iter().flatten().chain(large)
+    /// The old objects that the major collection has reached, or those that it has not.
+    pub fn old_objects(&self, marker: &Marker, are_reached: bool) -> Vec<usize> {
+        let small = Space::used_blocks(&self.chunks).flat_map(|block| block.marked_objects(are_reached));
+        let large = self.large.all().filter(|&it| !is_young(it) && marker.is_marked(it) == are_reached);
+        small.chain(large).collect()
+    }
+
+    /// An address in each block that a minor collection may free objects from, and each such large object.
+    pub fn young_places(&self) -> impl Iterator<Item = usize> {
+        self.young.iter().map(|(block, _)| block.start()).chain(self.large.young.iter().copied())
     }
 
     /// The objects that have never been marked.
@@ -213,19 +237,24 @@ impl Space {
         small.chain(self.large.young.iter().copied()).filter(|&object| is_young(object))
     }
 
-    /// Makes the memory of unmarked objects free.
-    pub fn sweep(&mut self, marker: &Marker, is_stressed: bool) {
-        let poison = is_stressed || cfg!(debug_assertions);
-        self.large.sweep(marker, poison, self.has_quarantine);
-        self.young.retain_mut(|(block, old_bytes)| {
+    fn poisons(&self) -> bool {
+        self.is_stressed || cfg!(debug_assertions)
+    }
+
+    /// Frees the young and the demoted objects that have not been marked.
+    pub fn sweep_young(&mut self, marker: &Marker) {
+        self.large.sweep_young(marker, self.poisons(), self.has_quarantine);
+        let mut young = std::mem::take(&mut self.young);
+        young.retain_mut(|(block, old_bytes)| {
+            block.count_marks();
             self.old_small_bytes = self.old_small_bytes + block.marked_bytes() - *old_bytes;
             *old_bytes = block.marked_bytes();
-            let blocks = &mut self.classes[block.class_index()];
-            if poison {
+            if self.poisons() {
                 block.poison(marker.horizon() < age::now());
             }
+            let blocks = &mut self.classes[block.class_index()];
             if blocks.current.is_some_and(|current| std::ptr::eq(current, *block)) {
-                if is_stressed {
+                if self.is_stressed {
                     // Under stress, allocation goes on in this block where it stopped. Starting again at its first cell
                     // would overwrite the poison at once.
                     block.age();
@@ -234,41 +263,99 @@ impl Space {
                 blocks.current = None;
             }
             block.is_young.set(false);
-            if block.marked_bytes() == 0 {
-                block.unassign();
-                if self.has_quarantine {
-                    self.quarantined.push_back(block);
-                } else {
-                    self.free.push(block);
-                }
-            } else {
-                block.rewind();
-                if block.is_worth_reusing() {
-                    blocks.available.push_back(block);
-                }
-            }
+            self.file(block);
             false
         });
-        self.free.extend(self.quarantined.drain(..self.quarantined.len().saturating_sub(QUARANTINED_BLOCKS)));
+        self.young = young;
+    }
+
+    /// Puts a block that has been swept on the list that its marks call for, if any.
+    fn file(&mut self, block: &'static Block) {
+        if block.marked_bytes() > 0 {
+            block.rewind();
+            if block.is_worth_reusing() {
+                self.classes[block.class_index()].available.push_back(block);
+            }
+            return;
+        }
+        block.unassign();
+        if self.has_quarantine {
+            self.quarantined.push_back(block);
+            if self.quarantined.len() > QUARANTINED_BLOCKS {
+                self.free.extend(self.quarantined.pop_front());
+            }
+        } else {
+            self.free.push(block);
+        }
+    }
+
+    /// Starts to free the old objects that are not `black`. The young ones have just been swept.
+    pub fn begin_sweep(&mut self, black: u8) {
+        self.sweep = Some(Sweep { chunks: self.chunks.clone(), next_large: Some(0), black });
+        (self.sweep_number, self.swept_bytes) = (self.sweep_number.wrapping_add(1), 0);
+        self.classes.iter_mut().for_each(|blocks| blocks.available.clear());
+        // Under stress, these are still being allocated from.
+        for index in 0..self.young.len() {
+            let block = self.young[index].0;
+            self.sweep_old_block(block);
+            self.young[index].1 = block.marked_bytes();
+        }
+    }
+
+    /// Does about this much of the sweep, and tells whether it is over.
+    pub fn sweep_some(&mut self, mut work: usize) -> bool {
+        let Some(mut sweep) = self.sweep.take() else { return true };
+        while work > 0
+            && let Some(chunk) = sweep.chunks.pop()
+        {
+            Space::used_blocks(&[chunk]).for_each(|block| self.sweep_old_block(block));
+            work = work.saturating_sub(CHUNK_WORK);
+        }
+        if let Some(next) = sweep.next_large {
+            let (before, poisons) = (self.large.old_bytes, self.poisons());
+            sweep.next_large = self.large.sweep_old(next, work, sweep.black, poisons, self.has_quarantine);
+            self.swept_bytes += before - self.large.old_bytes;
+        }
+        self.sweep = Some(sweep).filter(|sweep| !sweep.chunks.is_empty() || sweep.next_large.is_some());
+        self.sweep.is_none()
+    }
+
+    /// Does nothing if the latest major sweep has seen the block.
+    fn sweep_old_block(&mut self, block: &'static Block) {
+        if block.sweep.replace(self.sweep_number) == self.sweep_number {
+            return;
+        }
+        let before = block.marked_bytes();
+        block.keep_reached();
+        self.old_small_bytes -= before - block.marked_bytes();
+        self.swept_bytes += before - block.marked_bytes();
+        if self.poisons() {
+            block.poison(true);
+        }
+        if !block.is_young.get() {
+            self.file(block);
+        }
     }
 
     /// Gives all free memory back to the system, and ends the quarantine, as the heap is at its limit.
     pub fn release_all(&mut self) {
         self.has_quarantine = false;
         self.free.extend(self.quarantined.drain(..));
-        self.release(0);
+        self.release(0, usize::MAX);
         self.large.release_spare();
     }
 
-    /// Gives free blocks back to the system, except for `kept_bytes` of them.
-    pub fn release(&mut self, kept_bytes: usize) {
-        let kept = kept_bytes / BLOCK_SIZE;
-        if self.free.len() <= kept {
-            return;
+    /// Gives free blocks back to the system, except for `kept_bytes` of them. It stops after about `most_bytes`, and tells
+    /// whether that was all.
+    pub fn release(&mut self, kept_bytes: usize, most_bytes: usize) -> bool {
+        let wanted = self.free.len().saturating_sub(kept_bytes / BLOCK_SIZE);
+        if wanted == 0 {
+            return true;
         }
+        let count = wanted.min(most_bytes.div_ceil(BLOCK_SIZE));
         // Keeping the same end of the heap each time lets the chunks at the other end empty.
-        self.free.sort_unstable_by_key(|block| block.start());
-        let surplus: Vec<_> = self.free.drain(..self.free.len() - kept).collect();
+        self.free.sort_by_key(|block| block.start());
+        let surplus: Vec<_> = self.free.drain(..count).collect();
         for adjacent in surplus.chunk_by(|a, b| a.start() + BLOCK_SIZE == b.start()) {
             let start = adjacent[0].start();
             // SAFETY: the blocks are free.
@@ -278,7 +365,7 @@ impl Space {
         }
         let mut released = std::mem::take(&mut self.released);
         released.extend(surplus);
-        released.sort_unstable_by_key(|block| block.start());
+        released.sort_by_key(|block| block.start());
         let mut unmapped = Vec::new();
         for blocks in released.chunk_by(|a, b| a.start() / CHUNK_SIZE == b.start() / CHUNK_SIZE) {
             if (blocks.len() + 1) * BLOCK_SIZE == CHUNK_SIZE {
@@ -290,6 +377,7 @@ impl Space {
         self.chunks.retain(|chunk| unmapped.binary_search(chunk).is_err());
         // SAFETY: all the blocks of these chunks were free, and are now on no list.
         unmapped.into_iter().for_each(|chunk| unsafe { memory::unmap(chunk..chunk + CHUNK_SIZE) });
+        count == wanted
     }
 }
 

@@ -71,7 +71,7 @@ unsafe impl Trace for Found {
     fn trace(&self, marker: &mut Marker) {
         let (objects, idle) = (self.objects.borrow(), self.idle.borrow());
         marker.objects(&objects);
-        if marker.treatment == Treatment::Release {
+        if marker.treatment != Treatment::Skip && marker.is_reaching() {
             marker.on_stacks.extend(objects.iter());
         }
         match &mut marker.idle_objects {

@@ -13,8 +13,9 @@ use super::finalisers::{Finalisers, Notice};
 use super::header::{self, flag};
 use super::intern::InternTable;
 use super::limit::Limit;
+use super::major::Stage;
 use super::native_stack::{self, StackTop};
-use super::pacing::{Outcome, Pacing};
+use super::pacing::{Major, Outcome, Pacing};
 use super::request::Exact;
 use super::resources::Registry;
 use super::root::Ring;
@@ -63,8 +64,12 @@ pub struct Stats {
     pub collections: u64,
     /// The number of those that could free old objects.
     pub major_collections: u64,
-    /// The time that they took.
+    /// The number of steps that major collections have taken between minor ones.
+    pub steps: u64,
+    /// The time that they all took.
     pub time: Duration,
+    /// The longest that the program has stood still for one collection or step.
+    pub longest_pause: Duration,
     /// The size of the objects that the last collection kept.
     pub live_bytes: usize,
     /// The bytes that the heap holds from the system.
@@ -76,6 +81,8 @@ pub struct Stats {
 pub(super) struct Heap {
     pub space: Space,
     pub pacing: Pacing,
+    /// How far the major collection that is in progress has come.
+    pub stage: Option<Stage>,
     pub limit: Limit,
     pub interned: InternTable,
     pub char_indices: CharIndices,
@@ -103,8 +110,8 @@ pub(super) struct Heap {
     /// Whether the last collection discarded compiled code, whose constants the next can free.
     pub has_discarded: bool,
     /// The VM is ending, so some objects have lost their `Native` fields, and none may be traced.
-    is_ending: bool,
-    stats: Stats,
+    pub is_ending: bool,
+    pub stats: Stats,
 }
 
 /// How many dead objects are searched for cycles to keep, after [`keep_cycles`] or a counted collection, when only
@@ -140,6 +147,7 @@ impl Heap {
         Heap {
             space: Space::new(),
             pacing: Pacing::new(),
+            stage: None,
             limit: Limit::from_system(),
             interned: InternTable::new(),
             char_indices: CharIndices::new(),
@@ -177,30 +185,38 @@ impl Heap {
         if self.finalisers.is_busy() {
             self.spare_the_reachable();
         }
+        let major = match plan.reach {
+            Reach::All => {
+                self.pacing.forget_expected_size();
+                Some(Major::AtOnce)
+            }
+            Reach::Since(_) if self.stage.is_some() => None,
+            Reach::Since(_) => self.pacing.wants_major(old_before, self.limit.bytes()),
+        };
         let horizon = match plan.reach {
-            Reach::Since(_) if self.pacing.wants_major(old_before) => ALL_TIME,
+            _ if major == Some(Major::AtOnce) => ALL_TIME,
             Reach::Since(epoch) if self.marker.journal.has_room() => {
                 epoch.max(self.marker.journal.complete_since())
             }
-            Reach::Since(_) => age::now(),
-            Reach::All => ALL_TIME,
+            _ => age::now(),
         };
-        let is_major = horizon == ALL_TIME;
+        if let Some(major) = major {
+            self.begin_major(major);
+        }
         close_runs();
         mutator().stack.slots.zero_unused(true);
-        let needs_cycles = plan.keeps_cycles || plan.is_counted.is_some();
-        let old_objects = (is_major && needs_cycles).then(|| self.space.old_objects());
 
-        let idle = self.mark(horizon, top, exact);
-        let count = if needs_cycles { self.see_to_cycles(plan, old_objects) } else { 0 };
-        self.notify_of_dead();
-        let idle_when_parked = self.marker.idle_objects.take().unwrap_or_default();
-        self.marker.objects(&idle);
-        self.marker.objects(&idle_when_parked);
-        self.marker.drain();
-        let mut dead = self.retain_constants(matches!(plan.reach, Reach::All) && !plan.is_look);
-        dead.extend(self.forget_dead());
-        self.space.sweep(&self.marker, self.pacing.is_stressed());
+        let (on_stack, idle) =
+            self.mark(horizon, if major.is_some() { ALL_TIME } else { horizon }, top, exact);
+        let (count, mut dead) = self.see_to_dead(plan, &idle);
+        let unswept_bytes = self.space.old_bytes();
+        self.space.sweep_young(&self.marker);
+        let promoted_bytes = self.space.old_bytes().saturating_sub(unswept_bytes);
+        if horizon == ALL_TIME {
+            self.sweep_at_once();
+        } else {
+            dead.extend(self.step_after_minor(plan, &on_stack));
+        }
 
         // A stale word in the interpreter's own frame may be what holds so much, and an event makes it take a clean one.
         if !plan.is_look && self.space.old_bytes() >= WORTH_A_CLEAN_FRAME {
@@ -209,24 +225,39 @@ impl Heap {
         age::advance();
         self.marker.journal.advance(plan.is_look, self.pacing.allocated());
         self.resources.age(self.marker.journal.tick());
-        let old_bytes = self.space.old_bytes();
         self.pacing.collected(&Outcome {
-            is_major,
+            is_major: horizon == ALL_TIME,
             is_look: plan.is_look,
-            old_bytes,
-            promoted_bytes: old_bytes.saturating_sub(old_before),
-            freed_old_bytes: old_before.saturating_sub(old_bytes),
+            old_bytes: self.space.old_bytes(),
+            promoted_bytes,
             root_bytes: self.marker.root_bytes,
+            written_bytes: self.marker.written_bytes,
             finalisers: self.finalisers.count_due(),
-            limit: self.limit.bytes(),
         });
-        if is_major {
-            self.space.release(self.pacing.expected_growth(old_bytes));
-        }
+        self.end_pause(started);
+        (count, dead)
+    }
+
+    pub fn end_pause(&mut self, started: Instant) {
+        self.pacing.plan_stop(self.stage.is_some());
         mutator().wants_collection.set(self.limit.shortage.is_some());
         mutator().reset_poll();
-        self.stats.major_collections += u64::from(is_major);
-        self.stats.time += started.elapsed();
+        let pause = started.elapsed();
+        self.stats.time += pause;
+        self.stats.longest_pause = self.stats.longest_pause.max(pause);
+    }
+
+    /// Once all that the guest can reach is marked, queues finalisers, marks what else must keep its memory, and has
+    /// everything forget the rest. Gives the plan's count, and what is left to drop.
+    pub fn see_to_dead(&mut self, plan: Plan, idle: &[usize]) -> (usize, Vec<Box<dyn Any>>) {
+        let count = if plan.keeps_cycles || plan.is_counted.is_some() { self.see_to_cycles(plan) } else { 0 };
+        self.notify_of_dead();
+        let idle_when_parked = self.marker.idle_objects.take().unwrap_or_default();
+        self.marker.objects(idle);
+        self.marker.objects(&idle_when_parked);
+        self.marker.drain();
+        let mut dead = self.retain_constants(matches!(plan.reach, Reach::All) && !plan.is_look);
+        dead.extend(self.forget_dead());
         (count, dead)
     }
 
@@ -234,23 +265,28 @@ impl Heap {
         self.stats.peak_bytes.max(self.space.old_bytes().saturating_add(self.pacing.allocated()))
     }
 
-    /// Marks what the guest can reach, and gives the objects that the idle parts of the stack point to.
-    fn mark(&mut self, horizon: Epoch, top: StackTop, exact: &Exact) -> Vec<usize> {
+    /// Marks what the guest can reach, from the roots that were set since `roots_since`. Gives the objects that the active
+    /// parts of the stack point to, and those that its idle parts do.
+    fn mark(
+        &mut self,
+        horizon: Epoch,
+        roots_since: Epoch,
+        top: StackTop,
+        exact: &Exact,
+    ) -> (Vec<usize>, Vec<usize>) {
         self.marker.begin(horizon, &self.space);
         let (on_stack, mut idle) = self.scan_stack(&mutator().stack, top, exact);
         self.marker.objects(&on_stack);
-        self.report_roots(horizon);
+        self.report_roots(roots_since);
         let marker = &mut self.marker;
         exact.words.iter().for_each(|&word| marker.inside(word));
-        self.finalisers.mark_queued(marker);
+        self.finalisers.mark_queued(roots_since, marker);
         let conservative = marker.resolve_candidates(&self.space);
         marker.objects(&conservative);
         std::mem::take(&mut marker.idle_words).into_iter().for_each(|word| marker.inside(word));
         idle.extend(marker.resolve_candidates(&self.space));
-        if marker.is_major() {
-            self.space.clear_marks();
-        } else if horizon < age::now() {
-            marker.demote_recent(&mut self.space);
+        if !marker.is_major() {
+            marker.begin_minor(&mut self.space);
         }
         self.doomed_remembered = 0;
         // SAFETY: only old objects are remembered, and none has been freed since.
@@ -258,7 +294,7 @@ impl Heap {
         let drain = if self.finalisers.is_busy() { Marker::drain_doubtful } else { Marker::drain };
         drain(marker);
         caches::mark_running(&on_stack, marker, drain);
-        idle
+        (on_stack, idle)
     }
 
     /// Reports the roots that are not on the native stack.
@@ -338,8 +374,8 @@ impl Heap {
         (active, marker.resolve_candidates(&self.space))
     }
 
-    /// Counts or keeps the dead objects that cycles hold. `old_objects` are given in a major collection.
-    fn see_to_cycles(&mut self, plan: Plan, old_objects: Option<impl Iterator<Item = usize>>) -> usize {
+    /// Counts or keeps the dead objects that cycles hold.
+    fn see_to_cycles(&mut self, plan: Plan) -> usize {
         let marker = &mut self.marker;
         // A finaliser or a weak reference can show that an object has died. One that is alive counts too: if a cycle
         // that holds it were freed now, nothing would hold it later.
@@ -350,10 +386,10 @@ impl Heap {
             return 0;
         }
         let mut dead: Vec<_> = self.space.young_objects().collect();
-        let is_dead = |object: &usize| !marker.is_marked(*object);
-        match old_objects {
-            Some(objects) => dead.extend(objects.filter(is_dead)),
-            None => dead.extend(marker.journal.promoted_since(marker.horizon()).filter(is_dead)),
+        if marker.is_major() {
+            dead.extend(self.space.old_objects(marker, false));
+        } else {
+            dead.extend(marker.journal.promoted_since(horizon).filter(|&object| !marker.is_marked(object)));
         }
         self.search_allowance = match plan.is_counted {
             Some(_) => SEARCH_ALLOWANCE,
@@ -377,7 +413,7 @@ impl Heap {
         // One that has died too is seen only by finalisers, which may still need it, as they would if references were
         // counted: a stream's buffer may write through a weak reference to the stream.
         let (mut notices, mut dead) = (Vec::new(), Vec::new());
-        for (weak, since) in self.weaks.since(self.marker.horizon()) {
+        for (weak, since) in self.weaks.in_doubt(self.marker.horizon()) {
             let Some(target) = weak::dead_target(weak, &self.marker) else { continue };
             if !self.marker.is_marked(Gc::address(weak)) {
                 dead.push(weak);
@@ -446,10 +482,12 @@ fn collect_conservatively(reach: Reach) {
     });
 }
 
-/// Collects the young objects, and the old ones too if they have grown enough.
+/// Takes the next step of a major collection, or collects the young objects, whichever is due.
 #[cold]
 pub(super) fn collect_as_needed() {
-    collect_conservatively(Reach::Since(age::now()));
+    if !with_heap(Heap::step_alone) {
+        collect_conservatively(Reach::Since(age::now()));
+    }
 }
 
 /// Frees every object that cannot be reached, clears weak references to them and drops their `Native` fields.
@@ -503,9 +541,13 @@ pub fn note_external(bytes: usize) {
     });
 }
 
-/// From now on, collects at very many safepoints, at intervals that `seed` fixes, and poisons what is freed.
+/// From now on, collects at very many safepoints, at intervals that `seed` fixes, and poisons what is freed. Half
+/// of the major collections then go in very small steps, and check that no store has missed the write barrier.
 pub fn set_stress(seed: u64) {
-    with_heap(|heap| heap.pacing.set_stress(seed));
+    with_heap(|heap| {
+        heap.pacing.set_stress(seed);
+        heap.space.is_stressed = true;
+    });
     close_runs();
 }
 

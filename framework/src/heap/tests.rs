@@ -81,6 +81,37 @@ fn a_word_does_not_bring_a_dead_object_back() {
     assert!(neighbour.get().left.is_empty());
 }
 
+/// Moves old objects among old holders. No young object is stored, so only a major collection needs the barrier.
+fn shuffle_old_objects(store: fn(&Mut<Option<Gc<Pair>>>, Option<Gc<Pair>>)) {
+    let pair = |right| new!(Pair { left: Str::new(b"left"), right });
+    let holders = Frozen::from_fn(500, |_| pair(Some(pair(None))));
+    collect();
+    set_stress(5);
+    for round in 0..100_000 {
+        let [first, second] = [round * 7, round * 13 + 1].map(|index| holders.get(index % holders.len()));
+        let moved = first.right.get();
+        store(&first.right, second.right.get());
+        store(&second.right, moved);
+        std::hint::black_box(pair(None));
+        safepoint();
+    }
+    assert!(
+        stats().steps > 100 && holders.iter().all(|it| it.right.get().unwrap().left.as_bytes() == b"left")
+    );
+}
+
+#[test]
+fn the_barrier_shows_a_major_collection_what_has_moved() {
+    shuffle_old_objects(Mut::set);
+}
+
+#[test]
+#[should_panic = "has missed the write barrier"]
+fn stress_finds_a_store_with_no_barrier() {
+    // SAFETY: a `Mut` is a cell. The heap's check panics before anything that this has hidden is freed.
+    shuffle_old_objects(|field, value| unsafe { &*std::ptr::from_ref(field).cast::<Cell<_>>() }.set(value));
+}
+
 thread_local!(static IDLE: Cell<(usize, u64)> = const { Cell::new((0, 0)) });
 
 #[inline(never)]

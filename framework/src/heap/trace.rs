@@ -35,9 +35,23 @@ pub unsafe trait Trace {
     /// Its size if it is an immutable scalar, whose bytes all count when two are compared, and otherwise zero.
     #[doc(hidden)]
     const SCALAR_BYTES: usize = 0;
+    /// A bit for each of its words that always holds a tagged value, a handle or zero, if `trace` reports just those.
+    #[doc(hidden)]
+    const REFERENCE_WORDS: Option<u64> = if Self::HAS_POINTERS { None } else { Some(0) };
 
     /// Marks the objects that `self` points to.
     fn trace(&self, marker: &mut Marker);
+}
+
+/// Adds the [`Trace::REFERENCE_WORDS`] of a part that is at `offset` to those of the whole.
+pub(crate) const fn with_words_at(whole: Option<u64>, offset: usize, part: Option<u64>) -> Option<u64> {
+    match (whole, part) {
+        (_, Some(0)) => whole,
+        (Some(whole), Some(part)) if offset / 8 <= part.leading_zeros() as usize => {
+            Some(whole | part << (offset / 8))
+        }
+        _ => None,
+    }
 }
 
 /// What the heap needs of a [`Word`](crate::Word). Every `Word` has it, so write that as the bound.
@@ -126,6 +140,9 @@ words! {
 // SAFETY: the payload is traced.
 unsafe impl<T: Trace> Trace for Option<T> {
     const HAS_POINTERS: bool = T::HAS_POINTERS;
+    // An option that fits in one word with a reference is of a handle, whose niche is zero.
+    const REFERENCE_WORDS: Option<u64> =
+        if !T::HAS_POINTERS || size_of::<Self>() == 8 { T::REFERENCE_WORDS } else { None };
 
     #[inline(always)]
     fn trace(&self, marker: &mut Marker) {

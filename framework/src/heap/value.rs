@@ -287,6 +287,7 @@ unsafe impl Trace for Value {
     const HAS_POINTERS: bool = true;
     const ITEM: Item = Item::Value;
     const SCALAR_BYTES: usize = size_of::<Self>();
+    const REFERENCE_WORDS: Option<u64> = Some(1);
 
     #[inline(always)]
     fn trace(&self, marker: &mut Marker) {

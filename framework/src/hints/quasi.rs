@@ -107,6 +107,8 @@ impl Dependency {
 // SAFETY: both fields are traced.
 unsafe impl<T: Storable> Trace for Quasi<T> {
     const HAS_POINTERS: bool = true;
+    const REFERENCE_WORDS: Option<u64> =
+        crate::heap::with_words_at(T::REFERENCE_WORDS, std::mem::offset_of!(Self, readers), Some(1));
 
     #[inline]
     fn trace(&self, marker: &mut Marker) {

@@ -405,6 +405,11 @@ macro_rules! attribute_methods {
         // SAFETY: every field is traced.
         unsafe impl Trace for $holder {
             const HAS_POINTERS: bool = true;
+            const REFERENCE_WORDS: Option<u64> = {
+                let words = crate::heap::with_words_at(Some(0), std::mem::offset_of!(Self, map), Some(1));
+                $(let words = crate::heap::with_words_at(words, std::mem::offset_of!(Self, $slot), Some(1));)*
+                crate::heap::with_words_at(words, std::mem::offset_of!(Self, overflow), Some(1))
+            };
 
             #[inline]
             fn trace(&self, marker: &mut Marker) {

@@ -7,6 +7,7 @@ mod collector;
 mod lifetimes;
 mod model;
 mod sort;
+mod steps;
 mod table;
 mod values;
 

@@ -75,6 +75,9 @@ fn the_heap_matches_a_model() {
             }
         }
         let stats = tracewright::heap::stats();
-        assert!(most_reachable > 200 && stats.major_collections > 10, "{most_reachable} {stats:?}");
+        assert!(
+            most_reachable > 200 && stats.major_collections > 10 && stats.steps > 10,
+            "{most_reachable} {stats:?}"
+        );
     });
 }

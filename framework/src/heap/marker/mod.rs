@@ -1,40 +1,43 @@
 //! Marking: finding every object that the roots reach.
 //!
-//! An object is old, or marked, when its header has the current mark. Pointers are stacked unexamined and
-//! prefetched a few steps before their objects are visited. So nothing is marked until [`Marker::drain`], and
-//! all roots can be gathered while the last collection's marks still say which cells hold objects.
+//! Pointers are stacked unexamined, and prefetched a few steps before their objects are visited. So nothing is marked
+//! until [`Marker::drain`], and all roots can be gathered while the last collection's marks still say which cells hold
+//! objects.
+//!
+//! This file takes reports of pointers, `visit.rs` follows them, and `grey.rs` does so a little at a time.
+
+mod grey;
+mod visit;
 
 use std::ops::Range;
 
 use tracewright_jit::runtime::object::CARD_SHIFT;
 use tracewright_jit::runtime::value::is_pointer;
 
-use super::age::{ALL_TIME, ByAge, Epoch};
+use self::grey::Grey;
+use self::visit::{Slice, YoungPlaces};
+use super::age::{self, ALL_TIME, ByAge, Epoch};
 use super::barrier::{self, Written, reference_items};
-use super::block::Block;
 use super::caches::{Retained, Treatment};
-use super::header::{self, TypeInfo, flag};
-use super::native_stack::prefetch;
+use super::header::{self, Colours, TypeInfo, flag};
 use super::recent::Journal;
-use super::safepoints::check_alive;
 use super::space::Space;
-
-const PREFETCH_DISTANCE: usize = 32;
-/// Long arrays are scanned this many bytes at a time, which bounds the stack.
-const SLICE: usize = 4096;
-/// What each list may keep between collections.
-const RETAINED_WORDS: usize = 1 << 14;
 
 /// What [`Trace::trace`](super::Trace::trace) reports pointers to.
 pub struct Marker {
     stack: Vec<usize>,
     /// Memory full of references, still to be scanned.
-    slices: Vec<Range<usize>>,
+    slices: Vec<Slice>,
     /// Words that may be pointers, and the addresses outside which none is.
     candidates: Vec<usize>,
     bounds: Range<usize>,
     pub(super) idle_words: Vec<u64>,
-    mark: u8,
+    colours: Colours,
+    /// All ones while a major collection is marking, and otherwise zero.
+    reach: u64,
+    /// What is left to do, while a major collection is marking a little at a time.
+    grey: Option<Grey>,
+    young_places: YoungPlaces,
     horizon: Epoch,
     pub(super) journal: Journal,
     pub(super) treatment: Treatment,
@@ -46,31 +49,23 @@ pub struct Marker {
     pub(super) idle_objects: Option<Vec<usize>>,
     /// The objects that have been given [`flag::DOOMED`].
     doomed: ByAge<usize>,
-    /// The bytes that this collection has read to find its roots.
+    /// The bytes that this collection has read to find its roots, and of the old objects that were written to.
     pub(super) root_bytes: usize,
-}
-
-/// What a pass of marking does with [`flag::DOOMED`].
-#[derive(Clone, Copy, PartialEq)]
-enum Doom {
-    Ignore,
-    /// It gives the flag to all that it marks.
-    All,
-    /// It gives the flag to the young objects that it marks.
-    Young,
-    /// It takes the flag from all that it reaches, and goes on through those that had it.
-    Lift,
+    pub(super) written_bytes: usize,
 }
 
 impl Marker {
-    pub(super) const fn new() -> Marker {
+    pub(super) fn new() -> Marker {
         Marker {
             stack: Vec::new(),
             slices: Vec::new(),
             candidates: Vec::new(),
             bounds: 0..0,
             idle_words: Vec::new(),
-            mark: flag::FIRST_MARK,
+            colours: Colours::FIRST,
+            reach: 0,
+            grey: None,
+            young_places: YoungPlaces::new(),
             horizon: ALL_TIME,
             journal: Journal::new(),
             treatment: Treatment::Follow,
@@ -79,6 +74,7 @@ impl Marker {
             idle_objects: None,
             doomed: ByAge::new(),
             root_bytes: 0,
+            written_bytes: 0,
         }
     }
 
@@ -123,7 +119,24 @@ impl Marker {
     #[inline]
     pub(crate) fn is_marked(&self, object: usize) -> bool {
         // SAFETY: callers pass objects that were alive before this collection, and none is freed yet.
-        unsafe { header::flags(object) & self.mark != 0 }
+        let colour = unsafe { header::colour(object) };
+        colour == self.colours.black || colour == self.colours.white && self.grey.is_some()
+    }
+
+    /// Whether this object will survive the major collection that is marking, if a minor one does not free it first.
+    #[inline]
+    pub(super) fn is_black(&self, object: usize) -> bool {
+        // SAFETY: as above.
+        unsafe { header::colour(object) == self.colours.black }
+    }
+
+    pub(super) fn black(&self) -> u8 {
+        self.colours.black
+    }
+
+    /// Whether a major collection is marking, at once or a little at a time.
+    pub(super) fn is_reaching(&self) -> bool {
+        self.reach != 0
     }
 
     /// Whether all old objects can die in this collection.
@@ -145,11 +158,18 @@ impl Marker {
         self.horizon = horizon;
         self.learn_bounds(space);
         self.idle_objects = Some(Vec::new());
-        self.root_bytes = 0;
+        (self.root_bytes, self.written_bytes) = (0, 0);
         if self.is_major() {
-            self.mark ^= flag::MARKS;
+            self.begin_major();
             self.treatment = Treatment::Release;
         }
+    }
+
+    /// Leaves no object black. It forgets the work of any major collection that was still marking.
+    fn begin_major(&mut self) {
+        self.colours.rotate();
+        (self.reach, self.grey) = (u64::MAX, None);
+        self.on_stacks.clear();
     }
 
     /// The objects that the conservative words point into. It must be called before any mark is cleared.
@@ -176,18 +196,24 @@ impl Marker {
         self.stack.extend(objects);
     }
 
-    /// Makes the objects that were promoted since the horizon young again, and reports what older objects have been
-    /// given since then.
-    pub(super) fn demote_recent(&mut self, space: &mut Space) {
-        for object in self.journal.promoted_since(self.horizon) {
-            // SAFETY: the journal lists marked objects. The other mark tells them from those that were never old.
-            unsafe {
-                header::set_flags(object, header::flags(object) ^ flag::MARKS);
-                space.demote(object);
+    /// Once the roots have been reported: makes the objects that were promoted since the horizon young again, and reports
+    /// what older objects have been given since then.
+    pub(super) fn begin_minor(&mut self, space: &mut Space) {
+        let looks_back = self.horizon < age::now();
+        if looks_back {
+            for object in self.journal.promoted_since(self.horizon) {
+                // SAFETY: the journal lists marked objects. The colour tells them from those that were never old.
+                unsafe {
+                    header::set_flags(object, header::flags(object) & !flag::COLOUR | self.colours.unused());
+                    space.demote(object);
+                }
             }
         }
-        // SAFETY: the journal lists no object that has been freed.
-        self.journal.written_since(self.horizon).into_iter().for_each(|it| unsafe { self.rescan(it) });
+        self.young_places.learn(space, self.grey.is_some());
+        if looks_back {
+            // SAFETY: the journal lists no object that has been freed.
+            self.journal.written_since(self.horizon).into_iter().for_each(|it| unsafe { self.rescan(it) });
+        }
     }
 
     /// Finds the young objects that a remembered one has been given, and arms its barrier again.
@@ -213,12 +239,14 @@ impl Marker {
         unsafe {
             let info = TypeInfo::of(object);
             if header::flags(object) & flag::CARDS == 0 {
-                self.root_bytes += 64;
-                return self.scan(object, info);
+                self.written_bytes += 64;
+                self.scan(object, info);
+                return;
             }
             let (items, start) = (reference_items(object, info), object + (card << CARD_SHIFT));
-            self.slices.push(start.max(items.start)..items.end.min(start + (1 << CARD_SHIFT)));
-            self.root_bytes += 1 << CARD_SHIFT;
+            let items = start.max(items.start)..items.end.min(start + (1 << CARD_SHIFT));
+            self.slices.push(Slice { object, items });
+            self.written_bytes += 1 << CARD_SHIFT;
         }
     }
 
@@ -248,30 +276,10 @@ impl Marker {
         unsafe {
             self.scan(object, TypeInfo::of(object));
             while let Some(slice) = self.slices.pop() {
-                self.scan_references(slice);
+                self.scan_items(slice.items, 0);
             }
         }
         self.treatment = treatment;
-    }
-
-    /// Marks everything that can be reached from what has been reported.
-    pub(crate) fn drain(&mut self) {
-        self.drain_with(Doom::Ignore);
-    }
-
-    /// Marks objects that only their finalisers can reach.
-    pub(super) fn drain_doomed(&mut self) {
-        self.drain_slowly(Doom::All);
-    }
-
-    /// Marks while finalisers are at work. A young object that only the stack reaches may be a finaliser's own.
-    pub(super) fn drain_doubtful(&mut self) {
-        self.drain_slowly(Doom::Young);
-    }
-
-    /// Marks from live objects, so that nothing they reach is doomed. It may be called between collections.
-    pub(super) fn drain_spared(&mut self) {
-        self.drain_slowly(Doom::Lift);
     }
 
     /// Takes the flag from every doomed object, once no finaliser is due.
@@ -285,105 +293,18 @@ impl Marker {
     /// Once marking is over, drops the dead from the marker's own lists.
     pub(super) fn forget_dead(&mut self) {
         self.treatment = Treatment::Follow;
-        self.on_stacks = Vec::new();
+        self.young_places.forget();
+        if self.is_major() {
+            (self.reach, self.on_stacks) = (0, Vec::new());
+        }
+        let white = if self.grey.is_some() { self.colours.white } else { self.colours.black };
+        let survivors = [self.colours.black, white];
         // SAFETY: no object has been freed yet.
-        let is_marked = |object| unsafe { header::flags(object) } & self.mark != 0;
+        let is_marked = |object| survivors.contains(&unsafe { header::colour(object) });
         self.doomed.retain(self.horizon, is_marked);
         self.journal.forget_dead(self.horizon, is_marked);
-    }
-
-    #[inline(never)]
-    fn drain_slowly(&mut self, doom: Doom) {
-        self.drain_with(doom);
-    }
-
-    #[inline(always)]
-    fn drain_with(&mut self, doom: Doom) {
-        let mut queue = [0; PREFETCH_DISTANCE];
-        let (mut head, mut tail) = (0, 0);
-        loop {
-            while tail - head < PREFETCH_DISTANCE
-                && let Some(object) = self.stack.pop()
-            {
-                prefetch(object);
-                queue[tail % PREFETCH_DISTANCE] = object;
-                tail += 1;
-            }
-            if head < tail {
-                // SAFETY: only objects are stacked.
-                unsafe { self.visit(queue[head % PREFETCH_DISTANCE], doom) };
-                head += 1;
-            } else if let Some(slice) = self.slices.pop() {
-                let end = slice.end.min(slice.start + SLICE);
-                if end < slice.end {
-                    self.slices.push(end..slice.end);
-                }
-                // SAFETY: slices are parts of arrays of references.
-                unsafe { self.scan_references(slice.start..end) };
-            } else {
-                break;
-            }
+        if let Some(grey) = &mut self.grey {
+            grey.forget_dead(self.horizon, is_marked);
         }
-        self.stack.shrink_to(RETAINED_WORDS);
-        self.slices.shrink_to(RETAINED_WORDS);
-        self.candidates.shrink_to(RETAINED_WORDS);
-    }
-
-    #[inline(always)]
-    unsafe fn visit(&mut self, object: usize, doom: Doom) {
-        // SAFETY: the caller passes an object, which is in a block unless it is large.
-        unsafe {
-            check_alive(object);
-            let mut flags = header::flags(object);
-            if flags & self.mark != 0 {
-                if doom == Doom::Lift && flags & flag::DOOMED != 0 {
-                    header::set_flags(object, flags & !flag::DOOMED);
-                    self.scan(object, TypeInfo::of(object));
-                }
-                return;
-            }
-            let (info, is_young) = (TypeInfo::of(object), flags & flag::MARKS == 0);
-            let bytes_to_scan = if flags & flag::LARGE == 0 {
-                let block = Block::containing(object);
-                block.mark(object);
-                block.cell_size()
-            } else if info.reference_items != 0 {
-                flags |= flag::CARDS;
-                reference_items(object, info).len()
-            } else {
-                header::HEADER_SIZE
-            };
-            if self.journal.has_room() && is_young {
-                self.journal.note_promoted(object, bytes_to_scan);
-            }
-            if doom == Doom::All || doom == Doom::Young && is_young {
-                flags |= flag::DOOMED;
-                self.doomed.push(object);
-            }
-            header::set_flags(object, flags & !flag::MARKS | self.mark | flag::UNLOGGED);
-            self.scan(object, info);
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn scan(&mut self, object: usize, info: &TypeInfo) {
-        // SAFETY: the caller passes an object and its description.
-        unsafe {
-            if let Some(trace) = info.trace {
-                trace(object, self);
-            } else if info.reference_items != 0 {
-                match reference_items(object, info) {
-                    items if items.len() <= SLICE => self.scan_references(items),
-                    items => self.slices.push(items),
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn scan_references(&mut self, items: Range<usize>) {
-        // SAFETY: the caller passes initialised words.
-        let words = unsafe { std::slice::from_raw_parts(items.start as *const u64, items.len() / 8) };
-        words.iter().for_each(|&word| self.word(word));
     }
 }
