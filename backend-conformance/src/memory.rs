@@ -118,7 +118,7 @@ fn set_flags(holder: u64, flags: u8) {
 
 /// Storing a pointer remembers an unlogged object once, and marks the one right card.
 pub fn barrier_and_cards(constructor: Constructor) {
-    const CARDS: usize = 16;
+    const CARDS: usize = 64;
     compare(constructor, |world| {
         let holder = world.mock.object(16, CARDS << object::CARD_SHIFT);
         let pointer = world.mock.object(16, 16);

@@ -127,7 +127,7 @@ pub mod object {
     pub const UNLOGGED: u8 = 1;
     /// The object is an old, large array, which has a card table before it.
     pub const CARDS: u8 = 2;
-    pub const CARD_SHIFT: u32 = 9;
+    pub const CARD_SHIFT: u32 = 7;
     /// The offset of an array's immutable length, and of the number in a box.
     pub const PAYLOAD: i32 = 8;
     /// The size of a box. Its header is `value::INT` or `value::FLOAT`.

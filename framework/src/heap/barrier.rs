@@ -6,6 +6,7 @@ use tracewright_jit::runtime::object::CARD_SHIFT;
 use tracewright_jit::runtime::value::is_pointer;
 
 use super::Storable;
+use super::block::ones;
 use super::header::{HEADER_SIZE, TypeInfo, flag, flags, set_flags};
 
 /// Whether a store of `value` needs the barrier.
@@ -61,36 +62,49 @@ fn card(object: usize, index: usize) -> *mut u8 {
     (object - 1 - index) as *mut u8
 }
 
-/// An old object that has been written to, or one card's worth of it if it has cards.
+/// An old object that has been written to, or some adjacent cards' worth of it if it has cards.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Written {
     pub object: usize,
-    pub card: usize,
+    pub first_card: usize,
+    pub cards: usize,
 }
 
-/// Lists the writes to a remembered object, and arms its barrier again.
+/// Lists the writes to a remembered object, and arms its barrier again. Gives the number of cards that it has read.
 ///
 /// # Safety
 /// `object` is an old object.
 #[inline(always)]
-pub(super) unsafe fn take_writes(object: usize, mut visit: impl FnMut(Written)) {
+pub(super) unsafe fn take_writes(object: usize, mut visit: impl FnMut(Written)) -> usize {
     // SAFETY: the caller promises an object, and one with cards has one for each of its bytes.
     unsafe {
-        let flags = flags(object);
+        let (flags, mut run) = (flags(object), Written { object, first_card: 0, cards: 0 });
         set_flags(object, flags | flag::UNLOGGED);
         if flags & flag::CARDS == 0 {
-            return visit(Written { object, card: 0 });
+            visit(run);
+            return 0;
         }
         let last = (reference_items(object, TypeInfo::of(object)).end - 1 - object) >> CARD_SHIFT;
         // The cards end at the aligned object and are padded, so they can be read a word at a time.
         for group in (0..=last).step_by(8) {
             let cards = card(object, group + 7).cast::<u64>();
-            if *cards != 0 {
-                let dirty = (group..group + 8).filter(|&index| *card(object, index) != 0);
-                dirty.for_each(|card| visit(Written { object, card }));
-                *cards = 0;
+            if *cards == 0 {
+                continue;
+            }
+            for index in ones(cards.replace(0).swap_bytes()).map(|bit| group + bit / 8) {
+                if index != run.first_card + run.cards {
+                    if run.cards > 0 {
+                        visit(run);
+                    }
+                    (run.first_card, run.cards) = (index, 0);
+                }
+                run.cards += 1;
             }
         }
+        if run.cards > 0 {
+            visit(run);
+        }
+        last
     }
 }
 

@@ -53,7 +53,6 @@ impl Heap {
             Some(Stage::Sweeping) => _ = self.space.sweep_some(usize::MAX),
             Some(Stage::Releasing) | None => {}
         }
-        self.pacing.begin_major(self.space.old_bytes());
         if major == Major::InSteps {
             self.marker.begin_steps();
             self.stage = Some(Stage::Marking);

@@ -176,6 +176,7 @@ impl Pacing {
         is_due.then_some(if is_large && old_bytes < limit / 3 * 2 { Major::InSteps } else { Major::AtOnce })
     }
 
+    /// `old_bytes` include what the first pause of the major collection has promoted.
     pub fn begin_major(&mut self, old_bytes: usize) {
         (self.external, self.old_at_start, self.allocated_in_steps) = (0, old_bytes, 0);
         (self.stepped, self.setbacks) = (self.allocated.saturating_sub(STEP), 0);

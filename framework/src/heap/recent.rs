@@ -73,7 +73,7 @@ impl Journal {
 
     pub fn note_written(&mut self, written: Written) {
         if self.has_room() {
-            self.bytes += WRITE_BYTES;
+            self.bytes += WRITE_BYTES * written.cards.div_ceil(4).max(1);
             self.written.push(written);
         }
     }

@@ -212,6 +212,9 @@ impl Heap {
         let unswept_bytes = self.space.old_bytes();
         self.space.sweep_young(&self.marker);
         let promoted_bytes = self.space.old_bytes().saturating_sub(unswept_bytes);
+        if major.is_some() {
+            self.pacing.begin_major(self.space.old_bytes());
+        }
         if horizon == ALL_TIME {
             self.sweep_at_once();
         } else {

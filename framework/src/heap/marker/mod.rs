@@ -222,15 +222,16 @@ impl Marker {
     /// `object` is an object that was old before this collection.
     pub(super) unsafe fn take_writes(&mut self, object: usize) {
         // SAFETY: the caller promises the object.
-        unsafe {
+        let cards = unsafe {
             barrier::take_writes(object, |written| {
                 self.journal.note_written(written);
                 self.rescan(written);
-            });
-        }
+            })
+        };
+        self.written_bytes += cards;
     }
 
-    unsafe fn rescan(&mut self, Written { object, card }: Written) {
+    unsafe fn rescan(&mut self, Written { object, first_card, cards }: Written) {
         // An object that can die in this collection is scanned when it is reached, if it is.
         if !self.is_marked(object) {
             return;
@@ -243,10 +244,10 @@ impl Marker {
                 self.scan(object, info);
                 return;
             }
-            let (items, start) = (reference_items(object, info), object + (card << CARD_SHIFT));
-            let items = start.max(items.start)..items.end.min(start + (1 << CARD_SHIFT));
+            let (items, start) = (reference_items(object, info), object + (first_card << CARD_SHIFT));
+            let items = start.max(items.start)..items.end.min(start + (cards << CARD_SHIFT));
             self.slices.push(Slice { object, items });
-            self.written_bytes += 1 << CARD_SHIFT;
+            self.written_bytes += cards << CARD_SHIFT;
         }
     }
 

@@ -19,6 +19,8 @@ const NEAR: usize = 1024;
 const SEEN: usize = 64;
 /// Long arrays are scanned this many bytes at a time, which bounds the stack.
 const SLICE: usize = 4096;
+/// A slice is prefetched when it is this far from the top of their list, where written cards leave many short ones.
+const SLICES_AHEAD: usize = 8;
 /// What each list may keep between collections.
 const RETAINED_WORDS: usize = 1 << 14;
 /// Reading this many items of an array costs as much as a visit.
@@ -103,7 +105,6 @@ struct OpenStack {
 impl OpenStack {
     #[inline(always)]
     fn open(stack: &mut Vec<usize>) -> OpenStack {
-        stack.reserve(SLICE / 8);
         OpenStack { start: stack.as_mut_ptr(), length: stack.len(), capacity: stack.capacity() }
     }
 
@@ -120,7 +121,7 @@ impl OpenStack {
         Some(unsafe { self.start.add(self.length).read() })
     }
 
-    /// Pushes the pointers that are not in `seen`, unless `most` would not fit.
+    /// Pushes the wanted pointers among `words`, unless `most` would not fit.
     ///
     /// # Safety
     /// There are no more than `most` words.
@@ -129,13 +130,13 @@ impl OpenStack {
         &mut self,
         most: usize,
         words: impl Iterator<Item = u64>,
-        seen: &[usize; SEEN],
+        is_wanted: impl Fn(usize) -> bool,
     ) -> bool {
         if most > self.capacity - self.length {
             return false;
         }
         for word in words {
-            if is_pointer(word) && seen[place_in_seen(word as usize)] != word as usize {
+            if is_pointer(word) && is_wanted(word as usize) {
                 // SAFETY: there is room.
                 unsafe { self.start.add(self.length).write(word as usize) };
                 self.length += 1;
@@ -245,15 +246,21 @@ impl Marker {
                     seen[place_in_seen(object)] = object;
                     continue;
                 };
+                let is_unseen = |address| seen[place_in_seen(address)] != address;
                 let is_scanned = if info.reference_words != 0 {
-                    stack.try_extend(u64::BITS as usize, reference_words(object, info), &seen)
+                    stack.try_extend(u64::BITS as usize, reference_words(object, info), is_unseen)
                 } else if info.reference_items != 0 {
                     let items = reference_items(object, info);
                     let count = (items.end - items.start) / 8;
                     work -= (count.min(SLICE / 8) / WORDS_PER_WORK) as isize;
-                    count <= SLICE / 8 && stack.try_extend(count, words_in(&items), &seen)
+                    count <= SLICE / 8 && stack.try_extend(count, words_in(&items), is_unseen)
                 } else {
-                    info.trace.is_none()
+                    if let Some(trace) = info.trace {
+                        stack.close(&mut self.stack);
+                        trace(object, self);
+                        stack = OpenStack::open(&mut self.stack);
+                    }
+                    continue;
                 };
                 if !is_scanned {
                     stack.close(&mut self.stack);
@@ -275,19 +282,28 @@ impl Marker {
     /// Refills the empty stack, unless nothing is left to scan. Gives the work that it took.
     #[inline(never)]
     fn scan_more(&mut self, pass: Pass) -> Option<isize> {
-        let Some(Slice { object, items }) = self.slices.pop() else {
+        if self.slices.is_empty() {
             return if pass == Pass::Step { self.scan_grey() } else { None };
-        };
-        let (part, rest) = (items.start..items.end.min(items.start + SLICE), items.start + SLICE..items.end);
-        if !rest.is_empty() {
-            self.slices.push(Slice { object, items: rest });
         }
-        let filter = self.young_places.in_slices;
-        if filter != 0 {
-            self.scan_again_later(Slice { object, items: part.clone() });
+        let (filter, mut room, mut work) = (self.young_places.in_slices, SLICE, 0);
+        while room > 0
+            && let Some(Slice { object, items }) = self.slices.pop()
+        {
+            let part = items.start..items.end.min(items.start + room);
+            if part.end < items.end {
+                self.slices.push(Slice { object, items: part.end..items.end });
+            }
+            if let Some(next) = self.slices.len().checked_sub(SLICES_AHEAD) {
+                prefetch(self.slices[next].items.start);
+            }
+            if filter != 0 {
+                self.scan_again_later(Slice { object, items: part.clone() });
+            }
+            room -= part.len();
+            // SAFETY: slices are parts of arrays of references.
+            work += unsafe { self.scan_items(part, filter) };
         }
-        // SAFETY: slices are parts of arrays of references.
-        Some(unsafe { self.scan_items(part, filter) })
+        Some(work)
     }
 
     /// Marks an object, and gives its description if it is to be scanned. It leaves the stack alone.
@@ -342,7 +358,7 @@ impl Marker {
         // SAFETY: the caller passes an object and its description.
         unsafe {
             if info.reference_words != 0 {
-                self.stack_pointers(reference_words(object, info), filter);
+                self.stack_pointers(u64::BITS as usize, reference_words(object, info), filter);
             } else if info.reference_items != 0 {
                 match reference_items(object, info) {
                     items if items.len() <= SLICE => return self.scan_items(items, filter),
@@ -359,17 +375,20 @@ impl Marker {
     #[inline(always)]
     pub(super) unsafe fn scan_items(&mut self, items: Range<usize>, filter: usize) -> isize {
         // SAFETY: the caller passes items of an array of references.
-        self.stack_pointers(unsafe { words_in(&items) }, filter);
+        unsafe { self.stack_pointers(items.len() / 8, words_in(&items), filter) };
         (items.len() / 8 / WORDS_PER_WORK) as isize
     }
 
+    /// # Safety
+    /// There are no more than `most` words.
     #[inline(always)]
-    fn stack_pointers(&mut self, words: impl Iterator<Item = u64>, filter: usize) {
-        let places = &*self.young_places.table;
-        for word in words {
-            if is_pointer(word) && places[((word as usize / BLOCK_SIZE) & filter) % PLACES] {
-                self.stack.push(word as usize);
-            }
-        }
+    unsafe fn stack_pointers(&mut self, most: usize, words: impl Iterator<Item = u64>, filter: usize) {
+        self.stack.reserve(most);
+        let (places, mut stack) = (&*self.young_places.table, OpenStack::open(&mut self.stack));
+        // SAFETY: the caller promises the count.
+        unsafe {
+            stack.try_extend(most, words, |address| places[((address / BLOCK_SIZE) & filter) % PLACES])
+        };
+        stack.close(&mut self.stack);
     }
 }
