@@ -265,6 +265,17 @@ fn a_folded_variable_sees_each_later_value() {
     check(body, |i| i * (after(i - 1) + 100 * after(i)));
 }
 
+/// The checker looks only at fields that some trace has read, as this one reads those of a variable that is no constant.
+#[test]
+fn folding_a_variable_breaks_no_hint() {
+    let body: Body = traced_fn!(|world, i| {
+        let own = Variable::new(Value::EMPTY);
+        own.set(Value::int(i));
+        int(own.get()) + int(world.three.get())
+    });
+    check(body, |i| i + 3);
+}
+
 #[traced]
 fn inner(world: Gc<World>, i: i64) -> Result<i64, Gc<GuestError>> {
     let error = if i >= 0 { GuestError::new(Value::int(i)) } else { GuestError::message("negative") };

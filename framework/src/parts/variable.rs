@@ -4,6 +4,7 @@
 //! is a plain field, and only a variable that some trace has taken for a constant gets a [`Watch`] with a `Quasi` copy.
 
 use crate::{Gc, Mut, Object, Quasi, Value, is_constant, new, traced};
+use crate::twin::{Recorder, Shadow};
 
 /// It has had one value at most, and no trace has folded it.
 const UNWATCHED: Value = Value::EMPTY;
@@ -81,18 +82,30 @@ impl Variable {
 
     /// The value, unless the variable has been assigned. A trace that is given one ends when the variable next changes.
     fn folded(&self) -> Option<Value> {
+        start_watching(&self.state, &self.value);
         let value = self.watch()?.constant.get();
         if value == STALE { None } else { Some(value) }
     }
 
-    /// Only a constant variable is asked, so the write is made while recording, and never by compiled code.
+    /// It is asked only after `start_watching`, and from then on the answer never changes.
     #[elidable]
     fn watch(&self) -> Option<Gc<Watch>> {
-        if self.state.get() == UNWATCHED {
-            self.state.set(Value::object(new!(Watch { constant: self.value.get() })));
-        }
         self.state.get().downcast()
     }
+}
+
+/// Gives a variable its watch, unless it has one or has been assigned.
+#[tracewright_macros::has_twin]
+fn start_watching(state: &Mut<Value>, value: &Mut<Value>) {
+    if state.get() == UNWATCHED {
+        state.set(Value::object(new!(Watch { constant: value.get() })));
+    }
+}
+
+/// Only a constant variable is watched, so once is enough, and the trace needs nothing of it.
+#[crate::twins]
+fn start_watching(state: &Mut<Value>, value: &Mut<Value>, _row: &mut [Shadow], _recorder: &mut Recorder) {
+    start_watching(state, value);
 }
 
 #[traced]
