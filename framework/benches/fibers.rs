@@ -1,4 +1,4 @@
-//! The cost of a switch of fibers, and of starting and ending one.
+//! The cost of a switch of fibers, and of starting one that ends or is dropped.
 
 use std::hint::black_box;
 
@@ -22,6 +22,13 @@ fn fibers(criterion: &mut Criterion) {
         bencher.iter(|| {
             heap::safepoint();
             Fiber::new(|_, value| value, Value::EMPTY).resume(black_box(Value::int(1)))
+        })
+    });
+    group.bench_function("start and drop", |bencher| {
+        bencher.iter(|| {
+            heap::safepoint();
+            heap::finalise_pending(drop);
+            Fiber::new(echo, Value::EMPTY).resume(black_box(Value::int(1)))
         })
     });
 }

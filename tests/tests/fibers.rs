@@ -3,6 +3,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use tracewright::parts::GuestError;
 use tracewright::testing::{assert_in_every_mode, run_with};
 use tracewright::*;
 use tracewright_tests::task_vm::*;
@@ -80,6 +81,34 @@ fn the_manuals_fiber_walks_a_tree() {
             numbers.push(leaf.as_int().unwrap());
         }
         numbers
+    });
+}
+
+/// A guest call, which fails if it is given nothing.
+fn guest_call(_function: Value, argument: Value) -> Result<Value, Gc<GuestError>> {
+    if argument.is_empty() { Err(GuestError::message("no argument")) } else { Ok(argument) }
+}
+
+fn body(function: Value, argument: Value) -> Value {
+    guest_call(function, argument).unwrap_or_else(Value::object)
+}
+
+#[traced]
+fn resume(fiber: Gc<Fiber>, argument: Value) -> Result<Value, Gc<GuestError>> {
+    match fiber.resume(argument) {
+        Ok(Resumed::Suspended(value)) => Ok(value),
+        Ok(Resumed::Finished(value)) => value.downcast::<GuestError>().map_or(Ok(value), Err),
+        Err(_) => Err(GuestError::message("this coroutine cannot be resumed")),
+    }
+}
+
+#[test]
+fn the_manuals_fiber_passes_an_error_to_its_resumer() {
+    run_with("", || {
+        let outcome =
+            |argument| resume(Fiber::new(body, Value::EMPTY), argument).map_err(|error| error.value);
+        assert_eq!(outcome(Value::int(1)), Ok(Value::int(1)));
+        assert_eq!(outcome(Value::EMPTY).unwrap_err().downcast::<Str>().unwrap().to_string(), "no argument");
     });
 }
 
@@ -318,6 +347,26 @@ fn abandoned_fibers_are_collected_without_being_asked_for() {
         world().unwound.get()
     });
     assert!(unwound > 10_000, "{unwound}");
+}
+
+#[test]
+fn the_stacks_of_dropped_fibers_are_soon_used_again() {
+    #[opaque]
+    fn litter() -> i64 {
+        take(Fiber::new(|_, _| Value::int(give(0)), Value::EMPTY), 0)
+    }
+
+    // The VM keeps the pages of 128 stacks, so no more than that should wait for a collection.
+    let (most, _) = run_with("", || {
+        start();
+        let litter = function(traced_fn!(|_argument, _round| litter()));
+        let waiting = |batch: i64| {
+            assert_eq!(call(litter, Value::EMPTY, 50), 0);
+            50 * batch - world().unwound.get()
+        };
+        (1..=10).map(waiting).max()
+    });
+    assert!(most < Some(128), "{most:?}");
 }
 
 #[derive(Object)]

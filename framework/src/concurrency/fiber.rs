@@ -10,13 +10,16 @@ use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 use super::thread::{self, Thread};
 use crate::heap::{self, External, Gc, Mut, Native, Own, Stack, Value};
-use crate::vm::{Shape, mutator, vm};
+use crate::vm::{Shape, WARM_SPARES, mutator, vm};
 use crate::{Object, Traced, new, traced};
 
 /// About what a waiting fiber takes of the machine's memory, page tables included.
 const USUAL_BYTES: usize = 24 << 10;
 /// What it counts for towards the next collection. The full amount would bring a major one every few hundred fibers.
 const CHARGED_BYTES: usize = 2 << 10;
+
+/// A stack that must get its pages from the system costs about as much as a collection's reading this much of the roots.
+const WORTH_IN_ROOT_BYTES: usize = 16 << 10;
 
 type Answer = Result<Value, FiberError>;
 
@@ -260,6 +263,7 @@ impl Fiber {
             catch_up: unwind_abandoned,
         });
         heap::finalise_later(Value::object(this));
+        reclaim_stacks_early();
         // Otherwise they would pile up, if it is always another thread that collects.
         if !thread.abandoned.is_empty() {
             mutator().ask_for_event();
@@ -282,6 +286,15 @@ impl Fiber {
             // If it will not end, there is nobody to tell.
             _ = self.resume_with(Err(FiberError::Abandoned));
         }
+    }
+}
+
+/// Only a collection finds the fibers that have been dropped. This asks for one while their stacks can all still keep
+/// their pages for the next fibers.
+fn reclaim_stacks_early() {
+    let rise = &vm().spare_stacks.rise;
+    if rise.get() >= WARM_SPARES / 2 && heap::hasten_collection(rise.get() * WORTH_IN_ROOT_BYTES) {
+        rise.set(0);
     }
 }
 

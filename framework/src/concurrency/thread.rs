@@ -139,7 +139,8 @@ fn adopt(stack: Gc<Stack>) -> Gc<Thread> {
 pub fn is_alone() -> bool {
     // The count leaves out the first thread, which a child process may lack.
     let first = || super::sharing().threads.iter().next().and_then(Value::downcast::<Thread>);
-    vm().threads.get() == (vm().is_forked.get() && first().is_some_and(|first| first.is_finished())).into()
+    vm().threads.get()
+        == usize::from(vm().is_forked.get() && first().is_some_and(|first| first.is_finished()))
 }
 
 /// Starts a thread that calls `body` with `argument`, once it has the lock.

@@ -108,7 +108,9 @@ pub(crate) use {
     pins::Pins,
     safepoints::safepoint_of,
     size_class::size_class,
-    state::{add_weak_source, object_containing, remember, set_waiting_source, size_of_object},
+    state::{
+        add_weak_source, hasten_collection, object_containing, remember, set_waiting_source, size_of_object,
+    },
     trace::with_words_at,
 };
 

@@ -153,6 +153,11 @@ impl Pacing {
         self.allocated = self.allocated.saturating_add(bytes);
     }
 
+    /// Makes a minor collection due.
+    pub fn spend_budget(&mut self) {
+        self.allocated = self.allocated.max(self.budget + 1);
+    }
+
     pub fn charge_external(&mut self, bytes: usize) {
         self.charge(bytes / EXTERNAL_DISCOUNT);
         self.external = self.external.saturating_add(bytes);

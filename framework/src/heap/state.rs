@@ -544,6 +544,19 @@ pub fn note_external(bytes: usize) {
     });
 }
 
+/// Has the next safepoint collect the young objects, unless the roots are larger than this. It tells which.
+pub(crate) fn hasten_collection(most_root_bytes: usize) -> bool {
+    with_heap(|heap| {
+        let is_worth_it = heap.marker.root_bytes <= most_root_bytes;
+        if is_worth_it {
+            heap.pacing.spend_budget();
+            close_runs();
+            mutator().ask_for_collection();
+        }
+        is_worth_it
+    })
+}
+
 /// From now on, collects at very many safepoints, at intervals that `seed` fixes, and poisons what is freed. Half
 /// of the major collections then go in very small steps, and check that no store has missed the write barrier.
 pub fn set_stress(seed: u64) {

@@ -36,7 +36,7 @@ pub(crate) use mutator::{Holes, Listeners, Mutator, PinList};
 pub(crate) use part::{Ends, Part};
 pub(crate) use phase::{Phase, doing, switch_to};
 pub(crate) use slot_stack::Stamp;
-pub(crate) use stack::{RECORD_BYTES, Shape, Spares, StackMemory, StackState};
+pub(crate) use stack::{RECORD_BYTES, Shape, Spares, StackMemory, StackState, WARM_SPARES};
 
 use crate::options::Options;
 

@@ -29,7 +29,7 @@ const MIDDLE: usize = 2048;
 /// this many rely on the poll's limit alone.
 const MAX_GUARDS: usize = 8192;
 /// So many spare stacks keep their pages, unless their slots took more than these bytes.
-const WARM_SPARES: usize = 64;
+pub(crate) const WARM_SPARES: usize = 128;
 const WARM_BYTES: usize = 32 << 10;
 
 /// The sizes of the parts, in bytes.
@@ -128,6 +128,10 @@ pub(crate) struct Spares {
     of_threads: RefCell<SpareList>,
     /// How many have been mapped for fibers.
     fibers: Cell<usize>,
+    /// How far the number of fibers in use has risen from its lowest since this was last reset.
+    pub rise: Cell<usize>,
+    /// How many fibers have started on a stack that had no pages.
+    pub cold_starts: Cell<u64>,
 }
 
 #[derive(Default)]
@@ -149,6 +153,10 @@ impl Spares {
 
     pub fn take(&self, shape: Shape) -> io::Result<StackMemory> {
         let mut spares = self.list(shape).borrow_mut();
+        if shape == Shape::FIBER {
+            self.rise.update(|count| count + 1);
+            self.cold_starts.update(|count| count + u64::from(spares.warm.is_empty()));
+        }
         if let Some(memory) = spares.warm.pop().or_else(|| spares.cold.pop()) {
             return Ok(memory);
         }
@@ -160,6 +168,7 @@ impl Spares {
     /// Nothing runs on the stack, whose last state this is.
     pub fn give_back(&self, memory: StackMemory, state: &StackState) {
         let mut spares = self.list(memory.shape).borrow_mut();
+        self.rise.update(|count| count.saturating_sub(usize::from(memory.shape == Shape::FIBER)));
         let is_warm = spares.warm.len() < WARM_SPARES && state.slots.touched_bytes() <= WARM_BYTES;
         let (guard, all) = (memory.native().start - memory.page_size, memory.mapping.addresses());
         // SAFETY: nothing needs what the stack holds.
