@@ -264,6 +264,15 @@ impl Value {
             self == other
         }
     }
+
+    /// A hash for a [`Table`](crate::Table), which is the same for values that are [identical](Value::is_identical).
+    #[elidable]
+    #[inline]
+    pub fn identity_hash(self) -> u64 {
+        let float = self.as_float().filter(|_| !self.is::<DistinctNan>());
+        let bits = self.as_int().map(|number| number as u64).or(float.map(f64::to_bits));
+        super::hash_key::hash(&bits.unwrap_or(self.identity()).to_ne_bytes())
+    }
 }
 
 impl fmt::Debug for Value {

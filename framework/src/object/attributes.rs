@@ -328,6 +328,13 @@ macro_rules! attribute_methods {
                 reshape::entry(self, position)
             }
 
+            /// The attribute of this name. Give its `next` to `entry` to go on from it. The time that this takes does not grow
+            /// with a large object's size.
+            #[opaque(writes())]
+            pub fn entry_of(&self, name: Gc<Str>) -> Option<Entry> {
+                reshape::entry_of(self, name)
+            }
+
             /// The attribute that was added last.
             #[opaque(writes())]
             pub fn last(&self) -> Option<Entry> {

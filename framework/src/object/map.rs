@@ -3,19 +3,20 @@
 //! A map is its parent's keys and one more, and never changes. The tree is bounded three ways: in depth, in
 //! fan-out, and by holding a child weakly unless code that names its key in the source has asked for it
 //! or compiled code tests for it.
-//! An object that meets the first or second bound keeps its names in a hash table instead.
+//! An object that meets the first or second bound keeps its names in a hash table instead. The bound on fan-out is for
+//! objects that are used as dictionaries, so it does not hold for a name in the source.
 
-use super::Class;
 use super::decision::Decisions;
+use super::{Class, names};
 use crate::vm::options;
-use crate::{Gc, Mut, Object, Str, Traced, Value, WeakList, new, traced};
+use crate::{Gc, Mut, Object, Str, Table, Traced, Value, WeakList, new, traced};
 
 /// The most slots that an object may have and still get a new name as a slot.
 pub(super) const MAX_DEPTH: u32 = 96;
-/// The most live children that a map may have and still get a child for a new name.
+/// The most live children that a map may have and still get a child for a computed name.
 pub(super) const MAX_FAN_OUT: usize = 64;
 /// The most maps that one class holds strongly.
-const MAX_PINNED: u32 = 2048;
+pub(super) const MAX_PINNED: u32 = 16_384;
 
 /// The hidden key of the table that holds an object's names.
 pub(super) const TABLE: Value = Value::special(u32::MAX);
@@ -51,6 +52,8 @@ pub struct Map {
     pub(super) tabled: bool,
     pinned: Mut<bool>,
     children: Mut<Option<Gc<WeakList>>>,
+    /// By name, the children that were made beyond the bound on fan-out. All are held strongly.
+    further_children: Mut<Option<Gc<Table>>>,
     /// The head of the list of strongly held children, which runs through `pinned_sibling`.
     pinned_child: Mut<Option<Gc<Map>>>,
     pinned_sibling: Mut<Option<Gc<Map>>>,
@@ -109,7 +112,9 @@ impl Map {
     /// As [`Map::with`], for a hidden key that has no slot yet.
     #[elidable]
     pub fn with_hidden(&self, key: Value) -> Option<Gc<Map>> {
-        self.child(key).filter(|child| child.hold_from_parent())
+        self.child(key)
+            .or_else(|| self.further_child(key.downcast()?))
+            .filter(|child| child.hold_from_parent())
     }
 }
 
@@ -147,6 +152,7 @@ impl Map {
             tabled: tabled,
             pinned: false,
             children: None,
+            further_children: None,
             pinned_child: None,
             pinned_sibling: None,
             decisions: None,
@@ -164,6 +170,11 @@ impl Map {
 
     /// The weakly held map with one more key. A hidden key always gets one, since no table could hold it.
     pub(super) fn child(&self, key: Value) -> Option<Gc<Map>> {
+        if let Some(table) = self.further_children.get()
+            && let Some(child) = key.downcast().and_then(|name| names::get(table, name).downcast())
+        {
+            return Some(child);
+        }
         let children = self.children.get().unwrap_or_else(WeakList::new);
         self.children.set(Some(children));
         let mut fan_out = 0;
@@ -178,6 +189,18 @@ impl Map {
         }
         let child = Map::make(self.class, Some(Gc::of(self)), key, self.tabled || key == TABLE);
         children.push(Value::object(child));
+        Some(child)
+    }
+
+    /// The map with a name that [`Map::child`] has refused, if that was for the fan-out and the class can hold one more.
+    fn further_child(&self, name: Gc<Str>) -> Option<Gc<Map>> {
+        if self.tabled || self.slots >= MAX_DEPTH || self.class.pinned_maps.get() == MAX_PINNED {
+            return None;
+        }
+        let child = Map::make(self.class, Some(Gc::of(self)), Value::object(name), false);
+        let table = self.further_children.get().unwrap_or_else(Table::new);
+        self.further_children.set(Some(table));
+        names::set(table, name, Value::object(child));
         Some(child)
     }
 }

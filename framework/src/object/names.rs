@@ -40,6 +40,10 @@ pub(super) fn entry(table: Gc<Table>, position: usize) -> Option<Entry> {
     table.next_position(position).map(|position| entry_at(table, position))
 }
 
+pub(super) fn entry_of(table: Gc<Table>, name: Gc<Str>) -> Option<Entry> {
+    position(table, name).map(|position| entry_at(table, position))
+}
+
 pub(super) fn last(table: Gc<Table>) -> Option<Entry> {
     table.previous_position(usize::MAX).map(|position| entry_at(table, position))
 }

@@ -71,6 +71,13 @@ pub(super) fn set_class(holder: &impl Holder, class: Gc<Class>) {
     rebuild(holder, class, |_| true);
 }
 
+pub(super) fn entry_of(holder: &impl Holder, name: Gc<Str>) -> Option<Entry> {
+    match table(holder) {
+        Some(table) => names::entry_of(table, name),
+        None => entries(holder).find(|entry| entry.key == Value::object(name)),
+    }
+}
+
 pub(super) fn clear(holder: &impl Holder) {
     match table(holder) {
         Some(table) => table.clear(),

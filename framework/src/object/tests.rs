@@ -1,6 +1,6 @@
 //! The object model's behaviour without a JIT. `tests/tests/object_model` reads its traces.
 
-use super::map::{MAX_DEPTH, MAX_FAN_OUT};
+use super::map::{MAX_DEPTH, MAX_FAN_OUT, MAX_PINNED};
 use super::*;
 use crate::heap::collect;
 use crate::{Gc, Object, Str, Table, intern, new, opaque, traced_fn};
@@ -151,6 +151,34 @@ fn many_or_ever_new_names_go_to_a_table() {
         object.attributes.set(name(index), int(index));
         kept.push(object);
         assert_eq!(object.attributes.map().place(name(index)) == Place::Table, index == MAX_FAN_OUT);
+    }
+}
+
+#[test]
+fn names_in_the_source_get_maps_until_the_class_is_full() {
+    let (class, most) = (Class::new(), MAX_PINNED as usize);
+    for index in 0..most + 10 {
+        assert_eq!(class.root().with(name(index)).is_some(), index < most);
+    }
+    collect();
+    for index in [0, MAX_FAN_OUT, most - 1, most] {
+        let object = instance(class);
+        object.attributes.set(name(index), int(index));
+        assert_eq!(object.attributes.get(name(index)), int(index));
+        assert_eq!(class.root().with(name(index)) == Some(object.attributes.map()), index < most);
+    }
+}
+
+#[test]
+fn iteration_goes_on_from_a_name() {
+    for count in [3, 300] {
+        let object = instance(Class::new());
+        let attributes = &object.attributes;
+        attributes.set_view(int(77));
+        (0..count).for_each(|index| attributes.set(name(index), int(index)));
+        attributes.remove(name(1));
+        let after = |index| attributes.entry(attributes.entry_of(name(index))?.next).map(|entry| entry.value);
+        assert_eq!([after(0), after(1), after(count - 1)], [Some(int(2)), None, None]);
     }
 }
 

@@ -14,6 +14,18 @@ fn integers_keep_all_their_bits() {
 }
 
 #[test]
+fn identical_values_have_one_hash() {
+    let values =
+        || [Value::int(1), Value::int(i64::MAX), Value::float(1e300), Value::float(1.0), Value::special(1)];
+    let (nan, other_nan) = (Value::distinct_float(f64::NAN), Value::distinct_float(f64::NAN));
+    for left in values().into_iter().chain([nan, other_nan]) {
+        for right in values().into_iter().chain([nan]) {
+            assert_eq!(left.identity_hash() == right.identity_hash(), left.is_identical(right));
+        }
+    }
+}
+
+#[test]
 fn floats_keep_all_their_bits() {
     for number in [0.0, -0.0, 1.5, 1e-300, 1e300, 5e-324, f64::INFINITY, f64::NAN] {
         let value = Value::float(number);
