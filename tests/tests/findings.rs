@@ -235,6 +235,67 @@ fn an_allocation_is_a_finding_only_if_it_is_made() {
 }
 
 #[derive(Object)]
+struct Instance {
+    attributes: object::Attributes,
+}
+
+#[derive(Object)]
+struct World {
+    class: Gc<object::Class>,
+    names: Gc<Frozen<Gc<Str>>>,
+    fiber: Gc<Fiber>,
+}
+
+fn in_world(body: Body) -> i64 {
+    let echo = |_, mut value| loop {
+        let Ok(next) = Fiber::suspend(value) else { return value };
+        value = next;
+    };
+    let names = ["a", "b"].into_iter().map(intern).collect();
+    set_vm_state(new!(World { class: object::Class::new(), names, fiber: Fiber::new(echo, Value::EMPTY) }));
+    hot(body)
+}
+
+#[test]
+fn nobody_is_told_to_change_the_frameworks_own_functions() {
+    let switches = findings("switches", || {
+        in_world(traced_fn!(|i| vm_state::<World>().fiber.resume(Value::int(i)).is_ok() as i64))
+    });
+    assert!(
+        switches.contains("<code>resume</code> is left") && switches.contains("a generator"),
+        "{switches}"
+    );
+    assert_lacks(&switches, "#[traced]");
+
+    let computed = findings("computed", || {
+        in_world(traced_fn!(|i| {
+            let world = vm_state::<World>();
+            let object = new!(Instance { attributes: world.class.root() });
+            object.attributes.set(world.names.get(i as usize & 1), Value::int(1));
+            i
+        }))
+    });
+    assert!(
+        computed.contains("64 maps extend") && computed.contains("passed to a call of the"),
+        "{computed}"
+    );
+    assert_lacks(&computed, "#[traced]");
+    assert_lacks(&computed, "its size or an index");
+}
+
+#[test]
+fn many_waiting_fibers_are_remarked_on() {
+    let findings = findings("waiting", || {
+        let wait = |_, value| Fiber::suspend(value).unwrap_or(value);
+        let fibers = Frozen::from_fn(5000, |_| Fiber::new(wait, Value::EMPTY));
+        fibers.iter().for_each(|fiber| assert!(fiber.resume(Value::EMPTY).is_ok()));
+        hot(traced_fn!(|i| i)) + fibers.len() as i64
+    });
+    assert!(findings.contains("Many fibers needed new memory"), "{findings}");
+    assert_lacks(&findings, "Flow::Loop");
+}
+
+#[derive(Object)]
 struct Setting {
     value: Quasi<i64>,
 }

@@ -4,14 +4,14 @@
 //! run ranks its findings as a long one would.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
 
 use hashbrown::HashMap;
-use tracewright_jit::ir::{Callee, Detail, Effects, Op, OpId, Opcode, Trace};
+use tracewright_jit::ir::{Detail, Op, OpId, Opcode, Trace};
 
 use super::journal::{Cause, Compiled, Journal, Setback, TraceId};
 use super::notes::{NoteId, Places};
 use super::page::Count;
+use super::residue::{advice_on_call, definition, why_it_escapes};
 use crate::record::Role;
 use crate::vm::Phase;
 
@@ -33,6 +33,8 @@ mod least {
     pub const CALL: f64 = 2.0;
     pub const ALLOCATION: f64 = 3.0;
     pub const DEOPT: f64 = 200.0;
+    /// Getting the pages of a fiber's stack from the system.
+    pub const COLD_FIBER: f64 = 8_000.0;
     pub const RECORDING: f64 = 30_000.0;
     /// Interpreting what a recording has one operation for.
     pub const OPERATION: f64 = 3.0;
@@ -68,6 +70,21 @@ pub(super) fn remarks(journal: &Journal, findings: &[Finding]) -> Vec<&'static s
     let is_mostly_interpreted = interpreting > (journal.total_time() / 2.0).max(5e7);
     let is_explained = findings.first().is_some_and(|first| first.cost > interpreting / 4.0);
     let mut remarks = Vec::new();
+    // The system's time for a new stack is sampled as that of whatever runs on it.
+    let is_slowed_by_fibers =
+        journal.cold_fibers >= HOT && journal.cold_fibers as f64 * least::COLD_FIBER > interpreting / 8.0;
+    if is_slowed_by_fibers {
+        remarks.push(
+            "Many fibers needed new memory for their stacks, which takes some 20 µs each. That happens when over a \
+             hundred wait at once, or are dropped only after a long wait. Run a fiber to its end once it is known to \
+             be unwanted, or use a generator where a frame suspends only itself.",
+        );
+    }
+    if journal.time(Phase::Collecting) > (journal.total_time() / 3.0).max(5e7) {
+        remarks.push(
+            "Over a third of the time went to the collector, whose work is in the objects that survive.",
+        );
+    }
     if !journal.is_enabled {
         remarks.push("The JIT was off.");
     } else if journal.traces.is_empty() && journal.setbacks.is_empty() {
@@ -79,7 +96,7 @@ pub(super) fn remarks(journal: &Journal, findings: &[Finding]) -> Vec<&'static s
         if findings.is_empty() {
             remarks.push("Hot code has no calls, allocations or failing guards to speak of.");
         }
-        if is_mostly_interpreted && !is_explained {
+        if is_mostly_interpreted && !is_explained && !is_slowed_by_fibers {
             remarks.push(
                 "Most of the time went to the interpreter and the functions that it calls, and no finding explains \
                  that. Check that every kind of loop returns `Flow::Loop` and every tail call `Flow::TailCall`, \
@@ -275,7 +292,7 @@ fn calls_and_allocations(journal: &Journal) -> Vec<Finding> {
             Detail::Call { callee, .. } => (
                 format!("A call of `{name}` is left in hot code"),
                 format!("{made}.{}", definition(&trace.optimised[callee], &journal.places)),
-                advice_on_call(&trace.optimised, op, &trace.optimised[callee].effects),
+                advice_on_call(&trace.optimised, op, &trace.optimised[callee], &journal.places),
                 time.max(runs as f64 * least::CALL),
             ),
             _ => {
@@ -288,68 +305,6 @@ fn calls_and_allocations(journal: &Journal) -> Vec<Finding> {
         Finding { title, evidence, advice, note, trace: Some(id), cost }
     };
     residues.into_iter().filter(|each| each.1.runs >= HOT).map(finding).collect()
-}
-
-fn definition(callee: &Callee, places: &Places) -> String {
-    let found = places.callees.iter().find(|(key, _)| (key.0, key.1) == (&callee.name, callee.address));
-    found.map_or(String::new(), |(_, place)| {
-        format!(" The function is at `{}`.", Path::new(place).components().collect::<PathBuf>().display())
-    })
-}
-
-fn advice_on_call(trace: &Trace, call: OpId, effects: &Effects) -> &'static str {
-    let arguments = &trace[call].args;
-    let is_constant = !arguments.is_empty() && arguments.iter().all(|&id| trace[id].as_constant().is_some());
-    match effects {
-        Effects::Writes(_) | Effects::Anything if is_constant => {
-            "Its arguments are constants. If it makes an error in case one is needed, use `ok_or_else` in place of \
-             `ok_or`. If it looks something up, make it `#[elidable]`, with a version as an argument if the answer \
-             can change; `tracewright::object` does that for globals and methods."
-        }
-        Effects::Elidable => {
-            "It is `#[elidable]`, but an argument is no constant. If that argument varies little here, `promote` \
-             it and the call folds away."
-        }
-        Effects::Writes(_) => {
-            "If its common case is short, do that in `#[traced]` code and call it only for the rest. If its \
-             result depends on its arguments alone, make it `#[elidable]`."
-        }
-        Effects::Anything => {
-            "It is `#[opaque]`, so every mutable field is loaded again after it, and its arguments must be \
-             allocated. Make it `#[traced]` if it is short, or `#[elidable]` if its result depends on its \
-             arguments alone. Failing that, declare its `writes(..)`."
-        }
-    }
-}
-
-fn why_it_escapes(trace: &Trace, object: OpId, places: &Places) -> (String, &'static str) {
-    let cause = |op: &Op| match (op.opcode, op.detail) {
-        (Opcode::Store | Opcode::StoreItem, Detail::Field(field)) if op.args.last() == Some(&object) => {
-            Some((
-                places
-                    .fields
-                    .get(&field.alias)
-                    .map_or("to be stored in an array".into(), |name| format!("to be stored in `{name}`")),
-                "An object is left out only if nothing that lasts points to it. Keep short-lived values in slots or \
-             locals, and look at why its holder is allocated.",
-            ))
-        }
-        _ if !op.args.contains(&object) => None,
-        (Opcode::Call | Opcode::Pack, _) => Some((
-            "to be passed to a call".into(),
-            "Trace the callee, or pass it the fields that it needs in place of the object.",
-        )),
-        (Opcode::Jump | Opcode::CallTrace | Opcode::Label | Opcode::Repeat | Opcode::Finish, _) => Some((
-            "as it is alive where the trace ends or calls another".into(),
-            "If the guest keeps or returns it, nothing is wrong. If it is a stale temporary, implement \
-             `Frame::is_live`. Keep the state of a loop in slots, and not in an object.",
-        )),
-        _ => None,
-    };
-    trace.ops[object.index()..].iter().find_map(cause).unwrap_or((
-        "as its size or an index into it is no constant".into(),
-        "An array is left out only if its length and every index are constants. `promote` them if they vary little.",
-    ))
 }
 
 /// The most that a site's wait grows by.

@@ -17,7 +17,7 @@ use super::stacks::Stacks;
 use crate::frame::Location;
 use crate::observe::{Compilation, Product};
 use crate::options::Options;
-use crate::vm::Phase;
+use crate::vm::{Phase, vm};
 
 /// An entry of [`Journal::traces`].
 pub(super) type TraceId = usize;
@@ -82,6 +82,8 @@ pub(super) struct Journal {
     pub meters: Vec<Meter>,
     /// Empty until the journal is closed.
     pub samples: Samples,
+    /// How many fibers started on a stack that had no pages. It too is set then.
+    pub cold_fibers: u64,
     /// The driver reuses its numbers.
     latest: HashMap<CodeId, TraceId>,
     /// By the address of a `Quasi`: the traces that have folded it.
@@ -101,6 +103,7 @@ impl Journal {
             sources: Sources::default(),
             meters: (0..Phase::COUNT).map(|_| Meter { work: Work::Phase, time: 0.0 }).collect(),
             samples: Samples::new(),
+            cold_fibers: 0,
             latest: HashMap::new(),
             readers: HashMap::new(),
         }
@@ -110,6 +113,7 @@ impl Journal {
         samples.retain(|&(meter, _), time| meter != Phase::Profiling as usize && *time > 0.0);
         samples.iter().for_each(|(&(meter, _), time)| self.meters[meter].time += time);
         self.samples = samples;
+        self.cold_fibers = vm().spare_stacks.cold_starts.get();
     }
 
     fn guard(&self, guard: GuardId) -> Option<(TraceId, OpId)> {

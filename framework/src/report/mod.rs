@@ -14,6 +14,7 @@ mod notes;
 mod page;
 mod perf_map;
 mod profile;
+mod residue;
 mod sampler;
 mod sources;
 mod speedscope;
