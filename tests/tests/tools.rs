@@ -25,7 +25,7 @@ enum Op {
 #[derive(Object)]
 struct Function {
     number: u8,
-    /// Each two are on one line.
+    /// Each two are on one line, but an `Again` at a multiple of four is on the first, as a `while` may have it.
     ops: Gc<Frozen<Op>>,
     site: Gc<Site>,
     all: Gc<Array<Option<Gc<Function>>>>,
@@ -127,7 +127,9 @@ impl Frame for Call {
     }
 
     fn location(&self) -> Location {
-        Location::new(self.function.number, "file", 1 + self.pc / 2)
+        let is_on_first_line =
+            matches!(self.function.ops.get(self.pc as usize), Op::Again) && self.pc.is_multiple_of(4);
+        Location::new(self.function.number, "file", if is_on_first_line { 1 } else { 1 + self.pc / 2 })
     }
 }
 
@@ -199,6 +201,21 @@ fn a_tool_is_told_of_calls_lines_and_returns() {
     let round =
         "Line 0:1, Call 1:1, Line 1:1, Return 1:1, Call 2:1, Line 2:1, Line 2:2, Return 2:2, Line 0:2";
     assert_eq!(told, format!("Call 0:1, {round}, {round}, Return 0:2"));
+}
+
+#[test]
+fn a_loops_line_is_reached_once_in_each_round() {
+    let count = |ops: &'static [Op]| {
+        assert_as_interpreted(|| {
+            attach(|event, place| event == Event::Line && place.line() == 1);
+            run_program(&[ops], 1500);
+            TOLD.take().len()
+        })
+    };
+    // The last is the test that ends the loop.
+    assert_eq!(count(&[Op::Probe, Op::Probe, Op::Probe, Op::Probe, Op::Again, Op::Return]), 1501);
+    assert_eq!(count(&[Op::Probe, Op::Again, Op::Return]), 1500);
+    assert_eq!(count(&[Op::Again, Op::Return]), 1500);
 }
 
 #[test]

@@ -87,25 +87,29 @@ impl Notice {
         }
     }
 
-    fn reports<F: Frame>(self, frame: F, mut report: impl FnMut(Gc<Probe>, Event)) {
+    /// The last argument of `report` is the back edge, if one has stayed on its line.
+    fn reports<F: Frame>(self, frame: F, mut report: impl FnMut(Gc<Probe>, Event, Trail)) {
         let probe = Probe::of(frame);
         if let Some(caller) = self.from.filter(|_| self.is_tail_call) {
-            report(caller, Event::Return);
+            report(caller, Event::Return, None);
         }
         if self.arrival == Arrival::Called {
-            report(probe, Event::Call);
+            report(probe, Event::Call, None);
         }
-        if !matches!(self.arrival, Arrival::Stepped(_))
-            || self.from.is_none_or(|from| from.line != probe.line)
-        {
-            report(probe, Event::Line);
+        match (self.arrival, self.from.filter(|from| from.line == probe.line)) {
+            (Arrival::Stepped(_), Some(_)) => {}
+            (Arrival::Looped(_), back_edge) => report(probe, Event::Line, back_edge),
+            _ => report(probe, Event::Line, None),
         }
     }
 
     #[inline(always)]
     fn deliver<F: Frame>(self, frame: &mut F) -> Flow<F::Output> {
         if self.to_tools {
-            self.reports(*frame, |probe, event| probe.report(event));
+            self.reports(*frame, |probe, event, back_edge| match back_edge {
+                Some(back_edge) => probe.report_round(back_edge),
+                None => probe.report(event),
+            });
         }
         if self.to_frame { frame.arrived(self.arrival) } else { Flow::Next }
     }
@@ -118,7 +122,12 @@ impl Notice {
         recorder: &mut Recorder,
     ) -> Flow<F::Output> {
         if self.to_tools {
-            self.reports(*frame, |probe, event| follow_report(probe, event, recorder));
+            self.reports(*frame, |probe, event, back_edge| match back_edge {
+                Some(back_edge) => {
+                    probe.report_round__needs_traced_elidable_or_opaque(back_edge, &mut [CONST; 3], recorder)
+                }
+                None => follow_report(probe, event, recorder),
+            });
         }
         match self.to_frame {
             true => frame.arrived__needs_traced_elidable_or_opaque(self.arrival, row, recorder),

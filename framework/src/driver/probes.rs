@@ -64,6 +64,8 @@ pub(crate) struct Tools {
     pub wants_lines: Cell<bool>,
     /// Neighbouring positions mostly have the same, and then share them.
     latest_variables: RefCell<Rc<[(String, u16)]>>,
+    /// The address of the probe at which a line was last reached.
+    latest_line: Cell<usize>,
     /// What is called at each poll that has been asked for.
     pub at_poll: RefCell<Option<Rc<dyn Fn()>>>,
 }
@@ -224,6 +226,22 @@ impl Probe {
         }
     }
 
+    /// Reports the line, after a back edge from a step on the same one.
+    #[inline]
+    pub fn report_round(&self, back_edge: Gc<Probe>) {
+        if self.wanted.get() & Event::Line.bit() != 0 {
+            self.tell_of_round(back_edge);
+        }
+    }
+
+    /// If the back edge is itself the step that has brought the frame to the line, the round has been told of.
+    #[opaque]
+    fn tell_of_round(&self, back_edge: Gc<Probe>) {
+        if tools().latest_line.take() != Gc::address(back_edge) || back_edge == Gc::of(self) {
+            self.tell_tools(Event::Line);
+        }
+    }
+
     #[opaque]
     fn tell_tools(&self, event: Event) {
         let place = &self.place().location;
@@ -232,6 +250,9 @@ impl Probe {
                 tool.tell(event, place);
             }
         });
+        if event == Event::Line {
+            tools().latest_line.set(Gc::address(Gc::of(self)));
+        }
         self.reconsider(event.bit());
     }
 }
