@@ -84,7 +84,7 @@ pub use launch::{launch, launch_and_exit, launch_here};
 pub use options::{Options, OptionsError};
 pub use report::quotes_sources;
 pub use tracewright_macros::{Object, Traced, elidable, new, opaque, traced, traced_fn};
-pub use twin::{Traced, TracedFn, Word};
+pub use twin::{Traced, TracedFn, ValueList, Word, varies_widely};
 // A function's twin is a type of the same name, so that one import brings both.
 #[doc(hidden)]
 pub use twin::{at_line, is_constant, promote, specialise, stack_is_low};

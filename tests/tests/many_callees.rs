@@ -71,8 +71,7 @@ impl Frame for Call {
         match self.function.body.evaluate(self.slots) {
             Err(Unwind::TailCall(function, start, count)) => {
                 let arguments = self.slots.args(start, count);
-                // A green field is a constant only in a trace. The interpreter never bounces.
-                if is_constant(self.function) && specialise(function).is_none() {
+                if varies_widely(function) {
                     return Flow::Done(Err(Unwind::Bounce(function, Frozen::of(arguments))));
                 }
                 *self = Call { function, slots: self.slots.replace(2 * PARAMETERS, arguments) };

@@ -156,6 +156,97 @@ fn an_object_that_only_members_see_is_never_allocated() {
     });
 }
 
+/// Keeps objects alive whose first names all differ, as a guest's tables do.
+#[opaque]
+fn crowd(world: Gc<World>) {
+    let objects = Frozen::from_fn(200, |index| {
+        let (object, name) = (new!(Compact { attributes: world.class.root() }), intern(format!("k{index}")));
+        match index % 2 {
+            0 => object.attributes.set(name, Value::int(1)),
+            _ => Member::new(name).set(&object.attributes, Value::int(1)),
+        }
+        Value::object(object)
+    });
+    world.unbound.set(Value::object(objects));
+}
+
+#[test]
+fn a_member_extends_a_map_however_many_others_do() {
+    let body: Body = traced_fn!(|world, i| {
+        if i == 0 {
+            crowd(world);
+        }
+        let object = new!(Compact { attributes: world.class.root() });
+        world.size.set(&object.attributes, Value::int(i));
+        found(world.size.get(&object.attributes))
+    });
+    check(body, |i| i);
+    with_loop(body, |hot| hot.assert_no_call_or_allocation());
+}
+
+#[traced(unroll)]
+fn digits(values: Args) -> i64 {
+    let mut number = 0_i64;
+    for value in values.iter() {
+        number = number.wrapping_mul(10).wrapping_add(int(value));
+    }
+    number
+}
+
+#[opaque(writes())]
+fn digits_opaquely(values: Args) -> i64 {
+    digits(values)
+}
+
+#[test]
+fn lists_that_are_made_on_the_spot_cost_nothing() {
+    let body: Body = traced_fn!(|_, i| {
+        let (one, two) = (Value::int(1), Value::int(2));
+        let pair = Frozen::of([Value::int(i & 7), two]);
+        let three = Args::spread(pair, |rest| Frozen::of(([one], rest)));
+        Args::spread((three, ([two], pair)), digits)
+    });
+    check(body, |i| 102_202 + (i & 7) * 10_010);
+    with_loop(body, |hot| hot.assert_no_call_or_allocation());
+}
+
+#[traced]
+fn checked_digits(first: Value) -> Option<i64> {
+    Args::spread([first, Value::int(5)], |all| Some(all.get(0).as_int()? + digits_opaquely(all)))
+}
+
+#[test]
+fn a_closure_may_leave_its_spread_early() {
+    let body: Body = traced_fn!(
+        |_, i| checked_digits(if i % 3 == 0 { Value::EMPTY } else { Value::int(i) }).unwrap_or(-1)
+    );
+    check(body, |i| if i % 3 == 0 { -1 } else { 11 * i + 5 });
+}
+
+/// Mostly a few, and now and then more than a trace copies, spreads, or has slots for.
+fn length_in(round: i64) -> i64 {
+    if round % 100 == 99 { [64, 65, 1024, 1025, 70_000][round as usize / 100 % 5] } else { round % 3 }
+}
+
+#[opaque(writes())]
+fn ones(round: i64) -> Gc<Frozen<Value>> {
+    Frozen::from_fn(length_in(round) as usize, |_| Value::int(1))
+}
+
+#[opaque(writes())]
+fn total(values: Args) -> i64 {
+    values.iter().map(int).sum()
+}
+
+#[test]
+fn lists_may_have_any_length() {
+    let body: Body = traced_fn!(|_, i| {
+        let longer = Frozen::of((ones(i), [Value::int(i)]));
+        Args::spread(longer, |all| total(all) + int(all.get(all.len() - 1)))
+    });
+    check(body, |i| length_in(i) + 2 * i);
+}
+
 #[test]
 fn a_member_that_meets_many_maps_stays_in_compiled_code() {
     let body: Body = traced_fn!(|world, i| {

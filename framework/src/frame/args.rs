@@ -52,7 +52,7 @@ impl Args {
         Args { first, count, stamp, _values: PhantomData }
     }
 
-    /// Lends a copy of values as arguments, in native code. It keeps them alive.
+    /// Lends a copy of values as arguments, in native code. It keeps them alive. Traced code has [`Args::spread`].
     #[inline(always)]
     pub fn with<R>(values: &[Value], call: impl FnOnce(Args) -> R) -> R {
         let mutator = mutator();
@@ -81,8 +81,14 @@ impl Args {
     #[cold]
     #[inline(never)]
     fn in_heap(values: &[Value]) -> Args {
+        Args::onto(Frozen::from_slice(values))
+    }
+
+    /// A window onto the heap, which a recording cannot follow.
+    #[tracewright_macros::has_twin]
+    pub(crate) fn onto(values: Gc<Frozen<Value>>) -> Args {
         // SAFETY: the values are in a `Frozen`, which the window keeps alive as a `Gc` would.
-        unsafe { Args::at(Frozen::from_slice(values).as_slice().as_ptr(), values.len()) }
+        unsafe { Args::at(values.as_slice().as_ptr(), values.len()) }
     }
 
     /// A copy of the values, in native code. The slots behind a window can change, so the copy is in the heap:
@@ -90,7 +96,7 @@ impl Args {
     #[inline]
     pub fn as_slice(&self) -> &[Value] {
         // SAFETY: the items of a `Frozen` never change, and a pointer to them keeps it alive.
-        unsafe { &*Frozen::of(*self).raw_items() }
+        unsafe { &*Frozen::of_window(*self).raw_items() }
     }
 
     /// The values, each read when it is reached.
@@ -174,10 +180,10 @@ impl Args {
 }
 
 impl Frozen<Value> {
-    /// The values of a window of slots. In a trace, one that does not escape is never allocated.
+    /// What `Frozen::of` does with `Args`.
     #[inline]
     #[tracewright_macros::has_twin]
-    pub fn of(values: Args) -> Gc<Frozen<Value>> {
+    pub(crate) fn of_window(values: Args) -> Gc<Frozen<Value>> {
         Frozen::copy_of(values, 0..values.len())
     }
 }

@@ -3,8 +3,8 @@
 //! A `Quasi` field would fold, but setting one is a call, and a variable that a call sees must be allocated. So the value
 //! is a plain field, and only a variable that some trace has taken for a constant gets a [`Watch`] with a `Quasi` copy.
 
-use crate::{Gc, Mut, Object, Quasi, Value, is_constant, new, traced};
 use crate::twin::{Recorder, Shadow};
+use crate::{Gc, Mut, Object, Quasi, Value, is_constant, new, traced};
 
 /// It has had one value at most, and no trace has folded it.
 const UNWATCHED: Value = Value::EMPTY;
@@ -95,7 +95,6 @@ impl Variable {
 }
 
 /// Gives a variable its watch, unless it has one or has been assigned.
-#[tracewright_macros::has_twin]
 fn start_watching(state: &Mut<Value>, value: &Mut<Value>) {
     if state.get() == UNWATCHED {
         state.set(Value::object(new!(Watch { constant: value.get() })));

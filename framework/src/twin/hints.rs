@@ -104,3 +104,24 @@ unsafe impl<T: Word> Held for Quasi<T> {
         self.as_mutable().initialise(owner, shadow, recorder);
     }
 }
+
+/// Whether this is a trace in which this place has seen too many values to [`specialise`](crate::specialise()) on one more. If it is a trace
+/// and has not, the value is promoted. Both outcomes must lead to the same behaviour.
+///
+/// It is `false` natively, so the interpreter takes the same path as a trace with few values does.
+///
+/// ```
+/// # use tracewright::*;
+/// # #[derive(Object)] struct Code { size: u32 }
+/// # #[traced] fn call(code: Gc<Code>) -> u32 { promote(code).size }
+/// # #[opaque] fn call_opaquely(code: Gc<Code>) -> u32 { call(code) }
+/// #[traced]
+/// fn call_any(code: Gc<Code>) -> u32 {
+///     if varies_widely(code) { call_opaquely(code) } else { call(code) }
+/// }
+/// ```
+#[traced]
+#[inline(always)]
+pub fn varies_widely<T: Traced>(value: T) -> bool {
+    crate::is_constant(true) && crate::specialise(value).is_none()
+}

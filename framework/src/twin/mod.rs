@@ -9,6 +9,7 @@ mod expression;
 mod fields;
 mod hints;
 mod items;
+mod lists;
 pub mod methods;
 mod operators;
 mod residual;
@@ -31,9 +32,12 @@ pub(crate) use fields::held_part;
 pub use fields::{
     Container, InHeap, allocate, field, initialise, initialise_word, load_word, writes_all, writes_field,
 };
-pub use hints::{any_is_attached, at_line, follows_steps, is_constant, promote, specialise, stack_is_low};
+pub use hints::{
+    any_is_attached, at_line, follows_steps, is_constant, promote, specialise, stack_is_low, varies_widely,
+};
 pub(crate) use items::collection;
 pub use items::*;
+pub use lists::{ValueList, begin_spread, end_spread};
 pub use operators::*;
 pub use residual::{Carry, passed, residual};
 pub use traced_fn::{Pair, TracedFn, traced_fn};

@@ -77,6 +77,9 @@ impl Twin {
                     .reject(&call.func, "a function value cannot be traced; use a `TracedFn` and `call`");
             }
         };
+        if let Some(translated) = self.list_call(&path.path, call, at) {
+            return translated;
+        }
         let last = &path.path.segments.last().expect("a path has a segment").ident;
         if is_capitalised(last) {
             let parts = self.operands(&call.args, at + 1);

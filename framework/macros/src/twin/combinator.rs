@@ -31,7 +31,7 @@ impl Twin {
     }
 
     /// How many parameters an argument has, if it is surely a closure or a function. That of a function is a guess.
-    fn arity(&self, argument: &Expr, guess: usize) -> Option<usize> {
+    pub(super) fn arity(&self, argument: &Expr, guess: usize) -> Option<usize> {
         match without_brackets(argument) {
             Expr::Closure(closure) => closure.capture.is_none().then_some(closure.inputs.len()),
             Expr::Path(path)

@@ -14,6 +14,7 @@ mod combinator;
 mod control;
 mod expression;
 mod iterator;
+mod lists;
 mod pattern;
 mod text;
 

@@ -119,3 +119,9 @@ struct Sized {}
 fn main() {
     new!(Counter { ..panic!() }); // error
 }
+
+#[traced]
+fn lists(a: Value) {
+    Args::with(&[a, a], |args| args.len()); // error
+    Frozen::from_slice(&[a, a]); // error
+}
