@@ -111,6 +111,7 @@ pub(crate) use {
     state::{
         add_weak_source, hasten_collection, object_containing, remember, set_waiting_source, size_of_object,
     },
+    string::copy_bytes,
     trace::with_words_at,
 };
 

@@ -73,6 +73,34 @@ impl Store {
     }
 }
 
+/// Copies between slices of one length, and says whether it has seen that the bytes are ASCII. Most strings are so short that
+/// two copies of a fixed size, which may overlap, cost less than a call.
+#[inline(always)]
+pub(crate) fn copy_bytes(target: &mut [u8], source: &[u8]) -> bool {
+    #[inline(always)]
+    fn copy_ends<const N: usize>(target: &mut [u8], source: &[u8]) -> bool {
+        [0, source.len() - N].into_iter().fold(0, |all, at| {
+            let mut word = [0; 8];
+            word[..N].copy_from_slice(&source[at..at + N]);
+            target[at..at + N].copy_from_slice(&word[..N]);
+            all | u64::from_ne_bytes(word)
+        }) & u64::from_ne_bytes([0x80; 8])
+            == 0
+    }
+    assert!(target.len() == source.len());
+    match source.len() {
+        0 => true,
+        1 => copy_ends::<1>(target, source),
+        2..4 => copy_ends::<2>(target, source),
+        4..8 => copy_ends::<4>(target, source),
+        8..=16 => copy_ends::<8>(target, source),
+        _ => {
+            target.copy_from_slice(source);
+            false
+        }
+    }
+}
+
 // SAFETY: `trace` reports its one pointer, and it has no constructor outside the heap.
 unsafe impl Object for Str {
     const NAME: &'static str = "Str";
@@ -95,19 +123,21 @@ impl Str {
     pub(crate) const IS_SHARED: usize = HEADER_SIZE + offset_of!(Str, is_shared);
 
     /// A string with a copy of `bytes`.
-    #[inline]
     pub fn new(bytes: &[u8]) -> Gc<Str> {
-        let Ok(string) = Str::build::<Certain>(bytes.len(), |target| {
-            target.copy_from_slice(bytes);
-            Str::count_chars(bytes)
-        });
+        let Ok(string) = Str::copy::<Certain>(bytes);
         string
     }
 
     /// As [`Str::new`], for a length that the guest chose.
-    #[inline]
     pub fn try_new(bytes: &[u8]) -> Result<Gc<Str>, OutOfMemory> {
-        Str::try_build(bytes.len(), |target| target.copy_from_slice(bytes))
+        Str::copy::<Fallible>(bytes)
+    }
+
+    #[inline(always)]
+    fn copy<P: Policy>(bytes: &[u8]) -> Result<Gc<Str>, P::Error> {
+        Str::build::<P>(bytes.len(), |target| {
+            if copy_bytes(target, bytes) { bytes.len() } else { Str::count_chars(bytes) }
+        })
     }
 
     /// A string of `length` bytes, which `fill` writes in place.
@@ -154,8 +184,8 @@ impl Str {
     fn copy_both<P: Policy>(&self, other: &Str) -> Result<Gc<Str>, P::Error> {
         Str::build::<P>(self.len() + other.len(), |target| {
             let (left, right) = target.split_at_mut(self.len());
-            left.copy_from_slice(self.as_bytes());
-            right.copy_from_slice(other.as_bytes());
+            copy_bytes(left, self.as_bytes());
+            copy_bytes(right, other.as_bytes());
             self.char_count() + other.char_count()
         })
     }

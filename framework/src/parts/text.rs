@@ -6,6 +6,7 @@
 
 use std::cmp::Ordering;
 
+use crate::heap::copy_bytes;
 use crate::{Args, Frozen, Gc, OutOfMemory, Str, Traced, Value, elidable, opaque, traced};
 
 /// `left` followed by `right`. If one is empty, it is the other.
@@ -79,26 +80,11 @@ fn build(length: usize, pieces: impl Iterator<Item = Bytes>) -> Result<Gc<Str>, 
 ///
 /// # Panics
 /// If there is no room.
-#[inline]
+#[inline(always)]
 pub fn put(target: &mut &mut [u8], piece: &[u8]) {
     let (head, rest) = std::mem::take(target).split_at_mut(piece.len());
-    // Two copies of a fixed size, which may overlap, cost less than a call.
-    match piece.len() {
-        0 => {}
-        1 => head[0] = piece[0],
-        2..4 => copy_ends::<2>(head, piece),
-        4..8 => copy_ends::<4>(head, piece),
-        8..=16 => copy_ends::<8>(head, piece),
-        _ => head.copy_from_slice(piece),
-    }
+    copy_bytes(head, piece);
     *target = rest;
-}
-
-#[inline(always)]
-fn copy_ends<const N: usize>(target: &mut [u8], piece: &[u8]) {
-    let tail = piece.len() - N;
-    target[..N].copy_from_slice(&piece[..N]);
-    target[tail..].copy_from_slice(&piece[tail..]);
 }
 
 /// `text`, `count` times over.

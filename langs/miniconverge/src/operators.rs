@@ -1,5 +1,6 @@
 //! Arithmetic, comparison and indexing: built in where the left operand allows, and else a call of its slot.
 
+use tracewright::parts::text::sign_of_difference;
 use tracewright::support::{floor_div, floor_mod};
 use tracewright::*;
 
@@ -182,12 +183,7 @@ fn compare_others(comparison: Comparison, left: Value, right: Value) -> Attempt<
     } else if let (Some(a), Some(b)) = (left.as_float(), right.as_int()) {
         Ok(compare_floats(comparison, 0.0, difference(b, a)))
     } else if let (Some(a), Some(b)) = (left.downcast::<Str>(), right.downcast::<Str>()) {
-        let are_bytes = a.len() == 1 && b.len() == 1;
-        Ok(compare_ints(
-            comparison,
-            if are_bytes { a.byte(0) as i64 - b.byte(0) as i64 } else { order(a, b) },
-            0,
-        ))
+        Ok(compare_ints(comparison, sign_of_difference(a, b), 0))
     } else if !is_number(left) && !left.is::<Str>() {
         call_with(method(left, comparison_slot(comparison))?, right, Value::EMPTY)?;
         Ok(true)
@@ -208,11 +204,6 @@ fn difference(int: i64, float: f64) -> f64 {
 #[elidable]
 fn exact_difference(int: i64, float: f64) -> f64 {
     (i128::from(int) - float as i128) as f64
-}
-
-#[elidable]
-fn order(a: Gc<Str>, b: Gc<Str>) -> i64 {
-    a.as_bytes().cmp(b.as_bytes()) as i64
 }
 
 impl Operator {

@@ -5,6 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use tracewright::object::Namespace;
+use tracewright::parts::text::Characters;
 use tracewright::*;
 
 use crate::builtins;
@@ -38,8 +39,7 @@ pub struct Vm {
     pub modules: Gc<Namespace>,
     pub compiled_modules: Mut<usize>,
     pub exceptions: Mut<Option<Gc<Module>>>,
-    /// The Strings of one byte.
-    pub characters: Gc<Frozen<Value>>,
+    pub characters: Characters,
     pub init: Gc<Str>,
     pub instance_of: Gc<Str>,
     pub streams: Native<Standard>,
@@ -76,7 +76,7 @@ impl Vm {
             modules: Namespace::new(None),
             compiled_modules: 0,
             exceptions: None,
-            characters: Frozen::from_fn(256, |byte| string([byte as u8])),
+            characters: Characters::default(),
             init: name("init"),
             instance_of: name("instance_of"),
             streams: Standard::new(),

@@ -8,6 +8,7 @@ use dashu_int::ops::{BitTest, DivRem};
 use super::lengthy::{self, Poll};
 use super::limbs::{self, trimmed};
 use super::{Integer, IntegerError, Limbs, MAX_BITS, Operator};
+use crate::{Value, elidable};
 
 /// A brief operation has operands and a result of at most this many bits, or of this many if it takes linear time.
 const BRIEF_BITS: u64 = 1 << 20;
@@ -19,19 +20,36 @@ const FEW_PRODUCTS: usize = 100;
 /// The same for the limbs of a dividend.
 const SHORT_DIVIDEND: usize = 22;
 
-/// `None` for an error, and if the work would be lengthy.
+/// An empty value for an error, and if the work would be lengthy. Unlike an option, that comes back in a register.
+#[elidable]
+pub fn brief_result(operator: Operator, a: Integer, b: Integer) -> Value {
+    on_double_words(operator, a, b).unwrap_or_else(|| briefly(operator, a, b))
+}
+
+/// [`brief_result`] for one operator. On a few limbs, choosing among them all takes as long as the arithmetic.
+macro_rules! specialised {
+    ($($name:ident: $operator:ident,)*) => {$(
+        #[elidable]
+        pub fn $name(a: Integer, b: Integer) -> Value {
+            #[inline(never)]
+            fn on_limbs(a: Integer, b: Integer) -> Value {
+                briefly(Operator::$operator, a, b)
+            }
+            on_double_words(Operator::$operator, a, b).unwrap_or_else(|| on_limbs(a, b))
+        }
+    )*};
+}
+specialised!(brief_sum: Add, brief_difference: Sub, brief_product: Mul, brief_mask: And,);
+
 #[inline(always)]
-pub fn briefly(operator: Operator, a: Integer, b: Integer) -> Option<Integer> {
-    // Hashes and generators of random numbers overflow all the time, but only a little.
-    if let (Some(x), Some(y)) = (a.to_u128(), b.to_u128())
-        && let Some(result) = on_double_words(operator, x, y)
-    {
-        return Some(Integer::from_magnitude(false, result));
-    }
+fn briefly(operator: Operator, a: Integer, b: Integer) -> Value {
     let (x, y) = (a.limbs(), b.limbs());
-    let bits = most_bits(operator, &x, &y).ok()?;
-    let is_brief = bits <= BRIEF_BITS || bits <= BRIEF_LINEAR_BITS && is_linear(operator, &x, &y);
-    is_brief.then(|| at_once(operator, a, b))
+    match most_bits(operator, &x, &y) {
+        Ok(bits) if bits <= BRIEF_BITS || bits <= BRIEF_LINEAR_BITS && is_linear(operator, &x, &y) => {
+            work_out(operator, a, b).value()
+        }
+        _ => Value::EMPTY,
+    }
 }
 
 pub fn polling(operator: Operator, a: Integer, b: Integer, poll: Poll) -> Result<Integer, IntegerError> {
@@ -61,9 +79,11 @@ pub fn polling(operator: Operator, a: Integer, b: Integer, poll: Poll) -> Result
     Ok(Integer::from_limbs(is_negative, magnitude.as_words()))
 }
 
+/// Hashes and generators of random numbers overflow all the time, but only a little.
 #[inline(always)]
-fn on_double_words(operator: Operator, a: u128, b: u128) -> Option<u128> {
-    match operator {
+fn on_double_words(operator: Operator, a: Integer, b: Integer) -> Option<Value> {
+    let (a, b) = (a.to_u128()?, b.to_u128()?);
+    let result = match operator {
         Operator::Add => a.checked_add(b),
         Operator::Sub => a.checked_sub(b),
         Operator::Mul => a.checked_mul(b),
@@ -75,7 +95,8 @@ fn on_double_words(operator: Operator, a: u128, b: u128) -> Option<u128> {
         Operator::Shl => (b < 128 && b <= a.leading_zeros().into()).then(|| a << b),
         Operator::Shr => Some(if b < 128 { a >> b } else { 0 }),
         Operator::Pow => a.checked_pow(b.try_into().ok()?),
-    }
+    };
+    Some(Integer::from_magnitude(false, result?).value())
 }
 
 /// A count or an exponent. One that is longer than a word is as good as the largest.
@@ -117,9 +138,14 @@ fn is_linear(operator: Operator, x: &[u64], y: &[u64]) -> bool {
     }
 }
 
-/// The operands have been checked.
 #[inline(never)]
 fn at_once(operator: Operator, a: Integer, b: Integer) -> Integer {
+    work_out(operator, a, b)
+}
+
+/// The operands have been checked.
+#[inline(always)]
+fn work_out(operator: Operator, a: Integer, b: Integer) -> Integer {
     let (x, y) = (a.limbs(), b.limbs());
     let (long, short): (&[u64], &[u64]) = if x.len() < y.len() { (&y, &x) } else { (&x, &y) };
     let signs_differ = x.is_negative != y.is_negative;

@@ -108,7 +108,7 @@ pub fn modular_power(base: &UBig, exponent: &UBig, modulus: &UBig, poll: Poll) -
     let (base, limbs) = (divide(base, modulus, poll)?.1, modulus.as_words().len());
     if modulus.is_one() {
         return Ok(UBig::ZERO);
-    } else if (limbs * limbs).saturating_mul(exponent.bit_len() + 16) <= 4 * SHORT_WORK {
+    } else if (limbs + 2).pow(2).saturating_mul(exponent.bit_len() + 16) <= 4 * SHORT_WORK {
         return Ok(if modulus.bit(0) && limbs > 2 {
             MontgomeryRepr::new(modulus.clone()).reduce(base).pow(exponent).residue()
         } else {

@@ -20,6 +20,24 @@ pub fn compare(a: &[u64], b: &[u64]) -> Ordering {
     a.len().cmp(&b.len()).then_with(|| a.iter().rev().cmp(b.iter().rev()))
 }
 
+/// Combines as many whole rounds of `N` limbs as `short` has from `start` on, and says where they end. Between rounds the
+/// compiler moves the carry out of the flags, so longer ones are quicker.
+#[inline(always)]
+fn ripple_rounds<const N: usize>(
+    (out, long, short): (&mut [u64], &[u64], &[u64]),
+    start: usize,
+    carry: &mut bool,
+    step: &impl Fn(u64, u64, bool) -> (u64, bool),
+) -> usize {
+    let rounds = out[start..].as_chunks_mut::<N>().0.iter_mut().zip(long[start..].as_chunks::<N>().0);
+    for ((out, long), short) in rounds.zip(short[start..].as_chunks::<N>().0) {
+        for at in 0..N {
+            (out[at], *carry) = step(long[at], short[at], *carry);
+        }
+    }
+    short.len() - short.len() % N
+}
+
 /// Combines `long` and `short` limb by limb, and gives the last carry.
 #[inline(always)]
 fn ripple(
@@ -28,18 +46,14 @@ fn ripple(
     short: &[u64],
     step: impl Fn(u64, u64, bool) -> (u64, bool),
 ) -> bool {
-    // Between rounds the compiler moves the carry out of the flags, so do several limbs in each.
-    const ROUND: usize = 8;
-    let mut carry = false;
-    let rounds = out.as_chunks_mut::<ROUND>().0.iter_mut().zip(long.as_chunks::<ROUND>().0);
-    for ((out, long), short) in rounds.zip(short.as_chunks::<ROUND>().0) {
-        for at in 0..ROUND {
-            (out[at], carry) = step(long[at], short[at], carry);
-        }
+    let (mut carry, mut at) = (false, 0);
+    if short.len() >= 16 {
+        at = ripple_rounds::<16>((out, long, short), at, &mut carry, &step);
     }
-    let mut at = short.len() - short.len() % ROUND;
-    while at < short.len() || carry && at < long.len() {
-        (out[at], carry) = step(long[at], short.get(at).copied().unwrap_or(0), carry);
+    at = ripple_rounds::<1>((out, long, short), at, &mut carry, &step);
+    // The rest is a copy once the carry has died, but a short copy is not worth a call.
+    while at < long.len() && (carry || long.len() <= 8) {
+        (out[at], carry) = step(long[at], 0, carry);
         at += 1;
     }
     if at < long.len() {
@@ -60,7 +74,16 @@ pub fn subtract(out: &mut [u64], large: &[u64], small: &[u64]) {
 /// `out` has as many limbs as the two together, and `short` is not zero.
 pub fn multiply(out: &mut [u64], long: &[u64], short: &[u64]) {
     let mut carry = 0;
-    for (product, &limb) in out.iter_mut().zip(long) {
+    // A multiplication spoils the flags, so four go before each run of additions.
+    let (fours, rest) = long.as_chunks::<4>();
+    for (out, limbs) in out.as_chunks_mut::<4>().0.iter_mut().zip(fours) {
+        let mut bit = false;
+        for (out, (low, high)) in out.iter_mut().zip(limbs.map(|limb| limb.carrying_mul(short[0], 0))) {
+            (*out, bit) = low.carrying_add(std::mem::replace(&mut carry, high), bit);
+        }
+        carry += u64::from(bit);
+    }
+    for (product, &limb) in out[4 * fours.len()..].iter_mut().zip(rest) {
         (*product, carry) = limb.carrying_mul(short[0], carry);
     }
     out[long.len()] = carry;

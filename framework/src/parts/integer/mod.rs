@@ -177,14 +177,14 @@ impl Integer {
     /// As [`Integer::apply`], but `None` for an error, and for work that would be lengthy. It is no safepoint.
     #[inline(always)]
     pub fn apply_briefly(self, operator: Operator, other: Integer) -> Option<Integer> {
-        let result = self.brief_result(operator, other);
+        let result = match operator {
+            Operator::Add => arithmetic::brief_sum(self, other),
+            Operator::Sub => arithmetic::brief_difference(self, other),
+            Operator::Mul => arithmetic::brief_product(self, other),
+            Operator::And => arithmetic::brief_mask(self, other),
+            _ => arithmetic::brief_result(operator, self, other),
+        };
         if result.is_empty() { None } else { Some(Integer(result)) }
-    }
-
-    // A bare value comes back from a call in a register.
-    #[elidable]
-    fn brief_result(self, operator: Operator, other: Integer) -> Value {
-        arithmetic::briefly(operator, self, other).map_or(Value::EMPTY, Integer::value)
     }
 
     #[opaque]

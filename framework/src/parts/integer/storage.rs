@@ -155,13 +155,14 @@ impl Integer {
     /// The integer whose limbs `fill` writes in place, over zeros. It may leave zeros at the top.
     #[inline(always)]
     pub(super) fn build(is_negative: bool, capacity: usize, fill: impl FnOnce(&mut [u64])) -> Integer {
+        let mut length = 0;
         let number = Integer::allocate(is_negative, capacity, |out| {
             fill(out);
-            trimmed(out).len()
+            length = trimmed(out).len();
+            length
         });
         // A short result may fit in a word, and must not hold on to much more room than it needs.
-        let limbs = number.limbs();
-        if limbs.len() < 2.max(capacity / 2) { Integer::from_limbs(is_negative, &limbs) } else { number }
+        if length < 2.max(capacity / 2) { Integer::from_limbs(is_negative, &number.limbs()) } else { number }
     }
 
     /// `fill` gives the number of limbs that count.

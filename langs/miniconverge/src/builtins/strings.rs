@@ -1,6 +1,7 @@
 //! The methods of `String`, which is the framework's `Str`.
 
 use bstr::ByteSlice;
+use tracewright::parts::text as texts;
 
 use super::lists::{element_index, slice_bounds, slice_range};
 use super::*;
@@ -34,7 +35,7 @@ pub const FUNCTIONS: Rows = builtins! {
 
 #[traced]
 pub fn character(byte: u8) -> Value {
-    vm().characters.get(byte as usize)
+    Value::object(vm().characters.get(byte))
 }
 
 /// A String as it is, and anything else as its `to_str()`.
@@ -48,27 +49,24 @@ fn check_length(length: usize) -> Attempt<()> {
 }
 
 /// A String made of pieces, whose total length is checked before they are copied.
-fn build<'a>(length: usize, pieces: impl Iterator<Item = &'a [u8]>) -> Attempt {
-    check_length(length)?;
-    let fill = |mut rest: &mut [u8]| {
-        pieces.for_each(|piece| {
-            rest.split_off_mut(..piece.len()).expect("the length fits").copy_from_slice(piece)
-        });
-    };
-    Ok(Value::object(Str::try_build(length, fill)?))
+fn build<'a>(pieces: impl Iterator<Item = &'a [u8]> + Clone, separator: Gc<Str>) -> Attempt {
+    let length: usize = pieces.clone().map(|piece| piece.len() + separator.len()).sum();
+    check_length(length.saturating_sub(separator.len()))?;
+    Ok(Value::object(texts::join(pieces, separator.as_bytes())?))
 }
 
 #[opaque(writes())]
 pub fn concatenate(left: Value, right: Value) -> Attempt {
     let (left, right) = (Gc::<Str>::convert(left, 0)?, Gc::<Str>::convert(right, 1)?);
     check_length(left.len() + right.len())?;
-    Ok(Value::object(left.try_concat(right)?))
+    Ok(Value::object(texts::concat(left, right)?))
 }
 
 #[opaque(writes())]
 fn repeat(text: Gc<Str>, times: i64) -> Attempt {
-    let times = if text.is_empty() { 0 } else { times.max(0) as usize };
-    build(text.len().saturating_mul(times), std::iter::repeat_n(text.as_bytes(), times))
+    let times = times.max(0) as usize;
+    check_length(text.len().saturating_mul(times))?;
+    Ok(Value::object(texts::repeat(text, times)?))
 }
 
 #[traced]
@@ -114,9 +112,7 @@ fn suffixed_by(text: Gc<Str>, suffix: Gc<Str>, end: Option<i64>) -> Attempt<bool
 
 #[opaque(writes())]
 fn replaced(text: Gc<Str>, old: Gc<Str>, new: Gc<Str>) -> Attempt {
-    let pieces =
-        || text.as_bytes().split_str(old.as_bytes()).flat_map(|piece| [new.as_bytes(), piece]).skip(1);
-    build(pieces().map(<[u8]>::len).sum(), pieces())
+    build(text.as_bytes().split_str(old.as_bytes()), new)
 }
 
 #[opaque(writes())]
@@ -146,10 +142,9 @@ fn stripped(at_both_ends: bool, text: Gc<Str>) -> Value {
 fn join(iterable: Value, separator: Gc<Str>) -> Attempt {
     let items = elements(iterable)?.items.get();
     items.iter().try_for_each(|item| Gc::<Str>::convert(item, 0).map(drop))?;
-    let texts: Gc<Frozen<Gc<Str>>> =
+    let strings: Gc<Frozen<Gc<Str>>> =
         Frozen::try_from_fn(items.len(), |i| items.get(i).and_then(Value::downcast).expect("checked"))?;
-    let pieces = || texts.as_slice().iter().flat_map(|text| [separator.as_bytes(), text.as_bytes()]).skip(1);
-    build(pieces().map(<[u8]>::len).sum(), pieces())
+    build(strings.as_slice().iter().map(|text| text.as_bytes()), separator)
 }
 
 /// The first occurrence that starts at `start` or later.

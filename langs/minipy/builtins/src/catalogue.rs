@@ -39,6 +39,7 @@ catalogue! {
         STATIC_METHOD => objects::decorators::STATIC_METHOD,
         MEMBER => objects::descriptor::MEMBER,
         GET_SET => objects::descriptor::GET_SET,
+        LAZY_DOC => objects::class::LAZY_DOC,
         MAPPING_PROXY => objects::dictionaries::MAPPING_PROXY,
         SUPER => objects::supers::SUPER,
         BOOL => numbers::boolean::BOOL,

@@ -1,6 +1,6 @@
 //! Code objects: plain data, which the VM turns into objects of its own.
 
-use num_bigint::BigInt;
+use dashu_int::IBig;
 use serde::{Deserialize, Serialize};
 
 use crate::{Child, Instr, Reg};
@@ -162,7 +162,7 @@ pub enum Constant {
     Bool(bool),
     Int(i64),
     /// Does not fit in 64 bits.
-    BigInt(BigInt),
+    BigInt(IBig),
     /// The bits of an `f64`, so that `0.0` and `-0.0` differ.
     Float(u64),
     /// The bits of the real and the imaginary part.

@@ -1,12 +1,13 @@
 //! Evaluates expressions that are made of literals, where that is cheap and cannot raise.
 
-use num_bigint::BigInt;
+use dashu_int::IBig;
+use dashu_int::ops::BitTest;
 use ruff_python_ast::{Expr, Int, Number, Operator, UnaryOp};
 
 use crate::Constant;
 
 /// Folding makes no integer longer than this, so it takes no noticeable time or space.
-const MAX_BITS: u64 = 256;
+const MAX_BITS: usize = 256;
 
 pub(crate) fn constant(expression: &Expr) -> Option<Constant> {
     Some(match expression {
@@ -80,10 +81,10 @@ fn integer_literal(literal: &Int) -> Option<Constant> {
         Some(("0b", digits)) => (2, digits),
         _ => (10, text.as_str()),
     };
-    BigInt::parse_bytes(digits.as_bytes(), radix).map(integer)
+    IBig::from_str_radix(digits, radix).ok().map(integer)
 }
 
-fn integer(value: BigInt) -> Constant {
+fn integer(value: IBig) -> Constant {
     i64::try_from(&value).map_or(Constant::BigInt(value), Constant::Int)
 }
 
@@ -91,7 +92,7 @@ fn float(value: f64) -> Constant {
     Constant::Float(value.to_bits())
 }
 
-fn as_integer(constant: Constant) -> Option<BigInt> {
+fn as_integer(constant: Constant) -> Option<IBig> {
     match constant {
         Constant::Int(value) => Some(value.into()),
         Constant::BigInt(value) => Some(value),
@@ -121,10 +122,10 @@ fn fold_binary(left: Constant, operator: Operator, right: Constant) -> Option<Co
         }));
     }
     let (a, b) = (as_integer(left)?, as_integer(right)?);
-    if a.bits().max(b.bits()) > MAX_BITS {
+    if a.bit_len().max(b.bit_len()) > MAX_BITS {
         return None;
     }
-    let count = u8::try_from(&b).ok();
+    let count = u8::try_from(&b).ok().map(usize::from);
     Some(integer(match operator {
         Operator::Add => a + b,
         Operator::Sub => a - b,
@@ -134,7 +135,7 @@ fn fold_binary(left: Constant, operator: Operator, right: Constant) -> Option<Co
         Operator::BitXor => a ^ b,
         Operator::LShift => a << count?,
         Operator::RShift => a >> count?,
-        Operator::Pow if a.bits() * u64::from(count?) <= MAX_BITS => a.pow(count?.into()),
+        Operator::Pow if a.bit_len() * count? <= MAX_BITS => a.pow(count?),
         _ => return None,
     }))
 }

@@ -116,9 +116,7 @@ fn update_in_place(this: Value, source: Value) -> PyResult {
 }
 
 fn describe(dict: Gc<Dict>) -> PyResult<Gc<Str>> {
-    Listing::of(Value::object(dict), ["{", "}", "{...}"], |listing| {
-        dict.iter().try_for_each(|(key, value)| listing.entry(key, value))
-    })
+    Listing::of_plain(Value::object(dict))
 }
 
 pub(crate) const DICT: TypeDef = TypeDef::new(

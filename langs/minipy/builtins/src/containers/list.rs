@@ -218,7 +218,7 @@ fn compare_in_general(op: CompareOp, left: Gc<List>, right: Gc<List>) -> PyResul
 }
 
 fn describe(list: Gc<List>) -> PyResult<Gc<Str>> {
-    Listing::of(Value::object(list), ["[", "]", "[...]"], |listing| listing.items(list))
+    Listing::of_plain(Value::object(list))
 }
 
 pub(crate) const LIST: TypeDef = TypeDef::new(

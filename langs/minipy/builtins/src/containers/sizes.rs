@@ -5,7 +5,7 @@ use minipy_core::containers::deque::Deque;
 use minipy_core::containers::dict::Dict;
 use minipy_core::containers::list::List;
 use minipy_core::containers::set::{Set, set_in};
-use minipy_core::numbers::big::{BigInt, bit_length_of};
+use minipy_core::numbers::big::bit_length_of;
 use minipy_core::objects::layout::{Instance, instance_part, plain};
 use minipy_core::runtime::family;
 use minipy_core::text::bytes::Bytes;
@@ -34,7 +34,7 @@ pub(crate) fn size_in_bytes(value: Value) -> usize {
     } else if let Some(set) = set_in(base) {
         size_of::<Set>() + WORD * set.word_count()
     } else if base.family() == family::BIG_INT {
-        size_of::<BigInt>() + bit_length_of(base) as usize / 8
+        3 * size_of::<u64>() + bit_length_of(base) as usize / 8
     } else {
         stored_bytes(base)
     };

@@ -185,8 +185,7 @@ pub(super) fn hash_tuple(tuple: Tuple) -> PyResult<i64> {
 }
 
 fn describe(tuple: Tuple) -> PyResult<Gc<Str>> {
-    let close = if tuple.len() == 1 { ",)" } else { ")" };
-    Listing::of(Value::object(tuple), ["(", close, "(...)"], |listing| listing.items(tuple))
+    Listing::of_plain(Value::object(tuple))
 }
 
 pub(crate) const TUPLE: TypeDef = TypeDef::new(

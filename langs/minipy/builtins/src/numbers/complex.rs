@@ -223,7 +223,7 @@ fn from_number(class: Gc<Class>, number: Value) -> PyResult {
 }
 
 fn describe(number: Gc<Complex>) -> String {
-    let [real, imaginary] = [number.real, number.imaginary].map(float_repr);
+    let [real, imaginary] = [number.real, number.imaginary].map(|part| float_repr(part).to_string());
     let [real, imaginary] = [&real, &imaginary].map(|text| text.strip_suffix(".0").unwrap_or(text));
     match real {
         "0" => format!("{imaginary}j"),

@@ -1,8 +1,8 @@
 //! The type `float`.
 
 use minipy_compiler::{BinaryOp, CompareOp};
-use minipy_core::numbers::arithmetic::{compare_int_float, float_binary};
-use minipy_core::numbers::big::{big_to_float, compare_big_float, from_big, round_to_multiple, to_big};
+use minipy_core::numbers::arithmetic::float_binary;
+use minipy_core::numbers::big::{Big, from_big, integer, round_to_multiple};
 use minipy_core::numbers::convert::{float_to_int, index_value, int_to_float, try_float};
 use minipy_core::numbers::decimal::{fixed_text, float_repr, scaled_whole};
 use minipy_core::numbers::hashing::{HASH_MODULUS, avoid_minus_one};
@@ -17,9 +17,10 @@ use minipy_core::runtime::errors::{PyResult, new_error, type_error, type_error_a
 use minipy_core::runtime::family;
 use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, boolean, new_str, pair, singleton_tuple};
 use minipy_core::text::format::format_float;
+use minipy_core::text::string::float_str;
 use minipy_core::{class_method, constructor, getter, method};
-use num_bigint::BigInt as Big;
-use num_traits::{Float, FromPrimitive};
+use num_traits::Float;
+use tracewright::parts::integer::Integer;
 use tracewright::{Gc, Str, Value, elidable, opaque, traced};
 
 use crate::numbers::parse::{parse_float, parse_hex_float, read_float};
@@ -182,11 +183,7 @@ fn comparison(op: CompareOp, this: Value, other: Value) -> PyResult {
         }));
     }
     let Some(b) = exact_int(other) else { return Ok(NOT_IMPLEMENTED) };
-    let reversed = match b.as_int() {
-        Some(b) => compare_int_float(b, a),
-        None => compare_big_float(b, a),
-    };
-    Ok(boolean(match reversed {
+    Ok(boolean(match integer(b).compare_f64(a) {
         Some(ordering) => holds(op, ordering.reverse()),
         None => op == CompareOp::Ne,
     }))
@@ -230,11 +227,6 @@ pub fn ceil_to_int(number: f64) -> PyResult {
     float_to_int(-(-number).floor())
 }
 
-#[opaque(writes())]
-fn float_str(number: f64) -> Gc<Str> {
-    Str::new(float_repr(number).as_bytes())
-}
-
 #[traced]
 fn hash_receiver(this: Value) -> PyResult<i64> {
     Ok(hash_float(from_argument(this)?, this))
@@ -276,7 +268,7 @@ fn round_to_whole(number: f64) -> f64 {
 /// Rounds the exact value of the float, as a decimal.
 #[elidable]
 fn round_to_places(number: f64, places: Value) -> Option<f64> {
-    let far = || if to_big(places) < Big::ZERO { -MAX_PLACES } else { MAX_PLACES };
+    let far = || if integer(places).is_negative() { -MAX_PLACES } else { MAX_PLACES };
     let places = places.as_int().unwrap_or_else(far).clamp(-MAX_PLACES, MAX_PLACES);
     if !number.is_finite() {
         return Some(number);
@@ -290,9 +282,9 @@ fn round_to_places(number: f64, places: Value) -> Option<f64> {
     }
     // Count in halves, and add one for any fraction. That is enough to tell a tie from a number that is just past
     // one.
-    let halves = Big::from_f64(number.abs().trunc())? * 2 + u8::from(number.fract() != 0.0);
-    let rounded = round_to_multiple(&halves, &(Big::from(10).pow(-places as u32) * 2)) / 2;
-    big_to_float(&rounded).ok().map(|rounded| rounded.copysign(number))
+    let halves = &*Integer::from_f64(number.abs())?.as_big() * 2 + u8::from(number.fract() != 0.0);
+    let rounded = round_to_multiple(&halves, &(Big::from(10).pow(-places as usize) * 2)) / 2;
+    Some(Integer::from_big(&rounded).to_f64().copysign(number)).filter(|rounded| rounded.is_finite())
 }
 
 fn as_integer_ratio(number: f64) -> PyResult {
@@ -306,14 +298,14 @@ fn as_integer_ratio(number: f64) -> PyResult {
     let (mantissa, exponent, sign) = number.integer_decode();
     let zeros = mantissa.trailing_zeros();
     let numerator = Value::int((mantissa >> zeros) as i64 * i64::from(sign));
-    Ok(pair(numerator, from_big(Big::from(1) << (u32::from(exponent.unsigned_abs()) - zeros))))
+    Ok(pair(numerator, from_big(Big::from(1) << (usize::from(exponent.unsigned_abs()) - zeros as usize))))
 }
 
 fn hex(number: f64) -> String {
     let sign = if number.is_sign_negative() { "-" } else { "" };
     let (biased, fraction) = ((number.to_bits() >> 52 & 0x7FF) as i32, number.to_bits() & ((1 << 52) - 1));
     match (biased, fraction) {
-        (0x7FF, _) => float_repr(number),
+        (0x7FF, _) => float_repr(number).to_string(),
         (0, 0) => format!("{sign}0x0.0p+0"),
         _ => format!("{sign}0x{}.{fraction:013x}p{:+}", biased.min(1), biased.max(1) - 1023),
     }

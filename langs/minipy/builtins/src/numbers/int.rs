@@ -1,12 +1,11 @@
 //! The type `int`: its table, its constructor and its operators.
 
 use minipy_compiler::{BinaryOp, CompareOp};
-use minipy_core::numbers::arithmetic::{any_int_binary, int_binary, int_negate};
-use minipy_core::numbers::big::{BigInt, Long, compare_big};
+use minipy_core::numbers::arithmetic::{any_int_binary, int_binary};
+use minipy_core::numbers::big::integer;
 use minipy_core::numbers::convert::{float_to_int, index_value, int_to_float, to_int};
 use minipy_core::numbers::decimal::int_text;
 use minipy_core::numbers::hashing::{HASH_MODULUS, avoid_minus_one, hash_int};
-use minipy_core::numbers::lengthy::SHORT_TEXT;
 use minipy_core::objects::layout::plain;
 use minipy_core::protocol::comparisons::holds;
 use minipy_core::protocol::conversions::exact_int;
@@ -17,6 +16,7 @@ use minipy_core::runtime::values::{NOT_IMPLEMENTED, boolean, pair, singleton_tup
 use minipy_core::text::format::format_int;
 use minipy_core::text::string::decimal_str;
 use minipy_core::{class_method, constructor, getter, method};
+use tracewright::parts::integer::{BigInt, lengthy::SHORT_TEXT};
 use tracewright::{Gc, Str, Value, elidable, opaque, traced};
 
 use crate::numbers::int_methods;
@@ -191,30 +191,28 @@ fn comparison(op: CompareOp, a: Value, b: Value) -> PyResult {
             CompareOp::Ge => a >= b,
         }));
     }
-    Ok(boolean(holds(op, compare_big(a, b))))
+    Ok(boolean(holds(op, integer(a).compare(integer(b)))))
 }
 
 #[traced]
 fn negate(this: Value) -> PyResult {
-    arithmetic(BinaryOp::Sub, Value::int(0), this)
+    Ok(integer(receiver(this)).negate().value())
 }
 
 #[traced]
 #[inline]
 pub(super) fn int_abs(this: Value) -> PyResult {
     let number = receiver(this);
-    if let Some(small) = number.as_int() {
-        return Ok(if small == i64::MIN { int_negate(small) } else { Value::int(small.wrapping_abs()) });
-    }
-    match number.downcast::<BigInt>() {
-        Some(big) if big.is_negative => negate(number),
+    match number.as_int() {
+        Some(small) if small != i64::MIN => Ok(Value::int(small.wrapping_abs())),
+        _ if integer(number).is_negative() => negate(number),
         _ => Ok(number),
     }
 }
 
 #[traced]
 fn invert(this: Value) -> PyResult {
-    arithmetic(BinaryOp::Xor, this, Value::int(-1))
+    arithmetic(BinaryOp::Sub, Value::int(-1), this)
 }
 
 #[traced]
@@ -242,10 +240,9 @@ fn int_hash(this: Value) -> i64 {
 #[elidable]
 fn hash_big(number: Value) -> i64 {
     // The modulus is 2^61 - 1, so 2^64 is congruent to 8: each limb is worth eight times the one below it.
-    let (long, modulus) = (Long::of(number), HASH_MODULUS as u64);
+    let (long, modulus) = (integer(number).limbs(), HASH_MODULUS as u64);
     let reduce = |word: u64| (word & modulus) + (word >> 61);
     let residue = long
-        .magnitude()
         .iter()
         .rfold(0, |above: u64, &limb| reduce(reduce(above << 3) + (above >> 61 << 3) + reduce(limb)));
     avoid_minus_one((residue % modulus) as i64 * if long.is_negative { -1 } else { 1 })

@@ -1,9 +1,12 @@
 //! The methods of `int` that are not operators, and its power with a modulus.
 
 use minipy_compiler::BinaryOp;
-use minipy_core::numbers::big::{bit_length_of, check_bits, from_big, round_to_multiple, to_big};
+use minipy_core::numbers::big::{
+    Big, Magnitude, bit_length_of, check_bits, from_big, from_limbs, from_natural, integer,
+    round_to_multiple, signed_bytes,
+};
 use minipy_core::numbers::convert::index_value;
-use minipy_core::numbers::lengthy::{modular_inverse, modular_power, power};
+use minipy_core::numbers::lengthy::{modular_power, with_signals};
 use minipy_core::objects::exception_types::Exc;
 use minipy_core::objects::layout::Class;
 use minipy_core::protocol::calls::call1;
@@ -13,9 +16,7 @@ use minipy_core::runtime::family;
 use minipy_core::runtime::state::builtin_class;
 use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED};
 use minipy_core::text::bytes::{bytes_of, new_bytes};
-use num_bigint::{BigInt as Big, Sign};
-use num_integer::Integer;
-use num_traits::{Signed, ToPrimitive, Zero};
+use tracewright::parts::integer::lengthy::{modular_inverse, power};
 use tracewright::{Gc, Str, Value, elidable};
 
 use crate::numbers::int::{arithmetic, receiver};
@@ -33,17 +34,24 @@ pub(super) fn power_modulo(base: Value, exponent: Value, modulus: Option<Value>)
     {
         return Ok(Value::int(small_power_modulo(base, exponent, modulus)));
     }
-    let (base, exponent, modulus) = (to_big(base), to_big(exponent), to_big(modulus));
-    if modulus.is_zero() {
+    if modulus.as_int() == Some(0) {
         return Err(value_error("pow() 3rd argument cannot be 0"));
     }
-    let (_, mut base) = base.mod_floor(&modulus.abs()).into_parts();
-    if exponent.is_negative() {
-        let inverse = modular_inverse(&base, modulus.magnitude())?;
-        base = inverse.ok_or_else(|| value_error("base is not invertible for the given modulus"))?;
+    let [base, exponent, modulus] = [base, exponent, modulus].map(integer);
+    let (count, ring) = (exponent.magnitude(), modulus.magnitude());
+    let mut result = if exponent.is_negative() {
+        let inverse = with_signals(|poll| modular_inverse(&base.magnitude(), &ring, poll))?;
+        let inverse = inverse.ok_or_else(|| value_error("base is not invertible for the given modulus"))?;
+        if count.is_one() { inverse } else { modular_power(&inverse, &count, &ring)? }
+    } else {
+        modular_power(&base.magnitude(), &count, &ring)?
+    };
+    // That is the power of the base's magnitude, and the result must have the sign of the modulus.
+    let is_negated = base.is_negative() && count.as_words().first().is_some_and(|low| low % 2 == 1);
+    if is_negated != modulus.is_negative() && !result.is_zero() {
+        result = &*ring - result;
     }
-    let result = Big::from(modular_power(&base, exponent.magnitude(), modulus.magnitude())?);
-    Ok(from_big(if modulus.is_negative() && !result.is_zero() { result + modulus } else { result }))
+    Ok(from_limbs(modulus.is_negative(), result.as_words()))
 }
 
 #[elidable]
@@ -66,14 +74,17 @@ pub(super) fn small_power_modulo(base: i64, mut exponent: i64, modulus: i64) -> 
 
 pub(super) fn round(this: Value, digits: Option<Value>) -> PyResult {
     let Some(digits) = digits.filter(|&digits| digits != NONE) else { return Ok(receiver(this)) };
-    let (number, digits) = (to_big(receiver(this)), to_big(index_value(digits)?));
+    let (number, digits) = (integer(receiver(this)), integer(index_value(digits)?));
     if !digits.is_negative() {
         return Ok(receiver(this));
     }
-    Ok(match digits.magnitude().to_u32().filter(|&places| u64::from(places) <= number.bits() / 3 + 1) {
-        Some(places) => from_big(round_to_multiple(&number, &power(&10_u8.into(), places.into())?.into())),
-        None => Value::int(0),
-    })
+    let Some(places) =
+        digits.negate().to_u128().filter(|&places| places <= u128::from(number.bit_length() / 3 + 1))
+    else {
+        return Ok(Value::int(0));
+    };
+    let unit = with_signals(|poll| power(&10_u8.into(), places as u64, poll))?;
+    Ok(from_big(round_to_multiple(&number.as_big(), &unit.into())))
 }
 
 #[elidable]
@@ -85,7 +96,7 @@ pub(super) fn bit_length(this: Value) -> i64 {
 pub(super) fn bit_count(this: Value) -> i64 {
     match receiver(this).as_int() {
         Some(number) => number.unsigned_abs().count_ones().into(),
-        None => to_big(receiver(this)).magnitude().count_ones() as i64,
+        None => integer(receiver(this)).magnitude().count_ones() as i64,
     }
 }
 
@@ -106,14 +117,13 @@ pub(super) fn to_bytes(this: Value, length: Option<i64>, order: Option<Gc<Str>>,
         let (length, [big, little]) = (length as usize, [number.to_be_bytes(), number.to_le_bytes()]);
         return Ok(new_bytes(if is_big_endian { &big[8 - length..] } else { &little[..length] }));
     }
-    let number = to_big(receiver(this));
+    let number = integer(receiver(this));
     let length = usize::try_from(length.unwrap_or(1))
         .map_err(|_| value_error("length argument must be non-negative"))?;
-    let digits = match number.sign() {
-        Sign::NoSign => Vec::new(),
-        _ if signed => number.to_signed_bytes_le(),
-        Sign::Plus => number.to_bytes_le().1,
-        Sign::Minus => return Err(new_error(Exc::OverflowError, "can't convert negative int to unsigned")),
+    let digits = match number.is_negative() {
+        _ if signed => signed_bytes(&number.as_big()),
+        false => number.magnitude().to_le_bytes().into_vec(),
+        true => return Err(new_error(Exc::OverflowError, "can't convert negative int to unsigned")),
     };
     if digits.len() > length {
         return Err(new_error(Exc::OverflowError, "int too big to convert"));
@@ -137,11 +147,11 @@ pub(super) fn from_bytes(class: Gc<Class>, source: Value, order: Option<Gc<Str>>
         return Ok(Value::int(if is_big_endian { bytes.fold(0, append) } else { bytes.rfold(0, append) }));
     }
     check_bits(8 * data.len() as u64)?;
-    let number = from_big(match (is_big_endian, signed) {
-        (true, true) => Big::from_signed_bytes_be(data.as_bytes()),
-        (true, false) => Big::from_bytes_be(Sign::Plus, data.as_bytes()),
-        (false, true) => Big::from_signed_bytes_le(data.as_bytes()),
-        (false, false) => Big::from_bytes_le(Sign::Plus, data.as_bytes()),
-    });
+    let number = match (is_big_endian, signed) {
+        (true, true) => from_big(Big::from_be_bytes(data.as_bytes())),
+        (true, false) => from_natural(Magnitude::from_be_bytes(data.as_bytes())),
+        (false, true) => from_big(Big::from_le_bytes(data.as_bytes())),
+        (false, false) => from_natural(Magnitude::from_le_bytes(data.as_bytes())),
+    };
     if class == builtin_class(family::INT) { Ok(number) } else { call1(Value::object(class), number) }
 }

@@ -2,7 +2,6 @@
 
 pub(crate) mod boolean;
 pub mod complex;
-pub mod divisors;
 pub mod float;
 pub mod functions;
 pub(crate) mod int;

@@ -2,9 +2,9 @@
 
 use minipy_core::buffers::access::bytes_of_buffer;
 use minipy_core::error;
-use minipy_core::numbers::big::{from_big, from_magnitude, true_divide};
+use minipy_core::numbers::big::{Big, from_magnitude};
 use minipy_core::numbers::decimal::check_digits;
-use minipy_core::numbers::lengthy::read_digits;
+use minipy_core::numbers::lengthy::with_signals;
 use minipy_core::objects::exception_types::Exc;
 use minipy_core::objects::layout::plain;
 use minipy_core::runtime::errors::{PyResult, new_error, value_error};
@@ -12,7 +12,8 @@ use minipy_core::runtime::values::{repr_text, text_of};
 use minipy_core::text::bytes::Bytes;
 use minipy_core::text::unicode;
 use minipy_core::text::utf8::code_points;
-use num_bigint::BigInt as Big;
+use std::borrow::Cow;
+use tracewright::parts::integer::Integer;
 use tracewright::{Gc, Str, Value};
 
 /// Rust stops reading an exponent at 65,536, which is wrong if there are digits enough to make up for it.
@@ -42,9 +43,12 @@ fn normalise(value: Value) -> PyResult<Option<String>> {
 }
 
 /// Drops underscores, each of which must stand between two digits.
-fn without_underscores(text: &str, is_digit: impl Fn(char) -> bool + Copy) -> Option<String> {
+fn without_underscores(text: &str, is_digit: impl Fn(char) -> bool + Copy) -> Option<Cow<'_, str>> {
+    if !text.contains('_') {
+        return Some(text.into());
+    }
     let is_placed = |(at, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit);
-    text.match_indices('_').all(is_placed).then(|| text.replace('_', ""))
+    text.match_indices('_').all(is_placed).then(|| text.replace('_', "").into())
 }
 
 fn split_sign(text: &str) -> (bool, &str) {
@@ -87,8 +91,9 @@ pub(super) fn parse_int(value: Value, base: u32) -> PyResult<Option<Value>> {
     let looks_octal =
         base == 0 && radix == 10 && digits.starts_with('0') && digits.contains(|c| !matches!(c, '0' | '_'));
     let is_digit = |digit: char| digit.is_digit(radix);
+    let are_digits = |digits: &str| digits.bytes().fold(true, |all, digit| all & is_digit(digit.into()));
     let digits = without_underscores(digits, is_digit)
-        .filter(|digits| !looks_octal && !digits.is_empty() && digits.chars().all(is_digit));
+        .filter(|digits| !looks_octal && !digits.is_empty() && are_digits(digits));
     let Some(digits) = digits else {
         let shown: String = repr_text(value)?.chars().take(200).collect();
         return Err(error!(ValueError, "invalid literal for int() with base {base}: {shown}"));
@@ -96,8 +101,8 @@ pub(super) fn parse_int(value: Value, base: u32) -> PyResult<Option<Value>> {
     if !radix.is_power_of_two() {
         check_digits(digits.len(), || format!(": value has {} digits", digits.len()))?;
     }
-    let magnitude = Big::from(read_digits(digits.as_bytes(), radix)?);
-    Ok(Some(from_big(if is_negative { -magnitude } else { magnitude })))
+    let magnitude = with_signals(|poll| Integer::parse_polling(digits.as_bytes(), radix, poll))?;
+    Ok(magnitude.map(|magnitude| if is_negative { magnitude.negate() } else { magnitude }.value()))
 }
 
 /// A float in the syntax that Rust shares with Python.
@@ -140,7 +145,7 @@ pub(super) fn parse_complex(string: Gc<Str>) -> PyResult<(f64, f64)> {
         ));
     };
     let inside = text.strip_prefix('(').and_then(|text| text.strip_suffix(')'));
-    let text = inside.map_or(text.as_str(), |inside| inside.trim_matches(SPACES));
+    let text = inside.map_or(&*text, |inside| inside.trim_matches(SPACES));
     let (real, imaginary) = text.strip_suffix('j').map_or((text, "0"), |both| {
         let sign = both.rmatch_indices(['+', '-']).find(|&(at, _)| at > 0 && !both[..at].ends_with('e'));
         sign.map_or(("0", both), |(at, _)| both.split_at(at))
@@ -164,11 +169,14 @@ pub(super) fn parse_hex_float(string: Gc<Str>) -> PyResult<f64> {
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let digits = [whole, fraction].concat();
     let is_hex = digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    let digits = Big::parse_bytes(digits.as_bytes(), 16).filter(|_| is_hex).ok_or_else(invalid)?;
+    let digits = Integer::parse(digits.as_bytes(), 16).filter(|_| is_hex).ok_or_else(invalid)?;
     let exponent =
         exponent.parse::<i128>().map_err(|_| invalid())?.saturating_sub(4 * fraction.len() as i128);
-    let exponent = exponent.clamp(-i128::from(digits.bits()) - 1100, 1100);
-    let magnitude = true_divide(&(digits << exponent.max(0)), &(Big::from(1) << (-exponent).max(0)))
-        .map_err(|_| new_error(Exc::OverflowError, "hexadecimal value too large to represent as a float"))?;
+    let exponent = exponent.clamp(-i128::from(digits.bit_length()) - 1100, 1100);
+    let scaled = |number: &Big, count: i128| Integer::from_big(&(number << count.max(0) as usize));
+    let magnitude = scaled(&digits.as_big(), exponent).ratio(scaled(&Big::ONE, -exponent));
+    if magnitude.is_infinite() {
+        return Err(new_error(Exc::OverflowError, "hexadecimal value too large to represent as a float"));
+    }
     Ok(if is_negative { -magnitude } else { magnitude })
 }

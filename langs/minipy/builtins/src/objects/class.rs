@@ -17,7 +17,8 @@ use minipy_core::objects::layout::{Class, class_of, owner_of, plain, versioned_o
 use minipy_core::protocol::calls::{call_method, call_with, call1};
 use minipy_core::protocol::comparisons::truth;
 use minipy_core::runtime::declare::{Role, TypeDef};
-use minipy_core::runtime::docstrings::{self, Entry};
+use minipy_core::runtime::docstrings::LazyDoc;
+use minipy_core::runtime::docstrings::{self};
 use minipy_core::runtime::errors::{PyResult, error_with, type_error, value_error};
 use minipy_core::runtime::family;
 use minipy_core::runtime::signature::Keywords;
@@ -96,17 +97,19 @@ fn module_of(class: Gc<Class>) -> PyResult {
 }
 
 fn doc_of(class: Gc<Class>) -> PyResult {
-    let own = own_field(class, special_name(Special::Doc));
-    if !class.is_builtin {
-        return own.map_or(Ok(NONE), |doc| bind_descriptor(doc, Value::EMPTY, class));
+    if class.is_builtin {
+        return docstrings::class_doc(class);
     }
-    let entry = docstrings::of_class(&class);
-    match (entry.and_then(Entry::text), own.filter(|doc| doc.is::<Str>())) {
-        (Some(text), _) => Ok(new_str(&text)),
-        (None, Some(doc)) => Ok(doc),
-        (None, None) => class.constructor.map_or(Ok(NONE), |constructor| constructor.doc(entry)),
-    }
+    own_field(class, special_name(Special::Doc))
+        .map_or(Ok(NONE), |doc| bind_descriptor(doc, Value::EMPTY, class))
 }
+
+pub(crate) const LAZY_DOC: TypeDef = TypeDef::new(
+    "docstring",
+    &[method!("__get__(instance, owner=, /)", |this: Gc<LazyDoc>, _instance: Value, _owner: Value| {
+        docstrings::class_doc(this.class)
+    })],
+);
 
 /// The parameters of a built-in type: those of its constructor, or else of its own `__init__`.
 fn text_signature_of(class: Gc<Class>) -> PyResult {

@@ -26,9 +26,10 @@ use minipy_core::runtime::values::{FALSE, NONE, NOT_IMPLEMENTED, boolean, empty_
 use minipy_core::text::bytearray::ByteArray;
 use minipy_core::text::bytes::{Bytes, bytes_of};
 use minipy_core::text::quote;
-use minipy_core::text::shared::{Text, concatenate as concatenate_pieces};
+use minipy_core::text::shared::Text;
 use minipy_core::text::string::empty_str;
 use minipy_core::{class_method, constant, constructor, error, method, next, static_method};
+use tracewright::parts::text::join as join_pieces;
 use tracewright::{Args, Buffer, Gc, Mut, Object, Str, Value, intern, new, opaque, traced};
 
 use crate::comparison;
@@ -412,7 +413,7 @@ fn describe(this: Value) -> PyResult<Gc<Str>> {
     let pieces = literal.split(|&byte| byte == b'\'' && literal.ends_with(b"\""));
     let pieces =
         pieces.enumerate().flat_map(|(nth, piece)| [if nth == 0 { &b""[..] } else { b"\\'" }, piece]);
-    concatenate_pieces([name.as_bytes(), b"("].into_iter().chain(pieces).chain([&b")"[..]]))
+    Ok(join_pieces([name.as_bytes(), b"("].into_iter().chain(pieces).chain([&b")"[..]]), b"")?)
 }
 
 fn reduce(this: Value, protocol: Option<i64>) -> PyResult {

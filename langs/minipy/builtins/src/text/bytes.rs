@@ -23,8 +23,10 @@ use minipy_core::runtime::state::builtin_class;
 use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, empty_tuple, type_name};
 use minipy_core::text::bytes::{Bytes, bytes_of, new_bytes};
 use minipy_core::text::quote;
-use minipy_core::text::shared::{self, Text};
+use minipy_core::text::shared::Text;
+use minipy_core::text::writing::push;
 use minipy_core::{class_method, constant, constructor, error, method, next, static_method};
+use tracewright::parts::text::concat;
 use tracewright::{Gc, Mut, Object, Str, Value, new, opaque, traced};
 
 use crate::containers::iterators::reduce_walk;
@@ -117,7 +119,7 @@ pub(super) fn collect(source: Value, complaint: &'static str) -> PyResult<Option
             data.push(byte as u8);
             Ok(())
         }
-        _ => shared::push_repeated(&mut data, &[byte_of(item, complaint)?], 1),
+        _ => push(&mut data, &[byte_of(item, complaint)?]),
     };
     if let Some(list) = list {
         list.iter().try_for_each(push)?;
@@ -215,13 +217,9 @@ fn addend(other: Value) -> PyResult<Option<Gc<Str>>> {
     bytes_of_buffer(other)
 }
 
-#[opaque(writes())]
+#[traced]
 fn joined(left: Gc<Str>, right: Gc<Str>) -> PyResult<Gc<Str>> {
-    Ok(match (left.is_empty(), right.is_empty()) {
-        (true, _) => right,
-        (_, true) => left,
-        _ => left.try_concat(right)?,
-    })
+    concat(left, right).map_err(|_| memory_error())
 }
 
 #[derive(Object)]

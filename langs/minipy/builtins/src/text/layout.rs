@@ -1,7 +1,8 @@
 //! Padding and tabs.
 
 use minipy_core::runtime::errors::{PyResult, check_room, type_error, type_error_about};
-use minipy_core::text::shared::{Text, push_repeated};
+use minipy_core::text::shared::Text;
+use minipy_core::text::writing::{push, push_repeated};
 use tracewright::{Str, Value};
 
 fn padding(this: Text, width: i64) -> usize {
@@ -31,7 +32,7 @@ pub(crate) fn justify(this: Text, width: i64, fill: Option<Value>, align: u8) ->
     check_room(padding.saturating_add(this.data.len()).saturating_mul(2))?;
     let mut out = Vec::with_capacity(this.data.len() + padding.min(1024));
     push_repeated(&mut out, fill, before)?;
-    push_repeated(&mut out, this.bytes(), 1)?;
+    push(&mut out, this.bytes())?;
     push_repeated(&mut out, fill, padding - before)?;
     this.make(&out)
 }
@@ -43,7 +44,7 @@ pub(crate) fn zero_fill(this: Text, width: i64) -> PyResult {
     let (sign, digits) = this.bytes().split_at(matches!(this.bytes(), [b'+' | b'-', ..]).into());
     let mut out = sign.to_vec();
     push_repeated(&mut out, b"0", padding(this, width))?;
-    push_repeated(&mut out, digits, 1)?;
+    push(&mut out, digits)?;
     this.make(&out)
 }
 
@@ -55,7 +56,7 @@ pub(crate) fn expand_tabs(this: Text, size: Option<i64>) -> PyResult {
             push_repeated(&mut out, b" ", spaces)?;
             column += spaces;
         } else {
-            push_repeated(&mut out, unit, 1)?;
+            push(&mut out, unit)?;
             column = if matches!(unit, b"\n" | b"\r") { 0 } else { column + 1 };
         }
     }

@@ -12,7 +12,8 @@ use minipy_core::protocol::calls::lookup_special;
 use minipy_core::runtime::errors::{PyResult, type_error_about, value_error};
 use minipy_core::runtime::special::Special;
 use minipy_core::runtime::values::{NONE, type_name};
-use minipy_core::text::shared::{SHORT, Text, find_bytes, put};
+use minipy_core::text::shared::{SHORT, Text, find_bytes};
+use tracewright::parts::text::put;
 use tracewright::{Frozen, Gc, Str, Value, elidable, opaque, traced};
 
 use crate::text::bytes::byte_of;

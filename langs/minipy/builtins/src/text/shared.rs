@@ -9,7 +9,8 @@ use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::errors::{PyResult, new_error, type_error_about};
 use minipy_core::runtime::values::{NOT_IMPLEMENTED, boolean};
 use minipy_core::text::shared::Text;
-use minipy_core::text::string::{hash_str, str_equal};
+use minipy_core::text::string::hash_str;
+use tracewright::parts::text::equal as str_equal;
 use tracewright::{Gc, Str, Value, elidable, opaque, traced};
 
 #[traced]
@@ -96,7 +97,7 @@ macro_rules! with_shared_methods {
 
         &[
             $($row,)*
-            method!("__mod__(value, /)", percent::interpolate),
+            method!("__mod__(value, /)", traced percent::interpolate(this, operand)),
             method!("__rmod__(value, /)", |this: Text, other| match this.alike(other) {
                 Some(data) => percent::interpolate(Text { data, ..this }, this.value()),
                 None => Ok(NOT_IMPLEMENTED),

@@ -11,9 +11,10 @@ use minipy_core::runtime::family;
 use minipy_core::runtime::special::Special;
 use minipy_core::runtime::values::{NONE, new_tuple, type_name};
 use minipy_core::text::bytes::bytes_of;
-use minipy_core::text::shared::{Text, find_bytes, put};
+use minipy_core::text::shared::{Text, find_bytes};
 use minipy_core::text::{unicode, utf8};
-use tracewright::{Gc, Str, Value, opaque, traced};
+use tracewright::parts::text::put;
+use tracewright::{Buffer, Gc, Str, Value, opaque, traced};
 
 use crate::text::search;
 
@@ -41,6 +42,16 @@ fn optional_separator(this: Text, separator: Value) -> PyResult<Option<Gc<Str>>>
 fn next_gap(this: Text, bytes: &[u8], test: impl Fn(&[u8]) -> bool) -> Option<(usize, usize)> {
     let mut from = 0;
     loop {
+        // Eight bytes at a time, so that the length of a word is no branch to mispredict.
+        while let Some(&word) = bytes[from..].first_chunk().filter(|_| this.is_narrow()) {
+            const ONES: u64 = u64::MAX / 0xFF;
+            let word = u64::from_le_bytes(word);
+            let plain = (word.wrapping_sub(ONES * 0x21) & !word & (ONES << 7)).trailing_zeros() as usize / 8;
+            from += plain;
+            if plain < 8 {
+                break;
+            }
+        }
         let at =
             from + bytes[from..].iter().position(|&byte| matches!(byte, 0..=b' ' | 0xC2 | 0xE1..=0xE3))?;
         let length = if this.is_str { utf8::width(bytes[at]) } else { 1 };
@@ -236,8 +247,11 @@ fn join_list(this: Text, mut list: Gc<List>) -> PyResult {
     }) {
         return Ok(only);
     }
-    let mut length = this.data.len().saturating_mul(list.len().saturating_sub(1));
-    for (index, item) in list.iter().enumerate() {
+    // Any other list is empty, or fails at its first item.
+    let items = list.items.get().downcast().unwrap_or_else(|| Buffer::from_slice(list.get(0).as_slice()));
+    let separator = this.bytes();
+    let mut length = separator.len().saturating_mul(list.len().saturating_sub(1));
+    for (index, item) in items.iter().enumerate() {
         let Some(data) = this.alike(item) else {
             let expected = if this.is_str { "str instance" } else { "a bytes-like object" };
             return Err(error!(
@@ -249,9 +263,9 @@ fn join_list(this: Text, mut list: Gc<List>) -> PyResult {
         length = length.saturating_add(data.len());
     }
     let data = Str::try_build(length, |mut target| {
-        for (index, data) in list.iter().filter_map(|item| this.alike(item)).enumerate() {
-            if index > 0 && !this.data.is_empty() {
-                put(&mut target, this.bytes());
+        for (index, data) in items.iter().filter_map(|item| this.alike(item)).enumerate() {
+            if index > 0 && !separator.is_empty() {
+                put(&mut target, separator);
             }
             put(&mut target, data.as_bytes());
         }

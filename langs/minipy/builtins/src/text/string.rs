@@ -17,10 +17,12 @@ use minipy_core::runtime::family;
 use minipy_core::runtime::special::Special;
 use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED};
 use minipy_core::text::bytearray::ByteArray;
-use minipy_core::text::shared::{self, Text};
+use minipy_core::text::shared::Text;
 use minipy_core::text::string::{ascii_character, character, decimal_str, empty_str, shared_str};
+use minipy_core::text::writing::push;
 use minipy_core::text::{format, quote, unicode, utf8};
 use minipy_core::{constructor, error, function, method, next, static_method};
+use tracewright::parts::text::concat;
 use tracewright::{Gc, Mut, Object, Str, Value, new, opaque, traced};
 
 use crate::containers::iterators::reduce_walk;
@@ -130,18 +132,7 @@ fn char_count(this: Gc<Str>) -> usize {
 #[traced]
 fn add(this: Gc<Str>, other: Value) -> PyResult {
     let Some(other) = plain(other).downcast::<Str>() else { return Ok(NOT_IMPLEMENTED) };
-    let sum = concatenate(this, other);
-    if sum.is_empty() { Err(memory_error()) } else { Ok(sum) }
-}
-
-/// Gives an empty value if there is no room.
-#[opaque(writes())]
-fn concatenate(left: Gc<Str>, right: Gc<Str>) -> Value {
-    match (left.is_empty(), right.is_empty()) {
-        (_, true) => Value::object(left),
-        (true, _) => Value::object(right),
-        _ => left.try_concat(right).map_or(Value::EMPTY, Value::object),
-    }
+    Ok(Value::object(concat(this, other).map_err(|_| memory_error())?))
 }
 
 #[traced]
@@ -268,7 +259,7 @@ fn translate_one(code: u32, table: Value, out: &mut Vec<u8>) -> PyResult<()> {
     };
     let found = plain(found.unwrap_or(key));
     match (found.downcast::<Str>(), exact_int(found).map(Value::as_int)) {
-        (Some(string), _) => shared::push_repeated(out, string.as_bytes(), 1)?,
+        (Some(string), _) => push(out, string.as_bytes())?,
         (_, Some(Some(code @ 0..0x11_0000))) => utf8::push(out, code as u32),
         (_, Some(_)) => return Err(value_error("character mapping must be in range(0x110000)")),
         _ if found == NONE => {}

@@ -8,6 +8,7 @@ pub mod deque;
 pub mod dict;
 pub mod keys;
 pub mod list;
+mod listing;
 pub mod nested;
 pub mod notes;
 pub mod range;

@@ -3,20 +3,18 @@
 use std::ops::Range;
 
 use minipy_compiler::CompareOp;
-use tracewright::{Gc, Object, Str, Value, intern, opaque, traced};
+use tracewright::{Gc, Object, Value, intern, opaque, traced};
 
 use crate::containers::keys::{Identities, Probe, items_equal, quick_equal};
+pub use crate::containers::listing::Listing;
 use crate::containers::slice::slice_index;
 use crate::objects::exception_types::Exc;
 use crate::objects::layout::{class_of, plain, versioned_of};
 use crate::protocol::calls::{call_unbound, lookup_special};
 use crate::protocol::comparisons::{compare, holds};
-use crate::protocol::conversions::{exact_int, index, length, repr, try_index};
-use crate::runtime::errors::{
-    PyResult, memory_error, new_error, type_error, type_error_about, unless_raised, value_error,
-};
-use crate::runtime::recursion::check_interrupt;
-use crate::runtime::recursion::{guard_recursion, repr_once};
+use crate::protocol::conversions::{exact_int, index, length, try_index};
+use crate::runtime::errors::{PyResult, new_error, type_error, type_error_about, unless_raised, value_error};
+use crate::runtime::recursion::guard_recursion;
 use crate::runtime::special::Special;
 use crate::runtime::values::{NONE, NOT_IMPLEMENTED, Tuple, boolean, present};
 
@@ -177,61 +175,6 @@ pub fn compare_items<T: Items>(op: CompareOp, left: T, right: T) -> PyResult {
         position += 1;
     }
     Ok(boolean(holds(op, left.count().cmp(&right.count()))))
-}
-
-/// Builds the `repr` of a container.
-pub struct Listing {
-    text: Vec<u8>,
-    is_first: bool,
-}
-
-impl Listing {
-    /// The text between `open` and `close`, or `again` if the container is already being printed.
-    pub fn of(
-        container: Value,
-        [open, close, again]: [&str; 3],
-        fill: impl FnOnce(&mut Listing) -> PyResult<()>,
-    ) -> PyResult<Gc<Str>> {
-        let mut listing = Listing { text: open.into(), is_first: true };
-        if repr_once(container, || fill(&mut listing))?.is_none() {
-            return Ok(Str::new(again.as_bytes()));
-        }
-        listing.write(close.as_bytes())?;
-        Ok(Str::try_new(&listing.text)?)
-    }
-
-    pub fn item(&mut self, item: Value) -> PyResult<()> {
-        if !std::mem::take(&mut self.is_first) {
-            self.write(b", ")?;
-        }
-        self.show(item)
-    }
-
-    fn show(&mut self, item: Value) -> PyResult<()> {
-        match item.as_int() {
-            Some(number) => self.write(itoa::Buffer::new().format(number).as_bytes()),
-            None => {
-                check_interrupt()?;
-                self.write(repr(item)?.as_bytes())
-            }
-        }
-    }
-
-    pub fn items(&mut self, items: impl Items) -> PyResult<()> {
-        (0..).map_while(|position| items.item(position)).try_for_each(|item| self.item(item))
-    }
-
-    pub fn entry(&mut self, key: Value, value: Value) -> PyResult<()> {
-        self.item(key)?;
-        self.write(b": ")?;
-        self.show(value)
-    }
-
-    fn write(&mut self, bytes: &[u8]) -> PyResult<()> {
-        self.text.try_reserve(bytes.len()).map_err(|_| memory_error())?;
-        self.text.extend_from_slice(bytes);
-        Ok(())
-    }
 }
 
 /// The built-in container in an iterator's source, unless the iterator is spent.

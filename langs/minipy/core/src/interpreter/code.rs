@@ -7,11 +7,12 @@ use std::rc::Rc;
 
 use minipy_compiler::{Child, Constant, Instr, Liveness, Reader, Reg};
 use tracewright::object::{AttributeCaches, GlobalCaches, Namespace};
+use tracewright::parts::integer::Integer;
 use tracewright::{Array, Frozen, Gc, Mut, Native, Object, Quasi, Site, Str, Value, intern, new, traced};
 
 use crate::containers::set::{Set, freeze, set_in};
 use crate::interpreter::hidden::HIDDEN_SLOTS;
-use crate::numbers::big::{big_constant, to_big};
+use crate::numbers::big::to_big;
 use crate::numbers::complex::{Complex, new_complex};
 use crate::protocol::iteration::ConsumerSites;
 use crate::runtime::settings::has_flag;
@@ -19,7 +20,7 @@ use crate::runtime::special::{Special, special_name};
 use crate::runtime::values::{ELLIPSIS, NONE, Tuple, as_bool, boolean, empty_tuple, present};
 use crate::runtime::{embedded, family};
 use crate::text::bytes::{Bytes, new_bytes};
-use crate::tracing::watch::Watch;
+use crate::tracing::watch::Kin;
 
 type Names = Gc<Frozen<Gc<Str>>>;
 
@@ -77,11 +78,11 @@ pub struct Code {
     pub(crate) global_caches: GlobalCaches,
     pub(crate) sites: Gc<Frozen<Gc<Site>>>,
     parameter_names: Names,
-    /// This field and the next three are filled on first use.
+    pub(crate) kin: Gc<Kin>,
+    /// This field and the next two are filled on first use.
     children: Gc<Array<Option<Gc<Definition>>>>,
     resume_points: Gc<Array<Option<Gc<ResumePoint>>>>,
     consumers: Mut<Option<Gc<ConsumerSites>>>,
-    pub(crate) watch: Mut<Option<Gc<Watch>>>,
     source: Native<Source>,
 }
 
@@ -93,14 +94,19 @@ pub struct Definition {
     file: Gc<Str>,
     globals: Gc<Namespace>,
     module_name: Value,
+    /// That of the code that defines it, and its number there.
+    outer_kin: Gc<Kin>,
+    index: usize,
 }
 
 impl Definition {
     #[inline]
     pub(crate) fn code(&self) -> Gc<Code> {
         self.code.get().unwrap_or_else(|| {
+            let kin = self.outer_kin.children.get(self.index);
             let code =
-                Code::in_module(self.compiled.lend().clone(), self.file, self.globals, self.module_name);
+                Code::in_module(self.compiled.lend().clone(), self.file, self.globals, self.module_name, kin);
+            self.outer_kin.children.set(self.index, Some(code.kin));
             self.code.set(Some(code));
             code
         })
@@ -153,7 +159,7 @@ pub fn realise_constant(constant: &Constant) -> Value {
         Constant::Ellipsis => ELLIPSIS,
         Constant::Bool(truth) => boolean(*truth),
         Constant::Int(number) => Value::int(*number),
-        Constant::BigInt(number) => big_constant(number),
+        Constant::BigInt(number) => Integer::from_big(number).value(),
         Constant::Float(bits) => Value::distinct_float(f64::from_bits(*bits)),
         Constant::Str(text) => Value::object(intern(text)),
         Constant::Complex(real, imaginary) => new_complex(f64::from_bits(*real), f64::from_bits(*imaginary)),
@@ -199,10 +205,16 @@ pub fn constant_of(value: Value, depth: usize) -> Option<Constant> {
 
 impl Code {
     pub fn new(compiled: impl Into<Child>, file: Gc<Str>, globals: Gc<Namespace>) -> Gc<Code> {
-        Code::in_module(compiled.into(), file, globals, module_name_in(globals))
+        Code::in_module(compiled.into(), file, globals, module_name_in(globals), None)
     }
 
-    fn in_module(origin: Child, file: Gc<Str>, globals: Gc<Namespace>, module_name: Value) -> Gc<Code> {
+    fn in_module(
+        origin: Child,
+        file: Gc<Str>,
+        globals: Gc<Namespace>,
+        module_name: Value,
+        kin: Option<Gc<Kin>>,
+    ) -> Gc<Code> {
         let compiled = origin.code_to_run();
         let parameters = compiled.parameters;
         let names = Frozen::from_fn(compiled.names.len(), |at| intern(&compiled.names[at]));
@@ -257,7 +269,7 @@ impl Code {
             children: Array::new(compiled.children.len()),
             resume_points: Array::new(if suspends { compiled.sites.len() + 1 } else { 0 }),
             consumers: None,
-            watch: None,
+            kin: kin.unwrap_or_else(|| Kin::new(compiled.children.len())),
             source: Source {
                 origin,
                 compiled: OnceCell::new(),
@@ -278,7 +290,8 @@ impl Code {
         if globals == self.globals {
             Gc::of(self)
         } else {
-            let copy = Code::new(self.source.lend().origin.clone(), self.file, globals);
+            let origin = self.shown().source.lend().origin.clone();
+            let copy = Code::in_module(origin, self.file, globals, module_name_in(globals), Some(self.kin));
             copy.is_awaitable.set(self.is_awaitable.get());
             copy
         }
@@ -372,6 +385,8 @@ impl Code {
                 file: self.file,
                 globals: self.globals,
                 module_name: module_name_in(self.globals),
+                outer_kin: self.kin,
+                index: index,
             })
         })
     }

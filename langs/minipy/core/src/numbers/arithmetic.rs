@@ -1,24 +1,17 @@
 //! Arithmetic on 64-bit integers and floats: the fast paths of the interpreter, and the body of most traces.
 
-use std::cmp::Ordering;
-
 use minipy_compiler::BinaryOp;
-use tracewright::support::{floor_div, floor_mod};
+use tracewright::parts::integer::{Integer, Operator};
 use tracewright::{Frozen, Gc, Traced, Value, elidable, opaque, traced};
 
-use crate::numbers::big::{big_binary, compare_big_float, from_i128};
+use crate::numbers::big::integer;
 use crate::numbers::complex::complex_power;
-use crate::numbers::convert::is_finite;
-use crate::numbers::lengthy::lengthy_binary;
+use crate::numbers::convert::{int_to_float, is_finite};
+use crate::numbers::lengthy::with_signals;
 use crate::objects::exception::{Exception, exception_class, new_exception};
 use crate::objects::exception_types::Exc;
 use crate::runtime::errors::{PyResult, memory_error, new_error, value_error};
 use crate::runtime::values::{NOT_IMPLEMENTED, new_str};
-
-/// Every integer up to this size is a float too.
-const EXACT_IN_FLOAT: i64 = 1 << 53;
-/// The first float that is beyond `i64`.
-pub(super) const BEYOND_I64: f64 = 9_223_372_036_854_775_808.0;
 
 /// Why an operation has no result. Elidable functions return this, as an exception is mutable.
 #[derive(Clone, Copy, Traced)]
@@ -46,7 +39,6 @@ pub(super) fn raise(fault: Fault) -> Gc<Exception> {
             new_error(Exc::OverflowError, "integer division result too large for a float")
         }
         Fault::OutOfRange => range_error(),
-
         Fault::OutOfMemory => memory_error(),
     }
 }
@@ -58,75 +50,84 @@ fn range_error() -> Gc<Exception> {
     new_exception(exception_class(Exc::OverflowError), arguments)
 }
 
-impl From<Fault> for Gc<Exception> {
-    fn from(fault: Fault) -> Gc<Exception> {
-        raise(fault)
-    }
+/// The operator, if it makes an int of two ints.
+#[traced]
+#[inline(always)]
+fn integer_operator(op: BinaryOp) -> Option<Operator> {
+    Some(match op {
+        BinaryOp::Add => Operator::Add,
+        BinaryOp::Sub => Operator::Sub,
+        BinaryOp::Mul => Operator::Mul,
+        BinaryOp::FloorDiv => Operator::FloorDiv,
+        BinaryOp::Mod => Operator::FloorMod,
+        BinaryOp::Pow => Operator::Pow,
+        BinaryOp::And => Operator::And,
+        BinaryOp::Or => Operator::Or,
+        BinaryOp::Xor => Operator::Xor,
+        BinaryOp::Shl => Operator::Shl,
+        BinaryOp::Shr => Operator::Shr,
+        BinaryOp::TrueDiv | BinaryOp::MatMul => return None,
+    })
 }
 
 #[traced]
 #[inline(always)]
 pub fn int_binary(op: BinaryOp, a: i64, b: i64) -> PyResult {
-    let result = match op {
-        BinaryOp::Add => a.checked_add(b),
-        BinaryOp::Sub => a.checked_sub(b),
-        BinaryOp::Mul => a.checked_mul(b),
-        BinaryOp::And => Some(a & b),
-        BinaryOp::Or => Some(a | b),
-        BinaryOp::Xor => Some(a ^ b),
-        BinaryOp::FloorDiv if b > 0 => Some(floor_div(a, b)),
-        BinaryOp::Mod if b > 0 => Some(floor_mod(a, b)),
-        BinaryOp::Shl if (b as u64) < 64 && (a << b) >> b == a => Some(a << b),
-        BinaryOp::Shr if (b as u64) < 64 => Some(a >> b),
-        BinaryOp::Pow if b == 2 => a.checked_mul(a),
-        BinaryOp::TrueDiv if b != 0 && is_exact_in_float(a) && is_exact_in_float(b) => {
-            return Ok(Value::float(a as f64 / b as f64));
-        }
-        _ => None,
-    };
-    match result {
-        Some(result) => Ok(Value::int(result)),
-        None => rare_int_binary(op, a, b),
+    if let Some(operator) = integer_operator(op)
+        && let Some(result) = operator.on_words(a, b)
+    {
+        return Ok(Value::int(result));
     }
-}
-
-#[traced]
-#[cold]
-#[inline(never)]
-fn rare_int_binary(op: BinaryOp, a: i64, b: i64) -> PyResult {
-    match op {
-        BinaryOp::FloorDiv if b < -1 => Ok(Value::int(floor_div(a, b))),
-        BinaryOp::Mod if b < 0 => Ok(Value::int(floor_mod(a, b))),
-        _ => any_int_binary(op, Value::int(a), Value::int(b)),
-    }
+    other_int_binary(op, Integer::new(a), Integer::new(b))
 }
 
 /// An operator on exact ints of any size.
 #[traced]
+#[inline]
 pub fn any_int_binary(op: BinaryOp, a: Value, b: Value) -> PyResult {
-    match big_binary(op, a, b) {
-        Ok(result) if result.is_empty() => lengthy_binary(op, a, b),
-        Ok(result) => Ok(result),
-        Err(fault) => Err(raise(fault)),
+    other_int_binary(op, integer(a), integer(b))
+}
+
+#[traced]
+#[inline(never)]
+fn other_int_binary(op: BinaryOp, a: Integer, b: Integer) -> PyResult {
+    let Some(operator) = integer_operator(op) else {
+        return if op == BinaryOp::TrueDiv { true_divide(a, b) } else { Ok(NOT_IMPLEMENTED) };
+    };
+    if op == BinaryOp::Pow && b.is_negative() {
+        return float_power(int_to_float(a.value())?, int_to_float(b.value())?);
     }
+    match a.apply_briefly(operator, b) {
+        Some(result) => Ok(result.value()),
+        // This error is the one that loops catch, and it should not make the trace forget the heap.
+        None if b.bit_length() == 0 && matches!(op, BinaryOp::FloorDiv | BinaryOp::Mod) => {
+            Err(raise(Fault::DivisionByZero))
+        }
+        None => lengthy_binary(operator, a, b),
+    }
+}
+
+#[opaque]
+#[cold]
+fn lengthy_binary(operator: Operator, a: Integer, b: Integer) -> PyResult {
+    if operator == Operator::Shl && !b.is_negative() && b.bit_length() > 64 {
+        return Err(raise(Fault::TooManyDigits));
+    }
+    with_signals(|poll| a.apply_polling(operator, b, poll)).map(Integer::value)
 }
 
 #[traced]
 #[inline(always)]
-fn is_exact_in_float(number: i64) -> bool {
-    number.wrapping_add(EXACT_IN_FLOAT) as u64 <= 2 * EXACT_IN_FLOAT as u64
-}
-
-#[traced]
-#[inline]
-pub fn int_negate(number: i64) -> Value {
-    if number == i64::MIN { negated_minimum() } else { Value::int(-number) }
-}
-
-#[elidable]
-#[cold]
-fn negated_minimum() -> Value {
-    from_i128(-i128::from(i64::MIN))
+fn true_divide(a: Integer, b: Integer) -> PyResult {
+    if b.value().as_int().is_some_and(|divisor| divisor == 0) {
+        return Err(raise(Fault::DivisionByZero));
+    }
+    let quotient = a.ratio(b);
+    if a.value().as_int().is_some() || is_finite(quotient) {
+        Ok(Value::float(quotient))
+    } else {
+        Err(raise(Fault::QuotientTooLarge))
+    }
 }
 
 #[traced]
@@ -148,9 +149,20 @@ pub fn float_binary(op: BinaryOp, a: f64, b: f64) -> PyResult {
     Ok(Value::distinct_float(result))
 }
 
+/// `a % b` as Rust has it. One division of the mantissas usually gives that, where the library takes them bit by bit.
+fn remainder(a: f64, b: f64) -> f64 {
+    let ((top, high, _), (divisor, low, _)) =
+        (num_traits::Float::integer_decode(a), num_traits::Float::integer_decode(b));
+    if !a.is_finite() || !(-1022..900).contains(&low) || !(0..64).contains(&(high - low)) {
+        return a % b;
+    }
+    let rest = (u128::from(top) << (high - low)) % u128::from(divisor);
+    (rest as i64 as f64 * f64::from_bits(((low + 1023) as u64) << 52)).copysign(a)
+}
+
 #[elidable]
 fn float_mod(a: f64, b: f64) -> f64 {
-    match a % b {
+    match remainder(a, b) {
         0.0 => 0.0_f64.copysign(b),
         rest if (rest < 0.0) != (b < 0.0) => rest + b,
         rest => rest,
@@ -159,7 +171,7 @@ fn float_mod(a: f64, b: f64) -> f64 {
 
 #[elidable]
 fn float_floor_div(a: f64, b: f64) -> f64 {
-    let rest = a % b;
+    let rest = remainder(a, b);
     // This is within rounding of a whole number, where `a / b` may have rounded up to the next one.
     let quotient = (a - rest) / b - f64::from(rest != 0.0 && (rest < 0.0) != (b < 0.0));
     if quotient == 0.0 {
@@ -191,26 +203,7 @@ pub fn raw_power(base: f64, exponent: f64) -> f64 {
 
 /// Why a power is not finite, unless an operand explains it.
 #[elidable]
-pub(super) fn power_fault(base: f64, exponent: f64) -> Option<Fault> {
+fn power_fault(base: f64, exponent: f64) -> Option<Fault> {
     let fault = if base == 0.0 { Fault::ZeroToNegativePower } else { Fault::OutOfRange };
     (base.is_finite() && exponent.is_finite()).then_some(fault)
-}
-
-/// Compares exactly, without rounding the integer.
-#[traced]
-#[inline]
-pub fn compare_int_float(a: i64, b: f64) -> Option<Ordering> {
-    if !is_exact_in_float(a) {
-        return compare_big_float(Value::int(a), b);
-    }
-    let a = a as f64;
-    if a < b {
-        Some(Ordering::Less)
-    } else if a > b {
-        Some(Ordering::Greater)
-    } else if a == b {
-        Some(Ordering::Equal)
-    } else {
-        None
-    }
 }

@@ -1,12 +1,11 @@
 //! Conversions between kinds of number.
 
-use num_bigint::BigInt as Big;
-use num_traits::FromPrimitive;
-use tracewright::{Value, elidable, opaque, traced};
+use tracewright::parts::integer::{BigInt, Integer};
+use tracewright::{Value, opaque, traced};
 
 use crate::error;
-use crate::numbers::arithmetic::{BEYOND_I64, Fault, raise};
-use crate::numbers::big::{BigInt, big_to_float, from_big, to_big};
+use crate::numbers::arithmetic::{Fault, raise};
+use crate::numbers::big::integer;
 use crate::objects::exception_types::Exc;
 use crate::objects::layout::plain;
 use crate::protocol::calls::call_special0;
@@ -36,32 +35,19 @@ pub fn is_finite(number: f64) -> bool {
 #[traced]
 #[inline]
 pub fn int_to_float(number: Value) -> PyResult<f64> {
-    match number.as_int() {
-        Some(number) => Ok(number as f64),
-        None => match nearest_float(number) {
-            Ok(number) => Ok(number),
-            Err(fault) => Err(raise(fault)),
-        },
+    if let Some(number) = number.as_int() {
+        return Ok(number as f64);
     }
-}
-
-#[elidable]
-#[inline]
-fn nearest_float(number: Value) -> Result<f64, Fault> {
-    big_to_float(&to_big(number))
+    let nearest = integer(number).to_f64();
+    if is_finite(nearest) { Ok(nearest) } else { Err(raise(Fault::TooLargeForFloat)) }
 }
 
 /// Rounds towards zero.
 #[traced]
 #[inline]
 pub fn float_to_int(number: f64) -> PyResult {
-    if number.abs() < BEYOND_I64 { Ok(Value::int(number as i64)) } else { large_float_to_int(number) }
-}
-
-#[opaque(writes())]
-fn large_float_to_int(number: f64) -> PyResult {
-    match Big::from_f64(number) {
-        Some(whole) => Ok(from_big(whole)),
+    match Integer::from_f64(number) {
+        Some(whole) => Ok(whole.value()),
         None if number.is_nan() => Err(value_error("cannot convert float NaN to integer")),
         None => Err(new_error(Exc::OverflowError, "cannot convert float infinity to integer")),
     }

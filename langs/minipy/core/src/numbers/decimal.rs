@@ -1,12 +1,14 @@
 //! Writes numbers in decimal.
 
-use num_traits::Signed;
+use std::fmt;
+
 use tracewright::Value;
+use tracewright::parts::text::put;
 
 use crate::error;
-use crate::numbers::big::{bit_length_of, narrow, to_big};
-use crate::numbers::lengthy::write_digits;
-use crate::runtime::errors::{PyResult, check_room, value_error};
+use crate::numbers::big::integer;
+use crate::numbers::lengthy::with_signals;
+use crate::runtime::errors::{PyResult, value_error};
 use crate::runtime::state::vm;
 
 /// No float has a digit other than zero further than this from the point, or from its first digit.
@@ -49,43 +51,57 @@ pub fn int_text(number: Value, radix: u32) -> PyResult<String> {
         text.extend((0..=(magnitude | 1).ilog2() / width).rev().map(digit));
         return Ok(text);
     }
-    if let Some((is_negative, magnitude)) = narrow(number).filter(|_| radix == 10) {
-        return Ok([if is_negative { "-" } else { "" }, itoa::Buffer::new().format(magnitude)].concat());
-    }
-    check_room(bit_length_of(number) as usize / radix.ilog2() as usize * 2)?;
-    let number = to_big(number);
+    let number = integer(number);
     if radix != 10 {
-        return Ok(number.to_str_radix(radix));
+        return with_signals(|poll| number.to_text(radix, poll));
+    } else if let Some(number) = number.to_u128() {
+        return Ok(itoa::Buffer::new().format(number).into());
     }
-    check_digits((number.bits() / 4) as usize, String::new)?;
-    let mut text = String::from(if number.is_negative() { "-" } else { "" });
-    write_digits(&mut text, number.magnitude())?;
-    check_digits(text.trim_start_matches('-').len(), String::new)?;
-    Ok(text)
+    check_digits((number.bit_length() / 4) as usize, String::new)?;
+    let text = with_signals(|poll| number.to_text(radix, poll))?;
+    check_digits(text.len() - usize::from(number.is_negative()), String::new).map(|()| text)
+}
+
+/// The text of a float, on the stack.
+pub struct FloatText {
+    bytes: [u8; 32],
+    length: usize,
+}
+
+impl FloatText {
+    fn of<const N: usize>(pieces: [&str; N]) -> FloatText {
+        let mut bytes = [0; 32];
+        let mut rest = &mut bytes[..];
+        pieces.iter().for_each(|piece| put(&mut rest, piece.as_bytes()));
+        FloatText { length: 32 - rest.len(), bytes }
+    }
+
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes[..self.length]
+    }
+}
+
+impl fmt::Display for FloatText {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&String::from_utf8_lossy(self.as_bytes()))
+    }
 }
 
 /// The shortest text that reads back as `number`.
-pub fn float_repr(number: f64) -> String {
-    if !number.is_finite() {
-        return number.to_string().to_lowercase();
+pub fn float_repr(number: f64) -> FloatText {
+    let mut buffer = zmij::Buffer::new();
+    let text = if number.is_nan() { "nan" } else { buffer.format(number) };
+    if (1e-4..1e16).contains(&number.abs()) || number == 0.0 || !number.is_finite() {
+        return FloatText::of([text]);
     }
-    let mut buffer = ryu::Buffer::new();
-    let text = buffer.format_finite(number);
     if let Some((mantissa, exponent)) = text.split_once('e') {
-        return with_exponent(mantissa, exponent.parse().expect("an exponent is a number"));
+        let digits = exponent.trim_start_matches(['+', '-']);
+        let mark = if exponent.starts_with('-') { "e-" } else { "e+" };
+        return FloatText::of([mantissa, mark, if digits.len() == 1 { "0" } else { "" }, digits]);
     }
-    // Ryu turns to an exponent one power of ten later than Python.
-    match text.split_once("0.0000") {
-        Some((sign @ ("" | "-"), digits)) => {
-            let point = if digits.len() > 1 { "." } else { "" };
-            format!("{sign}{}{point}{}e-05", &digits[..1], &digits[1..])
-        }
-        _ => text.into(),
-    }
-}
-
-fn with_exponent(mantissa: &str, exponent: i32) -> String {
-    format!("{mantissa}e{exponent:+03}")
+    // The library turns to an exponent one power of ten later than Python.
+    let (sign, digits) = text.split_once("0.0000").expect("its exponent is -5");
+    FloatText::of([sign, &digits[..1], if digits.len() > 1 { "." } else { "" }, &digits[1..], "e-05"])
 }
 
 /// `number` times ten to the `places`, rounded to a whole number, and that power of ten.
@@ -98,17 +114,33 @@ pub fn scaled_whole(number: f64, places: usize) -> Option<(f64, f64)> {
     (scaled.abs() < 1e12 && (scaled - whole).abs() < 0.499).then_some((whole, scale))
 }
 
+/// The magnitude of `number` times ten to the `places`, exactly rounded to a whole number, if machine words can do that.
+#[inline]
+pub(crate) fn scaled_digits(number: f64, places: usize) -> Option<u64> {
+    let (mantissa, exponent, _) = num_traits::Float::integer_decode(number);
+    if number == 0.0 || places > 19 || !(-127..0).contains(&exponent) {
+        return (number == 0.0 && places <= 19).then_some(0);
+    }
+    let (product, shift) = (u128::from(mantissa) * u128::from(10_u64.pow(places as u32)), -exponent);
+    ((product + (1 << (shift - 1)) - 1 + (product >> shift & 1)) >> shift).try_into().ok()
+}
+
+/// Some digits, with a point before the last `places` of them, and at least one before that.
+fn with_point(digits: u64, places: usize) -> String {
+    let (mut buffer, mut text) = (itoa::Buffer::new(), String::with_capacity(32));
+    let digits = buffer.format(digits);
+    text.extend(std::iter::repeat_n('0', (places + 1).saturating_sub(digits.len())));
+    text += digits;
+    if places > 0 {
+        text.insert(text.len() - places, '.');
+    }
+    text
+}
+
 /// A finite number with `precision` digits after the point.
 pub fn fixed_text(number: f64, precision: usize) -> String {
-    if let Some((whole, _)) = scaled_whole(number, precision).filter(|_| number.is_sign_positive()) {
-        let (mut buffer, mut text) = (itoa::Buffer::new(), String::with_capacity(24));
-        let digits = buffer.format(whole as u64);
-        text.extend(std::iter::repeat_n('0', (precision + 1).saturating_sub(digits.len())));
-        text += digits;
-        if precision > 0 {
-            text.insert(text.len() - precision, '.');
-        }
-        return text;
+    if let Some(digits) = scaled_digits(number, precision).filter(|_| number.is_sign_positive()) {
+        return with_point(digits, precision);
     }
     let exact = precision.min(MAX_EXACT_DIGITS);
     format!("{number:.exact$}") + &"0".repeat(precision - exact)
@@ -116,6 +148,15 @@ pub fn fixed_text(number: f64, precision: usize) -> String {
 
 /// The mantissa of a finite number, with `precision` digits after the point, and its exponent.
 pub(crate) fn exponent_text(number: f64, precision: usize) -> (String, i32) {
+    // The logarithm may be one out. Too high a guess gives too few digits, or else a one and zeros, so those are not trusted.
+    let exponent = number.log10().floor() as i32;
+    if let Ok(places) = usize::try_from(precision as i64 - i64::from(exponent))
+        && let Some(digits) = scaled_digits(number, places)
+        && digits.checked_ilog10() == Some(precision as u32)
+        && digits != 10_u64.pow(precision as u32)
+    {
+        return (with_point(digits, precision), exponent);
+    }
     let exact = precision.min(MAX_EXACT_DIGITS);
     let text = format!("{number:.exact$e}");
     let (mantissa, exponent) = text.split_once('e').expect("the number is finite");

@@ -1,6 +1,6 @@
 //! Numbers: their arithmetic, and conversions between them.
 //!
-//! An *exact int* is a `Value::int`, or a [`BigInt`](big::BigInt) if and only if it does not fit in 64 bits.
+//! An *exact int* is a `Value::int`, or the framework's `BigInt` if and only if it does not fit in 64 bits.
 
 pub mod arithmetic;
 pub mod big;
@@ -9,5 +9,3 @@ pub mod convert;
 pub mod decimal;
 pub mod hashing;
 pub mod lengthy;
-pub mod limbs;
-pub mod transform;

@@ -3,12 +3,13 @@
 use std::cmp::Ordering;
 
 use minipy_compiler::CompareOp;
+use tracewright::parts::text::equal as str_equal;
 use tracewright::{Frozen, Gc, Str, Value, opaque, traced};
 
 use crate::containers::deque::Deque;
 use crate::containers::list::List;
 use crate::error;
-use crate::numbers::big::compare_big;
+use crate::numbers::big::integer;
 use crate::numbers::hashing::hash_int;
 use crate::objects::exception::Exception;
 use crate::objects::layout::versioned_of;
@@ -19,7 +20,7 @@ use crate::runtime::errors::{PyResult, type_error, type_error_about};
 use crate::runtime::family;
 use crate::runtime::special::{Special, special_of};
 use crate::runtime::values::{FALSE, NONE, TRUE, as_bool, boolean, operand_type};
-use crate::text::string::{hash_str, str_equal};
+use crate::text::string::hash_str;
 
 #[traced]
 #[inline(always)]
@@ -159,7 +160,7 @@ pub fn compare(op: CompareOp, a: Value, b: Value) -> PyResult {
 #[inline(never)]
 fn compare_by_methods(op: CompareOp, a: Value, b: Value) -> PyResult {
     if is_exact_int(a) && is_exact_int(b) {
-        return Ok(boolean(holds(op, compare_big(a, b))));
+        return Ok(boolean(holds(op, integer(a).compare(integer(b)))));
     }
     let (forward, reflected) = match op {
         CompareOp::Lt => (Special::Lt, Special::Gt),

@@ -4,11 +4,10 @@
 //! the same bits. A NaN is the exception: each is a [`DistinctNan`], which is never unboxed for good. Anything else
 //! is known by its address.
 
-use num_bigint::BigInt as Big;
 use num_traits::Signed;
 use tracewright::{DistinctNan, Value, elidable, is_constant, traced};
 
-use crate::numbers::big::{compare_big, from_big, to_big};
+use crate::numbers::big::{Big, from_big, integer, to_big};
 use crate::protocol::comparisons::hash;
 use crate::runtime::errors::PyResult;
 use crate::runtime::family;
@@ -34,7 +33,9 @@ fn is_datum(value: Value) -> bool {
 #[inline(never)]
 fn is_same_datum(other: Value, datum: Value) -> bool {
     match datum.family() {
-        family::BIG_INT => other.family() == family::BIG_INT && compare_big(other, datum).is_eq(),
+        family::BIG_INT => {
+            other.family() == family::BIG_INT && integer(other).compare(integer(datum)).is_eq()
+        }
         _ => other.is_identical(datum),
     }
 }

@@ -1,10 +1,11 @@
 //! Arithmetic and bitwise operators.
 
 use minipy_compiler::{BinaryOp, UnaryOp};
+use tracewright::parts::integer::Integer;
 use tracewright::{Gc, Value, elidable, opaque, traced};
 
 use crate::error;
-use crate::numbers::arithmetic::{any_int_binary, float_binary, int_binary, int_negate};
+use crate::numbers::arithmetic::{any_int_binary, float_binary, int_binary};
 use crate::objects::exception::Exception;
 use crate::objects::layout::{plain, versioned_of};
 use crate::protocol::calls::{call_slot, call_special0, call_special1};
@@ -194,7 +195,7 @@ fn unsupported_divmod(a: Value, b: Value) -> Gc<Exception> {
 pub fn unary(op: UnaryOp, value: Value) -> PyResult {
     if let Some(number) = value.as_int() {
         return Ok(match op {
-            UnaryOp::Neg => int_negate(number),
+            UnaryOp::Neg => Integer::new(number).negate().value(),
             UnaryOp::Pos => value,
             UnaryOp::Invert => Value::int(!number),
         });

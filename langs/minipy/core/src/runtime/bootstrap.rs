@@ -1,6 +1,7 @@
 //! Start-up: turns the constant tables into classes, functions and modules.
 
 use tracewright::object::{Class as VersionedClass, Namespace};
+use tracewright::parts::text::Characters;
 use tracewright::{
     Args, Array, Buffer, Frozen, Gc, Value, Vector, intern, new, tidy_frames_with, traced, track_callers,
 };
@@ -20,15 +21,16 @@ use crate::protocol::calls::{call_with, call0};
 use crate::protocol::iteration::next;
 use crate::runtime::catalogue::{definition_of, listed};
 use crate::runtime::declare::{Member, MemberKind, Role, TypeDef};
+use crate::runtime::docstrings::LazyDoc;
 use crate::runtime::errors::{PyResult, bare_error};
 use crate::runtime::import::register_module;
 use crate::runtime::lazy::{BUILTINS_HOOK, GENERIC, UNION_OPERATORS};
 use crate::runtime::signature::{Bound, Keywords};
 use crate::runtime::special::{SPECIAL_NAMES, Special, special_name, special_of};
 use crate::runtime::state::{Setup, Vm, builtin_class, install, vm};
-use crate::runtime::values::{NONE, empty_tuple, text_of};
+use crate::runtime::values::{empty_tuple, text_of};
 use crate::runtime::{family, resources};
-use crate::text::string::ascii_characters;
+use crate::text::bytes::bytes_of;
 use crate::threads::Threads;
 use crate::threads::strand::Strand;
 use crate::tracing::Tracing;
@@ -42,16 +44,18 @@ const ITER: Member = method!("__iter__()", traced itself(iterator));
 pub fn start_vm(setup: Setup) -> PyResult<()> {
     let threads = Threads::new();
     let strand = Strand::start(threads.enrol());
+    let characters = Characters::default();
     let vm = new!(Vm {
         setup: setup,
         threads,
         strand,
         tracing: Tracing::new(),
-        limbs: Default::default(),
         classes: Array::new(usize::from(u8::MAX) + 1),
         exceptions: Array::new(EXCEPTIONS.len()),
         special_names: Frozen::from_fn(SPECIAL_NAMES.len(), |index| intern(SPECIAL_NAMES[index])),
-        characters: ascii_characters(),
+        characters: characters,
+        single_bytes: Frozen::from_fn(256, |byte| bytes_of(characters.get(byte as u8))),
+        spare_text: Default::default(),
         empty_tuple: Frozen::from_slice(&[]),
         empty_str: intern(""),
         no_items: Buffer::with_capacity(0),
@@ -207,7 +211,8 @@ fn fill_class(class: Gc<Class>, definition: &'static TypeDef) -> PyResult<()> {
             _ => define(member)?,
         }
     }
-    for (name, value) in [(Special::Module, Value::object(intern(definition.module))), (Special::Doc, NONE)] {
+    let doc = Value::object(new!(LazyDoc { class }));
+    for (name, value) in [(Special::Module, Value::object(intern(definition.module))), (Special::Doc, doc)] {
         let is_default = name == Special::Module && definition.module == "builtins";
         if !is_default && class.versioned.fields().get(special_name(name)).is_empty() {
             class.versioned.set(special_name(name), value);

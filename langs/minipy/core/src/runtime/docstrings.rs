@@ -15,10 +15,14 @@
 
 use std::path::Path;
 
+use tracewright::{Gc, Object, Str, Value, opaque, traced};
+
 use crate::objects::layout::Class;
 use crate::runtime::embedded;
+use crate::runtime::errors::PyResult;
+use crate::runtime::family;
 use crate::runtime::special::{Special, special_name};
-use crate::runtime::values::text_of;
+use crate::runtime::values::{NONE, new_str, text_of};
 
 #[derive(Clone, Copy)]
 pub struct Entry {
@@ -84,4 +88,35 @@ impl Entry {
     pub(crate) fn default_of(self, parameter: &str) -> Option<&'static str> {
         self.defaults.split(", ").find_map(|default| default.strip_prefix(parameter)?.strip_prefix('='))
     }
+}
+
+/// The `__doc__` among the fields of a built-in class, where its instances look. It reads the text each time that it is
+/// asked, since storing that would discard the traces that rely on the class.
+#[derive(Object)]
+#[object(family = family::LAZY_DOC)]
+pub struct LazyDoc {
+    pub class: Gc<Class>,
+}
+
+/// `__doc__` of a built-in class.
+pub fn class_doc(class: Gc<Class>) -> PyResult {
+    let (entry, own) = (of_class(&class), class.versioned.fields().get(special_name(Special::Doc)));
+    match entry.and_then(Entry::text) {
+        Some(text) => Ok(new_str(&text)),
+        None if own.is::<Str>() => Ok(own),
+        None => class.constructor.map_or(Ok(NONE), |constructor| constructor.doc(entry)),
+    }
+}
+
+/// A field of a class as its `__dict__` shows it.
+#[traced]
+#[inline]
+pub(crate) fn shown_field(field: Value) -> Value {
+    if let Some(doc) = field.downcast::<LazyDoc>() { text_of_doc(doc) } else { field }
+}
+
+#[opaque(writes())]
+#[cold]
+fn text_of_doc(doc: Gc<LazyDoc>) -> Value {
+    class_doc(doc.class).unwrap_or(NONE)
 }

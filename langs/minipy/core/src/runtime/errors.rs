@@ -1,5 +1,6 @@
 //! Making exceptions. Traced code builds its errors with these small opaque functions.
 
+use tracewright::parts::text;
 use tracewright::{Gc, Str, Value, elidable, heap, intern, opaque, traced};
 
 use crate::objects::class::name_in_messages;
@@ -9,7 +10,6 @@ use crate::objects::layout::class_of;
 use crate::protocol::calls::call2;
 use crate::runtime::lazy::library;
 use crate::runtime::values::{empty_tuple, new_str, singleton_tuple};
-use crate::text::shared::concatenate;
 
 pub type PyResult<T = Value> = Result<T, Gc<Exception>>;
 
@@ -77,7 +77,7 @@ pub(crate) fn filled_in(message: &str, name: Gc<Str>, rest: &[&[u8]]) -> Gc<Str>
         Some(at) => [&message.as_bytes()[..at], name.as_bytes(), &message.as_bytes()[at + 2..]],
         None => [message.as_bytes(), b"", b""],
     };
-    concatenate(parts.iter().chain(rest)).unwrap_or_else(|_| intern(message))
+    text::join(parts.iter().chain(rest), b"").unwrap_or_else(|_| intern(message))
 }
 
 #[traced]

@@ -1,7 +1,8 @@
 //! The parts of the VM that are written in Python, and so are loaded only when a program needs them.
 
-use tracewright::{Gc, Str, Value, intern, opaque};
+use tracewright::{Gc, Str, Value, elidable, intern, opaque};
 
+use crate::containers::dict::Dict;
 use crate::objects::builtin::adopt;
 use crate::objects::exception::Exception;
 use crate::protocol::calls::{attribute, call2};
@@ -35,7 +36,13 @@ pub fn library(module: &'static str, name: &'static str) -> PyResult {
     attribute(import_module(module)?, name)
 }
 
+#[elidable]
+pub(crate) fn is_lazy(name: Gc<Str>) -> bool {
+    LAZY_BUILTINS.iter().any(|row| row.0.as_bytes() == name.as_bytes())
+}
+
 /// Gives `builtins` the name, if it is one that is loaded on demand.
+#[opaque]
 pub(crate) fn load_builtin(name: Gc<Str>) -> PyResult<Option<Value>> {
     let Some((text, module)) = LAZY_BUILTINS.iter().find(|row| row.0.as_bytes() == name.as_bytes()) else {
         return Ok(None);
@@ -50,6 +57,12 @@ pub(crate) fn load_builtin(name: Gc<Str>) -> PyResult<Option<Value>> {
 pub fn load_all_builtins() -> PyResult<()> {
     let names = LAZY_BUILTINS.iter().map(|row| intern(row.0));
     names.filter(|&name| vm().builtins.get(name).is_empty()).try_for_each(|name| load_builtin(name).map(drop))
+}
+
+/// The same, before a dict is copied.
+#[inline]
+pub(crate) fn complete_if_builtins(dict: Gc<Dict>) -> PyResult<()> {
+    if Value::object(dict) == vm().builtins.view() { load_all_builtins() } else { Ok(()) }
 }
 
 pub fn missing_from(module: &str, name: Gc<Str>) -> Gc<Exception> {

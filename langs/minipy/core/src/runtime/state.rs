@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use tracewright::object::Namespace;
+use tracewright::parts::text::Characters;
 use tracewright::{
     Array, Buffer, Frozen, Gc, Mut, Native, Object, Quasi, Str, Value, Vector, callers, elidable, heap,
     on_switch, set_vm_state, traced, vm_state,
@@ -41,8 +42,6 @@ pub struct Vm {
     /// The one that is running. `handled`, `frame` and `context` are its own.
     pub strand: Mut<Gc<Strand>>,
     pub tracing: Gc<Tracing>,
-    /// Where a big integer is computed before it is copied to the heap, as its length is known only afterwards.
-    pub(crate) limbs: Native<Cell<Vec<u64>>>,
     /// By family. An entry is set before the first value of its family is made, and never changes afterwards.
     pub classes: Gc<Array<Option<Gc<Class>>>>,
     /// By `Exc`.
@@ -50,7 +49,11 @@ pub struct Vm {
     /// By `Special`.
     pub(crate) special_names: Gc<Frozen<Gc<Str>>>,
     /// The strings of one ASCII character.
-    pub characters: Gc<Frozen<Gc<Str>>>,
+    pub characters: Characters,
+    /// Each `bytes` of length one.
+    pub(crate) single_bytes: Gc<Frozen<Value>>,
+    /// See [`written`](crate::text::writing::written).
+    pub(crate) spare_text: Native<Cell<Vec<u8>>>,
     pub empty_tuple: Tuple,
     /// `intern("")` is slow: it compares through a dangling pointer, which some processors take hundreds of cycles over.
     pub(crate) empty_str: Gc<Str>,

@@ -90,7 +90,9 @@ pub fn or_none<T: Object>(object: Option<Gc<T>>) -> Value {
 
 /// The text of a string, for messages.
 pub fn text_of(string: Gc<Str>) -> String {
-    String::from_utf8_lossy(string.as_bytes()).into_owned()
+    // The strict check takes ASCII a word at a time, and the lossy one a byte at a time.
+    let bytes = string.as_bytes();
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), str::to_owned)
 }
 
 /// The name of an operand's type, for a message.

@@ -14,3 +14,4 @@ pub mod shared;
 pub mod string;
 pub mod unicode;
 pub mod utf8;
+pub mod writing;

@@ -5,6 +5,7 @@ use tracewright::{Gc, Str, Value, opaque};
 use crate::protocol::conversions::repr;
 use crate::runtime::errors::{PyResult, check_room};
 use crate::text::shared::Text;
+use crate::text::writing::{push, written};
 use crate::text::{unicode, utf8};
 
 /// The shortest numeric escape.
@@ -17,11 +18,22 @@ pub fn escape(code: u32) -> String {
 }
 
 pub fn quote(this: Text) -> PyResult<Gc<Str>> {
-    let bytes = this.bytes();
-    check_room(4 * bytes.len())?;
-    let mark = if bytes.contains(&b'\'') && !bytes.contains(&b'"') { b'"' } else { b'\'' };
-    let (mut out, mut rest) = (Vec::with_capacity(bytes.len() + 8), bytes);
-    out.extend(&[b'b', mark][usize::from(this.is_str)..]);
+    written(|out| write_quoted(out, this))
+}
+
+pub fn write_quoted(out: &mut Vec<u8>, this: Text) -> PyResult<()> {
+    let mut rest = this.bytes();
+    if !this.is_str {
+        out.push(b'b');
+    }
+    // With no early exit, the compiler tests many bytes at a time.
+    let is_plain = |byte: u8| matches!(byte, b' '..=b'~') & (byte != b'\'') & (byte != b'\\');
+    if rest.iter().fold(true, |all, &byte| all & is_plain(byte)) {
+        return push(out, b"'").and_then(|()| push(out, rest)).and_then(|()| push(out, b"'"));
+    }
+    check_room(out.len() + 4 * rest.len())?;
+    let mark = if rest.contains(&b'\'') && !rest.contains(&b'"') { b'"' } else { b'\'' };
+    out.push(mark);
     loop {
         let plain = rest
             .iter()
@@ -41,7 +53,7 @@ pub fn quote(this: Text) -> PyResult<Gc<Str>> {
         }
     }
     out.push(mark);
-    Ok(Str::try_new(&out)?)
+    Ok(())
 }
 
 #[opaque]

@@ -8,7 +8,8 @@ use crate::containers::slice::Span;
 use crate::error;
 use crate::objects::layout::plain;
 use crate::runtime::convert::{Parameter, from_argument};
-use crate::runtime::errors::{PyResult, check_room, memory_error, type_error_about};
+use crate::runtime::errors::{PyResult, check_room, type_error_about};
+use crate::runtime::state::vm;
 use crate::runtime::values::{NONE, type_name};
 use crate::text::bytes::{Bytes, bytes_of};
 use crate::text::{string, unicode, utf8};
@@ -37,7 +38,7 @@ impl Parameter for Text {
 #[traced]
 impl Text {
     /// The data of `value`, if that has the same type.
-    #[inline]
+    #[inline(always)]
     pub fn alike(self, value: Value) -> Option<Gc<Str>> {
         if self.is_str {
             plain(value).downcast::<Str>()
@@ -65,12 +66,16 @@ impl Text {
     /// The units that `span` selects.
     #[inline]
     pub fn select(self, span: Span) -> PyResult {
+        if !self.is_str && span.count == 1 {
+            return Ok(vm().single_bytes.get(self.data.byte(span.start as usize) as usize));
+        }
         check_room(span.count.wrapping_mul(2))?;
         Ok(self.wrap(select_units(self, span)))
     }
 }
 
 impl Text {
+    #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
         self.data.as_bytes()
     }
@@ -96,6 +101,7 @@ impl Text {
     }
 
     /// A value of the same type, from a part of this one's bytes.
+    #[inline]
     pub fn part(self, bytes: &[u8]) -> Value {
         self.wrap(if bytes.len() == self.data.len() { self.data } else { string::shared_str(bytes) })
     }
@@ -105,6 +111,7 @@ impl Text {
     }
 
     /// Whether each unit is one byte.
+    #[inline]
     pub fn is_narrow(self) -> bool {
         self.unit_count() == self.data.len()
     }
@@ -160,49 +167,6 @@ impl Text {
     pub fn trailing(self, part: &[u8], test: impl Fn(&[u8]) -> bool) -> usize {
         self.units(part).rev().take_while(|unit| test(unit)).map(<[u8]>::len).sum()
     }
-}
-
-/// Appends `count` copies of `unit`, where the guest chose the count.
-#[inline]
-pub fn push_repeated(out: &mut Vec<u8>, unit: &[u8], count: usize) -> PyResult<()> {
-    let length = unit.len().saturating_mul(count);
-    if length.saturating_add(out.len()) > u32::MAX as usize || out.try_reserve(length).is_err() {
-        return Err(memory_error());
-    }
-    match *unit {
-        _ if count == 1 => out.extend_from_slice(unit),
-        [byte] => out.resize(out.len() + count, byte),
-        _ => (0..count).for_each(|_| out.extend_from_slice(unit)),
-    }
-    Ok(())
-}
-
-/// Joins pieces whose total length the guest chose.
-pub fn concatenate<P: AsRef<[u8]>>(pieces: impl Iterator<Item = P> + Clone) -> PyResult<Gc<Str>> {
-    let length = pieces.clone().fold(0_usize, |length, piece| length.saturating_add(piece.as_ref().len()));
-    Ok(Str::try_build(length, |mut target| pieces.for_each(|piece| put(&mut target, piece.as_ref())))?)
-}
-
-/// Writes at the start of `target`, and moves that on.
-#[inline]
-pub fn put(target: &mut &mut [u8], piece: &[u8]) {
-    let (head, rest) = std::mem::take(target).split_at_mut(piece.len());
-    match (head, piece) {
-        ([slot], [byte]) => *slot = *byte,
-        ([], _) => {}
-        // Two copies of a fixed size, which may overlap, cost less than a call.
-        (head, _) if (4..=8).contains(&piece.len()) => copy_ends::<4>(head, piece),
-        (head, _) if (9..=16).contains(&piece.len()) => copy_ends::<8>(head, piece),
-        (head, _) => head.copy_from_slice(piece),
-    }
-    *target = rest;
-}
-
-#[inline(always)]
-fn copy_ends<const N: usize>(target: &mut [u8], piece: &[u8]) {
-    let tail = piece.len() - N;
-    target[..N].copy_from_slice(&piece[..N]);
-    target[tail..].copy_from_slice(&piece[tail..]);
 }
 
 #[opaque(writes())]

@@ -1,30 +1,26 @@
 //! Making, joining, hashing and comparing strings.
 
-use tracewright::{Args, Frozen, Gc, Str, Value, elidable, opaque, traced};
+use tracewright::parts::text;
+use tracewright::{Args, Gc, Str, Value, elidable, opaque, traced};
 
 use crate::numbers::convert::index_value;
+use crate::numbers::decimal::float_repr;
 use crate::objects::layout::plain;
 use crate::runtime::errors::{PyResult, value_error};
 use crate::runtime::state::vm;
-use crate::text::shared::concatenate;
 use crate::text::utf8;
-
-/// The strings of one ASCII character, for the VM to keep: indexing and iteration then allocate nothing.
-pub(crate) fn ascii_characters() -> Gc<Frozen<Gc<Str>>> {
-    Frozen::from_fn(0x80, |code| Str::new(&[code as u8]).interned())
-}
 
 #[traced]
 #[inline(always)]
 pub fn ascii_character(byte: u8) -> Gc<Str> {
-    vm().characters.get(byte as usize)
+    vm().characters.get(byte)
 }
 
-/// A string of these bytes, which is new unless it is one ASCII character.
+/// A string of these bytes, which is new unless it is one byte.
 #[inline]
 pub fn shared_str(bytes: &[u8]) -> Gc<Str> {
     match *bytes {
-        [byte @ ..0x80] => ascii_character(byte),
+        [byte] => vm().characters.get(byte),
         _ => Str::new(bytes),
     }
 }
@@ -38,6 +34,11 @@ pub fn decimal_str(number: i64) -> Gc<Str> {
     shared_str(itoa::Buffer::new().format(number).as_bytes())
 }
 
+#[opaque(writes())]
+pub fn float_str(number: f64) -> Gc<Str> {
+    Str::new(float_repr(number).as_bytes())
+}
+
 /// Dictionaries share their tables with attribute storage, so this must be the framework's hash.
 #[traced]
 #[inline]
@@ -45,25 +46,11 @@ pub fn hash_str(string: Gc<Str>) -> i64 {
     string.hash() as i64
 }
 
-#[traced]
-#[inline]
-pub fn str_equal(a: Gc<Str>, b: Gc<Str>) -> bool {
-    a.len() == b.len() && if a.len() == 1 { a.byte(0) == b.byte(0) } else { a.equals(b) }
-}
-
 /// Joins the parts of an f-string.
 #[opaque(writes())]
 pub(crate) fn join_strs(parts: Args) -> PyResult {
-    let part = |part| StrBytes(plain(part).downcast().expect("formatting gives strings"));
-    concatenate(parts.iter().map(part)).map(Value::object)
-}
-
-struct StrBytes(Gc<Str>);
-
-impl AsRef<[u8]> for StrBytes {
-    fn as_ref(&self) -> &[u8] {
-        self.0.as_bytes()
-    }
+    let part = |part| plain(part).downcast().expect("formatting gives strings");
+    Ok(Value::object(text::concat_each(parts.iter().map(part))?))
 }
 
 #[elidable]

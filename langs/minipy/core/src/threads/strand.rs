@@ -4,8 +4,8 @@
 //! whenever another strand is about to run.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
 
+use hashbrown::HashSet;
 use tracewright::{Gc, Mut, Native, Object, Stack, Value, new, thread};
 
 use super::Thread;
@@ -23,7 +23,7 @@ pub struct Strand {
     frame: Mut<Option<Gc<FrameView>>>,
     context: Mut<Gc<Context>>,
     /// The identities of the containers whose `repr` is in progress. Their callers keep them alive.
-    pub(crate) printing: Native<RefCell<BTreeSet<u64>>>,
+    pub(crate) printing: Native<RefCell<HashSet<u64>>>,
     /// A finaliser is among its calls.
     pub(crate) is_in_finaliser: Mut<bool>,
 }

@@ -24,7 +24,7 @@ pub fn events_of(monitor: usize, code: Option<Gc<Code>>) -> u32 {
 pub fn set_events(monitor: usize, code: Option<Gc<Code>>, events: u32) {
     let tracing = vm().tracing;
     match code {
-        Some(code) => set_own_events(monitor, code.watch(), events),
+        Some(code) => set_own_events(monitor, code.shown().watch(), events),
         None if tracing.monitor_events.get(monitor) != events => {
             tracing.monitor_events.set(monitor, events);
             tracing
@@ -123,7 +123,7 @@ pub(super) fn tell(code: Gc<Code>, stop: Stop, event: u32, first: Value, second:
     let place = if event == event::LINE { stop.line } else { stop.offset };
     let lacks_argument = governing == event::CALL && second.is_empty();
     let second = if lacks_argument { library("_monitoring", "MISSING")? } else { second };
-    let arguments = [Value::object(code), Value::int(place.into()), first, second];
+    let arguments = [Value::object(code.shown()), Value::int(place.into()), first, second];
     let arguments = &arguments[..arguments.iter().take_while(|it| !it.is_empty()).count()];
     for monitor in (0..COUNT).rev().filter(|&monitor| listens(monitor, governing, watch, switch)) {
         let Some(callback) = present(callbacks.get(monitor * event::COUNT + event.ilog2() as usize)) else {

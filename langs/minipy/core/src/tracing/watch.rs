@@ -1,7 +1,7 @@
 //! What is kept of a code object for tools. It is made when one first looks at the code, or sees it run.
 
 use minipy_compiler::Instr;
-use tracewright::{Array, Frozen, Gc, Mut, Object, Quasi, Traced, Value, new, traced};
+use tracewright::{Array, Frozen, Gc, Mut, Object, Quasi, Traced, Value, Weak, new, traced};
 
 use super::{event, monitors};
 use crate::interpreter::code::{Code, cached};
@@ -35,6 +35,32 @@ pub struct Watch {
     pub(super) is_changed: Mut<bool>,
     /// `co_code`, once it has been asked for.
     bytes: Mut<Value>,
+}
+
+/// What a code object shares with its copies for other globals, which to a monitor are all the same code.
+#[derive(Object)]
+pub struct Kin {
+    watch: Mut<Option<Gc<Watch>>>,
+    /// The one that monitors are shown. It must not keep its globals alive.
+    shown: Mut<Option<Gc<Weak>>>,
+    /// Those of the functions and classes that it defines, filled on first use.
+    pub(crate) children: Gc<Array<Option<Gc<Kin>>>>,
+}
+
+impl Kin {
+    pub(crate) fn new(children: usize) -> Gc<Kin> {
+        new!(Kin { watch: None, shown: None, children: Array::new(children) })
+    }
+}
+
+impl Code {
+    /// What stands for this code and its copies: the first of them to be asked, for as long as that lives.
+    pub(crate) fn shown(&self) -> Gc<Code> {
+        self.kin.shown.get().and_then(|shown| shown.get().downcast()).unwrap_or_else(|| {
+            self.kin.shown.set(Some(Weak::new(Value::object(Gc::of(self)))));
+            Gc::of(self)
+        })
+    }
 }
 
 /// Which events of one instruction monitors have turned off.
@@ -105,9 +131,9 @@ impl Code {
     #[elidable]
     #[inline]
     pub fn watch(&self) -> Gc<Watch> {
-        self.watch.get().unwrap_or_else(|| {
+        self.kin.watch.get().unwrap_or_else(|| {
             let watch = Watch::of(self);
-            self.watch.set(Some(watch));
+            self.kin.watch.set(Some(watch));
             watch
         })
     }

@@ -1,18 +1,16 @@
 //! Exact conversions between decimal numbers and ints, floats, ratios and tuples, and the hash that they share.
 
-use minipy_builtins::numbers::divisors::long_gcd;
 use minipy_compiler::BinaryOp;
 use minipy_core::containers::list::List;
 use minipy_core::error;
-use minipy_core::numbers::big::{Long, from_big, from_magnitude};
+use minipy_core::numbers::big::{from_limbs, from_magnitude, integer};
 use minipy_core::numbers::hashing::{HASH_MODULUS, avoid_minus_one};
+use minipy_core::numbers::lengthy::lengthy_gcd;
 use minipy_core::objects::layout::plain;
 use minipy_core::protocol::conversions::{exact_int, index};
 use minipy_core::protocol::operators::binary;
 use minipy_core::runtime::errors::{PyResult, value_error};
-use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::runtime::values::{Tuple, new_str, pair};
-use num_bigint::{BigInt, Sign};
 use num_traits::Float;
 use tracewright::{Frozen, Str, Value};
 
@@ -30,8 +28,8 @@ pub(crate) fn from_int(number: Value) -> PyResult<Number> {
     if let Some(small) = number.as_int() {
         return Ok(small.into());
     }
-    let long = Long::of(number);
-    Ok(Number::finite(long.is_negative, Natural::from_words(long.magnitude())?, 0))
+    let long = integer(number).limbs();
+    Ok(Number::finite(long.is_negative, Natural::from_words(&long)?, 0))
 }
 
 pub(crate) fn from_float(number: f64) -> PyResult<Number> {
@@ -108,8 +106,7 @@ fn signed_coefficient(number: &Number) -> PyResult {
     if let Some(word) = number.coefficient.as_word() {
         return Ok(from_magnitude(number.is_negative, word.into()));
     }
-    let sign = if number.is_negative { Sign::Minus } else { Sign::Plus };
-    Ok(from_big(BigInt::from_biguint(sign, number.coefficient.to_binary()?)))
+    Ok(from_limbs(number.is_negative, number.coefficient.to_binary()?.as_words()))
 }
 
 pub(crate) fn to_int(number: &Number, rounding: Rounding) -> PyResult {
@@ -128,7 +125,7 @@ pub(crate) fn to_ratio(number: &Number) -> PyResult {
     }
     let number = number.stripped(FAR);
     let (numerator, denominator) = (signed_coefficient(&number)?, power_of_ten(-number.exponent)?);
-    let common = long_gcd(numerator, denominator, check_interrupt)?;
+    let common = lengthy_gcd(numerator, denominator)?;
     Ok(pair(binary(BinaryOp::FloorDiv, numerator, common)?, binary(BinaryOp::FloorDiv, denominator, common)?))
 }
 

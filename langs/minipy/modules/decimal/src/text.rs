@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use minipy_core::runtime::errors::{PyResult, check_room};
-use minipy_core::text::shared::push_repeated;
+use minipy_core::text::writing::push_repeated;
 use minipy_core::text::{unicode, utf8};
 
 use crate::natural::Natural;

@@ -1,6 +1,6 @@
 //! How a C type is stored and passed.
 
-use minipy_core::numbers::big::{from_magnitude, to_big};
+use minipy_core::numbers::big::{from_magnitude, integer};
 use minipy_core::numbers::convert::{index_value, to_float};
 use minipy_core::runtime::convert::{Parameter, from_argument};
 use minipy_core::runtime::declare::TypeDef;
@@ -32,8 +32,9 @@ impl Parameter for Bits {
 
 #[elidable]
 fn low_bits(number: Value) -> u64 {
-    let low = to_big(number) & to_big(unsigned(u64::MAX));
-    low.iter_u64_digits().next().unwrap_or(0)
+    let limbs = integer(number).limbs();
+    let low = limbs.first().copied().unwrap_or(0);
+    if limbs.is_negative { low.wrapping_neg() } else { low }
 }
 
 #[traced]

@@ -392,7 +392,7 @@ fn call_opener(opener: Value, name: Value, mode: Mode) -> PyResult<i64> {
 }
 
 pub(crate) fn mode_text(function: &str, mode: Value) -> PyResult<Gc<Str>> {
-    let Some(mode) = present(mode) else { return Ok(vm().characters.get(b'r'.into())) };
+    let Some(mode) = present(mode) else { return Ok(vm().characters.get(b'r')) };
     let text = plain(mode).downcast();
     text.ok_or_else(|| error!(TypeError, "{function}() argument 'mode' must be str, not {}", type_name(mode)))
 }

@@ -47,7 +47,7 @@ fn punctuation(name: &str, argument: Value, default: u8) -> PyResult {
     match given(argument) {
         Some(text) if plain(text).is::<Str>() => Ok(text),
         Some(other) => Err(error!(TypeError, "{name} must be None or a string, not {}", type_name(other))),
-        None => Ok(Value::object(vm().characters.get(default.into()))),
+        None => Ok(Value::object(vm().characters.get(default))),
     }
 }
 

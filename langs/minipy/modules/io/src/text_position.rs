@@ -6,7 +6,7 @@
 
 use minipy_compiler::CompareOp;
 use minipy_core::error;
-use minipy_core::numbers::big::{from_big, to_big};
+use minipy_core::numbers::big::{from_limbs, integer};
 use minipy_core::numbers::convert::index_value;
 use minipy_core::protocol::calls::call_method;
 use minipy_core::protocol::comparisons::{test, truth};
@@ -16,7 +16,6 @@ use minipy_core::runtime::values::repr_text;
 use minipy_core::text::bytes::new_bytes;
 use minipy_core::text::string::empty_str;
 use minipy_core::text::utf8;
-use num_bigint::{BigInt, BigUint, Sign};
 use tracewright::{Gc, Mut, Object, Str, Value, new};
 
 use crate::base::unsupported;
@@ -79,12 +78,11 @@ impl Cookie {
         if (self.flags, self.skip) == (0, 0) {
             return Value::int(self.offset as i64);
         }
-        let bytes = [self.offset, self.flags, self.skip].map(u64::to_le_bytes);
-        from_big(BigUint::from_bytes_le(bytes.as_flattened()).into())
+        from_limbs(false, &[self.offset, self.flags, self.skip])
     }
 
-    fn unpack(number: &BigInt) -> PyResult<Cookie> {
-        let mut words = number.iter_u64_digits();
+    fn unpack(number: &[u64]) -> PyResult<Cookie> {
+        let mut words = number.iter().copied();
         let [offset, flags, skip] = std::array::from_fn(|_| words.next().unwrap_or(0));
         if words.next().is_some() || offset > i64::MAX as u64 {
             return Err(error!(OverflowError, "int too big to convert"));
@@ -149,8 +147,8 @@ pub(crate) fn seek(this: TextStream, target: Value, whence: Option<i64>) -> PyRe
         2 => return unsupported("can't do nonzero end-relative seeks"),
         whence => return Err(error!(ValueError, "invalid whence ({whence}, should be 0, 1 or 2)")),
     };
-    let number = to_big(index_value(target)?);
-    if number.sign() == Sign::Minus {
+    let number = integer(index_value(target)?).limbs();
+    if number.is_negative {
         return Err(error!(ValueError, "negative seek position {}", repr_text(target)?));
     }
     let cookie = Cookie::unpack(&number)?;

@@ -8,7 +8,7 @@ use minipy_core::objects::layout::plain;
 use minipy_core::runtime::errors::PyResult;
 use minipy_core::runtime::values::type_name;
 use minipy_core::text::bytes::bytes_of;
-use minipy_core::text::shared::push_repeated;
+use minipy_core::text::writing::push;
 use tracewright::{Str, Value};
 
 use crate::subject::Subject;
@@ -61,7 +61,7 @@ impl Output {
             )
         })?;
         self.pieces += 1;
-        push_repeated(&mut self.bytes, data.as_bytes(), 1)
+        push(&mut self.bytes, data.as_bytes())
     }
 
     pub fn finish(self) -> PyResult {

@@ -9,9 +9,10 @@ use minipy_core::objects::exception::Exception;
 use minipy_core::objects::layout::plain;
 use minipy_core::runtime::errors::{PyResult, memory_error, type_error_about};
 use minipy_core::text::bytes::{Bytes, bytes_of};
-use minipy_core::text::shared::{SHORT, push_repeated};
+use minipy_core::text::shared::SHORT;
 use minipy_core::text::string::{ascii_character, empty_str};
 use minipy_core::text::utf8;
+use minipy_core::text::writing::push;
 use tracewright::{Gc, Str, Traced, Value};
 
 use crate::engine::{Paged, Program, Request, Workspace, find};
@@ -193,7 +194,7 @@ impl Subject {
     #[inline]
     pub fn append(&self, range: Range<usize>, out: &mut Vec<u8>) -> PyResult<()> {
         if let Some(text) = self.fixed() {
-            return push_repeated(out, &text.as_bytes()[range], 1);
+            return push(out, &text.as_bytes()[range]);
         }
         let (extent, old_length) = (self.extent(range), out.len());
         out.try_reserve(extent.len()).map_err(|_| memory_error())?;

@@ -2,16 +2,15 @@
 
 use std::hash::{BuildHasher, RandomState};
 
-use minipy_core::numbers::big::{check_bits, from_big, to_big};
+use minipy_core::numbers::big::{Big, check_bits, from_limbs, to_big};
 use minipy_core::objects::layout::plain;
 use minipy_core::protocol::comparisons::hash;
 use minipy_core::protocol::conversions::{exact_int, index};
 use minipy_core::runtime::declare::{ModuleDef, TypeDef};
-use minipy_core::runtime::errors::{PyResult, memory_error, type_error, value_error};
+use minipy_core::runtime::errors::{PyResult, type_error, value_error};
 use minipy_core::runtime::state::builtin_class;
 use minipy_core::runtime::values::NONE;
 use minipy_core::{constant, constructor, error, method};
-use num_bigint::BigInt as Big;
 use tracewright::{Array, Frozen, Gc, Object, Value, new, opaque, traced};
 
 use crate::catalogue;
@@ -90,11 +89,13 @@ fn seed(twister: Gc<Twister>, source: Option<Value>) -> PyResult<()> {
         // Rust draws the keys of its hashers from the system.
         None => Big::from(RandomState::new().hash_one(0)) << 64 | Big::from(RandomState::new().hash_one(1)),
         Some(source) => match exact_int(source) {
-            Some(number) => Big::clone(&to_big(number)),
+            Some(number) => to_big(number),
             None => Big::from(hash(source)? as u64),
         },
     };
-    let key = number.magnitude().to_u32_digits();
+    let mut key: Vec<u32> =
+        number.as_sign_words().1.iter().flat_map(|&limb| [limb as u32, (limb >> 32) as u32]).collect();
+    key.pop_if(|top| *top == 0);
     twister.seed_from(if key.is_empty() { &[0] } else { &key });
     Ok(())
 }
@@ -123,9 +124,12 @@ fn few_bits(twister: Gc<Twister>, count: i64) -> i64 {
 #[opaque(writes())]
 fn many_bits(twister: Gc<Twister>, count: i64) -> PyResult {
     let count = u64::try_from(count).map_err(|_| value_error("Cannot convert negative int"))?;
-    check_bits(count).map_err(|_| memory_error())?;
-    let words = (0..count).step_by(32).map(|taken| twister.word() >> (32 - (count - taken).min(32)));
-    Ok(from_big(num_bigint::BigUint::new(words.collect()).into()))
+    check_bits(count)?;
+    let mut words =
+        (0..count).step_by(32).map(|taken| u64::from(twister.word() >> (32 - (count - taken).min(32))));
+    let limbs: Vec<u64> =
+        std::iter::from_fn(|| Some(words.next()? | words.next().unwrap_or(0) << 32)).collect();
+    Ok(from_limbs(false, &limbs))
 }
 
 fn set_state(twister: Gc<Twister>, state: Value) -> PyResult<()> {

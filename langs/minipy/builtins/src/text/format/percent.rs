@@ -14,23 +14,32 @@ use minipy_core::runtime::values::{Tuple, singleton_tuple, type_name};
 use minipy_core::text::format::spec::{Spec, take, take_ascii_number};
 use minipy_core::text::format::{character_bytes, number};
 use minipy_core::text::quote::ascii;
-use minipy_core::text::shared::{Text, find_bytes, push_repeated};
+use minipy_core::text::shared::{Text, find_bytes};
 use minipy_core::text::utf8;
-use tracewright::{Frozen, Gc, Str, Value};
+use minipy_core::text::writing::{push, written};
+use tracewright::{Frozen, Gc, Str, Value, opaque};
 
 use crate::text::bytes::to_bytes;
 
 /// The right operand, handed out one item at a time.
 struct Operands {
     items: Tuple,
+    /// What the last key stood for. It takes the place of the items.
+    named: Option<Value>,
     taken: usize,
     /// The operand itself, if it can be subscripted by a key.
     mapping: Option<Value>,
 }
 
 impl Operands {
+    fn peek(&self) -> Option<Value> {
+        if self.named.is_some() { self.named.as_slice() } else { self.items.as_slice() }
+            .get(self.taken)
+            .copied()
+    }
+
     fn next(&mut self) -> PyResult {
-        let item = self.items.as_slice().get(self.taken).copied();
+        let item = self.peek();
         self.taken += 1;
         item.ok_or_else(|| type_error("not enough arguments for format string"))
     }
@@ -44,6 +53,7 @@ impl Operands {
     }
 }
 
+#[opaque]
 pub(crate) fn interpolate(this: Text, operand: Value) -> PyResult {
     let tuple = plain(operand).downcast::<Frozen<Value>>();
     let is_mapping = tuple.is_none()
@@ -56,26 +66,30 @@ pub(crate) fn interpolate(this: Text, operand: Value) -> PyResult {
     {
         return Ok(only);
     }
-    let mut operands = Operands { items, taken: 0, mapping: is_mapping.then_some(operand) };
-    let (mut out, mut rest) = (Vec::with_capacity(this.data.len() + 32), this.bytes());
+    let operands = Operands { items, named: None, taken: 0, mapping: is_mapping.then_some(operand) };
+    Ok(this.wrap(written(|out| write_all(this, out, operands))?))
+}
+
+fn write_all(this: Text, out: &mut Vec<u8>, mut operands: Operands) -> PyResult<()> {
+    let mut rest = this.bytes();
     while let Some(at) = find_bytes(rest, b"%") {
-        push_repeated(&mut out, &rest[..at], 1)?;
+        push(out, &rest[..at])?;
         rest = &rest[at + 1..];
         if take(&mut rest, b"%").is_some() {
             out.push(b'%');
             continue;
         }
-        if let [b'd' | b's', after @ ..] = rest
+        read_key(this, &mut rest, &mut operands)?;
+        if let ([code, after @ ..], Some(item)) = (rest, operands.peek())
             && this.is_str
-            && let Some(number) = operands.items.as_slice().get(operands.taken).and_then(|item| item.as_int())
+            && write_plainly(out, *code, item)?
         {
-            out.extend(itoa::Buffer::new().format(number).as_bytes());
             (rest, operands.taken) = (after, operands.taken + 1);
             continue;
         }
-        let spec = read_spec(this, &mut rest, &mut operands)?;
+        let spec = read_spec(&mut rest, &mut operands)?;
         let unit = this.units(rest).next().ok_or_else(|| value_error("incomplete format"))?;
-        if !write(this, &mut out, operands.next()?, Spec { code: Some(unit[0].into()), ..spec })? {
+        if !write(this, out, operands.next()?, Spec { code: Some(unit[0].into()), ..spec })? {
             let code = if this.is_str { utf8::decode(unit) } else { unit[0].into() };
             let least_shown = if this.is_str { 0x1F } else { 0 };
             let shown = if (least_shown..0x7F).contains(&code) { char::from(code as u8) } else { '?' };
@@ -87,16 +101,27 @@ pub(crate) fn interpolate(this: Text, operand: Value) -> PyResult {
         }
         rest = &rest[1..];
     }
-    if operands.taken < operands.items.len() && !is_mapping {
+    if operands.peek().is_some() && operands.mapping.is_none() {
         let kind = if this.is_str { "string" } else { "bytes" };
         return Err(error!(TypeError, "not all arguments converted during {kind} formatting"));
     }
-    push_repeated(&mut out, rest, 1)?;
-    this.make(&out)
+    push(out, rest)
 }
 
-/// Reads everything between the `%` and the code.
-fn read_spec(this: Text, rest: &mut &[u8], operands: &mut Operands) -> PyResult<Spec> {
+/// The commonest fields, which have nothing but a code. False for any other.
+#[inline(always)]
+fn write_plainly(out: &mut Vec<u8>, code: u8, item: Value) -> PyResult<bool> {
+    match (code, item.as_int(), item.downcast::<Str>()) {
+        (b'd' | b's', Some(number), _) => push(out, itoa::Buffer::new().format(number).as_bytes())?,
+        (b's', _, Some(text)) => push(out, text.as_bytes())?,
+        _ => return Ok(false),
+    }
+    Ok(true)
+}
+
+/// Reads the key after a `%`, if there is one.
+#[inline]
+fn read_key(this: Text, rest: &mut &[u8], operands: &mut Operands) -> PyResult<()> {
     if rest.starts_with(b"(") {
         let mapping = operands.mapping.ok_or_else(|| type_error("format requires a mapping"))?;
         let mut depth = 0;
@@ -105,9 +130,14 @@ fn read_spec(this: Text, rest: &mut &[u8], operands: &mut Operands) -> PyResult<
             depth == 0
         });
         let end = end.ok_or_else(|| value_error("incomplete format key"))?;
-        (operands.items, operands.taken) = (singleton_tuple(get_item(mapping, this.part(&rest[1..end]))?), 0);
+        (operands.named, operands.taken) = (Some(get_item(mapping, this.part(&rest[1..end]))?), 0);
         *rest = &rest[end + 1..];
     }
+    Ok(())
+}
+
+/// Reads everything between that and the code.
+fn read_spec(rest: &mut &[u8], operands: &mut Operands) -> PyResult<Spec> {
     let (mut spec, mut is_left) = (Spec::default(), false);
     while let Some(flag) = take(rest, b"-+ #0") {
         match flag {

@@ -11,7 +11,7 @@ use minipy_core::runtime::signature::Keywords;
 use minipy_core::text::format::format_value;
 use minipy_core::text::format::spec::show_code;
 use minipy_core::text::quote::ascii;
-use minipy_core::text::shared::push_repeated;
+use minipy_core::text::writing::push;
 use tracewright::{Args, Gc, Str, Value};
 
 use crate::text::format::fields::{Field, as_key, as_number, take_accessor, take_argument_name, take_piece};
@@ -63,13 +63,13 @@ impl Renderer {
         let mut out = Vec::with_capacity(rest.len() + 32);
         while !rest.is_empty() {
             let (literal, field) = take_piece(&mut rest)?;
-            push_repeated(&mut out, literal, 1)?;
+            push(&mut out, literal)?;
             if let Some(field) = field {
                 let text = self.field(field, depth)?;
                 if out.is_empty() && rest.is_empty() {
                     return Ok(text);
                 }
-                push_repeated(&mut out, text.as_bytes(), 1)?;
+                push(&mut out, text.as_bytes())?;
             }
         }
         Ok(Str::try_new(&out)?)

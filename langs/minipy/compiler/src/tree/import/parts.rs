@@ -1,6 +1,6 @@
 //! Imports what is neither a statement nor an expression: parameters, clauses, patterns and literals.
 
-use num_bigint::{BigInt, Sign};
+use dashu_int::{IBig, Sign};
 use ruff_python_ast as ast;
 use ruff_python_ast::{Expr, ExprContext, Pattern, TypeParam};
 use ruff_text_size::Ranged;
@@ -240,8 +240,8 @@ impl Importer {
             Constant::Ellipsis => make!(self, start, ExprEllipsisLiteral {}).into(),
             Constant::Bool(truth) => make!(self, start, ExprBooleanLiteral { value: *truth }).into(),
             Constant::Int(value) if *value >= 0 => number(self, ast::Number::Int(value.unsigned_abs().into())),
-            Constant::Int(value) => self.literal(&Constant::BigInt(BigInt::from(*value))),
-            Constant::BigInt(value) if value.sign() == Sign::Minus => make!(self, start, ExprUnaryOp {
+            Constant::Int(value) => self.literal(&Constant::BigInt(IBig::from(*value))),
+            Constant::BigInt(value) if value.sign() == Sign::Negative => make!(self, start, ExprUnaryOp {
                 op: ast::UnaryOp::USub, operand: Box::new(self.literal(&Constant::BigInt(-value))),
             }).into(),
             Constant::BigInt(value) => number(self, ast::Number::Int(value.to_string().parse().expect("they are digits"))),

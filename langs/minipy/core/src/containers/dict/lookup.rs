@@ -13,6 +13,7 @@ use crate::protocol::items::get_item;
 use crate::protocol::iteration::{for_each, iterate};
 use crate::runtime::convert::from_argument;
 use crate::runtime::errors::{PyResult, error_with, type_error, type_error_about, unless_raised};
+use crate::runtime::lazy::complete_if_builtins;
 use crate::runtime::special::Special;
 
 #[traced]
@@ -52,6 +53,7 @@ impl Dict {
                 || lookup_special(source, Special::Iter)
                     == lookup_special(Value::object(other), Special::Iter))
         {
+            complete_if_builtins(other)?;
             self.merge(other)?;
             return Ok(true);
         }

@@ -15,8 +15,11 @@ use crate::error;
 use crate::objects::exception_types::Exc;
 use crate::objects::layout::{Instance, plain};
 use crate::protocol::operators::binary;
+use crate::runtime::docstrings::shown_field;
 use crate::runtime::errors::{PyResult, error_with, memory_error};
 use crate::runtime::family;
+use crate::runtime::lazy::{complete_if_builtins, is_lazy, load_builtin};
+use crate::runtime::state::vm;
 use crate::runtime::values::present;
 
 const KEY: &str = "dict key";
@@ -54,7 +57,12 @@ impl View {
         let Some(name) = name_for(key)? else { return Ok(None) };
         Ok(present(match self {
             View::Attributes(instance) => instance.attributes.get(name),
-            View::Namespace(namespace) => namespace.get(name),
+            View::Namespace(namespace) => match namespace.get(name) {
+                value if value.is_empty() && namespace == vm().builtins && is_lazy(name) => {
+                    return load_builtin(name);
+                }
+                value => shown_field(value),
+            },
         }))
     }
 
@@ -79,7 +87,8 @@ impl View {
     #[opaque(writes())]
     #[inline]
     fn entry_from(self, position: usize) -> Option<(usize, Value, Value)> {
-        with_names!(self, |names| names.entry(position)).map(|entry| (entry.next, entry.key, entry.value))
+        with_names!(self, |names| names.entry(position))
+            .map(|entry| (entry.next, entry.key, shown_field(entry.value)))
     }
 }
 
@@ -296,6 +305,7 @@ impl Dict {
         if let Some(table) = self.own_table() {
             return Ok(Dict::of_table(table.try_clone()?));
         }
+        complete_if_builtins(Gc::of(self))?;
         let copy = Dict::new();
         self.iter().try_for_each(|(key, value)| copy.set(key, value))?;
         Ok(copy)
@@ -394,7 +404,7 @@ impl Dict {
         with_names!(self.view(), |names| {
             let entry = names.last()?;
             names.remove(entry.key.downcast::<Str>()?.interned());
-            Some((entry.key, entry.value))
+            Some((entry.key, shown_field(entry.value)))
         })
     }
 

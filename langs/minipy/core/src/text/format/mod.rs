@@ -20,8 +20,9 @@ use crate::runtime::family;
 use crate::runtime::special::Special;
 use crate::runtime::values::type_name;
 use crate::text::format::spec::Spec;
-use crate::text::string::{self, decimal_str};
+use crate::text::string::{self, decimal_str, float_str};
 use crate::text::utf8;
+use crate::text::writing::written;
 
 /// `format(value, spec)`.
 #[traced]
@@ -33,6 +34,9 @@ pub fn format_value(value: Value, spec: Option<Gc<Str>>) -> PyResult<Gc<Str>> {
         }
         if let Some(number) = value.as_int() {
             return Ok(decimal_str(number));
+        }
+        if let Some(number) = value.as_float() {
+            return Ok(float_str(number));
         }
     }
     let spec = match spec {
@@ -75,9 +79,8 @@ fn with_spec(
     if text.is_empty() {
         return to_str(value);
     }
-    let mut out = Vec::with_capacity(32);
-    write(&mut out, Spec::parse(text, value)?)?;
-    Ok(Str::try_new(&out)?)
+    let spec = Spec::parse(text, value)?;
+    written(|out| write(out, spec))
 }
 
 fn unknown_code(code: u32, value: Value) -> Gc<Exception> {
@@ -114,7 +117,9 @@ pub fn format_int(this: Value, text: Gc<Str>) -> PyResult<Gc<Str>> {
             'e' | 'E' | 'f' | 'F' | 'g' | 'G' | '%' => {
                 return number::write_float(out, int_to_float(number)?, spec);
             }
-            code if !"bcdnoxX".contains(code) => return Err(unknown_code(code.into(), this)),
+            code if !matches!(code, 'b' | 'c' | 'd' | 'n' | 'o' | 'x' | 'X') => {
+                return Err(unknown_code(code.into(), this));
+            }
             _ if spec.precision.is_some() => "Precision not allowed in integer format specifier",
             _ if spec.drops_negative_zero => {
                 "Negative zero coercion (z) not allowed in integer format specifier"
@@ -142,7 +147,9 @@ pub fn format_float(this: Value, text: Gc<Str>) -> PyResult<Gc<Str>> {
     with_spec(this, text, |out, spec| {
         spec.check_grouping('g')?;
         match spec.code {
-            Some(code) if !"eEfFgGn%".contains(code) => Err(unknown_code(code.into(), this)),
+            Some(code) if !matches!(code, 'e'..='g' | 'E'..='G' | 'n' | '%') => {
+                Err(unknown_code(code.into(), this))
+            }
             _ => number::write_float(out, number, spec),
         }
     })

@@ -1,8 +1,9 @@
 //! Writes ints and floats as a specification says, once that has been checked.
 
+use smallvec::SmallVec;
 use tracewright::Value;
 
-use crate::numbers::decimal::{exponent_text, fixed_text, float_repr, int_text, scaled_whole};
+use crate::numbers::decimal::{exponent_text, fixed_text, float_repr, int_text, scaled_digits};
 use crate::runtime::errors::{PyResult, check_room, value_error};
 use crate::text::format::spec::Spec;
 
@@ -52,19 +53,23 @@ fn precision_of(spec: Spec, default: usize) -> PyResult<usize> {
     check_room(4 * precision).map(|()| precision)
 }
 
-/// The `f` form with no allocation, if the number is small enough for float arithmetic to round it.
+/// The forms `f` and `%` with no allocation, if the digits fit in a word.
 #[inline]
 fn write_short_fixed(out: &mut Vec<u8>, number: f64, spec: &Spec) -> Option<PyResult<()>> {
-    let places = spec
-        .precision
-        .filter(|&places| places > 0 && spec.code == Some('f') && spec.fraction_grouping.is_none())?;
-    let (scaled, _) = scaled_whole(number.abs(), places)?;
-    let (mut whole, mut tail) = (scaled as u64, [b'.'; 20]);
+    let is_percentage = spec.code == Some('%');
+    if spec.code != Some('f') && !is_percentage || spec.fraction_grouping.is_some() {
+        return None;
+    }
+    let places = spec.precision.unwrap_or(6);
+    let scaled = scaled_digits(if is_percentage { number * 100.0 } else { number }, places)?;
+    let (mut whole, mut tail) = (scaled, [b'%'; 21]);
+    tail[0] = b'.';
     for digit in tail[1..=places].iter_mut().rev() {
         (*digit, whole) = (b'0' + (whole % 10) as u8, whole / 10);
     }
-    let sign = spec.sign_of(number.is_sign_negative() && !(scaled == 0.0 && spec.drops_negative_zero));
-    Some(spec.write_number(out, sign, itoa::Buffer::new().format(whole), &tail[..=places]))
+    let tail = &tail[usize::from(places == 0 && !spec.is_alternate)..places + 1 + usize::from(is_percentage)];
+    let sign = spec.sign_of(number.is_sign_negative() && !(scaled == 0 && spec.drops_negative_zero));
+    Some(spec.write_number(out, sign, itoa::Buffer::new().format(whole), tail))
 }
 
 pub fn write_float(out: &mut Vec<u8>, number: f64, spec: Spec) -> PyResult<()> {
@@ -75,7 +80,7 @@ pub fn write_float(out: &mut Vec<u8>, number: f64, spec: Spec) -> PyResult<()> {
     let magnitude = number.abs() * if is_percentage { 100.0 } else { 1.0 };
     let (mut mantissa, exponent) = match magnitude.is_finite() {
         true => finite_text(magnitude, spec)?,
-        false => (float_repr(magnitude), None),
+        false => (float_repr(magnitude).to_string(), None),
     };
     let is_zero = mantissa.bytes().all(|byte| matches!(byte, b'0' | b'.'));
     let is_negative = number.is_sign_negative() && !number.is_nan() && !(is_zero && spec.drops_negative_zero);
@@ -90,11 +95,15 @@ pub fn write_float(out: &mut Vec<u8>, number: f64, spec: Spec) -> PyResult<()> {
                 marks.zip(fraction.as_bytes().chunks(3).chain(fraction.is_empty().then_some(&[][..])));
             groups
                 .flat_map(|(mark, digits)| std::iter::once(mark).chain(digits.iter().copied()))
-                .collect::<Vec<_>>()
+                .collect::<SmallVec<[u8; 32]>>()
         }
-        _ => rest.into(),
+        _ => rest.as_bytes().into(),
     };
-    tail.extend(exponent.into_iter().flat_map(|exponent| format!("e{exponent:+03}").into_bytes()));
+    if let Some(exponent) = exponent {
+        tail.extend_from_slice(if exponent < 0 { b"e-" } else { b"e+" });
+        tail.extend((exponent.abs() < 10).then_some(b'0'));
+        tail.extend_from_slice(itoa::Buffer::new().format(exponent.abs()).as_bytes());
+    }
     tail.extend(is_percentage.then_some(b'%'));
     if spec.code.is_some_and(|code| code.is_ascii_uppercase()) {
         tail.make_ascii_uppercase();
@@ -112,7 +121,7 @@ fn finite_text(magnitude: f64, spec: Spec) -> PyResult<(String, Option<i32>)> {
             (mantissa, Some(exponent))
         }
         None | Some(SHORTEST) if spec.precision.is_none() => {
-            let text = float_repr(magnitude);
+            let text = float_repr(magnitude).to_string();
             let text = text.strip_suffix(".0").filter(|_| spec.code.is_some()).unwrap_or(&text);
             let (mantissa, exponent) = text.split_once('e').unwrap_or((text, ""));
             (mantissa.into(), exponent.parse().ok())

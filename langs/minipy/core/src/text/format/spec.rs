@@ -1,12 +1,13 @@
 //! A format specification: reading one, and padding a field as it says.
 
+use smallvec::SmallVec;
 use tracewright::{Gc, Str, Value};
 
 use crate::error;
 use crate::runtime::errors::{PyResult, check_room, value_error};
 use crate::runtime::values::type_name;
 use crate::text::format::punctuation::Punctuation;
-use crate::text::shared::push_repeated;
+use crate::text::writing::{push, push_repeated};
 use crate::text::{unicode, utf8};
 
 #[derive(Clone, Copy, Default)]
@@ -48,9 +49,16 @@ fn take_digits(
     Ok(number.map(|number| number as usize))
 }
 
+#[inline(always)]
+fn take_ascii_digit(rest: &mut &[u8]) -> Option<u8> {
+    let digit = rest.first().filter(|byte| byte.is_ascii_digit())? - b'0';
+    *rest = &rest[1..];
+    Some(digit)
+}
+
 #[inline]
 pub fn take_ascii_number(rest: &mut &[u8], overflow: &'static str) -> PyResult<Option<usize>> {
-    take_digits(rest, overflow, |rest| take(rest, b"0123456789").map(|digit| digit - b'0'))
+    take_digits(rest, overflow, take_ascii_digit)
 }
 
 /// Takes the decimal digits of any script.
@@ -58,7 +66,7 @@ pub fn take_ascii_number(rest: &mut &[u8], overflow: &'static str) -> PyResult<O
 pub fn take_number(rest: &mut &[u8]) -> PyResult<Option<usize>> {
     take_digits(rest, "Too many decimal digits in format string", |rest| {
         if rest.first()?.is_ascii() {
-            return take(rest, b"0123456789").map(|digit| digit - b'0');
+            return take_ascii_digit(rest);
         }
         let (first, after) = rest.split_at(utf8::prefix_length(rest, 1));
         let digit = unicode::decimal_value(utf8::decode(first))?;
@@ -83,8 +91,8 @@ impl Spec {
     pub fn parse(text: Gc<Str>, value: Value) -> PyResult<Spec> {
         const ALIGNMENTS: &[u8] = b"<>^=";
         let (mut spec, rest) = (Spec::default(), &mut text.as_bytes());
-        let (first, after) = rest.split_at(utf8::prefix_length(rest, 1));
-        if after.first().is_some_and(|byte| ALIGNMENTS.contains(byte)) {
+        let (first, after) = rest.split_at(rest.first().map_or(0, |&lead| utf8::width(lead)));
+        if take(&mut &*after, ALIGNMENTS).is_some() {
             (spec.fill, *rest) = (Some(utf8::decode(first)), after);
         }
         spec.align = take(rest, ALIGNMENTS);
@@ -101,7 +109,9 @@ impl Spec {
                 return Err(value_error("Format specifier missing precision"));
             }
         }
-        if utf8::count(rest) > 1 {
+        if let [] | [..0x80] = **rest {
+            return Ok(Spec { code: rest.first().map(|&code| code.into()), ..spec });
+        } else if utf8::count(rest) > 1 {
             return Err(error!(
                 ValueError,
                 "Invalid format specifier '{text}' for object of type '{}'",
@@ -144,8 +154,8 @@ impl Spec {
     ) -> PyResult<()> {
         let (padding, mut wide) = (self.width.saturating_sub(length), Vec::new());
         if padding == 0 {
-            out.extend(head);
-            return body.iter().try_for_each(|part| push_repeated(out, part, 1));
+            push(out, head)?;
+            return body.iter().try_for_each(|part| push(out, part));
         }
         let fill: &[u8] = if self.fill() < 0x80 {
             &[self.fill() as u8]
@@ -161,9 +171,9 @@ impl Spec {
         };
         check_room(padding.saturating_mul(2 * fill.len()))?;
         push_repeated(out, fill, before)?;
-        push_repeated(out, head, 1)?;
+        push(out, head)?;
         push_repeated(out, fill, inside)?;
-        body.iter().try_for_each(|part| push_repeated(out, part, 1))?;
+        body.iter().try_for_each(|part| push(out, part))?;
         push_repeated(out, fill, padding - before - inside)
     }
 
@@ -197,7 +207,8 @@ impl Spec {
         let count = digits.len().max(room - room.saturating_sub(1) / (size + 1));
         let length = count.saturating_add((count - 1) / size);
         check_room(length.saturating_mul(3))?;
-        let (mut grouped, mut digits) = (vec![separator; length], digits.bytes().rev());
+        let (mut grouped, mut digits) =
+            (SmallVec::<[u8; 32]>::from_elem(separator, length), digits.bytes().rev());
         for group in grouped.rchunks_mut(size + 1) {
             group.iter_mut().rev().take(size).for_each(|digit| *digit = digits.next().unwrap_or(b'0'));
         }

@@ -3,10 +3,10 @@
 //! No approximation can show that a result is exact or a tie, so a result that is short enough to be either is
 //! worked out exactly.
 
+use minipy_core::numbers::big::Magnitude;
 use minipy_core::numbers::lengthy::{divide, modular_power, multiply};
 use minipy_core::runtime::errors::PyResult;
 use minipy_core::runtime::recursion::check_interrupt;
-use num_bigint::BigUint;
 
 use crate::arithmetic::transcendental::FIRST_GUARD;
 use crate::arithmetic::{Calculator, Rounding, approximations, rescale};
@@ -153,11 +153,11 @@ impl Calculator {
             return self.invalid();
         }
         // Powers of ten in the base and the exponent may be far too long to write out.
-        let split = |number: &Number| -> PyResult<(BigUint, u64)> {
+        let split = |number: &Number| -> PyResult<(Magnitude, u64)> {
             let tens = number.exponent.max(0);
             Ok((number.coefficient_at(tens)?.to_binary()?, tens as u64))
         };
-        let (modulus, ten) = (modulus.coefficient_at(0)?.to_binary()?, BigUint::from(10_u8));
+        let (modulus, ten) = (modulus.coefficient_at(0)?.to_binary()?, Magnitude::from(10_u8));
         let ((base, base_tens), (count, count_tens)) = (split(x)?, split(y)?);
         let scale = modular_power(&(&ten % &modulus), &base_tens.into(), &modulus)?;
         let (_, base) = divide(&multiply(&base, &scale)?, &modulus)?;
@@ -169,7 +169,7 @@ impl Calculator {
                 break;
             }
         }
-        Ok(Number::finite(x.is_negative && y.is_odd(), Natural::from_words(&result.to_u64_digits())?, 0))
+        Ok(Number::finite(x.is_negative && y.is_odd(), Natural::from_words(result.as_words())?, 0))
     }
 }
 

@@ -1,9 +1,9 @@
 //! Conversions between whole numbers in decimal and in binary, by halves if they are long.
 
+use minipy_core::numbers::big::Magnitude;
 use minipy_core::numbers::lengthy::multiply;
 use minipy_core::runtime::errors::PyResult;
 use minipy_core::runtime::recursion::check_interrupt;
-use num_bigint::BigUint;
 
 use crate::natural::{BASE, Limbs, Natural};
 
@@ -23,12 +23,12 @@ impl Natural {
         from_halves(words, &powers)
     }
 
-    pub(crate) fn to_binary(&self) -> PyResult<BigUint> {
-        let mut powers: Vec<BigUint> = Vec::new();
+    pub(crate) fn to_binary(&self) -> PyResult<Magnitude> {
+        let mut powers: Vec<Magnitude> = Vec::new();
         while SHORT << powers.len() < self.limbs().len() {
             powers.push(match powers.last() {
                 Some(last) => multiply(last, last)?,
-                None => BigUint::from(BASE).pow(SHORT as u32),
+                None => Magnitude::from(BASE).pow(SHORT),
             });
         }
         to_halves(self.limbs(), &powers)
@@ -55,9 +55,9 @@ fn from_halves(words: &[u64], powers: &[Natural]) -> PyResult<Natural> {
     from_halves(high, smaller)?.times(power)?.plus(&from_halves(low, smaller)?)
 }
 
-fn to_halves(limbs: &[u64], powers: &[BigUint]) -> PyResult<BigUint> {
+fn to_halves(limbs: &[u64], powers: &[Magnitude]) -> PyResult<Magnitude> {
     let Some((power, smaller)) = powers.split_last() else {
-        return Ok(limbs.iter().rfold(BigUint::ZERO, |above, &limb| above * BASE + limb));
+        return Ok(limbs.iter().rfold(Magnitude::ZERO, |above, &limb| above * BASE + limb));
     };
     check_interrupt()?;
     let (low, high) = limbs.split_at(limbs.len().min(SHORT << smaller.len()));

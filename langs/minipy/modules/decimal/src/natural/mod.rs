@@ -8,10 +8,10 @@ mod division;
 
 use std::cmp::Ordering;
 
-use minipy_core::numbers::limbs::compare as compare_limbs;
-use minipy_core::numbers::transform::multiply_long;
+use minipy_core::numbers::lengthy::with_signals;
 use minipy_core::runtime::errors::{PyResult, check_room, memory_error};
 use smallvec::{SmallVec, smallvec};
+use tracewright::parts::integer::lengthy::multiply_limbs;
 use tracewright::{Frozen, Gc};
 
 pub(crate) const LIMB_DIGITS: i64 = 18;
@@ -198,7 +198,8 @@ impl Natural {
     }
 
     pub(crate) fn compare(&self, other: &Natural) -> Ordering {
-        compare_limbs(self.limbs(), other.limbs())
+        let (a, b) = (self.limbs(), other.limbs());
+        a.len().cmp(&b.len()).then_with(|| a.iter().rev().cmp(b.iter().rev()))
     }
 
     pub(crate) fn plus(&self, other: &Natural) -> PyResult<Natural> {
@@ -252,7 +253,9 @@ impl Natural {
         if a.len() + b.len() > MAX_LIMBS {
             return Err(memory_error());
         } else if b.len() > MAX_SHORT_FACTOR {
-            return Ok(Natural::trimmed(Limbs::from_vec(multiply_long(a, b, split_sum)?)));
+            return Ok(Natural::trimmed(Limbs::from_vec(with_signals(|poll| {
+                multiply_limbs(a, b, split_sum, poll)
+            })?)));
         }
         let (mut product, mut sum) = (zeros(a.len() + b.len())?, 0_u128);
         for (column, out) in product.iter_mut().enumerate() {

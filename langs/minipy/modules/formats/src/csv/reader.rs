@@ -13,9 +13,9 @@ use minipy_core::runtime::recursion::{check_interrupt, guard_recursion};
 use minipy_core::runtime::signature::Keywords;
 use minipy_core::runtime::state::builtin_class;
 use minipy_core::runtime::values::{NONE, type_name};
-use minipy_core::text::shared::push_repeated;
 use minipy_core::text::string::{ascii_character, empty_str};
 use minipy_core::text::utf8;
+use minipy_core::text::writing::push;
 use minipy_core::{constant, getter, next};
 use tracewright::{Args, Gc, Mut, Native, Object, Str, Value, new};
 
@@ -101,7 +101,7 @@ impl Record {
     }
 
     fn copy_stretch(&mut self, line: &[u8]) -> PyResult<()> {
-        push_repeated(&mut self.copied, &line[std::mem::take(&mut self.stretch)], 1)
+        push(&mut self.copied, &line[std::mem::take(&mut self.stretch)])
     }
 
     #[cold]

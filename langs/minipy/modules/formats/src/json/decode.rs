@@ -15,6 +15,7 @@ use minipy_core::runtime::recursion::{check_interrupt, guard_recursion};
 use minipy_core::runtime::state::builtin_class;
 use minipy_core::runtime::values::{FALSE, NONE, TRUE, new_str, pair};
 use minipy_core::text::utf8;
+use minipy_core::text::writing::padded;
 use minipy_core::{constructor, getter, method};
 use tracewright::{Gc, Object, Str, Value, intern, new};
 
@@ -187,9 +188,7 @@ impl Decoder {
         let [first, last] = [text.first(), text.last()].map(|byte| usize::from(byte.copied().unwrap_or(0)));
         let recent = &mut self.keys[(first + 3 * last + 5 * text.len()) % RECENT_KEYS];
         match *recent {
-            Some(key) if key.len() == text.len() && key.as_bytes().iter().zip(text).all(|(a, b)| a == b) => {
-                key
-            }
+            Some(key) if key.len() == text.len() && is_same(key.as_bytes(), text) => key,
             _ => *recent.insert(intern(text)),
         }
     }
@@ -316,6 +315,12 @@ impl Decoder {
             call1(scanner.object_hook, Value::object(dict))
         }
     }
+}
+
+/// Whether two texts of one length are the same.
+#[inline(always)]
+fn is_same(a: &[u8], b: &[u8]) -> bool {
+    padded(a).map_or_else(|| a == b, |a| Some(a) == padded(b))
 }
 
 /// Digits, perhaps after a minus, unless they might not fit.

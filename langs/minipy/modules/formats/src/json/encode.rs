@@ -14,23 +14,26 @@ use minipy_core::protocol::comparisons::truth;
 use minipy_core::protocol::conversions::repr;
 use minipy_core::runtime::convert::from_argument;
 use minipy_core::runtime::declare::TypeDef;
-use minipy_core::runtime::errors::{PyResult, memory_error, type_error_about, value_error};
+use minipy_core::runtime::errors::{PyResult, type_error_about, value_error};
 use minipy_core::runtime::family;
 use minipy_core::runtime::recursion::{check_interrupt, guard_recursion};
 use minipy_core::runtime::values::{FALSE, NONE, TRUE, Tuple, or_none, repr_text, singleton_tuple};
 use minipy_core::text::utf8::{decode, width};
+use minipy_core::text::writing::{padded, push, push_padded, written};
 use minipy_core::{constructor, getter, method};
 use smallvec::SmallVec;
 use tracewright::{Args, Frozen, Gc, Object, Str, Value, new};
 
 use crate::catalogue;
-use crate::json::plain_length;
+use crate::json::{plain_length, stops_in};
 use crate::notes::{Part, within};
 
 /// How many open containers are searched one by one for a cycle. Deeper ones go in a set.
 const SHALLOW: usize = 16;
 /// A dict with up to this many keys, all strings, is sorted on the stack.
 const FEW_KEYS: usize = 16;
+/// A container polls for signals at its first item, and then this seldom.
+const ITEMS_PER_POLL: usize = 16;
 
 /// The attributes of a `JSONEncoder` that steer it.
 #[derive(Object)]
@@ -62,38 +65,37 @@ struct Encoder {
     out: Vec<u8>,
 }
 
-#[inline(always)]
-fn append(out: &mut Vec<u8>, bytes: &[u8]) -> PyResult<()> {
-    if out.capacity() - out.len() < bytes.len() {
-        out.try_reserve(bytes.len()).map_err(|_| memory_error())?;
-    }
-    // Most pieces are punctuation, for which a call of `memcpy` would cost more than the copy.
-    match *bytes {
-        [byte] => out.push(byte),
-        [first, second] => out.extend_from_slice(&[first, second]),
-        _ => out.extend_from_slice(bytes),
-    }
-    Ok(())
-}
-
 fn write_escape(out: &mut Vec<u8>, code: u32) -> PyResult<()> {
     if let Some(nth) = b"\"\\\x08\x0C\n\r\t".iter().position(|&byte| u32::from(byte) == code) {
-        return append(out, &[b'\\', b"\"\\bfnrt"[nth]]);
+        return push(out, &[b'\\', b"\"\\bfnrt"[nth]]);
     } else if let Some(high) = code.checked_sub(0x10000) {
         return write_escape(out, 0xD800 | high >> 10)
             .and_then(|()| write_escape(out, 0xDC00 | high & 0x3FF));
     }
     let [a, b, c, d] = [12, 8, 4, 0].map(|shift| b"0123456789abcdef"[(code >> shift & 0xF) as usize]);
-    append(out, &[b'\\', b'u', a, b, c, d])
+    push(out, &[b'\\', b'u', a, b, c, d])
 }
 
-#[inline]
-fn write_quoted(out: &mut Vec<u8>, mut text: &[u8], only_ascii: bool) -> PyResult<()> {
-    append(out, b"\"")?;
+#[inline(always)]
+fn write_quoted(out: &mut Vec<u8>, text: &[u8], only_ascii: bool) -> PyResult<()> {
+    // Most strings fit in 16 bytes with their quotes, and have nothing to escape. The padding counts as a stop.
+    if let Some(bytes) = padded(text).filter(|_| text.len() <= 14) {
+        let [low, high] = [bytes as u64, (bytes >> 64) as u64].map(|word| stops_in(word, true, only_ascii));
+        if (u128::from(high) << 64 | u128::from(low)).trailing_zeros() as usize / 8 == text.len() {
+            let quote = u128::from(b'"');
+            return push_padded(out, (quote << (8 * text.len()) | bytes) << 8 | quote, text.len() + 2);
+        }
+    }
+    write_any_quoted(out, text, only_ascii)
+}
+
+#[inline(never)]
+fn write_any_quoted(out: &mut Vec<u8>, mut text: &[u8], only_ascii: bool) -> PyResult<()> {
+    push(out, b"\"")?;
     loop {
         let (plain, rest) = text.split_at(plain_length(text, true, only_ascii));
-        append(out, plain)?;
-        let Some(&lead) = rest.first() else { return append(out, b"\"") };
+        push(out, plain)?;
+        let Some(&lead) = rest.first() else { return push(out, b"\"") };
         let special;
         (special, text) = rest.split_at(width(lead));
         write_escape(out, decode(special))?;
@@ -101,10 +103,7 @@ fn write_quoted(out: &mut Vec<u8>, mut text: &[u8], only_ascii: bool) -> PyResul
 }
 
 pub(super) fn quoted(text: Gc<Str>, only_ascii: bool) -> PyResult<Gc<Str>> {
-    let mut out = Vec::new();
-    out.try_reserve(text.len() + 2).map_err(|_| memory_error())?;
-    write_quoted(&mut out, text.as_bytes(), only_ascii)?;
-    Ok(Str::try_new(&out)?)
+    written(|out| write_quoted(out, text.as_bytes(), only_ascii))
 }
 
 fn construct(arguments: Args) -> PyResult<S> {
@@ -148,10 +147,15 @@ fn encode(settings: S, value: Value, level: i64) -> PyResult<Tuple> {
         level: level.clamp(0, u32::MAX.into()) as usize,
         shallow: SmallVec::new(),
         deep: HashSet::new(),
-        out: Vec::with_capacity(256),
+        out: Vec::new(),
     };
-    encoder.value(value)?;
-    Ok(singleton_tuple(Value::object(Str::try_new(&encoder.out)?)))
+    let text = written(|out| {
+        std::mem::swap(out, &mut encoder.out);
+        let outcome = encoder.value(value);
+        std::mem::swap(out, &mut encoder.out);
+        outcome
+    });
+    Ok(singleton_tuple(Value::object(text?)))
 }
 
 pub(crate) const ENCODER: TypeDef = TypeDef::new(
@@ -174,13 +178,19 @@ pub(crate) const ENCODER: TypeDef = TypeDef::new(
 impl Encoder {
     #[inline(always)]
     fn write(&mut self, bytes: &[u8]) -> PyResult<()> {
-        append(&mut self.out, bytes)
+        push(&mut self.out, bytes)
     }
 
+    #[inline(always)]
     fn string(&mut self, text: Gc<Str>) -> PyResult<()> {
-        if let Some(only_ascii) = self.only_ascii {
-            return write_quoted(&mut self.out, text.as_bytes(), only_ascii);
+        match self.only_ascii {
+            Some(only_ascii) => write_quoted(&mut self.out, text.as_bytes(), only_ascii),
+            None => self.string_by_guest(text),
         }
+    }
+
+    #[cold]
+    fn string_by_guest(&mut self, text: Gc<Str>) -> PyResult<()> {
         let quoted = call1(self.settings.quote, Value::object(text))?;
         let complaint = "encoder() must return a string, not {}";
         self.write(
@@ -211,12 +221,20 @@ impl Encoder {
         Ok(true)
     }
 
+    #[inline(always)]
     fn value(&mut self, value: Value) -> PyResult<()> {
+        match value.downcast::<Str>() {
+            Some(text) => self.string(text),
+            None => self.other_value(value),
+        }
+    }
+
+    fn other_value(&mut self, value: Value) -> PyResult<()> {
         let base = plain(value);
         if let Some(text) = base.downcast::<Str>() {
             return self.string(text);
         }
-        if self.scalar(base)? {
+        if !matches!(base.family(), family::LIST | family::DICT) && self.scalar(base)? {
             return Ok(());
         }
         let is_checked = self.settings.markers != NONE;
@@ -246,9 +264,12 @@ impl Encoder {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn new_line(&mut self) -> PyResult<()> {
-        let Some(indent) = self.settings.indent else { return Ok(()) };
+        self.settings.indent.map_or(Ok(()), |indent| self.indented_line(indent))
+    }
+
+    fn indented_line(&mut self, indent: Gc<Str>) -> PyResult<()> {
         self.write(b"\n")?;
         (0..if indent.is_empty() { 0 } else { self.level }).try_for_each(|_| self.write(indent.as_bytes()))
     }
@@ -264,13 +285,15 @@ impl Encoder {
         self.write(&[open])?;
         self.level += 1;
         let (mut is_empty, separator) = (true, self.settings.item_separator);
-        for item in items {
+        for (nth, item) in items.enumerate() {
             if !std::mem::take(&mut is_empty) {
                 self.write(separator.as_bytes())?;
             }
             self.new_line()?;
             write_item(self, item)?;
-            check_interrupt()?;
+            if nth % ITEMS_PER_POLL == 0 {
+                check_interrupt()?;
+            }
         }
         self.level -= 1;
         if !is_empty {
@@ -328,7 +351,7 @@ impl Encoder {
     }
 
     /// Writes a key, and the separator after it.
-    #[inline]
+    #[inline(always)]
     fn key(&mut self, key: Value) -> PyResult<()> {
         if let Some(text) = plain(key).downcast::<Str>() {
             self.string(text)?;

@@ -7,6 +7,7 @@ use minipy_core::objects::layout::plain;
 use minipy_core::runtime::bootstrap::class_on_demand;
 use minipy_core::runtime::declare::ModuleDef;
 use minipy_core::runtime::errors::{PyResult, type_error_about};
+use minipy_core::text::writing::padded;
 use minipy_core::{constant, function};
 use tracewright::{Gc, Str, Value};
 
@@ -16,28 +17,30 @@ fn first_text(value: Value) -> PyResult<Gc<Str>> {
     plain(value).downcast().ok_or_else(|| type_error_about("first argument must be a string, not {}", value))
 }
 
-/// How many of the first bytes are not a quote or a backslash, nor a control character if `stops_at_control`, nor
-/// beyond printable ASCII if `stops_at_high`. It tests eight at a time.
+/// The top bit of the first of eight bytes that is a quote or a backslash, or a control character if `stops_at_control`, or
+/// beyond printable ASCII if `stops_at_high`. Higher bits mean nothing.
 #[inline(always)]
-fn plain_length(bytes: &[u8], stops_at_control: bool, stops_at_high: bool) -> usize {
+fn stops_in(word: u64, stops_at_control: bool, stops_at_high: bool) -> u64 {
     const ONES: u64 = u64::MAX / 0xFF;
     // A borrow or a carry can set a wrong bit only above a right one.
     let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word;
-    let equal = |word: u64, byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+    let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+    let control = if stops_at_control { below(word, 0x20) } else { 0 };
+    let high = if stops_at_high { word | word.wrapping_add(ONES) } else { 0 };
+    (equal(b'"') | equal(b'\\') | control | high) & (ONES << 7)
+}
+
+/// How many of the first bytes are no stop for [`stops_in`].
+#[inline(always)]
+fn plain_length(bytes: &[u8], stops_at_control: bool, stops_at_high: bool) -> usize {
+    let plain = |word: u64| stops_in(word, stops_at_control, stops_at_high).trailing_zeros() as usize / 8;
     let (words, rest) = bytes.as_chunks::<8>();
     for (nth, &word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(word);
-        let control = if stops_at_control { below(word, 0x20) } else { 0 };
-        let high = if stops_at_high { word | word.wrapping_add(ONES) } else { 0 };
-        let stops = (equal(word, b'"') | equal(word, b'\\') | control | high) & (ONES << 7);
-        if stops != 0 {
-            return 8 * nth + stops.trailing_zeros() as usize / 8;
+        if let count @ ..8 = plain(u64::from_le_bytes(word)) {
+            return 8 * nth + count;
         }
     }
-    let stops = |byte: u8| {
-        byte == b'"' || byte == b'\\' || stops_at_control && byte < 0x20 || stops_at_high && byte >= 0x7F
-    };
-    8 * words.len() + rest.iter().take_while(|&&byte| !stops(byte)).count()
+    8 * words.len() + plain(padded(rest).unwrap_or(0) as u64).min(rest.len())
 }
 
 pub(crate) const JSON: ModuleDef = ModuleDef {

@@ -7,7 +7,7 @@ use minipy_core::containers::list::List;
 use minipy_core::containers::set::set_in;
 use minipy_core::containers::slice::Slice;
 use minipy_core::interpreter::code::Code;
-use minipy_core::numbers::big::{Long, bit_length_of};
+use minipy_core::numbers::big::{bit_length_of, integer};
 use minipy_core::numbers::complex::Complex;
 use minipy_core::numbers::decimal::float_repr;
 use minipy_core::objects::exception::{Exception, exception_class};
@@ -65,14 +65,14 @@ impl Writer {
                 return self.raw(&number.to_le_bytes());
             }
             let text = float_repr(number);
-            self.raw(&[text.len() as u8]).and_then(|()| self.raw(text.as_bytes()))
+            self.raw(&[text.as_bytes().len() as u8]).and_then(|()| self.raw(text.as_bytes()))
         })
     }
 
     fn long(&mut self, value: Value) -> PyResult<()> {
-        let (long, count) = (Long::of(value), (bit_length_of(value) as usize).div_ceil(DIGIT_BITS));
+        let (long, count) = (integer(value).limbs(), (bit_length_of(value) as usize).div_ceil(DIGIT_BITS));
         self.header(tag::LONG, if less(value, Value::int(0))? { -(count as i64) } else { count as i64 })?;
-        let limb = |nth: usize| u128::from(long.magnitude().get(nth).copied().unwrap_or(0));
+        let limb = |nth: usize| u128::from(long.get(nth).copied().unwrap_or(0));
         (0..count).map(|nth| nth * DIGIT_BITS).try_for_each(|bit| {
             let digit =
                 ((limb(bit / 64) | limb(bit / 64 + 1) << 64) >> (bit % 64)) as u16 & ((1 << DIGIT_BITS) - 1);

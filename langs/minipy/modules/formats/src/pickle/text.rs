@@ -1,7 +1,7 @@
 //! Reads the arguments of opcodes that are text or digits.
 
 use minipy_core::error;
-use minipy_core::numbers::big::from_big;
+use minipy_core::numbers::big::{Big, from_big};
 use minipy_core::protocol::calls::{call_method, call1};
 use minipy_core::protocol::items::get_item;
 use minipy_core::runtime::errors::{PyResult, check_room, value_error};
@@ -11,7 +11,6 @@ use minipy_core::runtime::state::builtin_class;
 use minipy_core::runtime::values::{boolean, new_str};
 use minipy_core::text::bytes::bytes_of;
 use minipy_core::text::string::shared_str;
-use num_bigint::BigInt as Big;
 use tracewright::{Str, Value};
 
 use crate::pickle::unpickling_error;
@@ -58,7 +57,7 @@ pub(super) fn long_from(bytes: &[u8]) -> PyResult {
         Some(&top) if bytes.len() <= 8 => Value::int(
             bytes.iter().rfold(i64::from(top as i8 >> 7), |number, &byte| number << 8 | i64::from(byte)),
         ),
-        _ => check_room(3 * bytes.len()).map(|()| from_big(Big::from_signed_bytes_le(bytes)))?,
+        _ => check_room(3 * bytes.len()).map(|()| from_big(Big::from_le_bytes(bytes)))?,
     })
 }
 

@@ -8,7 +8,7 @@ use minipy_core::containers::dict::Dict;
 use minipy_core::containers::list::List;
 use minipy_core::containers::reduction::PlainTest;
 use minipy_core::error;
-use minipy_core::numbers::big::to_big;
+use minipy_core::numbers::big::{integer, signed_bytes};
 use minipy_core::numbers::decimal::{float_repr, int_text};
 use minipy_core::objects::layout::Class;
 use minipy_core::protocol::calls::call1;
@@ -204,7 +204,7 @@ impl Writer {
             let size = (64 - (number ^ number >> 63).leading_zeros() as usize) / 8 + 1;
             return self.out.counted(op::LONG1, 1, &number.to_le_bytes()[..size]);
         }
-        let bytes = to_big(number).to_signed_bytes_le();
+        let bytes = signed_bytes(&integer(number).as_big());
         let (code, size) = if bytes.len() < 256 { (op::LONG1, 1) } else { (op::LONG4, 4) };
         self.out.number(code, bytes.len() as u64, size)?;
         self.out.raw(&bytes)

@@ -1,20 +1,20 @@
 //! Combinatorics and number theory.
 
-use std::convert::Infallible;
-
-use minipy_builtins::numbers::divisors::{long_gcd, long_root};
 use minipy_compiler::BinaryOp;
 use minipy_core::error;
-use minipy_core::numbers::big::{bit_length_of, check_bits, from_big, to_big};
+use minipy_core::numbers::big::{
+    Magnitude as Big, bit_length_of, check_bits, from_big, from_natural, integer, to_big,
+};
 use minipy_core::numbers::convert::index_value;
-use minipy_core::numbers::lengthy::{divide, multiply};
+use minipy_core::numbers::lengthy::{divide, lengthy_gcd, multiply, with_signals};
 use minipy_core::protocol::operators::binary;
 use minipy_core::runtime::errors::{PyResult, value_error};
 use minipy_core::runtime::recursion::check_interrupt;
 use minipy_core::runtime::values::NONE;
-use num_bigint::BigUint as Big;
 use num_integer::Integer;
 use num_traits::{Signed, ToPrimitive};
+use tracewright::parts::integer::dashu_int::ops::BitTest;
+use tracewright::parts::integer::lengthy;
 use tracewright::{Args, Value, elidable, opaque, traced};
 
 /// Work on numbers of up to this many bits is too short to need interrupting.
@@ -40,17 +40,13 @@ fn falling_product(top: &Big, count: &Big) -> PyResult<Big> {
         multiply(&product(top, count / 2)?, &product(&(top - count / 2), count - count / 2)?)
     }
     let count = count.to_u64().unwrap_or(u64::MAX);
-    check_bits(count.saturating_mul(top.bits()))?;
+    check_bits(count.saturating_mul(top.bit_len() as u64))?;
     product(top, count)
 }
 
 fn natural(value: Value, complaint: &'static str) -> PyResult<Big> {
     let number = to_big(index_value(value)?);
     if number.is_negative() { Err(value_error(complaint)) } else { Ok(number.into_parts().1) }
-}
-
-fn from_natural(number: Big) -> Value {
-    from_big(number.into())
 }
 
 /// Refuses a count of factors that no machine word holds. `name` is what the message calls it.
@@ -117,12 +113,7 @@ fn short_gcd(a: Value, b: Value) -> Option<Value> {
     if bit_length_of(a).min(bit_length_of(b)) > SHORT_BITS {
         return None;
     }
-    long_gcd(a, b, || Ok::<(), Infallible>(())).ok()
-}
-
-#[opaque]
-fn lengthy_gcd(a: Value, b: Value) -> PyResult {
-    long_gcd(a, b, check_interrupt)
+    lengthy::gcd(&integer(a).magnitude(), &integer(b).magnitude(), &|| false).ok().map(from_natural)
 }
 
 pub(super) fn lcm(numbers: Args) -> PyResult {
@@ -153,5 +144,6 @@ fn word_root(n: i64) -> i64 {
 
 #[opaque]
 fn other_root(n: Value) -> PyResult {
-    long_root(&natural(n, "isqrt() argument must be nonnegative")?).map(from_natural)
+    let n = natural(n, "isqrt() argument must be nonnegative")?;
+    with_signals(|poll| lengthy::square_root(&n, poll)).map(from_natural)
 }

@@ -6,7 +6,7 @@ use minipy_builtins::numbers::float::{ceil_to_int, floor_to_int};
 use minipy_compiler::BinaryOp;
 use minipy_core::error;
 use minipy_core::numbers::arithmetic::{float_binary, raw_power};
-use minipy_core::numbers::big::{BigInt, Long, bit_length_of, to_big};
+use minipy_core::numbers::big::{bit_length_of, integer, to_big};
 use minipy_core::numbers::convert::{index_value, int_to_float, is_finite, to_float};
 use minipy_core::numbers::decimal::float_repr;
 use minipy_core::objects::exception::Exception;
@@ -94,8 +94,8 @@ fn raw_log(base: Base, x: f64) -> f64 {
 fn logarithm(base: Base, value: Value) -> PyResult<f64> {
     let whole = exact_int(value);
     if let Some(whole) = whole
-        && let Some(big) = whole.downcast::<BigInt>()
-        && !big.is_negative
+        && whole.as_int().is_none()
+        && !integer(whole).is_negative()
     {
         return Ok(big_log(base, whole));
     }
@@ -116,12 +116,11 @@ fn logarithm(base: Base, value: Value) -> PyResult<f64> {
 /// An int has a logarithm even if it is too large for a float.
 #[elidable]
 fn big_log(base: Base, number: Value) -> f64 {
-    let (long, bits) = (Long::of(number), bit_length_of(number));
+    let (long, bits) = (integer(number).limbs(), bit_length_of(number));
     if bits < f64::MAX_EXP as u64 {
         return int_to_float(number).map_or(f64::NAN, |x| raw_log(base, x));
     }
-    let highest =
-        long.magnitude().iter().rev().take(2).fold(0, |above, &limb| above << 64 | u128::from(limb));
+    let highest = long.iter().rev().take(2).fold(0, |above, &limb| above << 64 | u128::from(limb));
     let top = (highest << highest.leading_zeros() >> 64) as u64;
     raw_log(base, libm::ldexp(top as f64, -64)) + raw_log(base, 2.0) * bits as f64
 }
