@@ -81,8 +81,10 @@ fn a_word_does_not_bring_a_dead_object_back() {
     assert!(neighbour.get().left.is_empty());
 }
 
+type Link = Option<Gc<Pair>>;
+
 /// Moves old objects among old holders. No young object is stored, so only a major collection needs the barrier.
-fn shuffle_old_objects(store: fn(&Mut<Option<Gc<Pair>>>, Option<Gc<Pair>>)) {
+fn shuffle_old_objects(store: fn(&Mut<Link>, Link)) {
     let pair = |right| new!(Pair { left: Str::new(b"left"), right });
     let holders = Frozen::from_fn(500, |_| pair(Some(pair(None))));
     collect();

@@ -4,7 +4,9 @@
 //! its subfolder `built-in`.
 
 mod corrections;
+mod link;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -62,6 +64,27 @@ fn corrected(name: &str, source: &Path, fix: &Path) -> io::Result<Vec<u8>> {
     }
 }
 
+/// The places of the modules, each given as its image, name and source. Side by side, the images that most programs load
+/// bring few others into memory.
+fn most_imported_first(modules: &[(Vec<u8>, String, Vec<u8>)]) -> Vec<usize> {
+    let package = |name: &str| name.split(['/', '.', ',', ' ']).next().unwrap_or_default().to_owned();
+    let mut imports = BTreeMap::<String, usize>::new();
+    for (_, name, source) in modules {
+        for line in String::from_utf8_lossy(source).lines() {
+            let imported = line.strip_prefix("import ").or(line.strip_prefix("from ")).map(package);
+            if let Some(imported) = imported.filter(|imported| *imported != package(name)) {
+                *imports.entry(imported).or_default() += 1;
+            }
+        }
+    }
+    let mut places: Vec<_> = (0..modules.len()).collect();
+    places.sort_by_cached_key(|&place| {
+        let name = &modules[place].1;
+        (!name.starts_with(BUILT_IN), Reverse(imports.get(&package(name)).copied()))
+    });
+    places
+}
+
 fn main() -> io::Result<()> {
     println!(
         "cargo::rerun-if-changed=lib\ncargo::rerun-if-changed=corrections\ncargo::rerun-if-changed=additions"
@@ -85,16 +108,18 @@ fn main() -> io::Result<()> {
     if let Some(fix) = fixes.values().next() {
         return Err(io::Error::other(format!("{}: the library has no such module", fix.display())));
     }
-    let (mut index, mut images) = (String::new(), Vec::<u8>::new());
-    let (mut sources, end_of_sources) =
-        (Vec::<u8>::new(), modules.iter().map(|module| module.2.len()).sum::<usize>());
-    for (image, name, source) in &modules {
-        let image_start = end_of_sources + images.len();
-        index += &format!("\n{name}\t{} {} {image_start} {}", sources.len(), source.len(), image.len());
-        sources.extend(source);
-        images.extend(image);
+    let (mut index, mut contents) = (String::new(), Vec::<u8>::new());
+    let mut image_starts = vec![0; modules.len()];
+    for place in most_imported_first(&modules) {
+        image_starts[place] = contents.len();
+        contents.extend(&modules[place].0);
+    }
+    for ((image, name, source), image_start) in modules.iter().zip(image_starts) {
+        index += &format!("\n{name}\t{} {} {image_start} {}", contents.len(), source.len(), image.len());
+        contents.extend(source);
     }
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
+    link::choose_options(&out)?;
     fs::write(out.join("library.index"), index)?;
-    fs::write(out.join("library.bin"), [sources, images].concat())
+    fs::write(out.join("library.bin"), contents)
 }
