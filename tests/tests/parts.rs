@@ -202,8 +202,8 @@ fn digits_opaquely(values: Args) -> i64 {
 fn lists_that_are_made_on_the_spot_cost_nothing() {
     let body: Body = traced_fn!(|_, i| {
         let (one, two) = (Value::int(1), Value::int(2));
-        let pair = Frozen::of([Value::int(i & 7), two]);
-        let three = Args::spread(pair, |rest| Frozen::of(([one], rest)));
+        let pair = Frozen::gather([Value::int(i & 7), two]);
+        let three = Args::spread(pair, |rest| Frozen::gather(([one], rest)));
         Args::spread((three, ([two], pair)), digits)
     });
     check(body, |i| 102_202 + (i & 7) * 10_010);
@@ -241,7 +241,7 @@ fn total(values: Args) -> i64 {
 #[test]
 fn lists_may_have_any_length() {
     let body: Body = traced_fn!(|_, i| {
-        let longer = Frozen::of((ones(i), [Value::int(i)]));
+        let longer = Frozen::gather((ones(i), [Value::int(i)]));
         Args::spread(longer, |all| total(all) + int(all.get(all.len() - 1)))
     });
     check(body, |i| length_in(i) + 2 * i);

@@ -96,7 +96,7 @@ impl Args {
     #[inline]
     pub fn as_slice(&self) -> &[Value] {
         // SAFETY: the items of a `Frozen` never change, and a pointer to them keeps it alive.
-        unsafe { &*Frozen::of_window(*self).raw_items() }
+        unsafe { &*Frozen::of(*self).raw_items() }
     }
 
     /// The values, each read when it is reached.
@@ -180,10 +180,10 @@ impl Args {
 }
 
 impl Frozen<Value> {
-    /// What `Frozen::of` does with `Args`.
+    /// The values of a window of slots. In a trace, one that does not escape is never allocated.
     #[inline]
     #[tracewright_macros::has_twin]
-    pub(crate) fn of_window(values: Args) -> Gc<Frozen<Value>> {
+    pub fn of(values: Args) -> Gc<Frozen<Value>> {
         Frozen::copy_of(values, 0..values.len())
     }
 }

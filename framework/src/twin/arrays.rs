@@ -285,12 +285,12 @@ impl<T: Traced + 'static> Frozen<T> {
 
 #[opaque(writes())]
 fn large_frozen(values: Args) -> Gc<Frozen<Value>> {
-    Frozen::of_window(values)
+    Frozen::of(values)
 }
 
 #[twins]
 impl Frozen<Value> {
-    pub(crate) fn of_window(values: Args) -> Gc<Frozen<Value>> {
+    pub fn of(values: Args) -> Gc<Frozen<Value>> {
         if promote(values.len()) <= 64 { Self::small(values) } else { large_frozen(values) }
     }
 
@@ -298,7 +298,7 @@ impl Frozen<Value> {
         if let Some(frozen) = recorder.replay(&mut row[0]) {
             return frozen;
         }
-        let frozen = Frozen::of_window(values);
+        let frozen = Frozen::of(values);
         if recorder.is_recording() {
             let length = recorder.constant(values.len() as u64);
             let id = recorder.allocate(shape_of::<Self, Value>(), Some(length), frozen.to_word());

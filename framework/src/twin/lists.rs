@@ -12,7 +12,7 @@ const MOST_COPIED: usize = 64;
 /// The most values that [`Args::spread`] puts in slots. More are lent from the heap, which no trace can follow.
 const MOST_SPREAD: usize = 1024;
 
-/// What [`Frozen::of`] and [`Args::spread`] take: `Args`, a `Gc<Frozen<Value>>`, an array of values, or a pair of any of
+/// What [`Frozen::gather`] and [`Args::spread`] take: `Args`, a `Gc<Frozen<Value>>`, an array of values, or a pair of any of
 /// these, which stands for the first followed by the second.
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` is no list of values",
@@ -44,7 +44,7 @@ impl ValueList for Args {
 
     #[inline(always)]
     fn frozen(self) -> Gc<Frozen<Value>> {
-        Frozen::of_window(self)
+        Frozen::of(self)
     }
 }
 
@@ -128,7 +128,7 @@ fn in_slots<L: ValueList>(values: L) -> Slots {
 #[inline(always)]
 fn copied<L: ValueList>(values: L) -> Gc<Frozen<Value>> {
     let slots = in_slots(values);
-    let frozen = Frozen::of_window(slots.args(0, slots.count()));
+    let frozen = Frozen::of(slots.args(0, slots.count()));
     slots.release();
     frozen
 }
@@ -185,10 +185,10 @@ impl Args {
 
 #[traced]
 impl Frozen<Value> {
-    /// These values, as in `Frozen::of(arguments)`, `Frozen::of([a, b])` or `Frozen::of(([first], rest))`. In a trace, one
+    /// These values, as in `Frozen::gather([a, b])` or `Frozen::gather(([first], rest))`. In a trace, one
     /// that does not escape is never allocated.
     #[inline]
-    pub fn of<L: ValueList>(values: L) -> Gc<Frozen<Value>> {
+    pub fn gather<L: ValueList>(values: L) -> Gc<Frozen<Value>> {
         values.frozen()
     }
 }

@@ -1,4 +1,4 @@
-//! Calls that make lists of values: `Args::spread`, whose closure is inlined, and the native ones that it and `Frozen::of`
+//! Calls that make lists of values: `Args::spread`, whose closure is inlined, and the native ones that it and `Frozen::gather`
 //! stand in for.
 
 use super::Twin;
@@ -23,7 +23,7 @@ impl Twin {
                  or a pair of lists such as `([first], rest)`"
             }
             ("Frozen", "from_slice") => {
-                "`Frozen::from_slice` cannot be traced; for values write `Frozen::of([a, b])`, which also takes `Args`, \
+                "`Frozen::from_slice` cannot be traced; for values write `Frozen::gather([a, b])`, which also takes `Args`, \
                  or a pair of lists such as `([first], rest)`; for other items call an #[opaque] function"
             }
             _ => return None,

@@ -173,7 +173,7 @@ fn change_source(this: Gc<Chain>) -> PyResult<Option<Value>> {
 pub(crate) const CHAIN: TypeDef = tool(
     "chain",
     &[
-        constructor!("chain(*iterables)", |all: tracewright::Args| new_chain(
+        constructor!("chain(*iterables)", |all| new_chain(
             builtin_class(catalogue::CHAIN),
             Value::object(Frozen::of(all))
         ))
