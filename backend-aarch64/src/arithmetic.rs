@@ -42,6 +42,8 @@ impl Assembler {
                 ; and x16, X(b), x17, asr 63
                 ; add X(to), x17, x16
             ),
+            Min => asm!(self.ops; cmp X(a), X(b); csel X(to), X(a), X(b), lt),
+            Max => asm!(self.ops; cmp X(a), X(b); csel X(to), X(a), X(b), gt),
             And => asm!(self.ops; and X(to), X(a), X(b)),
             Or => asm!(self.ops; orr X(to), X(a), X(b)),
             Xor => asm!(self.ops; eor X(to), X(a), X(b)),

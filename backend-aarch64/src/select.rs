@@ -86,6 +86,10 @@ impl Machine for Assembler {
                 (Some(&Location::Constant(b)), None) => self.with_immediate(opcode, to(), first(), b),
                 (Some(b), None) => self.binary(opcode, to(), first(), b.register()),
             },
+            Kind::Tag => {
+                self.binary(Opcode::Add, to(), first(), first());
+                self.with_immediate(Opcode::Or, to(), to(), 1);
+            }
             Kind::Test(test) => match guard {
                 Some(guard) => self.guard(test, first(), operands[1], guard),
                 None => self.truth_value(test, to(), first(), operands[1]),

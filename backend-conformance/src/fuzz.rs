@@ -140,7 +140,7 @@ impl Generator<'_> {
         let items = Detail::Field(Field { alias: Alias(1), offset: 16, repr, mutable: true });
         match self.random.below(if self.has_calls { 28 } else { 25 }) {
             0..=4 => _ = self.compute(Sort::Word, &[Add, Sub, Mul, And, Or, Xor, Add, Xor], &WORDS[..2]),
-            5 => _ = self.compute(Sort::Word, &[Shl, Shr, Sar, MulHigh, UMulHigh], &WORDS[..2]),
+            5 => _ = self.compute(Sort::Word, &[Shl, Shr, Sar, MulHigh, UMulHigh, Min, Max], &WORDS[..2]),
             6 => {
                 let parts = [self.masked(0xFFFF), self.constant(1)];
                 let args = [self.operand(Sort::Word), self.emit(Add, &parts, Detail::None)];

@@ -57,7 +57,7 @@ impl Assembler {
     pub(crate) fn binary(&mut self, opcode: Opcode, to: u8, a: Location, b: Location, guard: Option<u32>) {
         // These instructions overwrite their first operand. The allocator gives the result the second operand's
         // register only if the operation commutes, and the operands are then swapped.
-        let commutes = matches!(opcode, Add | And | Or | Xor | Mul | AddChecked | FAdd | FMul);
+        let commutes = matches!(opcode, Add | And | Or | Xor | Mul | Min | Max | AddChecked | FAdd | FMul);
         let shares = matches!(b, Location::Register(register) if register.number() == to);
         let (a, b) = if commutes && shares { (b, a) } else { (a, b) };
         match (opcode, guard) {
@@ -84,6 +84,15 @@ impl Assembler {
             (MulChecked, Some(guard)) => {
                 self.multiply(to, a, b);
                 self.exit(When::Overflow, guard);
+            }
+            (Min | Max, _) => {
+                self.load_word(to, a);
+                let b = self.place(b);
+                with_place!(self.ops, Rq b, [cmp Rq(to),] []);
+                match opcode {
+                    Min => with_place!(self.ops, Rq b, [cmovg Rq(to),] []),
+                    _ => with_place!(self.ops, Rq b, [cmovl Rq(to),] []),
+                }
             }
             (Shl | Shr | Sar, _) => self.shift(opcode, to, a, b),
             (FAdd | FSub | FMul | FDiv, _) => {

@@ -43,6 +43,7 @@ impl Machine for Assembler {
                 let prefers = (!matches!(opcode, Div | UDiv | FloorDiv)).then_some(Register::word(RDX));
                 Constraints { prefers, ..clobbering(RDX, new(&[copied, Flexible], 2)) }
             }
+            Kind::Op(Min | Max) => new(&[copied, Flexible], 2),
             Kind::Op(FAdd | FMul) => new(&[Flexible, Flexible], 2),
             Kind::Op(FSub | FDiv) => new(&[Flexible, Flexible], 1),
             Kind::Op(FloatToInt | BoxFloat) => new(&[InRegister], 0),
@@ -103,6 +104,10 @@ impl Machine for Assembler {
                 [a] => self.unary(opcode, to(), a),
                 _ => self.binary(opcode, to(), operands[0], operands[1], guard),
             },
+            Kind::Tag => {
+                let number = operands[0].register();
+                asm!(self.ops; lea Rq(to()), [BYTE Rq(number) + Rq(number) + 1]);
+            }
             Kind::Test(test) => match guard {
                 Some(guard) => self.guard(test, operands[0], operands[1], guard),
                 None => self.truth_value(test, to(), operands[0], operands[1]),

@@ -61,7 +61,10 @@ impl Verifier<'_> {
         self.position(op)?;
         let is_guard = op.opcode.info().class == Class::Guard;
         match op.exit {
-            Some(exit) => require(is_guard, "only a guard has an exit").and_then(|()| self.exit(exit)),
+            Some(exit) => {
+                require(is_guard || op.opcode == Opcode::Jump, "only a guard or a jump has an exit")
+                    .and_then(|()| self.exit(exit))
+            }
             None => require(
                 !is_guard || matches!(op.opcode, Opcode::Guard | Opcode::GuardNot | Opcode::GuardKind),
                 "the exit is missing",
@@ -119,7 +122,7 @@ impl Verifier<'_> {
                     && floats <= Callee::MAX_FLOATS
                     && types.len() - floats <= 1 + Callee::MAX_ARGS
             }
-            (_, Opcode::Label, _) => true,
+            (_, Opcode::Label | Opcode::Rejoin, _) => true,
             (_, Opcode::Repeat, _) => {
                 let label = self.label.ok_or("there is no label")?;
                 self.trace[label].args.iter().map(|&arg| self.trace[arg].ty).eq(types.iter().copied())
@@ -135,7 +138,7 @@ impl Verifier<'_> {
 
     fn position(&mut self, op: &Op) -> Checked {
         let (trace, index) = (self.trace, self.at.index());
-        let ends = matches!(op.opcode, Opcode::Repeat | Opcode::Jump | Opcode::Finish);
+        let ends = matches!(op.opcode, Opcode::Repeat | Opcode::Rejoin | Opcode::Jump | Opcode::Finish);
         require(ends == (index + 1 == trace.ops.len()), "a trace ends with its only terminator")?;
         let first_value = self.label.and_then(|label| trace[label].args.get(index - label.index() - 1));
         match first_value {
@@ -199,6 +202,11 @@ impl Verifier<'_> {
                     }
                 }
             }
+        }
+        exit.carried.iter().flatten().try_for_each(|&value| self.type_of(value).map(drop))?;
+        for store in &exit.stores {
+            holds(store.object, Type::Word)?;
+            holds(store.value, store.field.repr.ty())?;
         }
         exit.facts.iter().try_for_each(|&(value, fact)| {
             require(self.type_of(value)? == Type::Word, "facts are about words")?;

@@ -143,6 +143,14 @@ fn division_by_constants_at_the_extreme_multiples() {
             for range in [ANY, (0, i64::MAX)] {
                 check(&mock, range, &[(opcode, Other::Right(divisor))], &inputs);
             }
+            let small: i64 = (1 << tracewright_jit::opt::SMALL_DIVIDEND_BITS) - 1;
+            let multiple = small - small.checked_rem(divisor).unwrap_or(0);
+            check(
+                &mock,
+                (0, small),
+                &[(opcode, Other::Right(divisor))],
+                &[0, (multiple - 1).max(0), multiple, small],
+            );
         }
     }
 }

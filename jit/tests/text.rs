@@ -74,7 +74,7 @@ fn malformed_traces_are_refused() {
         ("store 8, 1, f64+8#1\nfinish", "store: the operands are of the wrong number or type"),
         ("a = guard 1\nfinish a", "finish: an operation without a result is used as a value"),
         ("add_checked 1, 2\nfinish", "add_checked: the exit is missing"),
-        ("depth -> []\nfinish", "depth: only a guard has an exit"),
+        ("depth -> []\nfinish", "depth: only a guard or a jump has an exit"),
         ("poll -> [$0]\nfinish", "poll: there is no such virtual"),
         ("poll -> [$0] where $0 = box_float 1\nfinish", "poll: a virtual holds a value of the wrong type"),
         ("new shape(16, 16, 8)\nfinish", "new: arrays, and only arrays, have an item size"),

@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use tracewright_jit::backend::CompileError;
 use tracewright_jit::codegen::{Assembled, Plan};
 use tracewright_jit::ir::Trace;
-use tracewright_jit::opt::{self, Passes};
+use tracewright_jit::opt::{self, Linking, Passes};
 use tracewright_os::{limits, signals};
 
 use super::code::Digest;
@@ -30,7 +30,7 @@ use crate::vm::options;
 const MAX_WAITING: usize = 8;
 
 pub(super) enum Answer {
-    Compiled(Result<Box<Assembled>, CompileError>, Digest),
+    Compiled(Result<Box<Assembled>, CompileError>, Box<Digest>),
     Declined(Trace),
 }
 
@@ -51,15 +51,18 @@ pub(super) struct Background {
 
 struct Worker {
     /// `None` ends the thread.
-    requests: Sender<Option<(Trace, Plan)>>,
+    requests: Sender<Option<(Trace, Linking, Plan)>>,
     answers: Receiver<Finished>,
     thread: JoinHandle<()>,
 }
 
-fn work(trace: Trace, plan: &Plan, passes: Passes) -> Answer {
+fn work(trace: Trace, linking: &Linking, plan: &Plan, passes: Passes) -> Answer {
     // SAFETY: the job pins the trace's constants until its answer is taken, and the VM waits for this thread before it ends.
-    match unsafe { opt::optimise_without_calls(&trace, passes) } {
-        Some(optimised) => Answer::Compiled(plan.assemble(&optimised).map(Box::new), Digest::of(&optimised)),
+    match unsafe { opt::optimise_without_calls(&trace, passes, linking) } {
+        Some(optimised) => Answer::Compiled(
+            plan.assemble(&optimised.trace).map(Box::new),
+            Box::new(Digest::of(&trace, optimised)),
+        ),
         None => Answer::Declined(trace),
     }
 }
@@ -74,9 +77,9 @@ impl Worker {
         }
         let ((requests, inbox), (outbox, answers), passes) = (channel(), channel(), options().passes);
         let serve = move || {
-            while let Ok(Some((trace, plan))) = inbox.recv() {
+            while let Ok(Some((trace, linking, plan))) = inbox.recv() {
                 let start = Instant::now();
-                let answer = work(trace, &plan, passes);
+                let answer = work(trace, &linking, &plan, passes);
                 finished.fetch_add(1, Ordering::Relaxed);
                 // Nobody listens once the VM has ended.
                 _ = outbox.send(Finished { answer, time: start.elapsed() });
@@ -109,8 +112,9 @@ impl Background {
     }
 
     pub fn submit(&self, job: Job, trace: Trace, plan: Plan) {
+        let linking = job.linking.clone();
         self.waiting.borrow_mut().push_back(job);
-        self.worker().requests.send(Some((trace, plan))).expect("the JIT's thread is running");
+        self.worker().requests.send(Some((trace, linking, plan))).expect("the JIT's thread is running");
     }
 
     #[inline]

@@ -5,20 +5,25 @@ use std::time::Instant;
 
 use tracewright_jit::backend::{Attach, CodeId, CompileError, GuardId};
 use tracewright_jit::ir::{Opcode, Trace};
+use tracewright_jit::opt::{Linking, optimise_linked};
 
 use super::background::{Answer, Finished};
 use super::code::{Code, Digest};
 use super::engine::{engine, give_up};
+use super::inlining::compile_again;
+use super::rejoining::{self, OpenLoop};
 use super::tree::{Anchor, Tree};
 use crate::frame::Location;
 use crate::heap::{self, Gc, Pins, Storable};
 use crate::hints::{Dependency, Dependent};
 use crate::observe::{Compilation, Product, tell};
-use crate::record::{Goal, Recorded, Resume};
+use crate::record::{Goal, Recorded, Resume, Vocabulary};
 use crate::vm::{mutator, options};
 
 /// How often a trace that leaves its loop is dropped, in the hope of recording a whole round.
 pub(super) const MAX_RETRIES: u32 = 2;
+/// How often a loop that was recorded in an unusual round is recorded again. If no path is usual, each try is in vain.
+const MAX_RESAMPLINGS: u32 = 1;
 /// The memory that a trace takes, for each byte of its machine code.
 const EXTERNAL_BYTES_PER_BYTE: usize = 8;
 const STALE: &str = "a value that it took for constant has changed";
@@ -72,9 +77,12 @@ pub(super) struct Job {
     place: Place,
     /// As in the [`Goal`].
     chain: u8,
+    is_astray: bool,
     era: u32,
     needed: Vec<u64>,
+    pub(super) linking: Linking,
     resumes: Vec<Resume>,
+    vocabulary: Vocabulary,
     dependencies: Vec<Dependency>,
     /// They retain the tree, the constants and what is needed.
     pins: Pins,
@@ -90,6 +98,14 @@ pub(super) fn conclude(
     place.tree.anchor.end_recording();
     if !place.wants_code() || recorded.as_ref().is_ok_and(|recorded| should_retry(goal, recorded)) {
         return;
+    }
+    let anchor = place.tree.anchor;
+    if goal.outweighs_loop
+        && goal.last_site == Some(anchor.site)
+        && anchor.resamplings.get() < MAX_RESAMPLINGS
+    {
+        anchor.resamplings.set(anchor.resamplings.get() + 1);
+        return compile_again(place.tree);
     }
     if goal.guard.is_none() && goal.last_site == Some(place.tree.anchor.site) {
         place.tree.family.waypoints.replace(std::mem::take(&mut goal.passed));
@@ -155,7 +171,7 @@ fn attach(waits: bool) {
             Answer::Compiled(assembled, digest) => {
                 match assembled.and_then(|code| engine().backend.install(*code)) {
                     Ok(bytes) => {
-                        job.finish(digest, bytes);
+                        job.finish(*digest, bytes);
                         Ok(())
                     }
                     Err(error) => Err(job.give_up(reason_for(error))),
@@ -193,12 +209,30 @@ fn reason_for(error: CompileError) -> &'static str {
 }
 
 impl Job {
-    fn new(goal: &mut Goal, Recorded { mut trace, resumes, dependencies, pins }: Recorded) -> (Job, Trace) {
+    fn new(goal: &mut Goal, recorded: Recorded) -> (Job, Trace) {
+        let Recorded { mut trace, resumes, dependencies, vocabulary, pins } = recorded;
+        let linking = rejoining::linking(goal, &trace.ops[trace.ops.len() - 1], &pins);
         let place = Place { tree: Tree::of(goal), guard: goal.guard };
         trace.entry = place.guard.is_none().then(|| place.tree.anchor.target());
         pins.push(place.tree.to_word());
-        let (chain, era, needed) = (goal.chain, goal.era, std::mem::take(&mut goal.needed));
-        (Job { id: engine().new_code_id(), place, chain, era, needed, resumes, dependencies, pins }, trace)
+        let needed = std::mem::take(&mut goal.needed);
+        let Goal { chain, is_astray, era, .. } = *goal;
+        (
+            Job {
+                id: engine().new_code_id(),
+                place,
+                chain,
+                is_astray,
+                era,
+                needed,
+                linking,
+                resumes,
+                vocabulary,
+                dependencies,
+                pins,
+            },
+            trace,
+        )
     }
 
     /// The address of a field that the recording took for constant, and that has changed.
@@ -224,33 +258,36 @@ impl Job {
         let (engine, id) = (engine(), self.id);
         // SAFETY: the trace's constants are pinned, and it has run with them.
         let mut optimised = unsafe {
-            tracewright_jit::opt::optimise(trace, options().passes, &engine.runtime, &mut |word| {
+            optimise_linked(trace, options().passes, &self.linking, &engine.runtime, &mut |word| {
                 self.pins.push(word)
             })
         };
         let compilation = Compilation { id, guard: self.place.guard, start: describe, recorded: trace };
-        tell(|observer| observer.optimised(&compilation, &mut optimised));
-        let bytes = match engine.backend.compile(id, &optimised, self.attach()) {
+        tell(|observer| observer.optimised(&compilation, &mut optimised.trace));
+        let bytes = match engine.backend.compile(id, &optimised.trace, self.attach()) {
             Ok(bytes) => bytes,
             Err(error) => return Err(self.give_up(reason_for(error))),
         };
         let product = Product {
             machine_code: &|| engine.backend.machine_code(id),
-            origins: &|| engine.backend.origins(id, &optimised, self.attach()),
+            origins: &|| engine.backend.origins(id, &optimised.trace, self.attach()),
             tree: Rc::downgrade(self.place.tree.validity()) as _,
         };
         tell(|observer| observer.compiled(&compilation, &product));
-        self.finish(Digest::of(&optimised), bytes);
+        self.finish(Digest::of(trace, optimised), bytes);
         Ok(())
     }
 
     /// Adds the trace to its tree, once the back end has installed it.
-    fn finish(self, digest: Digest, bytes: usize) {
+    fn finish(self, mut digest: Digest, bytes: usize) {
         let (engine, Place { tree, guard }) = (engine(), self.place);
         Tree::adopt_constants(tree, &digest.constants, &digest.keys);
         tree.constants.extend(tree, &self.needed);
         tree.add(self.id);
-        engine.add_code(self.id, Code::new(tree, self.chain, digest, self.resumes));
+        if let Some(head) = digest.head.take() {
+            tree.open_loop.peek().get_or_init(|| OpenLoop { head: head.into(), vocabulary: self.vocabulary });
+        }
+        engine.add_code(self.id, Code::new(tree, self.chain, self.is_astray, digest, self.resumes));
         // Only a collection frees a dead tree's code and resume data, so their size counts towards the next one.
         heap::note_external(EXTERNAL_BYTES_PER_BYTE * bytes);
         engine.count(|stats| stats.code_bytes += bytes as u64);

@@ -10,7 +10,7 @@ use super::frame::{Flow, Frame, is_kept, outline, resume_caller, show};
 use super::interpret::{self, Call, Outcome, finish, floor_of, is_refused, refuse};
 use super::listening::{self, Notice};
 use super::tree::{Anchor, Tree, position_of};
-use super::{compile, indirect, inlining};
+use super::{compile, indirect, inlining, rejoining, variants};
 use crate::frame::segments::in_segment;
 use crate::frame::{Site, Slots, is_exhausted, waiting};
 use crate::heap::{Gc, Storable, Value};
@@ -21,8 +21,6 @@ use crate::vm::{Phase, context, doing, mutator, options};
 
 /// The most calls that a trace inlines within each other.
 const MAX_INLINED_DEPTH: usize = 24;
-/// The most activations of one function that a trace holds at once.
-const MAX_RECURSION: usize = 1;
 /// The back edges that an inlined generator may take on its way to the next yield.
 const RESUMED_BACK_EDGES: u8 = 2;
 
@@ -322,7 +320,11 @@ impl<T> Flow<T> {
 /// Replays and records the frame with which a trace starts, and compiles what was recorded.
 pub(super) fn outermost<F: Frame>(mut recorder: Recorder, base: *mut Value) -> Outcome<F> {
     let (frame, shadow) = restore::<F>(base, &mut recorder);
-    let outcome = match follow(frame, shadow, None, &mut recorder) {
+    let ending = match recorder.is_recording() && recorder.goal().is_turned_away {
+        true => Ending::Leaves(frame, Tree::of(recorder.goal()).anchor.site),
+        false => follow(frame, shadow, None, &mut recorder),
+    };
+    let outcome = match ending {
         Ending::Native(outcome) => outcome,
         Ending::Done(output, shadow) => {
             if recorder.is_recording() {
@@ -333,7 +335,9 @@ pub(super) fn outermost<F: Frame>(mut recorder: Recorder, base: *mut Value) -> O
             Outcome::Done(output)
         }
         Ending::Leaves(frame, site) => {
+            let site = variants::destination(recorder.goal(), site, position_of(frame));
             let jump = transfer(Opcode::Jump, frame, site, &mut recorder);
+            let jump = rejoining::offer(jump, site, &mut recorder);
             recorder.emit(jump, 0);
             Outcome::AtSite(frame, site)
         }
@@ -460,7 +464,9 @@ fn start_callee<F: Frame>(
     if recursion > 0 && !is_resumed {
         site.is_recursive.set(true);
     }
-    let is_too_deep = recursion >= MAX_RECURSION || level >= MAX_INLINED_DEPTH;
+    let is_too_deep = recursion
+        >= inlining::most_activations(is_resumed && !recorder.goal().restored_new_frame)
+        || level >= MAX_INLINED_DEPTH;
     let may_inline = !is_too_deep && frame.is_traceable() && !super::recording::is_too_long(recorder);
     let is_inlined = may_inline && inlining::start_copy(site, recorder);
     let Some(notice) = Notice::new(Arrival::Called, (!is_inlined).then_some(site), None) else {

@@ -18,9 +18,14 @@ struct Patience {
     operations: u32,
 }
 
-/// A small program runs each of its traces long enough to repay much copying. A broad one does not.
+/// A small program runs each of its traces long enough to repay much copying.
 const GENEROUS: Patience = Patience { forks: 100, operations: 40_000 };
+/// The paths through functions that call each other multiply with each level.
+const RECURSIVE: Patience = Patience { forks: 24, operations: 15_000 };
+/// A broad program runs none of its traces for long.
 const THRIFTY: Patience = Patience { forks: 2, operations: 1500 };
+/// A function is inlined into itself until a trace holds this many of its calls.
+const RECURSIVE_COPIES: usize = 3;
 /// A copy of this many recorded operations costs about as much as a call.
 const SMALL_CALLEE: u32 = 100;
 /// A tree is compiled again once this many of its bridges start in outlined callees, and one in so many of them all.
@@ -33,15 +38,24 @@ fn inlined_site(address: usize) -> Gc<Site> {
     unsafe { Gc::from_address(address) }
 }
 
-/// Whether copies of a site's code are unlikely to repay their cost. The paths through functions that call each other
-/// multiply with each level.
+/// Whether copies of a site's code are unlikely to repay their cost.
 pub(super) fn calls_for_thrift(site: Gc<Site>) -> bool {
     site.is_recursive.get() || engine().budget.is_broad()
 }
 
+/// The most activations of one function that a trace holds at once. `is_suspended` says that the next would be of a frame
+/// that was saved before the trace began, each of which may go on from a place of its own.
+pub(super) fn most_activations(is_suspended: bool) -> usize {
+    if is_suspended || engine().budget.is_broad() { 1 } else { RECURSIVE_COPIES }
+}
+
 fn is_outlined(site: Gc<Site>) -> bool {
     let copied = site.copied_operations.get();
-    let patience = if calls_for_thrift(site) { THRIFTY } else { GENEROUS };
+    let patience = match (engine().budget.is_broad(), site.is_recursive.get()) {
+        (true, _) => THRIFTY,
+        (false, true) => RECURSIVE,
+        (false, false) => GENEROUS,
+    };
     site.forks.get() >= patience.forks
         || copied > patience.operations && copied > u32::from(site.copies.get()) * SMALL_CALLEE
 }
@@ -82,8 +96,13 @@ pub(super) fn admits_bridge(tree: Gc<Tree>, resume: &Resume) -> bool {
     if tree.regrets.get() < LEAST_REGRETS.max(tree.size() as u32 / REGRETTED_SHARE) {
         return true;
     }
+    compile_again(tree);
+    false
+}
+
+/// Discards a tree that could be better, and has its site traced again soon.
+pub(super) fn compile_again(tree: Gc<Tree>) {
     tree.validity().discard();
     tree.anchor.site.deferrals.set(0);
     hasten(tree.anchor.site);
-    false
 }

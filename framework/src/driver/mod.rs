@@ -18,6 +18,9 @@
 //! | cut | A site that the driver makes where the VM has none: to end a long trace, or where the paths of many bridges join |
 //! | family | A tree, and the trees that start at its cuts. They count their bridges together |
 //! | waypoint | The site of a back edge that is only a part of another site's loop. That family's traces go through it |
+//! | rejoin | What a bridge does that goes back into the body of a peeled loop, and not to its start |
+//! | variant | A site that the driver makes at the head of a loop that has one, for runs in which what the loop took for settled is different |
+//! | wager | A guard that only buys cheaper code. If it keeps failing, the tree is compiled again without it |
 //! | bushy | Said of a family with many bridges. Its new bridges end at a cut where they can, and so share what follows |
 //! | setback | A recording that came to nothing, or a tree that was invalidated. Each doubles the wait before the site or guard is traced again |
 //! | budget | A limit on recording, as a share of the interpreter's work |
@@ -60,9 +63,11 @@ mod listening;
 pub(crate) mod probes;
 mod profiling;
 mod recording;
+mod rejoining;
 mod resume;
 mod stats;
 mod tree;
+mod variants;
 
 pub(crate) use callers::all_callers;
 pub use callers::{Caller, call_depth, callers, track_callers};

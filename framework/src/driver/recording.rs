@@ -11,7 +11,7 @@ use super::tree::{Anchor, Position, Tree};
 use crate::frame::Site;
 use crate::heap::{Gc, Value};
 use crate::observe::tell;
-use crate::record::{Goal, Recorder, Role};
+use crate::record::{Goal, RUINED, Recorder, Role};
 
 /// The recorded length past which a trace is cut at its next merge point, and goes on in another.
 const CUT_LENGTH: usize = 12_000;
@@ -21,16 +21,20 @@ const MAX_CHAIN: u8 = 40;
 const MAX_WAYPOINTS: usize = 4;
 /// The most bridges that one tree grows.
 const MAX_BRIDGES: usize = 1000;
+/// A tree of no more traces than this is cheap to make again.
+const YOUNG: usize = 2;
 /// The number of bridges past which new ones end where paths join, and share what follows.
 const BUSHY: u32 = 16;
-const BUSHY_IF_THRIFTY: u32 = 6;
+const BUSHY_IF_BROAD: u32 = 6;
 
 fn start(tree: Gc<Tree>) -> Option<Goal> {
     if !tree.anchor.admits_recording() {
         return None;
     }
-    let goal =
-        Goal::start(Value::object(tree), tree.validity().flag_address(), tree.anchor.site.is_watched.get())?;
+    let site = tree.anchor.site;
+    let mut goal = Goal::start(Value::object(tree), tree.validity().flag_address(), site.is_watched.get())?;
+    // A broad program runs no trace for long enough to repay the risk of compiling it twice.
+    goal.lost_wagers = if engine().budget.is_broad() { RUINED } else { site.lost_wagers.get() };
     tree.anchor.start_recording();
     Some(goal)
 }
@@ -70,6 +74,14 @@ pub(super) fn start_at_failure(
     if Role::Exit.is_of(op) || !Site::are_traced() || !code.count_failure(guard.op) {
         return None;
     }
+    if Role::Wager.is_of(op) {
+        if code.tree.is_valid() {
+            let site = code.tree.anchor.site;
+            site.lost_wagers.set(site.lost_wagers.get().saturating_add(1));
+            inlining::compile_again(code.tree);
+        }
+        return None;
+    }
     let resume = code.resume(unpacked);
     let chain = if resume.in_first_step { code.chain } else { 0 } + u8::from(Role::Promotion.is_of(op));
     if !code.tree.is_valid() || chain > MAX_CHAIN || code.tree.size() > MAX_BRIDGES {
@@ -79,7 +91,9 @@ pub(super) fn start_at_failure(
         return None;
     }
     let mut goal = start(code.tree)?;
-    (goal.guard, goal.chain) = (Some(guard), chain);
+    (goal.guard, goal.chain, goal.is_astray) = (Some(guard), chain, code.leads_astray(guard.op));
+    goal.outweighs_loop = !goal.is_astray && code.tree.size() <= YOUNG && code.is_seldom_passed(guard.op);
+    goal.is_turned_away = Role::Rejoining.is_of(op);
     Some(goal)
 }
 
@@ -132,8 +146,8 @@ pub(super) fn next_site(
     let (level, is_too_long) = (recorder.level(), is_too_long(recorder));
     let family = Tree::of(recorder.goal()).family;
     let is_thrifty = inlining::calls_for_thrift(family.root);
-    let is_bushy = recorder.goal().guard.is_some()
-        && family.bridges.get() >= if is_thrifty { BUSHY_IF_THRIFTY } else { BUSHY };
+    let most_bridges = if engine().budget.is_broad() { BUSHY_IF_BROAD } else { BUSHY };
+    let is_bushy = recorder.goal().guard.is_some() && family.bridges.get() >= most_bridges;
     if header.is_some_and(|site| level == 0 && !is_too_long && passes_through(site, recorder)) {
         return None;
     }

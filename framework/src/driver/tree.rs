@@ -5,7 +5,7 @@
 //! only then does it keep its constants alive. At other times it merely [retains](Retained) their memory.
 
 use std::any::TypeId;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
@@ -18,6 +18,7 @@ use tracewright_jit::runtime::{MAX_WORDS, REGISTER_INPUTS};
 use super::Frame;
 use super::engine::engine;
 use super::frame::is_kept;
+use super::rejoining::OpenLoop;
 use crate::frame::Site;
 use crate::heap::{self, Gc, Mut, Native, Pins, Retained, Storable, Value};
 use crate::hints::Dependent;
@@ -86,6 +87,8 @@ pub(super) struct Anchor {
     pub(super) setbacks: Mut<u32>,
     /// The recordings that were dropped for leaving the loop.
     pub(super) retries: Mut<u32>,
+    /// The trees that were dropped because their loop took an unusual path.
+    pub(super) resamplings: Mut<u32>,
     /// Its trace is being compiled in the background.
     pub(super) is_awaited: Mut<bool>,
     /// The recordings in progress for its trees, and how many have been asked for.
@@ -160,6 +163,7 @@ impl Anchor {
             family: None,
             setbacks,
             retries: 0,
+            resamplings: 0,
             is_awaited: false,
             recordings: 0,
             askings: 0,
@@ -333,6 +337,8 @@ pub(super) struct Tree {
     pub constants: Retained,
     /// How many of its guards have been hot inside callees that are no longer inlined.
     pub regrets: Mut<u32>,
+    /// Set with its first trace, if bridges may rejoin that.
+    pub open_loop: Native<OnceCell<OpenLoop>>,
     codes: Native<Codes>,
 }
 
@@ -357,7 +363,7 @@ impl Tree {
             target,
         });
         let codes = Codes { ids: RefCell::default(), validity };
-        new!(Tree { anchor, family, constants: (), regrets: 0, codes })
+        new!(Tree { anchor, family, constants: (), regrets: 0, open_loop: OnceCell::new(), codes })
     }
 
     /// The tree that a recording is for.

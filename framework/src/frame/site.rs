@@ -27,6 +27,10 @@ pub struct Site {
     pub(crate) copied_operations: Mut<u32>,
     /// How many guards inside those copies have been hot.
     pub(crate) forks: Mut<u8>,
+    /// How often it has been compiled again because a guard that was only a wager kept failing.
+    pub(crate) lost_wagers: Mut<u8>,
+    /// Which variant of another site's loop it starts, counting from 1. It is 0 for a VM's own site.
+    pub(crate) variant: Mut<u8>,
     /// What the driver keeps of its compiled code. It is empty until the site is hot, or a trace jumps to it.
     pub(crate) anchor: Mut<Value>,
 }
@@ -46,6 +50,8 @@ impl Site {
             copies: 0,
             copied_operations: 0,
             forks: 0,
+            lost_wagers: 0,
+            variant: 0,
             anchor: Value::EMPTY
         })
     }

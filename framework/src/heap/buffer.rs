@@ -80,18 +80,8 @@ impl<T: Storable + 'static> Buffer<T> {
             assert!(last.is_some_and(|last| last.max(start) < self.len()), "the items are out of range");
         }
         let buffer = Buffer::<T>::with_capacity(count);
-        let (mut source, target) = (self.items().at(start), buffer.items());
         // SAFETY: the first and last items were checked. The new buffer is young, so it needs no barrier.
-        unsafe {
-            if step == 1 {
-                target.at(0).copy_from_nonoverlapping(source, count);
-            } else {
-                for index in 0..count {
-                    target.at(index).write(source.read());
-                    source = source.wrapping_offset(step);
-                }
-            }
-        }
+        unsafe { items::gather(buffer.items().at(0), self.items().at(start), step, count) };
         buffer.length.set(count);
         buffer
     }

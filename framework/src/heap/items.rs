@@ -104,6 +104,38 @@ pub(super) unsafe fn allocate<O: super::Object, T, P: Policy>(count: usize) -> R
     }
 }
 
+/// Up to this many words are copied one by one. Wider moves would branch on the length, and wait for the stores of the words.
+const FEW: usize = 12;
+
+/// Copies `count` items that are `step` apart to a row, in order.
+///
+/// # Safety
+/// The items and the row exist, and no item is overwritten before the last is read.
+#[inline(always)]
+pub(super) unsafe fn gather<T>(target: *mut T, source: *const T, step: isize, count: usize) {
+    // SAFETY: the caller promises the items.
+    unsafe {
+        if step == 1 && (count > FEW || size_of::<T>() != size_of::<u64>()) {
+            return target.copy_from(source, count);
+        }
+        // Reading the count again keeps this one plain loop. An unrolled one has three branches to mispredict.
+        let mut nth = 0;
+        while nth < (&raw const count).read_volatile() {
+            target.add(nth).write(source.offset(nth as isize * step).read());
+            nth += 1;
+        }
+    }
+}
+
+/// # Safety
+/// There are `count` items at `source`, and room for them at `target`. The two may overlap.
+#[inline(always)]
+unsafe fn copy_items<T>(target: *mut T, source: *const T, count: usize) {
+    let overtakes = (target as usize).wrapping_sub(source as usize) < count * size_of::<T>();
+    // SAFETY: the caller promises both ranges.
+    unsafe { if overtakes { target.copy_from(source, count) } else { gather(target, source, 1, count) } }
+}
+
 /// The items of a mutable array, with the barrier that stores need. Nothing here checks bounds.
 #[derive(Clone, Copy)]
 pub(super) struct Items<T> {
@@ -154,7 +186,7 @@ impl<T: Storable> Items<T> {
     pub unsafe fn copy(self, start: usize, source: *const T, count: usize) {
         // SAFETY: the caller promises both ranges.
         unsafe {
-            self.at(start).copy_from(source, count);
+            copy_items(self.at(start), source, count);
             self.written(start, count);
         }
     }

@@ -199,6 +199,8 @@ impl AttributeCaches {
     pub fn decide(self, site: usize, map: Gc<Map>, name: Gc<Str>, rule: Rule) -> Gc<Decision> {
         match map.constant_decision(name, rule) {
             Some(decision) => decision,
+            // A trace comes here only where the maps keep changing, so the site's own cache would keep missing.
+            None if is_constant(site) => map.shared_decision(name, rule),
             None => self.cached(site, map, name, rule),
         }
     }

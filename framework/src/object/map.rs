@@ -48,6 +48,8 @@ pub struct Map {
     /// The key of the last slot: a name, or a hidden key of any other type.
     key: Value,
     pub(super) slots: u32,
+    /// How many of the keys are names.
+    pub(super) names: u32,
     /// Whether names are in a table, so that all keys are hidden ones.
     pub(super) tabled: bool,
     pinned: Mut<bool>,
@@ -149,6 +151,7 @@ impl Map {
             parent: parent,
             key: key,
             slots: parent.map_or(0, |parent| parent.slots + 1),
+            names: parent.map_or(0, |parent| parent.names) + u32::from(key.is::<Str>()),
             tabled: tabled,
             pinned: false,
             children: None,

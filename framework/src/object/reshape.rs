@@ -107,13 +107,15 @@ pub(super) fn adopt(holder: &impl Holder, table: Gc<Table>) {
 }
 
 pub(super) fn len(holder: &impl Holder) -> usize {
-    table(holder).map_or_else(|| entries(holder).count(), |table| table.len())
+    table(holder).map_or(holder.current_map().names as usize, |table| table.len())
 }
 
 pub(super) fn entry(holder: &impl Holder, position: usize) -> Option<Entry> {
     match table(holder) {
         Some(table) => names::entry(table, position),
-        None => entries(holder).take_while(|entry| entry.next > position).last(),
+        None => {
+            entries(holder).nth((holder.current_map().names as usize).checked_sub(position.checked_add(1)?)?)
+        }
     }
 }
 
@@ -123,9 +125,9 @@ pub(super) fn last(holder: &impl Holder) -> Option<Entry> {
 
 /// The named slots, last first. A position counts names alone, as it does in the table that they may become.
 fn entries(holder: &impl Holder) -> impl Iterator<Item = Entry> {
-    let named = || holder.current_map().keys().filter(|(_, key)| key.is::<Str>());
-    let positions = (1..=named().count()).rev();
-    named().zip(positions).map(|((slot, key), next)| Entry { key, value: holder.value_in(slot), next })
+    let named = holder.current_map().keys().filter(|(_, key)| key.is::<Str>());
+    let positions = (1..holder.current_map().names as usize + 1).rev();
+    named.zip(positions).map(|((slot, key), next)| Entry { key, value: holder.value_in(slot), next })
 }
 
 /// A copy of every key and value, in order.

@@ -20,6 +20,16 @@ pub(crate) struct Goal {
     pub validity_flag: u64,
     /// As [`Site::is_watched`].
     pub is_watched: bool,
+    /// As [`Site::lost_wagers`].
+    pub lost_wagers: u8,
+    /// The trace follows from the failure of a guard that its loop takes for settled.
+    pub is_astray: bool,
+    /// The bridge's path is taken far more often than that of the loop itself.
+    pub outweighs_loop: bool,
+    /// For a bridge that may rejoin its loop, what the guard's exit carries.
+    pub carried: Option<Vec<OpId>>,
+    /// The guard is a [`Role::Rejoining`](super::Role::Rejoining).
+    pub is_turned_away: bool,
     /// As the mutator's, when the recording began.
     pub era: u32,
     /// The guard that this is to be the bridge of.
@@ -32,6 +42,8 @@ pub(crate) struct Goal {
     pub(super) foreign_writes: u64,
     /// The address of the slots that were last restored from the heap.
     pub resumed_slots: usize,
+    /// Whether the trace itself made the array that they came from.
+    pub restored_new_frame: bool,
     /// The site of the call that is being started, if that is to be indirect.
     pub unknown_site: Option<OpId>,
     /// The site that was last jumped to or called.
@@ -57,12 +69,18 @@ impl Goal {
             tree,
             validity_flag,
             is_watched,
+            lost_wagers: 0,
+            is_astray: false,
+            outweighs_loop: false,
+            carried: None,
+            is_turned_away: false,
             era: mutator.era.get(),
             guard: None,
             chain: 0,
             is_in_first_outer_step: true,
             foreign_writes: mutator.foreign_writes.get(),
             resumed_slots: 0,
+            restored_new_frame: false,
             unknown_site: None,
             last_site: None,
             passed: SmallVec::new(),

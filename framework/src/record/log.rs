@@ -302,6 +302,14 @@ impl Recorder {
         (exit, true)
     }
 
+    /// A new exit for the last commit, which also carries these values.
+    pub(crate) fn exit_carrying(&mut self, values: Vec<OpId>) -> ExitId {
+        self.log.exit = None;
+        let (exit, _) = self.exit();
+        self.trace.exits[exit.index()].carried = Some(values);
+        exit
+    }
+
     /// Each slot of the outermost `levels` frames, with its address and the operation whose value it holds.
     pub(super) fn slots_now(
         &self,

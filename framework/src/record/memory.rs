@@ -16,12 +16,18 @@ use crate::heap;
 use crate::hints::{Declared, Dependency, Function, Hinted, Part, Written};
 use crate::observe::Load;
 
+/// The mutable places that a trace uses. What its callees are declared to write is spelt out in these terms alone.
+#[derive(Default)]
+pub(crate) struct Vocabulary {
+    aliases: HashSet<Alias>,
+    parts: HashSet<Part>,
+}
+
 #[derive(Default)]
 pub(super) struct Memory {
     /// The immutable fields loaded or stored so far, by object and offset.
     immutable: HashMap<(OpId, i32), OpId>,
-    aliases: HashSet<Alias>,
-    parts: HashSet<Part>,
+    vocabulary: Vocabulary,
     callees: HashMap<(*const Hinted, usize), CalleeId>,
     writes: Vec<(CalleeId, Vec<Written>)>,
     dependencies: Vec<Dependency>,
@@ -31,17 +37,18 @@ pub(super) struct Memory {
 
 impl Memory {
     /// Resolves declared writes against the fields that the trace uses.
-    pub fn finish(&mut self, trace: &mut Trace) -> Vec<Dependency> {
+    pub fn finish(&mut self, trace: &mut Trace) -> (Vec<Dependency>, Vocabulary) {
         for (callee, writes) in &self.writes {
             let is_written = |alias: &Alias| {
                 let (kind, offset) = ((alias.0 >> 32) as u32, alias.0 as u32 as usize);
-                writes.iter().any(|written| written.covers(kind, offset, &self.parts))
+                writes.iter().any(|written| written.covers(kind, offset, &self.vocabulary.parts))
             };
-            let mut aliases: Vec<Alias> = self.aliases.iter().copied().filter(is_written).collect();
+            let mut aliases: Vec<Alias> =
+                self.vocabulary.aliases.iter().copied().filter(is_written).collect();
             aliases.sort_unstable();
             trace.callees[callee.index()].effects = Effects::Writes(aliases);
         }
-        std::mem::take(&mut self.dependencies)
+        (std::mem::take(&mut self.dependencies), std::mem::take(&mut self.vocabulary))
     }
 }
 
@@ -74,14 +81,20 @@ impl Recorder {
 
     pub(super) fn note_field(&mut self, field: Field) {
         if field.mutable {
-            self.memory.aliases.insert(field.alias);
+            self.memory.vocabulary.aliases.insert(field.alias);
         }
+    }
+
+    /// Has the trace's calls say what they write of another trace's places too.
+    pub(crate) fn inherit(&mut self, vocabulary: &Vocabulary) {
+        self.memory.vocabulary.aliases.extend(&vocabulary.aliases);
+        self.memory.vocabulary.parts.extend(&vocabulary.parts);
     }
 
     pub(crate) fn note_part(&mut self, ty: TypeId, shadow: Shadow, address: usize) {
         let owner = self.owner(shadow, address);
         let (kind, offset) = self.kind_and_offset(owner, address);
-        if self.memory.parts.insert(Part { ty, kind, offset }) {
+        if self.memory.vocabulary.parts.insert(Part { ty, kind, offset }) {
             self.tell(|observer| observer.part_used(Part { ty, kind, offset }));
         }
     }

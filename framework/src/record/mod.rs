@@ -12,12 +12,15 @@ mod log;
 mod memory;
 mod rebuild;
 mod shadow;
+mod wager;
 
 pub(crate) use expose::{SlotId, Writes};
 pub(crate) use goal::Goal;
 pub(crate) use log::Resume;
+pub(crate) use memory::Vocabulary;
 pub(crate) use rebuild::Failure;
 pub use shadow::{CONST, Shadow};
+pub(crate) use wager::RUINED;
 
 use hashbrown::HashMap;
 use tracewright_jit::ir::{Detail, Op, OpId, Opcode, Trace, Type};
@@ -41,10 +44,14 @@ pub(crate) enum Role {
     Promotion,
     /// Its failure says nothing of the program's path, so it grows no bridge.
     Exit,
+    /// See [`wager`].
+    Wager,
+    /// It checks that a bridge may rejoin its loop. Its own bridge goes straight to the loop's start.
+    Rejoining,
 }
 
 impl Role {
-    pub const BITS: u32 = 2;
+    pub const BITS: u32 = 3;
 
     pub fn is_of(self, guard: &Op) -> bool {
         guard.origin % (1 << Role::BITS) == self as u32
@@ -88,6 +95,7 @@ pub(crate) struct Recorded {
     pub trace: Trace,
     pub resumes: Vec<Resume>,
     pub dependencies: Vec<Dependency>,
+    pub vocabulary: Vocabulary,
     pub pins: Pins,
 }
 
@@ -178,10 +186,16 @@ impl Recorder {
         if !self.recording {
             return Some((goal, Err(self.abort_reason)));
         }
-        let dependencies = self.memory.finish(&mut self.trace);
+        let (dependencies, vocabulary) = self.memory.finish(&mut self.trace);
         Some((
             goal,
-            Ok(Recorded { trace: self.trace, resumes: self.log.resumes, dependencies, pins: self.pins }),
+            Ok(Recorded {
+                trace: self.trace,
+                resumes: self.log.resumes,
+                dependencies,
+                vocabulary,
+                pins: self.pins,
+            }),
         ))
     }
 

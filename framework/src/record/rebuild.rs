@@ -104,14 +104,21 @@ impl<'a> Failure<'a> {
             self.words.push(self.allocate(object));
         }
         for (position, field, index, value) in self.stores() {
-            let (object, size) = (self.words.get(position) as usize, field.repr.size() as usize);
-            let address = object + field.offset as usize + index.unwrap_or(0) as usize * size;
-            // SAFETY: the trace would have made this store, to an object of this shape. It is too small
-            // for cards, and the host is little-endian.
-            unsafe {
-                (address as *mut u8).copy_from_nonoverlapping(self.word(value).to_le_bytes().as_ptr(), size);
-                heap::write_barrier(object);
-            }
+            self.write(self.words.get(position), field, index.unwrap_or(0), value);
+        }
+        for store in &self.exit.stores {
+            self.write(self.word(store.object), store.field, 0, store.value);
+        }
+    }
+
+    fn write(&self, object: u64, field: Field, index: u64, value: Source) {
+        let (object, size) = (object as usize, field.repr.size() as usize);
+        let address = object + field.offset as usize + index as usize * size;
+        // SAFETY: the trace would have made this store, to an object of this shape. Only a large array has cards, and the
+        // host is little-endian.
+        unsafe {
+            (address as *mut u8).copy_from_nonoverlapping(self.word(value).to_le_bytes().as_ptr(), size);
+            heap::write_barrier(object);
         }
     }
 }
@@ -169,6 +176,14 @@ impl Recorder {
             self.note_field(field);
             self.initialise(values[position], field, index, value);
         }
+        for store in &failure.exit.stores {
+            let [object, value] = [store.object, store.value].map(|source| find(self, &values, source));
+            self.note_field(store.field);
+            self.emit_store(object, store.field, None, value);
+        }
+        let carried =
+            |ids: &Vec<OpId>| ids.iter().map(|&id| find(self, &values, Source::Value(id))).collect();
+        self.goal().carried = failure.exit.carried.as_ref().map(carried);
         self.log.state = failure.exit.state.iter().map(|&source| find(self, &values, source)).collect();
     }
 

@@ -204,6 +204,9 @@ impl Integers<'_> {
         if self.number.signed && self.recorder.decide(Opcode::Eq, right, u64::MAX) {
             self.recorder.decide(Opcode::Eq, left, u64::MAX << (self.number.bits() - 1));
         }
+        if self.number.signed {
+            self.recorder.wager_on_dividend(left, right);
+        }
         [left, right]
     }
 

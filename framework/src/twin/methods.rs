@@ -37,6 +37,7 @@ pub trait Integer:
 {
     type Unsigned: Integer;
     const REPR_BITS: u32 = size_of::<Self>() as u32 * 8;
+    const FITS_SIGNED_WORD: bool = Self::SIGNED || size_of::<Self>() < size_of::<i64>();
     const ZERO: Self;
     const ONE: Self;
     const LEAST: Self;
@@ -175,6 +176,22 @@ fn widen<Source: Scalar, To: Scalar + From<Source>>(
     To::from(source)
 }
 
+/// Records an operation of the IR on two integers that are held as signed words, and gives its result.
+fn on_words<T: Integer>(opcode: Opcode, left: T, right: T, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+    let words = [left.to_word(), right.to_word()];
+    row[0] = CONST;
+    if recorder.tracks(row[1]) || recorder.tracks(row[2]) {
+        let operands =
+            [recorder.operand(row[1], words[0], Type::Word), recorder.operand(row[2], words[1], Type::Word)];
+        if matches!(opcode, Opcode::FloorDiv | Opcode::FloorMod) {
+            recorder.wager_on_dividend(operands[0], operands[1]);
+        }
+        let result = recorder.pure(opcode, &operands);
+        row[0] = recorder.shadow(result);
+    }
+    integer(opcode.evaluate(&words).expect("a divisor is positive"))
+}
+
 /// Euclidean division by a positive signed number.
 #[twins]
 fn floored<T: Integer>(
@@ -184,16 +201,19 @@ fn floored<T: Integer>(
     row: &mut [Shadow],
     recorder: &mut Recorder,
 ) -> T {
-    let (opcode, words) =
-        (if wants_quotient { Opcode::FloorDiv } else { Opcode::FloorMod }, [left.to_word(), right.to_word()]);
-    row[0] = CONST;
-    if recorder.tracks(row[1]) || recorder.tracks(row[2]) {
-        let operands =
-            [recorder.operand(row[1], words[0], Type::Word), recorder.operand(row[2], words[1], Type::Word)];
-        let result = recorder.pure(opcode, &operands);
-        row[0] = recorder.shadow(result);
-    }
-    integer(opcode.evaluate(&words).expect("the divisor is positive"))
+    on_words(if wants_quotient { Opcode::FloorDiv } else { Opcode::FloorMod }, left, right, row, recorder)
+}
+
+/// The greater or the lesser, with no guard to split the trace.
+#[twins]
+fn extreme<T: Integer>(
+    left: T,
+    right: T,
+    wants_greater: bool,
+    row: &mut [Shadow],
+    recorder: &mut Recorder,
+) -> T {
+    on_words(if wants_greater { Opcode::Max } else { Opcode::Min }, left, right, row, recorder)
 }
 
 #[twins(IntegerTwins)]
@@ -285,11 +305,23 @@ impl<T: Integer> T {
     }
 
     fn min(self, other: Self) -> Self {
-        if other < self { other } else { self }
+        if T::FITS_SIGNED_WORD {
+            extreme(self, other, false)
+        } else if other < self {
+            other
+        } else {
+            self
+        }
     }
 
     fn max(self, other: Self) -> Self {
-        if other < self { self } else { other }
+        if T::FITS_SIGNED_WORD {
+            extreme(self, other, true)
+        } else if other < self {
+            self
+        } else {
+            other
+        }
     }
 
     fn clamp(self, least: Self, most: Self) -> Self {

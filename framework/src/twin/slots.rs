@@ -113,6 +113,7 @@ impl Slots {
         self.restore_one(index, array);
         if recorder.is_recording() {
             let (owner, items) = items_of(array, row[3], recorder);
+            recorder.goal().restored_new_frame = recorder.op(owner).opcode == Opcode::NewArray;
             let load =
                 Op::new(Opcode::LoadItem, &[owner, recorder.constant(index.into())], Detail::Field(items));
             *recorder.slot(self.at(index) as usize) = Some(recorder.emit(load, self.get(index).identity()));

@@ -26,6 +26,15 @@ pub(super) struct Allocation {
     pub guards: Vec<(OpId, u32)>,
     pub homes: Vec<Home>,
     pub slots: u32,
+    pub head: Head,
+}
+
+/// What a loop expects where as a round starts.
+#[derive(Clone, Default)]
+pub(super) struct Head {
+    /// For each of [`Program::rejoined`].
+    pub homes: Vec<Home>,
+    pub constants: Vec<(Register, u64)>,
 }
 
 /// What is where, at one point of the trace.
@@ -184,7 +193,7 @@ impl Allocator<'_> {
         let moves: Vec<_> = instruction
             .operands
             .iter()
-            .map(|operand| (place(operand.need), self.locate(operand.value)))
+            .map(|operand| (place(operand.need), self.source_for(place(operand.need), operand.value)))
             .collect();
         self.pass_uses(instruction);
         self.vacate(instruction.clobbers, self.position + 1);
@@ -416,6 +425,15 @@ impl Allocator<'_> {
     pub fn locate(&self, value: OpId) -> Location {
         let constant = self.program.values[value.index()].constant.map(Location::Constant);
         self.state.homes[value.index()].best().or(constant).expect("a live value is somewhere")
+    }
+
+    /// Where to copy a value from, which is the destination itself if the value has its slot there.
+    pub fn source_for(&self, to: Location, value: OpId) -> Location {
+        if self.state.homes[value.index()].slot().map(Location::Slot) == Some(to) {
+            to
+        } else {
+            self.locate(value)
+        }
     }
 
     pub fn register_of(&self, value: OpId) -> Option<Register> {

@@ -149,7 +149,7 @@ impl<M: Machine> Backend for MachineBackend<M> {
     }
 
     fn install(&self, assembled: Assembled) -> Result<usize, CompileError> {
-        let Assembled { id, attach, entry, mut assembly, inputs, guards, homes, slots, frame_bytes } =
+        let Assembled { id, attach, entry, mut assembly, inputs, guards, homes, head, slots, frame_bytes } =
             assembled;
         let mut codes = self.tables.codes.borrow_mut();
         let parent = attach.guard().map(|guard| (&codes[&guard.code], guard.op));
@@ -161,7 +161,7 @@ impl<M: Machine> Backend for MachineBackend<M> {
             self.cell(target).code.set(range.start);
             self.cell(target).arrival.set(range.start + assembly.arrival);
             let root = Root { entry: range.start, start: range.start + assembly.start, frame_bytes };
-            Rc::new(Tree { target, root, inputs })
+            Rc::new(Tree { target, root, inputs, head: (range.start + assembly.head, head) })
         });
         codes.insert(id, Code { range, tree, slots, frame_bytes, guards, homes, exits: assembly.exits });
         Ok(assembly.bytes.len())

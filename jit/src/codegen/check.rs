@@ -206,7 +206,8 @@ mod tests {
         let rules =
             Rules { registers: TINY, compares_memory: false, constrain: |_, _, _| Constraints::new(&[], 1) };
         let code = crate::backend::CodeId(0);
-        let linkage = Linkage { code, inputs: None, own_target: None, root_inputs: None, cell: &|_| 0 };
+        let linkage =
+            Linkage { code, inputs: None, own_target: None, root_inputs: None, head: None, cell: &|_| 0 };
         let program = lower(&crate::text::parse(text).unwrap(), &rules, &Mock::new().runtime(), &linkage);
         let allocation = allocate(&program, &TINY, 0);
         (program, allocation)

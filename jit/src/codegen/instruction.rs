@@ -13,6 +13,8 @@ pub enum Kind {
     Op(Opcode),
     /// With an exit, leaves unless the test holds. Otherwise gives 1 if it holds and 0 if not.
     Test(Test),
+    /// `[number]`: doubles it and adds 1, which is the tagging of an integer that is known to fit.
+    Tag,
     /// `[value]`, which may be known not to be zero.
     GuardKind {
         kind: u32,
@@ -95,7 +97,7 @@ pub enum Kind {
     Recheck,
     /// Goes back to the label if `poll` would pass, and to [`Kind::Recheck`] if not: one branch for two.
     PollAndRepeat,
-    /// Shrinks the frame to the root trace's, and goes to its [`Kind::Start`].
+    /// Shrinks the frame to the root trace's, and goes to [`super::Root::start`].
     Restart,
     /// Cuts the frame to so many bytes of slots, and goes to the arrival in a target's cell, passing the cell too.
     Jump {
@@ -279,6 +281,8 @@ pub(super) struct Program {
     pub inputs: Vec<Home>,
     /// The values that the operands of the label, and of the repeat, become.
     pub params: Vec<OpId>,
+    /// What a `rejoin` of its loop hands back: the carried values and the parameters. It is empty if there can be none.
+    pub rejoined: Vec<OpId>,
     /// The live values of each exit.
     pub exits: Vec<Vec<OpId>>,
     pub pack_words: u32,

@@ -4,7 +4,7 @@
 //! to evict one, the loop would reload it in every round for nothing. So that value is *demoted*: the body is
 //! allocated again with the value in a slot from the start.
 
-use super::allocate::{Allocator, Step};
+use super::allocate::{Allocator, Head, Step};
 use super::instruction::{Kind, Placed};
 use super::liveness::NEVER;
 use super::registers::{Home, Location, Register, RegisterSet};
@@ -169,6 +169,19 @@ impl Allocator<'_> {
             origin: label.origin,
             ..Placed::bare(Kind::Label)
         }));
+        let constant =
+            |&(value, register): &(OpId, Register)| Some((register, program.values[value.index()].constant?));
+        self.output.head = Head {
+            homes: program.rejoined.iter().map(|value| self.state.homes[value.index()]).collect(),
+            constants: invariants.iter().filter_map(constant).collect(),
+        };
+        debug_assert!(
+            program.rejoined.is_empty()
+                || candidates
+                    .iter()
+                    .all(|each| self.is_constant(each.value) || program.rejoined.contains(&each.value)),
+            "the loop needs a value that its exits do not carry"
+        );
         self.state.reserved = self.registers.allocatable & !self.state.free;
         self.release_dead(program.params.iter().copied());
         let repeat = &program.instructions[self.liveness.end as usize - 1];
@@ -192,10 +205,7 @@ impl Allocator<'_> {
         }
         let carried = params.iter().copied().zip(repeat.operands.iter().map(|operand| operand.value));
         let restored = invariants.iter().map(|&(value, register)| (Location::Register(register), value));
-        let copies = carried.chain(restored).map(|(to, value)| {
-            let is_in_place = self.state.homes[value.index()].slot().map(Location::Slot) == Some(to);
-            (to, if is_in_place { to } else { self.locate(value) })
-        });
+        let copies = carried.chain(restored).map(|(to, value)| (to, self.source_for(to, value)));
         self.copy_all(copies.collect());
         self.output.steps.push(Step::Run(Placed { operands: params.into(), ..Placed::bare(Kind::Repeat) }));
     }

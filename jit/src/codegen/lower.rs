@@ -1,6 +1,7 @@
 //! Turns a trace into instructions: fuses tests into guards and unboxing into kind guards, folds constant
 //! indices, spells out barriers and the calling conventions, and drops what is then unused.
 
+use super::allocate::Head;
 use super::barrier::{Barrier, Barriers};
 use super::instruction::*;
 use super::registers::{Home, Location, Register, RegisterSet, Registers};
@@ -39,6 +40,8 @@ pub(super) struct Linkage<'a> {
     pub own_target: Option<TargetId>,
     /// For a bridge, where the root has its inputs at [`Kind::Start`].
     pub root_inputs: Option<&'a [Home]>,
+    /// For a bridge, what the root expects at the head of its loop.
+    pub head: Option<&'a Head>,
     pub cell: &'a dyn Fn(TargetId) -> usize,
 }
 
@@ -244,6 +247,18 @@ impl Lowering<'_> {
                 let (values, offset, repr) = self.read(id).expect("the operation reads memory");
                 self.push(Kind::Load { offset, repr }, &values, Some(id));
             }
+            (BitsToFloat, _)
+                if let Some((values, offset, repr)) = self.movable_read(args[0])
+                    && repr.size() == 8 =>
+            {
+                self.push(Kind::Load { offset, repr: Repr::F64 }, &values, Some(id));
+            }
+            (Or, _)
+                if let Some(number) = self.doubled(args[0])
+                    && self.bits(args[1]) == Some(1) =>
+            {
+                self.push(Kind::Tag, &[number], Some(id));
+            }
             (Store | StoreItem | StoreRaw, Detail::Field(field)) => self.store(args, field),
             (New, Detail::Shape(shape)) => self.allocate(id, shape, 0),
             (NewArray, Detail::Shape(shape)) => match self.bits(args[0]).map(u32::try_from) {
@@ -268,6 +283,7 @@ impl Lowering<'_> {
                 self.call(id, Kind::CallTrace { cell }, operands, depth, self.rules.registers.allocatable);
             }
             (Label | Repeat, _) => self.loop_edge(id, op),
+            (Rejoin, _) => self.rejoin(args),
             (Jump, Detail::Target { target, .. }) => self.jump(target, args),
             (Finish, _) => {
                 for (index, &word) in args.iter().enumerate().skip(1) {
@@ -280,7 +296,18 @@ impl Lowering<'_> {
                 let mut values = Values::from_slice(args);
                 let commutes = matches!(
                     opcode,
-                    Add | Mul | MulHigh | UMulHigh | And | Or | Xor | AddChecked | MulChecked | FAdd | FMul
+                    Add | Mul
+                        | MulHigh
+                        | UMulHigh
+                        | Min
+                        | Max
+                        | And
+                        | Or
+                        | Xor
+                        | AddChecked
+                        | MulChecked
+                        | FAdd
+                        | FMul
                 );
                 if commutes && self.bits(args[0]).is_some() {
                     values.reverse();
@@ -359,11 +386,9 @@ impl Lowering<'_> {
     fn compare(&mut self, condition: Condition, a: OpId, b: OpId, exclusive: bool) -> (Test, Values) {
         let orders = [(condition, a, b), (condition.swapped(), b, a)];
         for (condition, loaded, other) in orders {
-            let movable = self.uses.get(loaded.index()) == Some(&1) && self.last_write < Some(loaded);
             if self.rules.compares_memory
                 && exclusive
-                && movable
-                && let Some((address, offset, repr)) = self.read(loaded)
+                && let Some((address, offset, repr)) = self.movable_read(loaded)
                 && let [base] = address[..]
                 && (repr.size() == 8
                     || matches!(condition, Condition::Equal | Condition::NotEqual)
@@ -394,6 +419,17 @@ impl Lowering<'_> {
             }
             _ => self.push_guard(Kind::GuardKind { kind, nonzero }, &[tested], None, id),
         }
+    }
+
+    /// The number that `sum` adds to itself, if nothing else needs the sum.
+    fn doubled(&self, sum: OpId) -> Option<OpId> {
+        let Op { opcode, ref args, .. } = self.trace[sum];
+        (opcode == Opcode::Add && args[0] == args[1] && self.uses[sum.index()] == 1).then(|| args[0])
+    }
+
+    /// As [`Self::read`], if the one operation that uses the value is the present one, and may do the reading itself.
+    fn movable_read(&mut self, id: OpId) -> Option<(Values, i32, Repr)> {
+        if self.uses.get(id.index()) == Some(&1) && self.last_write < Some(id) { self.read(id) } else { None }
     }
 
     /// The base, any index, the offset and the representation of what an operation reads from memory.
@@ -439,6 +475,14 @@ impl Lowering<'_> {
         let (&stored, place) = args.split_last().expect("a store has a value");
         let (mut values, offset) = self.address(place, field);
         let known_offset = (values.len() == 1).then_some(offset);
+        if self.trace[stored].opcode == Opcode::FloatToBits
+            && field.repr == Repr::I64
+            && self.is_local(stored)
+        {
+            values.insert(0, self.trace[stored].args[0]);
+            self.push(Kind::Store { offset, repr: Repr::F64 }, &values, None);
+            return;
+        }
         values.insert(0, stored);
         let mut barrier = match field.repr {
             Repr::Ref => self.barriers.for_store(place[0], known_offset, stored),
@@ -581,7 +625,25 @@ impl Lowering<'_> {
         let (operands, params): (Vec<_>, _) =
             carried.map(|(&arg, param)| ((arg, Need::Anywhere), param)).unzip();
         self.program.params = params;
+        if self.trace.exits.iter().any(|exit| exit.carried.is_some()) {
+            let params = (label.0 + 1..).map(OpId).take(op.args.len());
+            self.program.rejoined = self.trace.carried().iter().copied().chain(params).collect();
+        }
         self.push_control(if label == id { Kind::Label } else { Kind::Repeat }, operands);
+    }
+
+    fn rejoin(&mut self, values: &[OpId]) {
+        let head = self.linkage.head.expect("only a bridge rejoins a loop");
+        let mut operands = Vec::new();
+        for (&value, home) in values.iter().zip(&head.homes) {
+            let places = [home.register().map(Location::Register), home.slot().map(Location::Slot)];
+            operands.extend(places.into_iter().flatten().map(|place| (value, Need::Fixed(place))));
+        }
+        for &(register, bits) in &head.constants {
+            operands
+                .push((self.intern(register.is_float(), bits), Need::Fixed(Location::Register(register))));
+        }
+        self.push_control(Kind::Restart, operands);
     }
 
     fn jump(&mut self, target: TargetId, words: &[OpId]) {

@@ -177,7 +177,7 @@ impl Unit {
 #[derive(Clone, Copy, Debug)]
 pub struct Root {
     pub entry: usize,
-    /// The address of [`Kind::Start`].
+    /// The address of [`Kind::Start`], or of the head of its loop for a bridge that rejoins it.
     pub start: usize,
     pub frame_bytes: i32,
 }
@@ -194,6 +194,8 @@ pub struct Assembly {
     pub start: usize,
     /// The offset of [`Kind::Arrive`].
     pub arrival: usize,
+    /// The offset at which a round of its loop starts. A machine leaves it zero.
+    pub head: usize,
     /// As [`crate::Backend::origins`]. A machine leaves it empty.
     pub origins: Vec<(usize, u32)>,
 }

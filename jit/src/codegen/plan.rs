@@ -1,15 +1,15 @@
 //! From a trace to position-independent code. It needs nothing of the back end, so any thread can do it.
 
-use super::allocate::{Allocation, Step, allocate};
+use super::allocate::{Allocation, Head, Step, allocate};
 use super::check::check;
 use super::instruction::{Kind, Placed, Program};
 use super::lower::{Linkage, Rules, lower};
 use super::registers::{Home, Location, Slot};
 use super::tables::Tree;
-use super::{Assembly, Machine, Routines, Unit, context, loops};
+use super::{Assembly, Machine, Root, Routines, Unit, context, loops};
 use crate::Runtime;
 use crate::backend::{Attach, CodeId, CompileError};
-use crate::ir::{OpId, Repr, TargetId, Trace};
+use crate::ir::{OpId, Opcode, Repr, TargetId, Trace};
 use smallvec::smallvec;
 
 /// Half of what the runtime leaves below the stack limit, so that no frame can reach past the guard page and
@@ -56,6 +56,7 @@ pub struct Assembled {
     pub(super) inputs: Vec<Home>,
     pub(super) guards: Vec<(OpId, u32)>,
     pub(super) homes: Vec<Home>,
+    pub(super) head: Head,
     pub(super) slots: u32,
     pub(super) frame_bytes: i32,
 }
@@ -73,6 +74,7 @@ impl Plan {
             inputs: parent.as_ref().map(|parent| &parent.homes[..]),
             own_target,
             root_inputs: parent.as_ref().map(|parent| &parent.tree.inputs[..]),
+            head: parent.as_ref().map(|parent| &parent.tree.head.1),
             cell: &|target| cells.iter().find(|cell| cell.0 == target).expect("the plan has each target").1,
         };
         let program = lower(trace, &Rules::of::<M>(), &runtime, &linkage);
@@ -85,7 +87,7 @@ impl Plan {
             return Err(CompileError::Limit("frame size"));
         }
         debug_assert_eq!(check(&program, &M::REGISTERS, &allocation), Ok(()), "in\n{trace}");
-        let Allocation { mut steps, mut guards, mut homes, slots } = allocation;
+        let Allocation { mut steps, mut guards, mut homes, slots, head } = allocation;
         loops::rotate(&mut steps);
 
         let frame_bytes = parent_bytes.max(needed_bytes as i32);
@@ -98,7 +100,13 @@ impl Plan {
             let bytes = M::REGISTERS.jump_bytes(program.inputs.len());
             steps.push(Step::Run(Placed::bare(Kind::Arrive { keep_alive, bytes })));
         }
-        let root = parent.as_ref().map(|parent| parent.tree.root);
+        let rejoins = trace.ops.last().is_some_and(|last| last.opcode == Opcode::Rejoin);
+        let root =
+            parent.as_ref().map(
+                |Parent { tree, .. }| {
+                    if rejoins { Root { start: tree.head.0, ..tree.root } } else { tree.root }
+                },
+            );
         let unit = Unit { runtime, routines, code: id.0, guards: guards.len(), frame_bytes, root };
         let mut assembly = encode::<M>(unit, &prologue, &steps, self.lists_origins)?;
         assembly.exits.sort_unstable();
@@ -107,7 +115,7 @@ impl Plan {
         guards.shrink_to_fit();
         homes.shrink_to_fit();
         let (entry, inputs) = (trace.entry, program.inputs);
-        Ok(Assembled { id, attach, entry, assembly, inputs, guards, homes, slots, frame_bytes })
+        Ok(Assembled { id, attach, entry, assembly, inputs, guards, homes, head, slots, frame_bytes })
     }
 
     /// Builds an entry trace's frame, and fetches the inputs that came through the context.
@@ -135,7 +143,7 @@ fn encode<M: Machine>(
     lists_origins: bool,
 ) -> Result<Assembly, CompileError> {
     let attempt = |attempt| {
-        let (mut machine, mut origins) = (M::new(unit, attempt), Vec::new());
+        let (mut machine, mut origins, mut head) = (M::new(unit, attempt), Vec::new(), None);
         for step in prologue.iter().chain(steps) {
             match step {
                 &Step::Copy { to, from } => machine.copy(to, from),
@@ -150,11 +158,14 @@ fn encode<M: Machine>(
                 }
                 Step::Run(instruction) => machine.emit(instruction),
             }
+            if let Step::Run(Placed { kind: Kind::Recheck | Kind::Label, .. }) = step {
+                head.get_or_insert(machine.offset());
+            }
             if lists_origins && let Step::Run(instruction) = step {
                 origins.push((machine.offset(), instruction.origin));
             }
         }
-        Some(Assembly { origins, ..machine.finish()? })
+        Some(Assembly { origins, head: head.unwrap_or(0), ..machine.finish()? })
     };
     (0..ATTEMPTS).find_map(attempt).ok_or(CompileError::Limit("code size"))
 }

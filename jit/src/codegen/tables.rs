@@ -1,6 +1,7 @@
 //! What a back end remembers of its targets, its code and the latest stop. Compiled code holds addresses into
 //! these tables, so they never move.
 
+use super::allocate::Head;
 use super::registers::{Home, Location};
 use super::{Environment, Root, context};
 use crate::Runtime;
@@ -30,6 +31,8 @@ pub(super) struct Tree {
     pub root: Root,
     /// Where the root has its inputs at its start.
     pub inputs: Vec<Home>,
+    /// The address at which a round of its loop starts, and what is expected there.
+    pub head: (usize, Head),
 }
 
 pub(super) struct Code {

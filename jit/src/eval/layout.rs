@@ -21,7 +21,7 @@ impl Layout {
             op.args.iter().chain(op.exit.map_or(&[][..], |exit| &live[exit.index()])).map(|id| id.index())
         };
         let count = trace.ops.len();
-        let label = trace.ops.iter().position(|op| op.opcode == Opcode::Label).unwrap_or(count);
+        let label = trace.label().map_or(count, OpId::index);
         let mut last_use: Vec<usize> = (0..count).collect();
         for index in 0..count {
             for value in uses(index) {

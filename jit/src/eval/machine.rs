@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering;
 pub(super) enum Outcome {
     Finish(u64),
     Jump(TargetId),
+    Rejoin,
     Exit(OpId),
 }
 
@@ -47,10 +48,20 @@ impl Machine<'_> {
 
     /// # Safety
     /// As for [`crate::Backend::run`].
-    pub unsafe fn run(mut self) -> Outcome {
+    pub unsafe fn run(mut self, rejoins: bool) -> Outcome {
         let code = self.code;
-        self.receive(Opcode::Input, 0);
         let (mut index, mut label) = (0, 0);
+        if rejoins {
+            label = code.trace.label().expect("the root is a loop").index();
+            let carried = code.trace.carried();
+            for (value, word) in
+                carried.iter().zip(self.evaluator.transfer.borrow_mut().drain(..carried.len()))
+            {
+                self.set(value.index(), word);
+            }
+            index = label + 1;
+        }
+        self.receive(if rejoins { Opcode::Param } else { Opcode::Input }, label);
         loop {
             let op = &code.trace.ops[index];
             match (op.opcode, op.detail) {
@@ -67,6 +78,10 @@ impl Machine<'_> {
                 (Opcode::Jump, Detail::Target { target, .. }) => {
                     self.hand_over(&op.args);
                     return Outcome::Jump(target);
+                }
+                (Opcode::Rejoin, _) => {
+                    self.hand_over(&op.args);
+                    return Outcome::Rejoin;
                 }
                 (Opcode::Finish, _) => {
                     for (cell, &id) in self.evaluator.context().results.iter().zip(&op.args).skip(1) {

@@ -38,6 +38,8 @@ struct Code {
     trace: Trace,
     layout: Layout,
     keep_alive: u64,
+    /// The first trace of its tree.
+    root: CodeId,
     bridges: RefCell<HashMap<OpId, Rc<Code>>>,
 }
 
@@ -73,6 +75,7 @@ impl Evaluator {
     unsafe fn enter(&self, target: TargetId) -> Option<u64> {
         let code_of = |target: TargetId| self.targets.borrow()[target.index()].clone();
         let mut next = code_of(target).ok_or(Stop::Target(target));
+        let mut rejoins = false;
         loop {
             let code = match next {
                 Ok(code) => code,
@@ -84,13 +87,15 @@ impl Evaluator {
             // SAFETY: passed on from the caller.
             let outcome = unsafe {
                 match code.layout.words {
-                    0..=32 => self.in_frame::<32>(&code),
-                    33..=256 => self.in_frame::<256>(&code),
-                    257..=2048 => self.in_frame::<2048>(&code),
-                    _ => self.in_frame::<LARGEST_FRAME>(&code),
+                    0..=32 => self.in_frame::<32>(&code, rejoins),
+                    33..=256 => self.in_frame::<256>(&code, rejoins),
+                    257..=2048 => self.in_frame::<2048>(&code, rejoins),
+                    _ => self.in_frame::<LARGEST_FRAME>(&code, rejoins),
                 }
             };
+            rejoins = matches!(outcome, Outcome::Rejoin);
             next = match outcome {
+                Outcome::Rejoin => Ok(self.codes.borrow()[&code.root].clone()),
                 Outcome::Finish(word) => return Some(word),
                 Outcome::Jump(target) => code_of(target).ok_or(Stop::Target(target)),
                 Outcome::Exit(op) => {
@@ -103,12 +108,12 @@ impl Evaluator {
     /// # Safety
     /// As for [`Backend::run`].
     #[inline(never)]
-    unsafe fn in_frame<const WORDS: usize>(&self, code: &Code) -> Outcome {
+    unsafe fn in_frame<const WORDS: usize>(&self, code: &Code, rejoins: bool) -> Outcome {
         let mut frame = ([0; WORDS], code.keep_alive);
         // Once the frame's address has escaped, every store to it happens before the next call.
         std::hint::black_box(&mut frame);
         // SAFETY: passed on from the caller.
-        let outcome = unsafe { Machine { evaluator: self, code, frame: &mut frame.0 }.run() };
+        let outcome = unsafe { Machine { evaluator: self, code, frame: &mut frame.0 }.run(rejoins) };
         std::hint::black_box(&frame);
         outcome
     }
@@ -140,12 +145,12 @@ impl Backend for Evaluator {
             return Err(CompileError::Limit("frame size"));
         }
         let mut codes = self.codes.borrow_mut();
-        let keep_alive = match attach {
-            Attach::Entry { keep_alive } => keep_alive,
-            Attach::Bridge(guard) => codes[&guard.code].keep_alive,
+        let (keep_alive, root) = match attach {
+            Attach::Entry { keep_alive } => (keep_alive, id),
+            Attach::Bridge(guard) => (codes[&guard.code].keep_alive, codes[&guard.code].root),
         };
         let code =
-            Rc::new(Code { id, trace: trace.clone(), layout, keep_alive, bridges: RefCell::default() });
+            Rc::new(Code { id, trace: trace.clone(), layout, keep_alive, root, bridges: RefCell::default() });
         match attach {
             Attach::Entry { .. } => {
                 let target = trace.entry.expect("an entry trace names its target");

@@ -10,6 +10,10 @@ pub struct Exit {
     pub state: Vec<Source>,
     /// Allocations that were removed and must be made on leaving. They may form cycles.
     pub virtuals: Vec<Virtual>,
+    /// To be made in order, once the virtuals are complete.
+    pub stores: Vec<DelayedStore>,
+    /// If a bridge from here may `rejoin` the loop, the values from before the label that the body needs.
+    pub carried: Option<Vec<OpId>>,
     /// What is known here of live values, for a bridge to assume.
     pub facts: Vec<(OpId, Fact)>,
 }
@@ -35,6 +39,14 @@ pub enum Virtual {
     },
 }
 
+/// A store of a word to a field, which the trace has left out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct DelayedStore {
+    pub object: Source,
+    pub field: Field,
+    pub value: Source,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fact {
     Kind(u32),
@@ -43,7 +55,7 @@ pub enum Fact {
 }
 
 impl Exit {
-    /// Visits every value that the state and the virtuals name, constants and repeats included.
+    /// Visits every value that it needs, constants and repeats included.
     #[inline]
     pub fn each_value(&self, mut visit: impl FnMut(OpId)) {
         let mut source = |source: Source| {
@@ -52,6 +64,8 @@ impl Exit {
             }
         };
         self.state.iter().for_each(|&each| source(each));
+        self.carried.iter().flatten().for_each(|&value| source(Source::Value(value)));
+        self.stores.iter().flat_map(|store| [store.object, store.value]).for_each(&mut source);
         for each in &self.virtuals {
             match each {
                 Virtual::Int(number) | Virtual::Float(number) => source(Source::Value(*number)),
@@ -78,6 +92,8 @@ impl Exit {
             }
         };
         self.state.iter_mut().for_each(source);
+        self.stores.iter_mut().flat_map(|store| [&mut store.object, &mut store.value]).for_each(source);
+        self.carried.iter_mut().flatten().for_each(|value| *value = new_id(*value));
         for fact in &mut self.facts {
             fact.0 = new_id(fact.0);
         }

@@ -12,7 +12,7 @@ mod memory;
 mod opcode;
 mod packed;
 
-pub use exit::{Exit, Fact, Source, Virtual};
+pub use exit::{DelayedStore, Exit, Fact, Source, Virtual};
 pub use memory::{Alias, Callee, Effects, Field, Repr, Returned, Shape};
 pub use opcode::{Class, Info, Opcode, Type};
 pub use packed::{PackedGuards, UnpackedGuard};
@@ -132,6 +132,16 @@ impl Trace {
     pub fn guard_after(&self, expose: OpId) -> Option<OpId> {
         let distance = self.ops[expose.index()..].iter().position(|op| op.exit.is_some())?;
         Some(OpId(expose.0 + distance as u32))
+    }
+
+    /// Its label, if it is a peeled loop.
+    pub fn label(&self) -> Option<OpId> {
+        self.iter().find(|(_, op)| op.opcode == Opcode::Label).map(|(id, _)| id)
+    }
+
+    /// The values that the exits of its loop carry.
+    pub fn carried(&self) -> &[OpId] {
+        self.exits.iter().find_map(|exit| exit.carried.as_deref()).unwrap_or_default()
     }
 
     /// The latest operation before `id` that is `wanted`.

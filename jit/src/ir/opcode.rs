@@ -134,6 +134,8 @@ operations! {
     FloorDiv "floor_div" Pure (Word Word) -> Word = |a: i64, b: i64| (b > 0).then(|| a.div_euclid(b));
     /// Never negative. The divisor is positive.
     FloorMod "floor_mod" Pure (Word Word) -> Word = |a: i64, b: i64| (b > 0).then(|| a.rem_euclid(b));
+    Min "min" Pure (Word Word) -> Word = |a: i64, b: i64| a.min(b);
+    Max "max" Pure (Word Word) -> Word = |a: i64, b: i64| a.max(b);
     And "and" Pure (Word Word) -> Word = |a: u64, b: u64| a & b;
     Or "or" Pure (Word Word) -> Word = |a: u64, b: u64| a | b;
     Xor "xor" Pure (Word Word) -> Word = |a: u64, b: u64| a ^ b;
@@ -229,7 +231,10 @@ operations! {
     Label "label" Control (..) -> Void;
     /// Goes back to the label.
     Repeat "repeat" Control (..) -> Void;
-    /// Goes on at a target, with words for its inputs.
+    /// Ends a bridge by going to the label of its tree's root. Its operands are the values that the exits of that loop carry,
+    /// and then those of the parameters.
+    Rejoin "rejoin" Control (..) -> Void;
+    /// Goes on at a target, with words for its inputs. Only the optimiser makes use of an exit here.
     Jump "jump" Control (..) -> Void;
     /// Returns words to whatever called the trace.
     Finish "finish" Control (..) -> Void;

@@ -1,18 +1,18 @@
 //! All that a front end needs of a trace once it has been compiled, in a small part of the memory.
 //!
-//! Few guards ever fail, so an exit is kept as bytes until one does. Its state, its virtuals and its facts are three
+//! Few guards ever fail, so an exit is kept as bytes until one does. Its five parts are
 //! *lists* of variable-length numbers. Neighbouring exits have the same outer frames, so a list is stored as the length
 //! that it shares with the previous exit's, and then the rest.
 
 use super::{
-    Class, Detail, Exit, ExitId, Fact, Field, Op, OpId, Opcode, Shape, Source, Trace, Type, Virtual,
-    VirtualId,
+    Class, DelayedStore, Detail, Exit, ExitId, Fact, Field, Op, OpId, Opcode, Shape, Source, Trace, Type,
+    Virtual, VirtualId,
 };
 
 /// Every exit whose number is a multiple of this shares nothing, so unpacking starts there.
 const RUN: usize = 32;
 
-type Lists = [Vec<u8>; 3];
+type Lists = [Vec<u8>; 5];
 
 /// The guards of a trace, with their exits.
 #[derive(Default)]
@@ -118,6 +118,11 @@ impl PackedGuards {
             exit.state.iter().for_each(|&source| put_source(&mut lists[0], source));
             exit.virtuals.iter().for_each(|recipe| packed.put_recipe(&mut lists[1], recipe));
             exit.facts.iter().for_each(|&fact| put_fact(&mut lists[2], fact));
+            exit.stores.iter().for_each(|&store| packed.put_store(&mut lists[3], store));
+            if let Some(carried) = &exit.carried {
+                put(&mut lists[4], carried.len() as u64);
+                carried.iter().for_each(|value| put(&mut lists[4], value.0.into()));
+            }
             put(&mut packed.bytes, exit.tag.into());
             for (list, previous) in lists.iter().zip(&previous) {
                 let shared = list.iter().zip(previous).take_while(|(new, old)| new == old).count();
@@ -185,6 +190,20 @@ impl PackedGuards {
         }
     }
 
+    fn put_store(&mut self, bytes: &mut Vec<u8>, store: DelayedStore) {
+        put_source(bytes, store.object);
+        put(bytes, position_in(&mut self.fields, store.field));
+        put_source(bytes, store.value);
+    }
+
+    fn take_store(&self, bytes: &mut &[u8]) -> DelayedStore {
+        DelayedStore {
+            object: take_source(bytes),
+            field: self.fields[take(bytes) as usize],
+            value: take_source(bytes),
+        }
+    }
+
     fn exit(&self, id: ExitId) -> Exit {
         let mut bytes = &self.bytes[self.runs[id.index() / RUN] as usize..];
         let (mut lists, mut tag) = (Lists::default(), 0);
@@ -200,6 +219,11 @@ impl PackedGuards {
             tag,
             state: take_all(&lists[0], take_source),
             virtuals: take_all(&lists[1], |bytes| self.take_recipe(bytes)),
+            stores: take_all(&lists[3], |bytes| self.take_store(bytes)),
+            carried: take_all(&lists[4], |bytes| {
+                (0..take(bytes)).map(|_| OpId(take(bytes) as u32)).collect()
+            })
+            .pop(),
             facts: take_all(&lists[2], take_fact),
         }
     }
@@ -257,6 +281,8 @@ mod tests {
                     Virtual::Float(float),
                     Virtual::Object { shape, length: Some(100), fields: vec![(field, own[0])], items },
                 ],
+                stores: vec![DelayedStore { object: own[0], field, value: own[2] }],
+                carried: (number % 3 > 0).then(|| inputs[..number % 3 - 1].to_vec()),
                 facts: vec![(inputs[0], Fact::Kind(9)), (inputs[number], Fact::Range(-5, i64::MAX))],
             });
             guards.push(

@@ -23,19 +23,22 @@ impl Optimiser<'_> {
         let args = self.forced_operands(op);
         let results = self.results_of(id);
         let mut key = None;
-        match op.detail {
-            Detail::Call { callee, .. } => match &source[callee].effects {
-                Effects::Elidable => {
-                    let elided = self.fold_call(&source[callee], &args, &results);
-                    let key = key.insert(self.key(callee, &args));
-                    if let Some(value) = elided.or_else(|| self.share_call(key, &results)) {
-                        return value;
-                    }
+        let mut effects = &Effects::Anything;
+        if let Detail::Call { callee, .. } = op.detail {
+            effects = &source[callee].effects;
+            if *effects == Effects::Elidable {
+                let elided = self.fold_call(&source[callee], &args, &results);
+                let key = key.insert(self.key(callee, &args));
+                if let Some(value) = elided.or_else(|| self.share_call(key, &results)) {
+                    return value;
                 }
-                Effects::Writes(aliases) => aliases.iter().for_each(|&alias| self.heap.forget(alias)),
-                Effects::Anything => self.heap.forget_all(),
-            },
-            _ => self.heap.forget_all(),
+            }
+        }
+        self.settle_all();
+        match effects {
+            Effects::Elidable => {}
+            Effects::Writes(aliases) => aliases.iter().for_each(|&alias| self.heap.forget(alias)),
+            Effects::Anything => self.heap.forget_all(),
         }
         let call = self.append(Op { args, ..*op });
         for (result, index) in results {

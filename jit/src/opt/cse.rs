@@ -25,7 +25,7 @@ impl Key {
 fn commutes(opcode: Opcode) -> bool {
     use Opcode::*;
     matches!(opcode, Add | Mul | MulHigh | UMulHigh | And | Or | Xor | Eq | Ne | AddChecked | MulChecked)
-        || matches!(opcode, FAdd | FMul | FEq | FNe)
+        || matches!(opcode, Min | Max | FAdd | FMul | FEq | FNe)
 }
 
 impl Optimiser<'_> {

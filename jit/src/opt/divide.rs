@@ -2,9 +2,13 @@
 //!
 //! The multipliers follow Granlund and Montgomery, "Division by Invariant Integers using Multiplication".
 
+use super::bounds::Bounds;
 use super::pipeline::{Optimiser, Stage};
 use crate::ir::OpId;
 use crate::ir::Opcode::{self, *};
+
+/// A dividend of this many bits has a multiplier that is a 32-bit immediate, and a product that fits in a word.
+pub const SMALL_BITS: u32 = 30;
 
 impl Optimiser<'_> {
     pub fn reduce_division(&mut self, opcode: Opcode, dividend: OpId, divisor: OpId) -> Option<OpId> {
@@ -56,6 +60,13 @@ impl Optimiser<'_> {
 
     /// For a dividend below 2^63.
     fn natural_quotient(&mut self, dividend: OpId, divisor: u64) -> OpId {
+        if self.bounds(dividend).is_within(Bounds::between(0, (1 << SMALL_BITS) - 1))
+            && divisor >> SMALL_BITS == 0
+        {
+            let (multiplier, shift) = reciprocal(divisor, SMALL_BITS);
+            let product = self.binary_with(Mul, dividend, multiplier);
+            return self.binary_with(Shr, product, i64::from(SMALL_BITS) + 1 + shift);
+        }
         let (multiplier, shift) = reciprocal(divisor, 63);
         let high = self.binary_with(UMulHigh, dividend, multiplier);
         self.binary_with(Shr, high, shift)

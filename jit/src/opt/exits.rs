@@ -6,6 +6,7 @@
 //! Neighbouring guards mostly share an exit. They share its translation too, until a value in it changes.
 
 use super::bounds::Bounds;
+use super::delay::Delayed;
 use super::pipeline::{Known, Optimiser, Role, Stage};
 use crate::ir::*;
 
@@ -66,13 +67,26 @@ impl Optimiser<'_> {
     fn translate(&mut self, source: ExitId) -> ExitId {
         let original = &self.source[source];
         let id = ExitId(self.exits.len() as u32);
-        let exit = Exit { tag: original.tag, ..Exit::default() };
+        let carried =
+            self.carried.as_ref().map(|values| values.iter().map(|&value| self.resolve(value)).collect());
+        let exit = Exit { tag: original.tag, carried, ..Exit::default() };
         let mut draft = Draft { id, exit, pending: Vec::new(), inherited: original.virtuals.len() };
         draft.exit.state =
             original.state.iter().map(|&each| self.translate_source(&mut draft, each)).collect();
         for each in &original.virtuals {
             let recipe = self.translate_recipe(&mut draft, each);
             draft.exit.virtuals.push(recipe);
+        }
+        // What this stage has delayed came before the guard, and so before what the source's exit stores.
+        for index in 0..self.delayed.len() {
+            let Delayed { place, value, .. } = self.delayed[index];
+            let [object, value] =
+                [place.object, value].map(|each| self.mention(&mut draft, self.resolve(each)));
+            draft.exit.stores.push(DelayedStore { object, field: place.field, value });
+        }
+        for &DelayedStore { object, field, value } in &original.stores {
+            let [object, value] = [object, value].map(|each| self.translate_source(&mut draft, each));
+            draft.exit.stores.push(DelayedStore { object, field, value });
         }
         while let Some(&value) = draft.pending.get(draft.exit.virtuals.len() - draft.inherited) {
             let recipe = self.recipe(&mut draft, value);

@@ -1,7 +1,7 @@
 //! The `heap` pass: remembers what mutable places hold, so as to drop repeated loads, stores of what is
 //! there already, and stores that are overwritten before anything can see them.
 //!
-//! Stores are never delayed, so memory is right at every exit and call.
+//! Memory is right at every call, and at every exit once the stores that it lists for `delay` have been made.
 
 use super::bounds::Bounds;
 use super::passes::Pass;
@@ -52,11 +52,19 @@ pub(super) struct Cache {
     entries: HashMap<Alias, Vec<Entry>>,
     /// The position of the latest operation after which anyone may look at memory.
     pub observed: u32,
+    /// In a loop's body, each place whose known contents have saved a load or a store.
+    pub hits: Option<Vec<Place>>,
 }
 
 impl Cache {
     pub fn forget(&mut self, alias: Alias) {
         self.entries.remove(&alias);
+    }
+
+    fn note_hit(&mut self, place: Place) {
+        if let Some(hits) = &mut self.hits {
+            hits.push(place);
+        }
     }
 
     pub fn forget_all(&mut self) {
@@ -90,7 +98,8 @@ impl Optimiser<'_> {
         if !place.field.mutable {
             return self.load_immutable(place);
         }
-        if let Some(value) = self.cached(place) {
+        if let Some(value) = self.delayed_value(place).or_else(|| self.cached(place)) {
+            self.heap.note_hit(place);
             return value;
         }
         let value = self.append(place.load());
@@ -125,10 +134,14 @@ impl Optimiser<'_> {
         })
     }
 
-    pub fn store(&mut self, place: Place, value: OpId) {
-        if self.store_virtual(place, value) {
-            return;
+    /// `is_overwritten` says that the source writes the place again before its next call.
+    pub fn store(&mut self, place: Place, value: OpId, is_overwritten: bool) {
+        if !self.store_virtual(place, value) && !self.delay(place, value, is_overwritten) {
+            self.store_forcing(place, value);
         }
+    }
+
+    pub fn store_forcing(&mut self, place: Place, value: OpId) {
         // The value is forced before the object. If the object is allocated here, no other allocation then comes
         // between it and this store, which so needs no write barrier.
         let value = self.force(value);
@@ -138,6 +151,7 @@ impl Optimiser<'_> {
 
     /// It may read what any earlier store has written.
     pub fn load_raw(&mut self, op: &Op, field: Field) -> OpId {
+        self.settle_all();
         let value = self.append_forcing(op);
         self.heap.observed = value.0;
         self.learn_loaded(value, field);
@@ -164,7 +178,7 @@ impl Optimiser<'_> {
             return self.remember(load.opcode, &load.args, load.detail, held);
         }
         if self.cached(place) == Some(held) {
-            return;
+            return self.heap.note_hit(place);
         }
         let mut entries = self.heap.entries.remove(&place.field.alias).unwrap_or_default();
         entries.retain(|entry| {
@@ -211,14 +225,14 @@ impl Optimiser<'_> {
         Place { object: self.force(place.object), index: place.index.map(|index| self.force(index)), ..place }
     }
 
-    fn is_same_place(&self, a: Place, b: Place) -> bool {
+    pub fn is_same_place(&self, a: Place, b: Place) -> bool {
         self.resolve(a.object) == self.resolve(b.object)
             && a.field == b.field
             && a.index.map(|index| self.resolve(index)) == b.index.map(|index| self.resolve(index))
     }
 
     /// For two places of one alias.
-    fn may_overlap(&self, a: Place, b: Place) -> bool {
+    pub fn may_overlap(&self, a: Place, b: Place) -> bool {
         let ends_before = |a: Place, b: Place| {
             a.index.is_none()
                 && i64::from(a.field.offset) + i64::from(a.field.repr.size()) <= b.field.offset.into()

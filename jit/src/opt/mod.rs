@@ -10,6 +10,7 @@ mod bounds;
 mod calls;
 mod cse;
 mod dce;
+mod delay;
 mod divide;
 mod escape;
 mod exits;
@@ -24,7 +25,9 @@ mod pipeline;
 mod ranges;
 mod strength;
 
+pub use divide::SMALL_BITS as SMALL_DIVIDEND_BITS;
 pub use passes::Passes;
+pub use peel::LoopHead;
 
 use crate::Runtime;
 use crate::ir::*;
@@ -32,9 +35,29 @@ use bumpalo::Bump;
 use passes::Pass;
 use pipeline::{Calls, Optimiser, Session, Stage};
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 /// Peeling doubles the code, and in a longer loop there is little left for it to gain.
 const MAX_PEELED_OPS: usize = 4000;
+
+/// How a trace stands to the loop of its tree.
+#[derive(Clone, Default)]
+pub enum Linking {
+    #[default]
+    Alone,
+    /// If it is a loop, its bridges may go back into its body.
+    Open,
+    /// It is a bridge from the body of this loop. If its closing jump has an exit, that jump is to the loop's start, and the
+    /// exit carries what the parent's did.
+    Within(Arc<LoopHead>),
+}
+
+/// A trace that is ready for a back end.
+pub struct Optimised {
+    pub trace: Trace,
+    /// The way back into its body, if it is [`Linking::Open`] and there is one.
+    pub head: Option<LoopHead>,
+}
 
 /// Optimises a verified trace. The result has no assumptions. A trace that is peeled already loses only
 /// its dead code.
@@ -47,33 +70,55 @@ const MAX_PEELED_OPS: usize = 4000;
 /// have constant operands are valid, as they are in a recorded trace, or follow a guard that fails on
 /// constant operands.
 pub unsafe fn optimise(trace: &Trace, passes: Passes, runtime: &Runtime, keep: &mut dyn FnMut(u64)) -> Trace {
-    let keep = RefCell::new(keep);
-    optimise_with(trace, passes, Calls::Made { runtime, keep: &|word| keep.borrow_mut()(word) })
+    // SAFETY: passed on from the caller.
+    unsafe { optimise_linked(trace, passes, &Linking::Alone, runtime, keep) }.trace
 }
 
-/// As [`optimise`], on any thread. It gives nothing if there is a call to fold.
+/// As [`optimise`], for a trace of a tree.
 ///
 /// # Safety
-/// As for [`optimise`].
-pub unsafe fn optimise_without_calls(trace: &Trace, passes: Passes) -> Option<Trace> {
-    let was_needed = Cell::new(false);
-    Some(optimise_with(trace, passes, Calls::Left { was_needed: &was_needed })).filter(|_| !was_needed.get())
+/// As for [`optimise`]. The constants of a loop's head stay alive too.
+pub unsafe fn optimise_linked(
+    trace: &Trace,
+    passes: Passes,
+    linking: &Linking,
+    runtime: &Runtime,
+    keep: &mut dyn FnMut(u64),
+) -> Optimised {
+    let keep = RefCell::new(keep);
+    optimise_with(trace, passes, linking, Calls::Made { runtime, keep: &|word| keep.borrow_mut()(word) })
 }
 
-fn optimise_with(trace: &Trace, passes: Passes, calls: Calls) -> Trace {
-    let arena = Bump::new();
-    if trace.ops.iter().any(|op| op.opcode == Opcode::Label) {
-        return dce::sweep(trace.clone(), passes, Stage::Last, &arena);
+/// As [`optimise_linked`], on any thread. It gives nothing if there is a call to fold.
+///
+/// # Safety
+/// As for [`optimise_linked`].
+pub unsafe fn optimise_without_calls(trace: &Trace, passes: Passes, linking: &Linking) -> Option<Optimised> {
+    let was_needed = Cell::new(false);
+    let optimised = optimise_with(trace, passes, linking, Calls::Left { was_needed: &was_needed });
+    (!was_needed.get()).then_some(optimised)
+}
+
+fn optimise_with(trace: &Trace, passes: Passes, linking: &Linking, calls: Calls) -> Optimised {
+    let (arena, plain) = (Bump::new(), |trace| Optimised { trace, head: None });
+    if trace.label().is_some() {
+        return plain(dce::sweep(trace.clone(), passes, Stage::Last, &arena));
     }
     let (lengths, depth_limit) = (ranges::length_aliases(trace), merge::depth_limit(trace));
-    let session = Session { passes, calls, arena: &arena, lengths, depth_limit };
+    let opens_loops = matches!(linking, Linking::Open) && passes == Passes::ALL;
+    let session = Session { passes, calls, arena: &arena, lengths, depth_limit, opens_loops };
+    if let Linking::Within(head) = linking
+        && let Some(bridge) = peel::rejoin(trace, head, &session)
+    {
+        return plain(bridge);
+    }
     if !(passes.has(Pass::Peel) && is_loop(trace)) {
-        return straight(trace, &session, Stage::Last);
+        return plain(straight(trace, &session, Stage::Last));
     }
     let shrunken = straight(trace, &session, Stage::First);
     let worth_peeling = is_loop(&shrunken) && shrunken.ops.len() <= MAX_PEELED_OPS;
     let peeled = worth_peeling.then(|| peel::peel(&shrunken, &session)).flatten();
-    peeled.unwrap_or_else(|| straight(&shrunken, &session, Stage::Last))
+    peeled.unwrap_or_else(|| plain(straight(&shrunken, &session, Stage::Last)))
 }
 
 fn straight(trace: &Trace, session: &Session<'_>, stage: Stage) -> Trace {

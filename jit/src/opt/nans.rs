@@ -9,7 +9,7 @@
 //! yet checked. Their bridges then repeat some work, so the search only goes past guards that seldom fail.
 
 use super::passes::Pass;
-use super::pipeline::{Optimiser, erased};
+use super::pipeline::{Optimiser, Role, erased};
 use crate::ir::Opcode::*;
 use crate::ir::*;
 use smallvec::{SmallVec, smallvec};
@@ -35,7 +35,11 @@ impl Optimiser<'_> {
             if earlier.exit.is_none() {
                 // A guard with no exit is an assumption.
                 let class = earlier.opcode.info().class;
-                if earlier.opcode != Const && !matches!(class, Class::Pure | Class::Read | Class::Guard) {
+                let is_placeholder = matches!(self.known[index].role, Role::Virtual(_));
+                if earlier.opcode != Const
+                    && !is_placeholder
+                    && !matches!(class, Class::Pure | Class::Read | Class::Guard)
+                {
                     break;
                 }
             } else if self.checked_for_nan(earlier).is_some_and(|float| implied.contains(&float)) {

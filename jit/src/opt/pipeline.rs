@@ -6,7 +6,7 @@
 
 use super::bounds::{Bounds, Orderings};
 use super::passes::{Pass, Passes};
-use super::{calls, cse, dce, escape, exits, heap};
+use super::{calls, cse, dce, delay, escape, exits, heap};
 use crate::Runtime;
 use crate::ir::*;
 use bumpalo::Bump;
@@ -33,6 +33,8 @@ pub(super) struct Session<'a> {
     /// The fields that are the lengths of arrays.
     pub lengths: HashSet<Alias>,
     pub depth_limit: i64,
+    /// Whether a peeled loop is to have a [`super::LoopHead`].
+    pub opens_loops: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,6 +91,8 @@ pub(super) struct Optimiser<'a> {
     pub source: &'a Trace,
     /// Which operations of the source are worth emitting.
     pub wanted: &'a [bool],
+    /// Which of them are stores that are worth delaying.
+    pub overwritten: &'a [bool],
     /// The value of each operation of the source.
     pub values: Vec<OpId>,
     pub origin: u32,
@@ -104,6 +108,10 @@ pub(super) struct Optimiser<'a> {
     pub relations: HashMap<(OpId, OpId), Orderings>,
     pub heap: heap::Cache,
     pub objects: Vec<escape::Object<'a>>,
+    /// No two of them overlap.
+    pub delayed: Vec<delay::Delayed>,
+    /// What each exit is to carry.
+    pub carried: Option<Vec<OpId>>,
     pub latest_exit: Option<exits::Translation>,
     /// Whether there has been a `poll` since the last call or label.
     pub polled: bool,
@@ -119,6 +127,7 @@ impl<'a> Optimiser<'a> {
             trust: Trust::Everything,
             source,
             wanted: dce::liveness(source, session.passes, Stage::First, session.arena),
+            overwritten: delay::overwritten(source, session.arena),
             values: vec![OpId(u32::MAX); size],
             origin: 0,
             ops: Vec::with_capacity(size),
@@ -130,6 +139,8 @@ impl<'a> Optimiser<'a> {
             relations: HashMap::new(),
             heap: heap::Cache::default(),
             objects: Vec::new(),
+            delayed: Vec::new(),
+            carried: None,
             latest_exit: None,
             polled: false,
         };
@@ -149,6 +160,7 @@ impl<'a> Optimiser<'a> {
                 self.emit(id, op)?;
             }
         }
+        self.settle_all();
         Ok(())
     }
 
@@ -173,7 +185,8 @@ impl<'a> Optimiser<'a> {
             (Load, Detail::Field(field)) => self.load(place(field, None)),
             (LoadItem, Detail::Field(field)) => self.load(place(field, Some(arg(1)))),
             (Store | StoreItem, Detail::Field(field)) => {
-                self.store(place(field, (op.opcode == StoreItem).then(|| arg(1))), arg(op.args.len() - 1));
+                let place = place(field, (op.opcode == StoreItem).then(|| arg(1)));
+                self.store(place, arg(op.args.len() - 1), self.overwritten[id.index()]);
                 return Ok(());
             }
             (LoadRaw, Detail::Field(field)) => self.load_raw(op, field),
@@ -209,16 +222,25 @@ impl<'a> Optimiser<'a> {
 
     pub fn emit_terminator(&mut self) {
         self.origin = self.terminator().origin;
-        self.append_forcing(self.terminator());
+        self.append_forcing(&Op { exit: None, ..self.terminator().clone() });
     }
 
-    pub fn finish(mut self) -> Trace {
+    /// The output, before the sweep.
+    pub fn into_trace(mut self) -> Trace {
         for object in &self.objects {
             self.ops[object.id.index()] = erased();
         }
-        let callees = self.source.callees.clone();
-        let trace = Trace { ops: self.ops, exits: self.exits, callees, entry: self.source.entry };
-        dce::sweep(trace, self.session.passes, self.stage, self.session.arena)
+        Trace {
+            ops: self.ops,
+            exits: self.exits,
+            callees: self.source.callees.clone(),
+            entry: self.source.entry,
+        }
+    }
+
+    pub fn finish(self) -> Trace {
+        let (session, stage) = (self.session, self.stage);
+        dce::sweep(self.into_trace(), session.passes, stage, session.arena)
     }
 
     pub fn unary(&mut self, opcode: Opcode, operand: OpId) -> OpId {

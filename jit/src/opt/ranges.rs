@@ -117,7 +117,21 @@ impl Optimiser<'_> {
         }
         let possible = self.bounds(left).orderings(self.bounds(right)).and(self.relation(left, right));
         let possible = possible.and(self.offset_orderings(left, right));
+        let possible = possible
+            .and(self.extreme_orderings(left, right))
+            .and(self.extreme_orderings(right, left).swapped());
         if self.are_distinct(left, right) { possible.and(Orderings::EQUAL.not()) } else { possible }
+    }
+
+    /// The lesser of two words is not above either, and the greater is not below.
+    fn extreme_orderings(&self, extreme: OpId, other: OpId) -> Orderings {
+        match self.ops[extreme.index()].opcode {
+            opcode @ (Opcode::Min | Opcode::Max) if self.ops[extreme.index()].args.contains(&other) => {
+                let at_most = Orderings::satisfying(Opcode::Le).expect("it is a comparison");
+                if opcode == Opcode::Min { at_most } else { at_most.swapped() }
+            }
+            _ => Orderings::ALL,
+        }
     }
 
     /// Offsets from one word compare as their constants do, unless they wrap.

@@ -33,6 +33,12 @@ impl Optimiser<'_> {
         }
         match (opcode, self.number_of(right)) {
             (Div | Rem | UDiv | URem | FloorDiv | FloorMod, _) => self.reduce_division(opcode, left, right),
+            (Min | Max, _) => {
+                let decide = |a, b| self.decide_comparison(Le, a, b).filter(|&holds| holds).map(|_| (a, b));
+                decide(left, right)
+                    .or_else(|| decide(right, left))
+                    .map(|(a, b)| if opcode == Min { a } else { b })
+            }
             (FAdd | FSub | FMul | FDiv, Some(bits)) => {
                 self.reduce_float(opcode, left, f64::from_bits(bits as u64))
             }

@@ -156,6 +156,15 @@ impl<'a> Parser<'a> {
                 parser.virtual_value()
             })?;
         }
+        if self.eat("storing") {
+            exit.stores = self.separated(";", |parser| {
+                let mut leading = || parser.source().and_then(|source| parser.expect(",").map(|()| source));
+                Ok(DelayedStore { object: leading()?, value: leading()?, field: parser.field()? })
+            })?;
+        }
+        if self.eat("carrying") {
+            exit.carried = Some(self.list("[", "]", Self::value)?);
+        }
         if self.eat("knowing") {
             exit.facts = self.separated(",", Self::fact)?;
         }

@@ -147,6 +147,13 @@ impl<'a> Printer<'a> {
             write!(out, "{} ${index} = ", if index == 0 { " where" } else { ";" })?;
             self.virtual_value(out, each)?;
         }
+        for (index, store) in exit.stores.iter().enumerate() {
+            let (object, value) = (self.source(store.object), self.source(store.value));
+            write!(out, "{} {object}, {value}, {}", if index == 0 { " storing" } else { ";" }, store.field)?;
+        }
+        if let Some(carried) = &exit.carried {
+            write!(out, " carrying [{}]", list(carried, ", ", |&value| self.value(value)))?;
+        }
         for (index, &(value, fact)) in exit.facts.iter().enumerate() {
             write!(out, "{} {}", if index == 0 { " knowing" } else { "," }, self.value(value))?;
             match fact {

@@ -168,6 +168,8 @@ fn result_range(opcode: Opcode, left: Bounds, right: Bounds) -> Bounds {
             let high = if left.low >= 0 { left.high } else { i64::MAX };
             Bounds::between(0, high.min(right.high.max(1) - 1))
         }
+        (Min, _) => Bounds::between(left.low.min(right.low), left.high.min(right.high)),
+        (Max, _) => Bounds::between(left.low.max(right.low), left.high.max(right.high)),
         (And, _) if left.low >= 0 || right.low >= 0 => {
             let ceiling = |bounds: Bounds| if bounds.low >= 0 { bounds.high } else { i64::MAX };
             Bounds::between(0, ceiling(left).min(ceiling(right)))

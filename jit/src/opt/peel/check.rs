@@ -7,8 +7,11 @@ use crate::opt::escape::Position;
 use crate::opt::pipeline::Optimiser;
 
 pub(super) enum Verdict {
-    /// The body ends in the state that it assumed. These are the operands of `repeat`.
-    Holds(Vec<OpId>),
+    /// The body ends in the state that it assumed. `args` are the operands of `repeat`, and `ends` the values of the cells.
+    Holds {
+        args: Vec<OpId>,
+        ends: Vec<Option<OpId>>,
+    },
     Generalised,
     /// An object cannot stay virtual, and is now allocated in the preamble. The state must be guessed again.
     Forced,
@@ -44,7 +47,7 @@ impl State {
         }
         let args = params.iter().map(|cell| ends[cell.0].map(|end| body.resolve(end))).collect::<Option<_>>();
         match args {
-            Some(args) if holds => Verdict::Holds(args),
+            Some(args) if holds => Verdict::Holds { args, ends },
             _ => Verdict::Generalised,
         }
     }

@@ -7,18 +7,25 @@
 //! is emitted anew.
 
 mod check;
+mod head;
+mod rejoin;
 mod state;
 
+pub use head::LoopHead;
+pub(super) use rejoin::rejoin;
+
 use super::pipeline::{Optimiser, Session, Stage, Trust};
+use super::{Optimised, dce};
 use crate::ir::*;
 use check::Verdict;
+use head::Settled;
 use state::State;
 
 /// Most loops settle in one or two. Those that do not are left unpeeled.
 const MAX_ATTEMPTS: usize = 8;
 
 /// Gives nothing if the loop cannot run two rounds in a row, or its state does not settle.
-pub(super) fn peel(trace: &Trace, session: &Session<'_>) -> Option<Trace> {
+pub(super) fn peel(trace: &Trace, session: &Session<'_>) -> Option<Optimised> {
     let mut preamble = Optimiser::new(trace, session, Stage::Last);
     emit_round(&mut preamble)?;
     let origin = preamble.terminator().origin;
@@ -32,13 +39,24 @@ pub(super) fn peel(trace: &Trace, session: &Session<'_>) -> Option<Trace> {
         let exits = std::mem::take(&mut preamble.exits);
         let mut body = Optimiser { exits, ..preamble.clone() };
         body.trust = body.trust.min(Trust::Kinds);
-        let params = state.enter(&mut body);
+        let (params, places) = state.enter(&mut body);
+        body.heap.hits = Some(Vec::new());
         emit_round(&mut body)?;
         body.origin = origin;
         match state.check(&mut preamble, &mut body, &params) {
-            Verdict::Holds(args) => {
+            Verdict::Holds { args, ends } => {
                 body.append(Op::new(Opcode::Repeat, &args, Detail::None));
-                return Some(body.finish());
+                let relied = session.opens_loops.then(|| state.relied_on(&body, &places, &ends));
+                let mut trace = body.into_trace();
+                let head = relied.and_then(|relied| {
+                    let live = dce::liveness(&trace, session.passes, Stage::Last, session.arena);
+                    Settled { state: &state, preamble: &preamble, params: &params, relied }
+                        .open(&mut trace, live)
+                });
+                return Some(Optimised {
+                    trace: dce::sweep(trace, session.passes, Stage::Last, session.arena),
+                    head,
+                });
             }
             Verdict::Generalised => {}
             Verdict::Forced => state = State::guess(&mut preamble),

@@ -7,6 +7,7 @@ use crate::opt::heap::Place;
 use crate::opt::pipeline::{Optimiser, Role};
 use crate::runtime::value;
 use hashbrown::HashMap;
+use smallvec::{SmallVec, smallvec};
 use std::ops::{Index, IndexMut};
 
 /// Virtual objects are allocated before the label if they nest deeper than this, or need more cells.
@@ -131,12 +132,11 @@ impl State {
         self.arguments.iter().copied().chain(self.heap.iter().map(|cached| cached.value))
     }
 
-    /// Emits the label and sets up the body's inputs and heap cache. Gives the cell of each parameter.
-    pub fn enter(&self, body: &mut Optimiser<'_>) -> Vec<CellId> {
-        let mut params = Vec::new();
-        for root in self.roots() {
-            self.collect_params(root, &mut params);
-        }
+    /// Emits the label and sets up the body's inputs and heap cache. Gives the cell of each parameter, and the place of each entry of the heap.
+    pub fn enter(&self, body: &mut Optimiser<'_>) -> (Vec<CellId>, Vec<Place>) {
+        let cells = self.roots().flat_map(|root| self.within(root));
+        let params: Vec<CellId> =
+            cells.filter(|&cell| matches!(self[cell].form, Form::Param { .. })).collect();
         let firsts: Vec<OpId> = params.iter().map(|&cell| body.resolve(self[cell].first)).collect();
         body.append(Op::new(Opcode::Label, &firsts, Detail::None));
         let mut values = vec![None; self.cells.len()];
@@ -149,20 +149,48 @@ impl State {
         for (input, &cell) in self.arguments.iter().enumerate() {
             body.values[input] = self.build(cell, body, &mut values);
         }
+        let mut places = Vec::with_capacity(self.heap.len());
         for cached in &self.heap {
             let value = self.build(cached.value, body, &mut values);
-            body.heap.insert(cached.place(&values).expect("a key comes before its place"), value, None);
+            let place = cached.place(&values).expect("a key comes before its place");
+            body.heap.insert(place, value, None);
+            places.push(place);
         }
-        params
+        (params, places)
     }
 
-    fn collect_params(&self, cell: CellId, params: &mut Vec<CellId>) {
+    /// A cell and its parts, each before its own.
+    pub fn within(&self, cell: CellId) -> SmallVec<[CellId; 4]> {
+        let mut cells = smallvec![cell];
         match &self[cell].form {
-            Form::Invariant | Form::Same(_) => {}
-            Form::Param { .. } => params.push(cell),
-            Form::Boxed { number, .. } => self.collect_params(*number, params),
-            Form::Object { slots, .. } => slots.iter().for_each(|slot| self.collect_params(slot.1, params)),
+            Form::Invariant | Form::Same(_) | Form::Param { .. } => {}
+            Form::Boxed { number, .. } => cells.extend(self.within(*number)),
+            Form::Object { slots, .. } => cells.extend(slots.iter().flat_map(|slot| self.within(slot.1))),
         }
+        cells
+    }
+
+    /// For each cell, its value if that is the same in every round.
+    pub fn invariant_values(&self) -> Vec<Option<OpId>> {
+        let mut values: Vec<Option<OpId>> = vec![None; self.cells.len()];
+        for cell in self.roots().flat_map(|root| self.within(root)) {
+            values[cell.0] = match self[cell].form {
+                Form::Invariant => Some(self[cell].first),
+                Form::Same(other) => values[other.0],
+                _ => None,
+            };
+        }
+        values
+    }
+
+    /// For each entry of the heap, whether the body has used it, if only to make another true of the next round.
+    /// `places` are those of the entries as the body starts, and `ends` the values of the cells as it ends.
+    pub fn relied_on(&self, body: &Optimiser<'_>, places: &[Place], ends: &[Option<OpId>]) -> Vec<bool> {
+        let next_places = self.heap.iter().zip(places).filter_map(|(cached, &place)| {
+            cached.place(ends).filter(|&next| !body.is_same_place(next, place))
+        });
+        let used: Vec<Place> = body.heap.hits.iter().flatten().copied().chain(next_places).collect();
+        places.iter().map(|&place| used.iter().any(|&other| body.is_same_place(other, place))).collect()
     }
 
     /// The value of a cell in the body.
@@ -205,9 +233,17 @@ struct Guesser {
 impl Guesser {
     /// Fails with an argument that is too large to stay virtual.
     fn arguments(&mut self, preamble: &Optimiser<'_>) -> Result<(), OpId> {
-        for &arg in &preamble.terminator().args {
+        let mut is_used = vec![!preamble.session.opens_loops; preamble.source.ops.len()];
+        preamble.source.ops.iter().flat_map(|op| &op.args).for_each(|arg| is_used[arg.index()] = true);
+        for (&arg, is_used) in preamble.terminator().args.iter().zip(is_used) {
             let value = preamble.value_of(arg);
-            let cell = self.cell(preamble, value, 0).ok_or(value)?;
+            // The body gains nothing from knowing a variable that it only hands to its exits, and a bridge may set it otherwise.
+            let cell = match preamble.bits_of(value) {
+                Some(_) if !is_used => {
+                    self.state.push(value, Form::Param { kind: None, low: i64::MIN, high: i64::MAX })
+                }
+                _ => self.cell(preamble, value, 0).ok_or(value)?,
+            };
             self.state.arguments.push(cell);
         }
         Ok(())

@@ -281,7 +281,7 @@ impl<'a> World<'a> {
         LOG.take();
     }
 
-    /// Builds an exit's virtuals as the front end would, and gives its state.
+    /// Builds an exit's virtuals and makes its stores as the front end would, and gives its state.
     pub fn rebuild(&self, exit: &Exit, word_of: impl Fn(OpId) -> u64) -> Vec<u64> {
         let made: Vec<u64> = (exit.virtuals.iter())
             .map(|each| match *each {
@@ -299,6 +299,10 @@ impl<'a> World<'a> {
                 fields.iter().for_each(|&(field, held)| write(object, field, 0, word(held)));
                 items.iter().for_each(|&(field, index, held)| write(object, field, index, word(held)));
             }
+        }
+        for store in &exit.stores {
+            write(word(store.object), store.field, 0, word(store.value));
+            write(word(store.object), FLAGS, 0, 0);
         }
         exit.state.iter().map(|&source| word(source)).collect()
     }

@@ -36,8 +36,9 @@ pub(super) const ACTIONS: &[Action] = &[
 
 impl Generator<'_> {
     fn arithmetic(&mut self) -> Option<()> {
-        let opcode =
-            self.choose(&[Add, Add, Add, Sub, Sub, Mul, And, And, Or, Xor, Shl, Shr, Sar, MulHigh, UMulHigh]);
+        let opcode = self.choose(&[
+            Add, Add, Add, Sub, Sub, Mul, And, And, Or, Xor, Shl, Shr, Sar, MulHigh, UMulHigh, Min, Max,
+        ]);
         let args = self.operands(Sort::Int);
         let result = self.op(opcode, &args);
         self.offer(Sort::Int, result)
