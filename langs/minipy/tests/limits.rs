@@ -2,7 +2,7 @@
 
 use tracewright::testing::process::{counter, output};
 use tracewright_tests::confined::{run_confined, run_within};
-use tracewright_tests::fuzz::programs::{self, PYTHON, Reference, THREADED};
+use tracewright_tests::fuzz::programs::{self, LOOPS, PYTHON, Reference, THREADED};
 
 const VM: &str = env!("CARGO_BIN_EXE_minipy");
 
@@ -133,6 +133,12 @@ fn random_programs_agree_with_the_jit_off_and_on() {
     let reference =
         std::env::var("CPYTHON").ok().map(|python| Reference::start(&python).expect("CPython starts"));
     let reach = programs::run(&PYTHON, VM, reference, 0..300).unwrap_or_else(|failure| panic!("{failure}"));
+    assert!(reach.is_enough(), "{reach}");
+}
+
+#[test]
+fn random_loops_whose_rare_paths_upset_what_the_usual_one_assumes_agree_with_the_jit_off() {
+    let reach = programs::run(&LOOPS, VM, None, 0..100).unwrap_or_else(|failure| panic!("{failure}"));
     assert!(reach.is_enough(), "{reach}");
 }
 

@@ -175,3 +175,71 @@ print(hot((Point * 4)(), 10000))";
         hot.assert_no_call_or_allocation();
     });
 }
+
+#[test]
+fn an_exception_that_is_handled_at_once_is_never_allocated() {
+    let program = "
+def hot(n):
+    total = 0
+    for i in range(n):
+        try:
+            raise ValueError(i)
+        except ValueError as error:
+            total += error.args[0]
+    return total
+print(hot(1000))";
+    check_loop(program, "499500", Trace::assert_no_call_or_allocation);
+}
+
+#[test]
+fn a_tuple_that_is_only_looked_up_is_never_allocated() {
+    let program = "
+def hot(grid, walls, n):
+    total = 0
+    for i in range(n):
+        total += grid[i & 7, 1] + ((i, 2) in walls)
+    return total
+print(hot({(x, 1): x for x in range(8)}, {(-1, 2)}, 8000))";
+    check_loop(program, "28000", |hot| hot.assert_without(&["new", "new_array"]));
+}
+
+#[test]
+fn a_bridge_goes_back_into_the_body_of_its_loop() {
+    let program = "
+def hot(numbers):
+    total = 0
+    for i in range(10000):
+        if i & 3:
+            total += numbers[i & 7]
+        else:
+            total -= 1
+    return total
+print(hot(list(range(8))))";
+    let (traces, output) = traces(MINIPY, &["-c", program]);
+    assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), "27500");
+    assert!(traces.iter().any(|trace| trace.count(&["rejoin"]) == 1));
+}
+
+#[test]
+fn a_loop_that_is_later_run_on_another_type_gets_a_body_for_that() {
+    let program = "
+def hot(numbers, total):
+    for number in numbers:
+        total += number
+    return total
+print(hot([1] * 10000, 0), hot([0.5] * 10000, 0.0))";
+    let (traces, output) = traces(MINIPY, &["-c", program]);
+    assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), "10000 5000.0");
+    assert!(traces.iter().any(|trace| trace.is_loop() && trace.count(&["fadd"]) == 1));
+}
+
+#[test]
+fn a_recursive_function_is_inlined_into_itself() {
+    let program = "
+def depth(n):
+    return 0 if n == 0 else depth(n - 1) ^ n
+print(sum(depth(500) for _ in range(20)))";
+    let (traces, output) = traces(MINIPY, &["-c", program]);
+    assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), "10000");
+    assert!(traces.iter().any(|trace| trace.count(&["call_trace"]) == 1 && trace.count(&["xor"]) > 1));
+}

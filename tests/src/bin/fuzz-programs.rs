@@ -1,14 +1,15 @@
-//! Runs random guest programs at length: `fuzz-programs python|threads|converge VM CASES [FIRST_SEED [CPYTHON]]`.
+//! Runs random guest programs at length: `fuzz-programs python|loops|threads|converge VM CASES [FIRST_SEED [CPYTHON]]`.
 
 use std::process::ExitCode;
 
-use tracewright_tests::fuzz::programs::{self, CONVERGE, PYTHON, Reference, THREADED};
+use tracewright_tests::fuzz::programs::{self, CONVERGE, LOOPS, PYTHON, Reference, THREADED};
 
-const USAGE: &str = "usage: fuzz-programs python|threads|converge VM CASES [FIRST_SEED [CPYTHON]]";
+const USAGE: &str = "usage: fuzz-programs python|loops|threads|converge VM CASES [FIRST_SEED [CPYTHON]]";
 
 fn fuzz(arguments: &[&str]) -> Result<String, String> {
     let (grammar, vm, cases, rest) = match arguments {
         ["python", vm, cases, rest @ ..] if rest.len() <= 2 => (&PYTHON, vm, cases, rest),
+        ["loops", vm, cases, rest @ ..] if rest.len() <= 2 => (&LOOPS, vm, cases, rest),
         ["threads", vm, cases, rest @ ..] if rest.len() <= 2 => (&*THREADED, vm, cases, rest),
         ["converge", vm, cases, rest @ ..] if rest.len() <= 1 => (&CONVERGE, vm, cases, rest),
         _ => return Err(USAGE.to_owned()),

@@ -5,11 +5,13 @@
 
 mod converge;
 mod grammar;
+mod loops;
 mod python;
 mod threaded;
 
 pub use converge::CONVERGE;
 pub use grammar::Grammar;
+pub use loops::LOOPS;
 pub use python::{PYTHON, Reference};
 pub use threaded::THREADED;
 

@@ -15,7 +15,7 @@ use minipy_core::protocol::operators::{binary, unary};
 use minipy_core::runtime::declare::TypeDef;
 use minipy_core::runtime::errors::{PyResult, new_error, type_error_about, value_error};
 use minipy_core::runtime::family;
-use minipy_core::runtime::values::{NOT_IMPLEMENTED, as_bool, boolean, new_tuple, repr_text};
+use minipy_core::runtime::values::{NONE, NOT_IMPLEMENTED, as_bool, boolean, new_tuple, repr_text};
 use minipy_core::{constructor, getter, method, next};
 use tracewright::{Gc, Mut, Object, Value, new, opaque, traced};
 
@@ -80,7 +80,26 @@ fn range_item(range: Gc<Range>, key: Value) -> PyResult {
     {
         return Ok(Value::int(items.at(position as u64)));
     }
+    if let Some(slice) = key.downcast::<Slice>()
+        && let Some(part) = part_of(range, slice)?
+    {
+        return Ok(Value::object(part));
+    }
     item_in_general(range, key)
+}
+
+/// A slice of a range, if it has no step and all the numbers fit in 64 bits.
+#[traced]
+fn part_of(range: Gc<Range>, slice: Gc<Slice>) -> PyResult<Option<Gc<Range>>> {
+    let is_plain = |bound: Value| bound == NONE || bound.as_int().is_some();
+    let Some(items) = range.progression() else { return Ok(None) };
+    if slice.step != NONE || !is_plain(slice.start) || !is_plain(slice.stop) || (items.count as i64) < 0 {
+        return Ok(None);
+    }
+    let (start, stop) = slice.unpack()?.ends(items.count as usize);
+    let at = |nth: i64| nth.checked_mul(items.step).and_then(|offset| offset.checked_add(items.first));
+    let (Some(start), Some(stop)) = (at(start), at(stop)) else { return Ok(None) };
+    Ok(Some(new!(Range { start: Value::int(start), stop: Value::int(stop), step: range.step })))
 }
 
 #[opaque]

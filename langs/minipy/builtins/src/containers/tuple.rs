@@ -12,7 +12,7 @@ use minipy_core::containers::tuple::to_tuple;
 use minipy_core::objects::exception::Exception;
 use minipy_core::objects::exception_types::Exc;
 use minipy_core::objects::layout::{Class, derive_from, plain, prefer_constant};
-use minipy_core::protocol::comparisons::holds;
+use minipy_core::protocol::comparisons::{holds, test_alike};
 use minipy_core::runtime::bootstrap::new_from_constructor;
 use minipy_core::runtime::declare::{Role, TypeDef};
 use minipy_core::runtime::errors::{PyResult, memory_error, new_error, type_error_about, value_error};
@@ -22,7 +22,7 @@ use minipy_core::runtime::values::{
     NONE, NOT_IMPLEMENTED, Tuple, boolean, empty_tuple, singleton_tuple, text_of,
 };
 use minipy_core::{constructor, error, method, static_method};
-use tracewright::{Frozen, Gc, Str, Value, is_constant, opaque, traced};
+use tracewright::{DistinctNan, Frozen, Gc, Str, Value, is_constant, opaque, traced};
 
 use crate::comparison;
 use crate::containers::iterators::iterate_tuple;
@@ -30,6 +30,8 @@ use crate::containers::iterators::iterate_tuple;
 /// Traces compare tuples of a known length up to this item by item, so that the optimiser can remove a tuple that is
 /// made only to be compared.
 const UNROLLED_LENGTH: usize = 4;
+/// The same for searching a constant tuple.
+const UNROLLED_CONSTANTS: usize = 8;
 
 #[traced]
 fn construct(iterable: Value) -> PyResult<Tuple> {
@@ -110,10 +112,40 @@ fn repeat(tuple: Tuple, times: Value) -> PyResult {
 
 #[traced]
 fn tuple_contains(tuple: Tuple, wanted: Value) -> PyResult<bool> {
+    if let Some(answer) = is_among_constants(tuple, wanted) {
+        return Ok(answer);
+    }
     match probe(tuple, wanted) {
         Probe::Found(_) => Ok(true),
         Probe::Missing => Ok(false),
         Probe::Unsure => search(tuple, wanted),
+    }
+}
+
+/// `in` on a short constant tuple of ints or of single characters, which a trace decides with no call and one guard.
+#[traced(unroll)]
+#[inline(always)]
+fn is_among_constants(tuple: Tuple, wanted: Value) -> Option<bool> {
+    if !is_constant(tuple) || tuple.len() > UNROLLED_CONSTANTS {
+        return None;
+    }
+    let (number, mut is_found) = (small_code(wanted)?, false);
+    for item in tuple.iter() {
+        if item.family() != wanted.family() {
+            return None;
+        }
+        is_found |= small_code(item)? == number;
+    }
+    Some(is_found)
+}
+
+/// An int, or the byte of a string that has just one.
+#[traced]
+#[inline(always)]
+fn small_code(value: Value) -> Option<i64> {
+    match value.downcast::<Str>() {
+        Some(text) if text.len() == 1 => Some(text.byte(0) as i64),
+        _ => value.as_int(),
     }
 }
 
@@ -166,8 +198,22 @@ fn equal_quickly(left: Tuple, right: Tuple) -> Option<bool> {
     quick_equal(Value::object(left), Value::object(right))
 }
 
-#[opaque(writes())]
+/// Most comparisons of records, as in a heap or a sort, are settled by their first items.
+#[traced]
+#[inline(always)]
 fn tuples_ordered(op: CompareOp, left: Tuple, right: Tuple) -> Option<bool> {
+    if !left.is_empty()
+        && !right.is_empty()
+        && test_alike(CompareOp::Ne, left.get(0), right.get(0)) == Some(true)
+        && !left.get(0).is::<DistinctNan>()
+    {
+        return test_alike(op, left.get(0), right.get(0));
+    }
+    order_quickly(op, left, right)
+}
+
+#[opaque(writes())]
+fn order_quickly(op: CompareOp, left: Tuple, right: Tuple) -> Option<bool> {
     quick_order(Value::object(left), Value::object(right)).map(|order: Ordering| holds(op, order))
 }
 

@@ -4,6 +4,7 @@ use minipy_compiler::CompareOp;
 use minipy_core::containers::consumers::{Job, consume};
 use minipy_core::containers::list::sorting::sort_list;
 use minipy_core::containers::list::{List, to_list};
+use minipy_core::containers::set::set_in;
 use minipy_core::objects::layout::plain;
 use minipy_core::protocol::calls::{attribute, call_special0, call_with};
 use minipy_core::protocol::comparisons::{hash, test};
@@ -75,6 +76,12 @@ fn best_item(job: Job, iterable: Value, key: Value, default: Value) -> PyResult 
     {
         return Ok(best);
     }
+    if key.is_empty()
+        && matches!(iterable.family(), family::SET | family::FROZEN_SET)
+        && let Some(best) = set_in(iterable).and_then(|set| set.extreme_int(job == Job::Greatest))
+    {
+        return Ok(Value::int(best));
+    }
     match present(consume(job, iterate(iterable)?, default, key)?) {
         Some(best) => Ok(best),
         None if job == Job::Least => Err(value_error("min() iterable argument is empty")),
@@ -87,8 +94,7 @@ fn best_item(job: Job, iterable: Value, key: Value, default: Value) -> PyResult 
 #[inline(always)]
 fn better(job: Job, best: Value, rival: Value) -> PyResult {
     if let (Some(a), Some(b)) = (best.as_int(), rival.as_int()) {
-        let wins = if job == Job::Least { b < a } else { b > a };
-        return Ok(Value::int(a ^ ((a ^ b) & (wins as i64).wrapping_neg())));
+        return Ok(Value::int(if job == Job::Least { a.min(b) } else { a.max(b) }));
     }
     let op = if job == Job::Least { CompareOp::Lt } else { CompareOp::Gt };
     Ok(if test(op, rival, best)? { rival } else { best })

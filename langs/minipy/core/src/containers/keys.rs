@@ -7,7 +7,7 @@
 use std::cmp::Ordering;
 
 use tracewright::object::Class as VersionedClass;
-use tracewright::{Frozen, Gc, Str, Traced, Value, elidable, opaque, traced};
+use tracewright::{Frozen, Gc, Str, Traced, Value, elidable, is_constant, opaque, traced};
 
 use crate::containers::list::List;
 use crate::containers::nested::equal_nested;
@@ -23,13 +23,16 @@ use crate::runtime::family;
 use crate::runtime::recursion::guard_recursion;
 use crate::runtime::special::{Special, special_name};
 use crate::runtime::state::builtin_class;
-use crate::runtime::values::{NONE, Tuple, text_of, type_name};
+use crate::runtime::values::{NONE, Tuple, as_bool, text_of, type_name};
 use crate::text::bytes::Bytes;
 
 /// How far into nested tuples the quick functions go. It bounds their use of the stack.
 const QUICK_DEPTH: u32 = 8;
 /// The hash of a tuple is remembered if it takes more items than this, counting those of the tuples within it.
 pub(super) const LONG_HASH: usize = 256;
+
+/// With a table and its count of changes, so many items fill the registers of a call.
+const LOOSE_ITEMS: usize = 4;
 
 /// What a search that may not run guest code found out.
 #[derive(Clone, Copy, Traced)]
@@ -38,6 +41,14 @@ pub enum Probe<T> {
     Missing,
     /// Only the general search can tell.
     Unsure,
+}
+
+impl<T> Probe<T> {
+    /// The outcome of a search that gives up at a key that it cannot compare.
+    #[inline(always)]
+    pub(super) fn of(outcome: Result<Option<T>, ()>) -> Probe<T> {
+        outcome.map_or(Probe::Unsure, |found| found.map_or(Probe::Missing, Probe::Found))
+    }
 }
 
 /// Whether the values are equal as containers see it, that is, with identity first.
@@ -59,21 +70,28 @@ fn equal_within(a: Value, b: Value, depth: u32) -> Option<bool> {
     }
 }
 
+#[inline(always)]
+fn tuples_equal(a: &[Value], b: &[Value], depth: u32) -> Option<bool> {
+    for (&a, &b) in a.iter().zip(b) {
+        if !equal_within(a, b, depth)? {
+            return Some(false);
+        }
+    }
+    Some(a.len() == b.len())
+}
+
 fn distinct_equal(a: Value, b: Value, depth: u32) -> Option<bool> {
     if let (Some(a), Some(b)) = (a.downcast::<Frozen<Value>>(), b.downcast::<Frozen<Value>>()) {
-        let depth = depth.checked_sub(1)?;
-        for (&a, &b) in a.as_slice().iter().zip(b.as_slice()) {
-            if !equal_within(a, b, depth)? {
-                return Some(false);
-            }
-        }
-        return Some(a.len() == b.len());
+        return tuples_equal(a.as_slice(), b.as_slice(), depth.checked_sub(1)?);
     }
     if let (Some(a), Some(b)) = (a.downcast::<List>(), b.downcast::<List>()) {
         let depth = depth.checked_sub(1)?;
         return a.equal_by(b, |a, b| equal_within(a, b, depth));
     }
     if let (Some(a), Some(b)) = (a.as_float(), b.as_float()) {
+        return Some(a == b);
+    }
+    if let (Some(a), Some(b)) = (whole_number(a), whole_number(b)) {
         return Some(a == b);
     }
     if let (Some(a), Some(b)) = (a.downcast::<Bytes>(), b.downcast::<Bytes>()) {
@@ -84,6 +102,12 @@ fn distinct_equal(a: Value, b: Value, depth: u32) -> Option<bool> {
         |value: Value| value == NONE || matches!(value.family(), family::STR | family::BYTES | family::TUPLE);
     let differ = |a, b| is_unlike_numbers(a) && (is_number(b) || is_unlike_numbers(b));
     (differ(a, b) || differ(b, a)).then_some(false)
+}
+
+/// An int of up to 64 bits, or a bool as the int that it equals.
+#[inline(always)]
+pub(super) fn whole_number(value: Value) -> Option<i64> {
+    value.as_int().or_else(|| as_bool(value).map(i64::from))
 }
 
 /// Recognises the values that equal only themselves. It must not outlive a change to any class.
@@ -119,7 +143,7 @@ pub fn items_equal(a: Value, b: Value) -> PyResult<bool> {
     }
 }
 
-/// The order of two ints, floats, strings, bytes or tuples of those.
+/// The order of two ints, bools, floats, strings, bytes or tuples of those.
 #[inline(always)]
 pub fn quick_order(a: Value, b: Value) -> Option<Ordering> {
     order_within(a, b, QUICK_DEPTH)
@@ -127,9 +151,12 @@ pub fn quick_order(a: Value, b: Value) -> Option<Ordering> {
 
 #[inline(always)]
 fn order_within(a: Value, b: Value, depth: u32) -> Option<Ordering> {
-    match (a.as_int(), b.as_int()) {
-        (Some(a), Some(b)) => Some(a.cmp(&b)),
-        _ => order_of_others(a, b, depth),
+    if let (Some(a), Some(b)) = (a.as_int(), b.as_int()) {
+        Some(a.cmp(&b))
+    } else if let (Some(a), Some(b)) = (a.as_float(), b.as_float()) {
+        a.partial_cmp(&b)
+    } else {
+        order_of_others(a, b, depth)
     }
 }
 
@@ -150,7 +177,7 @@ fn order_of_others(a: Value, b: Value, depth: u32) -> Option<Ordering> {
     } else if let (Some(a), Some(b)) = (a.downcast::<Bytes>(), b.downcast::<Bytes>()) {
         Some(a.data.as_bytes().cmp(b.data.as_bytes()))
     } else {
-        a.as_float()?.partial_cmp(&b.as_float()?)
+        Some(whole_number(a)?.cmp(&whole_number(b)?))
     }
 }
 
@@ -186,29 +213,72 @@ impl TupleHasher {
 #[elidable]
 #[inline]
 pub fn quick_hash(tuple: Tuple) -> Option<i64> {
-    hash_within(tuple, QUICK_DEPTH, &mut 0)
+    hash_within(tuple.as_slice(), QUICK_DEPTH, &mut 0)
 }
 
-fn hash_within(tuple: Tuple, depth: u32, count: &mut usize) -> Option<i64> {
-    *count += tuple.len();
+fn hash_within(items: &[Value], depth: u32, count: &mut usize) -> Option<i64> {
+    *count += items.len();
     if *count > LONG_HASH {
         return None;
     }
     let mut hasher = TupleHasher::START;
-    for &item in tuple.as_slice() {
-        hasher = hasher.add(if let Some(number) = item.as_int() {
-            hash_int(number)
-        } else if let Some(text) = item.downcast::<Str>() {
-            text.hash() as i64
-        } else if let Some(inner) = item.downcast::<Frozen<Value>>() {
-            hash_within(inner, depth.checked_sub(1)?, count)?
-        } else if matches!(item.family(), family::SPECIAL | family::FLOAT | family::BYTES) {
-            hash(item).ok()?
-        } else {
-            return None;
-        });
+    for &item in items {
+        hasher = hasher.add(hash_item(item, depth, count)?);
     }
-    Some(hasher.finish(tuple.len()))
+    Some(hasher.finish(items.len()))
+}
+
+#[inline(always)]
+fn hash_item(item: Value, depth: u32, count: &mut usize) -> Option<i64> {
+    if let Some(number) = item.as_int() {
+        Some(hash_int(number))
+    } else if let Some(text) = item.downcast::<Str>() {
+        Some(text.hash() as i64)
+    } else if let Some(inner) = item.downcast::<Frozen<Value>>() {
+        hash_within(inner.as_slice(), depth.checked_sub(1)?, count)
+    } else if matches!(item.family(), family::SPECIAL | family::FLOAT | family::BYTES) {
+        hash(item).ok()
+    } else {
+        None
+    }
+}
+
+/// The items of a short tuple that a trace has just made. A search by them lets the optimiser remove a key that is only
+/// looked up. Those that are past its length are empty.
+#[derive(Clone, Copy, Traced)]
+pub(super) struct LooseKey([Value; LOOSE_ITEMS]);
+
+#[traced]
+impl LooseKey {
+    #[inline(always)]
+    pub fn of(key: Value) -> Option<LooseKey> {
+        let tuple = key.downcast::<Frozen<Value>>()?;
+        if !is_constant(tuple.len()) || is_constant(key) || tuple.len() > LOOSE_ITEMS {
+            return None;
+        }
+        let item = |position: usize| if position < tuple.len() { tuple.get(position) } else { Value::EMPTY };
+        Some(LooseKey([item(0), item(1), item(2), item(3)]))
+    }
+}
+
+impl LooseKey {
+    #[inline(always)]
+    fn items(&self) -> &[Value] {
+        &self.0[..self.0.iter().take_while(|item| !item.is_empty()).count()]
+    }
+
+    /// As [`quick_hash`].
+    #[inline(always)]
+    pub fn hash(&self) -> Option<i64> {
+        let add = |hasher: TupleHasher, &item| Some(hasher.add(hash_item(item, QUICK_DEPTH, &mut 0)?));
+        Some(self.items().iter().try_fold(TupleHasher::START, add)?.finish(self.items().len()))
+    }
+
+    /// As [`quick_equal`], with a stored key on the left.
+    #[inline(always)]
+    pub fn equals(&self, stored: Value) -> Option<bool> {
+        tuples_equal(stored.downcast::<Frozen<Value>>()?.as_slice(), self.items(), QUICK_DEPTH)
+    }
 }
 
 /// The hash of a key. `role` says, for the error, what it was to be.

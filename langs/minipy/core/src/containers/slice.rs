@@ -87,12 +87,16 @@ fn exact_bound(bound: Value) -> PyResult {
 
 #[traced]
 impl Bounds {
+    /// The start and the stop in a sequence of this length.
+    #[inline(always)]
+    pub fn ends(self, length: usize) -> (i64, i64) {
+        let lowest = if self.step < 0 { -1 } else { 0 };
+        (clamp_bound(self.start, length as i64, lowest), clamp_bound(self.stop, length as i64, lowest))
+    }
+
     #[inline(always)]
     pub fn within(self, length: usize) -> Span {
-        let (length, step) = (length as i64, self.step);
-        let lowest = if step < 0 { -1 } else { 0 };
-        let start = clamp_bound(self.start, length, lowest);
-        let stop = clamp_bound(self.stop, length, lowest);
+        let ((start, stop), step) = (self.ends(length), self.step);
         let distance = if step < 0 { start.wrapping_sub(stop) } else { stop.wrapping_sub(start) };
         let distance = distance.max(0) as usize;
         let count = if step == 1 || step == -1 {

@@ -27,6 +27,9 @@ const MAX_SPREAD: usize = 12;
 #[traced]
 #[inline(never)]
 pub(super) fn start_spreading(callee: Value, arguments: Value, keywords: Value) -> PyResult<Started> {
+    if arguments.is::<Generator>() && keywords.is_empty() {
+        return start_spreading(callee, Value::object(to_tuple(arguments)?), keywords);
+    }
     let count = match (arguments.downcast::<Frozen<Value>>(), arguments.downcast::<List>()) {
         (Some(tuple), _) => tuple.len(),
         (_, Some(list)) => list.len(),

@@ -206,7 +206,7 @@ impl Activation {
 
     #[inline(always)]
     pub(super) fn suspend(&self, site: u16, item: Value) -> Flow<PyResult> {
-        self.generator().suspend(self.code.resume_point(site as u32 + 1), self.slots);
+        self.generator().suspend(self.code, self.code.resume_point(site as u32 + 1), self.slots);
         leave_running_frames(self.code);
         Flow::Done(Ok(item))
     }
@@ -252,7 +252,7 @@ impl Activation {
             Instr::DeleteGlobal { name } => delete_global(code, self.name(name))?,
             Instr::LoadName { dst, name } => self.set(dst, load_name(code, self.get(0), self.name(name))?),
             Instr::ProbeName { dst, name } => self.set(dst, probe_name(self.get(0), self.name(name))?),
-            Instr::StoreName { src, name } => store_name(self.get(0), self.name(name), self.get(src))?,
+            Instr::StoreName { src, name } => store_name(code, self.get(0), self.name(name), self.get(src))?,
             Instr::DeleteName { name } => delete_name(self.get(0), self.name(name))?,
 
             Instr::MakeCell { reg } => self.set(reg, Value::object(Variable::new(self.get(reg)))),

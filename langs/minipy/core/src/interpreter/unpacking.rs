@@ -153,6 +153,11 @@ pub(super) fn build_set(items: Args) -> PyResult {
 #[traced(unroll)]
 #[inline(never)]
 pub(super) fn build_dict(keys_and_values: Args) -> PyResult {
+    if !keys_and_values.is_empty()
+        && let Some(dict) = Dict::of_plain_pairs(keys_and_values)
+    {
+        return Ok(Value::object(dict));
+    }
     let dict = Dict::new();
     for pair in 0..keys_and_values.len() / 2 {
         dict.set(keys_and_values.get(2 * pair), keys_and_values.get(2 * pair + 1))?;

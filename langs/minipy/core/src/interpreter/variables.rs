@@ -103,8 +103,27 @@ pub(super) fn probe_name(namespace: Value, name: Gc<Str>) -> PyResult {
     Ok(found.unwrap_or(Value::EMPTY))
 }
 
-#[opaque]
+/// Whether the names of `exec` are its globals, so that a trace can treat them as such.
+#[traced]
+#[inline(always)]
+fn is_global(code: Gc<Code>, namespace: Value) -> bool {
+    namespace.is::<Dict>() && namespace == code.globals.view()
+}
+
+#[traced]
+#[inline(never)]
 pub(super) fn load_name(code: Gc<Code>, namespace: Value, name: Gc<Str>) -> PyResult {
+    if is_global(code, namespace)
+        && let Some(value) = present(code.globals.get(name))
+            .or_else(|| code.globals.fallback().and_then(|own| present(own.get(name))))
+    {
+        return Ok(value);
+    }
+    look_up_name(code, namespace, name)
+}
+
+#[opaque]
+fn look_up_name(code: Gc<Code>, namespace: Value, name: Gc<Str>) -> PyResult {
     present(probe_name(namespace, name)?)
         .or_else(|| present(code.globals.get(name)))
         .or_else(|| present(code.globals.fallback()?.get(name)))
@@ -132,8 +151,18 @@ pub(crate) fn find_builtin(globals: Gc<Namespace>, name: Gc<Str>) -> PyResult<Op
     }
 }
 
+#[traced]
+#[inline(never)]
+pub(super) fn store_name(code: Gc<Code>, namespace: Value, name: Gc<Str>, value: Value) -> PyResult<()> {
+    if is_global(code, namespace) {
+        code.globals.set(name, value);
+        return Ok(());
+    }
+    store_in_mapping(namespace, name, value)
+}
+
 #[opaque]
-pub(super) fn store_name(namespace: Value, name: Gc<Str>, value: Value) -> PyResult<()> {
+fn store_in_mapping(namespace: Value, name: Gc<Str>, value: Value) -> PyResult<()> {
     set_item(namespace, Value::object(name), value)
 }
 

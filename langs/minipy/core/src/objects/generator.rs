@@ -93,14 +93,15 @@ impl Generator {
             view: None,
             owned: None,
         });
-        generator.suspend(code.resume_point(NOT_STARTED), slots);
+        generator.suspend(code, code.resume_point(NOT_STARTED), slots);
         slots.release();
         generator
     }
 
     #[traced(unroll)]
     #[inline(always)]
-    fn save(&self, point: Gc<ResumePoint>, slots: Slots) {
+    fn save(&self, code: Gc<Code>, point: Gc<ResumePoint>, slots: Slots) {
+        self.check_room(code);
         for register in point.live.iter() {
             self.saved.set(register as usize, slots.get(register));
         }
@@ -110,10 +111,17 @@ impl Generator {
         self.state.set(point.number);
     }
 
+    /// One test of the length spares a trace those of each register.
+    #[inline(always)]
+    fn check_room(&self, code: Gc<Code>) {
+        assert!(self.saved.len() == code.register_count as usize);
+    }
+
     /// Rebuilds the frame's slots, and marks the generator as running.
     #[traced(unroll)]
     #[inline(always)]
     fn load(&self, code: Gc<Code>, point: Gc<ResumePoint>) -> Slots {
+        self.check_room(code);
         let slots = Slots::reserve(code.slot_count);
         for register in point.live.iter() {
             slots.restore_one(register, self.saved);
@@ -123,8 +131,8 @@ impl Generator {
         slots
     }
 
-    pub(crate) fn suspend(&self, point: Gc<ResumePoint>, slots: Slots) {
-        self.save(point, slots);
+    pub(crate) fn suspend(&self, code: Gc<Code>, point: Gc<ResumePoint>, slots: Slots) {
+        self.save(code, point, slots);
         if let Some((outer, _)) = point.handling {
             vm().handled.set(slots.get(outer));
         }
@@ -250,6 +258,7 @@ impl Generator {
         if code.has_handlers && self.is_resource.get() {
             heap::Resource::close(Value::object(Gc::of(self)));
         }
+        self.check_room(code);
         for register in 0..code.register_count {
             self.saved.set(register as usize, Value::EMPTY);
         }
@@ -449,7 +458,7 @@ struct Passing {
 #[traced]
 impl Passing {
     fn leave(&self, outcome: PyResult<Resumed>) -> Flow<PyResult<Resumed>> {
-        self.generator.save(self.point, self.slots);
+        self.generator.save(self.generator.code, self.point, self.slots);
         leave_running_frames(self.generator.code);
         Flow::Done(outcome)
     }

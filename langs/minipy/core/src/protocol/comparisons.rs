@@ -93,7 +93,7 @@ number_comparisons!(test_ints: i64, test_floats: f64);
 /// The answer for two ints or two floats.
 #[traced]
 #[inline(always)]
-fn test_alike(op: CompareOp, a: Value, b: Value) -> Option<bool> {
+pub fn test_alike(op: CompareOp, a: Value, b: Value) -> Option<bool> {
     if let Some(x) = a.as_int() {
         Some(test_ints(op, x, b.as_int()?))
     } else {

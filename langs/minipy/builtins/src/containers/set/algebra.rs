@@ -110,10 +110,7 @@ pub(super) fn update(set: Gc<Set>, other: Value) -> PyResult<()> {
 }
 
 pub(super) fn intersection_update(set: Gc<Set>, other: Value) -> PyResult<()> {
-    let common = intersection(set, other)?;
-    set.words.set(common.words.get());
-    set.used.set(common.used.get());
-    set.filled.set(common.filled.get());
+    set.take_table_of(&*intersection(set, other)?);
     Ok(())
 }
 

@@ -78,7 +78,10 @@ fn sought(key: Value) -> PyResult<Hashed> {
 
 #[traced]
 fn set_contains(this: Value, key: Value) -> PyResult<bool> {
-    receiver(this).has(sought(key)?)
+    match receiver(this).has_loose(key) {
+        Some(answer) => Ok(answer),
+        None => receiver(this).has(sought(key)?),
+    }
 }
 
 #[traced]
@@ -97,7 +100,7 @@ fn remove(set: Gc<Set>, key: Value) -> PyResult<()> {
     if set.discard(sought(key)?)? { Ok(()) } else { Err(error_with(Exc::KeyError, key)) }
 }
 
-#[opaque(writes(Set::used, Set::finger, Array<Value>))]
+#[opaque(writes(Set, Array<Value>))]
 fn pop(set: Gc<Set>) -> PyResult {
     let first = set.finger.get() & (set.words.get().len() / 2 - 1);
     let slot = if set.len() == 0 { None } else { set.next_slot(first).or_else(|| set.next_slot(0)) };
@@ -186,7 +189,7 @@ fn compare_sets(op: CompareOp, set: Value, other: Value) -> PyResult {
         CompareOp::Le | CompareOp::Ge => inner.len() <= outer.len(),
         _ => inner.len() == outer.len(),
     };
-    if !sizes_fit {
+    if !sizes_fit | inner.surely_exceeds(outer) {
         return Ok(FALSE);
     }
     Ok(boolean(match includes_quickly(outer, inner) {

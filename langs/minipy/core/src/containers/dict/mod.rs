@@ -4,13 +4,16 @@
 //! strings for keys. Any other key turns it into the table that its owner uses from then on.
 
 mod lookup;
+mod search;
 pub mod views;
 
 use minipy_compiler::BinaryOp;
 use tracewright::object::Namespace;
-use tracewright::{Gc, Mut, Object, Str, Table, Traced, Value, elidable, new, opaque, traced};
+use tracewright::{Args, Gc, Mut, Object, Str, Table, Traced, Value, new, opaque, traced};
 
-use crate::containers::keys::{Probe, hash_key, items_equal, quick_equal};
+pub use self::search::position_of;
+use self::search::{Entry, KEY, entry, find};
+use crate::containers::keys::{hash_key, items_equal, quick_equal};
 use crate::error;
 use crate::objects::exception_types::Exc;
 use crate::objects::layout::{Instance, plain};
@@ -22,7 +25,8 @@ use crate::runtime::lazy::{complete_if_builtins, is_lazy, load_builtin};
 use crate::runtime::state::vm;
 use crate::runtime::values::present;
 
-const KEY: &str = "dict key";
+/// A display has room for this many entries, as a dict has after its first.
+const LEAST_DISPLAY: usize = 4;
 
 #[derive(Object)]
 #[object(family = family::DICT)]
@@ -102,34 +106,6 @@ fn name_for(key: Value) -> PyResult<Option<Gc<Str>>> {
     Ok(None)
 }
 
-/// The table's count of changes is an argument, so the result depends on the arguments alone. A trace can then merge
-/// the two searches of `d[k] += 1`.
-#[elidable]
-#[inline]
-fn probe(table: Gc<Table>, _changes: u64, code: u64, key: Value) -> Probe<usize> {
-    match table.find(code, key, |stored| quick_equal(stored, key).ok_or(())) {
-        Ok(Some(position)) => Probe::Found(position),
-        Ok(None) => Probe::Missing,
-        Err(()) => Probe::Unsure,
-    }
-}
-
-#[opaque]
-fn search(table: Gc<Table>, code: u64, key: Value) -> PyResult<Option<usize>> {
-    table.find(code, key, |stored| items_equal(stored, key))
-}
-
-/// Where a table has a key that has this hash.
-#[traced]
-#[inline(always)]
-pub fn position_of(table: Gc<Table>, code: u64, key: Value) -> PyResult<Option<usize>> {
-    match probe(table, table.changes(), code, key) {
-        Probe::Found(position) => Ok(Some(position)),
-        Probe::Missing => Ok(None),
-        Probe::Unsure => search(table, code, key),
-    }
-}
-
 #[traced]
 #[inline(always)]
 fn add_entry(table: Gc<Table>, code: u64, key: Value, value: Value) -> PyResult<()> {
@@ -154,6 +130,27 @@ impl Dict {
     #[inline]
     fn of_table(table: Gc<Table>) -> Gc<Dict> {
         new!(Dict { storage: Value::object(table) })
+    }
+
+    /// A dict display in one call, with a table that need not grow. `None` unless the keys are all strings or all ints.
+    #[opaque(writes())]
+    pub(crate) fn of_plain_pairs(keys_and_values: Args) -> Option<Gc<Dict>> {
+        let (pairs, _) = keys_and_values.as_slice().as_chunks::<2>();
+        let family = pairs.first()?[0].family();
+        if !matches!(family, family::STR | family::INT) || pairs.iter().any(|[key, _]| key.family() != family)
+        {
+            return None;
+        }
+        let table = Table::new();
+        table.try_reserve(pairs.len().max(LEAST_DISPLAY)).ok()?;
+        for &[key, value] in pairs {
+            let code = hash_key(key, KEY).ok()? as u64;
+            match table.entry(code, key, |stored| quick_equal(stored, key).ok_or(())).ok()? {
+                tracewright::Entry::Occupied(position) => table.set_value_at(position, value),
+                tracewright::Entry::Vacant(vacant) => _ = vacant.insert(key, value).ok()?,
+            }
+        }
+        Some(Dict::of_table(table))
     }
 
     pub(crate) fn of_instance(instance: Gc<Instance>) -> Gc<Dict> {
@@ -208,7 +205,7 @@ impl Dict {
     #[inline]
     pub fn get(&self, key: Value) -> PyResult<Option<Value>> {
         let Some(table) = self.own_table() else { return self.view().get(key) };
-        let Some(position) = position_of(table, hash_key(key, KEY)? as u64, key)? else { return Ok(None) };
+        let Some(position) = find(table, key)? else { return Ok(None) };
         Ok(Some(table.value_at(position)))
     }
 
@@ -216,17 +213,19 @@ impl Dict {
     #[inline]
     pub fn has(&self, key: Value) -> PyResult<bool> {
         match self.own_table() {
-            Some(table) => Ok(position_of(table, hash_key(key, KEY)? as u64, key)?.is_some()),
+            Some(table) => Ok(find(table, key)?.is_some()),
             None => Ok(self.view().get(key)?.is_some()),
         }
     }
 
     #[inline]
     pub fn set(&self, key: Value, value: Value) -> PyResult<()> {
-        match self.own_table() {
-            Some(table) => store(table, hash_key(key, KEY)? as u64, key, value),
-            None => self.set_in_view(key, value),
+        let Some(table) = self.own_table() else { return self.set_in_view(key, value) };
+        match entry(table, key)? {
+            Entry::Occupied(position) => table.set_value_at(position, value),
+            Entry::Vacant(code) => add_entry(table, code, key, value)?,
         }
+        Ok(())
     }
 
     fn set_in_view(&self, key: Value, value: Value) -> PyResult<()> {
@@ -240,7 +239,7 @@ impl Dict {
 
     pub fn remove(&self, key: Value) -> PyResult<Option<Value>> {
         let Some(table) = self.own_table() else { return self.view().remove(key) };
-        let Some(position) = position_of(table, hash_key(key, KEY)? as u64, key)? else { return Ok(None) };
+        let Some(position) = find(table, key)? else { return Ok(None) };
         let value = table.value_at(position);
         table.remove_at(position);
         Ok(Some(value))
@@ -249,11 +248,10 @@ impl Dict {
     /// The key's value, which is `default` if the key is new.
     pub fn set_default(&self, key: Value, default: Value) -> PyResult {
         if let Some(table) = self.own_table() {
-            let code = hash_key(key, KEY)? as u64;
-            if let Some(position) = position_of(table, code, key)? {
-                return Ok(table.value_at(position));
+            match entry(table, key)? {
+                Entry::Occupied(position) => return Ok(table.value_at(position)),
+                Entry::Vacant(code) => add_entry(table, code, key, default)?,
             }
-            add_entry(table, code, key, default)?;
         } else if let Some(value) = self.get(key)? {
             return Ok(value);
         } else {
@@ -265,13 +263,13 @@ impl Dict {
     /// Adds one to the key's value, which is zero if the key is new.
     pub fn tally(&self, key: Value) -> PyResult<()> {
         let table = self.as_table();
-        let code = hash_key(key, KEY)? as u64;
-        let Some(position) = position_of(table, code, key)? else {
-            return add_entry(table, code, key, Value::int(1));
+        let position = match entry(table, key)? {
+            Entry::Occupied(position) => position,
+            Entry::Vacant(code) => return add_entry(table, code, key, Value::int(1)),
         };
         let count = table.value_at(position);
         let Some(count) = count.as_int().and_then(|count| count.checked_add(1)) else {
-            return store(table, code, key, binary(BinaryOp::Add, count, Value::int(1))?);
+            return store(table, table.hash_at(position), key, binary(BinaryOp::Add, count, Value::int(1))?);
         };
         table.set_value_at(position, Value::int(count));
         Ok(())

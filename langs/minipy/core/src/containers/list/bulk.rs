@@ -479,15 +479,17 @@ fn refuse_if_absurd(range: Gc<Range>) -> PyResult<Option<Value>> {
 }
 
 #[opaque(writes())]
+#[inline]
+pub(super) fn find_int(ints: Gc<Buffer<i64>>, wanted: i64) -> Option<usize> {
+    ints.as_cells().iter().position(|item| item.get() == wanted)
+}
+
+#[opaque(writes())]
 pub(super) fn probe(items: Value, wanted: Value) -> Probe<usize> {
-    match (Storage::of(items), wanted.as_int()) {
-        (Storage::Ints(ints), Some(wanted)) => {
-            ints.as_cells().iter().position(|item| item.get() == wanted).map_or(Probe::Missing, Probe::Found)
-        }
-        (storage, _) => {
-            with_buffer!(storage, |buffer| sequence::quick_find(buffer.iter().map(Element::to_value), wanted))
-        }
-    }
+    with_buffer!(Storage::of(items), |buffer| sequence::quick_find(
+        buffer.iter().map(Element::to_value),
+        wanted
+    ))
 }
 
 /// Whether two buffers are equal, if `items_equal` can tell for all the items that matter.

@@ -1,6 +1,6 @@
 //! Slicing a list and searching it, which may run guest code.
 
-use tracewright::{Gc, Value, opaque, traced};
+use tracewright::{Buffer, Gc, Value, opaque, traced};
 
 use crate::containers::keys::Probe;
 use crate::containers::list::{List, bulk, check_room_for, to_list};
@@ -38,6 +38,11 @@ impl List {
 
     #[inline]
     pub fn find(&self, wanted: Value) -> PyResult<Option<usize>> {
+        if let Some(ints) = self.items.get().downcast::<Buffer<i64>>()
+            && let Some(number) = wanted.as_int()
+        {
+            return Ok(bulk::find_int(ints, number));
+        }
         match bulk::probe(self.items.get(), wanted) {
             Probe::Found(position) => Ok(Some(position)),
             Probe::Missing => Ok(None),

@@ -4,7 +4,7 @@
 use tracewright::{Buffer, Frozen, Gc, SortError, Str, Value, Word, sort, sort_by_keys};
 
 use crate::containers::consumers::{Job, consume_for};
-use crate::containers::keys::quick_order;
+use crate::containers::keys::{quick_order, whole_number};
 use crate::containers::list::merging::sorted_positions;
 use crate::containers::list::{List, Storage, check_room_for, no_items, storage_family, with_buffer};
 use crate::objects::exception::Exception;
@@ -12,7 +12,7 @@ use crate::protocol::comparisons::less;
 use crate::protocol::iteration::iterate;
 use crate::runtime::errors::{PyResult, memory_error, value_error};
 use crate::runtime::family;
-use crate::runtime::values::{NONE, Tuple};
+use crate::runtime::values::{NONE, Tuple, as_bool};
 
 /// A list of this length repays the start of a compiled loop.
 const LONG: usize = 64;
@@ -126,12 +126,13 @@ fn is_ordered_by_guest(key: Value) -> bool {
     key.family() == family::INSTANCE || key.family() >= family::blocks::UTILITIES.start
 }
 
-/// Whether both are ints, floats other than NaN or strings, or short tuples with the same one of those at each place.
+/// Whether both are ints, bools, floats other than NaN or strings, or short tuples with the same one of those at each place.
 #[inline]
 fn are_comparable(a: Value, b: Value) -> bool {
     let are_alike = |(&a, &b): (&Value, &Value)| {
         matches!(storage_family(a), family::INT | family::FLOAT | family::STR)
             && storage_family(a) == storage_family(b)
+            || as_bool(a).is_some() && as_bool(b).is_some()
     };
     match (a.downcast::<Frozen<Value>>(), b.downcast::<Frozen<Value>>()) {
         (Some(a), Some(b)) => {
@@ -148,7 +149,7 @@ fn rank_data(keys: Gc<Buffer<Value>>) -> Option<Ranked> {
     let prefix = |key: Value| {
         let first = key.downcast().map_or(key, |tuple: Tuple| tuple.get(0));
         let Some(text) = first.downcast::<Str>() else {
-            return first.as_int().or_else(|| first.as_float().map(rank));
+            return whole_number(first).or_else(|| first.as_float().map(rank));
         };
         let padded = std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0));
         Some(i64::from_be_bytes(padded) ^ i64::MIN)

@@ -1,13 +1,15 @@
 //! The hash table of `set` and `frozenset`.
 //!
-//! Programs print sets of numbers and come to rely on the order, so slots are probed, and tables grow, by
-//! CPython's rules. A slot is two words: the key, then its hash. At least one slot is always unused.
+//! Tables grow by CPython's rules, as that decides the order in which a set prints. At least one slot is always unused.
+
+mod slots;
 
 use tracewright::{Array, Gc, Mut, Object, Traced, Value, new, traced};
 
+use self::slots::{Entries, GROUP, MIN_SLOTS, Prober, Words, bit_of, put, unused_slot, used_among};
 use crate::containers::consumers::{Job, consume};
 use crate::containers::dict::Dict;
-use crate::containers::keys::{Probe, hash_key, items_equal, quick_equal};
+use crate::containers::keys::{LooseKey, Probe, hash_key, items_equal, quick_equal};
 use crate::containers::list::List;
 use crate::containers::sequence::Items;
 use crate::objects::layout::{Instance, plain};
@@ -18,12 +20,10 @@ use crate::runtime::family;
 use crate::runtime::values::{NONE, Tuple};
 
 const ELEMENT: &str = "set element";
-const MIN_SLOTS: usize = 8;
-/// How many neighbours of a slot are tried before jumping elsewhere.
-const LINEAR_PROBES: usize = 9;
-const PERTURB_SHIFT: u32 = 5;
 /// The hash word of a slot whose key was removed. That of an unused slot is empty.
 const REMOVED: Value = NONE;
+/// The signature of a set from which a key has been removed, which says nothing.
+const ANY_HASH: u64 = u64::MAX;
 
 #[derive(Object)]
 #[object(family = family::SET)]
@@ -34,6 +34,10 @@ pub struct Set {
     pub filled: Mut<usize>,
     /// Where `pop` looks first.
     pub finger: Mut<usize>,
+    /// A bit for each used slot of the first group, so that a small set is walked without a look at the others.
+    occupied: Mut<u64>,
+    /// A bit for the low six bits of each key's hash. It often shows at once that a key is not in a small set.
+    signature: Mut<u64>,
 }
 
 #[derive(Object)]
@@ -69,33 +73,10 @@ pub fn keys_of_dict(value: Value) -> Option<impl Iterator<Item = Hashed>> {
     Some(value.downcast::<Dict>()?.hashed_keys()?.map(|(key, code)| with_hash(key, code)))
 }
 
-/// The slots to try for a hash, without end.
-struct Prober {
-    slot: usize,
-    /// Where the current run of neighbours began.
-    first: usize,
-    perturb: usize,
-    mask: usize,
-}
-
-impl Prober {
-    #[inline(always)]
-    fn new(code: i64, words: Gc<Array<Value>>) -> Prober {
-        let mask = words.len() / 2 - 1;
-        Prober { slot: code as usize & mask, first: code as usize & mask, perturb: code as usize, mask }
-    }
-
-    #[inline(always)]
-    fn advance(&mut self) {
-        let last = self.first + LINEAR_PROBES;
-        if self.slot < last && last <= self.mask {
-            self.slot += 1;
-        } else {
-            self.perturb >>= PERTURB_SHIFT;
-            self.first = self.first.wrapping_mul(5).wrapping_add(1).wrapping_add(self.perturb) & self.mask;
-            self.slot = self.first;
-        }
-    }
+/// A hash's bit in a signature.
+#[inline(always)]
+fn mark_of(code: i64) -> u64 {
+    1_u64.wrapping_shl(code as u32)
 }
 
 /// The slot that has a key, or else the one that would get it.
@@ -128,6 +109,11 @@ impl Set {
 
     #[inline(always)]
     pub fn locate_quickly(&self, item: Hashed) -> Option<Location> {
+        self.locate_identical(item).or_else(|| self.locate_equal(item))
+    }
+
+    #[inline(never)]
+    fn locate_equal(&self, item: Hashed) -> Option<Location> {
         self.locate(item, |key| quick_equal(key, item.key).ok_or(())).ok()
     }
 
@@ -157,10 +143,17 @@ impl Set {
         let words = self.words.get();
         let filled = self.filled.get() + usize::from(words.get(2 * slot + 1).is_empty());
         assert!(filled < words.len() / 2, "a set keeps an unused slot");
-        put(words, slot, item);
+        self.occupy(words, slot, item);
         self.filled.set(filled);
         self.used.set(self.used.get() + 1);
         if filled * 5 < (words.len() / 2 - 1) * 3 { Ok(()) } else { self.grow(slot) }
+    }
+
+    #[inline(always)]
+    fn occupy(&self, words: Words, slot: usize, item: Hashed) {
+        put(words, slot, item);
+        self.occupied.set(self.occupied.get() | bit_of(slot));
+        self.signature.set(self.signature.get() | mark_of(item.code));
     }
 
     /// Adds a key that equals none of the set's, which has had none removed.
@@ -182,6 +175,9 @@ impl Set {
     /// [`Set::has`], for a native loop over many keys.
     #[inline(always)]
     pub fn has_inline(&self, item: Hashed) -> PyResult<bool> {
+        if self.signature.get() & mark_of(item.code) == 0 {
+            return Ok(false);
+        }
         match self.locate_identical(item) {
             Some(location) => Ok(location.is_ok()),
             None => self.has(item),
@@ -199,8 +195,8 @@ impl Set {
     fn grow(&self, slot: usize) -> PyResult<()> {
         let used = self.used.get();
         self.resize(if used > 50_000 { used * 2 } else { used * 4 }).inspect_err(|_| {
-            self.words.get().fill(2 * slot..2 * slot + 2, Value::EMPTY);
-            self.used.set(used - 1);
+            self.vacate(slot);
+            self.words.get().set(2 * slot + 1, Value::EMPTY);
             self.filled.set(self.filled.get() - 1);
         })
     }
@@ -208,12 +204,37 @@ impl Set {
     /// Moves to a table with more than `least` slots.
     pub fn resize(&self, least: usize) -> PyResult<()> {
         let words = Array::try_new(2 * (least + 1).next_power_of_two().max(MIN_SLOTS))?;
-        for item in self.entries() {
-            put_new(words, item);
+        self.refill(words, self);
+        Ok(())
+    }
+
+    /// Takes a table with no used slot, and puts the keys of `source` in it.
+    #[inline(never)]
+    fn refill(&self, words: Words, source: &Set) {
+        let (mut occupied, mut signature) = (0, 0);
+        for item in source.entries() {
+            let slot = unused_slot(words, item.code);
+            put(words, slot, item);
+            (occupied, signature) = (occupied | bit_of(slot), signature | mark_of(item.code));
         }
         self.words.set(words);
-        self.filled.set(self.used.get());
-        Ok(())
+        self.used.set(source.len());
+        self.filled.set(source.len());
+        self.occupied.set(occupied);
+        self.signature.set(signature);
+    }
+
+    /// Takes over the table of a set that nothing else holds.
+    pub fn take_table_of(&self, other: &Set) {
+        self.words.set(other.words.get());
+        self.take_counts_of(other);
+    }
+
+    fn take_counts_of(&self, other: &Set) {
+        self.used.set(other.used.get());
+        self.filled.set(other.filled.get());
+        self.occupied.set(other.occupied.get());
+        self.signature.set(other.signature.get());
     }
 
     pub fn word_count(&self) -> usize {
@@ -227,84 +248,22 @@ impl Set {
     /// The keys in the order of their slots. If the set is resized meanwhile, they come from its old table.
     #[inline(always)]
     pub fn entries(&self) -> impl Iterator<Item = Hashed> + use<> {
-        Entries { words: self.words.get(), first: 0, next: 0, used: 0 }
+        Entries::new(self.words.get(), self.occupied.get())
     }
-}
-
-/// It finds the used slots a group at a time and with no branch, as a test of each would often be mispredicted.
-struct Entries {
-    words: Gc<Array<Value>>,
-    /// The first slots of the present group and of the next.
-    first: usize,
-    next: usize,
-    /// A bit for each used slot of the group that is yet to be given.
-    used: u64,
-}
-
-/// A bit for each used one of the [`MIN_SLOTS`] slots from `start`.
-#[inline(always)]
-fn used_among(words: Gc<Array<Value>>, start: usize) -> u64 {
-    let first = 2 * start;
-    assert!(
-        first < words.len() && words.len() - first >= 2 * MIN_SLOTS,
-        "one check serves for all the slots"
-    );
-    (0..MIN_SLOTS).fold(0, |used, nth| used | u64::from(!words.get(first + 2 * nth).is_empty()) << nth)
-}
-
-impl Iterator for Entries {
-    type Item = Hashed;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Hashed> {
-        let words = self.words;
-        loop {
-            while self.used == 0 {
-                let end = (self.next + u64::BITS as usize).min(words.len() / 2);
-                if self.next == end {
-                    return None;
-                }
-                for start in (self.next..end).step_by(MIN_SLOTS) {
-                    self.used |= used_among(words, start) << (start - self.next);
-                }
-                (self.first, self.next) = (self.next, end);
-            }
-            let slot = self.first + self.used.trailing_zeros() as usize;
-            self.used &= self.used - 1;
-            // Guest code may have removed the key since.
-            if let Some(code) = words.get(2 * slot + 1).as_int() {
-                return Some(Hashed { key: words.get(2 * slot), code });
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn put(words: Gc<Array<Value>>, slot: usize, item: Hashed) {
-    words.set(2 * slot, item.key);
-    words.set(2 * slot + 1, Value::int(item.code));
-}
-
-/// For a key that is absent from a table without removed slots.
-#[inline(always)]
-fn put_new(words: Gc<Array<Value>>, item: Hashed) {
-    put(words, unused_slot(words, item.code), item);
-}
-
-#[inline(always)]
-fn unused_slot(words: Gc<Array<Value>>, code: i64) -> usize {
-    let mut prober = Prober::new(code, words);
-    while !words.get(2 * prober.slot).is_empty() {
-        prober.advance();
-    }
-    prober.slot
 }
 
 #[traced]
 impl Set {
     #[inline]
     pub fn new() -> Gc<Set> {
-        new!(Set { words: Array::new(2 * MIN_SLOTS), used: 0, filled: 0, finger: 0 })
+        new!(Set {
+            words: Array::new(2 * MIN_SLOTS),
+            used: 0,
+            filled: 0,
+            finger: 0,
+            occupied: 0,
+            signature: 0
+        })
     }
 
     /// `set(iterable)`.
@@ -367,6 +326,8 @@ impl Set {
         self.words.set(Array::new(2 * MIN_SLOTS));
         self.used.set(0);
         self.filled.set(0);
+        self.occupied.set(0);
+        self.signature.set(0);
     }
 
     #[inline]
@@ -375,7 +336,7 @@ impl Set {
     }
 
     /// Says whether it could do so without guest code.
-    #[opaque(writes(Set::words, Set::used, Set::filled, Array<Value>))]
+    #[opaque(writes(Set, Array<Value>))]
     #[inline]
     fn insert_quickly(&self, item: Hashed) -> PyResult<bool> {
         let Some(location) = self.locate_quickly(item) else { return Ok(false) };
@@ -417,6 +378,25 @@ impl Set {
         Ok(self.slot_of(item)?.is_some())
     }
 
+    /// Whether a short tuple that a trace has just made is in the set, if that can be told without making it.
+    #[inline]
+    pub fn has_loose(&self, key: Value) -> Option<bool> {
+        self.probe_loose(LooseKey::of(key)?)
+    }
+
+    #[opaque(writes())]
+    #[inline]
+    fn probe_loose(&self, key: LooseKey) -> Option<bool> {
+        let item = with_hash(Value::EMPTY, key.hash()?);
+        Some(self.locate(item, |stored| key.equals(stored).ok_or(())).ok()?.is_ok())
+    }
+
+    /// Whether their signatures show that this set has a key that the other lacks. It has no branch to split a trace.
+    #[inline(always)]
+    pub fn surely_exceeds(&self, other: Gc<Set>) -> bool {
+        (self.signature.get() != ANY_HASH) & (self.signature.get() & !other.signature.get() != 0)
+    }
+
     /// Says whether the key was there.
     #[inline]
     pub fn discard(&self, item: Hashed) -> PyResult<bool> {
@@ -432,6 +412,8 @@ impl Set {
         words.set(2 * slot, Value::EMPTY);
         words.set(2 * slot + 1, REMOVED);
         self.used.set(self.used.get() - 1);
+        self.occupied.set(self.occupied.get() & !bit_of(slot));
+        self.signature.set(ANY_HASH);
         key
     }
 
@@ -439,12 +421,32 @@ impl Set {
     #[opaque(writes())]
     #[inline]
     pub fn next_slot(&self, from: usize) -> Option<usize> {
-        let words = self.words.get();
-        (from..words.len() / 2).find(|slot| !words.get(2 * slot).is_empty())
+        if from < GROUP && self.occupied.get() >> from != 0 {
+            return Some(from + (self.occupied.get() >> from).trailing_zeros() as usize);
+        }
+        let (words, mut from) = (self.words.get(), from.max(GROUP));
+        while from < words.len() / 2 {
+            let used = used_among(words, from - from % MIN_SLOTS) >> (from % MIN_SLOTS);
+            if used != 0 {
+                return Some(from + used.trailing_zeros() as usize);
+            }
+            from = (from + 1).next_multiple_of(MIN_SLOTS);
+        }
+        None
+    }
+
+    /// The greatest or least key, if there are any and all are ints of up to 64 bits.
+    #[opaque(writes())]
+    pub fn extreme_int(&self, greatest: bool) -> Option<i64> {
+        let mut numbers = self.entries().map(|item| item.key.as_int());
+        let first = numbers.next()??;
+        numbers.try_fold(first, |best, number| {
+            Some(if greatest { best.max(number?) } else { best.min(number?) })
+        })
     }
 
     /// Grows at once for so many more keys.
-    #[opaque(writes(Set::words, Set::filled))]
+    #[opaque(writes(Set))]
     fn reserve(&self, additional: usize) -> PyResult<()> {
         let fits = (self.filled.get() + additional) * 5 < (self.words.get().len() / 2 - 1) * 3;
         if fits { Ok(()) } else { self.resize((self.used.get() + additional) * 2) }
@@ -465,11 +467,10 @@ impl Set {
         let (words, source) = (self.words.get(), other.words.get());
         if words.len() == source.len() && other.filled.get() == other.len() {
             words.copy_from(0, source, 0..source.len());
+            self.take_counts_of(&other);
         } else {
-            other.entries().for_each(|item| put_new(words, item));
+            self.refill(words, &other);
         }
-        self.used.set(other.len());
-        self.filled.set(other.len());
         Ok(())
     }
 }
