@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use tracewright_os::clock::ThreadClock;
+
 use hashbrown::HashMap;
 use hashbrown::hash_map::Entry;
 
@@ -225,9 +227,11 @@ impl Resources {
         let left = self.count();
         let is_due = || with_heap(|heap| heap.resources.is_due(self.question));
         if left > 0 && (effort == Effort::Urgent || effort == Effort::Full && is_due()) {
-            let started = Instant::now();
+            // Time spent waiting for a processor is no cost, or a busy machine would put the next look off.
+            let clock = ThreadClock::of_this_thread();
+            let started = clock.now();
             collect_exactly(top, plan(Reach::All));
-            let cost = started.elapsed();
+            let cost = clock.now() - started;
             while has_progressed() && self.count() > 0 {
                 collect_exactly(top, plan(Reach::All));
             }
