@@ -106,7 +106,15 @@ pub(super) fn why_it_escapes(trace: &Trace, object: OpId, places: &Places) -> (S
             "to be passed to a call".into(),
             "Trace the callee, or pass it the fields that it needs in place of the object.",
         )),
-        (Opcode::Jump | Opcode::CallTrace | Opcode::Label | Opcode::Repeat | Opcode::Rejoin | Opcode::Finish, _) => Some((
+        (
+            Opcode::Jump
+            | Opcode::CallTrace
+            | Opcode::Label
+            | Opcode::Repeat
+            | Opcode::Rejoin
+            | Opcode::Finish,
+            _,
+        ) => Some((
             "as it is alive where the trace ends or calls another".into(),
             "If the guest keeps or returns it, nothing is wrong. If it is a stale temporary, implement \
              `Frame::is_live`. Keep the state of a loop in slots, and not in an object.",
