@@ -3,7 +3,10 @@
 use std::cmp::Ordering;
 use std::ops::{Add, AddAssign, Mul, Neg};
 
-use tracewright::{Frozen, Gc, Slots, Str, Traced, Value, Vector, opaque, traced, traced_fn};
+use tracewright::testing::{MODES, run_with};
+use tracewright::{
+    Flow, Frame, Frozen, Gc, Site, Slots, Str, Traced, Value, Vector, opaque, run, traced, traced_fn,
+};
 use tracewright_tests::fuzz::twins::check::check;
 use tracewright_tests::fuzz::twins::world::*;
 
@@ -295,4 +298,53 @@ substituted!(1 + 2, 'outer, x);
 fn what_macro_rules_substitutes_keeps_its_brackets_and_hygiene() {
     assert_eq!((tripled(2), tripled(9)), (12, 17));
     check(0, traced_fn!(|_, a, _, _| Some(tripled(a) as u64))).unwrap();
+}
+
+/// Sums some items of an open range, which starts one higher in each round.
+#[derive(Clone, Copy, Traced)]
+struct Climb {
+    #[green]
+    site: Gc<Site>,
+    #[green]
+    stride: usize,
+    start: u8,
+    last: u8,
+    total: u64,
+}
+
+#[traced(unroll)]
+impl Frame for Climb {
+    type Output = u64;
+
+    fn step(&mut self) -> Flow<u64> {
+        for item in (self.start..).step_by(self.stride).take(3) {
+            self.total += item as u64;
+        }
+        if self.start == self.last {
+            return Flow::Done(self.total);
+        }
+        self.start += 1;
+        Flow::Loop(self.site)
+    }
+
+    fn overflow() -> u64 {
+        0
+    }
+}
+
+#[test]
+fn an_open_range_overflows_in_a_trace_as_it_does_natively() {
+    for (stride, last, overflows) in [(1, 252, false), (1, 253, true), (7, 240, false), (7, 245, true)] {
+        let climb = || {
+            let site = Site::new();
+            let frame = Climb { site, stride, start: 0, last, total: 0 };
+            std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(site, frame))).ok()
+        };
+        let wrapped =
+            (0..=u64::from(last)).flat_map(|start| (0..3).map(move |n| (start + n * stride as u64) & 255));
+        let expected = (!overflows || !cfg!(debug_assertions)).then(|| wrapped.sum());
+        for (mode, jit) in MODES {
+            assert_eq!(run_with(jit, climb).0, expected, "{mode}, by {stride} up to {last}");
+        }
+    }
 }

@@ -117,11 +117,23 @@ pub fn new(literal: TokenStream) -> TokenStream {
     expand(literal, Brackets::visit_expr_struct_mut, |literal| object::new(&literal))
 }
 
-/// The path of a free function's twin, as it is. Rust gives no way to word the error when there is no twin, but
-/// it names the macro that the path came from.
+/// The path of a free function's twin, as it is.
 #[doc(hidden)]
 #[proc_macro]
 pub fn the_callee_needs_traced_elidable_or_opaque(path: TokenStream) -> TokenStream {
+    claimed(path)
+}
+
+/// A variant or a struct, as it is.
+#[doc(hidden)]
+#[proc_macro]
+pub fn name_functions_in_lower_case_and_constants_in_upper_case(variant: TokenStream) -> TokenStream {
+    claimed(variant)
+}
+
+/// Rust gives no way to word the error for a path that leads to the wrong thing, but it names the macro that the path came
+/// from.
+fn claimed(path: TokenStream) -> TokenStream {
     let claim = |mut token: proc_macro::TokenTree| {
         if matches!(&token, proc_macro::TokenTree::Ident(name) if name.to_string() != "$crate") {
             token.set_span(proc_macro::Span::call_site().located_at(token.span()));

@@ -30,7 +30,7 @@ pub fn is_twin_only(method: &Ident) -> bool {
 
 /// The constant by which a trait and its impls agree that a method has no twin.
 pub fn native_marker(method: &Ident) -> Ident {
-    format_ident!("{}__is_native_in_the_trait", method.unraw(), span = method.span())
+    format_ident!("{}__must_be_native_in_both_the_trait_and_the_impl", method.unraw(), span = method.span())
 }
 
 /// The shadow of a local. It has the local's hygiene.
@@ -46,6 +46,18 @@ pub fn closure_twin(local: &Ident) -> Ident {
 /// The local that says where `break` to this label leaves its shadow. It has the label's hygiene.
 pub fn target_of(label: &syn::Lifetime) -> Ident {
     format_ident!("__target_{}", label.ident.unraw(), span = label.ident.span())
+}
+
+/// `path { fields }`, as an expression or a pattern. rustc refuses that if `path` is a function or a constant, and then
+/// names the macro that is put round it here.
+pub fn as_variant(path: &syn::Path, fields: TokenStream) -> TokenStream {
+    let mut names = path.segments.iter().rev().map(|segment| &segment.ident);
+    let is_standard =
+        names.next().is_some_and(|last| ["Some", "None", "Ok", "Err", "Self"].iter().any(|it| last == it));
+    if is_standard || names.next().is_some_and(is_capitalised) {
+        return quote!(#path #fields);
+    }
+    quote!(::tracewright::__twin::name_functions_in_lower_case_and_constants_in_upper_case!(#path #fields))
 }
 
 pub fn is_capitalised(name: &Ident) -> bool {

@@ -185,6 +185,7 @@ macro_rules! __held_object {
             $crate::__layout_unknown!();
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$($parameters)*> $crate::__twin::Container for $type $(where $($bounds)*)? {
             fn written(offsets: ::core::ops::Range<usize>) -> $crate::__twin::Written {
                 $crate::__twin::Written::Object(<Self as $crate::Object>::kind(), offsets.start + 8..offsets.end + 8)
@@ -222,6 +223,7 @@ macro_rules! held_part {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl $crate::__twin::Container for $type {
             fn written(offsets: std::ops::Range<usize>) -> $crate::__twin::Written {
                 $crate::__twin::Written::Part(std::any::TypeId::of::<Self>(), offsets)

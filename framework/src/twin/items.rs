@@ -402,7 +402,7 @@ pub fn span<T: Integer>(low: T, high: T, is_closed: bool) -> Span<T> {
 
 #[traced]
 pub fn span_from<T: Integer>(low: T) -> Span<T> {
-    Span { low, high: low, end: End::Never }
+    Span { low, high: T::MOST, end: End::Never }
 }
 
 #[traced]
@@ -421,7 +421,13 @@ impl<T: Integer> Items for Span<T> {
         let is_inside = match self.end {
             End::Excluded => index < self.distance()?,
             End::Included => index <= self.distance()?,
-            End::Never => true,
+            End::Never => {
+                // Rust finds an item's successor before it gives the item. That panics or wraps, as the build says.
+                if index >= self.distance()? {
+                    let _ = self.high + T::ONE;
+                }
+                true
+            }
         };
         if is_inside { Some(convert(index.wrapping_add(convert(self.low)))) } else { None }
     }

@@ -42,6 +42,8 @@ pub use operators::*;
 pub use residual::{Carry, passed, residual};
 pub use traced_fn::{Pair, TracedFn, traced_fn};
 pub use tracewright_jit::ir::Repr;
-pub use tracewright_macros::the_callee_needs_traced_elidable_or_opaque;
-pub use traits::{Destructure, Held, Local, Traced, Word, longest};
+pub use tracewright_macros::{
+    name_functions_in_lower_case_and_constants_in_upper_case, the_callee_needs_traced_elidable_or_opaque,
+};
+pub use traits::{Destructure, Held, Local, Traced, WithoutHint, Word, longest};
 pub(crate) use words::flatten;

@@ -19,6 +19,28 @@ pub const fn longest(mut lengths: &[usize]) -> usize {
     longest
 }
 
+/// Nothing implements this. It words the error for [`WithoutHint`].
+#[diagnostic::on_unimplemented(
+    message = "traced code calls this function, so it needs a hint",
+    label = "this has no hint",
+    note = "mark it #[traced] to inline it, #[elidable] if its result depends on its arguments alone, or else #[opaque]",
+    note = "if it is not yours, call it from a function that is #[elidable] or #[opaque]"
+)]
+pub trait HasHint {
+    type Twin;
+}
+
+/// A free function's hint declares a type that holds its twin. A call finds this one if there is no other.
+pub type WithoutHint = Callee<<fn() as HasHint>::Twin>;
+
+pub struct Callee<F>(F);
+
+impl<F> Callee<F> {
+    /// Its type is the one that rustc has failed to find, so no more is said of the call.
+    #[allow(non_upper_case_globals)]
+    pub const needs_traced_elidable_or_opaque: F = unreachable!();
+}
+
 /// What a local of traced code may be: a [`Traced`] value, or a shared reference.
 #[diagnostic::on_unimplemented(
     message = "traced code cannot hold a `{Self}`",

@@ -1,42 +1,23 @@
 //! Calls of functions, methods, constructors and the few macros that traced code may use.
 
+use super::callee::twin_path;
 use super::expression::{LocalPlace, without_brackets};
 use super::{Binding, Calls, Twin, iterator, recorder, recorder_here, text};
 use crate::brackets::parse;
 use crate::hiding;
 use crate::location::{self, quote};
-use crate::names::{closure_twin, hidden, is_capitalised, is_primitive, is_twin_only, support, twin_of};
+use crate::names::{self, closure_twin, hidden, is_capitalised, is_twin_only, support, twin_of};
 use proc_macro2::{Ident, TokenStream};
 use quote::ToTokens;
 use syn::parse::{Parse, ParseStream};
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{
-    Expr, ExprCall, ExprMethodCall, ExprPath, ExprStruct, Macro, Pat, PathSegment, Token, parse_quote,
-};
+use syn::{Expr, ExprCall, ExprMethodCall, ExprStruct, Macro, Pat, Token, parse_quote};
 
 /// Arguments that the callee may change, each with the temporary in which its shadow comes back.
 type Lent = Vec<(LocalPlace, usize)>;
 
-/// The path of a callee's twin. A free function's hint declares a type of the same name, which holds the twin, so
-/// `f` becomes `f::needs_traced_elidable_or_opaque`. For `T::f`, the twin is another function of `T`.
-pub(super) fn twin_path(mut path: ExprPath) -> TokenStream {
-    let segments = &mut path.path.segments;
-    let owner = segments.iter().rev().nth(1).map(|owner| &owner.ident);
-    let associated =
-        path.qself.is_some() || owner.is_some_and(|owner| is_capitalised(owner) || is_primitive(owner));
-    let last = segments.last_mut().expect("a path has a segment");
-    if associated {
-        last.ident = twin_of(&last.ident);
-        return path.into_token_stream();
-    }
-    let ident = Ident::new("needs_traced_elidable_or_opaque", last.ident.span());
-    let arguments = std::mem::take(&mut last.arguments);
-    segments.push(PathSegment { ident, arguments });
-    quote!((::tracewright::__twin::the_callee_needs_traced_elidable_or_opaque!(#path)))
-}
-
-fn is_generated(path: &syn::Path) -> bool {
+pub(super) fn is_generated(path: &syn::Path) -> bool {
     path.segments.iter().any(|segment| segment.ident == "__twin")
 }
 
@@ -88,7 +69,7 @@ impl Twin {
             let indices = (0..parts.len()).map(syn::Index::from);
             let value = match path.qself {
                 Some(_) => return self.reject(path, "this path cannot be traced; write `Type::Variant`"),
-                None => quote!(#path { #(#indices: #parts),* }),
+                None => names::as_variant(&path.path, quote!({ #(#indices: #parts),* })),
             };
             return self.aggregate(value, (0..parts.len() as u64).collect(), false, at);
         }
@@ -96,7 +77,8 @@ impl Twin {
             return self.call_with_text(None, &path.to_token_stream(), last, &call.args, at);
         }
         let mut lent = Lent::new();
-        let (twin, arguments) = (twin_path(path.clone()), self.arguments(&call.args, at + 1, &mut lent));
+        let (twin, arguments) =
+            (twin_path(path.clone(), self.has_items), self.arguments(&call.args, at + 1, &mut lent));
         let window = self.call_window(at);
         let mut twin = quote!(#twin(#(#arguments,)* #window));
         if self.calls == Calls::Checked && !is_generated(&path.path) {

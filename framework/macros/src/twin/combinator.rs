@@ -2,7 +2,7 @@
 //!
 //! No traced method can take a closure or a function, so these names with such an argument mean nothing else.
 
-use super::call::twin_path;
+use super::callee::twin_path;
 use super::expression::without_brackets;
 use super::{Calls, Twin};
 use crate::hiding;
@@ -73,7 +73,7 @@ impl Twin {
             return None;
         };
         let (helper, receiver) = (Twin::helper(helper), self.expression(&call.receiver, at));
-        let (function, window) = (twin_path(path.clone()), self.call_window(at));
+        let (function, window) = (twin_path(path.clone(), self.has_items), self.call_window(at));
         let twin = quote!(#helper(#receiver, #function, #window));
         Some(if self.calls == Calls::Checked { hiding::checked_callback(call, name, &twin) } else { twin })
     }

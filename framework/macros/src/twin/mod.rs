@@ -9,6 +9,7 @@
 //! *row*: it reads its arguments' shadows from entries 1 and 2, and leaves its result's in entry 0.
 
 mod call;
+mod callee;
 mod closure;
 mod combinator;
 mod control;
@@ -73,6 +74,8 @@ pub struct Twin {
     temps: usize,
     unroll: bool,
     calls: Calls,
+    /// Whether the body, or a function round it, may declare or import anything.
+    has_items: bool,
     error: Option<Error>,
 }
 
@@ -102,7 +105,15 @@ pub fn translate(
     unroll: bool,
     calls: Calls,
 ) -> syn::Result<TokenStream> {
-    let mut twin = Twin { locals: Vec::new(), loops: Vec::new(), temps: 0, unroll, calls, error: None };
+    let mut twin = Twin {
+        locals: Vec::new(),
+        loops: Vec::new(),
+        temps: 0,
+        unroll,
+        calls,
+        has_items: callee::may_be_nested(),
+        error: None,
+    };
     twin.visit_block(body);
     let body = twin.function(parameters, body);
     twin.error.map_or(Ok(body), Err)
@@ -117,7 +128,9 @@ impl Visit<'_> for Twin {
         }
     }
 
-    fn visit_item(&mut self, _: &Item) {}
+    fn visit_item(&mut self, _: &Item) {
+        self.has_items = true;
+    }
 }
 
 impl Twin {
@@ -133,9 +146,10 @@ impl Twin {
         let body = self.block(body, 0);
         let body = self.give_result(body, 0);
         let (shadows, result, temps) = (extra_parameters().0, hidden("__result"), hidden("__temps"));
-        let count = self.temps + 1;
+        let (count, fallback) = (self.temps + 1, callee::fallback());
         quote!({
             use #support::methods::in_scope::*;
+            #fallback
             let [#result, #(#incoming,)* ..] = #shadows else { #support::wrong_arity() };
             let mut #temps = [#support::CONST; #count];
             #prologue

@@ -93,7 +93,7 @@ pub fn checked(pattern: &Pat) -> Pat {
             if !names_variant(&path) {
                 return visit_mut::visit_pat_mut(self, pattern);
             }
-            *pattern = Pat::Verbatim(quote!(#path {}));
+            *pattern = Pat::Verbatim(names::as_variant(&path, quote!({})));
         }
     }
 

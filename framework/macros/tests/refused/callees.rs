@@ -36,6 +36,13 @@ fn calls_a_function(number: i64) -> i64 {
 }
 
 #[traced]
+fn calls_other_functions(number: Option<i64>) {
+    std::cmp::max(1, 2); // error
+    number.map(plain); // error
+    drop(number); // error
+}
+
+#[traced]
 fn calls_methods(point: Point) {
     point.length(); // error
     Point::origin(); // error

@@ -48,6 +48,43 @@ fn is_ordered(mut pair: Pair<Level>) -> bool {
 }
 
 fn main() {
+    uses_words();
+    hides_a_word();
     assert_eq!(new!(Reader { next: 1 }).read(), 1);
     assert!(is_ordered(Pair { left: Level::High, right: Level::Low }));
+}
+
+/// These share their names with a function of the prelude, a type, an attribute, a macro and a dependency.
+mod words {
+    macro_rules! words {
+        ($($name:ident)*) => {$(
+            #[tracewright::traced]
+            pub fn $name() {}
+        )*};
+    }
+
+    words!(drop char repr print syn);
+}
+
+use words::*;
+
+#[traced]
+fn uses_words() {
+    drop();
+    char();
+    repr();
+    print();
+    syn();
+}
+
+fn hides_a_word() {
+    #[traced]
+    fn print() {}
+
+    #[traced]
+    fn caller() {
+        print();
+    }
+
+    caller();
 }
