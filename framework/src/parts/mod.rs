@@ -20,4 +20,4 @@ mod variable;
 
 pub use error::GuestError;
 pub use member::{Found, HasAttributes, Member};
-pub use variable::Variable;
+pub use variable::{SharedValue, Variable};

@@ -3,10 +3,11 @@
 //! A `Quasi` field would fold, but setting one is a call, and a variable that a call sees must be allocated. So the value
 //! is a plain field, and only a variable that some trace has taken for a constant gets a [`Watch`] with a `Quasi` copy.
 
+use crate::__private::{Field, Marker, Token, Trace};
 use crate::twin::{Recorder, Shadow};
 use crate::{Gc, Mut, Object, Quasi, Value, is_constant, new, traced};
 
-/// It has had one value at most, and no trace has folded it.
+/// It has had one value at most, and no trace has folded it. As zero, it needs no store in a new object.
 const UNWATCHED: Value = Value::EMPTY;
 /// Its first value has been replaced, before any trace folded it.
 const ASSIGNED: Value = Value::special(0);
@@ -30,6 +31,24 @@ const STALE: Value = Value::special(u32::MAX);
 /// ```
 #[derive(Object)]
 pub struct Variable {
+    shared: SharedValue,
+}
+
+/// What a [`Variable`] is made of, for an object of your own: one that has a family, say, or a name. `new!` is given its
+/// first value.
+///
+/// ```
+/// use tracewright::{Object, Value, family, new, parts::SharedValue};
+///
+/// #[derive(Object)]
+/// #[object(family = family::FIRST_FREE)]
+/// struct Cell {
+///     contents: SharedValue,
+/// }
+///
+/// assert_eq!(new!(Cell { contents: Value::int(1) }).contents.get(), Value::int(1));
+/// ```
+pub struct SharedValue {
     value: Mut<Value>,
     /// `UNWATCHED`, and then either a `Watch` or `ASSIGNED` for good.
     state: Mut<Value>,
@@ -46,13 +65,28 @@ impl Variable {
     /// Makes a variable. Give `Value::EMPTY` if its first value comes later, as for a function that calls itself.
     #[inline]
     pub fn new(value: Value) -> Gc<Variable> {
-        new!(Variable { value: value, state: UNWATCHED })
+        new!(Variable { shared: value })
     }
 
     /// The value, which is empty if the variable has none.
     #[inline(always)]
     pub fn get(&self) -> Value {
-        if is_constant(Gc::of(self))
+        self.shared.get()
+    }
+
+    /// Replaces the value. `Value::EMPTY` unbinds the variable.
+    #[inline(always)]
+    pub fn set(&self, value: Value) {
+        self.shared.set(value);
+    }
+}
+
+#[traced]
+impl SharedValue {
+    /// As [`Variable::get`].
+    #[inline(always)]
+    pub fn get(&self) -> Value {
+        if is_constant(self)
             && let Some(value) = self.folded()
         {
             return value;
@@ -60,10 +94,10 @@ impl Variable {
         self.value.get()
     }
 
-    /// Replaces the value. `Value::EMPTY` unbinds the variable.
+    /// As [`Variable::set`].
     #[inline(always)]
     pub fn set(&self, value: Value) {
-        let is_known_to_be_assigned = is_constant(Gc::of(self)) && self.folded().is_none();
+        let is_known_to_be_assigned = is_constant(self) && self.folded().is_none();
         if !is_known_to_be_assigned {
             let state = self.state.get();
             if state == UNWATCHED {
@@ -113,5 +147,29 @@ impl Watch {
     #[cold]
     fn replace(&self, value: Value) {
         self.constant.set(if self.constant.get().is_empty() { value } else { STALE });
+    }
+}
+
+crate::twin::held_part!(SharedValue, value);
+
+// SAFETY: both fields are traced.
+unsafe impl Trace for SharedValue {
+    const HAS_POINTERS: bool = true;
+
+    #[inline]
+    fn trace(&self, marker: &mut Marker) {
+        self.value.trace(marker);
+        self.state.trace(marker);
+    }
+}
+
+// SAFETY: there is no other constructor.
+unsafe impl Field for SharedValue {
+    type Plain = Value;
+    const HEAP_ONLY: bool = true;
+
+    #[inline(always)]
+    fn init(value: Value, token: Token) -> SharedValue {
+        SharedValue { value: Field::init(value, token), state: Field::init(UNWATCHED, token) }
     }
 }

@@ -2,7 +2,7 @@
 
 use tracewright_macros::{traced, twins};
 
-use super::{CONST, Held, Recorder, Shadow, Traced, Word, give};
+use super::{CONST, Held, Local, Recorder, Shadow, Traced, Word, give};
 use crate::hints::Quasi;
 
 #[twins]
@@ -27,7 +27,7 @@ pub fn specialise<T: Traced>(value: T, row: &mut [Shadow], recorder: &mut Record
 }
 
 #[twins]
-pub fn is_constant<T: Traced>(_value: T, row: &mut [Shadow], recorder: &mut Recorder) -> bool {
+pub fn is_constant<T: Local>(_value: T, row: &mut [Shadow], recorder: &mut Recorder) -> bool {
     give(decide(recorder, |recorder| recorder.is_constant(row[1])), CONST, &mut row[0])
 }
 

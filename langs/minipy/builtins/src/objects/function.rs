@@ -193,7 +193,7 @@ pub(crate) const FUNCTION: TypeDef = TypeDef::new(
 );
 
 fn describe_variable(variable: Gc<Variable>) -> String {
-    let contents = match present(variable.value.get()) {
+    let contents = match present(variable.get()) {
         Some(value) => format!("{} object at {:#x}", type_name(value), value.identity()),
         None => "empty".to_owned(),
     };
@@ -212,7 +212,7 @@ fn compare_cells(op: CompareOp, cell: Gc<Variable>, other: Value) -> PyResult {
 pub(crate) const VARIABLE: TypeDef = TypeDef::new(
     "cell",
     &[
-        constructor!("cell(contents=, /)", |value: Value| new!(Variable { value: value })),
+        constructor!("cell(contents=, /)", |value: Value| Variable::new(value)),
         method!("__repr__()", describe_variable),
         method!("__lt__(value, /)", |cell: Gc<Variable>, other: Value| compare_cells(
             CompareOp::Lt,
@@ -232,9 +232,8 @@ pub(crate) const VARIABLE: TypeDef = TypeDef::new(
         constant!("__hash__", || NONE),
         getter!(
             "cell_contents",
-            |variable: Gc<Variable>| present(variable.value.get())
-                .ok_or_else(|| value_error("Cell is empty")),
-            |variable: Gc<Variable>, value: Value| variable.value.set(value)
+            |variable: Gc<Variable>| present(variable.get()).ok_or_else(|| value_error("Cell is empty")),
+            |variable: Gc<Variable>, value: Value| variable.set(value)
         ),
     ],
 );

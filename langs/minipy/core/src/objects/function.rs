@@ -1,5 +1,6 @@
 //! Functions written in Python, their closures, and bound methods.
 
+use tracewright::parts::SharedValue;
 use tracewright::{Frozen, Gc, Mut, Object, Quasi, Value, new, opaque, traced};
 
 use crate::containers::dict::Dict;
@@ -27,7 +28,7 @@ pub struct Function {
 #[object(family = family::VARIABLE)]
 pub struct Variable {
     /// Empty while it is unbound.
-    pub value: Mut<Value>,
+    value: SharedValue,
 }
 
 #[traced]

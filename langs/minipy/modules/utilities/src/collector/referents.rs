@@ -14,7 +14,9 @@ use minipy_core::objects::layout::{Class, Derived, class_of, instance_part};
 use minipy_core::objects::weak::WeakRegistry;
 use minipy_core::protocol::iteration::{iterate, next};
 use minipy_core::runtime::family;
-use minipy_core::runtime::values::{ELLIPSIS, FALSE, NONE, NOT_IMPLEMENTED, TRUE, Tuple, empty_tuple};
+use minipy_core::runtime::values::{
+    ELLIPSIS, FALSE, NONE, NOT_IMPLEMENTED, TRUE, Tuple, empty_tuple, present,
+};
 use tracewright::heap::{self, Sight};
 use tracewright::object::{Class as VersionedClass, Map, Namespace};
 use tracewright::{Args, Gc, Str, Value, Vector, Weak};
@@ -129,6 +131,9 @@ impl Walk {
         if !is_tracked(object) || object.family() == catalogue::ABC_DATA {
             return Vector::new();
         }
+        if let Some(cell) = object.downcast::<Variable>() {
+            return present(cell.get()).into_iter().collect();
+        }
         let found = Vector::from_slice(heap::referents(object, |other| self.sight(object, other)).as_slice());
         // The heap lists no numbers and constants, and knows nothing of a built-in value that an instance wraps.
         if let Some(wrapped) = wrapped_by(object) {
@@ -139,11 +144,6 @@ impl Walk {
                 instance.attributes.entry(last.next)
             });
             entries.filter(|entry| is_immediate(entry.value)).for_each(|entry| found.push(entry.value));
-        }
-        if let Some(value) =
-            object.downcast::<Variable>().map(|cell| cell.get()).filter(|&it| is_immediate(it))
-        {
-            found.push(value);
         }
         if let Some(function) = object.downcast::<Function>() {
             found.push(Value::object(namespace_dict(function.code().globals)));
