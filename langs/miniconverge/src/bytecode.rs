@@ -8,7 +8,8 @@
 
 use std::cell::OnceCell;
 
-use tracewright::object::{AttributeCaches, Cell};
+use tracewright::object::Cell;
+use tracewright::parts::Member;
 use tracewright::support::{Effects, Liveness};
 use tracewright::{Frozen, Gc, Native, Object, Site, Str, Traced, Value};
 
@@ -45,8 +46,6 @@ pub struct Code {
     pub instructions: Gc<Frozen<Instruction>>,
     pub positions: Gc<Frozen<Position>>,
     pub constants: Gc<Frozen<Value>>,
-    /// Indexed by instruction.
-    pub caches: AttributeCaches,
     pub liveness: Native<OnceCell<Liveness>>,
     /// The name of each variable that has a slot, for the debugger.
     pub names: Native<Vec<(String, Slot)>>,
@@ -82,8 +81,8 @@ pub enum Op {
     Missing { parameter: Slot },
     Import { to: Slot, module: Gc<Module> },
     Definition { to: Slot, module: Operand, name: Gc<Str> },
-    GetSlot { to: Slot, object: Operand, name: Gc<Str> },
-    SetSlot { object: Operand, name: Gc<Str>, value: Operand },
+    GetSlot { to: Slot, object: Operand, member: Gc<Member> },
+    SetSlot { object: Operand, member: Gc<Member>, value: Operand },
     Exbi { to: Slot, class: Operand, name: Gc<Str>, receiver: Operand },
 
     // The commonest operators are spared the second dispatch of `Binary`.
@@ -110,7 +109,7 @@ pub enum Op {
     /// Fills the first two slots of a window from a value.
     Callee { window: Slot, from: Operand },
     /// Fills the first two slots of a window from a slot of an object.
-    Method { window: Slot, object: Operand, name: Gc<Str> },
+    Method { window: Slot, object: Operand, member: Gc<Member> },
     Call { to: Slot, window: Slot, count: u16 },
     /// A call in a `for` header, followed by a `Retry` and a `Next`. If the callee is a generator it
     /// fills the choice and goes to the `Next`. If not, it empties the choice and skips both.
@@ -132,7 +131,7 @@ pub enum Op {
     Unmatched,
     /// Raises the exception of a failed `assert`.
     Untrue,
-    /// Raising puts the unwinding's record in `unwinding`, and this then takes the exception from it.
+    /// Raising puts the `GuestError` in `unwinding`, and this then takes the exception from it.
     Catch { exception: Slot, unwinding: Slot },
     Reraise { unwinding: Slot },
 }

@@ -3,6 +3,9 @@
 //! The exception classes are written in Converge. So that raising one runs no guest code, a built-in only
 //! says which exception it wants, and the first frame that unwinds makes it.
 
+use std::fmt;
+
+use tracewright::parts::GuestError;
 use tracewright::{Args, Frozen, Gc, Object, OutOfMemory, Traced, Value, new, opaque, traced};
 
 use crate::builtins::text;
@@ -16,17 +19,8 @@ pub type Attempt<T = Value> = Result<T, Stop>;
 #[derive(Clone, Copy, Traced)]
 pub enum Stop {
     Fail,
-    Raise(Gc<Unwinding>),
-}
-
-/// An exception on its way out, as a list of the frames that it has reached, the latest first.
-#[derive(Object)]
-pub struct Unwinding {
-    /// An exception, a `Wanted`, or the message of a fatal error, which nothing can catch.
-    pub exception: Value,
-    code: Option<Gc<Code>>,
-    pc: u32,
-    earlier: Option<Gc<Unwinding>>,
+    /// Its value is an exception, a `Wanted`, or the message of a fatal error, which nothing can catch.
+    Raise(Gc<GuestError>),
 }
 
 #[derive(Object)]
@@ -46,7 +40,7 @@ pub fn succeeds<T>(attempt: Attempt<T>) -> Attempt<bool> {
 
 #[traced]
 pub fn throw(exception: Value) -> Stop {
-    Stop::Raise(new!(Unwinding { exception, code: None, pc: 0, earlier: None }))
+    Stop::Raise(GuestError::new(exception))
 }
 
 /// Raises `Exceptions::<class>_Exception.new(arguments)`.
@@ -108,12 +102,11 @@ pub fn surplus_arguments(passed: usize, most: usize) -> Stop {
 
 /// Notes that an exception has reached the instruction at `pc`.
 #[traced]
-pub fn unwind(earlier: Gc<Unwinding>, code: Gc<Code>, pc: u32) -> Gc<Unwinding> {
-    let exception = match earlier.exception.downcast::<Wanted>() {
-        Some(wanted) => make(wanted),
-        None => earlier.exception,
-    };
-    new!(Unwinding { exception, code: Some(code), pc, earlier: Some(earlier) })
+pub fn unwind(earlier: Gc<GuestError>, code: Gc<Code>, pc: u32) -> Gc<GuestError> {
+    match earlier.value.downcast::<Wanted>() {
+        Some(wanted) => earlier.with_value(make(wanted)).at(code, pc),
+        None => earlier.at(code, pc),
+    }
 }
 
 fn exception_class(class: &str) -> Value {
@@ -127,7 +120,7 @@ fn make(wanted: Gc<Wanted>) -> Value {
     if wanted.class != class {
         match Args::with(arguments, |args| send(wanted.class, name("new"), args)) {
             Ok(exception) => return exception,
-            Err(Stop::Raise(inner)) if !inner.exception.is::<Wanted>() => return inner.exception,
+            Err(Stop::Raise(inner)) if !inner.value.is::<Wanted>() => return inner.value,
             Err(_) => message = None,
         }
     }
@@ -138,32 +131,26 @@ fn make(wanted: Gc<Wanted>) -> Value {
 }
 
 /// What an uncaught exception comes to: the status that `Sys::exit` asked for, or a traceback.
-pub fn conclude(unwinding: Gc<Unwinding>) -> Result<i32, String> {
-    let exception = unwinding.exception.downcast().map_or(unwinding.exception, make);
+pub fn conclude(unwinding: Gc<GuestError>) -> Result<i32, String> {
+    let exception = unwinding.value.downcast().map_or(unwinding.value, make);
     let exit = exception_class("System_Exit").downcast::<Class>();
     if exit.is_some_and(|exit| class_of(exception).inherits(exit.fields))
         && let Some(code) = find_slot(exception, name("code")).as_int()
     {
         return Ok(code as i32);
     }
-    let frames = std::iter::successors(Some(unwinding), |frame| frame.earlier);
-    let places = || {
-        let places = frames.clone().filter_map(|frame| Some((frame.code?, frame.pc as usize)));
-        places.filter(|&(code, pc)| !matches!(code.instructions.get(pc).op, Op::Reraise { .. }))
-    };
-    const SHOWN: usize = 20;
-    let (count, mut report) = (places().count(), String::new());
-    for (number, (code, pc)) in (1..).zip(places()) {
-        if number == 1 {
-            report += "Traceback (most recent call at bottom):\n";
-        }
-        if number <= SHOWN || number + SHOWN > count {
-            let within = if code.name.is_empty() { String::new() } else { format!("in {}", code.name) };
-            report += &format!("  {}\n", code.module.show(code.positions.get(pc), &within));
-        } else if number == SHOWN + 1 {
-            report += &format!("  ... {} more calls ...\n", count - 2 * SHOWN);
-        }
-    }
+    // Finding a line takes time, so it is left until the place is known to be among those that are printed.
+    let places = unwinding.backtrace(|code: Gc<Code>, pc| {
+        let is_shown = !matches!(code.instructions.get(pc as usize).op, Op::Reraise { .. });
+        is_shown.then(|| {
+            fmt::from_fn(move |out| {
+                let within = if code.name.is_empty() { String::new() } else { format!("in {}", code.name) };
+                out.write_str(&code.module.show(code.positions.get(pc as usize), &within))
+            })
+        })
+    });
+    let heading = if places.is_empty() { "" } else { "Traceback (most recent call at bottom):\n" };
+    let report = places.iter().rev().fold(heading.to_owned(), |report, place| report + "  " + place + "\n");
     let last_line =
         text(exception).map_or("An exception whose to_str() gives no String".into(), |text| text.to_string());
     Err(report + &last_line)

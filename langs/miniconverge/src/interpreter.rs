@@ -1,5 +1,6 @@
 //! The interpreter: what each instruction does. Tracewright derives the JIT from this.
 
+use tracewright::parts::{GuestError, Variable};
 use tracewright::*;
 
 use crate::builtins::{close_handle, collection, field};
@@ -92,7 +93,7 @@ impl Frame for Activation {
     }
 
     fn describe(value: Value) -> String {
-        match value.downcast::<Shared>().map_or(value, |shared| shared.value.get()) {
+        match value.downcast::<Variable>().map_or(value, |shared| shared.get()) {
             NULL => "null".to_owned(),
             value => tools::describe_literal(value),
         }
@@ -100,8 +101,8 @@ impl Frame for Activation {
 
     fn assigned(text: &str, old: Value) -> Option<Value> {
         let value = if text.trim() == "null" { NULL } else { tools::parse_literal(text)? };
-        let Some(shared) = old.downcast::<Shared>() else { return Some(value) };
-        shared.value.set(value);
+        let Some(shared) = old.downcast::<Variable>() else { return Some(value) };
+        shared.set(value);
         Some(old)
     }
 
@@ -126,28 +127,24 @@ fn positions_within(code: Gc<Code>) -> Vec<Position> {
 impl Activation {
     #[inline(always)]
     fn execute(&mut self, op: Op, pc: u32) -> Attempt<Flow<Attempt>> {
-        let (code, slots) = (self.code, self.slots);
+        let slots = self.slots;
         match op {
             Op::Move { to, from } => slots.set(to, self.read(from)?),
             Op::Constant { to, value } => slots.set(to, value),
             Op::Global { to, cell } => slots.set(to, assigned(cell.get())?),
             Op::SetGlobal { cell, value } => cell.set(self.read(value)?),
-            Op::Share { to, from } => slots.set(to, Value::object(new!(Shared { value: slots.get(from) }))),
-            Op::Shared { to, variable } => {
-                slots.set(to, assigned(self.object::<Shared>(variable).value.get())?)
-            }
-            Op::SetShared { variable, value } => self.object::<Shared>(variable).value.set(self.read(value)?),
+            Op::Share { to, from } => slots.set(to, Value::object(Variable::new(slots.get(from)))),
+            Op::Shared { to, variable } => slots.set(to, assigned(self.object::<Variable>(variable).get())?),
+            Op::SetShared { variable, value } => self.object::<Variable>(variable).set(self.read(value)?),
             Op::Missing { parameter } if slots.get(parameter) == Value::EMPTY => {}
             Op::Missing { .. } | Op::Jump => return Err(Stop::Fail),
             Op::Import { to, module } => slots.set(to, module.import()?),
             Op::Definition { to, module, name } => slots.set(to, definition(self.read(module)?, name)?),
-            Op::GetSlot { to, object, name } => {
+            Op::GetSlot { to, object, member } => {
                 let object = self.read(object)?;
-                slots.set(to, bind(get_slot(object, name, code.caches, pc)?, object));
+                slots.set(to, bind(get_slot(object, member)?, object));
             }
-            Op::SetSlot { object, name, value } => {
-                set_slot(self.read(object)?, name, self.read(value)?, code.caches, pc)
-            }
+            Op::SetSlot { object, member, value } => set_slot(self.read(object)?, member, self.read(value)?),
             Op::Exbi { to, class, name, receiver } => {
                 slots.set(to, partial(field(self.read(class)?, name)?, self.read(receiver)?));
             }
@@ -181,9 +178,9 @@ impl Activation {
             }
 
             Op::Callee { window, from } => self.prepare(window, split(self.read(from)?)),
-            Op::Method { window, object, name } => {
+            Op::Method { window, object, member } => {
                 let object = self.read(object)?;
-                self.prepare(window, split_method(get_slot(object, name, code.caches, pc)?, object));
+                self.prepare(window, split_method(get_slot(object, member)?, object));
             }
             Op::Call { to, window, count } => {
                 let (callee, args) = (slots.get(window), self.arguments(window, count));
@@ -228,9 +225,9 @@ impl Activation {
             Op::Unmatched => return Err(error("NDIf", Value::EMPTY, Value::EMPTY)),
             Op::Untrue => return Err(error("Assert", Value::EMPTY, Value::EMPTY)),
             Op::Catch { exception, unwinding } => {
-                slots.set(exception, self.object::<Unwinding>(unwinding).exception)
+                slots.set(exception, self.object::<GuestError>(unwinding).value)
             }
-            Op::Reraise { unwinding } => return Err(Stop::Raise(self.object::<Unwinding>(unwinding))),
+            Op::Reraise { unwinding } => return Err(Stop::Raise(self.object::<GuestError>(unwinding))),
         }
         Ok(Flow::Next)
     }
@@ -281,7 +278,7 @@ impl Activation {
         };
         let unwinding = unwind(earlier, self.code, pc);
         if handler != NO_HANDLER
-            && !unwinding.exception.is::<Str>()
+            && !unwinding.value.is::<Str>()
             && let Op::Catch { unwinding: slot, .. } = self.code.instructions.get(handler as usize).op
         {
             self.slots.set(slot, Value::object(unwinding));

@@ -3,7 +3,8 @@
 //! Only an [`Instance`] has slots. Every other kind of value keeps its own in a companion instance, which
 //! the common kinds get only once a program sets a slot on them.
 
-use tracewright::object::{self, AttributeCaches, Attributes, Binding, Map, Namespace, Place, Plan, Rule};
+use tracewright::object::{self, Attributes, Namespace};
+use tracewright::parts::Member;
 use tracewright::*;
 
 use crate::bytecode::Code;
@@ -64,12 +65,6 @@ pub struct Builtin {
 }
 
 pub type Body = TracedFn<(Args,), Attempt<Outcome>>;
-
-/// A variable that closures share.
-#[derive(Object)]
-pub struct Shared {
-    pub value: Mut<Value>,
-}
 
 #[derive(Object)]
 pub struct Partial {
@@ -316,61 +311,26 @@ pub fn found(slot: Value, object: Value, name: Gc<Str>) -> Attempt {
     if slot == Value::EMPTY { Err(error("Slot", Value::object(name), object)) } else { Ok(slot) }
 }
 
-/// What an inline cache can decide to do.
-const USE_SLOT: u8 = 0;
-const USE_FIELD: u8 = 1;
-const ADD_SLOT: u8 = 2;
-const SEARCH: u8 = 3;
-
-const GET: Rule = traced_fn!(|map, name| plan_get(map, name));
-const SET: Rule = traced_fn!(|map, name| plan_set(map, name));
-
-#[opaque]
-fn plan_get(map: Gc<Map>, name: Gc<Str>) -> Plan {
-    match (map.place(name), map.class().binding(name)) {
-        (Place::Slot(slot), _) => Plan::new(USE_SLOT).with_slot(slot),
-        (Place::Absent, Binding::Constant(field)) => Plan::new(USE_FIELD).with_value(field),
-        _ => Plan::new(SEARCH),
-    }
-}
-
-#[opaque]
-fn plan_set(map: Gc<Map>, name: Gc<Str>) -> Plan {
-    match map.place(name) {
-        Place::Slot(slot) => Plan::new(USE_SLOT).with_slot(slot),
-        Place::Absent if let Some(next) = map.with(name) => Plan::new(ADD_SLOT).with_next(next),
-        _ => Plan::new(SEARCH),
-    }
-}
-
-/// `object.name` before any binding, through the inline cache of the instruction at `pc`.
+/// `object.name` before any binding, through an inline cache.
 #[traced]
 #[inline(always)]
-pub fn get_slot(object: Value, name: Gc<Str>, caches: AttributeCaches, pc: u32) -> Attempt {
-    let place = holder(object);
-    let map = match place {
-        Holder::Own(instance) => instance.attributes.map(),
-        Holder::Bare(class) => class.fields.root(),
+pub fn get_slot(object: Value, member: Gc<Member>) -> Attempt {
+    let slot = match holder(object) {
+        Holder::Own(instance) => member.get(&instance.attributes),
+        Holder::Bare(class) => member.in_class(class.fields),
     };
-    let decision = caches.decide(pc as usize, map, name, GET);
-    match (decision.action, place) {
-        (USE_SLOT, Holder::Own(instance)) => Ok(instance.attributes.read(decision.slot)),
-        (USE_FIELD, _) => Ok(decision.value),
-        _ => found(find_slot(object, name), object, name),
+    match slot {
+        Some(slot) => Ok(slot),
+        None => found(find_slot(object, member.name), object, member.name),
     }
 }
 
 #[traced]
 #[inline(always)]
-pub fn set_slot(object: Value, name: Gc<Str>, value: Value, caches: AttributeCaches, pc: u32) {
+pub fn set_slot(object: Value, member: Gc<Member>, value: Value) {
     let instance = match holder(object) {
         Holder::Own(instance) => instance,
         Holder::Bare(class) => add_companion(object, class),
     };
-    let decision = caches.decide(pc as usize, instance.attributes.map(), name, SET);
-    match decision.action {
-        USE_SLOT => instance.attributes.write(decision.slot, value),
-        ADD_SLOT => instance.attributes.append(decision.next, value),
-        _ => instance.attributes.set(name, value),
-    }
+    member.set(&instance.attributes, value);
 }

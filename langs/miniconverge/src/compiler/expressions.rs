@@ -6,6 +6,7 @@
 use std::mem::replace;
 
 use tracewright::Value;
+use tracewright::parts::Member;
 
 use super::{Compiler, MAX_EXPRESSIONS, Target};
 use crate::bytecode::{Op, Operand, Slot};
@@ -91,7 +92,7 @@ impl Compiler<'_> {
                 Op::Definition { to, module: self.operand(module, true)?, name: self.name(text) }
             }
             Kind::Slot(object, text) => {
-                Op::GetSlot { to, object: self.operand(object, true)?, name: self.name(text) }
+                Op::GetSlot { to, object: self.operand(object, true)?, member: Member::new(self.name(text)) }
             }
             Kind::Call(callee, exprs) => {
                 if let Kind::Slot(object, text) = &callee.kind {
@@ -180,7 +181,7 @@ impl Compiler<'_> {
             Argument::Expr(expr) => self.operand(expr, true)?,
             Argument::Ready(operand) => operand,
         };
-        self.emit(Op::Method { window, object, name: self.name(method) });
+        self.emit(Op::Method { window, object, member: Member::new(self.name(method)) });
         self.call(window, arguments, to)
     }
 
@@ -255,7 +256,7 @@ impl Compiler<'_> {
             Kind::Variable(text) => self.assign(text, value)?,
             Kind::Slot(object, text) => {
                 let object = self.operand(object, true)?;
-                self.emit(Op::SetSlot { object, name: self.name(text), value });
+                self.emit(Op::SetSlot { object, member: Member::new(self.name(text)), value });
             }
             Kind::Binary(_, object, index) if is_simple(index) && !self.bound.resumes => {
                 let (object, index) = (self.operand(object, true)?, self.operand(index, true)?);

@@ -11,7 +11,7 @@ mod tests;
 use std::collections::HashMap;
 use std::mem::replace;
 
-use tracewright::object::{AttributeCaches, Cell};
+use tracewright::object::Cell;
 use tracewright::{Frozen, Gc, Site, Str, Value, Vector, new};
 
 use crate::bytecode::*;
@@ -235,7 +235,6 @@ impl<'a> Compiler<'a> {
             instructions: Frozen::from_slice(&self.instructions),
             positions: Frozen::from_slice(&self.positions),
             constants: Frozen::from_slice(&self.constants),
-            caches: AttributeCaches::new(self.instructions.len()),
             liveness: Default::default(),
             names,
         });
