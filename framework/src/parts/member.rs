@@ -6,7 +6,7 @@ use crate::object::{
     AttributeCaches, Attributes, Binding, Cell, Class, CompactAttributes, Decision, Map, Place, Plan, Rule,
     Slot,
 };
-use crate::{Gc, Object, Str, Traced, Value, new, opaque, traced, traced_fn};
+use crate::{Gc, Object, Str, Traced, Value, is_constant, new, opaque, specialise, traced, traced_fn};
 
 /// The name in one `object.name` of a guest program, with its inline cache.
 ///
@@ -118,7 +118,27 @@ impl Member {
     #[inline(always)]
     pub fn find<A: HasAttributes>(&self, object: &A) -> Found {
         let map = object.current_map();
-        let decision = self.caches.decide(FIND, map, self.name, FIND_RULE);
+        if self.has_met_many(map) {
+            return self.find_among_many(object);
+        }
+        self.follow(self.caches.decide(FIND, map, self.name, FIND_RULE), map, object)
+    }
+
+    /// Whether this is a trace that has stopped telling maps apart. The site's cache would then mostly miss, and acting on a
+    /// decision that is no constant takes more calls than one.
+    #[inline(always)]
+    fn has_met_many(&self, map: Gc<Map>) -> bool {
+        is_constant(self.name) && specialise(map).is_none()
+    }
+
+    #[opaque(writes())]
+    fn find_among_many<A: HasAttributes>(&self, object: &A) -> Found {
+        let map = object.current_map();
+        self.follow(map.decide(self.name, FIND_RULE), map, object)
+    }
+
+    #[inline(always)]
+    fn follow<A: HasAttributes>(&self, decision: Gc<Decision>, map: Gc<Map>, object: &A) -> Found {
         if decision.action == USE_SLOT {
             return Found::Own(object.read_slot(decision.slot));
         }
@@ -160,7 +180,15 @@ impl Member {
 
     #[inline(always)]
     fn in_map(&self, map: Gc<Map>) -> Option<Value> {
+        if self.has_met_many(map) {
+            return self.method_among_many(map);
+        }
         self.field(self.caches.decide(METHOD, map, self.name, METHOD_RULE), map)
+    }
+
+    #[opaque(writes())]
+    fn method_among_many(&self, map: Gc<Map>) -> Option<Value> {
+        self.field(map.decide(self.name, METHOD_RULE), map)
     }
 
     #[inline(always)]
