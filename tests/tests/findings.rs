@@ -130,6 +130,7 @@ fn a_branch_that_has_its_bridge_is_no_finding() {
 fn a_promotion_is_a_finding_only_with_many_values() {
     let many = opening("many", || hot(traced_fn!(|i| promote(i & 63))));
     assert_names(&many, "A promotion sees too many values", "promote(i & 63)");
+    assert!(many.contains("40 values have code of their own, and the others share code"), "{many}");
     assert_lacks(&findings("few", || hot(traced_fn!(|i| promote(i & 3)))), "<li");
 }
 

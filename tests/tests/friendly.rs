@@ -173,9 +173,10 @@ fn a_loop_over_data_is_better_called_than_unrolled() {
 }
 
 #[test]
-fn promoting_many_values_leaves_compiled_code() {
+fn promoting_many_values_makes_many_bridges() {
     let [before, after] = counters([traced_fn!(|_, i| promote(i & 255)), traced_fn!(|_, i| i & 255)]);
-    assert!(before.deopts > 4000 && after.deopts == 1, "{before}\n{after}");
+    assert!(before.bridges >= 20 && after.deopts == 1, "{before}\n{after}");
+    eprintln!("{before}");
     let [specialised, _] =
         counters([traced_fn!(|_, i| specialise(i & 255).unwrap_or(i & 255)), traced_fn!(|_, i| i & 255)]);
     assert!(specialised.bridges <= 5 && specialised.deopts < 200, "{specialised}");

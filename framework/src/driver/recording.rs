@@ -15,8 +15,9 @@ use crate::record::{Goal, RUINED, Recorder, Role};
 
 /// The recorded length past which a trace is cut at its next merge point, and goes on in another.
 const CUT_LENGTH: usize = 12_000;
-/// The most values that one place is promoted to. Any others stay interpreted.
-const MAX_CHAIN: u8 = 40;
+/// The most values that one place is promoted to. Any others stay interpreted. `promote` gives up sooner, which leaves room
+/// for what the rest of its step cannot do without, such as the size of a callee's frame.
+const MAX_CHAIN: u8 = 64;
 /// The most back edges to other sites that one trace takes.
 const MAX_WAYPOINTS: usize = 4;
 /// The most bridges that one tree grows.

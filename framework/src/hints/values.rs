@@ -1,7 +1,8 @@
 //! The hints that are functions. Natively they do nothing.
 
 /// Makes a value a constant in traces, by guarding on it. Each further value costs a bridge, so promote
-/// only what varies little at any one place in a guest program.
+/// only what varies little at any one place in a guest program. After 40 values it gives up, and the others share a trace in
+/// which the value is no constant.
 ///
 /// ```
 /// # use tracewright::*;

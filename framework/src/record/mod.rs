@@ -35,6 +35,8 @@ const MAX_OPERATIONS: usize = 60_000;
 const USUAL_OPERATIONS: usize = 800;
 /// The number of values that one place specialises on before it gives up.
 const MAX_SPECIALISATIONS: u8 = 4;
+/// The same for `promote`.
+const MAX_PROMOTIONS: u8 = 40;
 
 /// Why a guard is there. It travels in the low bits of the operation's origin.
 #[derive(Clone, Copy, PartialEq)]
@@ -143,9 +145,18 @@ impl Recorder {
 
     /// Whether a promotion here has seen too many values to be worth another.
     pub(crate) fn is_crowded(&mut self) -> bool {
+        self.has_seen(MAX_SPECIALISATIONS)
+    }
+
+    /// Whether it has seen so many that even a VM which insists on a constant is better off without one.
+    pub(crate) fn is_overrun(&mut self) -> bool {
+        self.has_seen(MAX_PROMOTIONS)
+    }
+
+    fn has_seen(&mut self, values: u8) -> bool {
         // `chain` counts the promotions that have failed in a row where this bridge starts, which is within its first
         // step. It says nothing of a later step.
-        self.in_first_step() && self.goal().chain >= MAX_SPECIALISATIONS
+        self.in_first_step() && self.goal().chain >= values
     }
 
     /// Has an object that is no constant of the trace live as long as the recording, and then the trace.

@@ -32,6 +32,8 @@ const ARRAY: &str = "an array";
 mod least {
     pub const CALL: f64 = 2.0;
     pub const ALLOCATION: f64 = 3.0;
+    /// Passing the tests for all of a promotion's values.
+    pub const UNPROMOTED: f64 = 20.0;
     pub const DEOPT: f64 = 200.0;
     /// Getting the pages of a fiber's stack from the system.
     pub const COLD_FIBER: f64 = 8_000.0;
@@ -124,6 +126,8 @@ struct Guards {
     bridges: u64,
     /// The longest chain of bridges in which each is for another value of one run of this promotion.
     chain: usize,
+    /// The time in the traces that follow once this promotion has given up, if it has.
+    unpromoted: Option<f64>,
     /// The most failures in one trace, and that trace.
     worst: Option<(u64, TraceId)>,
 }
@@ -142,6 +146,8 @@ fn guards(journal: &Journal) -> Vec<Finding> {
     let mut places: BTreeMap<NoteId, Guards> = BTreeMap::new();
     // For each trace: the origin of the promotion that it is a bridge of, and how many values that has failed for.
     let mut chains: Vec<Option<(u32, usize)>> = Vec::new();
+    // For each trace: the promotion that had given up before it, or within it.
+    let mut given_up: Vec<Option<NoteId>> = Vec::new();
     for (id, trace) in journal.traces.iter().enumerate() {
         for (&guard, &deopts) in &trace.deopts {
             if !Role::Exit.is_of(&trace.optimised[guard]) {
@@ -162,20 +168,35 @@ fn guards(journal: &Journal) -> Vec<Finding> {
                 (ops[guard].origin, length)
             })
         }));
+        given_up.push(trace.parent.and_then(|(parent, guard)| {
+            let (guard, is_long) =
+                (&journal.traces[parent].optimised[guard], |(_, length)| length >= MANY_VALUES);
+            let is_last = || !trace.optimised.ops.iter().any(|op| op.origin == guard.origin);
+            given_up[parent].or_else(|| {
+                (chains[id].is_some_and(is_long) && is_last()).then(|| journal.places.note_of(guard))
+            })
+        }));
+        if let Some(note) = given_up[id] {
+            let (own, calls) = journal.times_of(trace);
+            let time = (own + calls).max(trace.counters.entries.get() as f64 * least::UNPROMOTED);
+            *places.entry(note).or_default().unpromoted.get_or_insert(0.0) += time;
+        }
     }
 
     let all_deopts: u64 = journal.traces.iter().flat_map(|trace| trace.deopts.values()).sum();
     let deopt_cost =
         (journal.time(Phase::Crossing) / all_deopts as f64).clamp(least::DEOPT, 10.0 * least::DEOPT);
-    let finding = |(note, Guards { deopts, excess, bridges, chain, worst }): (NoteId, Guards)| {
+    let finding = |(note, Guards { deopts, excess, bridges, chain, unpromoted, worst }): (NoteId, Guards)| {
         let is_settled = excess <= MANY_BRIDGES * patience;
         let (title, evidence, advice) = if chain + 1 >= MANY_VALUES {
-            let rest = if is_settled { "" } else { ", and the others are interpreted" };
+            let (values, rest) = match unpromoted {
+                Some(_) => (chain, ", and the others share code in which it is no constant"),
+                None => (chain + 1, if is_settled { "" } else { ", and the others are interpreted" }),
+            };
             (
                 "A promotion sees too many values",
                 format!(
-                    "{} values have code of their own{rest}. It left compiled code {} times.",
-                    chain + 1,
+                    "{values} values have code of their own{rest}. It left compiled code {} times.",
                     Count(deopts)
                 ),
                 "Promote only what varies little at one place in a guest program: a closure's code and not the \
@@ -214,7 +235,8 @@ fn guards(journal: &Journal) -> Vec<Finding> {
         } else {
             return None;
         };
-        let cost = deopts as f64 * deopt_cost + bridges as f64 * recording_cost(journal);
+        let cost =
+            deopts as f64 * deopt_cost + bridges as f64 * recording_cost(journal) + unpromoted.unwrap_or(0.0);
         Some(Finding {
             title: title.to_owned(),
             evidence,

@@ -13,6 +13,9 @@ pub fn at_line(line: u32, _row: &mut [Shadow], recorder: &mut Recorder) {
 
 #[twins]
 pub fn promote<T: Traced>(value: T, row: &mut [Shadow], recorder: &mut Recorder) -> T {
+    if !decide(recorder, |recorder| !recorder.is_overrun()) {
+        return give(value, row[1], &mut row[0]);
+    }
     recorder.fix(row[1]);
     give(value, CONST, &mut row[0])
 }

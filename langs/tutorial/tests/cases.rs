@@ -36,3 +36,24 @@ fn errors_name_their_lines() {
         assert_eq!(output.status.code(), Some(1));
     }
 }
+
+#[test]
+fn a_call_that_meets_a_hundred_classes_stays_in_compiled_code() {
+    let class = |n: usize| {
+        let padding = "let unused = 0; ".repeat(n % 5);
+        format!(
+            "class C {{ fn init(self, next) {{ self.next = next; }} fn n(self) {{ {padding} return {n}; }} }} all = C(all);\n"
+        )
+    };
+    let walk = "fn walk() { let total = 0; let i = 0; while i < 1000 { let each = all;
+        while each != nil { total = total + each.n(); each = each.next; } i = i + 1; } return total; } print walk();";
+    let file = concat!(env!("CARGO_TARGET_TMPDIR"), "/classes.toy");
+    std::fs::write(file, format!("let all = nil;\n{}{walk}", (0..100).map(class).collect::<String>()))
+        .unwrap();
+    for jit in ["threshold=20,bridge-threshold=5", "threshold=3,bridge-threshold=2,stress-guards=3"] {
+        let output = output(TOY, &["--jit", &format!("{jit},stats"), file]);
+        assert_eq!(output.stdout, b"4950000\n", "{output:?}");
+        let exits = counter(&output, "deopts").unwrap() - counter(&output, "forced_deopts").unwrap();
+        assert!(exits < 2000, "{output:?}");
+    }
+}
