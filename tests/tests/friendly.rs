@@ -175,8 +175,7 @@ fn a_loop_over_data_is_better_called_than_unrolled() {
 #[test]
 fn promoting_many_values_makes_many_bridges() {
     let [before, after] = counters([traced_fn!(|_, i| promote(i & 255)), traced_fn!(|_, i| i & 255)]);
-    assert!(before.bridges >= 20 && after.deopts == 1, "{before}\n{after}");
-    eprintln!("{before}");
+    assert!(before.bridges == 40 && before.deopts < 1500 && after.deopts == 1, "{before}\n{after}");
     let [specialised, _] =
         counters([traced_fn!(|_, i| specialise(i & 255).unwrap_or(i & 255)), traced_fn!(|_, i| i & 255)]);
     assert!(specialised.bridges <= 5 && specialised.deopts < 200, "{specialised}");

@@ -33,7 +33,7 @@ mod least {
     pub const CALL: f64 = 2.0;
     pub const ALLOCATION: f64 = 3.0;
     /// Passing the tests for all of a promotion's values.
-    pub const UNPROMOTED: f64 = 20.0;
+    pub const UNPROMOTED: f64 = 10.0;
     pub const DEOPT: f64 = 200.0;
     /// Getting the pages of a fiber's stack from the system.
     pub const COLD_FIBER: f64 = 8_000.0;

@@ -243,3 +243,21 @@ print(sum(depth(500) for _ in range(20)))";
     assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), "10000");
     assert!(traces.iter().any(|trace| trace.count(&["call_trace"]) == 1 && trace.count(&["xor"]) > 1));
 }
+
+#[test]
+fn a_free_variable_that_is_never_assigned_folds() {
+    let program = "
+def wrapper(modulus):
+    return lambda x: x % modulus
+wrap = wrapper(8)
+def hot(n):
+    total = 0
+    for i in range(n):
+        total += wrap(i)
+    return total
+print(hot(8000))";
+    check_loop(program, "28000", |hot| {
+        hot.assert_unboxed();
+        hot.assert_without(&["load", "floor_mod"]);
+    });
+}

@@ -21,7 +21,7 @@ use minipy_core::runtime::values::{
     NONE, NOT_IMPLEMENTED, boolean, empty_tuple, new_tuple, or_none, present, repr_text, text_of, type_name,
 };
 use minipy_core::{constant, constructor, error, getter, method, rare_attribute};
-use tracewright::{Frozen, Gc, Str, Value, intern, new, traced};
+use tracewright::{Frozen, Gc, Str, Value, intern, traced};
 
 use crate::objects::builtin::CALL_ITSELF;
 
