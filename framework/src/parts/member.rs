@@ -6,7 +6,7 @@ use crate::object::{
     AttributeCaches, Attributes, Binding, Cell, Class, CompactAttributes, Decision, Map, Place, Plan, Rule,
     Slot,
 };
-use crate::{Gc, Object, Str, Traced, Value, is_constant, new, opaque, specialise, traced, traced_fn};
+use crate::{Gc, Object, Str, Traced, Value, new, opaque, traced, traced_fn, varies_widely};
 
 /// The name in one `object.name` of a guest program, with its inline cache.
 ///
@@ -118,19 +118,14 @@ impl Member {
     #[inline(always)]
     pub fn find<A: HasAttributes>(&self, object: &A) -> Found {
         let map = object.current_map();
-        if self.has_met_many(map) {
+        if varies_widely(map) {
             return self.find_among_many(object);
         }
         self.follow(self.caches.decide(FIND, map, self.name, FIND_RULE), map, object)
     }
 
-    /// Whether this is a trace that has stopped telling maps apart. The site's cache would then mostly miss, and acting on a
-    /// decision that is no constant takes more calls than one.
-    #[inline(always)]
-    fn has_met_many(&self, map: Gc<Map>) -> bool {
-        is_constant(self.name) && specialise(map).is_none()
-    }
-
+    /// For a trace that has stopped telling maps apart. The site's cache would then mostly miss, and acting on a decision that
+    /// is no constant takes more calls than one.
     #[opaque(writes())]
     fn find_among_many<A: HasAttributes>(&self, object: &A) -> Found {
         let map = object.current_map();
@@ -180,7 +175,7 @@ impl Member {
 
     #[inline(always)]
     fn in_map(&self, map: Gc<Map>) -> Option<Value> {
-        if self.has_met_many(map) {
+        if varies_widely(map) {
             return self.method_among_many(map);
         }
         self.field(self.caches.decide(METHOD, map, self.name, METHOD_RULE), map)
