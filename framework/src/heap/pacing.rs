@@ -5,7 +5,7 @@ const MIN_BUDGET: usize = 1 << 20;
 /// The most, unless the heap or the roots are so large that this much would not repay a collection.
 const MAX_BUDGET: usize = 2 << 20;
 /// The same while the program *churns*: over one part in [`CHURN`] of what it allocates dies old. More room saves it time.
-const MAX_CHURNING_BUDGET: usize = 8 << 20;
+const MAX_CHURNING_BUDGET: usize = 6 << 20;
 const CHURN: usize = 5;
 /// The most for a heap of any size. It bounds the pause of a minor collection.
 const MAX_LARGE_BUDGET: usize = 16 << 20;
@@ -14,7 +14,7 @@ const MANY_FINALISERS: usize = 1000;
 /// The least growth of the old generation that earns a major collection.
 const MIN_GROWTH: usize = 4 << 20;
 /// A major collection of fewer old objects than this is over too soon to be worth dividing.
-const MIN_INCREMENTAL: usize = 8 << 20;
+const MIN_INCREMENTAL: usize = 24 << 20;
 /// What is allocated between two steps of a major collection.
 const STEP: usize = 256 << 10;
 /// A step visits one pointer for this many bytes allocated, so the heap grows by about a tenth while it is marked.
@@ -220,7 +220,7 @@ impl Pacing {
         self.is_churning = freed_bytes > std::mem::take(&mut self.allocated_since_major) / CHURN;
         // What was promoted meanwhile has not been shown to be alive, so it counts as growth.
         let live = self.old_at_start.saturating_sub(freed_bytes);
-        let growth = if self.is_churning { live } else { live / 2 };
+        let growth = if self.is_churning { live / 8 * 5 } else { live / 2 };
         // Near the limit, garbage must not take the room of an allocation that cannot wait for a collection.
         let most = (limit.saturating_sub(live) / 2).max(live / 8);
         self.major_threshold = (live + most.min(growth)).max(old_bytes + MIN_GROWTH);
