@@ -11,6 +11,7 @@ const { chromium } = require("playwright-core");
 
 const HOSTILE = "</script></template><img src=x onerror=alert(1)><!-- &amp;";
 // `spin` takes ten times as long as all the rest, so that its bridge is the hottest trace on any machine.
+// The bridge has only half of the rounds, or the loop would be recorded again along it.
 const PROGRAM = `class Link { fn init(self, next) { self.next = next; } }
 fn inlined(i) {
   return i * i % (i + 7) * 5 % (i + 3) * 3 % (i + 1) % 13;
@@ -19,7 +20,7 @@ fn spin(rounds) {
   let total = 0; let i = 0; let list = nil;
   while i < rounds {
     let text = "${HOSTILE}";
-    if i > 1000 {
+    if i % 2048 > 1000 {
       total = total + inlined(i);
       list = Link(nil);
     }
@@ -28,7 +29,7 @@ fn spin(rounds) {
   return total;
 }
 fn descend(depth) {
-  if depth == 0 { return spin(60000000); }
+  if depth == 0 { return spin(120000000); }
   return descend(depth - 1);
 }
 fn elsewhere() { let i = 0; while i < 5000 { i = i + 1; } }
@@ -109,7 +110,7 @@ onPage("a finding leads to its line in every pane, each time", async (page) => {
 onPage("a click marks the body of a loop, and a guard leads to its bridge", async (page) => {
   await page.locator(".trace[open] > summary").click();
   await page.locator("#t0 > summary").click();
-  await pane(page, "Guest source").getByText("if i > 1000").click();
+  await pane(page, "Guest source").getByText("if i % 2048 > 1000").click();
   for (const title of ["Optimised", "Machine code"]) {
     assert(await isInView(pane(page, title).locator(".label ~ .marked").first()), title);
   }
