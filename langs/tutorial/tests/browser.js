@@ -11,7 +11,7 @@ const { chromium } = require("playwright-core");
 
 const HOSTILE = "</script></template><img src=x onerror=alert(1)><!-- &amp;";
 // `spin` takes ten times as long as all the rest, so that its bridge is the hottest trace on any machine.
-// The bridge has only half of the rounds, or the loop would be recorded again along it.
+// The bridge has only every other round, or the loop would be recorded again along it.
 const PROGRAM = `class Link { fn init(self, next) { self.next = next; } }
 fn inlined(i) {
   return i * i % (i + 7) * 5 % (i + 3) * 3 % (i + 1) % 13;
@@ -20,7 +20,7 @@ fn spin(rounds) {
   let total = 0; let i = 0; let list = nil;
   while i < rounds {
     let text = "${HOSTILE}";
-    if i % 2048 > 1000 {
+    if i % 2 * i > 1000 {
       total = total + inlined(i);
       list = Link(nil);
     }
@@ -110,7 +110,7 @@ onPage("a finding leads to its line in every pane, each time", async (page) => {
 onPage("a click marks the body of a loop, and a guard leads to its bridge", async (page) => {
   await page.locator(".trace[open] > summary").click();
   await page.locator("#t0 > summary").click();
-  await pane(page, "Guest source").getByText("if i % 2048 > 1000").click();
+  await pane(page, "Guest source").getByText("if i % 2 * i > 1000").click();
   for (const title of ["Optimised", "Machine code"]) {
     assert(await isInView(pane(page, title).locator(".label ~ .marked").first()), title);
   }
