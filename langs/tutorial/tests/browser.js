@@ -162,7 +162,7 @@ function share(file, view, pattern) {
 }
 
 test("the profile has whole stacks, with the JIT on or off", () => {
-  const cold = run("cold", PROGRAM.replace("60000000", "300000").replace("fib(34)", "fib(24)"), "off");
+  const cold = run("cold", PROGRAM.replace("120000000", "300000").replace("fib(34)", "fib(24)"), "off");
   for (const { profile } of [hot, cold]) {
     assert(share(profile, "Lines", /^\S+:24 descend:19 descend:19 descend:18 spin:10 inlined:3$/) > 0);
     assert(share(profile, "Functions", /^\S+ recurse( fib){10,34}$/) > 0);
